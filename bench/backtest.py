@@ -14,7 +14,7 @@ import polars as pl
 
 from bench.markdown import print_header, print_row
 from marketday import Workspace
-from marketday.analysis import TooLittleHistory, periods
+from marketday.analysis import TooLittleHistory, resample
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 BY_TIME = {"columns": {"date": "time"}, "currency": "CNY"}
@@ -41,10 +41,10 @@ HISTORIES = (
 def trial(workspace: Workspace, quote: dict[str, Any], by: str, level: int) -> pl.DataFrame:
     """A forecast made at the end of a quote's period, beside the last price and the outcomes."""
     series = {name: quote[name] or "" for name in ("market", "product", "spec", "unit")}
-    end = periods.before(periods.after(periods.start_of(quote["date"], by), 1, by), 1)
+    end = resample.before(resample.after(resample.start_of(quote["date"], by), 1, by), 1)
     forecast = workspace.analyze.forecast(by, level=level, end=end, exact=True, **series)
     days = workspace.analyze.history(exact=True, **series).with_columns(series=0)
-    outcomes = periods.means(days, by).select(date="period", outcome="price").sort("date")
+    outcomes = resample.means(days, by).select(date="period", outcome="price").sort("date")
     last = outcomes.filter(pl.col("date") < forecast["date"][0])["outcome"][-1]
     return forecast.join(outcomes, on="date").with_columns(last=last)
 

@@ -17,8 +17,8 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from bench.markdown import print_header, print_row
+from marketday.config.settings import Hdfs
 from marketday.practice import generate
-from marketday.settings import Hdfs
 from marketday.store.files import open_files
 from services import Unavailable, hdfs_cluster
 

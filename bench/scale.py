@@ -66,9 +66,9 @@ def pages(folder: Path, quotes: list[Quote]) -> None:
     def milliseconds(address: str) -> float:
         start = time.perf_counter()
         connection.request("GET", quote(address, "/?=&"))
-        with connection.getresponse() as reply:
-            if reply.read() and reply.status != 200:
-                sys.exit(f"{address} answers {reply.status}.")
+        with connection.getresponse() as response:
+            if response.read() and response.status != 200:
+                sys.exit(f"{address} answers {response.status}.")
         return (time.perf_counter() - start) * 1000
 
     kinds = {

@@ -114,7 +114,7 @@ def kinds_of_query() -> Iterator[tuple[str, Callable[[], str], dict[str, str]]]:
 
 
 def time_queries(home: Path) -> None:
-    from marketday import Workspace  # late, or its memory would count as the commands' too
+    from marketday import Workspace
 
     library = Workspace(folder=home).docs
     assert library.search(PRODUCTS[0])

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from bench.crawlers import PAGE_ROWS
 from marketday.practice import COLUMNS, Quote, generate
-from marketday.practice.pages import Listing, as_html
-from marketday.practice.quotes import PLACES, PRODUCTS
+from marketday.practice.generate import PLACES, PRODUCTS
+from marketday.practice.render import Listing, as_html
 
 _MARKETS = 20
 _TOPICS = ("价格行情", "供应信息", "求购信息", "市场分析", "产地动态", "种植技术", "质量检测")

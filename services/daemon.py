@@ -11,7 +11,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 HOST = "127.0.0.1"
-_PATIENCE = 180
+_MAX_SCANNED = 180
 
 
 class Daemon:
@@ -72,13 +72,13 @@ class Daemon:
 
 def wait_until(ready: Callable[[], bool], daemons: Sequence[Daemon]) -> None:
     """An error quotes the logs, because their folder is about to be removed."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _MAX_SCANNED
     while not ready():
         if ended := [daemon.last_words() for daemon in daemons if not daemon.running]:
             raise RuntimeError("\n".join(["A server ended while it was starting.", *ended]))
         if time.monotonic() > deadline:
             logs = [daemon.last_words() for daemon in daemons]
-            raise TimeoutError("\n".join([f"Not ready after {_PATIENCE} s.", *logs]))
+            raise TimeoutError("\n".join([f"Not ready after {_MAX_SCANNED} s.", *logs]))
         time.sleep(0.2)
 
 
@@ -93,7 +93,7 @@ def answer(port: int, path: str) -> bytes | None:
     try:
         with closing(HTTPConnection(HOST, port, timeout=5)) as connection:
             connection.request("GET", path)
-            reply = connection.getresponse()
-            return reply.read() if reply.status == 200 else None
+            response = connection.getresponse()
+            return response.read() if response.status == 200 else None
     except (OSError, HTTPException):
         return None

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from clock import Webhook
-from needs import unavailable
-from sites import Bench
 
 from marketday import cli
 from marketday.practice import PracticeMarket, generate
+from tests.support.clock import Webhook
+from tests.support.harness import Harness
+from tests.support.skips import unavailable
 
 
 @pytest.fixture(scope="session")
@@ -45,8 +45,8 @@ def market(serve):
 
 
 @pytest.fixture
-def bench(tmp_path, market):
-    return Bench(tmp_path, market)
+def harness(tmp_path, market):
+    return Harness(tmp_path, market)
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from typer.main import get_command
 
 from marketday import Workspace
 from marketday.cli import app
-from marketday.settings import Settings
-from marketday.sources import Call, Paging, Source
+from marketday.config.settings import Settings
+from marketday.sources import Paging, RequestTemplate, Source
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -38,7 +38,7 @@ def test_every_key_of_a_definition_is_in_the_manual():
     manual = page("docs/sources.md")
     keys = [
         f.alias or name
-        for model in (Source, Call, Paging)
+        for model in (Source, RequestTemplate, Paging)
         for name, f in model.model_fields.items()
     ]
     assert [key for key in keys if not re.search(rf"`\[*{key}\b", manual)] == []

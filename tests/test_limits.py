@@ -10,17 +10,17 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-import sites
 import xlsxwriter
 from isal import igzip
 
 from marketday import limits
 from marketday.clean import Vocabulary, kilograms, parse_date, parse_price
 from marketday.errors import PageError
-from marketday.exchange import Reply as Received
 from marketday.extract import Document, extract, patterns
-from marketday.practice import Reply
-from marketday.sources import Layout
+from marketday.extract.layout import Layout
+from marketday.messages import Response as Received
+from marketday.practice import Response
+from tests.support import harness as sites
 
 HEAD = "<table><tr><th>Name<th>Price"
 SPREADSHEET = '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet>'
@@ -52,15 +52,17 @@ def capped(monkeypatch):
 
 def read(body, product="Name", **table):
     layout = {"table": table, "columns": {"product": product, "avg": "Price"}}
-    reply = Received("http://market.test/", 200, (), body.encode() if type(body) is str else body)
+    response = Received(
+        "http://market.test/", 200, (), body.encode() if type(body) is str else body
+    )
     return extract(
-        Document(reply), Layout.model_validate(layout | {"values": {"date": "20240506"}})
+        Document(response), Layout.model_validate(layout | {"values": {"date": "20240506"}})
     )
 
 
 @cache
 def gzip_bomb():
-    return igzip.compress(bytes(limits.LARGEST_BODY + 1), 1)
+    return igzip.compress(bytes(limits.MAX_BODY_BYTES + 1), 1)
 
 
 def zipped(files, declared=None):
@@ -185,11 +187,11 @@ def test_pattern_that_would_never_end_is_stopped(table):
         read(f"Name,Price\n{BAIT},1\n", **{"format": "csv"} | table)
 
 
-def test_pattern_is_stopped_on_a_link_too(bench, market):
+def test_pattern_is_stopped_on_a_link_too(harness, market):
     request = "[request]\nurl = 'http://127.0.0.1/start'"
-    bench.define(f"{request}\n[follow]\ntables = '(a|aa)+$'\n{sites.HTML_LAYOUT}")
-    market.route("/start", lambda _: Reply(f'<html><a href="/{BAIT}">x</a></html>'.encode()))
-    assert "keeps the pattern" in bench.crawl().missing[0].reason
+    harness.define(f"{request}\n[follow]\ntables = '(a|aa)+$'\n{sites.HTML_LAYOUT}")
+    market.route("/start", lambda _: Response(f'<html><a href="/{BAIT}">x</a></html>'.encode()))
+    assert "keeps the pattern" in harness.crawl().missing[0].reason
     assert len(market.requests) == 1
 
 
@@ -204,39 +206,39 @@ def test_endless_value_is_unreadable():
     ("spoil", "message"),
     [
         (lambda r: replace(r, headers={"Content-Length": str(2**40)}), "larger than 256 MB"),
-        (lambda r: Reply(gzip_bomb(), headers={"Content-Encoding": "gzip"}), "unpacks to more"),
+        (lambda r: Response(gzip_bomb(), headers={"Content-Encoding": "gzip"}), "unpacks to more"),
     ],
 )
-def test_huge_reply_is_not_asked_for_again_and_holds_back_only_its_days(
-    bench, market, spoil, message
+def test_huge_response_is_not_asked_for_again_and_holds_back_only_its_days(
+    harness, market, spoil, message
 ):
     del market.quotes[189:]
-    market.spoil(9, lambda _, reply: spoil(reply), times=9)
-    assert message in bench.crawl().missing[0].reason
-    assert bench.asked.count(9) == 1
-    assert bench.days() and bench.days().items() < bench.truth.items()
+    market.spoil(9, lambda _, response: spoil(response), times=9)
+    assert message in harness.crawl().missing[0].reason
+    assert harness.asked.count(9) == 1
+    assert harness.days() and harness.days().items() < harness.truth.items()
 
 
-def test_reply_of_no_declared_length_is_cut_off_at_the_limit(bench, market, monkeypatch):
-    monkeypatch.setattr("marketday.crawl.client.LARGEST_BODY", 2**20)
+def test_response_of_no_declared_length_is_cut_off_at_the_limit(harness, market, monkeypatch):
+    monkeypatch.setattr("marketday.http.client.MAX_BODY_BYTES", 2**20)
     for page in (1, 2):
-        market.spoil(page, lambda *_: Reply(bytes(2**21), delivery="unframed"))
-    assert "larger than 1 MB" in bench.crawl().missing[0].reason
+        market.spoil(page, lambda *_: Response(bytes(2**21), delivery="unframed"))
+    assert "larger than 1 MB" in harness.crawl().missing[0].reason
 
 
 @pytest.mark.parametrize(("total", "message"), [("9" * 15, "more than 2,097,152 pages")])
-def test_list_that_declares_no_end_is_not_begun(bench, market, total, message):
+def test_list_that_declares_no_end_is_not_begun(harness, market, total, message):
     page = sites.html_page(market.quotes[:20], f"<p id=total>{total}")
     for number in (1, 2):
         market.spoil(number, lambda *_: page)
-    assert message in bench.crawl(retries=0).missing[0].reason
+    assert message in harness.crawl(retries=0).missing[0].reason
     assert len(market.requests) <= 2
 
 
 def test_huge_or_endlessly_nested_file_is_refused(run):
     for name in ("huge.csv", "huge.toml"):
         with Path(name).open("wb") as file:
-            file.truncate(limits.LARGEST_BODY + 1)
+            file.truncate(limits.MAX_BODY_BYTES + 1)
     Path("deep.toml").write_text("a = " + "[" * 10**5)
     Path("deep.json").write_text("[" * 900 + "]" * 900)
     assert "larger than 256 MB" in run("import", "huge.csv", "--source", "a", status=1).err

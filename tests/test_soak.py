@@ -14,19 +14,19 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
-from search.writing import write
-from sites import API, HTML, NO_TOTAL, UNORDERED, Bench, by_day
 
 from marketday import Workspace
 from marketday.practice import Quote, generate
 from marketday.practice.faults import PASSING
+from tests.support.articles import write
+from tests.support.harness import API, HTML, NO_TOTAL, UNORDERED, Harness, by_day
 
 pytestmark = pytest.mark.slow
 
 STORMS, KILLS = int(os.environ.get("SOAK_STORMS", 12)), int(os.environ.get("SOAK_KILLS", 5))
 # Says when its imports are done, so that each kill strikes the work and not the start.
 COMMAND = """
-import marketday.workspace, marketday.search, marketday.pipeline.together
+import marketday.workspace, marketday.search, marketday.crawler.run
 from marketday.cli import main
 print(flush=True)
 main()
@@ -70,8 +70,8 @@ def test_storm(seed, serve, tmp_path):
     definition = rng.choice([HTML, HTML, UNORDERED, NO_TOTAL, API])
     counted = definition != NO_TOTAL
     market = serve(generate(days=rng.randint(6, 14), products=9), declares_total=counted)
-    bench, states = Bench(tmp_path, market), [by_day(market.quotes)]
-    bench.define(definition)
+    harness, states = Harness(tmp_path, market), [by_day(market.quotes)]
+    harness.define(definition)
     for page in rng.sample(range(1, market.pages + 1), rng.randint(1, market.pages // 2)):
         market.spoil(page, rng.choice(PASSING), times=rng.choice([1, 1, 1, 2, 9]))
     kinds = edits(market.quotes, rng, counted)
@@ -83,42 +83,42 @@ def test_storm(seed, serve, tmp_path):
 
     for _ in range(rng.randint(0, 3)):
         market.after(rng.randint(1, market.pages + 4), edit)
-    report = bench.crawl(retries=1, concurrency=rng.choice([1, 4, 16]))
-    published = bench.days()
+    report = harness.crawl(retries=1, concurrency=rng.choice([1, 4, 16]))
+    published = harness.days()
     assert [d for d in published if all(s.get(d) != published[d] for s in states)] == []
     assert not report.complete or published.keys() >= states[0].keys()
 
     kinds.clear()
     market.heal()
-    assert bench.crawl().complete and bench.days() == bench.truth
-    assert_one_event_for_each_version(bench.workspace)
+    assert harness.crawl().complete and harness.days() == harness.truth
+    assert_one_event_for_each_version(harness.workspace)
 
 
-def crawling(bench, rng):
-    bench.market.storm(0.1, rng.randrange(99))
-    return bench.arguments()
+def crawling(harness, rng):
+    harness.market.storm(0.1, rng.randrange(99))
+    return harness.arguments()
 
 
-def importing(bench, rng):
+def importing(harness, rng):
     with Path("prices.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([Quote._fields, *bench.market.quotes])
+        csv.writer(file).writerows([Quote._fields, *harness.market.quotes])
     return ["import", "prices.csv", "--source", "mine", "--currency", "CNY"]
 
 
-def compacting(bench, rng):
-    days = sorted(bench.truth)
+def compacting(harness, rng):
+    days = sorted(harness.truth)
     for first, last in zip(days[::10], days[9::10], strict=True):
-        bench.crawl(start=first, end=last)
+        harness.crawl(start=first, end=last)
     return ["compact", "--keep", "0"]
 
 
-def building(bench, rng):
-    bench.crawl()
+def building(harness, rng):
+    harness.crawl()
     return ["build"]
 
 
-def indexing(bench, rng):
-    bench.crawl()
+def indexing(harness, rng):
+    harness.crawl()
     for number in range(600):
         write(f"note-{number}", f"Onion prices, part {number}. " * 40)
     return ["index", "articles"]
@@ -148,8 +148,8 @@ def test_kill(seed, serve, tmp_path, run):
     rng, setup = random.Random(seed), SETUPS[seed % len(SETUPS)]
     for attempt in range(20):  # a run that ends first only tells how long such a run takes
         (folder := tmp_path / str(attempt)).mkdir()
-        bench = Bench(folder, serve(generate(days=40, products=9)))
-        arguments, store = setup(bench, rng), bench.workspace.store
+        harness = Harness(folder, serve(generate(days=40, products=9)))
+        arguments, store = setup(harness, rng), harness.workspace.store
         took, killed = run_for(rng.uniform(0, durations.get(setup, 3)), arguments, store)
         if killed:
             break
@@ -157,17 +157,17 @@ def test_kill(seed, serve, tmp_path, run):
     assert killed
 
     if Path(store, "format.json").exists():
-        assert bench.days().items() <= bench.truth.items()
-        assert_one_event_for_each_version(bench.workspace)
-    bench.market.heal()
+        assert harness.days().items() <= harness.truth.items()
+        assert_one_event_for_each_version(harness.workspace)
+    harness.market.heal()
     run("--store", store, *arguments)
     workspace = Workspace(store)
-    assert bench.days() == bench.truth
+    assert harness.days() == harness.truth
     assert_one_event_for_each_version(workspace)
     assert all(event.version == 1 for event in workspace.events())
     assert [(m.damaged, m.complete) for m in workspace.mend()] == [((), True)]
     if setup is building:
-        assert len(workspace.events()) == 2 * len(bench.truth)
-        assert len(workspace.docs.search("", section="bulletins", limit=100)) == len(bench.truth)
+        assert len(workspace.events()) == 2 * len(harness.truth)
+        assert len(workspace.docs.search("", section="bulletins", limit=100)) == len(harness.truth)
     if setup is indexing:
         assert workspace.docs.index("articles").unchanged == 600

@@ -7,11 +7,11 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
-from clock import at
-from sites import API, BY_DATE, HTML, ONE_PAGE, by_day
 
 from marketday import Workspace
-from marketday.practice import COLUMNS, PracticeMarket, Quote, Reply, generate
+from marketday.practice import COLUMNS, PracticeMarket, Quote, Response, generate
+from tests.support.clock import at
+from tests.support.harness import API, BY_DATE, HTML, ONE_PAGE, by_day
 
 DAYS = int(os.environ.get("SIMULATED_DAYS", 16))
 FIRST = date(2024, 3, 4)
@@ -47,9 +47,9 @@ class Market:
         place = next(n for n, quote in enumerate(self.truth) if quote.date <= str(day))
         self.truth.insert(place, self.truth[place]._replace(product="香菜"))
 
-    def fail(self, reply, which=lambda request: True):
+    def fail(self, response, which=lambda request: True):
         for page in range(1, 100):
-            self.site.spoil(page, lambda r, sound: reply if which(r) else sound, times=50 * DAYS)
+            self.site.spoil(page, lambda r, sound: response if which(r) else sound, times=50 * DAYS)
 
     def redesign(self):
         self.site.table_id = "quotes"
@@ -93,8 +93,8 @@ def plot(markets, workspace):
         workspace.inspect(market.path, write=market.path, force=True)
         workspace.reparse(market.path)
 
-    on(0.1, lambda: m[0].fail(Reply(status=503)), None, m[0].site.heal)
-    on(0.7, lambda: m[1].fail(Reply(delivery="reset")), m[1].site.heal)
+    on(0.1, lambda: m[0].fail(Response(status=503)), None, m[0].site.heal)
+    on(0.7, lambda: m[1].fail(Response(delivery="reset")), m[1].site.heal)
     freeze, thaw = (
         lambda frozen=frozen: setattr(m[4], "frozen", frozen) for frozen in (True, False)
     )
@@ -108,7 +108,7 @@ def plot(markets, workspace):
     lost = on(
         0.25,
         lambda: m[3].fail(
-            Reply(status=500), lambda r: r.page == 2 and r.params["from"] == str(lost)
+            Response(status=500), lambda r: r.page == 2 and r.params["from"] == str(lost)
         ),
         None,
         lambda: workspace.accept(m[3].path, lost, reason="page 2 is lost at the source"),

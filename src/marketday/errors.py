@@ -36,7 +36,7 @@ class IncompleteError(MarketdayError):
 
 
 class PageError(MarketdayError):
-    """A reply is not the page that was asked for. The message continues "page 7 …"."""
+    """A response is not the page that was asked for. The message continues "page 7 …"."""
 
     def __init__(self, message: str, *, cause: str = "unreadable page", detail: str = "") -> None:
         super().__init__(message)

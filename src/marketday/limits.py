@@ -2,32 +2,32 @@
 
 from typing import Final
 
-LARGEST_BODY: Final = 256 * 2**20
-"""Bytes of a reply or a file, as it comes and once it is unpacked."""
-LARGEST_WORKBOOK: Final = 4 * LARGEST_BODY
+MAX_BODY_BYTES: Final = 256 * 2**20
+"""Bytes of a response or a file, as it comes and once it is unpacked."""
+MAX_WORKBOOK_BYTES: Final = 4 * MAX_BODY_BYTES
 """A sheet's XML is many times the size of its cells."""
-LARGEST_TOML: Final = 16 * 2**20
+MAX_TOML_BYTES: Final = 16 * 2**20
 
-DEEPEST_DATA: Final = 100
+MAX_DATA_DEPTH: Final = 100
 """Levels of JSON or XML."""
-DEEPEST_HTML: Final = 2_000
+MAX_HTML_DEPTH: Final = 2_000
 """Far more, since a page that forgets an end tag in each row gets deeper with each."""
-MOST_REOPENED: Final = 1_000_000
+MAX_REOPENED_TAGS: Final = 1_000_000
 """Copies that the parser makes of tags such as <font> that were left open."""
-MOST_ATTRIBUTES: Final = 10_000
+MAX_ATTRIBUTES: Final = 10_000
 
-MOST_COLUMNS: Final = 16_384
-MOST_PLACES: Final = 30_000_000
+MAX_COLUMNS: Final = 16_384
+MAX_CELLS: Final = 30_000_000
 """Of a sheet, filled or not; and of any other table, those that its rows leave empty."""
-WIDEST_SPAN: Final = 1_000
-MOST_COPIES: Final = 5_000_000
+MAX_COLSPAN: Final = 1_000
+MAX_SPANNED_CELLS: Final = 5_000_000
 """Places that spanning and merged cells cover."""
-LONGEST_VALUE: Final = 1_000
+MAX_VALUE_LENGTH: Final = 1_000
 """Characters of a date, a number or a unit."""
 
-MOST_REDIRECTS: Final = 10
-MOST_PAGES: Final = 2**21
-LONGEST_WAIT: Final = 900
+MAX_REDIRECTS: Final = 10
+MAX_PAGES: Final = 2**21
+MAX_RETRY_AFTER: Final = 900
 """Seconds that a site may ask a crawl to pause for."""
 
 PATTERN_SECONDS: Final = 2.0

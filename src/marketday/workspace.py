@@ -12,32 +12,41 @@ from typing import TYPE_CHECKING, BinaryIO, Unpack
 
 import polars as pl
 
-from marketday import bulletins, export, settings, spark
+from marketday import bulletins, export
 from marketday.arguments import Day, FileOptions, Names, StrPath, days, listed, required_day
+from marketday.bulletins.build import Build, Builder, read_bulletin
 from marketday.clean import Vocabulary
-from marketday.conversions import Converter
+from marketday.config import settings
+from marketday.config.validators import check_name
+from marketday.crawler.options import CrawlOptions
+from marketday.engine import Engine, spark
 from marketday.errors import MarketdayError, UsageError, suggestion
-from marketday.learn.result import Inspection
-from marketday.model import REJECTED
-from marketday.pipeline import building, events, output
-from marketday.pipeline.alarms import Alarm
-from marketday.pipeline.building import Build, Builder
-from marketday.pipeline.coverage import coverage
-from marketday.pipeline.decisions import Decider, Decision
-from marketday.pipeline.engine import Engine
-from marketday.pipeline.events import Event
-from marketday.pipeline.mending import Mending, mend
-from marketday.pipeline.provenance import ArchivedPage, archived_page
-from marketday.pipeline.selection import Selection
-from marketday.pipeline.status import Status
-from marketday.pipeline.tally import Progress, Report
-from marketday.pipeline.terms import Terms
-from marketday.pipeline.watch import statuses
-from marketday.quotes import Overlap, Quotes
+from marketday.export import output
+from marketday.fx.convert import Converter
+from marketday.infer_source.result import Inspection
+from marketday.ingest.outcome import Progress, Report
+from marketday.maintenance.overrides import Decision, Overrides
+from marketday.maintenance.repair import Mending, mend
+from marketday.monitor.alarms import Alarm
+from marketday.monitor.coverage import coverage
+from marketday.monitor.status import Status, statuses
+from marketday.read import events
+from marketday.read.events import Event
+from marketday.read.provenance import ArchivedPage, archived_page
+from marketday.read.quotes import Overlap, Quotes
+from marketday.read.selection import Selection
+from marketday.schema import REJECTED
 from marketday.sources import Source, SourceInfo, catalog
-from marketday.sources.catalog import Broken
-from marketday.sources.kinds import check_name
-from marketday.store import Accepted, Compaction, HeldBack, Store, View, compaction, explained
+from marketday.sources.catalog import InvalidSource
+from marketday.store import (
+    Accepted,
+    Compaction,
+    HeldBack,
+    Snapshot,
+    Store,
+    compaction,
+    translate_errors,
+)
 
 if TYPE_CHECKING:
     from marketday.analysis import Analyst
@@ -141,7 +150,7 @@ class Workspace:
         """
         flags = {"rate": rate, "concurrency": concurrency, "retries": retries, "timeout": timeout}
         definitions = [self._catalog.find(os.fspath(s)) for s in sources] or self._configured()
-        terms = Terms(self._settings.overridden(flags), *days(start, end), rate)
+        terms = CrawlOptions(self._settings.overridden(flags), *days(start, end), rate)
         return self._crawl(definitions, terms, base_url, self._engine(engine, master), progress)
 
     def import_files(
@@ -153,8 +162,8 @@ class Workspace:
         **options: Unpack[FileOptions],
     ) -> Report:
         """Take in files of prices as days of `source`. `options` fill what they omit."""
-        from marketday.pipeline.files import hints
-        from marketday.pipeline.importing import Import
+        from marketday.importer.inputs import hints
+        from marketday.importer.job import Import
 
         try:
             check_name(source)
@@ -163,7 +172,7 @@ class Workspace:
         if not files:
             raise UsageError("Name a file to import.")
         given = hints(options, kind)
-        with explained(self.store):
+        with translate_errors(self.store):
             importing = Import(self._store, source, kind, given, self._vocabulary(), replace)
             return importing.run([Path(file) for file in files])
 
@@ -182,15 +191,15 @@ class Workspace:
 
         Given a source, tell how its site differs from its definition, and propose the edit.
         """
-        from marketday.learn.diagnosis import diagnose
-        from marketday.learn.inspection import inspect
-        from marketday.pipeline.files import hints
+        from marketday.importer.inputs import hints
+        from marketday.infer_source.drift import diagnose
+        from marketday.infer_source.inspect import inspect
 
         place, path = os.fspath(target), None if write is None else Path(write)
         given = hints(options), self._vocabulary(), self._settings.overridden({"rate": rate})
         is_source = "://" not in place and (catalog.is_file(place) or not Path(place).exists())
         if is_source and (source := self._catalog.get(place)):
-            with explained(self.store):
+            with translate_errors(self.store):
                 return diagnose(source, base_url, self._store, *given, write=path, force=force)
         if base_url is not None:
             raise UsageError("--base-url goes with a source, not with an address or a file.")
@@ -200,27 +209,27 @@ class Workspace:
         self, source: StrPath, *, engine: str | None = None, master: str | None = None
     ) -> Report:
         """Rebuild a source's days from the archive alone, by today's definition and vocabulary."""
-        from marketday.pipeline.reparse import reparse
+        from marketday.maintenance.reparse import reparse
 
         name, definition = catalog.name_of(os.fspath(source)), self._catalog.get(os.fspath(source))
-        with explained(self.store), self._engine(engine, master) as running:
+        with translate_errors(self.store), self._engine(engine, master) as running:
             return reparse(self._store, name, definition, self._vocabulary(), running)
 
     def accept(self, source: StrPath, date: Day, *, reason: str, end: Day = None) -> list[Decision]:
         """Do without a day, or those up to `end`; or take the site's version of one that shrank."""
         first = required_day(date, "DATE")
-        with explained(self.store):
-            return self._decider(source).accept(*days(first, end or first), reason)
+        with translate_errors(self.store):
+            return self._overrides(source).accept(*days(first, end or first), reason)
 
     def withdraw(self, source: StrPath, date: Day) -> Decision:
         """Take a day out, as a new version with no rows. Crawls leave it out."""
-        with explained(self.store):
-            return self._decider(source).withdraw(required_day(date, "DATE"))
+        with translate_errors(self.store):
+            return self._overrides(source).withdraw(required_day(date, "DATE"))
 
     def restore(self, source: StrPath, date: Day) -> Decision:
         """Bring back the version of a day before its present one, as a new version."""
-        with explained(self.store):
-            return self._decider(source).restore(required_day(date, "DATE"))
+        with translate_errors(self.store):
+            return self._overrides(source).restore(required_day(date, "DATE"))
 
     def compact(self, *, keep: float = 30, if_due: bool = False) -> Compaction | None:
         """Merge small files, and let go of store versions that are over `keep` days out of date.
@@ -229,7 +238,7 @@ class Workspace:
         """
         if not 0 <= keep <= timedelta.max.days:
             raise UsageError("--keep is a number of days, from 0.")
-        with explained(self.store):
+        with translate_errors(self.store):
             self._store.require()
             if if_due and not compaction.is_due(self._store):
                 return None
@@ -237,9 +246,13 @@ class Workspace:
 
     def mend(self, *sources: StrPath) -> list[Mending]:
         """Check the archive and the table of some sources, or of all, and mend what is damaged."""
-        with explained(self.store):
-            view = self._view(None)
-            known = {*self._store.archived_sources(), *view.sources(), *view.sources("rates")}
+        with translate_errors(self.store):
+            snapshot = self._snapshot(None)
+            known = {
+                *self._store.archived_sources(),
+                *snapshot.sources(),
+                *snapshot.sources("rates"),
+            }
             given = {catalog.name_of(os.fspath(source)): os.fspath(source) for source in sources}
             if name := min(given.keys() - known, default=None):
                 raise UsageError(f'The store has no source "{name}". {suggestion(name, known)}')
@@ -261,8 +274,8 @@ class Workspace:
     def bulletin(self, source: str, date: Day, *, market: str | None = None) -> str:
         """One day's bulletin, as Markdown under JSON front matter."""
         name = catalog.name_of(source)
-        with explained(self.store):
-            text = building.read(self._view(None), name, required_day(date, "DATE"))
+        with translate_errors(self.store):
+            text = read_bulletin(self._snapshot(None), name, required_day(date, "DATE"))
         return bulletins.for_market(text, market) if market else text
 
     def update(
@@ -277,7 +290,7 @@ class Workspace:
         Whatever goes wrong with one source or one step, the others still have their turn.
         """
         entries = self._catalog.entries() or self._configured()
-        terms = Terms(self._settings.overridden({"rate": rate}), rate=rate, unattended=True)
+        terms = CrawlOptions(self._settings.overridden({"rate": rate}), rate=rate, unattended=True)
         reports = self._crawl(entries, terms, base_url, self._engine(None, None), progress)
         crawled, (builds, failures), compacted = {r.source for r in reports}, self._build(), None
         with _noting(failures):
@@ -303,38 +316,41 @@ class Workspace:
 
     def events(self, *, after: int = 0) -> list[Event]:
         """The events whose ids are above `after`, oldest first."""
-        with explained(self.store):
-            return events.since(self._store.view(), after)
+        with translate_errors(self.store):
+            return events.since(self._store.snapshot(), after)
 
     def read(self, asset: str, partition: Day, version: int) -> pl.DataFrame:
         """Exactly the version that an event names. Raises `ExpiredError` if it is gone."""
-        with explained(self.store):
+        with translate_errors(self.store):
             self._store.require()
             return events.read(self._store, asset, required_day(partition, "partition"), version)
 
     def status(self, *, unknown: bool = True) -> list[Status]:
         """Each source that is configured or stored. Without `unknown` names, no row is read."""
-        with explained(self.store):
+        with translate_errors(self.store):
             return statuses(self._store, self._catalog, unknown=unknown)
 
     def coverage(self, source: str, *, start: Day = None, end: Day = None) -> pl.DataFrame:
         """For each calendar day, whether it is proven, closed, held back, never crawled, …"""
         name = catalog.name_of(source)
-        with explained(self.store):
-            view, definition = self._store.view(), self._catalog.known([name]).get(name)
-            ledger, runs = view.ledger(name, view.kind(name)), self._store.runs(name)
-        return coverage(definition, ledger, runs, *days(start, end))
+        with translate_errors(self.store):
+            snapshot, definition = self._store.snapshot(), self._catalog.known([name]).get(name)
+            ledger, state = (
+                snapshot.ledger(name, snapshot.kind(name)),
+                self._store.crawl_state(name),
+            )
+        return coverage(definition, ledger, state, *days(start, end))
 
     def page(self, source: str, id: str) -> ArchivedPage:
-        """The archived reply or file that a row's `page` names."""
-        with explained(self.store):
+        """The archived response or file that a row's `page` names."""
+        with translate_errors(self.store):
             return archived_page(self._store, catalog.name_of(source), id)
 
     def version(self) -> tuple[str, int]:
         """The store's id and version, which change whenever a day does."""
-        with explained(self.store):
-            view = self._store.view()
-        return view.id, view.version
+        with translate_errors(self.store):
+            snapshot = self._store.snapshot()
+        return snapshot.id, snapshot.version
 
     def names(self, commodity: str) -> list[str]:
         """Every name that the vocabulary has for a commodity: Chinese, English, then the rest."""
@@ -372,8 +388,8 @@ class Workspace:
         """Like `prices`, but with one name for each market, and one source for its day."""
         markets = [self._overlap.aliases.get(name, name) for name in listed(market)]
         chosen = self._select(source, markets, product, start, end, None)
-        with explained(self.store):
-            rows = Quotes(chosen.view, self._overlap, chosen.sources).scan(
+        with translate_errors(self.store):
+            rows = Quotes(chosen.snapshot, self._overlap, chosen.sources).scan(
                 chosen.first, chosen.last
             )
             return rows.filter(*chosen.where, True).collect().sort("date", maintain_order=True)
@@ -388,7 +404,7 @@ class Workspace:
     ) -> pl.DataFrame:
         """The rows that could not be read, with their cells and the reason."""
         selection = self._select(source, (), (), start, end, at_version)
-        with explained(self.store):
+        with translate_errors(self.store):
             return pl.concat([pl.DataFrame(schema=REJECTED), *selection.rejected()])
 
     def export(
@@ -418,7 +434,7 @@ class Workspace:
             )
         selection = self._select(source, market, product, start, end, at_version)
         if append:
-            return output.append(
+            return output.append_to_address(
                 selection,
                 format,
                 to,
@@ -426,7 +442,9 @@ class Workspace:
                 partial=bool(rejected or market or product or currency),
             )
         with self._tables(selection, rejected, currency) as (schema, frames):
-            return output.save(frames, schema, format, to, self._settings.hdfs, export.JSON_COLUMNS)
+            return output.save_to_address(
+                frames, schema, format, to, self._settings.hdfs, export.JSON_COLUMNS
+            )
 
     def query(self, sql: str) -> pl.DataFrame:
         """Run one read-only DuckDB statement over the tables `prices`, `quotes` and `rejected`."""
@@ -436,33 +454,37 @@ class Workspace:
         """Write a statement's result as `export` writes rows, and return how many it has."""
         frames = self._results(sql)
         first = next(frames)
-        return output.save(chain([first], frames), first.schema, format, to, self._settings.hdfs)
+        return output.save_to_address(
+            chain([first], frames), first.schema, format, to, self._settings.hdfs
+        )
 
     def _crawl(
         self,
-        entries: Sequence[Source | Broken],
-        terms: Terms,
+        entries: Sequence[Source | InvalidSource],
+        terms: CrawlOptions,
         base_url: str | None,
         engine: AbstractContextManager[Engine | None],
         progress: Callable[[Sequence[Progress]], None] | None,
     ) -> list[Report]:
-        from marketday.pipeline.together import crawl_together  # aiohttp is slow to import
+        from marketday.crawler.run import crawl_sources
 
         if base_url is not None:
-            entries = [e if isinstance(e, Broken) else e.served_from(base_url) for e in entries]
+            entries = [
+                e if isinstance(e, InvalidSource) else e.served_from(base_url) for e in entries
+            ]
         vocabulary = self._vocabulary()
-        with explained(self.store), engine as running:
-            return crawl_together(self._store, entries, terms, running, vocabulary, progress)
+        with translate_errors(self.store), engine as running:
+            return crawl_sources(self._store, entries, terms, running, vocabulary, progress)
 
     def _build(self) -> tuple[list[Build], list[str]]:
         builds: list[Build] = []
         failures: list[str] = []
         language, currency = self._settings.language, self._settings.currency
-        with explained(self.store):
-            sources = self._view(None).sources()
+        with translate_errors(self.store):
+            sources = self._snapshot(None).sources()
         former = {n: source.renamed_from for n, source in self._catalog.known(sources).items()}
         for source in sources:
-            with _noting(failures), explained(self.store):
+            with _noting(failures), translate_errors(self.store):
                 builds += Builder(
                     self._store, source, former.get(source), language, currency
                 ).build()
@@ -471,21 +493,21 @@ class Workspace:
         return builds, failures
 
     def _notify(self, found: Sequence[Status]) -> None:
-        from marketday.pipeline.webhook import notify
+        from marketday.monitor.webhook import notify
 
-        with explained(self.store):
+        with translate_errors(self.store):
             notify(self._store, found)
 
-    def _decider(self, source: StrPath) -> Decider:
+    def _overrides(self, source: StrPath) -> Overrides:
         name = catalog.name_of(given := os.fspath(source))
-        return Decider(self._store, name, self._catalog.get(given), self._vocabulary())
+        return Overrides(self._store, name, self._catalog.get(given), self._vocabulary())
 
     def _results(self, sql: str) -> Iterator[pl.DataFrame]:
-        with explained(self.store):
-            view = self._view(None)
-            files = {source: view.local_files(source) for source in view.sources()}
-            rejected = pl.concat([pl.DataFrame(schema=REJECTED), *map(view.rejected, files)])
-            overlap = Quotes(view, self._overlap).tables() if "quotes" in sql.lower() else {}
+        with translate_errors(self.store):
+            snapshot = self._snapshot(None)
+            files = {source: snapshot.local_files(source) for source in snapshot.sources()}
+            rejected = pl.concat([pl.DataFrame(schema=REJECTED), *map(snapshot.rejected, files)])
+            overlap = Quotes(snapshot, self._overlap).tables() if "quotes" in sql.lower() else {}
         return export.query(sql, files, {"rejected": rejected, **overlap})
 
     def _select(
@@ -500,15 +522,15 @@ class Workspace:
         first, last = days(start, end)
         sources = [catalog.name_of(name) for name in listed(source)]
         commodities = list(filter(None, (self._vocabulary().commodity(p) for p in listed(product))))
-        with explained(self.store):
-            view = self._view(version)
+        with translate_errors(self.store):
+            snapshot = self._snapshot(version)
             return Selection.of(
-                view, sources, listed(market), listed(product), commodities, first, last
+                snapshot, sources, listed(market), listed(product), commodities, first, last
             )
 
-    def _view(self, version: int | None) -> View:
+    def _snapshot(self, version: int | None) -> Snapshot:
         self._store.require()
-        return self._store.view(version)
+        return self._store.snapshot(version)
 
     def _engine(
         self, engine: str | None, master: str | None
@@ -525,15 +547,15 @@ class Workspace:
         self, selection: Selection, rejected: bool, currency: str | None
     ) -> Iterator[tuple[pl.Schema, Iterator[pl.DataFrame]]]:
         code = self._settings.overridden({"currency": currency}).currency if currency else None
-        with explained(self.store):
-            converter = Converter(selection.view, code) if code else None
+        with translate_errors(self.store):
+            converter = Converter(selection.snapshot, code) if code else None
             schema, frames = output.tables(selection, rejected, converter)
-        yield schema, self._explained(frames)
+        yield schema, self._translating_errors(frames)
         if converter:
             converter.raise_if_any_left_out()
 
-    def _explained(self, frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        with explained(self.store):
+    def _translating_errors(self, frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        with translate_errors(self.store):
             yield from frames
 
     def _configured(self) -> list[Source]:

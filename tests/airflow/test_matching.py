@@ -5,9 +5,9 @@ import pytest
 
 from marketday import UsageError
 from marketday.airflow import MatchedDay, UnmatchedError
-from marketday.airflow.asking import Partition, Span, asked_in, covered_by
-from marketday.airflow.ledger import Ledger
 from marketday.airflow.matching import WaitingError, match_announced, match_asked
+from marketday.airflow.run_params import DateRange, Partition, asked_in, covered_by
+from marketday.airflow.watermarks import Watermarks
 
 PRICES, RATES = "marketday://prices/a", "marketday://rates/b"
 FIRST, SECOND, THIRD = (date(2025, 10, day) for day in (1, 2, 3))
@@ -75,7 +75,7 @@ def test_a_manual_run_may_pick_an_older_version():
         (Partition(SECOND), WaitingError, "prices/a has no 2025-10-02"),
         (Partition(FIRST, {RATES: 2}), UnmatchedError, "no version 2 of 2025-10-01"),
         (Partition(FIRST, {PRICES + "a": 1}), UsageError, "Did you mean"),
-        (Span(SECOND, SECOND), WaitingError, "no day from 2025-10-02 to 2025-10-02"),
+        (DateRange(SECOND, SECOND), WaitingError, "no day from 2025-10-02 to 2025-10-02"),
     ],
 )
 def test_asking_for_what_is_not_there_is_diagnosed(asked, error, words):
@@ -109,7 +109,12 @@ def test_a_conf_that_is_not_understood_shows_the_right_form(conf):
 
 @pytest.mark.parametrize(
     ("hours", "span"),
-    [(0, None), (1, Span(FIRST, FIRST)), (24, Span(FIRST, FIRST)), (72, Span(FIRST, THIRD))],
+    [
+        (0, None),
+        (1, DateRange(FIRST, FIRST)),
+        (24, DateRange(FIRST, FIRST)),
+        (72, DateRange(FIRST, THIRD)),
+    ],
 )
 def test_an_interval_covers_dates_in_its_own_time_zone(hours, span):
     midnight = datetime(2025, 9, 30, 16, tzinfo=UTC)
@@ -119,13 +124,15 @@ def test_an_interval_covers_dates_in_its_own_time_zone(hours, span):
 
 def test_days_count_as_handled_only_once_their_run_has_succeeded():
     days = [matched(FIRST, 2, 1)]
-    kept = Ledger.load(None, [RATES, PRICES], 7).trying("run", days).dump()
-    ledger = Ledger.load(kept, [PRICES, RATES], 9)
+    kept = Watermarks.load(None, [RATES, PRICES], 7).trying("run", days).dump()
+    ledger = Watermarks.load(kept, [PRICES, RATES], 9)
     assert (ledger.since, ledger.handled(), ledger.unfinished()) == (7, [], {FIRST})
     assert (ledger.succeeded().handled(), ledger.succeeded().unfinished()) == (days, set())
 
 
 @pytest.mark.parametrize(("assets", "log_end"), [([PRICES], 9), ([PRICES, RATES], 3)])
 def test_other_assets_or_a_shorter_log_start_a_new_ledger(assets, log_end):
-    kept = Ledger.load(None, [PRICES, RATES], 7).trying("run", [matched(FIRST, 2, 1)]).succeeded()
-    assert Ledger.load(kept.dump(), assets, log_end) == Ledger(assets, log_end)
+    kept = (
+        Watermarks.load(None, [PRICES, RATES], 7).trying("run", [matched(FIRST, 2, 1)]).succeeded()
+    )
+    assert Watermarks.load(kept.dump(), assets, log_end) == Watermarks(assets, log_end)

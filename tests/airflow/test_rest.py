@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from marketday.practice import Reply
+from marketday.practice import Response
 
 ASSET = "marketday://prices/mine"
 
 
 def as_json(**body):
-    return Reply(json.dumps(body).encode(), content_type="application/json")
+    return Response(json.dumps(body).encode(), content_type="application/json")
 
 
 @pytest.fixture
@@ -19,12 +19,12 @@ def api(serve):
 
 
 @pytest.fixture
-def announce(bench, run, monkeypatch):
-    bench.crawl()
+def announce(harness, run, monkeypatch):
+    harness.crawl()
     monkeypatch.setenv("MARKETDAY_AIRFLOW_TOKEN", "s3cret")
 
     def announce(url, status):
-        ran = run("announce", "--airflow", url, "--store", bench.workspace.store, status=status)
+        ran = run("announce", "--airflow", url, "--store", harness.workspace.store, status=status)
         assert "s3cret" not in ran.out + ran.err
         return ran
 
@@ -41,24 +41,24 @@ def test_the_asset_is_found_by_its_exact_name_on_any_page(api, announce):
 
 
 @pytest.mark.parametrize(
-    ("reply", "words"),
+    ("response", "words"),
     [
-        (Reply(b"", 403), "Check MARKETDAY_AIRFLOW_TOKEN"),
-        (Reply(b"", 404), "an Airflow 3 API server"),
-        (Reply(b"", 503), "again later"),
-        (Reply(b"<html>"), "other than its API's JSON"),
-        (Reply(delivery="reset"), "cannot be reached"),
+        (Response(b"", 403), "Check MARKETDAY_AIRFLOW_TOKEN"),
+        (Response(b"", 404), "an Airflow 3 API server"),
+        (Response(b"", 503), "again later"),
+        (Response(b"<html>"), "other than its API's JSON"),
+        (Response(delivery="reset"), "cannot be reached"),
         (as_json(assets=[]), "knows none of this store's assets"),
     ],
 )
-def test_a_failure_says_what_to_do(api, announce, reply, words):
-    api.route("/api/v2/assets", lambda _: reply)
+def test_a_failure_says_what_to_do(api, announce, response, words):
+    api.route("/api/v2/assets", lambda _: response)
     assert words in announce(api.url, 1).err
 
 
 def test_the_token_does_not_follow_a_redirect(api, serve, announce):
     other = serve()
-    api.route("/api/v2/assets", lambda _: Reply(b"", 302, {"Location": other.url}))
+    api.route("/api/v2/assets", lambda _: Response(b"", 302, {"Location": other.url}))
     assert "status 302" in announce(api.url, 1).err
     assert other.requests == []
 

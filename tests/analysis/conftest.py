@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from marketday import Workspace
-from marketday.model import ROW
+from marketday.schema import ROW
 from marketday.store import Draft, Store
 
 USUAL = {"market": "North", "unit": "kg", "currency": "EUR", "flags": []}
@@ -42,7 +42,7 @@ class Stock:
             Draft(day, count, (), "", "exhausted", str(day) not in provisional, datetime.now(UTC))
             for day, count in Counter(rows["date"]).items()
         ]
-        ledger = self.store.view().ledger(source)
+        ledger = self.store.snapshot().ledger(source)
         assert self.store.commit(ledger, drafts, [self.store.stage(source, rows)])
         return Workspace(self.store.url, folder=self.folder).analyze
 

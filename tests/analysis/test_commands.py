@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from marketday.analysis import canvas, models
-from marketday.cli.analyzing import analyze
+from marketday.analysis import models, plots
+from marketday.cli.analyze import analyze
 
 COMMANDS = {
     "index": [],
@@ -61,10 +61,10 @@ def test_each_is_a_plot(ask, command):
 
 @pytest.mark.slow
 def test_a_plot_takes_a_chinese_font_or_says_that_there_is_none(ask, monkeypatch):
-    if any("CJK" in family for family in canvas._installed_families()):
+    if any("CJK" in family for family in plots._installed_families()):
         assert "font" not in ask("compare", "--plot", "plot.svg").err
         assert re.search(r'id="\w*CJK', Path("plot.svg").read_text(encoding="utf-8"))
-    monkeypatch.setattr(canvas, "_installed_families", lambda: iter(["DejaVu Sans"]))
+    monkeypatch.setattr(plots, "_installed_families", lambda: iter(["DejaVu Sans"]))
     assert "No installed font has 京北白菜" in ask("compare", "--plot", "plot.pdf").err
 
 
@@ -95,7 +95,7 @@ def test_a_missing_rate_is_incomplete(ask):
 
 
 def test_a_plot_names_the_extra_that_it_needs(ask, monkeypatch):
-    monkeypatch.setattr(canvas, "find_spec", lambda _: None)
+    monkeypatch.setattr(plots, "find_spec", lambda _: None)
     assert "marketday[plot]" in ask("index", "--plot", "plot.png", status=1).err
 
 

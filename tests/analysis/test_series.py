@@ -9,7 +9,7 @@ import pytest
 from marketday import StoreError, UsageError, Workspace
 from marketday.analysis import TooLittleHistory
 from marketday.analysis.cache import Cache
-from marketday.analysis.daily import Stretch
+from marketday.analysis.daily import PriceChunk
 
 
 def test_a_day_has_one_price_from_its_sound_and_final_quotes(stock):
@@ -85,8 +85,8 @@ def test_series_are_chosen_alike_from_the_store_and_from_memory(stock):
 def test_a_new_day_is_seen_at_once_and_only_its_year_is_read_again(stock, monkeypatch):
     analyst = stock.monthly("leek", [1] * 30).publish()
     assert analyst.index()["index"][-1] == 100
-    read, of = [], Stretch.of
-    monkeypatch.setattr(Stretch, "of", lambda *args: read.append(args[1].year) or of(*args))
+    read, of = [], PriceChunk.of
+    monkeypatch.setattr(PriceChunk, "of", lambda *args: read.append(args[1].year) or of(*args))
     stock.quote("leek", "2017-07-15", 2).publish()
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda by: analyst.index(by), ["day", "week", "month", "month"]))

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from bank import Bank
 
 from marketday import MarketdayError, UsageError, Workspace
+from tests.support.ecb_site import EcbSite
 
 PRICES = """\
 market,date,product,unit,low,avg,high
@@ -26,9 +26,9 @@ South,2025-06-30,leek,kg,,110,
 """
 
 
-def configured(bench, settings=""):
+def configured(harness, settings=""):
     Path("marketday.toml").write_text(settings)
-    return Workspace(bench.workspace.store)
+    return Workspace(harness.workspace.store)
 
 
 def load(workspace, text=PRICES, source="town"):
@@ -44,8 +44,8 @@ def section(text, title):
     return re.search(rf"### {title}\n\n(.*?)(\n\n|$)", text, re.DOTALL)[1]
 
 
-def test_each_market_is_compared_like_with_like_against_its_own_previous_day(bench):
-    load(workspace := bench.workspace)
+def test_each_market_is_compared_like_with_like_against_its_own_previous_day(harness):
+    load(workspace := harness.workspace)
     workspace.build()
     north, south = (workspace.bulletin("town", "2025-06-30", market=m) for m in ("North", "South"))
     assert (
@@ -68,12 +68,12 @@ def test_each_market_is_compared_like_with_like_against_its_own_previous_day(ben
         workspace.bulletin("town", "2025-06-30", market="Nort")
 
 
-def test_front_matter_follows_the_format_of_documents_whatever_the_sources_name(bench):
-    load(bench.workspace, source="城北_1")
+def test_front_matter_follows_the_format_of_documents_whatever_the_sources_name(harness):
+    load(harness.workspace, source="城北_1")
     with pytest.raises(MarketdayError, match="marketday build"):
-        bench.workspace.bulletin("城北_1", "2025-06-30")
-    bench.workspace.build()
-    front = json.loads(bench.workspace.bulletin("城北_1", "2025-06-30").split("---\n")[1])
+        harness.workspace.bulletin("城北_1", "2025-06-30")
+    harness.workspace.build()
+    front = json.loads(harness.workspace.bulletin("城北_1", "2025-06-30").split("---\n")[1])
     assert list(front) == [
         "doc_id",
         "title",
@@ -90,8 +90,8 @@ def test_front_matter_follows_the_format_of_documents_whatever_the_sources_name(
     )
 
 
-def test_correction_rebuilds_just_what_depends_on_it_and_so_does_a_late_day(bench):
-    load(workspace := bench.workspace)
+def test_correction_rebuilds_just_what_depends_on_it_and_so_does_a_late_day(harness):
+    load(workspace := harness.workspace)
     assert built(workspace) == [(26, 1), (27, 1), (30, 1)]
     assert workspace.build() == []
     load(workspace, PRICES.replace("fig,kg,,9", "fig,kg,,8"))
@@ -105,9 +105,9 @@ def test_correction_rebuilds_just_what_depends_on_it_and_so_does_a_late_day(benc
     assert len(list(Path(workspace.store, "bulletins").rglob("*.parquet"))) == 1
 
 
-def test_bulletin_waits_for_the_rates_of_its_own_day_and_follows_them(bench):
-    load(workspace := configured(bench, 'currency = "USD"\nlanguage = "zh"'))
-    bank = Bank(bench.market, bench.workspace).fix("2025-06-26", "2025-06-27", cny="10")
+def test_bulletin_waits_for_the_rates_of_its_own_day_and_follows_them(harness):
+    load(workspace := configured(harness, 'currency = "USD"\nlanguage = "zh"'))
+    bank = EcbSite(harness.market, harness.workspace).fix("2025-06-26", "2025-06-27", cny="10")
     bank.crawl()
     assert built(workspace) == [(26, 1), (27, 1)]
     assert built(workspace, "waiting") == [(30, None)]
@@ -115,10 +115,10 @@ def test_bulletin_waits_for_the_rates_of_its_own_day_and_follows_them(bench):
     assert built(workspace) == [(27, 2), (30, 1)]
     text = workspace.bulletin("town", "2025-06-30")
     assert "按 2025-06-30 汇率，1 CNY = 0.25 USD。" in text and "| +10.0% | 27.50 |" in text
-    assert built(configured(bench)) == [(26, 2), (27, 3), (30, 2)]
+    assert built(configured(harness)) == [(26, 2), (27, 3), (30, 2)]
 
 
-def test_update_crawls_builds_and_says_that_an_open_day_is_provisional(bench, market, run):
+def test_update_crawls_builds_and_says_that_an_open_day_is_provisional(harness, market, run):
     tomorrow = str(datetime.now(UTC).date() + timedelta(days=1))
     market.quotes = [quote._replace(date=tomorrow) for quote in market.quotes[:27]]
     Path("marketday.toml").write_text('sources = ["mine.toml"]')

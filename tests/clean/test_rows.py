@@ -8,7 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from marketday.clean import Vocabulary, clean
-from marketday.model import CELLS, FIELDS, REJECTED, ROW
+from marketday.schema import CELLS, FIELDS, REJECTED, ROW
 
 DAY = date(2022, 6, 18)
 USUAL = {"date": "2022-06-18", "product": "番茄", "unit": "斤", "page": "p1", "day": DAY}

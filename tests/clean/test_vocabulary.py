@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from marketday.clean import Vocabulary
 from marketday.clean.products import key
-from marketday.clean.tables import read_tsv
+from marketday.clean.word_lists import read_tsv
 from marketday.errors import UsageError
 
 BUILT_IN = Vocabulary.load()

@@ -13,14 +13,14 @@ def lines(ran):
 
 
 @pytest.fixture
-def crawled(bench, monkeypatch):
-    monkeypatch.setenv("MARKETDAY_STORE", bench.workspace.store)
-    bench.crawl()
+def crawled(harness, monkeypatch):
+    monkeypatch.setenv("MARKETDAY_STORE", harness.workspace.store)
+    harness.crawl()
 
 
-def test_crawl_prints_the_contracts_line_and_status_3_when_incomplete(run, bench, market):
+def test_crawl_prints_the_contracts_line_and_status_3_when_incomplete(run, harness, market):
     market.spoil(13, Fault.EMPTY)
-    ran = run(*bench.arguments("--json", "--retries", 0), status=3)
+    ran = run(*harness.arguments("--json", "--retries", 0), status=3)
     (line,) = lines(ran)
     keys = "source complete proof declared rows rejected pages days_written store_version missing"
     assert list(line) == keys.split()
@@ -28,14 +28,14 @@ def test_crawl_prints_the_contracts_line_and_status_3_when_incomplete(run, bench
         {"from": "2025-06-21", "to": "2025-06-22", "reason": "page 13 is empty"}
     ]
     assert "page 13 is empty" in ran.err
-    assert "page 13 is empty" in run("status", "--store", bench.workspace.store).out
-    assert "complete. 540 rows on 20 days" in run(*bench.arguments()).out
+    assert "page 13 is empty" in run("status", "--store", harness.workspace.store).out
+    assert "complete. 540 rows on 20 days" in run(*harness.arguments()).out
 
 
-def test_sites_text_cannot_drive_the_terminal(run, bench, market):
+def test_sites_text_cannot_drive_the_terminal(run, harness, market):
     market.quotes[0] = market.quotes[0]._replace(product="\x1b[2J葱")
-    bench.crawl()
-    out = run("--store", bench.workspace.store, "query", "SELECT product FROM prices").out
+    harness.crawl()
+    out = run("--store", harness.workspace.store, "query", "SELECT product FROM prices").out
     assert "[2J葱" in out and "\x1b" not in out
 
 
@@ -57,9 +57,9 @@ def test_export_filters_and_takes_its_format_from_the_name(run, market, crawled)
     assert len(rows) == 540 and [row["date"] for row in rows] == sorted(row["date"] for row in rows)
 
 
-def test_failed_export_leaves_the_old_file(run, bench, crawled):
+def test_failed_export_leaves_the_old_file(run, harness, crawled):
     Path("out.csv").write_text("precious")
-    next(Path(bench.workspace.store).rglob("source=*/*.parquet")).write_bytes(b"damaged")
+    next(Path(harness.workspace.store).rglob("source=*/*.parquet")).write_bytes(b"damaged")
     assert "store" in run("export", "-o", "out.csv", status=1).err
     assert Path("out.csv").read_text() == "precious"
 

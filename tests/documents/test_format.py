@@ -3,10 +3,10 @@ import json
 from pathlib import Path
 
 import pytest
-from search.writing import text_of, write
 
 from marketday import MarketdayError, UsageError, Workspace
 from marketday.documents import Invalid, parse, plain_text
+from tests.support.articles import text_of, write
 
 
 def complaints(content):

@@ -4,7 +4,7 @@ from decimal import Decimal
 import polars as pl
 import pytest
 
-from marketday.model import ROW
+from marketday.schema import ROW
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import pytest
 
 from marketday.errors import MarketdayError, UsageError
 from marketday.export import FORMATS, JSON_COLUMNS, Format, tsv_lines, write, xlsx
-from marketday.model import PRICE, ROW
+from marketday.schema import PRICE, ROW
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", "\rx", "＝1", "＋1", "－1", "＠x", " =1", '"=1"']
 

@@ -10,7 +10,7 @@ import pytest
 
 from marketday.errors import UsageError
 from marketday.export import query
-from marketday.model import REJECTED, ROW
+from marketday.schema import REJECTED, ROW
 
 Ask = Callable[[str], pl.DataFrame]
 

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marketday.errors import PageError
-from marketday.exchange import Reply
 from marketday.extract import Document, extract
-from marketday.sources import Layout
+from marketday.extract.layout import Layout
+from marketday.messages import Response
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 
@@ -50,7 +50,7 @@ OPTIONS = st.fixed_dictionaries(
 def read(body, **table):
     columns, values = {"product": "Name", "avg": "Price"}, {"date": "2024-05-06"}
     layout = Layout.model_validate({"table": table, "columns": columns, "values": values})
-    return extract(Document(Reply("http://market.test/", 200, (), body)), layout)
+    return extract(Document(Response("http://market.test/", 200, (), body)), layout)
 
 
 @pytest.mark.parametrize("format", PIECES)

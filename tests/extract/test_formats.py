@@ -7,9 +7,9 @@ import pytest
 import xlsxwriter
 
 from marketday.errors import PageError
-from marketday.exchange import Reply
 from marketday.extract import Document, encoding, extract
-from marketday.sources import Layout
+from marketday.extract.layout import Layout
+from marketday.messages import Response
 
 NAMED = {"product": "Name", "avg": "Price"}
 HEAD = "<tr><th>Name<th>Price"
@@ -19,7 +19,7 @@ WEB = "http://market.test/"
 def read(body, columns=NAMED, url=WEB, **table):
     content = body if isinstance(body, bytes) else body.encode()
     layout = {"table": table, "columns": columns, "values": {"date": "2024-05-06"}}
-    cells = extract(Document(Reply(url, 200, (), content)), Layout.model_validate(layout))
+    cells = extract(Document(Response(url, 200, (), content)), Layout.model_validate(layout))
     fields = [*columns, *filter(None, [table.get("title")])]
     return list(zip(*(cells.fields.get(field, ()) for field in fields), strict=True))
 

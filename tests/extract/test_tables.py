@@ -5,11 +5,11 @@ import tomllib
 
 import pytest
 
+from marketday.config.toml import validate
 from marketday.errors import PageError, UsageError
-from marketday.exchange import Reply
 from marketday.extract import Document, extract
-from marketday.sources import Layout
-from marketday.tomlfile import validate
+from marketday.extract.layout import Layout
+from marketday.messages import Response
 
 
 def layout(table="", columns='product = "Name"\navg = "Price"', values='date = "2024-05-06"'):
@@ -18,8 +18,8 @@ def layout(table="", columns='product = "Name"\navg = "Price"', values='date = "
 
 
 def read(text, *args, status=200, **keys):
-    reply = Reply("http://market.test/", status, (), text.encode())
-    return extract(Document(reply), layout(*args, **keys))
+    response = Response("http://market.test/", status, (), text.encode())
+    return extract(Document(response), layout(*args, **keys))
 
 
 def column(cells, field):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from marketday.practice import COLUMNS, PASSING, Fault, PracticeMarket, Quote, Reply, generate
+from marketday.practice import COLUMNS, PASSING, Fault, PracticeMarket, Quote, Response, generate
 
 ROUTES = pytest.mark.parametrize("route", ["/prices/{}.html", "/api/prices?page={}"])
 
@@ -23,11 +23,11 @@ def connect(market: PracticeMarket, timeout: float = 10) -> closing[HTTPConnecti
     return closing(HTTPConnection(market.url.removeprefix("http://"), timeout=timeout))
 
 
-def fetch(market: PracticeMarket, path: str, body: str | None = None, kind: str = "") -> Reply:
+def fetch(market: PracticeMarket, path: str, body: str | None = None, kind: str = "") -> Response:
     with connect(market) as connection:
         connection.request("POST" if body else "GET", path, body, {"Content-Type": kind})
-        response = connection.getresponse()
-        return Reply(response.read(), response.status, dict(response.headers))
+        received = connection.getresponse()
+        return Response(received.read(), received.status, dict(received.headers))
 
 
 def html(market: PracticeMarket, page: int) -> LexborHTMLParser:
@@ -86,10 +86,10 @@ def test_page_past_the_end(
 
 def test_encoding_is_declared_only_in_the_meta_tag(market: PracticeMarket) -> None:
     market.encoding = "gbk"
-    reply = fetch(market, "/prices/1.html")
-    assert reply.headers["Content-Type"] == "text/html"
-    assert b'<meta charset="gbk">' in reply.body
-    assert "大白菜".encode("gbk") in reply.body
+    response = fetch(market, "/prices/1.html")
+    assert response.headers["Content-Type"] == "text/html"
+    assert b'<meta charset="gbk">' in response.body
+    assert "大白菜".encode("gbk") in response.body
 
 
 def test_redesign_changes_the_table_and_its_columns(market: PracticeMarket) -> None:
@@ -126,7 +126,7 @@ def test_api_refuses_senseless_paging(market: PracticeMarket, query: str) -> Non
 
 
 def test_requests_are_logged_except_for_robots_txt(market: PracticeMarket) -> None:
-    market.route("/echo", lambda request: Reply(request.body))
+    market.route("/echo", lambda request: Response(request.body))
     assert fetch(market, "/robots.txt").status == 404
     assert fetch(market, "/echo", "a=1").body == b"a=1"
     assert fetch(market, "/elsewhere").status == 404
@@ -165,10 +165,10 @@ def test_refusal_is_served_as_often_as_asked(
 ) -> None:
     market.spoil(2, fault, times=2)
     for _ in range(2):
-        reply = fetch(market, route.format(2))
-        assert reply.status == status
-        assert body in reply.body.decode()
-        assert reply.headers.get("Retry-After") == ("1" if status == 429 else None)
+        response = fetch(market, route.format(2))
+        assert response.status == status
+        assert body in response.body.decode()
+        assert response.headers.get("Retry-After") == ("1" if status == 429 else None)
     assert shown(market, route, 2) == market.quotes[20:40]
     assert market.spoiled == {fault: 2}
 
@@ -208,7 +208,7 @@ def test_short_page_lacks_rows(market: PracticeMarket, route: str, size: int, le
 
 @ROUTES
 @pytest.mark.parametrize(("asked", "served"), [(4, 1), (1, 2)])
-def test_wrong_page_is_another_pages_reply(
+def test_wrong_page_is_another_pages_response(
     market: PracticeMarket, route: str, asked: int, served: int
 ) -> None:
     market.spoil(asked, Fault.WRONG_PAGE)
@@ -229,7 +229,7 @@ def test_fault_that_changes_nothing_is_not_counted(market: PracticeMarket) -> No
 
 
 def test_fault_can_be_a_function_and_be_healed(market: PracticeMarket) -> None:
-    market.spoil(1, lambda _, reply: replace(reply, status=418), times=9)
+    market.spoil(1, lambda _, response: replace(response, status=418), times=9)
     assert fetch(market, "/prices/1.html").status == 418
     market.heal()
     assert fetch(market, "/prices/1.html").status == 200

@@ -1,14 +1,14 @@
-"""For any list, page size, order of replies, faults and edits, a published day is never wrong."""
+"""For any list, page size, order of responses, faults and edits, a published day is never wrong."""
 
 import itertools
 import random
 
-import simulated
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simulated import Outcome, SimulatedList, by_day, day
 
-from marketday.prove import Wanted
+from marketday.prove import TargetDays
+from tests.support import simulated_list as simulated
+from tests.support.simulated_list import Outcome, SimulatedList, by_day, day
 
 seeded = settings(max_examples=300, derandomize=True, deadline=None)
 seeds = st.integers(0, 2**32)
@@ -115,7 +115,7 @@ def test_faults_edits_and_dead_pages_never_publish_a_wrong_day(seed):
     edit(site, rng)
     site.dead = {rng.randint(1, pages(site)) for _ in range(rng.choice([0, 0, 1, 2]))}
     first, last = sorted(day(rng.randint(-1, 25)) for _ in range(2))
-    wanted = Wanted(first, last) if rng.random() < 0.4 else Wanted()
+    wanted = TargetDays(first, last) if rng.random() < 0.4 else TargetDays()
     outcome = Outcome(site, wanted, ordered=rng.random() < 0.8)
     assert_never_wrong(site, outcome)
     assert_nothing_lost_silently(site, outcome, wanted)
@@ -145,7 +145,7 @@ def test_chain_of_pages_never_publishes_a_wrong_day(seed):
         site.dead = {rng.randint(1, pages(site)) for _ in range(rng.choice([0, 0, 1]))}
     outcome = Outcome(site, ordered=rng.random() < 0.8)
     assert_never_wrong(site, outcome)
-    assert_nothing_lost_silently(site, outcome, Wanted())
+    assert_nothing_lost_silently(site, outcome, TargetDays())
 
 
 @seeded
@@ -161,7 +161,7 @@ def test_later_crawl_finds_every_day_whose_count_changed(seed):
     spoil(site, rng)
     again = sorted(stored)[-3:]
     settled = {date: rows.total() for date, rows in stored.items() if date not in again}
-    outcome = Outcome(site, Wanted(settled=settled, again=again))
+    outcome = Outcome(site, TargetDays(settled=settled, again=again))
     assert outcome.missing == []
     assert {
         date: stored[date] for date in outcome.unchanged.keys() - outcome.days.keys()

@@ -1,9 +1,8 @@
 """What the proof reads, and what it refuses to believe."""
 
-import simulated
-from simulated import Outcome, SimulatedList, by_day, day, rows_of
-
-from marketday.prove import Wanted
+from marketday.prove import TargetDays
+from tests.support import simulated_list as simulated
+from tests.support.simulated_list import Outcome, SimulatedList, by_day, day, rows_of
 
 
 def test_sound_list_is_read_once_with_few_checks():
@@ -19,7 +18,7 @@ def test_days_are_published_long_before_the_end():
 
 def test_range_deep_in_a_list_is_found_by_bisection():
     site = SimulatedList(rows_of(*[77] * 2000), 20)
-    assert sorted(Outcome(site, Wanted(day(1502), day(1500))).days) == [
+    assert sorted(Outcome(site, TargetDays(day(1502), day(1500))).days) == [
         day(n) for n in (1502, 1501, 1500)
     ]
     assert len(site.asked) < 70
@@ -30,7 +29,7 @@ def test_one_changed_count_among_years_is_found_by_bisection():
     settled = {day(age): count for age, count in enumerate(counts)}
     counts[1234] += 1
     site = SimulatedList(rows_of(*counts), 20)
-    assert list(Outcome(site, Wanted(settled=settled)).days) == [day(1234)]
+    assert list(Outcome(site, TargetDays(settled=settled)).days) == [day(1234)]
     assert len(site.asked) < 70
 
 

@@ -2,11 +2,11 @@ import uuid
 from pathlib import Path
 
 import pytest
-from needs import unavailable
 
 from marketday import Workspace
 from services import Unavailable
 from services.opensearch import opensearch_server
+from tests.support.skips import unavailable
 
 
 @pytest.fixture(scope="session")

@@ -5,11 +5,11 @@ from dataclasses import astuple
 from pathlib import Path
 
 import pytest
-from search.writing import write
 
 from marketday import MarketdayError, UsageError, Workspace
 from marketday.documents import CheckedFolder
-from marketday.store.texts import Texts
+from marketday.store.blobs import BlobStore
+from tests.support.articles import write
 
 BULLETIN = "/articles/bulletins/town/2025-06-30.html"
 
@@ -114,7 +114,7 @@ def test_bulletins_follow_the_store_whatever_the_folder_holds(workspace, monkeyp
     assert astuple(workspace.docs.index(allow_empty=True)) == (0, 0, 1, 0)
     workspace.docs.index(allow_empty=True, rebuild=True)
     assert found(workspace, "parsnip") == [name]
-    monkeypatch.delattr(Texts, "get")
+    monkeypatch.delattr(BlobStore, "get")
     assert astuple(workspace.docs.follow_bulletins()) == (0, 0, 0, 1)
 
 

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from search.writing import write
 
 from marketday import MarketdayError, UsageError, Workspace
-from marketday.search import bulk
-from marketday.search.cluster import Cluster
+from marketday.search.opensearch import backend
+from marketday.search.opensearch.connection import Cluster
 from services.daemon import free_ports
+from tests.support.articles import write
 
 pytestmark = pytest.mark.slow
 
@@ -28,13 +28,13 @@ def cluster(opensearch, monkeypatch):
 
 
 @contextmanager
-def stand_in(reply):
+def stand_in(response):
     """For the answers that a healthy node without logins never gives."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
-            status, body = reply(self)
+            status, body = response(self)
             self.send_response(status)
             self.send_header("content-type", "application/json")
             self.end_headers()
@@ -102,13 +102,13 @@ def test_another_programs_index_is_left_alone(cluster):
 def test_only_the_items_that_a_busy_server_turned_away_are_sent_again():
     sent = []
 
-    def reply(request):
+    def response(request):
         sent.append(request.body.count(b"\n"))
         fates = [{"status": 200}, {"status": 429, "error": {}}][: sent[-1]]
         return 200, {"items": [{"delete": fate} for fate in fates]}
 
-    with stand_in(reply) as host:
-        bulk.send(Cluster(f"http://{host}/p"), "p", [bulk.delete("c", key) for key in "ab"])
+    with stand_in(response) as host:
+        backend.send(Cluster(f"http://{host}/p"), "p", [backend.delete("c", key) for key in "ab"])
     assert sent == [2, 1]
 
 
@@ -117,12 +117,12 @@ def test_only_the_items_that_a_busy_server_turned_away_are_sent_again():
 def test_password_reaches_the_server_and_no_message_or_log(monkeypatch, caplog, status, in_url):
     logins = []
 
-    def reply(request):
+    def response(request):
         logins.append(b64decode(request.headers["authorization"].split()[1]))
         return status, {"error": {"type": "refused", "reason": "no"}}
 
     caplog.set_level(logging.DEBUG)
-    with stand_in(reply) as host, pytest.raises(MarketdayError, match=str(status)) as raised:
+    with stand_in(response) as host, pytest.raises(MarketdayError, match=str(status)) as raised:
         if not in_url:
             monkeypatch.setenv("MARKETDAY_SEARCH_USER", "me")
             monkeypatch.setenv("MARKETDAY_SEARCH_PASSWORD", "hush/@#hush")

@@ -7,10 +7,10 @@ import uuid
 from contextlib import ExitStack, suppress
 
 import pytest
-from needs import unavailable
-from sites import Bench
 
 import services
+from tests.support.harness import Harness
+from tests.support.skips import unavailable
 
 
 def provided(service):
@@ -65,8 +65,8 @@ def root(on_hdfs):
 
 
 @pytest.fixture
-def bench(tmp_path, market, root):
-    return Bench(tmp_path, market, f"{root}/store")
+def harness(tmp_path, market, root):
+    return Harness(tmp_path, market, f"{root}/store")
 
 
 class Machine:
@@ -91,11 +91,11 @@ class Machine:
     def start(self, *arguments):
         return self.python("-m", "marketday", *arguments)
 
-    def crawl_until(self, requests, bench, *options):
+    def crawl_until(self, requests, harness, *options):
         """Start a crawl, and return when the market has answered that many requests."""
         reached = threading.Event()
-        bench.market.after(requests, reached.set)
-        process = self.start(*bench.arguments(*options))
+        harness.market.after(requests, reached.set)
+        process = self.start(*harness.arguments(*options))
         while not reached.wait(0.1):
             assert process.poll() is None or reached.is_set(), process.communicate()
         return process

@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import pytest
 from hdfs_native import Client
-from sites import Bench
 
 from marketday import Workspace
 from services import hadoop
+from tests.support.harness import Harness
 
 pytestmark = pytest.mark.slow
 
@@ -32,14 +32,14 @@ def hadoop_conf_dir(hdfs, tmp_path, monkeypatch):
     monkeypatch.setenv("HADOOP_CONF_DIR", str(folder))
 
 
-def test_files_have_three_replicas_unless_told_otherwise(bench, hdfs, root):
-    bench.crawl()
+def test_files_have_three_replicas_unless_told_otherwise(harness, hdfs, root):
+    harness.crawl()
     assert layouts(hdfs, root) == ({3}, {128 * MB})
 
 
 @pytest.mark.usefixtures("hadoop_conf_dir")
 def test_hadoop_conf_dir_names_the_namenode_and_shapes_the_files(tmp_path, market, hdfs, root):
-    Bench(tmp_path, market, f"hdfs://{urlsplit(root).path}").crawl()
+    Harness(tmp_path, market, f"hdfs://{urlsplit(root).path}").crawl()
     assert layouts(hdfs, root) == ({1}, {32 * MB})
     assert len(Workspace(root).prices()) == len(market.quotes)
 
@@ -47,25 +47,25 @@ def test_hadoop_conf_dir_names_the_namenode_and_shapes_the_files(tmp_path, marke
 @pytest.mark.usefixtures("hadoop_conf_dir")
 def test_own_settings_outrank_hadoops_for_every_file(tmp_path, market, hdfs, root):
     Path("marketday.toml").write_text('[hdfs]\nreplication = 2\nblock_size = "64MB"')
-    bench = Bench(tmp_path, market, f"{root}/store")
-    bench.crawl(end="2025-06-20")
-    bench.crawl()
-    bench.workspace.compact()
-    bench.workspace.export(f"{root}/text/prices.tsv", format="tsv", append=True)
+    harness = Harness(tmp_path, market, f"{root}/store")
+    harness.crawl(end="2025-06-20")
+    harness.crawl()
+    harness.workspace.compact()
+    harness.workspace.export(f"{root}/text/prices.tsv", format="tsv", append=True)
     assert layouts(hdfs, root) == ({2}, {64 * MB})
     assert hdfs.shell("-stat", "%r %o", f"{root}/text/prices.tsv") == f"2 {64 * MB}\n"
 
 
-def test_datanode_killed_mid_crawl_loses_nothing_old_or_new(bench, market, hdfs, machine):
-    bench.crawl(end="2025-06-15")
+def test_datanode_killed_mid_crawl_loses_nothing_old_or_new(harness, market, hdfs, machine):
+    harness.crawl(end="2025-06-15")
     market.delay = 0.1
-    process = machine.crawl_until(10, bench, "--concurrency", 1)
+    process = machine.crawl_until(10, harness, "--concurrency", 1)
     hdfs.datanodes[0].kill()
     machine.finish(process)
 
     shutil.rmtree("cache")
-    assert bench.days() == bench.truth
-    report = bench.workspace.reparse(bench.path)
+    assert harness.days() == harness.truth
+    report = harness.workspace.reparse(harness.path)
     assert (report.rows, report.days_written) == (len(market.quotes), 0)
 
 
@@ -85,16 +85,16 @@ def frozen(hdfs):
 
 @pytest.mark.parametrize("mishap", [killed, frozen])
 def test_namenode_lost_mid_crawl_fails_within_a_minute_and_the_next_run_resumes(
-    bench, market, hdfs, machine, mishap
+    harness, market, hdfs, machine, mishap
 ):
     market.delay = 0.1
-    process = machine.crawl_until(10, bench, "--concurrency", 1)
+    process = machine.crawl_until(10, harness, "--concurrency", 1)
     with mishap(hdfs):
         message = machine.finish(process, status=1, within=60).stderr
     assert hdfs.address in message and "Check that its server is up" in message
     assert "Traceback" not in message
 
     market.requests.clear()
-    machine.run(*bench.arguments())
-    assert bench.days() == bench.truth
-    assert len(bench.asked) <= market.pages - 5
+    machine.run(*harness.arguments())
+    assert harness.days() == harness.truth
+    assert len(harness.asked) <= market.pages - 5

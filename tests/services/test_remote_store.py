@@ -6,11 +6,11 @@ from collections import Counter
 from datetime import date
 
 import pytest
-from sites import by_day
 
 from marketday import Workspace
 from marketday.practice import Quote, generate
 from marketday.store.files import open_files
+from tests.support.harness import by_day
 
 pytestmark = pytest.mark.slow
 
@@ -46,27 +46,27 @@ def root(request):
     return request.getfixturevalue(f"on_{request.param}")
 
 
-def paths(bench, folder):
-    return [entry.path for entry in open_files(bench.workspace.store).list(folder)]
+def paths(harness, folder):
+    return [entry.path for entry in open_files(harness.workspace.store).list(folder)]
 
 
-def crawl_day_by_day(bench, days):
-    everything = bench.market.quotes
-    for last in sorted(bench.truth)[-days:]:
-        bench.market.quotes = [quote for quote in everything if quote.date <= last]
-        assert bench.crawl().complete
+def crawl_day_by_day(harness, days):
+    everything = harness.market.quotes
+    for last in sorted(harness.truth)[-days:]:
+        harness.market.quotes = [quote for quote in everything if quote.date <= last]
+        assert harness.crawl().complete
 
 
 def test_every_command_works_from_a_machine_that_has_never_seen_the_store(
-    bench, market, run, tmp_path, monkeypatch
+    harness, market, run, tmp_path, monkeypatch
 ):
     def on_a_new_machine(*arguments):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / f"disk-{next(disks)}"))
-        out = run(*arguments, "--store", bench.workspace.store, "--json").out
+        out = run(*arguments, "--store", harness.workspace.store, "--json").out
         return [json.loads(line) for line in out.splitlines()]
 
     disks, rows = iter(range(100)), len(market.quotes)
-    crawl = ("crawl", bench.path, "--base-url", market.url, "--rate", 0)
+    crawl = ("crawl", harness.path, "--base-url", market.url, "--rate", 0)
     (tmp_path / "own.csv").write_text("date,product,price\n2025-01-06,leek,1.5\n")
     file = ("own.csv", "--source", "own", "--unit", "kg", "--currency", "EUR")
 
@@ -77,70 +77,70 @@ def test_every_command_works_from_a_machine_that_has_never_seen_the_store(
     assert on_a_new_machine("query", "SELECT count(*) AS n FROM prices") == [{"n": rows + 1}]
     assert len(on_a_new_machine("export", "--at-version", 1, "--source", "mine")) == rows
     assert on_a_new_machine("compact", "--keep", 0)[0]["oldest_version"] > 1
-    (again,) = on_a_new_machine("reparse", bench.path)
+    (again,) = on_a_new_machine("reparse", harness.path)
     assert (again["rows"], again["days_written"]) == (rows, 0)
     exported = on_a_new_machine("export", "--source", "mine")
     quotes = (Quote(*(str(row[name]) for name in Quote._fields)) for row in exported)
-    assert by_day(quotes) == bench.truth
+    assert by_day(quotes) == harness.truth
 
 
-def test_two_machines_at_once_double_no_day(bench, market, machine, other_machine):
+def test_two_machines_at_once_double_no_day(harness, market, machine, other_machine):
     market.delay = 0.1
-    both = [(each, each.start(*bench.arguments("--json"))) for each in (machine, other_machine)]
+    both = [(each, each.start(*harness.arguments("--json"))) for each in (machine, other_machine)]
     reports = [json.loads(each.finish(process).stdout) for each, process in both]
-    assert bench.asked.count(14) == 2, "they did not overlap"
+    assert harness.asked.count(14) == 2, "they did not overlap"
     assert sum(report["days_written"] for report in reports) == 20
-    assert bench.days() == bench.truth
+    assert harness.days() == harness.truth
 
 
-def test_killed_crawl_resumes_where_it_was(bench, market, machine):
+def test_killed_crawl_resumes_where_it_was(harness, market, machine):
     market.delay = 0.05
-    process = machine.crawl_until(18, bench, "--concurrency", 1)
+    process = machine.crawl_until(18, harness, "--concurrency", 1)
     process.kill()
     process.wait()
-    assert bench.days().items() <= bench.truth.items()
+    assert harness.days().items() <= harness.truth.items()
 
     market.requests.clear()
-    machine.run(*bench.arguments())
-    assert bench.days() == bench.truth
-    assert len(bench.asked) <= 15
-    assert bench.workspace.reparse(bench.path).rows == len(market.quotes)
+    machine.run(*harness.arguments())
+    assert harness.days() == harness.truth
+    assert len(harness.asked) <= 15
+    assert harness.workspace.reparse(harness.path).rows == len(market.quotes)
 
 
-def test_compaction_keeps_old_versions_until_told_and_then_leaves_one_file_of_each(bench, market):
-    crawl_day_by_day(bench, days=4)
-    first_version = bench.days(at_version=1)
-    bench.workspace.compact()
-    assert bench.days(at_version=1) == first_version != bench.truth
+def test_compaction_keeps_old_versions_until_told_and_then_leaves_one_file_of_each(harness, market):
+    crawl_day_by_day(harness, days=4)
+    first_version = harness.days(at_version=1)
+    harness.workspace.compact()
+    assert harness.days(at_version=1) == first_version != harness.truth
 
-    bench.workspace.compact(keep=0)
-    assert len(paths(bench, "archive")) == len(paths(bench, "prices/source=mine")) == 1
-    assert bench.days() == bench.truth
-    report = bench.workspace.reparse(bench.path)
+    harness.workspace.compact(keep=0)
+    assert len(paths(harness, "archive")) == len(paths(harness, "prices/source=mine")) == 1
+    assert harness.days() == harness.truth
+    report = harness.workspace.reparse(harness.path)
     assert (report.rows, report.days_written) == (len(market.quotes), 0)
 
 
-def test_compaction_beside_another_machines_crawl_loses_nothing(bench, market, machine):
-    crawl_day_by_day(bench, days=2)
+def test_compaction_beside_another_machines_crawl_loses_nothing(harness, market, machine):
+    crawl_day_by_day(harness, days=2)
     market.quotes = generate(days=30, products=9, seed=1)  # every stored day changes
     market.delay = 0.1
-    process = machine.crawl_until(1, bench, "--from", "2025-01-01", "--concurrency", 1)
+    process = machine.crawl_until(1, harness, "--from", "2025-01-01", "--concurrency", 1)
     while process.poll() is None:
-        bench.workspace.compact(keep=0)
+        harness.workspace.compact(keep=0)
     machine.finish(process)
-    assert bench.days() == bench.truth
-    report = bench.workspace.reparse(bench.path)
+    assert harness.days() == harness.truth
+    report = harness.workspace.reparse(harness.path)
     assert (report.rows, report.days_written) == (len(market.quotes), 0)
 
 
 @pytest.mark.parametrize("moment", ["midway", "before its state is noted"])
-def test_append_that_is_killed_adds_each_day_once(bench, market, root, machine, moment):
-    store, target = bench.workspace.store, f"{root}/text/prices.tsv"
-    bench.crawl()
-    bench.workspace.export(target, format="tsv", append=True)
+def test_append_that_is_killed_adds_each_day_once(harness, market, root, machine, moment):
+    store, target = harness.workspace.store, f"{root}/text/prices.tsv"
+    harness.crawl()
+    harness.workspace.export(target, format="tsv", append=True)
     # Enough that half of it fills several of HDFS's packets.
     market.quotes = generate(days=100, last=date(2025, 9, 18), products=9)
-    bench.crawl()
+    harness.crawl()
 
     machine.finish(machine.python("-c", DYING_APPEND, store, target, moment), -signal.SIGKILL)
     added = Workspace(store).export(target, format="tsv", append=True)
@@ -148,5 +148,5 @@ def test_append_that_is_killed_adds_each_day_once(bench, market, root, machine, 
 
     header, *lines = open_files(f"{root}/text").read("prices.tsv").decode().splitlines()
     rows = [dict(zip(header.split("\t"), line.split("\t"), strict=True)) for line in lines]
-    assert by_day(Quote(*map(row.get, Quote._fields)) for row in rows) == bench.truth
+    assert by_day(Quote(*map(row.get, Quote._fields)) for row in rows) == harness.truth
     assert Counter(row["version"] for row in rows) == {"1": len(market.quotes)}

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from needs import unavailable
 from polars.testing import assert_frame_equal
-from sites import HTML, Bench
 
 from marketday.practice import Fault, generate
+from tests.support.harness import HTML, Harness
+from tests.support.skips import unavailable
 
 pytestmark = pytest.mark.slow
 
@@ -62,11 +62,11 @@ def executors_of(process):
 
 
 def test_executors_share_the_rate_and_publish_what_a_local_crawl_does(
-    bench, market, machine, tmp_path
+    harness, market, machine, tmp_path
 ):
     rate, window = 8, 3
     market.storm(share=0.05, faults=[Fault.CUT])
-    process = machine.crawl_until(30, bench, "--rate", rate, *SPARK)
+    process = machine.crawl_until(30, harness, "--rate", rate, *SPARK)
     assert len(executors_of(process)) == 2
     assert json.loads(machine.finish(process).stdout)["proof"] == "counted"
 
@@ -74,44 +74,46 @@ def test_executors_share_the_rate_and_publish_what_a_local_crawl_does(
     busiest = max(sum(start <= at < start + window for at in times) for start in times)
     assert busiest <= rate * window + 4  # two executors at the full rate would make 48
 
-    local = Bench(tmp_path, market)
+    local = Harness(tmp_path, market)
     local.crawl()
-    here, there = (each.workspace.prices().drop("page") for each in (local, bench))
-    assert there.equals(here) and bench.days() == bench.truth
+    here, there = (each.workspace.prices().drop("page") for each in (local, harness))
+    assert there.equals(here) and harness.days() == harness.truth
 
 
-def test_executor_killed_mid_crawl_doubles_nothing(bench, market, machine):
+def test_executor_killed_mid_crawl_doubles_nothing(harness, market, machine):
     market.delay = 0.2
-    process = machine.crawl_until(30, bench, "--concurrency", 2, *SPARK)
+    process = machine.crawl_until(30, harness, "--concurrency", 2, *SPARK)
     for executor in executors_of(process)[:1]:
         os.kill(executor, signal.SIGKILL)
     assert json.loads(machine.finish(process).stdout)["days_written"] == 60
-    repeated = [page for page, times in Counter(bench.asked).items() if times > 1 and page > 1]
+    repeated = [page for page, times in Counter(harness.asked).items() if times > 1 and page > 1]
     assert repeated, "no task ran twice"
-    assert bench.days() == bench.truth
-    report = bench.workspace.reparse(bench.path)
+    assert harness.days() == harness.truth
+    report = harness.workspace.reparse(harness.path)
     assert (report.rows, report.days_written) == (len(market.quotes), 0)
 
 
-def test_reparse_applies_a_mended_definition_to_the_archive(bench, market, machine):
-    bench.define(HTML.replace('"CNY"', '"USD"'))
-    bench.crawl()
-    bench.define(HTML)
+def test_reparse_applies_a_mended_definition_to_the_archive(harness, market, machine):
+    harness.define(HTML.replace('"CNY"', '"USD"'))
+    harness.crawl()
+    harness.define(HTML)
     market.requests.clear()
-    report = machine.run("reparse", bench.path, "--store", bench.workspace.store, *SPARK)
+    report = machine.run("reparse", harness.path, "--store", harness.workspace.store, *SPARK)
     assert json.loads(report)["days_written"] == 60
-    assert set(bench.workspace.prices()["currency"]) == {"CNY"}
-    assert bench.days() == bench.truth and bench.asked == []
+    assert set(harness.workspace.prices()["currency"]) == {"CNY"}
+    assert harness.days() == harness.truth and harness.asked == []
 
 
-def test_manuals_pyspark_example_and_hive_view_give_the_current_rows(bench, market, root, machine):
+def test_manuals_pyspark_example_and_hive_view_give_the_current_rows(
+    harness, market, root, machine
+):
     def crawl_and_append():
-        bench.crawl()
-        bench.workspace.export(f"{root}/text/prices.tsv", format="tsv", append=True)
+        harness.crawl()
+        harness.workspace.export(f"{root}/text/prices.tsv", format="tsv", append=True)
 
     def block(language):
         (code,) = re.findall(rf"```{language}\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
-        code = code.replace("hdfs://namenode:8020/marketday", bench.workspace.store)
+        code = code.replace("hdfs://namenode:8020/marketday", harness.workspace.store)
         return code.replace("hdfs://namenode:8020", root)
 
     crawl_and_append()
@@ -120,9 +122,9 @@ def test_manuals_pyspark_example_and_hive_view_give_the_current_rows(bench, mark
     crawl_and_append()
     machine.finish(machine.python("-c", READER, block("python"), block("sql")))
 
-    stored = bench.workspace.prices()
+    stored = harness.workspace.prices()
     # Text cannot tell an empty list from none.
-    view = pl.read_parquet("from-view/*.parquet").with_columns(pl.col("flags").fill_null([]))
-    assert set(view["version"]) == {1, 2}
-    for read in (pl.read_parquet("from-example/*.parquet"), view):
+    snapshot = pl.read_parquet("from-view/*.parquet").with_columns(pl.col("flags").fill_null([]))
+    assert set(snapshot["version"]) == {1, 2}
+    for read in (pl.read_parquet("from-example/*.parquet"), snapshot):
         assert_frame_equal(read.select(stored.columns), stored, check_row_order=False)

@@ -4,11 +4,11 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-import samples
 
 from marketday import Workspace
-from marketday.practice import Reply
+from marketday.practice import Response
 from marketday.sources import catalog
+from tests.support import builtin_samples as samples
 
 BUILT_IN = {source.name: source for source in catalog.built_in()}
 
@@ -50,7 +50,9 @@ def test_manual_says_what_a_source_was_checked_against_and_which_key_it_needs(na
 
 
 def recorded(site, address, path):
-    site.route(address, lambda _: Reply(path.read_bytes(), content_type="application/octet-stream"))
+    site.route(
+        address, lambda _: Response(path.read_bytes(), content_type="application/octet-stream")
+    )
 
 
 def prices(rows, product):
@@ -59,8 +61,8 @@ def prices(rows, product):
 
 
 @pytest.mark.parametrize("language", ["en", "np"])
-def test_kalimati_reads_a_recorded_reply(shared, site, crawl, language):
-    path = shared / f"data/world/replies/kalimati-{language}-2026-08-22.json"
+def test_kalimati_reads_a_recorded_response(shared, site, crawl, language):
+    path = shared / f"data/world/responses/kalimati-{language}-2026-08-22.json"
     recorded(site, "/api/daily-prices/en", path)
     rows = crawl("kalimati")
     listed = json.loads(path.read_bytes())["prices"]
@@ -90,7 +92,7 @@ def test_wfp_reads_the_recorded_file_without_its_row_of_tags(shared, site, crawl
     assert [None, 16.13, None] in prices(rows, "Maize")
 
 
-def test_xinfadi_reads_a_recorded_reply(shared, site, crawl):
-    recorded(site, "/getPriceData.html", shared / "data/china/xinfadi-api/reply-2026-10-06.json")
+def test_xinfadi_reads_a_recorded_response(shared, site, crawl):
+    recorded(site, "/getPriceData.html", shared / "data/china/xinfadi-api/response-2026-10-06.json")
     rows = crawl("xinfadi", "2026-10-06", "2026-10-06")
     assert (len(rows), rows["avg"].null_count()) == (474, 0)

@@ -1,11 +1,12 @@
 from datetime import date
 
 import pytest
-import sites
 
 from marketday import UsageError
-from marketday.crawl import requests
-from marketday.sources import Call, catalog, template
+from marketday.config import template
+from marketday.http import requests
+from marketday.sources import RequestTemplate, catalog
+from tests.support import harness as sites
 
 
 @pytest.mark.parametrize(
@@ -44,14 +45,16 @@ def test_dates_are_written_as_the_site_wants_them():
 
 
 def test_values_are_escaped_for_their_place_and_never_read_as_templates():
-    call = Call(url="http://127.0.0.1/{p}", form={"name": "{p}", "from": "{from}"}, encoding="gbk")
+    call = RequestTemplate(
+        url="http://127.0.0.1/{p}", form={"name": "{p}", "from": "{from}"}, encoding="gbk"
+    )
     request = requests.build(call, {"p": "葱/&${HOME}", "from": None})
     assert request.url == "http://127.0.0.1/%B4%D0%2F%26%24%7BHOME%7D"
     assert request.body == b"name=%B4%D0%2F%26%24%7BHOME%7D"
 
 
 def test_page_number_in_a_json_body_is_a_number():
-    call = Call.model_validate(
+    call = RequestTemplate.model_validate(
         {"url": "http://127.0.0.1/", "json": {"page": "{page}", "q": ["p{page}"]}}
     )
     assert requests.build(call, {"page": 2}).body == b'{"page": 2, "q": ["p2"]}'

@@ -8,8 +8,8 @@ import pytest
 from deltalake import DeltaTable
 
 from marketday import StoreError, UsageError
-from marketday.model import ROW
-from marketday.store import Draft, Store, explained
+from marketday.schema import ROW
+from marketday.store import Draft, Store, translate_errors
 
 
 def day(number):
@@ -19,12 +19,12 @@ def day(number):
 def publish(store, days, product="葱", source="mine", base=None):
     rows = pl.DataFrame([{"date": day(n), "product": product} for n in days], schema=ROW)
     drafts = [Draft(day(n), 1, (), product, "counted", True, datetime.now(UTC)) for n in days]
-    base = base or store.view().ledger(source)
+    base = base or store.snapshot().ledger(source)
     return store.commit(base, drafts, [store.stage(source, rows)])
 
 
 def products(store, source="mine", version=None):
-    return store.view(version).scan(source).sort("date").collect()["product"].to_list()
+    return store.snapshot(version).scan(source).sort("date").collect()["product"].to_list()
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_replacing_a_day_leaves_its_neighbours_and_raises_its_version(store):
     publish(store, [1], "蒜")
     assert products(store) == ["葱", "蒜", "葱"]
     assert products(store, version=1) == ["葱"] * 3
-    days = store.view().ledger("mine").days
+    days = store.snapshot().ledger("mine").days
     assert [(d.version, d.store_version, d.event) for d in days.values()] == [
         (1, 1, 1),
         (2, 2, 4),
@@ -48,7 +48,7 @@ def test_replacing_a_day_leaves_its_neighbours_and_raises_its_version(store):
 
 
 def test_writer_that_missed_a_commit_of_its_source_is_refused(store):
-    stale = store.view().ledger("mine")
+    stale = store.snapshot().ledger("mine")
     assert publish(Store(store.url), [0])
     assert not publish(store, [0], base=stale)
     assert products(store) == ["葱"]
@@ -63,9 +63,9 @@ def test_machines_that_race_lose_and_double_nothing(store):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(machine, range(4)))
-    view = store.view()
-    assert [products(store, source) for source in view.sources()] == [["葱"] * 3] * 2
-    versions = [v for source in view.sources() for v in view.ledger(source).versions]
+    snapshot = store.snapshot()
+    assert [products(store, source) for source in snapshot.sources()] == [["葱"] * 3] * 2
+    versions = [v for source in snapshot.sources() for v in snapshot.ledger(source).versions]
     assert sorted((v.event, v.store_version) for v in versions) == [(n, n) for n in range(1, 13)]
 
 
@@ -75,10 +75,10 @@ def test_history_outlives_the_delta_log_in_few_manifests(store):
     for old in Path(store.url, "prices/_delta_log").glob("*.json"):
         if int(old.stem) < 19:
             old.unlink()
-    view = Store(store.url).view()
-    assert list(view.ledger("early").days) == [day(0)]
-    assert len(view.ledger("市场").days) == len(products(store, "市场")) == 20
-    assert len(view.ledger("市场").manifests) == 2
+    snapshot = Store(store.url).snapshot()
+    assert list(snapshot.ledger("early").days) == [day(0)]
+    assert len(snapshot.ledger("市场").days) == len(products(store, "市场")) == 20
+    assert len(snapshot.ledger("市场").manifests) == 2
 
 
 def test_table_opens_without_marketday(tmp_path):
@@ -96,16 +96,16 @@ def test_table_opens_without_marketday(tmp_path):
 def test_newer_format_is_refused(store):
     Path(store.url, "format.json").write_text('{"format": 99}')
     with pytest.raises(StoreError, match=r"format 99.*Upgrade"):
-        store.view()
+        store.snapshot()
 
 
 def test_version_that_does_not_exist_is_refused(store):
     with pytest.raises(UsageError, match="its latest is 0"):
-        store.view(5)
+        store.snapshot(5)
 
 
 def test_store_that_cannot_be_written_is_explained(tmp_path):
     (tmp_path / "file").touch()
     store = Store(str(tmp_path / "file" / "store"))
-    with pytest.raises(StoreError, match="--store"), explained(store.url):
+    with pytest.raises(StoreError, match="--store"), translate_errors(store.url):
         store.create()

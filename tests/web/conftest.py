@@ -4,14 +4,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from needs import unavailable
-from search.writing import write
-from sites import Bench
-from web.visiting import HOSTILE, Site
 
 from marketday import Workspace
 from marketday.practice import Fault, PracticeMarket, generate
 from marketday.web import Dashboard
+from tests.support.articles import write
+from tests.support.harness import Harness
+from tests.support.skips import unavailable
+from tests.support.web_client import HOSTILE, Site
 
 SWITCHES = ("background-networking", "component-update", "sync", "default-apps", "extensions")
 
@@ -35,14 +35,14 @@ def site(tmp_path_factory):
     quotes = generate(days=1200, markets=2, products=3)
     quotes.insert(0, quotes[0]._replace(product=HOSTILE))
     with PracticeMarket(quotes, page_size=100) as market:
-        bench = Bench(folder, market)
-        bench.define(bench.path.read_text(encoding="utf-8").replace("size = 20", "size = 100"))
+        harness = Harness(folder, market)
+        harness.define(harness.path.read_text(encoding="utf-8").replace("size = 20", "size = 100"))
         market.spoil(9, Fault.ERROR_PAGE, times=99)
-        assert not bench.crawl(retries=0).complete
+        assert not harness.crawl(retries=0).complete
     body = f"Tomato prices peak in winter. {HOSTILE} [Go](javascript:alert(1))"
     write("method", body, folder / "articles", title="How we read prices")
     write("secret", "Tomato margins.", folder / "articles", visibility="internal")
-    workspace = Workspace(bench.workspace.store, folder=folder)
+    workspace = Workspace(harness.workspace.store, folder=folder)
     workspace.docs.index(folder / "articles")
     workspace.build()
     with serving(workspace) as site:
@@ -50,9 +50,9 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def live(bench):
+def live(harness):
     """The dashboard of a store that does not exist yet."""
-    with serving(Workspace(bench.workspace.store, folder=Path.cwd())) as site:
+    with serving(Workspace(harness.workspace.store, folder=Path.cwd())) as site:
         yield site
 
 

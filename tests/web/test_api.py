@@ -3,9 +3,9 @@ import io
 
 import openpyxl
 import pytest
-from web.visiting import HOSTILE
 
 from marketday.web.api import ROUTERS
+from tests.support.web_client import HOSTILE
 
 ROUTES = {route.path: route for router in ROUTERS for route in router.routes}
 NEEDED = {

@@ -3,7 +3,8 @@
 import csv
 
 import pytest
-from web.visiting import HOSTILE, PAGES
+
+from tests.support.web_client import HOSTILE, PAGES
 
 pytestmark = pytest.mark.slow
 

@@ -2,10 +2,10 @@ import socket
 from datetime import date, timedelta
 
 import pytest
-from web.visiting import HOSTILE, PAGES
 
 from marketday.practice import generate
-from marketday.web import inert
+from marketday.web import sanitize
+from tests.support.web_client import HOSTILE, PAGES
 
 
 @pytest.mark.parametrize("address", PAGES)
@@ -66,7 +66,7 @@ def test_archived_page_loses_all_that_could_run_or_load():
         "<html><body onload=a()><script>a()</script><meta http-equiv=refresh content=0>"
         "<img src=//x><a href=javascript:a()>go</a><table><tr><td style=x>葱</table>"
     )
-    html = inert.as_html(page, "text/html", "葱").partition("</style>")[2]
+    html = sanitize.as_html(page, "text/html", "葱").partition("</style>")[2]
     assert [word for word in ("a()", "refresh", "//x", "style=") if word in html] == []
     assert "葱" in html
 
@@ -80,17 +80,17 @@ def test_request_under_a_strange_name_is_refused(site):
     assert b"--host" in site.get("/", 400, Host="market.example").body
 
 
-def test_empty_store_says_what_to_do_and_new_days_need_no_restart(live, bench, market):
+def test_empty_store_says_what_to_do_and_new_days_need_no_restart(live, harness, market):
     for address in ("/", "/products", "/movers", "/alerts", "/averages", "/coverage"):
         assert "marketday" in live.get(address).text
-    bench.crawl()
+    harness.crawl()
     assert market.quotes[0].date in live.get("/").text
     later = date.fromisoformat(market.quotes[0].date) + timedelta(days=1)
     market.quotes[:0] = generate(days=1, last=later, products=9)
-    bench.crawl()
+    harness.crawl()
     assert str(later) in live.get("/").text
 
-    bench.workspace.accept("mine", "2025-01-01", reason="before the market opened")
+    harness.workspace.accept("mine", "2025-01-01", reason="before the market opened")
     assert "before the market opened" in live.get("/coverage").text
 
 

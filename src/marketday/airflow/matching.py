@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from marketday.airflow.asking import Partition, Span
 from marketday.airflow.extras import FORM, Versions
+from marketday.airflow.run_params import DateRange, Partition
 from marketday.errors import MarketdayError, UsageError, suggestion
 
 ByAsset = Mapping[str, Versions]
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
 class UnmatchedError(MarketdayError):
@@ -28,13 +28,13 @@ class MatchedDay:
     versions: Mapping[str, int]
 
 
-def match_asked(asked: Partition | Span | None, held: ByAsset) -> list[MatchedDay]:
+def match_asked(asked: Partition | DateRange | None, held: ByAsset) -> list[MatchedDay]:
     """The days of a manual or an interval run. It comes only once, so it gets all or fails."""
     match asked:
         case Partition(day, versions):
             (newest,) = _all_of([day], held)
             return [_pinned(newest, versions)]
-        case Span(first, last):
+        case DateRange(first, last):
             leader = next(iter(held))
             if days := [day for day in held[leader] if first <= day <= last]:
                 return _all_of(days, held)
@@ -112,8 +112,8 @@ def _pinned(newest: MatchedDay, versions: Mapping[str, int]) -> MatchedDay:
 
 
 def _listed(days: list[date]) -> str:
-    more = len(days[_MOST_NAMED:])
-    return ", ".join(map(str, days[:_MOST_NAMED])) + (f" and {more:,} more" if more else "")
+    more = len(days[_MAX_NAMED:])
+    return ", ".join(map(str, days[:_MAX_NAMED])) + (f" and {more:,} more" if more else "")
 
 
 def _end(versions: Versions) -> str:

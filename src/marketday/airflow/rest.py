@@ -78,12 +78,12 @@ class _Api:
     def _call(
         self, path: str, key: str, body: Mapping[str, object] | None = None, /, **query: object
     ) -> Any:
-        """The value of `key` in the reply to a GET, or to a POST of `body`."""
+        """The value of `key` in the response to a GET, or to a POST of `body`."""
         address = f"{self._url}/{path}?{urlencode(query)}".removesuffix("?")
         request = Request(address, json.dumps(body).encode() if body else None, self._headers)
         try:
-            with self._opener.open(request, timeout=_TIMEOUT) as reply:
-                return json.load(reply)[key]
+            with self._opener.open(request, timeout=_TIMEOUT) as response:
+                return json.load(response)[key]
         except HTTPError as error:
             problem = f"answered /{path} with status {error.code}. {_advice(error.code)}"
         except (OSError, HTTPException) as error:

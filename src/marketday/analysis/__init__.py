@@ -1,6 +1,6 @@
 """What prices tell: an index, movers, averages, seasons, alerts, forecasts and comparisons."""
 
 from marketday.analysis.analyst import Analyst
-from marketday.analysis.shortfall import TooLittleHistory
+from marketday.analysis.errors import TooLittleHistory
 
 __all__ = ["Analyst", "TooLittleHistory"]

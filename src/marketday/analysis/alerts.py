@@ -5,10 +5,10 @@ from typing import Final
 
 import polars as pl
 
-from marketday.analysis import anomalies, periods
+from marketday.analysis import anomalies, resample
 from marketday.analysis.daily import KEY
-from marketday.analysis.prices import RECENT_DAYS, Prices
-from marketday.analysis.shortfall import TooLittleHistory
+from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.price_frames import RECENT_DAYS, Prices
 
 NEEDS: Final = {
     "alps": f"3 years of prices, with {anomalies.ALPS_QUOTED:.0%} of their months",
@@ -64,14 +64,14 @@ def _of_months(
 ) -> dict[str, pl.DataFrame]:
     if not _THRESHOLDS.keys() & methods:
         return {}
-    months = periods.well_quoted(prices.means("month").join(series, on="series", how="semi"))
+    months = resample.well_quoted(prices.means("month").join(series, on="series", how="semi"))
     period = pl.col("period")
     if first == date.min:
-        first = periods.before(prices.latest, RECENT_DAYS)
+        first = resample.before(prices.latest, RECENT_DAYS)
         judged = months.filter(period == period.max().over("series"))
     else:
         judged = months
-    judged = judged.filter(period >= periods.start_of(first, "month"))
+    judged = judged.filter(period >= resample.start_of(first, "month"))
     found = {}
     if "alps" in methods:
         wanted = judged.select("series", date="period")
@@ -91,7 +91,7 @@ def level_of(method: str) -> pl.Expr:
 
 def _of_days(prices: Prices, series: pl.DataFrame) -> pl.DataFrame:
     since = series.select("series", "since")
-    days = prices.days(periods.before(min(since["since"]), anomalies.SPIKE_DAYS))
+    days = prices.days(resample.before(min(since["since"]), anomalies.SPIKE_DAYS))
     days = days.join(since, on="series").filter(
         pl.col("date") >= pl.col("since") - pl.duration(days=anomalies.SPIKE_DAYS)
     )

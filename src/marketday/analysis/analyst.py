@@ -13,16 +13,16 @@ from marketday import export
 from marketday.analysis import alerts, averages, comparison, forecasts, geks, movers, seasons
 from marketday.analysis.backtest import GRAINS
 from marketday.analysis.cache import Cache
-from marketday.analysis.daily import KEY, Stretch
-from marketday.analysis.prices import Prices
-from marketday.analysis.reading import Reader
+from marketday.analysis.daily import KEY, PriceChunk
+from marketday.analysis.loader import Loader
+from marketday.analysis.price_frames import Prices
 from marketday.analysis.scope import Choice, Scope
 from marketday.arguments import Day, Names, StrPath, days, listed
 from marketday.clean import Vocabulary
+from marketday.config.settings import Settings
 from marketday.errors import UsageError
-from marketday.quotes import Overlap, Quotes
-from marketday.settings import Settings
-from marketday.store import Store, explained
+from marketday.read.quotes import Overlap, Quotes
+from marketday.store import Store, translate_errors
 
 _MEGABYTE = 2**20
 
@@ -46,7 +46,7 @@ class Analyst:
         self._store, self._settings, self._overlap = store, settings, overlap
         self._vocabulary = cache(vocabulary)
         self._readers = Cache(16)
-        self._stretches = Cache(512 * _MEGABYTE, Stretch.size)
+        self._stretches = Cache(512 * _MEGABYTE, PriceChunk.size)
         self._answers = Cache(64 * _MEGABYTE, lambda kept: kept[0].estimated_size() + 20_000)
 
     def index(
@@ -203,10 +203,10 @@ class Analyst:
             return method(noting, *options), notes
 
         with self._prices(choice, end, category) as prices:
-            view = prices.reader.quotes.view
-            if not view.id:
+            snapshot = prices.reader.quotes.snapshot
+            if not snapshot.id:
                 self._store.require()
-            question = view.id, view.version, prices.scope, end, method, options
+            question = snapshot.id, snapshot.version, prices.scope, end, method, options
             rows, notes = self._answers.get(question, work_out)
         for note in notes:
             prices.note(note)
@@ -215,11 +215,11 @@ class Analyst:
     @contextmanager
     def _prices(self, choice: Choice, end: date, category: Names = ()) -> Iterator[Prices]:
         scope = Scope.of(choice, category, self._overlap, self._vocabulary)
-        with explained(self._store.url):
-            view = self._store.view()
+        with translate_errors(self._store.url):
+            snapshot = self._store.snapshot()
             reader = self._readers.get(
-                (view.id, view.version, scope.sources),
-                lambda: Reader(Quotes(view, self._overlap, scope.sources), self._stretches),
+                (snapshot.id, snapshot.version, scope.sources),
+                lambda: Loader(Quotes(snapshot, self._overlap, scope.sources), self._stretches),
             )
             yield Prices(reader, scope, end, choice.get("note") or (lambda _: None))
 

@@ -4,7 +4,7 @@ from typing import Final
 
 import polars as pl
 
-from marketday.analysis import periods
+from marketday.analysis import resample
 
 ALPS_MONTHS: Final = 36
 ALPS_QUOTED: Final = 0.7
@@ -36,7 +36,7 @@ def alps(months: pl.DataFrame) -> pl.DataFrame:
     spread = residual.std().over("series")
     return (
         months.lazy()
-        .with_columns(time=periods.number("month"), month=pl.col("period").dt.month())
+        .with_columns(time=resample.number("month"), month=pl.col("period").dt.month())
         .filter(is_long.over("series"))
         .with_columns(x=time - time.mean().over(season), y=price - price.mean().over(season))
         .with_columns(residual=y - slope * x)
@@ -55,13 +55,13 @@ def ifpa(months: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
 
     Growth over a quarter and over a year, each against the same month's in earlier years.
     """
-    known = months.lazy().select("series", "price", time=periods.number("month"))
+    known = months.lazy().select("series", "price", time=resample.number("month"))
     years = pl.LazyFrame({"back": range(IFPA_YEARS + 1)}, schema={"back": pl.Int32()})
     ends = (
         judged.lazy()
         .select("series", "period")
         .join(years, how="cross")
-        .with_columns(time=periods.number("month") - 12 * pl.col("back"))
+        .with_columns(time=resample.number("month") - 12 * pl.col("back"))
         .join(known, on=["series", "time"])
     )
     scored = judged.lazy().with_columns(score=0.0)

@@ -4,10 +4,10 @@ from datetime import date
 
 import polars as pl
 
-from marketday.analysis import periods
+from marketday.analysis import resample
 from marketday.analysis.daily import KEY
-from marketday.analysis.prices import Prices
-from marketday.analysis.shortfall import TooLittleHistory
+from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.price_frames import Prices
 
 _ITEM = ("period", "product", "spec", "unit", "currency")
 _YEAR = {"week": "52w", "month": "1y"}
@@ -15,21 +15,21 @@ _LOOK_BACK = 366
 
 
 def averages(prices: Prices, by: str, first: date) -> pl.DataFrame:
-    first = periods.start_of(prices.latest if first == date.min else first, by)
-    since = periods.start_of(periods.before(first, _LOOK_BACK), by)
+    first = resample.start_of(prices.latest if first == date.min else first, by)
+    since = resample.start_of(resample.before(first, _LOOK_BACK), by)
     series = prices.series(since)
-    means = periods.with_thin(prices.means(by, since), series)
+    means = resample.with_thin(prices.means(by, since), series)
     rows = means.filter(pl.col("period") >= first)
     if rows.is_empty():
         raise TooLittleHistory(
             f"There is no price from {first} on. The latest is of {prices.latest}."
         )
     prices.note_if_unfinished(by, means)
-    for name, span in (("change", periods.EVERY[by]), ("year_change", _YEAR[by])):
+    for name, span in (("change", resample.EVERY[by]), ("year_change", _YEAR[by])):
         earlier = means.filter(~pl.col("thin")).select(
             "series", pl.col("period").dt.offset_by(span), pl.col("price").alias(name)
         )
-        change = pl.when(~pl.col("thin")).then(periods.change(pl.col("price"), pl.col(name)))
+        change = pl.when(~pl.col("thin")).then(resample.change(pl.col("price"), pl.col(name)))
         rows = rows.join(earlier, on=["series", "period"], how="left")
         rows = rows.with_columns(change.alias(name))
     named = rows.join(series.select("series", "source", *KEY), on="series")

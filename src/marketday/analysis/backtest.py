@@ -32,8 +32,8 @@ GRAINS: Final = {
     "week": Grain(horizon=4, season=1, origins=52, longest=260, longest_gap=13),
     "month": Grain(horizon=3, season=12, origins=48, longest=240, longest_gap=6),
 }
-_LEAST_TO_FIT = 12
-_LEAST_ERRORS = 9
+_MIN_TO_FIT = 12
+_MIN_ERRORS = 9
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ class _Trial:
 
 def least_periods(horizon: int, level: int) -> int:
     """The shortest history that can do, if it has no gaps."""
-    return _LEAST_TO_FIT + _least_errors(level) + horizon - 1
+    return _MIN_TO_FIT + _least_errors(level) + horizon - 1
 
 
 def outlook(
@@ -76,7 +76,7 @@ def outlook(
     if spare < 0:
         return None
     # What history there is beyond the least is shared between fitting and testing.
-    to_fit = max(_LEAST_TO_FIT + spare // 2, len(history) - grain.origins - horizon + 1)
+    to_fit = max(_MIN_TO_FIT + spare // 2, len(history) - grain.origins - horizon + 1)
     origins = [at for at in range(to_fit - 1, len(history) - 1) if history[at] is not None]
 
     def trial(predict: Predict) -> _Trial:
@@ -108,7 +108,7 @@ def outlook(
 
 
 def _least_errors(level: int) -> int:
-    return max(_LEAST_ERRORS, math.ceil(level / (100 - level)))
+    return max(_MIN_ERRORS, math.ceil(level / (100 - level)))
 
 
 def _width(misses: Sequence[float], level: int) -> float:

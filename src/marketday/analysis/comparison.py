@@ -4,11 +4,11 @@ from collections import Counter
 
 import polars as pl
 
-from marketday.analysis import periods
+from marketday.analysis import resample
 from marketday.analysis.daily import KEY, RETAIL, in_words
-from marketday.analysis.prices import Prices
-from marketday.analysis.shortfall import TooLittleHistory, some_of
-from marketday.conversions import Converter
+from marketday.analysis.errors import TooLittleHistory, some_of
+from marketday.analysis.price_frames import Prices
+from marketday.fx.convert import Converter
 
 _ALIKE = ("commodity", "trade")
 
@@ -43,7 +43,7 @@ def compare(
         price_per_kg=per_kg,
         in_currency=pl.lit(currency, pl.String),
         spread=(per_kg - cheapest).round(9),
-        premium=periods.change(per_kg, cheapest),
+        premium=resample.change(per_kg, cheapest),
         missing="missing",
     )
 
@@ -65,7 +65,7 @@ def _recent(prices: Prices, within: int) -> pl.DataFrame:
             f"No quote within {within} days of the newest, so left out: {some_of(older)}. "
             "--within allows more."
         )
-    first = periods.before(min(fresh["newest"], default=prices.latest), within)
+    first = resample.before(min(fresh["newest"], default=prices.latest), within)
     quotes = (
         prices.days(first)
         .join(fresh.select("series", "newest", *KEY, *_ALIKE), on="series")
@@ -80,7 +80,7 @@ def _recent(prices: Prices, within: int) -> pl.DataFrame:
 def _with_rates(quotes: pl.DataFrame, prices: Prices, currency: str | None) -> pl.DataFrame:
     if currency is None:  # no price names one, so they can be compared as they stand
         return quotes.with_columns(rate=1.0)
-    converter = Converter(prices.reader.quotes.view, currency)
+    converter = Converter(prices.reader.quotes.snapshot, currency)
     found = converter.find(quotes.select("date", "currency").unique().rows())
     rates = pl.DataFrame(
         [(*need, float(conversion.rate)) for need, conversion in found.items()],

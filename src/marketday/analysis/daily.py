@@ -6,7 +6,7 @@ from typing import Final, Self
 
 import polars as pl
 
-from marketday.analysis import periods
+from marketday.analysis import resample
 from marketday.bulletins.figures import DOUBTFUL
 
 KEY: Final = ("market", "product", "spec", "unit", "currency")
@@ -26,7 +26,7 @@ _AGREEMENT = 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Stretch:
+class PriceChunk:
     """One source's prices over a range of days."""
 
     series: pl.DataFrame
@@ -61,7 +61,7 @@ class Stretch:
             days=pl.len().cast(pl.Int64),
             price=pl.col("avg").filter(~pl.col("typing_error")).last(),
         )
-        return cls(names.join(spans, on="series"), days, periods.means(days, "month"))
+        return cls(names.join(spans, on="series"), days, resample.means(days, "month"))
 
 
 def in_words(series: pl.DataFrame) -> list[str]:

@@ -6,14 +6,14 @@ from typing import Final
 
 import polars as pl
 
-from marketday.analysis import backtest, models, periods
+from marketday.analysis import backtest, models, resample
 from marketday.analysis.backtest import GRAINS
 from marketday.analysis.daily import KEY, in_words
-from marketday.analysis.prices import Prices
-from marketday.analysis.shortfall import TooLittleHistory, some_of
+from marketday.analysis.errors import TooLittleHistory, some_of
+from marketday.analysis.price_frames import Prices
 from marketday.errors import UsageError
 
-MOST_SERIES: Final = 200
+MAX_SERIES: Final = 200
 
 _FIGURES = {
     "by": pl.String(),
@@ -26,9 +26,9 @@ _FIGURES = {
 
 def forecasts(prices: Prices, by: str | None, horizon: int | None, level: int) -> pl.DataFrame:
     series = prices.current().select("series", "source", *KEY).sort(KEY)
-    if len(series) > MOST_SERIES:
+    if len(series) > MAX_SERIES:
         raise UsageError(
-            f"That is {len(series):,} series, and a forecast takes at most {MOST_SERIES}. "
+            f"That is {len(series):,} series, and a forecast takes at most {MAX_SERIES}. "
             "Choose with --product and --market."
         )
     days = prices.days().join(series, on="series", how="semi").sort("date")
@@ -67,10 +67,10 @@ def grain_of(dates: pl.Series) -> str:
 
 def history_of(days: pl.DataFrame, by: str) -> tuple[list[float | None], date]:
     """One series' log prices since its last long pause, one a period; and the last period."""
-    means = periods.well_quoted(periods.means(days, by))
+    means = resample.well_quoted(resample.means(days, by))
     grain, time = GRAINS[by], pl.col("time")
     pauses = (time.diff() > grain.longest_gap + 1).fill_null(False).cum_sum()
-    means = means.with_columns(time=periods.number(by))
+    means = means.with_columns(time=resample.number(by))
     means = means.filter(pauses == pauses.max(), time > time.max() - grain.longest)
     logs = dict(zip(means["time"], means["price"].log(), strict=True))
     if not logs:
@@ -84,7 +84,7 @@ def _forecast(days: pl.DataFrame, by: str, horizon: int, level: int) -> pl.DataF
         return pl.DataFrame(schema=_FIGURES)
     rows = [
         (
-            *(by, periods.after(last, step + 1, by)),
+            *(by, resample.after(last, step + 1, by)),
             *(round(math.exp(log), 4) for log in (value, value - width, value + width)),
             *(seen.model, seen.challenger, seen.model_error, seen.last_price_error),
         )

@@ -9,10 +9,10 @@ from typing import Final, NamedTuple
 
 import polars as pl
 
-from marketday.analysis import periods
-from marketday.analysis.prices import Prices
-from marketday.analysis.shortfall import TooLittleHistory
-from marketday.model import named_days
+from marketday.analysis import resample
+from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.price_frames import Prices
+from marketday.schema import format_days
 
 WINDOW: Final = 13
 _SPARSE, _MANY_SERIES = 1 / 5, 20
@@ -31,13 +31,13 @@ class Level(NamedTuple):
 def index(prices: Prices, by: str, first: date) -> pl.DataFrame:
     means = prices.means(by, first)
     if by != "day":
-        means = periods.with_thin(means, prices.series(periods.start_of(first, by)))
+        means = resample.with_thin(means, prices.series(resample.start_of(first, by)))
         means = means.filter(~pl.col("thin"))
     counts = means["period"].value_counts().sort("period")
     usual = pl.col("count").rolling_median(WINDOW, min_samples=1, center=True)
     is_sparse = (usual >= _MANY_SERIES) & (pl.col("count") < usual * _SPARSE)
     if len(sparse := counts.filter(is_sparse)["period"]):
-        prices.note(f"Too few products were quoted for an index: {named_days(list(sparse), 5)}.")
+        prices.note(f"Too few products were quoted for an index: {format_days(list(sparse), 5)}.")
     calendar = counts.filter(~is_sparse)["period"]
     means = means.filter(pl.col("period").is_in(calendar.implode()))
     levels = spliced(jevons(means, calendar)) if len(calendar) else []
@@ -52,7 +52,7 @@ def index(prices: Prices, by: str, first: date) -> pl.DataFrame:
     if not linked.all():
         prices.note(
             f"No product links these to the other {by}s, so they have no index: "
-            f"{named_days(calendar.filter(~linked).to_list(), 5)}. --from starts one there."
+            f"{format_days(calendar.filter(~linked).to_list(), 5)}. --from starts one there."
         )
     prices.note_if_unfinished(by, means)
     values = [level.value for level in levels if level.chain == longest]

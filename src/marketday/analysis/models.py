@@ -9,7 +9,7 @@ from typing import Any
 Predict = Callable[[Sequence[float], int], Sequence[float]]
 """From a history and a number of steps to the values that follow."""
 
-_LEAST_SEASONS = 3
+_MIN_SEASONS = 3
 
 
 def are_installed() -> bool:
@@ -27,7 +27,7 @@ def fitted(history: Sequence[float], season: int) -> dict[str, Predict]:
     import numpy as np
     from statsforecast.models import ARIMA, AutoETS, Theta
 
-    if len(history) < _LEAST_SEASONS * season:
+    if len(history) < _MIN_SEASONS * season:
         season = 1
     candidates: dict[str, Any] = {
         "ETS": AutoETS(season_length=season, model="AZZ"),

@@ -4,20 +4,20 @@ from typing import Final
 
 import polars as pl
 
-from marketday.analysis import periods
+from marketday.analysis import resample
 from marketday.analysis.daily import KEY
-from marketday.analysis.prices import Prices
-from marketday.analysis.shortfall import TooLittleHistory
+from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.price_frames import Prices
 
 SLACK: Final = {"day": 13, "week": 3, "month": 10, "year": 20}
 """By how many days the earlier quote may miss. A day's slack spans a market's holidays."""
 
 
 def movers(prices: Prices, over: str, limit: int) -> pl.DataFrame:
-    target = pl.col("today").dt.offset_by(f"-{periods.EVERY[over]}")
+    target = pl.col("today").dt.offset_by(f"-{resample.EVERY[over]}")
     series = prices.current().filter(pl.col("last") == pl.col("today")).drop("price")
     series = series.with_columns(target=target)
-    first = periods.before(min(series["target"]), SLACK[over])
+    first = resample.before(min(series["target"]), SLACK[over])
     days = prices.days(first).select("series", "date", "avg", "typing_error")
     days = days.join(series.select("series", "market", "today", "target"), on="series")
     now = days.filter(pl.col("date") == pl.col("today"), ~pl.col("typing_error"))
@@ -30,7 +30,7 @@ def movers(prices: Prices, over: str, limit: int) -> pl.DataFrame:
     change = pl.col("change")
     moves = (
         series.join(pairs, on="series")
-        .with_columns(change=periods.change(pl.col("price"), pl.col("before")))
+        .with_columns(change=resample.change(pl.col("price"), pl.col("before")))
         .select("source", *KEY, "since", "before", "date", "price", "change")
         .sort(-change, *KEY)
     )

@@ -1,15 +1,109 @@
 """A picture of each analysis' rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+import io
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from marketday.analysis.canvas import canvas
 from marketday.analysis.daily import KEY, in_words
-from marketday.analysis.shortfall import Note
+from marketday.analysis.errors import Note
+from marketday.errors import MarketdayError, UsageError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FORMATS = ("png", "svg", "pdf")
+_FIRST_CHOICE = (
+    *("DejaVu Sans", "Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "Microsoft YaHei"),
+    *("PingFang SC", "Hiragino Sans GB", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "SimHei"),
+)
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a site's dollar signs are not formulas
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "date.converter": "concise",
+}
+
+
+def check(path: Path) -> str:
+    """The file's format, if a plot can be made at all."""
+    if (format := path.suffix.lower().removeprefix(".")) not in _FORMATS:
+        raise UsageError(f"--plot: {path.name} must end in .png, .svg or .pdf.")
+    if not find_spec("matplotlib"):
+        raise MarketdayError("--plot needs matplotlib. Run `pip install 'marketday[plot]'`.")
+    return format
+
+
+@contextmanager
+def canvas(path: Path, texts: Iterable[str], note: Note) -> Iterator["Figure"]:
+    format = check(path)
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    families, lacking = _fonts_for(set("".join(texts)))
+    if lacking:
+        note(
+            f"No installed font has {''.join(sorted(lacking)[:8])}, so the plot shows boxes there. "
+            "For Chinese, install a CJK font such as Noto Sans CJK (Debian: fonts-noto-cjk)."
+        )
+    with rc_context(_STYLE | {"font.family": families}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield (figure := Figure(figsize=(9, 4.5), dpi=150, layout="constrained"))
+        figure.savefig(image := io.BytesIO(), format=format)
+    try:
+        path.write_bytes(image.getvalue())
+    except OSError as error:
+        raise MarketdayError(f"{path} cannot be written: {error.strerror or error}.") from None
+
+
+def _fonts_for(characters: set[str]) -> tuple[list[str], set[str]]:
+    """Families that between them draw these characters, and the characters that none does."""
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    families, lacking = [_FIRST_CHOICE[0]], {c for c in characters if c.isprintable()}
+    for family in _installed_families():
+        with suppress(OSError, RuntimeError, ValueError):  # removed since it was listed, or damaged
+            font = get_font(findfont(FontProperties(family=[family]), fallback_to_default=False))
+            if drawn := {c for c in lacking if font.get_char_index(ord(c))}:
+                families.append(family)
+                lacking -= drawn
+        if not lacking:
+            break
+    return list(dict.fromkeys(families)), lacking
+
+
+def _installed_families() -> Iterator[str]:
+    from matplotlib.font_manager import findSystemFonts, fontManager
+
+    def families() -> set[str]:
+        # Last Resort "has" every character, as a box.
+        regular = (font for font in fontManager.ttflist if font.weight == 400)
+        return {font.name for font in regular if "LastResort" not in font.name.replace(" ", "")}
+
+    listed = families()
+    yield from (family for family in _FIRST_CHOICE if family in listed)
+    yield from sorted(listed)
+    # matplotlib lists the fonts once, and would never see one installed on our advice.
+    for file in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+        with suppress(OSError, RuntimeError, ValueError):
+            fontManager.addfont(file)
+    yield from sorted(families() - listed)
+
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +112,7 @@ if TYPE_CHECKING:
 Draw = Callable[["Figure", pl.DataFrame, Note], None]
 
 _BLUE, _ORANGE, _GREY = "#2b6a99", "#c8553d", "#9a9a9a"
-_MOST_BARS, _MOST_PANELS = 40, 6
+_MAX_BARS, _MAX_PANELS = 40, 6
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _PAST_SHOWN = {"day": timedelta(90), "week": timedelta(365), "month": timedelta(3 * 365)}
 
@@ -42,7 +136,7 @@ def index(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
 
 def changes(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
     percent = pl.col("change") * 100
-    rows = _first(rows.sort(-percent.abs()), _MOST_BARS, "changes", note).sort(-percent)
+    rows = _first(rows.sort(-percent.abs()), _MAX_BARS, "changes", note).sort(-percent)
     label = pl.format("{}%", percent.round(1))
     _bars(figure, rows, percent, label, note, signed=True).set_xlabel("change, %")
 
@@ -74,7 +168,7 @@ def alerts(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
     score = pl.col("score").fill_null(0)
     # The methods' scales differ, so each gets its turn.
     rank = score.abs().rank("ordinal", descending=True).over("method")
-    rows = _first(rows.sort(rank), _MOST_BARS, "alerts", note).sort("method", -score)
+    rows = _first(rows.sort(rank), _MAX_BARS, "alerts", note).sort("method", -score)
     _bars(figure, rows, score, label, note, signed=True).set_xlabel("standard deviations")
 
 
@@ -113,7 +207,7 @@ def _bars(
     note: Note,
     signed: bool = False,
 ) -> "Axes":
-    rows = _first(rows, _MOST_BARS, "rows", note).with_columns(value=value, label=label)
+    rows = _first(rows, _MAX_BARS, "rows", note).with_columns(value=value, label=label)
     figure.set_figheight(1.3 + 0.25 * len(rows))
     axes, places = figure.subplots(), range(len(rows))
     colours = [_ORANGE if signed and value > 0 else _BLUE for value in rows["value"]]
@@ -131,9 +225,9 @@ def _panels(
 ) -> Iterator[tuple["Axes", pl.DataFrame]]:
     """One for each series, since their prices need not share a scale."""
     series = sorted(rows.partition_by(KEY), key=len, reverse=True)
-    if len(series) > _MOST_PANELS:
-        note(_shown(_MOST_PANELS, len(series), "series"))
-    series = series[:_MOST_PANELS]
+    if len(series) > _MAX_PANELS:
+        note(_shown(_MAX_PANELS, len(series), "series"))
+    series = series[:_MAX_PANELS]
     columns = min(len(series), 2)
     lines = -(-len(series) // columns)
     figure.set_size_inches(9 if columns == 1 else 11, max(4.5, 3 * lines))

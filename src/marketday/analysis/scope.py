@@ -6,10 +6,10 @@ from typing import Self, TypedDict
 
 import polars as pl
 
-from marketday.analysis.shortfall import Note
+from marketday.analysis.errors import Note
 from marketday.arguments import Names, listed
 from marketday.clean import Vocabulary
-from marketday.quotes import Overlap
+from marketday.read.quotes import Overlap
 from marketday.sources import catalog
 
 

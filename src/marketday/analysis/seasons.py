@@ -5,19 +5,19 @@ from typing import Final
 
 import polars as pl
 
-from marketday.analysis import periods
+from marketday.analysis import resample
 from marketday.analysis.daily import KEY, in_words
-from marketday.analysis.prices import Prices
-from marketday.analysis.shortfall import TooLittleHistory, some_of
+from marketday.analysis.errors import TooLittleHistory, some_of
+from marketday.analysis.price_frames import Prices
 
 YEARS: Final = 5
-LEAST_YEARS: Final = 2
+MIN_YEARS: Final = 2
 
 
 def seasons(prices: Prices) -> pl.DataFrame:
     year = prices.latest.year
     first = date(year - YEARS, 1, 1)
-    months = periods.well_quoted(prices.means("month", first)).with_columns(
+    months = resample.well_quoted(prices.means("month", first)).with_columns(
         month=pl.col("period").dt.month().cast(pl.Int64), is_now=pl.col("period").dt.year() == year
     )
     price = pl.col("price")
@@ -25,9 +25,9 @@ def seasons(prices: Prices) -> pl.DataFrame:
         months.filter(~pl.col("is_now"))
         .group_by("series", "month")
         .agg(normal=price.median(), low=price.min(), high=price.max(), years=pl.len())
-        .filter(pl.col("years") >= LEAST_YEARS)
+        .filter(pl.col("years") >= MIN_YEARS)
     )
-    need = f"A normal year needs the same month's prices in {LEAST_YEARS} years before {year}"
+    need = f"A normal year needs the same month's prices in {MIN_YEARS} years before {year}"
     if normal.is_empty():
         raise TooLittleHistory(f"{need}, and no product has them.")
     series = prices.series(first).filter(pl.col("last") >= first)
@@ -43,7 +43,7 @@ def seasons(prices: Prices) -> pl.DataFrame:
             pl.col("years").fill_null(0).cast(pl.Int64),
             year=pl.lit(year, pl.Int64),
             price=price,
-            change=periods.change(price, pl.col("normal")),
+            change=resample.change(price, pl.col("normal")),
         )
         .sort(*KEY, "month")
     )

@@ -1,7 +1,7 @@
 """Daily bulletins, made from published days. Pure."""
 
 from marketday.bulletins.figures import MarketFigures, figures, previous_days
-from marketday.bulletins.text import Heading, Language, for_market, render
+from marketday.bulletins.render import Heading, Language, for_market, render
 
 __all__ = [
     "Heading",

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from marketday.clean.tables import read_toml
 from marketday.clean.text import any_of, fold
+from marketday.clean.word_lists import read_toml
 
 _TABLE = read_toml("currencies")
 _WORDLIKE = {code.lower() for code in _TABLE["wordlike_codes"].split()}

@@ -6,9 +6,9 @@ from datetime import date, datetime, timedelta
 from functools import lru_cache
 from urllib.parse import unquote
 
-from marketday.clean.tables import read_toml
 from marketday.clean.text import any_of, fold, tidy
-from marketday.limits import LONGEST_VALUE
+from marketday.clean.word_lists import read_toml
+from marketday.limits import MAX_VALUE_LENGTH
 
 # Ending before 2050 keeps out Bikram Sambat and Buddhist years, which look like ours.
 _YEARS = range(1950, 2050)
@@ -73,7 +73,7 @@ def parse_date(text: str, format: str | None = None) -> date | None:
     Without a format only a text with one possible reading is read. A format (`strptime`'s
     directives) gives the order of day, month and year; separators and padding may differ.
     """
-    if len(text) > LONGEST_VALUE:
+    if len(text) > MAX_VALUE_LENGTH:
         return None
     bare = _bare(text)
     if format and (exact := _exactly(tidy(text), format) or _exactly(bare, format)):

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Literal
 
 from marketday.clean.currencies import MONEY_PATTERN
-from marketday.clean.tables import read_tsv
 from marketday.clean.text import fold, plain
-from marketday.limits import LONGEST_VALUE
+from marketday.clean.word_lists import read_tsv
+from marketday.limits import MAX_VALUE_LENGTH
 
 Mark = Literal[".", ","]
 
@@ -61,8 +61,8 @@ def parse_rate(text: str, decimal: Mark) -> Decimal | None:
 
 
 def check_length(text: str) -> None:
-    if len(text) > LONGEST_VALUE:
-        raise ValueError(f'"{text[:20]}…" is longer than {LONGEST_VALUE:,} characters')
+    if len(text) > MAX_VALUE_LENGTH:
+        raise ValueError(f'"{text[:20]}…" is longer than {MAX_VALUE_LENGTH:,} characters')
 
 
 def _exact(text: str, decimal: Mark) -> Decimal | None:

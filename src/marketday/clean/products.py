@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from marketday.clean.tables import read_toml
 from marketday.clean.text import any_of, fold
-from marketday.limits import LONGEST_VALUE
+from marketday.clean.word_lists import read_toml
+from marketday.limits import MAX_VALUE_LENGTH
 
 _WORDS = {kind: any_of(map(fold, words)) for kind, words in read_toml("qualifiers").items()}
 _HARMLESS = re.compile("^{harmless}|(?:{harmless}|{trailing})$".format_map(_WORDS))
@@ -35,7 +35,7 @@ def keys(names: Sequence[str]) -> list[str]:
 
 def match(product: str, commodities: Mapping[str, str]) -> str | None:
     """The commodity of the whole name, or else of the name without qualifiers that are safe."""
-    if len(product) > LONGEST_VALUE:
+    if len(product) > MAX_VALUE_LENGTH:
         return None
     if whole := commodities.get(key(product)):
         return whole

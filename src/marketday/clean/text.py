@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from marketday.clean.tables import read_tsv
+from marketday.clean.word_lists import read_tsv
 
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 

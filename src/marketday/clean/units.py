@@ -10,9 +10,9 @@ from functools import lru_cache
 from math import prod
 
 from marketday.clean.currencies import MONEY, currency_of
-from marketday.clean.tables import read_toml
 from marketday.clean.text import any_of, fold
-from marketday.limits import LONGEST_VALUE
+from marketday.clean.word_lists import read_toml
+from marketday.limits import MAX_VALUE_LENGTH
 
 LIGHTEST, HEAVIEST = Decimal("0.000001"), Decimal(1_000_000)
 
@@ -71,7 +71,7 @@ def is_package(text: str) -> bool:
 @lru_cache(maxsize=1 << 12)
 def words(unit: str) -> tuple[str, ...]:
     """The words that say what is priced: the same for "元/公斤", "每公斤" and "(公斤)"."""
-    if len(unit) > LONGEST_VALUE:
+    if len(unit) > MAX_VALUE_LENGTH:
         return ("?",)
     folded = fold(re.sub(r"(?<=\d)(?=[¼½¾])", " ", unit)).replace("⁄", "/")
     found = [word for word in _WORD.findall(folded) if _kind(word) != " "]

@@ -9,21 +9,8 @@ from typing import Annotated
 
 import typer
 
-from marketday.cli import (
-    analyzing,
-    announcing,
-    assets,
-    collecting,
-    deciding,
-    demo,
-    documents,
-    inspecting,
-    reading,
-    serving,
-    setup,
-    upkeep,
-)
-from marketday.cli.output import say
+from marketday.cli import analyze, crawl, demo, events, inspect, maintenance, read, search, setup
+from marketday.cli.console import print_stderr
 from marketday.errors import MarketdayError
 
 app = typer.Typer(
@@ -37,30 +24,30 @@ for command in (
     demo.demo,
     setup.init,
     setup.sources,
-    inspecting.inspect,
-    collecting.crawl,
-    collecting.import_files,
-    collecting.reparse,
-    reading.status,
-    deciding.accept,
-    deciding.withdraw,
-    deciding.restore,
-    reading.export,
-    reading.query,
-    assets.events,
-    assets.build,
-    assets.bulletin,
-    assets.update,
-    announcing.announce,
-    upkeep.compact,
-    upkeep.mend,
-    documents.index,
-    documents.search,
-    serving.serve,
+    inspect.inspect,
+    crawl.crawl,
+    crawl.import_files,
+    crawl.reparse,
+    read.status,
+    maintenance.accept,
+    maintenance.withdraw,
+    maintenance.restore,
+    read.export,
+    read.query,
+    events.events,
+    events.build,
+    events.bulletin,
+    events.update,
+    events.announce,
+    maintenance.compact,
+    maintenance.mend,
+    search.index,
+    search.search,
+    setup.serve,
 ):
     app.command(command.__name__.removesuffix("_files"))(command)
-app.add_typer(documents.docs, name="docs")
-app.add_typer(analyzing.analyze, name="analyze")
+app.add_typer(search.docs, name="docs")
+app.add_typer(analyze.analyze, name="analyze")
 
 
 def _show_version(asked: bool) -> None:
@@ -84,7 +71,7 @@ def _marketday(
     Exit status: 0 done and complete, 1 failed, 2 wrong usage, 3 incomplete.
     """
     given = {"store": store}
-    of_groups = {command.name: given for command in analyzing.analyze.registered_commands}
+    of_groups = {command.name: given for command in analyze.analyze.registered_commands}
     context.default_map = {context.invoked_subcommand or "": given | of_groups}
 
 
@@ -97,7 +84,7 @@ def main() -> None:
     try:
         app(prog_name="marketday")
     except MarketdayError as error:
-        say(str(error))
+        print_stderr(str(error))
         sys.exit(error.exit_status)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,8 +10,8 @@ from typing import Annotated
 from typer import Option
 
 import marketday
-from marketday.cli import reports
-from marketday.cli.output import show, show_table
+from marketday.cli import run_reports
+from marketday.cli.console import print_stdout, show_table
 from marketday.errors import MarketdayError
 
 _YEARS = 3
@@ -38,9 +38,11 @@ def demo(
         site.storm(0.1)
         site.spoil(site.pages // 2, practice.Fault.STALL)
         site.spoil(site.pages // 3, practice.Fault.SLOW_DOWN)
-        show(f"The practice market lists {len(quotes):,} generated prices on {site.pages:,} pages,")
-        show("and spoils some of its replies. Crawling it…\n")
-        with reports.progress_bars() as progress:
+        print_stdout(
+            f"The practice market lists {len(quotes):,} generated prices on {site.pages:,} pages,"
+        )
+        print_stdout("and spoils some of its responses. Crawling it…\n")
+        with run_reports.progress_bars() as progress:
             (report,) = workspace.crawl(
                 practice.DEFINITION,
                 start=quotes[-1].date,  # so that a second demo reads it all again
@@ -52,8 +54,10 @@ def demo(
             )
     faults = [(fault, n) for fault, n in site.spoiled.most_common()]
     show_table(["The site answered with", "times"], faults, right=["times"])
-    show(f"\nAsked again and mended: {', '.join(f'{c} ×{n}' for c, n in report.mended.items())}.")
-    show(reports.summary(report))
+    print_stdout(
+        f"\nAsked again and mended: {', '.join(f'{c} ×{n}' for c, n in report.mended.items())}."
+    )
+    print_stdout(run_reports.summary(report))
 
     stored = workspace.prices(source="practice", start=quotes[-1].date)
     truth = Counter((q.date, q.market, q.product, Decimal(q.avg)) for q in quotes)
@@ -62,12 +66,14 @@ def demo(
         raise MarketdayError(
             f"The store differs from the practice market. Delete {store} and try again."
         )
-    show(f"Every stored row equals the site's own. It took {time.monotonic() - started:.1f} s.\n")
+    print_stdout(
+        f"Every stored row equals the site's own. It took {time.monotonic() - started:.1f} s.\n"
+    )
 
     latest = workspace.query(_LATEST)
-    show(f"Some prices of {quotes[0].date}, in yuan:")
+    print_stdout(f"Some prices of {quotes[0].date}, in yuan:")
     show_table(latest.columns, latest.rows(), right=["low", "avg", "high", "per kg"])
     option = f'--store "{store}"' if " " in store else f"--store {Path(store)}"
-    show(f"\nNext:\n  marketday status {option}")
-    show(f"  marketday export {option} --product tomato -o tomato.xlsx")
-    show(f"\nOpen the dashboard:\n  marketday serve {option}")
+    print_stdout(f"\nNext:\n  marketday status {option}")
+    print_stdout(f"  marketday export {option} --product tomato -o tomato.xlsx")
+    print_stdout(f"\nOpen the dashboard:\n  marketday serve {option}")

@@ -1,17 +1,21 @@
 """Commands that get a user started."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 import marketday
 from marketday.cli import options
-from marketday.cli.output import say, show_json, show_table
+from marketday.cli.console import print_stderr, show_json, show_table
 from marketday.errors import MarketdayError, UsageError
 
 
 def init() -> None:
     """Write a commented marketday.toml in this folder."""
-    from marketday.settings import FILE, STARTER
+    from marketday.config.settings import FILE, STARTER
 
     try:
         with Path(FILE).open("x", encoding="utf-8") as file:
@@ -20,7 +24,7 @@ def init() -> None:
         raise UsageError(f"{FILE} is already here. Edit it, or move it away first.") from None
     except OSError as error:
         raise MarketdayError(f"{FILE} cannot be written: {error.strerror}.") from None
-    say(f"Wrote {FILE}. Choose your sources in it, then run `marketday crawl`.")
+    print_stderr(f"Wrote {FILE}. Choose your sources in it, then run `marketday crawl`.")
 
 
 def sources(as_json: options.Json = False) -> None:
@@ -32,3 +36,26 @@ def sources(as_json: options.Json = False) -> None:
     else:
         rows = ([s.name, s.checked or "your own", s.title] for s in found)
         show_table(["source", "checked against", "site"], rows)
+
+
+def serve(
+    host: Annotated[
+        str, Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, Option("--port", metavar="N", min=0, max=65535, help="0 takes any free port.")
+    ] = 8000,
+    store: options.Store = None,
+) -> None:
+    """Serve a read-only dashboard, a JSON API and metrics."""
+    from marketday.web import Dashboard
+
+    workspace = marketday.Workspace(store)
+    dashboard = Dashboard(workspace, host, port)
+    print_stderr(
+        f"The dashboard of {workspace.store} is at {dashboard.url}/ until you press Ctrl+C."
+    )
+    if not dashboard.is_private:
+        print_stderr("It asks for no password: whoever can reach this port can read the store.")
+    with suppress(KeyboardInterrupt):
+        dashboard.run()

@@ -6,7 +6,7 @@ from typing import BinaryIO, Final
 
 import polars as pl
 
-from marketday.export.text import as_lines, as_text
+from marketday.export.value_text import as_lines, as_text
 
 # A spreadsheet may drop leading spaces and quotation marks before it looks for a formula.
 FORMULA: Final = r'^([\t\r\n]|[\s"]*[-=+@－＝＋＠])'

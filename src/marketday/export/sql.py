@@ -15,7 +15,7 @@ import polars as pl
 
 from marketday.errors import StoreError, UsageError
 from marketday.export.readonly import require_read_only
-from marketday.model import ROW
+from marketday.schema import ROW
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation

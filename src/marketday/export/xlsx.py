@@ -14,7 +14,7 @@ from unicodedata import east_asian_width
 import polars as pl
 
 from marketday.errors import MarketdayError
-from marketday.export.text import as_text
+from marketday.export.value_text import as_text
 
 # Excel's limits.
 SHEET_ROWS: Final = 1_048_576
@@ -24,7 +24,7 @@ DIGITS: Final = 15
 YEARS: Final = range(1900, 10_000)
 
 NARROWEST_COLUMN: Final = 10
-WIDEST_COLUMN: Final = 50
+MAX_COLUMN_WIDTH: Final = 50
 WAY_OUT: Final = "Use --format csv, jsonl or parquet."
 
 
@@ -126,9 +126,9 @@ def _widths(frame: pl.DataFrame) -> list[int]:
     for column in frame.head(200):
         texts = column.to_frame("value").select(as_text(pl.col("value"), column.dtype))
         longest = max(map(_width, [column.name, *texts.to_series().drop_nulls()]))
-        widths.append(min(max(longest + 2, NARROWEST_COLUMN), WIDEST_COLUMN))
+        widths.append(min(max(longest + 2, NARROWEST_COLUMN), MAX_COLUMN_WIDTH))
     return widths
 
 
 def _width(text: str) -> int:
-    return sum(2 if east_asian_width(char) in "WF" else 1 for char in text[:WIDEST_COLUMN])
+    return sum(2 if east_asian_width(char) in "WF" else 1 for char in text[:MAX_COLUMN_WIDTH])

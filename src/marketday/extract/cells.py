@@ -1,4 +1,4 @@
-"""A reply's table, with each column named for the field that it holds."""
+"""A response's table, with each column named for the field that it holds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,15 +6,16 @@ from http import HTTPStatus
 
 from marketday.clean import MISFIT, find_date, parse_date
 from marketday.errors import PageError
-from marketday.extract import body, delimited, html, leftovers, records, sheets, wide
+from marketday.extract import data_rows, extra_columns, records, unpivot
 from marketday.extract.columns import Columns
 from marketday.extract.document import Document
+from marketday.extract.formats import csv, html, workbook
 from marketday.extract.grid import Grid, Numeral, header_key
-from marketday.sources import Layout
+from marketday.extract.layout import Layout
 
 _READERS = {
-    "csv": delimited.read,
-    "sheet": sheets.read,
+    "csv": csv.read,
+    "sheet": workbook.read,
     "json": records.read_json,
     "xml": records.read_xml,
     "regex": records.read_matches,
@@ -41,7 +42,7 @@ class Cells:
 
 def extract(document: Document, layout: Layout) -> Cells:
     table = layout.table
-    if document.reply.status == HTTPStatus.NO_CONTENT:
+    if document.response.status == HTTPStatus.NO_CONTENT:
         return Cells(0, {})
     document = document.opened(table.member, table.encoding)
     try:
@@ -61,7 +62,7 @@ def _grids(document: Document, layout: Layout) -> list[Grid]:
 
 def _cells(grid: Grid, layout: Layout) -> Cells:
     table = layout.table
-    found = body.of(grid, layout)
+    found = data_rows.of(grid, layout)
     if not found.rows and not found.header and (table.format in _KEYED or table.rows):
         return Cells(0, {})
     columns = Columns(found.header, found.rows, keyed=table.format in _KEYED)
@@ -76,20 +77,20 @@ def _cells(grid: Grid, layout: Layout) -> Cells:
     for field, texts in ((table.groups, found.groups), (table.title, [title] * count)):
         if field:
             fields[field] = _or_else(fields.get(field), texts)
-    labels = wide.labels(columns, table.across, table) if table.across else {}
+    labels = unpivot.labels(columns, table.across, table) if table.across else {}
     columns.used |= dict.fromkeys(labels, "avg")
 
     # Where a list's fields are picked from its markup, its child elements are no columns.
     is_list = not found.header and all(column.in_markup for column in layout.places)
-    others = {} if is_list else leftovers.other_columns(columns, table)
-    misfits = {} if is_list else leftovers.misfits(found, columns)
+    others = {} if is_list else extra_columns.other_columns(columns, table)
+    misfits = {} if is_list else extra_columns.misfits(found, columns)
     if others or misfits:
-        fields["extra"] = leftovers.as_json(others | misfits)
+        fields["extra"] = extra_columns.as_json(others | misfits)
     known = set(map(header_key, table.extra))
     new = tuple(name for name in others if header_key(name) not in known)
     if not table.across:
         return Cells(count, fields, ids, new)
-    rows, names, values = wide.widen(columns, labels, misfits.get(MISFIT, ()))
+    rows, names, values = unpivot.unpivot(columns, labels, misfits.get(MISFIT, ()))
     fields = {field: [texts[row] for row in rows] for field, texts in fields.items()}
     fields |= {table.across.field: names, table.across.value: values}
     ids = ids and [f"{ids[row]} {name}" for row, name in zip(rows, names, strict=True)]

@@ -5,10 +5,10 @@ from functools import lru_cache
 from itertools import zip_longest
 
 from marketday.errors import PageError
-from marketday.extract import markup, patterns
+from marketday.extract import html_text, patterns
+from marketday.extract.formats.html import Row
 from marketday.extract.grid import Line, header_key
-from marketday.extract.html import Row
-from marketday.sources import Column
+from marketday.extract.layout import Column
 
 
 class Columns:
@@ -79,7 +79,9 @@ class Columns:
     def _in_markup(self, field: str, column: Column) -> list[str]:
         rows = [row.element for row in self._rows if isinstance(row, Row)]
         nodes = [row.css_first(column.css) if column.css else row for row in rows]
-        texts = [None if node is None else markup.value(node, column.attribute) for node in nodes]
+        texts = [
+            None if node is None else html_text.value(node, column.attribute) for node in nodes
+        ]
         if texts and texts.count(None) == len(texts):
             raise _Missing(field, column, "no row has it")
         return [(text or "").strip() for text in texts]

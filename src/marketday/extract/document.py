@@ -1,4 +1,4 @@
-"""A reply, parsed on demand, and single values picked from it."""
+"""A response, parsed on demand, and single values picked from it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,54 +7,56 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
+from marketday.config import template
 from marketday.errors import PageError
-from marketday.exchange import Reply
-from marketday.extract import encoding, jsonpath, markup, nesting, packed, patterns, workbook
+from marketday.extract import compression, encoding, html_text, json_paths, patterns, size_checks
+from marketday.extract.formats import workbook
+from marketday.extract.formats.html_fast_path import Skim
 from marketday.extract.grid import Grid
-from marketday.extract.skim import Skim
-from marketday.sources import Pick, template
+from marketday.extract.layout import Pick
+from marketday.messages import Response
 
 END_MARK = "<!--end-->"
 """Parsed after the last byte. It lands inside whatever the body left open."""
 
 
 class Document:
-    def __init__(self, reply: Reply, encoding: str | None = None) -> None:
-        self.reply = reply
+    def __init__(self, response: Response, encoding: str | None = None) -> None:
+        self.response = response
         self._encoding = encoding
 
     def opened(self, member: str | None = None, encoding: str | None = None) -> "Document":
         """The document that holds the table: this one, or the file that is packed in it."""
         encoding = encoding or self._encoding
-        if packed.is_packed(self.content):
-            body = packed.unpack(self.content, member)
-            headers = (h for h in self.reply.headers if not h[0].lower().startswith("content-"))
-            return Document(replace(self.reply, headers=tuple(headers), body=body), encoding)
-        return self if encoding == self._encoding else Document(self.reply, encoding)
+        if compression.is_packed(self.content):
+            body = compression.unpack(self.content, member)
+            headers = (h for h in self.response.headers if not h[0].lower().startswith("content-"))
+            return Document(replace(self.response, headers=tuple(headers), body=body), encoding)
+        return self if encoding == self._encoding else Document(self.response, encoding)
 
     @property
     def is_file(self) -> bool:
-        return self.reply.url.startswith("file:")
+        return self.response.url.startswith("file:")
 
     @cached_property
     def content(self) -> bytes:
-        return encoding.decompress(self.reply.body, self.reply.header("Content-Encoding"))
+        return encoding.decompress(self.response.body, self.response.header("Content-Encoding"))
 
     @cached_property
     def text(self) -> str:
         """For a workbook, its cells: a line for each row, with tabs between them."""
         if workbook.is_binary(self.content):
             return "\n".join("\t".join(row) for sheet in self.sheets for row in sheet.rows)
-        return encoding.decode(self.content, self.reply.header("Content-Type"), self._encoding)
+        return encoding.decode(self.content, self.response.header("Content-Type"), self._encoding)
 
     @cached_property
     def html(self) -> LexborHTMLParser:
-        nesting.check_html(self.text)
+        size_checks.check_html(self.text)
         return LexborHTMLParser(self.text + END_MARK)
 
     @cached_property
     def skim(self) -> Skim:
-        content_type = self.reply.header("Content-Type")
+        content_type = self.response.header("Content-Type")
         return Skim(self.content, encoding.chosen(self.content, content_type, self._encoding))
 
     @cached_property
@@ -68,7 +70,7 @@ class Document:
     @cached_property
     def json(self) -> object:
         try:
-            return jsonpath.parse(self.text)
+            return json_paths.parse(self.text)
         except ValueError:
             if self.text.lstrip().startswith(("{", "[")):
                 raise PageError("is JSON that is cut short or broken", cause="cut body") from None
@@ -85,13 +87,13 @@ class Document:
             raise PageError("is cut short", cause="cut body")
 
     def lacks(self, what: str) -> PageError:
-        """The error for a reply that is something else, with a glimpse of what it is."""
+        """The error for a response that is something else, with a glimpse of what it is."""
         if not self.content.strip():
             return PageError("is empty", cause="empty body")
         if title := self.html.css_first("title") or self.html.css_first("h1"):
-            glimpse = f'the reply\'s title is "{_shorten(title.text())}"'
+            glimpse = f'the response\'s title is "{_shorten(title.text())}"'
         else:
-            glimpse = f'the reply begins "{_shorten(self.text)}"'
+            glimpse = f'the response begins "{_shorten(self.text)}"'
         return PageError(f"has no {what}", cause="error page", detail=glimpse)
 
     def pick(self, pick: Pick) -> str | None:
@@ -111,20 +113,20 @@ class Document:
 
     def _texts(self, pick: Pick) -> Iterator[str]:
         if pick.text is not None:
-            yield template.fill(pick.text, self.reply.context)
+            yield template.fill(pick.text, self.response.context)
         elif pick.css and not pick.attribute and (text := self.skim.text(pick.css)) is not None:
             yield text
         elif pick.css:
             for node in self.html.css(pick.css):
-                if (text := markup.value(node, pick.attribute)) is not None:
+                if (text := html_text.value(node, pick.attribute)) is not None:
                     yield text
         elif pick.json_path is not None:
-            found = jsonpath.find(self.json, pick.json_path)
-            yield from (jsonpath.text(value) for value in found if value is not None)
+            found = json_paths.find(self.json, pick.json_path)
+            yield from (json_paths.text(value) for value in found if value is not None)
         elif pick.header:
-            yield from filter(None, [self.reply.header(pick.header)])
+            yield from filter(None, [self.response.header(pick.header)])
         else:
-            yield unquote(self.reply.url) if pick.url else self.text
+            yield unquote(self.response.url) if pick.url else self.text
 
 
 def _shorten(text: str, length: int = 80) -> str:

@@ -10,7 +10,7 @@ from isal import igzip_lib, isal_zlib
 
 from marketday.errors import PageError
 from marketday.extract import charsets
-from marketday.limits import LARGEST_BODY, OVER_A_LIMIT
+from marketday.limits import MAX_BODY_BYTES, OVER_A_LIMIT
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -77,11 +77,11 @@ def decompress(body: bytes, content_encoding: str) -> bytes:
     bare = coding == "deflate" and int.from_bytes(body[:2]) % 31 != 0
     inflater = isal_zlib.decompressobj(-zlib.MAX_WBITS if bare else _ANY_WRAPPER)
     try:
-        content = inflater.decompress(body, LARGEST_BODY + 1)
+        content = inflater.decompress(body, MAX_BODY_BYTES + 1)
     except igzip_lib.IsalError:  # type: ignore[misc]  # isal declares it as an instance
         raise PageError(f"is not valid {coding}") from None
-    if len(content) > LARGEST_BODY:
-        raise too_large(LARGEST_BODY)
+    if len(content) > MAX_BODY_BYTES:
+        raise too_large(MAX_BODY_BYTES)
     if not inflater.eof:
         raise PageError("is cut short", cause="cut body")
     return content

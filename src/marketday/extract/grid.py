@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from marketday.errors import PageError
-from marketday.limits import MOST_COLUMNS, MOST_PLACES, OVER_A_LIMIT
+from marketday.limits import MAX_CELLS, MAX_COLUMNS, OVER_A_LIMIT
 
 Line = Sequence[str]
 
@@ -35,9 +35,9 @@ def header_key(header: str) -> str:
 def check_shape(rows: Sequence[Sized], width: int | None = None) -> None:
     """Columns are filled up to the longest row, so one such row can cost more than all others."""
     width = width or max(map(len, rows), default=0)
-    if width > MOST_COLUMNS:
-        raise PageError(f"has a table of more than {MOST_COLUMNS:,} columns", cause=OVER_A_LIMIT)
-    if width * len(rows) - sum(map(len, rows)) > MOST_PLACES:
+    if width > MAX_COLUMNS:
+        raise PageError(f"has a table of more than {MAX_COLUMNS:,} columns", cause=OVER_A_LIMIT)
+    if width * len(rows) - sum(map(len, rows)) > MAX_CELLS:
         problem = f"has a table of {len(rows):,} rows and {width:,} columns that is mostly empty"
         raise PageError(problem, cause=OVER_A_LIMIT)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise, zip_longest
 
 from marketday.extract.grid import Line, header_key
-from marketday.sources import Column, Layout
+from marketday.extract.layout import Column, Layout
 
 _FURTHEST = 500
 

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, repeat
 
-from marketday.extract import jsonpath, patterns, xmltree
+from marketday.extract import json_paths, patterns
 from marketday.extract.document import Document
+from marketday.extract.formats import xml
 from marketday.extract.grid import Grid, check_shape
-from marketday.sources.layout import Table
+from marketday.extract.layout import Table
 
 _Context = Mapping[str, str]
 
 
 def read_json(document: Document, table: Table) -> list[Grid]:
-    found = [*_reach(document.json, jsonpath.steps(table.at), {})]
+    found = [*_reach(document.json, json_paths.steps(table.at), {})]
     if found and table.at.endswith("*") and all(isinstance(value, dict) for value, _ in found):
         found = [([value], context) for value, context in found]
     lists = [(value, context) for value, context in found if isinstance(value, list)]
@@ -25,10 +26,10 @@ def read_json(document: Document, table: Table) -> list[Grid]:
 def read_xml(document: Document, table: Table) -> list[Grid]:
     if not re.match(r"\s*<(?!html|!doctype html)", document.text, re.IGNORECASE):
         raise document.lacks("XML")
-    root = xmltree.parse(document.text)
+    root = xml.parse(document.text)
     steps = [step.rpartition(":")[2] for step in table.at.split("/") if step]
-    found = xmltree.records(root, steps)
-    if not found and not (steps[:-1] and xmltree.records(root, steps[:-1])):
+    found = xml.records(root, steps)
+    if not found and not (steps[:-1] and xml.records(root, steps[:-1])):
         raise document.lacks(f'elements at "{table.at}"')
     return [_grid(found)]
 
@@ -56,11 +57,11 @@ def _reach(
         return
     step, *rest = steps
     if step != "*":
-        for child in jsonpath.find(value, step):
+        for child in json_paths.find(value, step):
             yield from _reach(child, rest, context)
         return
     keys = value if isinstance(value, dict) else repeat("")
-    for key, child in zip(keys, jsonpath.find(value, step), strict=False):
+    for key, child in zip(keys, json_paths.find(value, step), strict=False):
         passed = {"key": key} if key else {}
         if rest and isinstance(child, dict):
             plain = (pair for pair in child.items() if not isinstance(pair[1], dict | list))
@@ -80,5 +81,5 @@ def _flat(item: object, prefix: str = "") -> dict[str, str]:
         elif isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
         else:
-            flat[prefix + key] = jsonpath.text(value)
+            flat[prefix + key] = json_paths.text(value)
     return flat

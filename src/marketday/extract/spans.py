@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from marketday.errors import PageError
-from marketday.limits import MOST_COPIES, OVER_A_LIMIT, WIDEST_SPAN
+from marketday.limits import MAX_COLSPAN, MAX_SPANNED_CELLS, OVER_A_LIMIT
 
 Place = tuple[int, int]
 
@@ -28,7 +28,7 @@ def spread(rows: Iterable[Sequence[Spanning]]) -> Iterator[list[str]]:
         for text, columns, depth in cells:
             while len(line) in above:
                 line.append(above[len(line)][0])
-            for _ in range(max(1, min(columns, WIDEST_SPAN - len(line)))):
+            for _ in range(max(1, min(columns, MAX_COLSPAN - len(line)))):
                 if depth > 1:
                     above[len(line)] = (text, number + depth)
                 line.append(text)
@@ -61,8 +61,10 @@ def whole_number(text: str | None, default: int = 1) -> int:
 
 
 def _check(copies: int) -> None:
-    if copies > MOST_COPIES:
-        raise PageError(f"has cells that span more than {MOST_COPIES:,} places", cause=OVER_A_LIMIT)
+    if copies > MAX_SPANNED_CELLS:
+        raise PageError(
+            f"has cells that span more than {MAX_SPANNED_CELLS:,} places", cause=OVER_A_LIMIT
+        )
 
 
 def _is_banner(cells: Sequence[Spanning]) -> bool:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from marketday.practice.faults import PASSING, Fault
+from marketday.practice.generate import Quote, generate
 from marketday.practice.market import PracticeMarket
-from marketday.practice.pages import COLUMNS
-from marketday.practice.quotes import Quote, generate
-from marketday.practice.server import Reply, Request
+from marketday.practice.render import COLUMNS
+from marketday.practice.server import Request, Response
 
 DEFINITION = Path(__file__).with_name("practice.toml")
 """The source that crawls its HTML list, at 100 rows a page."""
@@ -18,7 +18,7 @@ __all__ = [
     "Fault",
     "PracticeMarket",
     "Quote",
-    "Reply",
     "Request",
+    "Response",
     "generate",
 ]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import Final
 
-from marketday.practice.pages import Listing, Page
-from marketday.practice.server import Reply
+from marketday.practice.render import Listing, Page
+from marketday.practice.server import Response
 
 
 class Fault(StrEnum):
@@ -32,21 +32,21 @@ BUSY: Final = (
 )
 
 
-def spoiled_reply(
-    fault: Fault, listing: Listing, page: Page, render: Callable[[Page], Reply]
-) -> Reply:
+def spoiled_response(
+    fault: Fault, listing: Listing, page: Page, render: Callable[[Page], Response]
+) -> Response:
     """The page with the fault. It stays sound if, say, it has no rows to lose."""
     match fault:
         case Fault.UNAVAILABLE:
-            return Reply(b"Service Unavailable", 503, content_type="text/plain")
+            return Response(b"Service Unavailable", 503, content_type="text/plain")
         case Fault.SLOW_DOWN:
-            return Reply(b"Too Many Requests", 429, {"Retry-After": "1"}, "text/plain")
+            return Response(b"Too Many Requests", 429, {"Retry-After": "1"}, "text/plain")
         case Fault.RESET:
-            return Reply(delivery="reset")
+            return Response(delivery="reset")
         case Fault.STALL:
-            return Reply(delivery="stall")
+            return Response(delivery="stall")
         case Fault.ERROR_PAGE:
-            return Reply(BUSY.encode())
+            return Response(BUSY.encode())
         case Fault.EMPTY:
             return replace(render(page), body=b"")
         case Fault.CUT:
@@ -59,11 +59,11 @@ def spoiled_reply(
             return render(_shuffled(page, listing))
 
 
-def _cut(reply: Reply) -> Reply:
-    body = reply.body
+def _cut(response: Response) -> Response:
+    body = response.body
     start, end = (body.find(b"<tbody>"), body.find(b"</tbody>"))
     middle = (start + end) // 2 if start >= 0 else len(body) // 2
-    return replace(reply, body=body[:middle], delivery="unframed")
+    return replace(response, body=body[:middle], delivery="unframed")
 
 
 def _shuffled(page: Page, listing: Listing) -> Page:

@@ -11,17 +11,17 @@ from functools import partial
 from itertools import cycle
 from typing import Final, Literal, Self
 
-from marketday.practice.faults import PASSING, Fault, spoiled_reply
-from marketday.practice.pages import COLUMNS, Listing, Page, as_html, as_json
-from marketday.practice.quotes import Quote
-from marketday.practice.server import Handler, Reply, Request, Server
+from marketday.practice.faults import PASSING, Fault, spoiled_response
+from marketday.practice.generate import Quote
+from marketday.practice.render import COLUMNS, Listing, Page, as_html, as_json
+from marketday.practice.server import Handler, Request, Response, Server
 
 API: Final = "/api/prices"
 LIST: Final = re.compile(r"/prices/(\d+)\.html")
-NOT_FOUND: Final = Reply(b"Not Found", 404, content_type="text/plain")
-BAD_PAGING: Final = Reply(b"page and size count from 1", 400, content_type="text/plain")
+NOT_FOUND: Final = Response(b"Not Found", 404, content_type="text/plain")
+BAD_PAGING: Final = Response(b"page and size count from 1", 400, content_type="text/plain")
 
-Spoiler = Callable[[Request, Reply], Reply]
+Spoiler = Callable[[Request, Response], Response]
 Action = Callable[[], object]
 
 
@@ -42,7 +42,7 @@ class PracticeMarket:
     past_end: Literal["repeat", "empty", "404"] = "repeat"
     largest_page: int = 1000
     filters_by_date: bool = True
-    robots: Reply = NOT_FOUND
+    robots: Response = NOT_FOUND
     delay: float = 0.0
 
     def __post_init__(self) -> None:
@@ -89,7 +89,7 @@ class PracticeMarket:
         self.after(requests, run_and_repeat)
 
     def spoil(self, page: int, fault: Fault | Spoiler, times: int = 1) -> None:
-        """Spoil the next replies for that page number, on either route."""
+        """Spoil the next responses for that page number, on either route."""
         with self._lock:
             self._faults[page].extend([fault] * times)
 
@@ -104,7 +104,7 @@ class PracticeMarket:
         with self._lock:
             self._faults.clear()
 
-    def _answer(self, request: Request) -> Reply:
+    def _answer(self, request: Request) -> Response:
         handler = self._routes.get(request.path)
         if request.path == "/robots.txt":
             return handler(request) if handler else self.robots
@@ -119,16 +119,16 @@ class PracticeMarket:
             time.sleep(self.delay)
         return respond()
 
-    def _prepare(self, request: Request) -> Callable[[], Reply]:
+    def _prepare(self, request: Request) -> Callable[[], Response]:
         """Read the list now, but leave the caller's own code, which may block, for later."""
         faults = self._faults.get(request.page or 0)
         fault = faults.popleft() if faults else None
         if callable(fault):
-            return partial(fault, request, self._reply(request, None))
-        reply = self._reply(request, fault)
-        return lambda: reply
+            return partial(fault, request, self._response(request, None))
+        response = self._response(request, fault)
+        return lambda: response
 
-    def _reply(self, request: Request, fault: Fault | None) -> Reply:
+    def _response(self, request: Request, fault: Fault | None) -> Response:
         if request.path == API:
             size = _counting_number(request.params.get("size") or str(self.page_size))
             if not (request.page and size):
@@ -142,16 +142,16 @@ class PracticeMarket:
         return self._show(listing, number, self._as_html, fault)
 
     def _show(
-        self, listing: Listing, number: int, render: Callable[[Page], Reply], fault: Fault | None
-    ) -> Reply:
+        self, listing: Listing, number: int, render: Callable[[Page], Response], fault: Fault | None
+    ) -> Response:
         page = listing.page(number)
         sound = render(page)
         if fault is None:
             return sound
-        reply = spoiled_reply(fault, listing, page, render)
-        if reply != sound:
+        response = spoiled_response(fault, listing, page, render)
+        if response != sound:
             self.spoiled[fault] += 1
-        return reply
+        return response
 
     def _whole_list(self) -> Listing:
         quotes = self.quotes
@@ -164,10 +164,10 @@ class PracticeMarket:
         last = last or "9999-12-31"
         return Listing(quotes, [i for i, q in enumerate(quotes) if first <= q.date <= last], size)
 
-    def _as_json(self, page: Page) -> Reply:
+    def _as_json(self, page: Page) -> Response:
         return as_json(page, declares_total=self.declares_total)
 
-    def _as_html(self, page: Page) -> Reply:
+    def _as_html(self, page: Page) -> Response:
         return as_html(
             page,
             columns=self.columns,

@@ -30,7 +30,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Response:
     """A `delivery` of "unframed" sends no length, and "reset" and "stall" send nothing at all."""
 
     body: bytes = b""
@@ -40,7 +40,7 @@ class Reply:
     delivery: Literal["whole", "unframed", "reset", "stall"] = "whole"
 
 
-Handler = Callable[[Request], Reply]
+Handler = Callable[[Request], Response]
 
 
 class Server(ThreadingTCPServer):
@@ -90,14 +90,14 @@ class _Connection(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         params = _form(url.query) | _posted(body, self.headers.get_content_type())
-        reply = self.server.answer(Request(self.command, url.path, params, self.headers, body))
-        match reply.delivery:
+        response = self.server.answer(Request(self.command, url.path, params, self.headers, body))
+        match response.delivery:
             case "reset":
                 self._reset()
             case "stall":
                 self._stall()
             case _:
-                self._send(reply)
+                self._send(response)
 
     def do_POST(self) -> None:
         self.do_GET()
@@ -105,17 +105,17 @@ class _Connection(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """The market keeps its own log."""
 
-    def _send(self, reply: Reply) -> None:
-        headers = {"Content-Type": reply.content_type}
-        if reply.delivery == "whole":
-            headers["Content-Length"] = str(len(reply.body))
+    def _send(self, response: Response) -> None:
+        headers = {"Content-Type": response.content_type}
+        if response.delivery == "whole":
+            headers["Content-Length"] = str(len(response.body))
         else:
             headers["Connection"] = "close"
-        self.send_response_only(reply.status)
-        for name, value in {**headers, **reply.headers}.items():
+        self.send_response_only(response.status)
+        for name, value in {**headers, **response.headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(reply.body)
+        self.wfile.write(response.body)
 
     def _reset(self) -> None:
         # Closing with a linger time of zero sends RST. It must come before the server's own

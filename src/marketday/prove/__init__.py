@@ -1,39 +1,38 @@
 """Which days are complete, and what to fetch next. Pure: pages come through a `Listing`."""
 
 from marketday.prove.chained import read_chained
-from marketday.prove.combined import read_combined
-from marketday.prove.dated import read_dated, read_periods
+from marketday.prove.dated import read_combined, read_dated, read_periods
+from marketday.prove.errors import PageUnavailable
 from marketday.prove.findings import (
     Finding,
     Missing,
-    Order,
+    OrderVerdict,
     Proven,
+    RowSpan,
     Searched,
-    Span,
+    TargetDays,
     Unchanged,
-    Wanted,
 )
 from marketday.prove.numbered import read_numbered
 from marketday.prove.periods import Period
-from marketday.prove.reading import Ask, Listing, Lost, Reading, Rules
-from marketday.prove.setbacks import Unavailable
+from marketday.prove.types import Listing, PageFailure, PageRequest, PageSummary, Rules
 
 __all__ = [
-    "Ask",
     "Finding",
     "Listing",
-    "Lost",
     "Missing",
-    "Order",
+    "OrderVerdict",
+    "PageFailure",
+    "PageRequest",
+    "PageSummary",
+    "PageUnavailable",
     "Period",
     "Proven",
-    "Reading",
+    "RowSpan",
     "Rules",
     "Searched",
-    "Span",
-    "Unavailable",
+    "TargetDays",
     "Unchanged",
-    "Wanted",
     "read_chained",
     "read_combined",
     "read_dated",

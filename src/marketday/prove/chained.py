@@ -5,38 +5,46 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import pairwise
 
-from marketday.limits import MOST_PAGES
-from marketday.model import Proof
-from marketday.prove.findings import Finding, Missing, Order, Proven, Span, Unchanged, Wanted
-from marketday.prove.reading import Ask, Listing, Lost, Reading, Rules
-from marketday.prove.setbacks import Moved, TooWide, Unavailable
+from marketday.limits import MAX_PAGES
+from marketday.prove.errors import ListChanged, PageUnavailable, ResultsTruncated
+from marketday.prove.findings import (
+    Finding,
+    Missing,
+    OrderVerdict,
+    Proven,
+    RowSpan,
+    TargetDays,
+    Unchanged,
+)
+from marketday.prove.types import Listing, PageFailure, PageRequest, PageSummary, Rules
+from marketday.schema import Proof
 
 _ATTEMPTS = 4
 _ALIKE = 3
 _EMPTY_PAGES_THAT_END = 3
 
 
-def read_chained(listing: Listing, rules: Rules, wanted: Wanted) -> Iterator[Finding]:
+def read_chained(listing: Listing, rules: Rules, wanted: TargetDays) -> Iterator[Finding]:
     reason = ""
     for _ in range(_ATTEMPTS):
         try:
             yield from _Walk(listing, rules, wanted).findings()
             return
-        except Moved as moved:
+        except ListChanged as moved:
             listing.note("list moved")
             reason = str(moved) or "keeps changing"
-        except Unavailable as error:
+        except PageUnavailable as error:
             yield Missing(
-                wanted.first, wanted.last, str(error), too_wide=isinstance(error, TooWide)
+                wanted.first, wanted.last, str(error), too_wide=isinstance(error, ResultsTruncated)
             )
             return
     yield Missing(wanted.first, wanted.last, f"the list from {listing.describe(1)} on {reason}")
 
 
 class _Walk:
-    def __init__(self, listing: Listing, rules: Rules, wanted: Wanted) -> None:
+    def __init__(self, listing: Listing, rules: Rules, wanted: TargetDays) -> None:
         self._listing, self._rules, self._wanted = listing, rules, wanted
-        self._pages: list[Reading] = []
+        self._pages: list[PageSummary] = []
         self._rows: Counter[date] = Counter()
         self._seen: dict[int, int] = {}  # the page of each row's fingerprint, and of each id
         self._listed = 0
@@ -52,8 +60,8 @@ class _Walk:
                 if (rest := self._known_rest()) is not None:
                     found, cut_at = [Unchanged(rest)], self._last_day
                     break
-        except Unavailable as error:
-            if isinstance(error, TooWide) or not (self._rows and self._trusts_order):
+        except PageUnavailable as error:
+            if isinstance(error, ResultsTruncated) or not (self._rows and self._trusts_order):
                 raise
             self._confirm(len(self._pages))
             cut_at = self._last_day
@@ -63,14 +71,16 @@ class _Walk:
         if cut_at is None:
             rules.check_cap(self._rows.total(), self._listing)
             if first.total not in (None, self._listed):
-                raise Moved(f"holds {self._listed:,} rows, and declares {first.total:,}")
-            found += [Order(self._sorted)] if rules.ordered and not self._trusts_order else []
+                raise ListChanged(f"holds {self._listed:,} rows, and declares {first.total:,}")
+            found += (
+                [OrderVerdict(self._sorted)] if rules.ordered and not self._trusts_order else []
+            )
         if first.more:
             self._confirm(1)
         if days := {
             day: n for day, n in self._rows.items() if day in wanted and day > (cut_at or date.min)
         }:
-            spans = [Span(page.record, 0, len(page.days)) for page in self._pages]
+            spans = [RowSpan(page.record, 0, len(page.days)) for page in self._pages]
             proof: Proof = "exhausted" if first.total is None else "counted"
             at_end = min(self._rows) if cut_at is None and len(self._rows) > 1 else None
             found.append(Proven(days, spans, proof, first.at, at_end))
@@ -85,10 +95,10 @@ class _Walk:
         pages, number = self._pages, len(self._pages) + 1
         page = self._vetted(number)
         if pages and page and page.total != pages[0].total:
-            raise Moved
+            raise ListChanged
         self._rules.check_cap(page.total or 0, self._listing)
         after_short = bool(pages and pages[-1] and self._is_short(pages[-1]))
-        twins = self._shares(page) and [p for p in pages if p.marks == page.marks]
+        twins = self._shares(page) and [p for p in pages if p.row_hashes == page.row_hashes]
         # An earlier page that clashes with this one may have been served in another's place.
         for earlier in {self._seen[key] for key in _keys(page) if key in self._seen}:
             self._confirm(earlier)
@@ -98,15 +108,19 @@ class _Walk:
         if twins and (twins[-1] is pages[-1] or after_short):
             return False
         if twins or not self._seen.keys().isdisjoint(page.ids or ()):
-            raise Unavailable(f"{self._listing.describe(number)} repeats rows of an earlier page")
+            raise PageUnavailable(
+                f"{self._listing.describe(number)} repeats rows of an earlier page"
+            )
         if page and after_short:
             # The rows that it lacks may belong to any of its days, and to the one before them.
             self._last_day = next((p.days[-1] for p in pages[-2::-1] if p.days), date.max)
-            raise Unavailable(
+            raise PageUnavailable(
                 f"{self._listing.describe(number - 1)} has only {len(pages[-1]):,} rows"
             )
-        if number > MOST_PAGES:
-            raise Unavailable(f"{self._listing.describe(number)} is followed by ever more pages")
+        if number > MAX_PAGES:
+            raise PageUnavailable(
+                f"{self._listing.describe(number)} is followed by ever more pages"
+            )
         pages.append(page)
         self._listed += len(page)
         self._sorted &= self._keeps_order(page)
@@ -118,24 +132,24 @@ class _Walk:
 
     def _confirm(self, number: int) -> None:
         before, now = self._pages[number - 1], self._read(number)
-        if (now.marks, now.total) != (before.marks, before.total):
-            raise Moved
+        if (now.row_hashes, now.total) != (before.row_hashes, before.total):
+            raise ListChanged
 
-    def _vetted(self, number: int) -> Reading:
+    def _vetted(self, number: int) -> PageSummary:
         """A page; and if anything about it is odd, as it comes several times in a row."""
         seen = [self._read(number)]
         for _ in range(2 * self._rules.retries + _ALIKE):
             if len(seen) >= self._looks_needed(seen[0]):
                 return seen[0]
             page = self._read(number)
-            if (page.marks, page.more) == (seen[0].marks, seen[0].more):
+            if (page.row_hashes, page.more) == (seen[0].row_hashes, seen[0].more):
                 seen.append(page)
             else:
                 self._listing.note("wrong page")
                 seen = [page]
-        raise Unavailable(f"{self._listing.describe(number)} differs each time it is read")
+        raise PageUnavailable(f"{self._listing.describe(number)} differs each time it is read")
 
-    def _looks_needed(self, page: Reading) -> int:
+    def _looks_needed(self, page: PageSummary) -> int:
         before = self._pages[-1] if self._pages else None
         if page.total == self._listed + len(page) > 0 and not self._shares(page):
             return 1
@@ -162,21 +176,21 @@ class _Walk:
     def _is_full_count(self) -> bool:
         return bool(self._pages) and self._pages[0].total == self._listed
 
-    def _is_short(self, page: Reading) -> bool:
+    def _is_short(self, page: PageSummary) -> bool:
         return len(page) < (self._rules.size or 0)
 
-    def _shares(self, page: Reading) -> bool:
+    def _shares(self, page: PageSummary) -> bool:
         return not self._seen.keys().isdisjoint(_keys(page))
 
-    def _keeps_order(self, page: Reading) -> bool:
+    def _keeps_order(self, page: PageSummary) -> bool:
         return all(a >= b for a, b in pairwise([self._last_day, *page.days]))
 
-    def _read(self, number: int) -> Reading:
-        answer = self._listing.read([Ask(number, self._rules.size, exact=False)])[number]
-        if isinstance(answer, Lost):
-            raise Unavailable(f"{self._listing.describe(number)} {answer.reason}")
+    def _read(self, number: int) -> PageSummary:
+        answer = self._listing.read([PageRequest(number, self._rules.size, exact=False)])[number]
+        if isinstance(answer, PageFailure):
+            raise PageUnavailable(f"{self._listing.describe(number)} {answer.reason}")
         return answer
 
 
-def _keys(page: Reading) -> list[int]:
-    return [*page.marks, *(page.ids or ())]
+def _keys(page: PageSummary) -> list[int]:
+    return [*page.row_hashes, *(page.ids or ())]

@@ -1,29 +1,37 @@
 """Proves the days of a site that filters by date, so that each range of days is a list."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 from typing import Protocol
 
-from marketday.prove.combined import LOST_IN_A_ROW
-from marketday.prove.findings import Finding, Missing, Proven, Searched, Unchanged, Wanted
+from marketday.prove.findings import (
+    Finding,
+    Missing,
+    Proven,
+    Searched,
+    TargetDays,
+    Unchanged,
+    joined,
+)
 from marketday.prove.periods import Period
 
 _DAY = timedelta(days=1)
 
 
 class Filter(Protocol):
-    def prove(self, wanted: Wanted) -> Iterator[Finding]:
+    def prove(self, wanted: TargetDays) -> Iterator[Finding]:
         """Prove the list of those days."""
 
-    def count(self, wanted: Wanted) -> int | None:
+    def count(self, wanted: TargetDays) -> int | None:
         """The site's total for those days; None if it cannot be had, or the filter was ignored."""
 
     def narrowable(self) -> Period | None:
         """The days that the site may have; None if asking for fewer would not shorten a list."""
 
 
-def read_dated(site: Filter, wanted: Wanted) -> Iterator[Finding]:
+def read_dated(site: Filter, wanted: TargetDays) -> Iterator[Finding]:
     """Read what is newer than the settled days, then find any of those that changed."""
     settled = list(wanted.settled())
     if not settled:
@@ -42,7 +50,7 @@ def read_periods(site: Filter, periods: Iterable[Period], oldest: date) -> Itera
             yield Missing(oldest, last, f"the crawl stopped after {LOST_IN_A_ROW} lists had failed")
             return
         whole = True
-        for finding in _read(site, Wanted(first, last)):
+        for finding in _read(site, TargetDays(first, last)):
             whole &= not isinstance(finding, Missing)
             yield finding
         lost_in_a_row = 0 if whole else lost_in_a_row + 1
@@ -50,7 +58,7 @@ def read_periods(site: Filter, periods: Iterable[Period], oldest: date) -> Itera
             yield Searched(first, last)
 
 
-def _recount(site: Filter, wanted: Wanted) -> Iterator[Finding]:
+def _recount(site: Filter, wanted: TargetDays) -> Iterator[Finding]:
     """Halve the settled days, oldest first, until each half's count stands or it is read."""
     pending = [wanted]
     all_gone = wanted.first == date.min  # whether the site has dropped every day so far
@@ -75,7 +83,7 @@ def _recount(site: Filter, wanted: Wanted) -> Iterator[Finding]:
         all_gone = False
 
 
-def _read(site: Filter, wanted: Wanted) -> Iterator[Finding]:
+def _read(site: Filter, wanted: TargetDays) -> Iterator[Finding]:
     """Read a range of days, and narrow what is too wide to be had, down to one day a list."""
     for finding in site.prove(wanted):
         if isinstance(finding, Missing) and (parts := _narrowed(site, wanted, finding)):
@@ -87,7 +95,7 @@ def _read(site: Filter, wanted: Wanted) -> Iterator[Finding]:
             yield finding
 
 
-def _narrowed(site: Filter, wanted: Wanted, missing: Missing) -> list[Wanted]:
+def _narrowed(site: Filter, wanted: TargetDays, missing: Missing) -> list[TargetDays]:
     if not missing.too_wide or not (bounds := site.narrowable()):
         return []
     if (missing.first, missing.last) != (wanted.first, wanted.last):
@@ -97,3 +105,34 @@ def _narrowed(site: Filter, wanted: Wanted, missing: Missing) -> list[Wanted]:
         return []
     middle = first + (last - first) // 2
     return [wanted.within(middle + _DAY, wanted.last), wanted.within(wanted.first, middle)]
+
+
+LOST_IN_A_ROW = 8
+
+
+def read_combined(lists: Iterable[Iterable[Finding]], wanted: TargetDays) -> Iterator[Finding]:
+    """Each list must be proven in one piece. Any may hold any day, so all or none are whole."""
+    proven: list[Proven] = []
+    reasons: list[str] = []
+    lost_in_a_row = 0
+    for findings in map(list, lists):
+        missing = [finding for finding in findings if isinstance(finding, Missing)]
+        if too_wide := [finding for finding in missing if finding.too_wide]:
+            yield Missing(wanted.first, wanted.last, too_wide[0].reason, too_wide=True)
+            return
+        proven += (finding for finding in findings if isinstance(finding, Proven))
+        reasons += (finding.reason for finding in missing)
+        lost_in_a_row = lost_in_a_row + 1 if missing else 0
+        if lost_in_a_row == LOST_IN_A_ROW:
+            break
+    if reasons:
+        yield Missing(wanted.first, wanted.last, joined(reasons))
+    elif proven:
+        rows: Counter[date] = Counter()
+        for part in proven:
+            rows.update(part.days)
+        # Each list rolls by itself, so a day is at risk from the end of the shortest one on.
+        shortest = max(min(part.days) for part in proven)
+        at_end = max((day for day in sorted(rows)[:-1] if day <= shortest), default=None)
+        spans = [span for part in proven for span in part.spans]
+        yield Proven(dict(rows), spans, proven[0].proof, min(part.at for part in proven), at_end)

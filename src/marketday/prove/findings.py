@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
-from marketday.exchange import Kept
-from marketday.model import Proof
+from marketday.messages import RecordRef
+from marketday.schema import Proof
 
 
-class Span(NamedTuple):
+class RowSpan(NamedTuple):
     """A slice of one archived page's rows."""
 
-    record: Kept
+    record: RecordRef
     start: int
     stop: int
 
@@ -23,7 +23,7 @@ class Proven:
     """Days that are whole: each has this many rows, and they all lie in these spans."""
 
     days: Mapping[date, int]
-    spans: Sequence[Span]
+    spans: Sequence[RowSpan]
     proof: Proof
     at: datetime
     at_end: date | None = None
@@ -55,7 +55,7 @@ class Missing:
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class OrderVerdict:
     """The verdict on a declared order, after the whole list was read."""
 
     holds: bool
@@ -69,7 +69,7 @@ class Searched:
     last: date
 
 
-Finding = Proven | Unchanged | Missing | Order | Searched
+Finding = Proven | Unchanged | Missing | OrderVerdict | Searched
 
 
 def joined(reasons: Iterable[str]) -> str:
@@ -79,7 +79,7 @@ def joined(reasons: Iterable[str]) -> str:
     return "; ".join(named)
 
 
-class Wanted:
+class TargetDays:
     """The days asked for, less those that need not be read while their count stands."""
 
     def __init__(
@@ -97,8 +97,8 @@ class Wanted:
     def __contains__(self, day: date) -> bool:
         return self.first <= day <= self.last
 
-    def within(self, first: date, last: date) -> "Wanted":
-        return Wanted(first, last, self.settled(first, last), self.again(first, last))
+    def within(self, first: date, last: date) -> "TargetDays":
+        return TargetDays(first, last, self.settled(first, last), self.again(first, last))
 
     def settled(self, first: date = date.min, last: date = date.max) -> dict[date, int]:
         """The settled days of a range and their rows, oldest first."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 
-from marketday.prove.findings import Wanted
+from marketday.prove.findings import TargetDays
 
 Period = tuple[date, date]
 """A first and a last day."""
@@ -21,7 +21,7 @@ def merged(periods: Iterable[Period]) -> list[Period]:
     return result
 
 
-def unsearched(wanted: Wanted, searched: Iterable[Period], recent: date) -> list[Period]:
+def unsearched(wanted: TargetDays, searched: Iterable[Period], recent: date) -> list[Period]:
     """What was never searched, the days to read again, and all after the last settled day.
 
     In an empty store, the days from `recent` on take that last part's place.

@@ -11,7 +11,7 @@ from marketday.documents import Document
 from marketday.errors import MarketdayError
 from marketday.search.query import Query
 from marketday.search.results import Article
-from marketday.search.terms import GAP, terms
+from marketday.search.tokenizer import GAP, terms
 
 FORMAT = 1
 DOCUMENTS, BULLETINS = "documents", "bulletins"

@@ -11,19 +11,18 @@ from urllib.parse import unquote
 
 from marketday.arguments import Names, StrPath, listed
 from marketday.clean import Vocabulary
+from marketday.config.settings import FILE, Settings
 from marketday.documents import CheckedFolder
 from marketday.errors import MarketdayError, UsageError
-from marketday.search import wanted
-from marketday.search.embedded import Embedded
+from marketday.search import sync
 from marketday.search.index import BULLETINS, Index, UnusableIndex
 from marketday.search.query import Query, Synonyms, clauses, synonyms
-from marketday.search.ranking import hits
-from marketday.search.results import Article, ArticleInfo, Changes, Hit
-from marketday.search.wanted import Wanted
-from marketday.settings import FILE, Settings
-from marketday.store import Store, explained
+from marketday.search.results import Article, ArticleInfo, Changes, Hit, hits
+from marketday.search.sqlite.backend import Embedded
+from marketday.search.sync import Wanted
+from marketday.store import Store, translate_errors
 
-_MOST = 10_000
+_MAX_HITS = 10_000
 """What OpenSearch returns for one request."""
 
 
@@ -61,19 +60,19 @@ class Library:
         else:
             advice = "If you mean to take all documents out of the index, give --allow-empty."
             checked = self._checked(folder, None if allow_empty else advice)
-        documents = wanted.of_folder(checked)
+        documents = sync.of_folder(checked)
         if dry_run:
             held = {} if rebuild else self._index.fingerprints(documents.collection)
-            return wanted.plan(documents.fingerprints, held).changes
+            return sync.plan(documents.fingerprints, held).changes
         with self._index.turn():
             return self._rebuild(documents) if rebuild else self._follow(documents)
 
     def follow_bulletins(self) -> Changes:
         """Make the index's bulletins equal to the store's. `Workspace.build` does this."""
-        with explained(self._store.url):
+        with translate_errors(self._store.url):
             self._store.require()
         with self._index.turn():
-            return self._follow(wanted.of_store(self._store))
+            return self._follow(sync.of_store(self._store))
 
     def has_index(self) -> bool:
         return self._index.exists()
@@ -116,7 +115,7 @@ class Library:
     def _index(self) -> Index:
         if not self._settings.search:
             return Embedded(self._store.files.scratch / "search")
-        from marketday.search.opensearch import OpenSearch
+        from marketday.search.opensearch.backend import OpenSearch
 
         return OpenSearch(self._settings.search)
 
@@ -133,21 +132,21 @@ class Library:
         return checked
 
     def _follow(self, target: Wanted) -> Changes:
-        plan = wanted.plan(target.fingerprints, self._index.fingerprints(target.collection))
+        plan = sync.plan(target.fingerprints, self._index.fingerprints(target.collection))
         if plan.due or plan.gone:
             self._index.apply(target.collection, target.entries(plan.due), plan.gone)
         return plan.changes
 
     def _rebuild(self, documents: Wanted) -> Changes:
-        with explained(self._store.url), suppress(UnusableIndex):
+        with translate_errors(self._store.url), suppress(UnusableIndex):
             if not self._store.exists() and self._index.fingerprints(BULLETINS):
                 raise MarketdayError(
                     f"The index holds bulletins, and there is no store at {self._store.url} to "
                     "rebuild them from. Give --store."
                 )
-        both = documents, wanted.of_store(self._store)
+        both = documents, sync.of_store(self._store)
         self._index.replace(chain.from_iterable(c.entries(c.fingerprints) for c in both))
-        return wanted.plan(documents.fingerprints, {}).changes
+        return sync.plan(documents.fingerprints, {}).changes
 
     def _synonyms(self) -> Synonyms:
         """Slow to work out, so they are kept until a vocabulary file changes."""
@@ -159,8 +158,8 @@ class Library:
 
 
 def _check_limit(limit: int) -> None:
-    if not 1 <= limit <= _MOST:
-        raise UsageError(f"--limit is a number from 1 to {_MOST:,}.")
+    if not 1 <= limit <= _MAX_HITS:
+        raise UsageError(f"--limit is a number from 1 to {_MAX_HITS:,}.")
 
 
 def _sound(text: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise
 
 from marketday.clean import Vocabulary
-from marketday.search.terms import GAP, UNSPACED, located, terms
+from marketday.search.tokenizer import GAP, UNSPACED, located, terms
 
 Phrase = tuple[str, ...]
 """Terms that follow each other."""
@@ -20,8 +20,8 @@ _JOINERS = frozenset(".-/_:'’‐–")
 """Node.js and 2024-06-30 are phrases."""
 _PARTICLES = frozenset("的了和与及")
 _IS_UNSPACED = re.compile(UNSPACED).match
-_LONGEST_NAME = 8
-_MOST_PHRASES = 400
+_MAX_NAME_LENGTH = 8
+_MAX_PHRASES = 400
 """OpenSearch refuses over 1,024 clauses, and each phrase is sought in two fields."""
 
 
@@ -53,7 +53,7 @@ def clauses(text: str, names: Synonyms) -> list[Clause]:
             found.append((phrase,))
     distinct = list(dict.fromkeys(found))
     sizes = accumulate(map(len, distinct))
-    return [clause for clause, size in zip(distinct, sizes, strict=True) if size <= _MOST_PHRASES]
+    return [clause for clause, size in zip(distinct, sizes, strict=True) if size <= _MAX_PHRASES]
 
 
 def _loose(text: str, names: Synonyms) -> Iterator[Clause]:
@@ -89,7 +89,7 @@ def _by_names(
     shortest = 2 if unspaced and len(words) > 1 else 1  # the 米 of 厘米 is no rice
     done = start = 0
     while start < len(words):
-        ends = range(min(len(words), start + _LONGEST_NAME), start + shortest - 1, -1)
+        ends = range(min(len(words), start + _MAX_NAME_LENGTH), start + shortest - 1, -1)
         if end := next((end for end in ends if sum(words[start:end], ()) in names), None):
             if done < start:
                 yield False, words[done:start]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from marketday.search.query import Clause, Phrase
-from marketday.search.terms import UNSPACED, located, terms
+from marketday.search.tokenizer import UNSPACED, located, terms
 
 Span = tuple[int, int]
 _Wanted = Mapping[str, list[tuple[Phrase, int]]]
@@ -13,8 +13,8 @@ _Wanted = Mapping[str, list[tuple[Phrase, int]]]
 
 _LENGTH = 160
 _LEAD = 40
-_MOST_BLOCKS = 12
-_PATIENCE = 20_000
+_MAX_BLOCKS = 12
+_MAX_SCANNED = 20_000
 """Characters read in search of a better block, once there is one."""
 _WRAPPED = re.compile(rf"\n(?<={UNSPACED}\n)(?={UNSPACED})")
 
@@ -28,7 +28,7 @@ def snippet(body: str, clauses: Sequence[Clause]) -> tuple[str, tuple[Span, ...]
     blocks = body.split("\n\n")
     best = _best_block(blocks, wanted, len(clauses))
     first = next((span[0] for span, _ in _matches(_one_line(blocks[best]), wanted)), 0)
-    text = _one_line("\n\n".join(blocks[best : best + _MOST_BLOCKS]))
+    text = _one_line("\n\n".join(blocks[best : best + _MAX_BLOCKS]))
     start = _break(text, first - _LEAD, first) if first > _LENGTH - _LEAD else 0
     end = _break(text, start + _LENGTH, start + _LENGTH + 20)
     shown = "…" * (start > 0) + text[start:end].strip() + "…" * (end < len(text))
@@ -39,7 +39,7 @@ def _best_block(blocks: Sequence[str], wanted: _Wanted, clauses: int) -> int:
     """The first of those that meet the most clauses."""
     best = most = read = 0
     for place, block in enumerate(blocks):
-        if most == clauses or read > _PATIENCE:
+        if most == clauses or read > _MAX_SCANNED:
             break
         read += len(block) if most else 0
         if not wanted.keys().isdisjoint(terms(block)):

@@ -8,13 +8,13 @@ from typing import Annotated, Literal, get_args
 from dateutil.easter import easter
 from pydantic import AfterValidator, Field
 
-from marketday.durations import Duration
-from marketday.tomlfile import Section
+from marketday.config.durations import Duration
+from marketday.config.toml import Section
 
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 _WEEKDAYS = get_args(Weekday)
 _DAY = timedelta(days=1)
-_LONGEST_CLOSURE = 60
+_MAX_CLOSED_DAYS = 60
 
 
 def _check_holiday(text: str) -> str:
@@ -38,13 +38,13 @@ class Calendar(Section):
 
     def closed_after(self, day: date) -> Iterator[date]:
         """The closed days between this one and the next open one."""
-        for _ in range(_LONGEST_CLOSURE):
+        for _ in range(_MAX_CLOSED_DAYS):
             if self.is_open(day := day + _DAY):
                 return
             yield day
 
     def last_open(self, day: date) -> date:
-        earlier = (day - n * _DAY for n in range(_LONGEST_CLOSURE))
+        earlier = (day - n * _DAY for n in range(_MAX_CLOSED_DAYS))
         return next(filter(self.is_open, earlier), day)
 
     def next_open(self, day: date) -> date:

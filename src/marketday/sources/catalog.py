@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from marketday import tomlfile
+from marketday.config import toml
 from marketday.errors import UsageError, suggestion
 from marketday.sources.definition import Source
 
@@ -15,7 +15,7 @@ _BUILT_IN = Path(__file__).with_name("builtin")
 
 def load(path: Path) -> Source:
     """Read a definition. Its name is its file's, unless it gives one."""
-    return tomlfile.validate(Source, {"name": path.stem.lower()} | tomlfile.read(path), path)
+    return toml.validate(Source, {"name": path.stem.lower()} | toml.read(path), path)
 
 
 def built_in() -> list[Source]:
@@ -23,7 +23,7 @@ def built_in() -> list[Source]:
 
 
 @dataclass(frozen=True, slots=True)
-class Broken:
+class InvalidSource:
     """A configured source that cannot be crawled until its user mends something."""
 
     name: str
@@ -37,7 +37,7 @@ class Catalog:
     folder: Path = Path()
     listed: Sequence[str] = ()
 
-    def own(self) -> dict[str, Source | Broken]:
+    def own(self) -> dict[str, Source | InvalidSource]:
         sources = (_attempt(self.folder / entry) for entry in self.listed if is_file(entry))
         return {source.name: source for source in sources}
 
@@ -46,9 +46,9 @@ class Catalog:
         others = (source for source in built_in() if source.name not in own)
         return [*map(_sound, own.values()), *others]
 
-    def entries(self) -> list[Source | Broken]:
+    def entries(self) -> list[Source | InvalidSource]:
         """The configured sources. A mistake in one does not keep the others from being read."""
-        found: list[Source | Broken] = []
+        found: list[Source | InvalidSource] = []
         for entry in self.listed:
             try:
                 found.append(_attempt(self.folder / entry) if is_file(entry) else self.find(entry))
@@ -89,22 +89,22 @@ def is_file(source: str) -> bool:
     return source.lower().endswith(".toml")
 
 
-def _attempt(path: Path) -> Source | Broken:
+def _attempt(path: Path) -> Source | InvalidSource:
     try:
         return load(path)
     except UsageError as error:
         with suppress(UsageError, KeyError):
-            return _broken(str(tomlfile.read(path)["name"]), error)
+            return _broken(str(toml.read(path)["name"]), error)
         return _broken(path.stem, error)
 
 
-def _broken(name: str, error: UsageError) -> Broken:
+def _broken(name: str, error: UsageError) -> InvalidSource:
     """Its name goes into the store's paths, and may be the very thing that is wrong."""
-    return Broken(re.sub(r"[^\w-]+", "-", name.lower())[:64] or "-", error)
+    return InvalidSource(re.sub(r"[^\w-]+", "-", name.lower())[:64] or "-", error)
 
 
-def _sound(source: Source | Broken) -> Source:
-    if isinstance(source, Broken):
+def _sound(source: Source | InvalidSource) -> Source:
+    if isinstance(source, InvalidSource):
         raise source.error
     return source
 

@@ -10,11 +10,10 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, JsonValue, PositiveInt, model_validator
 
-from marketday.durations import Duration
-from marketday.errors import UsageError
-from marketday.sources import template
-from marketday.sources.calendar import Calendar
-from marketday.sources.kinds import (
+from marketday.config import template
+from marketday.config.durations import Duration
+from marketday.config.toml import Section
+from marketday.config.validators import (
     Address,
     Encoding,
     Name,
@@ -24,13 +23,14 @@ from marketday.sources.kinds import (
     TimeZone,
     check_address,
 )
-from marketday.sources.layout import Layout, Pick
-from marketday.tomlfile import Section
+from marketday.errors import UsageError
+from marketday.extract.layout import Layout, Pick
+from marketday.sources.calendar import Calendar
 
 _OWN_PLACEHOLDERS = {"page", "offset", "cursor", "size", "date", "from", "to", "list", "place"}
 
 
-class Call(Section):
+class RequestTemplate(Section):
     """How a page is asked for. With `form` or `json` it is a POST."""
 
     url: Address
@@ -55,7 +55,7 @@ class Call(Section):
         return template.placeholders(self.model_dump())
 
 
-class Step(Call):
+class Step(RequestTemplate):
     """A page that is read first, for values that the next requests need."""
 
     take: dict[str, Pick] = Field(default_factory=dict)
@@ -155,7 +155,7 @@ class Source(Layout):
     deadline: Duration | None = None
     each: dict[str, Annotated[tuple[Text, ...], Field(min_length=1)]] = Field(default_factory=dict)
     steps: tuple[Step, ...] = ()
-    request: Call
+    request: RequestTemplate
     dates: Dates | None = None
     follow: Follow | None = None
     paging: Paging = Field(default_factory=Paging)
@@ -218,7 +218,7 @@ class Source(Layout):
 
     @property
     def is_one_page(self) -> bool:
-        """Whether one reply, to the same request every time, holds all that the site has."""
+        """Whether one response, to the same request every time, holds all that the site has."""
         return self.paging.by == "none" and not (self.takes_dates or self.has_many_lists)
 
     def today(self) -> date:
@@ -251,7 +251,7 @@ class Source(Layout):
             raise UsageError(f"--base-url: {error}.") from None
         site = f"{base.scheme}://{base.netloc}"
 
-        def moved(call: Call) -> Call:
+        def moved(call: RequestTemplate) -> RequestTemplate:
             return call.model_copy(
                 update={"url": re.sub("^[^/]+//[^/?]+", lambda _: site, call.url)}
             )

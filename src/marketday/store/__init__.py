@@ -2,12 +2,12 @@
 
 from marketday.store.archive import Archive
 from marketday.store.compaction import Compaction
-from marketday.store.faults import UNREADABLE, explained
+from marketday.store.crawl_state import Accepted, CrawlState, HeldBack, Unfinished
+from marketday.store.errors import UNREADABLE, translate_errors
 from marketday.store.manifests import DayVersion, Draft, Input, Ledger, RejectedRow, withdrawal
-from marketday.store.runs import Accepted, HeldBack, Runs, Unfinished
+from marketday.store.snapshot import Snapshot
 from marketday.store.store import FORMAT, Store
 from marketday.store.table import DataFile
-from marketday.store.view import View
 from marketday.store.warc import Record
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Accepted",
     "Archive",
     "Compaction",
+    "CrawlState",
     "DataFile",
     "DayVersion",
     "Draft",
@@ -24,10 +25,9 @@ __all__ = [
     "Ledger",
     "Record",
     "RejectedRow",
-    "Runs",
+    "Snapshot",
     "Store",
     "Unfinished",
-    "View",
-    "explained",
+    "translate_errors",
     "withdrawal",
 ]

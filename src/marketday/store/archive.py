@@ -12,13 +12,13 @@ from typing import BinaryIO
 from isal import isal_zlib
 
 from marketday.errors import StoreError
-from marketday.exchange import Kept, Reply, Request
+from marketday.messages import RecordRef, Request, Response
 from marketday.store import warc
 from marketday.store.files import Entry, Files
 from marketday.store.warc import Record
 
 SUFFIX = ".warc.gz"
-LARGEST_SEGMENT = 64 * 2**20
+MAX_SEGMENT_BYTES = 64 * 2**20
 _FLUSH_SECONDS = 0.1
 _STAMP = "%Y%m%dT%H%M%S%f"
 _INFO = b"software: marketday\r\nformat: WARC File Format 1.1\r\n"
@@ -40,17 +40,17 @@ class Archive:
         self._files, self._source = files, source
         self._folder = f"archive/{source}"
         self._open: _OpenSegment | None = None
-        self._moved: dict[str, Kept] = {}
+        self._moved: dict[str, RecordRef] = {}
         self._lock = threading.RLock()
 
-    def keep(self, request: Request, reply: Reply) -> Kept:
-        response = Record.of_reply(reply)
-        return self._append(Record.of_request(request, response), response)
+    def keep(self, request: Request, response: Response) -> RecordRef:
+        record = Record.of_response(response)
+        return self._append(Record.of_request(request, record), record)
 
     def keep_unanswered(self, request: Request) -> None:
         self._append(Record.of_request(request, None))
 
-    def keep_file(self, file: Reply, layout: str, options: str) -> Kept:
+    def keep_file(self, file: Response, layout: str, options: str) -> RecordRef:
         return self._append(Record.of_file(file, layout, options))
 
     def keep_note(self, kind: str, content: bytes) -> None:
@@ -66,35 +66,35 @@ class Archive:
                 if segment.flushing:
                     segment.flushing.cancel()
                 segment.file.close()
-                self._files.finish(segment.draft, segment.path)
+                self._files.commit(segment.draft, segment.path)
 
-    def load(self, kept: Kept) -> Record:
+    def load(self, ref: RecordRef) -> Record:
         with self._lock:
-            if self._open and self._open.path == kept.segment:
+            if self._open and self._open.path == ref.segment:
                 self.seal()
-        kept = self._moved.get(kept.id, kept)
+        ref = self._moved.get(ref.id, ref)
         try:
-            return Record.unpack(self._files.read(kept.segment, kept.offset, kept.length))
+            return Record.unpack(self._files.read(ref.segment, ref.offset, ref.length))
         except FileNotFoundError:
             self._moved = {found.id: found for found, _ in self.scan()}  # merged by a compaction
-            if self._moved.get(kept.id, kept) == kept:
+            if self._moved.get(ref.id, ref) == ref:
                 raise
-            return self.load(kept)
+            return self.load(ref)
         except isal_zlib.error:  # type: ignore[misc]
-            raise self._damaged(kept.segment, kept.offset) from None
+            raise self._damaged(ref.segment, ref.offset) from None
 
     def segments(self) -> list[Entry]:
         """The sealed ones, oldest first."""
         return [entry for entry in self._files.list(self._folder) if entry.path.endswith(SUFFIX)]
 
-    def scan(self, since: datetime | None = None) -> Iterator[tuple[Kept, Record]]:
+    def scan(self, since: datetime | None = None) -> Iterator[tuple[RecordRef, Record]]:
         """The records of all segments, or of those that hold any begun `since` a time."""
         earliest = f"{self._folder}/{since.strftime(_STAMP) if since else ''}"
         return self.scan_segments(
             [entry.path for entry in self.segments() if entry.path >= earliest]
         )
 
-    def scan_segments(self, paths: Sequence[str]) -> Iterator[tuple[Kept, Record]]:
+    def scan_segments(self, paths: Sequence[str]) -> Iterator[tuple[RecordRef, Record]]:
         """If a compaction merges some away meanwhile, records may come twice, but all come."""
         for done, path in enumerate(paths):
             try:
@@ -112,10 +112,10 @@ class Archive:
             seen = set()
             for path in paths:
                 content = self._files.read(path)
-                for kept, _ in self._records(path, content):
-                    if kept.id not in seen:
-                        seen.add(kept.id)
-                        yield content[kept.offset : kept.offset + kept.length]
+                for ref, _ in self._records(path, content):
+                    if ref.id not in seen:
+                        seen.add(ref.id)
+                        yield content[ref.offset : ref.offset + ref.length]
 
         with suppress(FileNotFoundError):  # another compaction was first
             self._files.write_chunks(_beside(paths[-1]), packed())  # the newest, for `scan`
@@ -148,15 +148,15 @@ class Archive:
                     self._files.write(path, content[:end])
                 draft.unlink()
 
-    def _records(self, path: str, content: bytes) -> Iterator[tuple[Kept, Record]]:
+    def _records(self, path: str, content: bytes) -> Iterator[tuple[RecordRef, Record]]:
         end = 0
         for offset, length, record in warc.records(content):
             end = offset + length
-            yield Kept(record.id, path, offset, length), record
+            yield RecordRef(record.id, path, offset, length), record
         if end < len(content):
             raise self._damaged(path, end)
 
-    def _append(self, *records: Record) -> Kept:
+    def _append(self, *records: Record) -> RecordRef:
         """Write records side by side, and return where the last one lies."""
         packed = [record.pack() for record in records]
         with self._lock:
@@ -166,9 +166,9 @@ class Archive:
                 segment.file.flush()
                 segment.flushing = threading.Timer(_FLUSH_SECONDS, self._flush, [segment])
                 segment.flushing.start()
-            if end >= LARGEST_SEGMENT:
+            if end >= MAX_SEGMENT_BYTES:
                 self.seal()
-        return Kept(records[-1].id, segment.path, end - len(packed[-1]), len(packed[-1]))
+        return RecordRef(records[-1].id, segment.path, end - len(packed[-1]), len(packed[-1]))
 
     def _flush(self, segment: _OpenSegment) -> None:
         with self._lock, suppress(OSError):  # the next write meets the same fault, and raises it
@@ -178,7 +178,7 @@ class Archive:
 
     def _begin(self) -> _OpenSegment:
         name = f"{datetime.now(UTC).strftime(_STAMP)}-{uuid.uuid4().hex[:8]}{SUFFIX}"
-        draft = self._files.draft(f"{self._folder}/{name}")
+        draft = self._files.temp_path(f"{self._folder}/{name}")
         self._open = _OpenSegment(f"{self._folder}/{name}", draft, draft.open("wb", 2**20))
         info = Record.new("warcinfo", "application/warc-fields", _INFO, {"WARC-Filename": name})
         self._open.size = self._open.file.write(info.pack())

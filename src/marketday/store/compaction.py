@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import polars as pl
 
-from marketday.store import expiry, texts
+from marketday.store import blobs, vacuum
 from marketday.store.store import Store
-from marketday.store.table import Change, DataFile, Table
+from marketday.store.table import Change, DataFile, PriceTable
 
 FILE_ROWS = 1_000_000
 SEGMENT_BYTES = 128 * 2**20
@@ -41,13 +41,13 @@ def compact(store: Store, keep: timedelta) -> Compaction:
     for archive in map(store.archive, store.archived_sources()):
         for segments in _groups(archive.segments(), lambda entry: entry.size, SEGMENT_BYTES):
             archive.merge([segment.path for segment in segments])
-    view = store.view()
-    for shelf in (
-        store.texts(source, kind) for kind in texts.KINDS for source in view.sources(kind)
+    snapshot = store.snapshot()
+    for cache in (
+        store.blobs(source, kind) for kind in blobs.KINDS for source in snapshot.sources(kind)
     ):
-        for entries in _groups(shelf.files(), lambda entry: entry.size, TEXT_BYTES):
-            shelf.merge([entry.path for entry in entries])
-    oldest = expiry.expire(store, keep)
+        for entries in _groups(cache.files(), lambda entry: entry.size, TEXT_BYTES):
+            cache.merge([entry.path for entry in entries])
+    oldest = vacuum.expire(store, keep)
     return Compaction(before, len(store.files.list("")), oldest)
 
 
@@ -82,7 +82,7 @@ def _merge(store: Store, files: Sequence[DataFile]) -> None:
         return
     merged = store.stage(files[0].source, rows)
 
-    def change(table: Table) -> Change | None:
+    def change(table: PriceTable) -> Change | None:
         return Change([merged], files, {}) if set(files) <= set(table.files) else None
 
     if not store.transact(change) and merged not in store.table().files:

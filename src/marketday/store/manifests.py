@@ -17,7 +17,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from marketday.errors import StoreError
-from marketday.model import Proof
+from marketday.schema import Proof
 from marketday.store.files import Files
 
 

@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from marketday.errors import UsageError
-from marketday.model import KINDS
-from marketday.store import texts
+from marketday.schema import KINDS
+from marketday.store import blobs
 from marketday.store.files import UNFINISHED
 from marketday.store.manifests import Ledger
 from marketday.store.store import Store
-from marketday.store.table import Change, Table
+from marketday.store.table import Change, PriceTable
 
 
 def rename(store: Store, old: str, new: str) -> None:
     """Files are copied, one commit switches over, and the originals go. It can be run again."""
-    folders = [f"{kind}/{{}}" for kind in ("archive", *texts.KINDS)]
+    folders = [f"{kind}/{{}}" for kind in ("archive", *blobs.KINDS)]
     with store.writing(old, lambda: None):
         _refuse_merger(store.table(), old, new)
         moves = {
@@ -32,7 +32,7 @@ def rename(store: Store, old: str, new: str) -> None:
             store.files.delete(origin)
 
 
-def _refuse_merger(table: Table, old: str, new: str) -> None:
+def _refuse_merger(table: PriceTable, old: str, new: str) -> None:
     if all(any(table.counter(f"{kind}/{name}") for kind in KINDS) for name in (old, new)):
         raise UsageError(
             f'"{new}" is renamed from "{old}", but the store has days under both names. '
@@ -40,7 +40,7 @@ def _refuse_merger(table: Table, old: str, new: str) -> None:
         )
 
 
-def _switch(store: Store, table: Table, old: str, new: str) -> Change | None:
+def _switch(store: Store, table: PriceTable, old: str, new: str) -> Change | None:
     _refuse_merger(table, old, new)
     counters: dict[str, int] = {}
     for kind in KINDS:

@@ -13,16 +13,16 @@ from pathlib import Path
 
 import polars as pl
 
+from marketday.config.settings import Hdfs
 from marketday.errors import ExpiredError, StoreError, UsageError
-from marketday.settings import Hdfs
-from marketday.store import runs, table
+from marketday.store import crawl_state, table
 from marketday.store.archive import Archive
+from marketday.store.blobs import BlobStore
+from marketday.store.crawl_state import CrawlState
 from marketday.store.files import open_files
 from marketday.store.manifests import DayVersion, Draft, Ledger, Manifests
-from marketday.store.runs import Runs
-from marketday.store.table import Change, DataFile, Table
-from marketday.store.texts import Texts
-from marketday.store.view import View
+from marketday.store.snapshot import Snapshot
+from marketday.store.table import Change, DataFile, PriceTable
 
 FORMAT = 1
 _FORMAT_FILE = "format.json"
@@ -40,7 +40,7 @@ class Store:
         self.files, self._hdfs = open_files(address, hdfs, relative_to), hdfs
         self.manifests = Manifests(self.files)
         self._committing, self._following = threading.Lock(), threading.Lock()
-        self._latest: Table | None = None
+        self._latest: PriceTable | None = None
         self.url = self.files.url
 
     def __reduce__(self) -> tuple[type["Store"], tuple[str, Hdfs | None]]:
@@ -74,12 +74,12 @@ class Store:
             table.create(self.files)
             self.files.write(_FORMAT_FILE, json.dumps({"format": FORMAT}).encode())
 
-    def view(self, version: int | None = None) -> View:
+    def snapshot(self, version: int | None = None) -> Snapshot:
         if not self.exists():
-            return View(self.files, self.manifests, None)
+            return Snapshot(self.files, self.manifests, None)
         latest = self.table()
         if version is None or version == latest.version:
-            return View(self.files, self.manifests, latest)
+            return Snapshot(self.files, self.manifests, latest)
         if not 0 <= version < latest.version:
             raise UsageError(f"The store has no version {version}; its latest is {latest.version}.")
         if version < (oldest := self.oldest_version()):
@@ -87,25 +87,29 @@ class Store:
                 f"Version {version} of the store has expired; the oldest is {oldest}. "
                 "`compact --keep DAYS` says how long versions stay."
             )
-        return View(self.files, self.manifests, self.table(version))
+        return Snapshot(self.files, self.manifests, self.table(version))
 
     def archive(self, source: str) -> Archive:
         return Archive(self.files, source)
 
-    def texts(self, source: str, kind: str) -> Texts:
-        return Texts(self.files, f"{kind}/{source}")
+    def blobs(self, source: str, kind: str) -> BlobStore:
+        return BlobStore(self.files, f"{kind}/{source}")
 
     def archived_sources(self) -> list[str]:
         return sorted({entry.path.split("/")[1] for entry in self.files.list("archive")})
 
-    def runs(self, source: str) -> Runs:
-        return runs.read(self.files, source)
+    def crawl_state(self, source: str) -> CrawlState:
+        return crawl_state.read(self.files, source)
 
-    def save_runs(self, source: str, latest: Runs) -> None:
-        runs.write(self.files, source, latest)
+    def save_crawl_state(self, source: str, latest: CrawlState) -> None:
+        crawl_state.write(self.files, source, latest)
 
     def crawled_sources(self) -> list[str]:
-        return [source for source in runs.sources(self.files) if self.runs(source).last_attempt]
+        return [
+            source
+            for source in crawl_state.sources(self.files)
+            if self.crawl_state(source).last_attempt
+        ]
 
     @contextmanager
     def alarmed(self) -> Iterator[set[str]]:
@@ -175,7 +179,7 @@ class Store:
         trimmed: dict[DataFile, list[DataFile]] = {}
         written: list[int] = []
 
-        def change(table: Table) -> Change | None:
+        def change(table: PriceTable) -> Change | None:
             if table.counter(base.asset) != base.id or not set(dropped) <= set(table.files):
                 return None
             touched = {
@@ -199,7 +203,7 @@ class Store:
         # A commit whose answer was lost on the way looks like another writer's.
         return self.transact(change) or self.table().counter(base.asset) in written
 
-    def transact(self, change: Callable[[Table], Change | None]) -> bool:
+    def transact(self, change: Callable[[PriceTable], Change | None]) -> bool:
         """Commit a change to the latest version, worked out anew if another writer is first."""
         with self._committing:
             for attempt in range(_COMMIT_TRIES):
@@ -227,13 +231,13 @@ class Store:
         if version > self.oldest_version():
             self.files.write(_EXPIRY_FILE, json.dumps({"oldest_version": version}).encode())
 
-    def table(self, version: int | None = None) -> Table:
+    def table(self, version: int | None = None) -> PriceTable:
         if version is not None:
-            found = Table.open(self.files, version)
+            found = PriceTable.open(self.files, version)
         else:
             with self._following:
                 known = self._latest
-                found = self._latest = known.latest() if known else Table.open(self.files)
+                found = self._latest = known.latest() if known else PriceTable.open(self.files)
         if found:
             return found
         raise StoreError(

@@ -21,7 +21,7 @@ from deltalake import CommitProperties, DeltaTable, Schema, Transaction
 from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundError
 from deltalake.transaction import AddAction, RemoveAction
 
-from marketday.model import ROW
+from marketday.schema import ROW
 from marketday.store.files import Files
 
 FOLDER = "prices"
@@ -79,12 +79,12 @@ def create(files: Files) -> None:
     try:
         files.attempt(make)
     except DeltaError:
-        if Table.open(files) is None:  # otherwise another process was first
+        if PriceTable.open(files) is None:  # otherwise another process was first
             raise
     files.adopt(f"{LOG}/{0:020}.json")
 
 
-class Table:
+class PriceTable:
     """The table at one version. Safe to share between threads.
 
     The library replays the log for every question that it is asked. So its answers are kept, and
@@ -99,28 +99,28 @@ class Table:
         self._lock = threading.Lock()
 
     @staticmethod
-    def open(files: Files, version: int | None = None) -> "Table | None":
+    def open(files: Files, version: int | None = None) -> "PriceTable | None":
         try:
             delta = _load(files, version)
         except TableNotFoundError:
             return None
         version = delta.version()
-        table = Table(files, str(delta.metadata().id), version, _entry(files, version))
+        table = PriceTable(files, str(delta.metadata().id), version, _entry(files, version))
         table._delta = delta
         return table
 
-    def latest(self) -> "Table | None":
+    def latest(self) -> "PriceTable | None":
         table = self
         while entry := _entry(self._files, table.version + 1):
             if table.version - self.version == _FOLLOWED_AT_MOST:
-                return Table.open(self._files)
+                return PriceTable.open(self._files)
             table = table._followed_by(entry)
         # The log is cleaned from its old end: while this version's entry stands, none was missed.
         is_unbroken = self._entry and self._entry == _entry(self._files, self.version)
-        return table if is_unbroken else Table.open(self._files)
+        return table if is_unbroken else PriceTable.open(self._files)
 
-    def _followed_by(self, entry: bytes) -> "Table":
-        table = Table(self._files, self.id, self.version + 1, entry)
+    def _followed_by(self, entry: bytes) -> "PriceTable":
+        table = PriceTable(self._files, self.id, self.version + 1, entry)
         with self._lock:
             table._counters, table._delta = dict(self._counters), self._successor
             self._successor = None

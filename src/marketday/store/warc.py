@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from isal import isal_zlib
 
-from marketday.exchange import Headers, Reply, Request
+from marketday.messages import Headers, Request, Response
 
 _GZIP = 16 + isal_zlib.MAX_WBITS
 _GZIP_MAGIC = b"\x1f\x8b\x08"
@@ -42,15 +42,20 @@ class Record:
         return cls({**common, **fields}, block)
 
     @classmethod
-    def of_reply(cls, reply: Reply) -> Self:
+    def of_response(cls, response: Response) -> Self:
         # The chunks' framing is gone by now, so a header that promises it would mislead a reader.
         headers = [
             (f"X-Original-{name}" if name.lower() == "transfer-encoding" else name, value)
-            for name, value in reply.headers
+            for name, value in response.headers
         ]
-        head = _head(f"HTTP/1.1 {reply.status} {_PHRASES.get(reply.status, '')}", headers)
-        fields = {"WARC-Target-URI": reply.url, "Marketday-Context": json.dumps(reply.context)}
-        return cls.new("response", "application/http; msgtype=response", head + reply.body, fields)
+        head = _head(f"HTTP/1.1 {response.status} {_PHRASES.get(response.status, '')}", headers)
+        fields = {
+            "WARC-Target-URI": response.url,
+            "Marketday-Context": json.dumps(response.context),
+        }
+        return cls.new(
+            "response", "application/http; msgtype=response", head + response.body, fields
+        )
 
     @classmethod
     def of_request(cls, request: Request, response: "Record | None") -> Self:
@@ -65,7 +70,7 @@ class Record:
         return cls.new("request", "application/http; msgtype=request", block, fields)
 
     @classmethod
-    def of_file(cls, file: Reply, layout: str, options: str) -> Self:
+    def of_file(cls, file: Response, layout: str, options: str) -> Self:
         fields = {
             "WARC-Target-URI": file.url,
             "Marketday-Layout": layout,
@@ -112,12 +117,12 @@ class Record:
     def context(self) -> dict[str, str]:
         return dict(json.loads(self.fields.get("Marketday-Context", "{}")))
 
-    def reply(self) -> Reply:
+    def response(self) -> Response:
         if self.type == "resource":
-            return Reply(self.fields["WARC-Target-URI"], 200, (), self.block)
+            return Response(self.fields["WARC-Target-URI"], 200, (), self.block)
         status_line, headers, body = _split(self.block)
         status = int(status_line.split()[1])
-        return Reply(self.fields["WARC-Target-URI"], status, headers, body, self.context)
+        return Response(self.fields["WARC-Target-URI"], status, headers, body, self.context)
 
 
 def intact(segment: bytes) -> Iterator[bytes]:

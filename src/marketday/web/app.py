@@ -17,16 +17,16 @@ from starlette.types import ASGIApp
 from marketday.analysis import TooLittleHistory
 from marketday.errors import MarketdayError, UsageError
 from marketday.web import api, metrics, pages
-from marketday.web.editions import Press
-from marketday.web.guard import Guard
-from marketday.web.visit import Visit, without_dashes
+from marketday.web.cache import CacheWarmer
+from marketday.web.request_context import RequestContext, without_dashes
+from marketday.web.security import SecurityMiddleware
 from marketday.workspace import Workspace
 
 _STATUS = {TooLittleHistory: 422, UsageError: 400, MarketdayError: 503}
 
 
 def create_app(workspace: Workspace, *, only_host: str | None) -> ASGIApp:
-    press = Press(workspace, pages.warm)
+    press = CacheWarmer(workspace, pages.warm)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -53,7 +53,7 @@ def create_app(workspace: Workspace, *, only_host: str | None) -> ASGIApp:
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (MarketdayError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _explain)
-    return Guard(GZipMiddleware(app, compresslevel=3), only_host)
+    return SecurityMiddleware(GZipMiddleware(app, compresslevel=3), only_host)
 
 
 def _explain(request: Request, error: Exception) -> Response:
@@ -62,7 +62,7 @@ def _explain(request: Request, error: Exception) -> Response:
         response: Response = JSONResponse({"error": message}, status)
     else:
         is_plain = isinstance(error, HTTPException) or status == 500
-        response = Visit(request).page(
+        response = RequestContext(request).page(
             "error", status, code=status, detail="" if is_plain else message
         )
     if status == 405:

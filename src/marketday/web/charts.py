@@ -6,16 +6,61 @@ Places are percentages of the plot, so a chart fits any screen while its text ke
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
-from itertools import pairwise
+from datetime import date, timedelta
+from itertools import count, pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
 
-from marketday.web import axes, numerals
-from marketday.web.words import Words
+from marketday.web import i18n
+from marketday.web.i18n import Words
+
+_VALUE_STEPS = 6
+_DATE_TICKS = 8
+
+
+def value_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Evenly spaced values that enclose the range, with their labels."""
+    if high - low <= abs(high) * 1e-6:
+        margin = abs(high) * 0.05 or 1
+        low, high = low - margin, high + margin
+    rough = (high - low) / _VALUE_STEPS
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * n for n in (1, 2, 5, 10) if power * n >= rough)
+    decimals = max(0, -math.floor(math.log10(step) + 1e-9))
+    values = [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
+    if step >= 10_000:
+        return [(value, f"{value / 1000:,.0f}k") for value in values]
+    return [(value, f"{value:,.{decimals}f}") for value in values]
+
+
+def date_ticks(first: date, last: date, say: Words) -> list[tuple[date, str]]:
+    """A few days, months or years in the range, with their labels."""
+    span = (last - first).days
+    for step in (1, 2, 7, 14):
+        if span < step * _DATE_TICKS:
+            days = (first + timedelta(n) for n in range(0, span + 1, step))
+            return [(day, say("tick_day", month=month(day, say), day=day.day)) for day in days]
+    step = next(n for n in _month_steps() if span < n * 30.5 * _DATE_TICKS)
+    every = range(first.year * 12, last.year * 12 + 12)
+    starts = (date(n // 12, n % 12 + 1, 1) for n in every if n % step == 0)
+    return [
+        (day, str(day.year) if day.month == 1 else month(day, say))
+        for day in takewhile(last.__ge__, starts)
+        if day >= first
+    ]
+
+
+def month(day: date, say: Words) -> str:
+    return say("months").split()[day.month - 1]
+
+
+def _month_steps() -> Iterator[int]:
+    yield from (1, 2, 3, 6)
+    yield from (12 * n * 10**power for power in count() for n in (1, 2, 5))
+
 
 Values = Sequence[float | None]
-_LONGEST_BRIDGE = 10
+_MAX_BRIDGED_GAP = 10
 """Days without a price that a line may cross. It may cross more where quotes are that rare."""
 
 
@@ -55,20 +100,20 @@ def chart(
     *,
     names: Sequence[str] | None = None,
     ticks: Sequence[tuple[date, str]] | None = None,
-    written: Callable[[float | None], str] = numerals.price,
+    written: Callable[[float | None], str] = i18n.price,
 ) -> Chart | None:
     """None where there is nothing to draw. Points are named by their days unless `names` does."""
     layers = [layer for layer in layers if _known(layer.values)]
     if not layers:
         return None
     every = [value for layer in layers for value in _known([*layer.values, *(layer.upper or ())])]
-    marks = axes.value_ticks(min(every), max(every))
+    marks = value_ticks(min(every), max(every))
     up = _scale(marks[-1][0], marks[0][0])
     across = _scale(days[0].toordinal(), days[-1].toordinal())
     places = [across(day.toordinal()) for day in days]
     paths = ("".join(_shapes(days, places, layer, up)) for layer in layers)
     columns = (_in_words(layer, written) for layer in layers)
-    ticks = ticks or axes.date_ticks(days[0], days[-1], say)
+    ticks = ticks or date_ticks(days[0], days[-1], say)
     return Chart(
         [Drawn(layer.style, layer.label, path) for layer, path in zip(layers, paths, strict=True)],
         [Tick(across(day.toordinal()), label) for day, label in ticks],
@@ -101,7 +146,7 @@ def _shapes(
     edges = zip(days, places, layer.values, layer.upper or layer.values, strict=True)
     points = [(day, x, a, b) for day, x, a, b in edges if a is not None and b is not None]
     steps = [(later[0] - earlier[0]).days for earlier, later in pairwise(points)]
-    longest = max(_LONGEST_BRIDGE, 2.5 * median(steps or [0]))
+    longest = max(_MAX_BRIDGED_GAP, 2.5 * median(steps or [0]))
     breaks = [0, *(n for n, step in enumerate(steps, 1) if step > longest), len(points)]
     for start, end in pairwise(breaks if points else ()):
         run = points[start:end]

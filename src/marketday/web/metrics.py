@@ -5,8 +5,8 @@ from datetime import UTC, datetime, time
 
 from fastapi import APIRouter, Response
 
-from marketday.web import answers
-from marketday.web.visit import Visitor
+from marketday.web import queries
+from marketday.web.request_context import Visitor
 from marketday.workspace import Status
 
 router = APIRouter()
@@ -30,7 +30,7 @@ def metrics(visit: Visitor) -> Response:
     workspace = visit.edition.workspace
     samples: list[_Sample] = [("store_version", {}, workspace.version()[1])]
     for status in workspace.status(unknown=False):
-        states = dict(answers.coverage(visit.edition, status)["state"].value_counts().rows())
+        states = dict(queries.coverage(visit.edition, status)["state"].value_counts().rows())
         samples += _of_source(status, states)
     lines = []
     for gauge, meaning in GAUGES.items():
@@ -52,7 +52,7 @@ def _of_source(status: Status, states: Mapping[str, int]) -> Iterator[_Sample]:
     for name, moment in moments.items():
         if moment:
             yield f"{name}_timestamp_seconds", source, int(moment.timestamp())
-    for state in answers.STATES:
+    for state in queries.STATES:
         yield "days", source | {"state": state}, states.get(state, 0)
     yield "held_back_ranges", source, len(status.held_back)
     yield "rows", source, status.rows

@@ -46,7 +46,7 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:  # TypeError: a name that IDNA cannot encode
         raise MarketdayError(_why_not(host, port, getattr(error, "errno", None))) from None
-    # Connections inherit this. Without it, a small reply waits 40 ms for an acknowledgement.
+    # Connections inherit this. Without it, a small response waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

@@ -6,17 +6,17 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from marketday.config.settings import Hdfs
 from marketday.errors import UsageError
-from marketday.settings import Hdfs
-from marketday.store.files.files import UNFINISHED, Entry, Files
-from marketday.store.files.folder import Folder
+from marketday.store.files.base import UNFINISHED, Entry, Files
+from marketday.store.files.local import LocalFiles
 
 __all__ = ["UNFINISHED", "Entry", "Files", "open_files", "open_parent"]
 
 
 def open_files(address: str, hdfs: Hdfs | None = None, relative_to: Path = Path()) -> Files:
     if "://" not in address:
-        return Folder(relative_to / Path(address).expanduser())
+        return LocalFiles(relative_to / Path(address).expanduser())
     try:
         url = urlsplit(address)
         _ = url.port
@@ -25,7 +25,7 @@ def open_files(address: str, hdfs: Hdfs | None = None, relative_to: Path = Path(
     if url.username:
         raise UsageError("Leave the login out of the address. Keys come from variables.")
     if url.scheme == "file":
-        return Folder(Path(url2pathname(url.path)))
+        return LocalFiles(Path(url2pathname(url.path)))
     with _needing(url.scheme):
         if url.scheme == "hdfs":
             from marketday.store.files.hdfs import HdfsFiles
@@ -41,7 +41,7 @@ def open_files(address: str, hdfs: Hdfs | None = None, relative_to: Path = Path(
 def open_parent(address: str, hdfs: Hdfs | None = None) -> tuple[Files, str]:
     """The place where one file lies, and its name there."""
     if "://" not in address:
-        return Folder(Path(address).parent), Path(address).name
+        return LocalFiles(Path(address).parent), Path(address).name
     if not urlsplit(address).path.rpartition("/")[2]:
         raise UsageError(f"{address} names no file. Add one, such as /prices.tsv.")
     parent, _, name = address.rpartition("/")

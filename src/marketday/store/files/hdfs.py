@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 
 from hdfs_native import Client, WriteOptions
 
-from marketday import tomlfile
+from marketday.config import toml
+from marketday.config.settings import Hdfs
 from marketday.errors import UsageError
-from marketday.settings import Hdfs
-from marketday.store.files.files import CHUNK, UNFINISHED, Entry, hidden_beside
+from marketday.store.files.base import CHUNK, UNFINISHED, Entry, hidden_beside
 from marketday.store.files.remote import Remote
 
 _USUAL_PORT = 8020
@@ -50,7 +50,7 @@ class HdfsFiles(Remote):
         chosen = {
             k: v for k, v in (inherited | settings.model_dump(exclude_none=True)).items() if v
         }
-        self._settings = tomlfile.validate(Hdfs, chosen, "hdfs-site.xml")
+        self._settings = toml.validate(Hdfs, chosen, "hdfs-site.xml")
         self._replication = self._settings.replication or 3
         try:
             self._client = Client(f"hdfs://{authority}", dict(self.delta_options))
@@ -67,7 +67,7 @@ class HdfsFiles(Remote):
 
         return self.attempt(read)
 
-    def finish(self, draft: Path, path: str) -> None:
+    def commit(self, draft: Path, path: str) -> None:
         options = WriteOptions(self._settings.block_size, self._replication, create_parent=True)
 
         def upload() -> None:

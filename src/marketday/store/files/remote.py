@@ -14,7 +14,7 @@ from typing import TypeVar
 from deltalake.exceptions import CommitFailedError, TableNotFoundError
 
 from marketday.errors import MarketdayError
-from marketday.store.files.files import Files, hidden_beside
+from marketday.store.files.base import Files, hidden_beside
 
 _SILENCE = 10
 """Seconds after which a server is asked whether it is still there, and that it has to answer."""
@@ -73,7 +73,7 @@ class Remote(Files):
         try:
             os.utime(copy)
         except FileNotFoundError:
-            draft = self.draft(hidden_beside(f"copies/{path}"))
+            draft = self.temp_path(hidden_beside(f"copies/{path}"))
             if (size := self.size(path)) is None:
                 raise FileNotFoundError(path) from None
             with draft.open("wb") as file:

@@ -11,7 +11,7 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from marketday.errors import UsageError
-from marketday.store.files.files import Entry
+from marketday.store.files.base import Entry
 from marketday.store.files.remote import Remote
 
 
@@ -38,7 +38,7 @@ class S3Files(Remote):
             lambda: bytes(self._bucket.get_range(path, start=offset, length=length))
         )
 
-    def finish(self, draft: Path, path: str) -> None:
+    def commit(self, draft: Path, path: str) -> None:
         self.attempt(lambda: self._bucket.put(path, draft))
         draft.unlink()
 

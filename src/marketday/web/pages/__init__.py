@@ -3,23 +3,23 @@
 from contextlib import suppress
 
 from marketday.errors import MarketdayError
-from marketday.web import answers
-from marketday.web.editions import Edition
-from marketday.web.pages import catalogue, coverage, product, reading, reference, reports, today
+from marketday.web import queries
+from marketday.web.cache import VersionCache
+from marketday.web.pages import api_docs, articles, catalogue, coverage, product, reports, today
 from marketday.web.pages.briefings import briefing
-from marketday.web.visit import TEMPLATES
+from marketday.web.request_context import TEMPLATES
 
 ROUTERS = [
-    section.router for section in (today, catalogue, product, reports, coverage, reading, reference)
+    section.router for section in (today, catalogue, product, reports, coverage, articles, api_docs)
 ]
 _WARM_MARKETS = 10 * today.MARKETS_A_PAGE
 
 
-def warm(edition: Edition) -> None:
+def warm(edition: VersionCache) -> None:
     """Work out what the navigation bar leads to, starting with the first page."""
     for name in TEMPLATES.list_templates():
         TEMPLATES.get_template(name)
-    markets = list(answers.markets(edition).values())[:_WARM_MARKETS]
+    markets = list(queries.markets(edition).values())[:_WARM_MARKETS]
     if not markets:
         return
     for market in markets[: today.MARKETS_A_PAGE]:
@@ -27,7 +27,7 @@ def warm(edition: Edition) -> None:
     catalogue.finders(edition)
     reports.warm(edition)
     for status in edition.workspace.status(unknown=False):
-        answers.coverage(edition, status)
+        queries.coverage(edition, status)
     with suppress(MarketdayError):
         edition.workspace.docs.search("price")  # the first search loads the synonyms
     for market in markets[today.MARKETS_A_PAGE :]:

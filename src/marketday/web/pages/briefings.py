@@ -7,9 +7,9 @@ from typing import Literal, get_args
 import polars as pl
 
 from marketday.analysis.movers import SLACK
-from marketday.web import answers
-from marketday.web.answers import Market
-from marketday.web.editions import Edition, kept
+from marketday.web import queries
+from marketday.web.cache import VersionCache, cached
+from marketday.web.queries import Market
 
 Span = Literal["day", "week", "month", "year"]
 SPANS: tuple[Span, ...] = get_args(Span)
@@ -42,10 +42,10 @@ class Briefing:
     """The gravest of each series."""
 
 
-@kept
-def briefing(edition: Edition, market: Market, over: Span | None) -> Briefing:
+@cached
+def briefing(edition: VersionCache, market: Market, over: Span | None) -> Briefing:
     def index(by: str, start: date) -> tuple[pl.DataFrame | None, dict[date, float]]:
-        rows = answers.analysis(edition, "index", by=by, market=market.name, start=start)
+        rows = queries.analysis(edition, "index", by=by, market=market.name, start=start)
         return rows, {} if rows is None else dict(rows.rows())
 
     daily, days = index("day", market.last - QUARTER)
@@ -59,23 +59,23 @@ def briefing(edition: Edition, market: Market, over: Span | None) -> Briefing:
         shown,
         changes(days) | {"year": changes(months)["year"]},
         movers(edition, over, market=market.name),
-        None if found is None else found.unique(answers.KEY, keep="first", maintain_order=True),
+        None if found is None else found.unique(queries.KEY, keep="first", maintain_order=True),
     )
 
 
-def movers(edition: Edition, over: Span | None, **choice: str | None) -> Movers | None:
+def movers(edition: VersionCache, over: Span | None, **choice: str | None) -> Movers | None:
     """Without `over`, over the shortest span that the prices allow: some are monthly."""
     change = pl.col("change")
     for span in [over] if over else SPANS:
-        rows = answers.analysis(edition, "movers", over=span, limit=10**9, **choice)
+        rows = queries.analysis(edition, "movers", over=span, limit=10**9, **choice)
         if rows is not None:
             return Movers(span, rows.filter(change > 0), rows.filter(change < 0).reverse())
     return None
 
 
-def alerts(edition: Edition, **choice: str | None) -> pl.DataFrame | None:
+def alerts(edition: VersionCache, **choice: str | None) -> pl.DataFrame | None:
     """With their `gravity`, and the gravest first; among those, the newest."""
-    rows = answers.analysis(edition, "alerts", **choice)
+    rows = queries.analysis(edition, "alerts", **choice)
     if rows is None:
         return None
     named = {level: gravity for gravity, levels in _GRAVITY.items() for level in levels}

@@ -13,11 +13,11 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import HTMLResponse
 
 from marketday.errors import MarketdayError, StoreError, UsageError
-from marketday.web import answers, inert
-from marketday.web.answers import Row
-from marketday.web.editions import Edition, kept
+from marketday.web import queries, sanitize
+from marketday.web.cache import VersionCache, cached
 from marketday.web.pages.today import welcome
-from marketday.web.visit import Day, Leaf, Text, Visit, Visitor
+from marketday.web.queries import Row
+from marketday.web.request_context import Day, Pagination, RequestContext, Text, Visitor
 from marketday.workspace import ArchivedPage, Status
 
 router = APIRouter()
@@ -40,9 +40,9 @@ def coverage(
     statuses = [_status(visit, source)] if source else edition.workspace.status(unknown=False)
     if not statuses:
         return welcome(visit, "coverage")
-    calendars = [_calendar(status, answers.coverage(edition, status), year) for status in statuses]
+    calendars = [_calendar(status, queries.coverage(edition, status), year) for status in statuses]
     return visit.page(
-        "coverage", calendars=calendars, source=source, year=year, states=answers.STATES
+        "coverage", calendars=calendars, source=source, year=year, states=queries.STATES
     )
 
 
@@ -58,7 +58,7 @@ def day(
     status = _status(visit, source)
     if not (date := date or status.last):
         raise HTTPException(404)
-    days = answers.coverage(visit.edition, status)
+    days = queries.coverage(visit.edition, status)
     held = days.filter(pl.col("rows") > 0)["date"]
     known = visit.edition.workspace.coverage(source, start=date, end=date).row(0, named=True)
     quotes = _quotes(visit.edition, source, date) if known["rows"] else None
@@ -71,7 +71,7 @@ def day(
         later=held.filter(held > date).min(),
         given=given,
         has_prices=quotes is not None,
-        leaf=Leaf.of(None if quotes is None else quotes.filter(True, **given), page, 100),
+        leaf=Pagination.of(None if quotes is None else quotes.filter(True, **given), page, 100),
     )
 
 
@@ -82,7 +82,7 @@ def archive(visit: Visitor, source: str, id: str, mark: str = "") -> Response:
     # An imported file's folder, like a password in an address, is nobody else's business.
     where = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
     origin = where if parts.scheme in ("http", "https") else page.url.rpartition("/")[2]
-    is_cut = inert.is_cut(page.text or "", page.media_type)
+    is_cut = sanitize.is_cut(page.text or "", page.media_type)
     return visit.page(
         "archive", page=page, origin=origin, is_cut=is_cut, source=source, id=id, mark=mark
     )
@@ -91,11 +91,11 @@ def archive(visit: Visitor, source: str, id: str, mark: str = "") -> Response:
 @router.get("/archive/content")
 def archived_content(visit: Visitor, source: str, id: str, mark: str = "") -> Response:
     page = _archived(visit.edition, source, id)
-    html = inert.as_html(page.text or "", page.media_type, mark)
-    return HTMLResponse(html, headers={"Content-Security-Policy": inert.POLICY})
+    html = sanitize.as_html(page.text or "", page.media_type, mark)
+    return HTMLResponse(html, headers={"Content-Security-Policy": sanitize.POLICY})
 
 
-def _status(visit: Visit, source: str) -> Status:
+def _status(visit: RequestContext, source: str) -> Status:
     for status in visit.edition.workspace.status(unknown=False):
         if status.source == source:
             return status
@@ -123,15 +123,15 @@ def _length(month: date) -> int:
     return monthrange(month.year, month.month)[1]
 
 
-@kept
-def _quotes(edition: Edition, source: str, day: date) -> pl.DataFrame | None:
+@cached
+def _quotes(edition: VersionCache, source: str, day: date) -> pl.DataFrame | None:
     try:
         return edition.workspace.quotes(source=source, start=day, end=day)
     except UsageError:  # a source of exchange rates
         return None
 
 
-def _archived(edition: Edition, source: str, id: str) -> ArchivedPage:
+def _archived(edition: VersionCache, source: str, id: str) -> ArchivedPage:
     try:
         return _page(edition, source, id)
     except StoreError:
@@ -142,5 +142,5 @@ def _archived(edition: Edition, source: str, id: str) -> ArchivedPage:
 
 # The frame asks for the same page again at once. Few are kept, since one can be a whole file.
 @lru_cache(maxsize=2)
-def _page(edition: Edition, source: str, id: str) -> ArchivedPage:
+def _page(edition: VersionCache, source: str, id: str) -> ArchivedPage:
     return edition.workspace.page(source, id)

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
-from marketday.web import answers
-from marketday.web.answers import Row
-from marketday.web.editions import Edition, kept
-from marketday.web.pages import plots
+from marketday.web import queries
+from marketday.web.cache import VersionCache, cached
+from marketday.web.pages import product_charts
 from marketday.web.pages.briefings import changes
-from marketday.web.visit import Day, Leaf, Text, Visitor
+from marketday.web.queries import Row
+from marketday.web.request_context import Day, Pagination, Text, Visitor
 
 router = APIRouter()
 
@@ -30,11 +30,11 @@ def _named_series(
 ) -> Row:
     """An address that says less, such as a commodity alone, gets the leading series that fits."""
     asked = {"market": market, "product": product, "spec": spec, "unit": unit, "currency": currency}
-    every = answers.series(visit.edition)
+    every = queries.series(visit.edition)
     fitting = every.filter(True, **{k: v for k, v in asked.items() if v and k != "product"})
     commodity = product.lower().replace(" ", "_")
     for match in (
-        answers.is_series(asked),
+        queries.is_series(asked),
         pl.col("product") == product,
         pl.col("commodity") == commodity,
         pl.col("commodity").is_in(every.filter(product=product)["commodity"].implode()),
@@ -59,14 +59,14 @@ def product(
     edition, is_custom = visit.edition, bool(start or end)
     if not is_custom and (days := _RANGES[range]):
         start = series["last"] - timedelta(days)
-    history = answers.of_series(edition, "history", series)
+    history = queries.of_series(edition, "history", series)
     if history is None:  # its days were withdrawn a moment ago
         raise HTTPException(404)
     sound = history.filter(~pl.col("typing_error"))
     shown = history.filter(pl.col("date").is_between(start or date.min, end or date.max))
-    leaf = Leaf.of(shown.select("date").reverse(), page, _DAYS_A_PAGE)
-    seasons = answers.of_series(edition, "seasons", series)
-    every = answers.series(edition)
+    leaf = Pagination.of(shown.select("date").reverse(), page, _DAYS_A_PAGE)
+    seasons = queries.of_series(edition, "seasons", series)
+    every = queries.series(edition)
     return visit.page(
         "product",
         series=series,
@@ -75,12 +75,12 @@ def product(
         ranges=_RANGES,
         start=start,
         end=end,
-        choice=answers.choice_of(series) | {"currency": series["currency"]},
+        choice=queries.choice_of(series) | {"currency": series["currency"]},
         latest=(sound if len(sound) else history).row(-1, named=True),
         changes=changes(dict(sound.select("date", "avg").tail(400).rows())),
-        history=plots.history(shown, visit.say),
+        history=product_charts.history(shown, visit.say),
         typing_errors=shown["typing_error"].sum(),
-        seasons=plots.seasons(seasons, visit.say),
+        seasons=product_charts.seasons(seasons, visit.say),
         month=1 if seasons is None else seasons.drop_nulls("price")["month"].max() or 1,
         rivals=_rivals(edition, series),
         leaf=leaf,
@@ -91,40 +91,42 @@ def product(
 @router.get("/forecast")
 def forecast(visit: Visitor, series: Series) -> Response:
     """A page of its own, since it can take seconds. The product's page loads it in."""
-    outlook = answers.of_series(visit.edition, "forecast", series)
-    history = answers.of_series(visit.edition, "history", series)
+    outlook = queries.of_series(visit.edition, "forecast", series)
+    history = queries.of_series(visit.edition, "history", series)
     return visit.page(
         "forecast",
         series=series,
-        choice=answers.choice_of(series) | {"currency": series["currency"]},
+        choice=queries.choice_of(series) | {"currency": series["currency"]},
         outlook=[] if outlook is None else outlook.to_dicts(),
-        chart=plots.forecast(history, outlook, visit.say),
+        chart=product_charts.forecast(history, outlook, visit.say),
     )
 
 
-def _rivals(edition: Edition, series: Row) -> list[dict[str, Any]]:
+def _rivals(edition: VersionCache, series: Row) -> list[dict[str, Any]]:
     """The same commodity and trade on the series' last days: its grade, or else any, a market."""
-    is_current = series["last"] == answers.series(edition)["last"][0]
-    rows = answers.analysis(
+    is_current = series["last"] == queries.series(edition)["last"][0]
+    rows = queries.analysis(
         edition,
         "compare",
         product=series["product"],
         currency=series["currency"],
         end=None if is_current else series["last"],
     )
-    if rows is None or (own := rows.filter(answers.is_series(series))).is_empty():
+    if rows is None or (own := rows.filter(queries.is_series(series))).is_empty():
         return []
     alike = rows.join(own, on=["commodity", "trade"], how="semi")
-    differences = [pl.col(name).ne_missing(series[name]) for name in answers.KEY]
+    differences = [pl.col(name).ne_missing(series[name]) for name in queries.KEY]
     nearest = alike.sort(differences).unique("market", keep="first", maintain_order=True)
     against_own = pl.col("price_per_kg") / pl.lit(own["price_per_kg"][0], pl.Float64) - 1
     marked = nearest.head(_RIVALS).with_columns(
-        is_own=answers.is_series(series), premium=against_own
+        is_own=queries.is_series(series), premium=against_own
     )
     return marked.sort("price_per_kg", "market", nulls_last=True).to_dicts()
 
 
-def _quotes(edition: Edition, series: Row, leaf: Leaf, end: date | None) -> list[dict[str, Any]]:
+def _quotes(
+    edition: VersionCache, series: Row, leaf: Pagination, end: date | None
+) -> list[dict[str, Any]]:
     """The rows behind a page of days, with the doubtful and provisional ones among them."""
     if not leaf.rows:
         return []
@@ -138,8 +140,8 @@ def _quotes(edition: Edition, series: Row, leaf: Leaf, end: date | None) -> list
     )
 
 
-@kept
+@cached
 def _published(
-    edition: Edition, market: str, product: str, first: date, last: date | None
+    edition: VersionCache, market: str, product: str, first: date, last: date | None
 ) -> pl.DataFrame:
     return edition.workspace.quotes(market=market, product=product, start=first, end=last)

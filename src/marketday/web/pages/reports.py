@@ -8,12 +8,20 @@ import polars as pl
 from fastapi import APIRouter, Depends, Response
 
 from marketday.errors import UsageError
-from marketday.web import answers
-from marketday.web.editions import Edition
+from marketday.web import queries
+from marketday.web.cache import VersionCache
 from marketday.web.pages import briefings
 from marketday.web.pages.briefings import SPANS, Span
 from marketday.web.pages.today import welcome
-from marketday.web.visit import BLANK_IS_NONE, Day, Leaf, Text, Visit, Visitor, without_dashes
+from marketday.web.request_context import (
+    BLANK_IS_NONE,
+    Day,
+    Pagination,
+    RequestContext,
+    Text,
+    Visitor,
+    without_dashes,
+)
 
 router = APIRouter()
 
@@ -35,7 +43,7 @@ def movers(visit: Visitor, choice: Choice, over: Span | None = None, page: int =
     def figures() -> Figures:
         if not (found := briefings.movers(visit.edition, over, **choice)):
             return {}
-        rises, falls = Leaf.of(found.rises, page, 20), Leaf.of(found.falls, page, 20)
+        rises, falls = Pagination.of(found.rises, page, 20), Pagination.of(found.falls, page, 20)
         return {"over": found.over, "rises": rises, "falls": falls}
 
     return _report(visit, "movers", choice, figures, over=over, rises=None)
@@ -50,7 +58,7 @@ def alerts(
 ) -> Response:
     def figures() -> Figures:
         found = briefings.alerts(visit.edition, method=method, **choice)
-        return {"is_judged": found is not None, "leaf": Leaf.of(found, page, 30)}
+        return {"is_judged": found is not None, "leaf": Pagination.of(found, page, 30)}
 
     return _report(visit, "alerts", choice, figures, method=method)
 
@@ -68,7 +76,7 @@ def averages(
     period = _period(date, by) if date else {"start": None, "end": None}
 
     def figures() -> Figures:
-        rows = answers.analysis(visit.edition, "average", by=by, **period, **choice)
+        rows = queries.analysis(visit.edition, "average", by=by, **period, **choice)
         if rows is None:
             return {}
         return _across_markets(rows, across, page) | _period(rows["period"][0], by)
@@ -81,25 +89,29 @@ def compare(
     visit: Visitor, choice: Choice, currency: Text = None, date: Day = None, page: int = 1
 ) -> Response:
     def figures() -> Figures:
-        rows = answers.analysis(visit.edition, "compare", currency=currency, end=date, **choice)
-        return {"leaf": Leaf.of(rows, page, 50)}
+        rows = queries.analysis(visit.edition, "compare", currency=currency, end=date, **choice)
+        return {"leaf": Pagination.of(rows, page, 50)}
 
     return _report(visit, "compare", choice, figures, currency=currency, date=date)
 
 
-def warm(edition: Edition) -> None:
+def warm(edition: VersionCache) -> None:
     for span in SPANS:
         briefings.movers(edition, span)
     briefings.alerts(edition)
     for by in ("month", "week"):
-        answers.analysis(edition, "average", by=by)
+        queries.analysis(edition, "average", by=by)
 
 
 def _report(
-    visit: Visit, name: str, choice: dict[str, str], figures: Callable[[], Figures], **asked: Any
+    visit: RequestContext,
+    name: str,
+    choice: dict[str, str],
+    figures: Callable[[], Figures],
+    **asked: Any,
 ) -> Response:
     """A misspelt name is refused below the form that it can be mended in."""
-    if not (markets := answers.markets(visit.edition)):
+    if not (markets := queries.markets(visit.edition)):
         return welcome(visit, "products" if name == "compare" else name)
     try:
         found, refusal = figures(), None
@@ -110,9 +122,9 @@ def _report(
         400 if refusal else 200,
         choice=choice,
         markets=list(markets),
-        sources=sorted(answers.series(visit.edition)["source"].unique()),
+        sources=sorted(queries.series(visit.edition)["source"].unique()),
         refusal=refusal,
-        **{"leaf": Leaf.of(None, 1, 1)} | asked | found,
+        **{"leaf": Pagination.of(None, 1, 1)} | asked | found,
     )
 
 
@@ -126,8 +138,8 @@ def _period(day: date, by: str) -> Figures:
 def _across_markets(rows: pl.DataFrame, across: int, page: int) -> Figures:
     """A page of markets, the largest first, and a page of the items that most of them quote."""
     sizes = rows.group_by("market").len().sort("len", "market", descending=[True, False])
-    columns = Leaf.of(sizes, across, _MARKETS_ACROSS)
+    columns = Pagination.of(sizes, across, _MARKETS_ACROSS)
     shown = rows.filter(pl.col("market").is_in([row["market"] for row in columns.rows]))
     items = shown.group_by(_ITEM, maintain_order=True).agg(cells=pl.struct(*rows.columns))
     items = items.sort(pl.col("cells").list.len(), descending=True, maintain_order=True)
-    return {"columns": columns, "leaf": Leaf.of(items, page, 30)}
+    return {"columns": columns, "leaf": Pagination.of(items, page, 30)}

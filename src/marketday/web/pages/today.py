@@ -6,9 +6,9 @@ from typing import Literal
 import polars as pl
 from fastapi import APIRouter, HTTPException, Response
 
-from marketday.web import answers, charts, numerals
+from marketday.web import charts, i18n, queries
 from marketday.web.pages.briefings import QUARTER, Span, briefing
-from marketday.web.visit import Leaf, Text, Visitor
+from marketday.web.request_context import Pagination, Text, Visitor
 
 router = APIRouter()
 
@@ -27,11 +27,11 @@ def today(
     page: int = 1,
 ) -> Response:
     edition = visit.edition
-    markets = answers.markets(edition)
+    markets = queries.markets(edition)
     if len(markets) < 2:  # a list of one would only be a detour
         only = next(iter(markets), None)
         return market(visit, only, over, by, category, page) if only else welcome(visit)
-    leaf = Leaf.of(pl.DataFrame({"name": list(markets)}), page, MARKETS_A_PAGE)
+    leaf = Pagination.of(pl.DataFrame({"name": list(markets)}), page, MARKETS_A_PAGE)
     return visit.page(
         "today",
         briefings=[briefing(edition, markets[row["name"]], over) for row in leaf.rows],
@@ -53,16 +53,16 @@ def market(
     page: int = 1,
 ) -> Response:
     edition = visit.edition
-    if not (found := answers.markets(edition).get(market)):
+    if not (found := queries.markets(edition).get(market)):
         raise HTTPException(404)
-    own = answers.series(edition).filter(market=market)
+    own = queries.series(edition).filter(market=market)
     listed = own.filter(pl.col("last") > found.last - _STILL_LISTED)
     told = briefing(edition, found, over)
     grain = by or told.by
     start = found.last - _INDEX_SPANS[grain] if grain in _INDEX_SPANS else None
     chosen = {"category": category} if category else {}
-    index = answers.analysis(edition, "index", by=grain, market=market, start=start, **chosen)
-    statuses, is_alone = edition.workspace.status(unknown=False), len(answers.markets(edition)) == 1
+    index = queries.analysis(edition, "index", by=grain, market=market, start=start, **chosen)
+    statuses, is_alone = edition.workspace.status(unknown=False), len(queries.markets(edition)) == 1
     return visit.page(
         "market",
         briefing=told,
@@ -72,7 +72,7 @@ def market(
         category=category,
         categories=sorted(own["category"].drop_nulls().unique()),
         chart=None if index is None else _index_chart(visit, index),
-        listed=Leaf.of(listed.filter(True, **chosen), page, 25),
+        listed=Pagination.of(listed.filter(True, **chosen), page, 25),
         statuses=[s for s in statuses if is_alone or s.source in own["source"]],
     )
 
@@ -85,4 +85,4 @@ def welcome(visit: Visitor, section: str = "today") -> Response:
 
 def _index_chart(visit: Visitor, index: pl.DataFrame) -> charts.Chart | None:
     line = charts.Layer("line", visit.say("index"), index["index"].to_list())
-    return charts.chart(index["period"].to_list(), [line], visit.say, written=numerals.level)
+    return charts.chart(index["period"].to_list(), [line], visit.say, written=i18n.level)

@@ -1,0 +1,95 @@
+"""Turns marketday.toml into DAGs. It runs at each parse, so it reads nothing but TOML files."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.providers.standard.operators.python import PythonOperator
+from airflow.sdk import DAG, Asset, AssetAll, AssetAny
+
+from marketday.airflow import tasks
+from marketday.arguments import StrPath
+from marketday.config import settings
+from marketday.errors import UsageError, suggestion
+from marketday.workspace import Workspace
+
+_PRICES, _BULLETINS = "marketday://prices/", "marketday://bulletins/"
+_CONDITIONS = {"any": AssetAny, "all": AssetAll}
+
+
+def dags(
+    folder: StrPath,
+    *,
+    schedule: Any = "@daily",
+    schedules: Mapping[str, Any] | None = None,
+    build_when: Literal["any", "all"] = "any",
+    outside: Sequence[str] = (),
+    prefix: str = "marketday",
+    **dag_arguments: Any,
+) -> list[DAG]:
+    """A DAG that crawls each source of `folder`'s marketday.toml, and one that builds bulletins.
+
+    Sources are crawled on `schedule`, or on their own entry in `schedules`. Bulletins are built
+    when "any" asset has news, or only when "all" have; `outside` adds the URIs of assets that
+    are published elsewhere. Other arguments go to every DAG.
+    """
+    home, schedules = str(Path(folder).absolute()), schedules or {}
+    sources = _sources(home)
+    _check(sources, schedules, build_when, outside)
+    common = {"catchup": False, "max_active_runs": 1, "tags": ["marketday"], **dag_arguments}
+    made = []
+    for name, uris in sources.items():
+        with DAG(f"{prefix}_crawl_{name}", schedule=schedules.get(name, schedule), **common) as dag:
+            _announce_after(_task(tasks.crawl, home, name), home, uris)
+        made.append(dag)
+
+    inputs = sorted({*outside}.union(*sources.values()))
+    bulletins = [uri.replace(_PRICES, _BULLETINS) for uri in inputs if uri.startswith(_PRICES)]
+    condition = _CONDITIONS[build_when](*map(Asset, inputs))
+    with DAG(f"{prefix}_build", schedule=condition, **common) as dag:
+        _announce_after(_task(tasks.build, home), home, bulletins) >> _task(tasks.compact, home)
+    return [*made, dag]
+
+
+def _sources(folder: str) -> dict[str, list[str]]:
+    if not Path(folder, settings.FILE).is_file():
+        raise UsageError(f"{folder} has no {settings.FILE}. `marketday init` writes one.")
+    return Workspace(folder=folder).assets() if settings.load(Path(folder)).sources else {}
+
+
+def _check(
+    sources: Mapping[str, object], scheduled: Iterable[str], build_when: str, outside: Sequence[str]
+) -> None:
+    if not sources and not outside:
+        raise UsageError(f"There is nothing to schedule. List some `sources` in {settings.FILE}.")
+    for name in scheduled:
+        if name not in sources:
+            raise UsageError(f'schedules: "{name}" is not a source. {suggestion(name, sources)}')
+    if build_when not in _CONDITIONS:
+        raise UsageError(f'build_when is "any" or "all", not "{build_when}".')
+    if not all(re.fullmatch(r"marketday://(prices|rates)/[\w-]+", uri) for uri in outside):
+        raise UsageError('outside is a list of URIs, such as ["marketday://rates/fx"].')
+
+
+def _announce_after(work: PythonOperator, folder: str, uris: Iterable[str]) -> EmptyOperator:
+    """Announce whatever became of the work. The task returned ends the run as the work ended."""
+    # A run takes its state from its last tasks, so without this one a failure would be hidden.
+    verdict = EmptyOperator(task_id="verdict", trigger_rule="none_failed")
+    work >> verdict
+    for uri in uris:
+        announce = PythonOperator(
+            task_id=f"announce_{uri.rpartition('/')[2]}",
+            python_callable=tasks.announce,
+            op_args=[folder, uri],
+            inlets=[Asset(uri)],
+            outlets=[Asset(uri)],
+            trigger_rule="all_done",
+        )
+        work >> announce >> verdict
+    return verdict
+
+
+def _task(function: Callable[..., None], *arguments: str) -> PythonOperator:
+    return PythonOperator(task_id=function.__name__, python_callable=function, op_args=arguments)

@@ -1,0 +1,62 @@
+"""Which days a manual or an interval run asks for. None of it reads a clock."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta, tzinfo
+from typing import Any
+
+from marketday.airflow.extras import is_version
+from marketday.errors import UsageError
+
+
+@dataclass(frozen=True, slots=True)
+class Partition:
+    day: date
+    versions: Mapping[str, int] = field(default_factory=dict)
+    """By asset. Those left out are taken at their newest."""
+
+
+@dataclass(frozen=True, slots=True)
+class DateRange:
+    first: date
+    last: date
+
+
+def asked_in(conf: Mapping[str, Any]) -> Partition | DateRange | None:
+    """Keys other than these four are the DAG's own business."""
+    given = {
+        key: conf[key]
+        for key in ("partition", "versions", "from", "to")
+        if conf.get(key) is not None
+    }
+    match given:
+        case {"partition": str(text), **rest} if rest.keys() <= {"versions"}:
+            versions = rest.get("versions", {})
+            if isinstance(versions, dict) and all(map(is_version, versions.values())):
+                return Partition(_date(text, "partition"), versions)
+        case {"from": str(first), "to": str(last), **rest} if not rest:
+            span = DateRange(_date(first, "from"), _date(last, "to"))
+            if span.first <= span.last:
+                return span
+    if not given:
+        return None
+    raise UsageError(
+        f'The conf {given} is not understood. Write {{"partition": "2025-10-01"}}, perhaps with '
+        '"versions": {"ASSET": 2}, or {"from": "2025-10-01", "to": "2025-10-07"}.'
+    )
+
+
+def covered_by(start: datetime | None, end: datetime | None, zone: tzinfo) -> DateRange | None:
+    """From the day on which an interval starts, up to but without the day on which it ends."""
+    # A plain cron schedule has an empty interval at the time of the run, which is today's date.
+    if start is None or end is None or start >= end:
+        return None
+    first = start.astimezone(zone).date()
+    return DateRange(first, max(first, end.astimezone(zone).date() - timedelta(days=1)))
+
+
+def _date(text: str, key: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise UsageError(f'conf "{key}": "{text}" is not a date. Write it as 2025-10-01.') from None

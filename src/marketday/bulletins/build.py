@@ -1,0 +1,176 @@
+"""Builds the bulletins whose inputs are not the versions that they were made from."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+from typing import Literal
+
+import polars as pl
+
+from marketday import bulletins
+from marketday.bulletins import Heading, Language
+from marketday.errors import MarketdayError
+from marketday.fx.convert import Converter
+from marketday.fx.rates import Conversion
+from marketday.read.events import SCHEME
+from marketday.schema import in_groups
+from marketday.store import Draft, Input, Snapshot, Store, blobs, withdrawal
+
+KIND = "bulletins"
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    """A bulletin that was out of date. While it waits, `version` is that of the old one, if any."""
+
+    asset: str
+    partition: date
+    state: Literal["built", "waiting", "withdrawn"]
+    version: int | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    """What one day's bulletin is made from."""
+
+    previous: dict[str, date | None]
+    conversions: dict[str, Conversion]
+    lacking: list[str]
+    inputs: tuple[Input, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Builder:
+    store: Store
+    source: str
+    former_name: str | None
+    language: Language
+    currency: str | None
+
+    def build(self) -> list[Build]:
+        while (done := self._attempt(self.store.snapshot())) is None:
+            pass  # another machine has built some meanwhile
+        return done
+
+    def _attempt(self, snapshot: Snapshot) -> list[Build] | None:
+        ledger, recipe = (
+            snapshot.ledger(self.source, KIND),
+            f"{self.source} {self.language} {self.currency}",
+        )
+        asset = f"{SCHEME}{KIND}/{self.source}"
+        due: dict[date, _Plan] = {}
+        done = []
+        for day, plan in self._plans(snapshot):
+            old = ledger.days.get(day)
+            version = old.version if old else None
+            if old and (old.inputs, old.recipe) == (plan.inputs, recipe) and not plan.lacking:
+                continue
+            build = Build(asset, day, "waiting", version, "")
+            if plan.lacking:
+                reason = f"no rate from {', '.join(plan.lacking)} to {self.currency} for {day} yet"
+                done.append(replace(build, reason=reason))
+            else:
+                reason = _difference(old, plan) if old else "new"
+                done.append(
+                    replace(build, state="built", version=ledger.next_version(day), reason=reason)
+                )
+                due[day] = plan
+        revisions = {build.partition: build.version or 0 for build in done}
+        drafts = [replace(draft, recipe=recipe) for draft in self._write(snapshot, due, revisions)]
+        for day in sorted(ledger.days.keys() - snapshot.ledger(self.source).days.keys()):
+            drafts.append(withdrawal(day, datetime.now(UTC)))
+            version = ledger.next_version(day)
+            done.append(Build(asset, day, "withdrawn", version, "its prices are withdrawn"))
+        if drafts and not self.store.commit(ledger, drafts, also_as=self.former_name):
+            return None
+        return done
+
+    def _plans(self, snapshot: Snapshot) -> Iterator[tuple[date, _Plan]]:
+        """One pass over three columns tells each day's markets and currencies."""
+        days = snapshot.ledger(self.source).days
+        seen = snapshot.scan(self.source).select("date", pl.col("market").fill_null(""), "currency")
+        markets: dict[date, dict[str, date | None]] = defaultdict(dict)
+        currencies: dict[date, set[str]] = defaultdict(set)
+        rows = seen.unique().collect().rows()
+        for (day, market), before in bulletins.previous_days({row[:2] for row in rows}).items():
+            markets[day][market] = before
+        for day, _, currency in rows if self.currency else ():
+            currencies[day] |= {currency} - {None, self.currency}
+        needs = [(day, currency) for day, own in currencies.items() for currency in own]
+        found = Converter(snapshot, self.currency).find(needs) if self.currency else {}
+        rates = {name: snapshot.ledger(name, "rates").days for name in snapshot.sources("rates")}
+        for day in sorted(days):
+            conversions = {own: found[day, own] for own in currencies[day] if (day, own) in found}
+            inputs = {
+                Input(f"prices/{self.source}", d, days[d].version)
+                for d in (day, *markets[day].values())
+                if d
+            }
+            for name in {
+                name for conversion in conversions.values() for name in conversion.sources
+            }:
+                inputs.add(Input(f"rates/{name}", day, rates[name][day].version))
+            lacking = sorted(currencies[day] - conversions.keys())
+            yield day, _Plan(markets[day], conversions, lacking, tuple(sorted(inputs)))
+
+    def _write(
+        self, snapshot: Snapshot, due: Mapping[date, _Plan], revisions: Mapping[date, int]
+    ) -> Iterator[Draft]:
+        days, today = snapshot.ledger(self.source).days, datetime.now(UTC).date()
+        for group in in_groups({day: days[day].rows for day in due}):
+            previous = {(day, m): d for day in group for m, d in due[day].previous.items()}
+            needed = sorted({*group, *filter(None, previous.values())})
+            rows = snapshot.scan(self.source, needed[0], needed[-1]).filter(
+                pl.col("date").is_in(needed)
+            )
+            figures, written = bulletins.figures(rows.collect(), previous), []
+            for day in (days[day] for day in group):
+                plan = due[day.date]
+                heading = Heading(
+                    source=self.source,
+                    day=day.date,
+                    revision=revisions[day.date],
+                    modified=today,
+                    listed=day.listed,
+                    rejected=len(day.rejected),
+                    proof=day.proof,
+                    final=day.final,
+                    currency=self.currency,
+                    conversions=plan.conversions,
+                )
+                written.append(bulletins.render(heading, figures[day.date], self.language))
+                digest = blobs.digest(written[-1])
+                yield Draft(
+                    day.date,
+                    day.rows,
+                    (),
+                    digest,
+                    day.proof,
+                    day.final,
+                    day.read_at,
+                    inputs=plan.inputs,
+                )
+            self.store.blobs(self.source, KIND).put(written)
+
+
+def read_bulletin(snapshot: Snapshot, source: str, day: date) -> str:
+    if day in snapshot.ledger(source).days:
+        if version := snapshot.ledger(source, KIND).days.get(day):
+            return snapshot.blobs(source, KIND).get([version.digest])[version.digest]
+        raise MarketdayError(
+            f"The bulletin of {source} for {day} is not built. Run `marketday build`."
+        )
+    raise MarketdayError(
+        f'"{source}" has no published day {day}. `marketday status` shows its days.'
+    )
+
+
+def _difference(old: Draft, plan: _Plan) -> str:
+    changed = [
+        f"{i.asset} {i.partition} is at version {i.version}"
+        for i in plan.inputs
+        if i not in old.inputs
+    ]
+    return "; ".join(changed) or "its settings or inputs changed"

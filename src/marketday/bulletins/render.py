@@ -1,0 +1,176 @@
+"""A bulletin as Markdown under JSON front matter."""
+
+import hashlib
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from marketday.bulletins.figures import DOUBTFUL, Item, MarketFigures
+from marketday.errors import UsageError, suggestion
+from marketday.fx.rates import Conversion
+from marketday.schema import Proof
+
+Language = Literal["en", "zh"]
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&#~!]|^[-+=]|(?<=\d)[.)](?= |$)")
+_SECTION = "\n## "
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    """What a bulletin says of its day as a whole."""
+
+    source: str
+    day: date
+    revision: int
+    modified: date
+    listed: int
+    rejected: int
+    proof: Proof
+    final: bool
+    currency: str | None
+    conversions: Mapping[str, Conversion]
+    """Into `currency`, from each of the day's other currencies."""
+
+
+def render(heading: Heading, markets: Mapping[str, MarketFigures], language: Language) -> str:
+    return _Writer(heading, _words()[language]).bulletin(markets)
+
+
+def for_market(bulletin: str, market: str) -> str:
+    """The bulletin without its other markets. A site's text is escaped, so it is no heading."""
+    opening, *sections = bulletin.split(_SECTION)
+    by_name = {re.sub(r"\\(.)", r"\1", text.partition("\n")[0]): text for text in sections}
+    if market not in by_name:
+        raise UsageError(f'That day has no market "{market}". {suggestion(market, by_name)}')
+    return f"{opening}{_SECTION}{by_name[market]}"
+
+
+class _Writer:
+    def __init__(self, heading: Heading, words: Mapping[str, str]) -> None:
+        self._heading, self._words = heading, words
+
+    def bulletin(self, markets: Mapping[str, MarketFigures]) -> str:
+        heading = self._heading
+        title = self._say("title", source=heading.source, date=heading.day)
+        slug = _slug(heading.source)
+        front = {
+            "doc_id": f"bulletin-{slug}-{heading.day}",
+            "title": title,
+            "url": f"/articles/bulletins/{slug}/{heading.day}.html",
+            "section": "bulletins",
+            "tags": [heading.source],
+            "identifiers": [heading.source, str(heading.day)],
+            "visibility": "public",
+            "revision": heading.revision,
+            "modified": str(heading.modified),
+        }
+        blocks = [f"# {_escape(title)}", self._words["between_sentences"].join(self._standing())]
+        for market, figures in markets.items():
+            blocks += [f"## {_escape(market) or self._words['unnamed']}", *self._market(figures)]
+        return f"---\n{json.dumps(front, ensure_ascii=False)}\n---\n" + "\n\n".join(blocks) + "\n"
+
+    def _standing(self) -> Iterator[str]:
+        heading = self._heading
+        yield self._words["final" if heading.final else "provisional"]
+        yield self._say(heading.proof, listed=f"{heading.listed:,}")
+        if heading.rejected:
+            yield self._say("rejected", count=f"{heading.rejected:,}")
+        for have, (rate, fixed, _) in sorted(heading.conversions.items()):
+            shown = f"{Decimal(f'{rate:.6g}').normalize():f}"
+            yield self._say("rate", have=have, want=heading.currency, rate=shown, date=fixed)
+
+    def _market(self, figures: MarketFigures) -> Iterator[str]:
+        if figures.change is None:
+            yield self._say("unmatched" if figures.previous else "first", previous=figures.previous)
+        else:
+            yield self._say(
+                "overall",
+                previous=figures.previous,
+                change=_percent(figures.change),
+                matched=figures.matched,
+                risen=figures.risen,
+                fallen=figures.fallen,
+                same=figures.matched - figures.risen - figures.fallen,
+            )
+        for name, (count, items) in figures.lists.items():
+            yield f"### {self._words[name]}"
+            more = [self._say("more", count=count - len(items))] if count > len(items) else []
+            if name in ("new", "gone"):
+                yield self._words["between_names"].join([*map(self._name, items), *more])
+            elif name == "doubtful":
+                yield from (self._doubts(items), *more)
+            else:
+                yield self._prices(items)
+        yield f"### {self._words['products']}"
+        yield self._words["between_names"].join(map(_escape, figures.products))
+
+    def _prices(self, items: Sequence[Item]) -> str:
+        conversions, words = self._heading.conversions, self._words
+        header = [words[word] for word in ("item", "unit", "price", "before", "change")]
+        rows = []
+        for item in items:
+            numbers = [_number(item["price"]), _number(item["before"]), _percent(item["change"])]
+            if conversions:
+                found = conversions.get(item["currency"])
+                numbers.append(_number(item["price"] * float(found.rate)) if found else "")
+            rows.append([self._name(item), _unit(item), *numbers])
+        return _table(header + [str(self._heading.currency)] * bool(conversions), rows, 2)
+
+    def _doubts(self, items: Sequence[Item]) -> str:
+        words = self._words
+        rows = (
+            [
+                self._name(item),
+                words["between_names"].join(words[f] for f in item["flags"] if f in DOUBTFUL),
+                *(_number(item[price]) for price in ("low", "avg", "high")),
+            ]
+            for item in items
+        )
+        return _table([words[word] for word in ("item", "doubt", "low", "avg", "high")], rows, 2)
+
+    def _name(self, item: Item) -> str:
+        product, spec = _escape(item["product"]), _escape(item["spec"] or "")
+        return self._say("with_spec", product=product, spec=spec) if spec else product
+
+    def _say(self, key: str, **values: object) -> str:
+        return self._words[key].format(**values)
+
+
+@cache
+def _words() -> dict[str, dict[str, str]]:
+    return tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:
+    rule = ["---"] * text_columns + ["--:"] * (len(header) - text_columns)
+    return "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
+
+
+def _unit(item: Item) -> str:
+    return _escape("/".join(filter(None, (item["currency"], item["unit"]))))
+
+
+def _number(value: float | Decimal | None) -> str:
+    return "" if value is None else f"{value:,.2f}" if value >= 0.1 else f"{value:.4f}"
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:+.1%}" if abs(share) >= 0.0005 else "0.0%"
+
+
+def _escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def _slug(source: str) -> str:
+    """A document's id allows less than a source's name, so other names get a mark of their own."""
+    plain = re.sub("[^a-z0-9-]+", "-", source).strip("-")
+    mark = hashlib.sha256(source.encode()).hexdigest()[:8]
+    return source if plain == source else f"{plain}-{mark}".lstrip("-")

@@ -1,0 +1,67 @@
+"""Results go to standard output, and messages to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
+from decimal import Decimal
+
+INCOMPLETE = 3
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def print_stderr(message: str) -> None:
+    print(_inert(message), file=sys.stderr)
+
+
+def print_stdout(result: str) -> None:
+    print(_inert(result))
+
+
+def show_json(line: Mapping[str, object]) -> None:
+    text = json.dumps(line, ensure_ascii=False, default=_as_json)
+    print(re.sub("[\x7f-\x9f\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def show_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = ()
+) -> None:
+    """Columns as wide as their text, so that no price is ever cut to fit the terminal."""
+    from rich.cells import cell_len
+
+    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["─" * width for width in widths])
+    for line in lines:
+        padded = (
+            " " * (width - cell_len(text)) + text
+            if name in right
+            else text + " " * (width - cell_len(text))
+            for name, width, text in zip(header, widths, line, strict=True)
+        )
+        print_stdout("  ".join(padded).rstrip())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _inert(text: str) -> str:
+    """A site's text must not drive the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, Decimal):
+        text = f"{value:f}"
+        return text.rstrip("0").removesuffix(".") if "." in text else text
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
+    return "" if value is None else " ".join(str(value).split())
+
+
+def _as_json(value: object) -> str:
+    if isinstance(value, date):
+        return value.isoformat()
+    raise TypeError(value)

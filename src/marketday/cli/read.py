@@ -1,0 +1,150 @@
+"""Commands that read the store."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated, BinaryIO
+
+from typer import Argument, Exit, Option
+
+import marketday
+from marketday.cli import options
+from marketday.cli.console import (
+    INCOMPLETE,
+    counted,
+    print_stderr,
+    print_stdout,
+    show_json,
+    show_table,
+)
+from marketday.cli.run_reports import held_as_json, print_alarms
+from marketday.errors import UsageError
+
+_RECENT_GAPS = 3
+
+
+def status(
+    check: options.Check = False, store: options.Store = None, as_json: options.Json = False
+) -> None:
+    """Show each source's days, its gaps, and what is held back and why."""
+    workspace = marketday.Workspace(store)
+    sources = workspace.check() if check else workspace.status()
+    if as_json:
+        for source in sources:
+            show_json(asdict(source) | {"held_back": list(map(held_as_json, source.held_back))})
+    elif not sources:
+        print_stderr(
+            f"Nothing has been crawled into {workspace.store} yet. Try `marketday crawl --help`."
+        )
+    else:
+        _show_status(sources)
+    if check:
+        sys.stdout.flush()
+        for source in sources:
+            print_alarms(source.source, source.alarms)
+        # A check that looks at the wrong folder must not pass.
+        if not sources or any(source.alarms for source in sources):
+            raise Exit(INCOMPLETE)
+
+
+def _show_status(sources: "list[marketday.Status]") -> None:
+    from marketday.schema import format_days, format_range
+
+    header = ["source", "days", "first", "last", "rows", "rejected", "last complete crawl"]
+    rows = (
+        [
+            *(s.source, f"{s.days:,}", s.first, s.last, f"{s.rows:,}", f"{s.rejected:,}"),
+            s.last_success and f"{s.last_success.astimezone():%Y-%m-%d %H:%M}",
+        ]
+        for s in sources
+    )
+    show_table(header, rows, right=("days", "rows", "rejected"))
+    for source in sources:
+        lines = [f"held back: {held}" for held in source.held_back]
+        lines += [f"overdue: {a.message}" for a in source.alarms if a.kind == "overdue"]
+        lines += [f"failed: {a.message}" for a in source.alarms if a.kind == "failed"]
+        for reason in dict.fromkeys(day.reason for day in source.accepted):
+            days = format_days([day.date for day in source.accepted if day.reason == reason])
+            lines.append(f"accepted: {days}: {reason}")
+        if source.gaps:
+            latest = ", ".join(format_range(*gap) for gap in source.gaps[-_RECENT_GAPS:])
+            lines.append(f"{counted(len(source.gaps), 'gap')} without prices, lately {latest}")
+        for state in ("provisional", "withdrawn", "restored"):
+            if dates := getattr(source, state):
+                lines.append(f"{state}: {format_days(dates)}")
+        for what, names in (("products", source.unknown_products), ("units", source.unknown_units)):
+            if names:
+                lines.append(
+                    f"unknown {what}: " + ", ".join(f"{k} ({n:,})" for k, n in names.items())
+                )
+        if lines:
+            print_stdout("\n  ".join([f"\n{source.source}", *lines]))
+
+
+def export(
+    source: Annotated[list[str] | None, Option(metavar="NAME", help="May be repeated.")] = None,
+    market: Annotated[list[str] | None, Option(metavar="NAME", help="May be repeated.")] = None,
+    product: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Also finds the commodity's other names.")
+    ] = None,
+    start: options.Start = None,
+    end: options.End = None,
+    format: options.Format = None,
+    output: options.Output = None,
+    currency: Annotated[
+        str | None, Option(metavar="CODE", help="Convert, by the rates of each row's own date.")
+    ] = None,
+    append: Annotated[
+        bool, Option("--append", help="Add to a TSV file the versions of days that it lacks.")
+    ] = False,
+    rejected: Annotated[
+        bool, Option("--rejected", help="The rows that could not be read, instead.")
+    ] = False,
+    at_version: Annotated[
+        int | None, Option(metavar="N", help="As the store stood at that version.")
+    ] = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write prices as CSV, TSV, JSON Lines, Parquet or Excel."""
+    format = "jsonl" if as_json else format
+    rows = marketday.Workspace(store).export(
+        output or _standard_output(format),
+        format=format,
+        append=append,
+        rejected=rejected,
+        source=source or (),
+        market=market or (),
+        product=product or (),
+        start=start,
+        end=end,
+        at_version=at_version,
+        currency=currency,
+    )
+    if output:
+        print_stderr(f"Wrote {counted(rows, 'row')} to {output}.")
+    elif not rows:
+        print_stderr("No row matches.")
+
+
+def query(
+    sql: Annotated[str, Argument(metavar="SQL", help="One DuckDB statement.")],
+    format: options.Format = None,
+    output: options.Output = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run read-only SQL over the tables `prices`, `quotes` and `rejected`."""
+    format = "jsonl" if as_json else format
+    workspace = marketday.Workspace(store)
+    if format or output:
+        workspace.export_query(sql, output or _standard_output(format), format=format)
+    else:
+        frame = workspace.query(sql)
+        numbers = [name for name, type in frame.schema.items() if type.is_numeric()]
+        show_table(frame.columns, frame.rows(), numbers)
+
+
+def _standard_output(format: str | None) -> BinaryIO:
+    if format in ("parquet", "xlsx") and sys.stdout.isatty():
+        raise UsageError(f"A terminal cannot show {format}. Name a file with -o.")
+    return sys.stdout.buffer

@@ -1,0 +1,1 @@
+"""Settings, and the TOML types that settings and sources share."""

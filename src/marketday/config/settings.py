@@ -1,0 +1,136 @@
+"""Settings: a flag, then a `MARKETDAY_*` variable, then `marketday.toml`, then the default."""
+
+import os
+import re
+from collections.abc import Mapping
+from datetime import timedelta
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from marketday.config import toml
+from marketday.config.durations import Duration
+from marketday.config.toml import Section
+from marketday.errors import UsageError, suggestion
+
+FILE = "marketday.toml"
+_PREFIX = "MARKETDAY_"
+
+STARTER = """\
+# Settings for marketday. A flag, or a variable such as MARKETDAY_STORE, overrides each of them.
+
+# Where pages and prices are kept.
+store = "marketday-data"
+
+# What `marketday crawl` takes when it is given no source: built-in names (`marketday sources`
+# lists them), or .toml files of your own.
+sources = ["xinfadi"]
+
+# Bulletins: their language ("en" or "zh"), and a currency to quote too, which needs "ecb" above.
+# language = "en"
+# currency = "USD"
+
+# Files that add your own product names and units.
+# vocabulary = ["my-products.toml"]
+
+# A folder of Markdown articles for `marketday index`, and an OpenSearch URL with an index prefix
+# to use instead of the embedded index.
+# documents = "articles"
+# search = "http://127.0.0.1:9200/marketday"
+
+# Where two sources carry one market's day, analysis takes the first of these.
+# precedence = ["xinfadi", "xinfadi-html", "vipveg"]
+
+# rate = 2          # requests a second to each host; 0 is no limit
+# concurrency = 8   # requests in flight for each source
+# retries = 4       # how often one page is asked for again
+# timeout = 30      # seconds of silence after which a request is given up
+# deadline = "1h"   # how long `update` gives each source; the next run goes on from there
+# recheck = "90d"   # all history is read again over this time, to find silent edits
+
+# Other names of a market, and the name to use.
+# [markets]
+# "北京新发地农产品批发市场" = "北京新发地"
+
+# For a store such as "hdfs://namenode:8020/marketday". An "s3://…" store reads the AWS_* variables.
+# [hdfs]
+# replication = 3
+# block_size = "128MB"
+"""
+
+
+def _in_bytes(size: object) -> object:
+    """Sizes are binary, as Hadoop's are: 128MB and 128m are both 128 × 2²⁰."""
+    if not isinstance(size, str):
+        return size
+    if not (match := re.fullmatch(r"(\d+) ?([kmg]?)(?:i?b)?", size.strip().lower())):
+        raise ValueError('write a size such as "128MB"')
+    return int(match[1]) * 1024 ** " kmg".index(match[2] or " ")
+
+
+class Hdfs(Section):
+    replication: Annotated[int, Field(ge=1, le=512)] | None = None
+    block_size: (
+        Annotated[int, BeforeValidator(_in_bytes), Field(ge=2**20, multiple_of=512)] | None
+    ) = None
+
+
+class Settings(Section):
+    store: Annotated[str, StringConstraints(min_length=1)] = "marketday-data"
+    sources: tuple[str, ...] = ()
+    vocabulary: tuple[str, ...] = ()
+    currency: Annotated[str, StringConstraints(pattern="^[A-Za-z]{3}$", to_upper=True)] | None = (
+        None
+    )
+    language: Literal["en", "zh"] = "en"
+    documents: str | None = None
+    search: str | None = None
+    precedence: tuple[str, ...] = ()
+    markets: dict[str, str] = Field(default_factory=dict)
+    rate: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 8
+    retries: Annotated[int, Field(ge=0)] = 4
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 30
+    deadline: Duration = timedelta(hours=1)
+    recheck: Duration = timedelta(days=90)
+    engine: Literal["local", "spark"] = "local"
+    master: str | None = None
+    hdfs: Hdfs = Field(default_factory=Hdfs)
+
+    def overridden(self, flags: Mapping[str, object]) -> "Settings":
+        settings = self
+        for name, value in flags.items():
+            if value is not None:
+                settings = settings._with(name, value, f"--{name}")
+        return settings
+
+    def _with(self, name: str, value: object, origin: str) -> "Settings":
+        data = self.model_dump()
+        section, _, key = name.rpartition(".")
+        (data[section] if section else data)[key] = value
+        return toml.validate(Settings, data, origin)
+
+
+def load(folder: Path) -> Settings:
+    path = folder / FILE
+    settings = toml.validate(Settings, toml.read(path) if path.exists() else {}, path)
+    names = [
+        *Settings.model_fields.keys() - {"hdfs", "markets"},
+        *(f"hdfs.{key}" for key in Hdfs.model_fields),
+    ]
+    known = {_PREFIX + name.upper().replace(".", "_"): name for name in names}
+    for variable, text in os.environ.items():
+        if (name := known.get(variable)) and text:
+            is_list = isinstance(getattr(settings, name, None), tuple)
+            value = [item.strip() for item in text.split(",")] if is_list else text
+            settings = settings._with(name, value, variable)
+        # Users keep their sources' keys under this prefix too, so only a near miss is a mistake.
+        elif (
+            not name
+            and variable.startswith(_PREFIX)
+            and get_close_matches(variable, known, cutoff=0.9)
+        ):
+            raise UsageError(f"{variable} is not a setting. {suggestion(variable, known)}")
+    return settings

@@ -1,0 +1,89 @@
+"""From a response to the reading of it that the proof works with."""
+
+import re
+import unicodedata
+from array import array
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from http import HTTPStatus
+
+from xxhash import xxh3_64_intdigest
+
+from marketday.errors import PageError
+from marketday.extract import Cells, Document
+from marketday.extract.layout import Pick
+from marketday.http import links
+from marketday.ingest.pages import ParsedPage, parse_page
+from marketday.messages import RecordRef, Response
+from marketday.paginators import next_page
+from marketday.prove import PageRequest, PageSummary
+from marketday.sources import Source
+
+_COUNT = re.compile(r"\d{1,3}(?:[,. '\xa0]\d{3})+(?!\d)|\d+")
+
+
+def read_page(
+    source: Source, page_request: PageRequest, response: Response, ref: RecordRef, at: datetime
+) -> tuple[PageSummary, ParsedPage]:
+    """Raise PageError unless the response is, on its face, the whole of the page asked for."""
+    body = xxh3_64_intdigest(response.body)
+    if response.status == HTTPStatus.NO_CONTENT or response.status in source.request.empty:
+        total = 0 if source.paging.total else None
+        page_request.check(nothing := PageSummary(ref, at, (), (), body, total=total, more=False))
+        return nothing, ParsedPage(Cells(0, {}), (), source)
+    paging, follow, encoding = source.paging, source.follow, source.request.encoding
+    document = Document(response, source.table.encoding)
+    page = parse_page(document, source)
+    cells = page.cells
+    way_on = next_page(document, paging, page_request.number, encoding)
+    has_pager = paging.next or paging.is_chained
+    summary = PageSummary(
+        record=ref,
+        at=at,
+        days=page.days,
+        row_hashes=_row_hashes(cells),
+        body=body,
+        ids=None if cells.ids is None else _fingerprints(cells.ids),
+        total=_total(document, source, cells),
+        pages=_count(document, paging.pages, "number of pages") if cells.count else None,
+        more=True if way_on else False if has_pager and document.is_whole else None,
+        next_page=way_on if paging.is_chained else None,
+        links=links.links_on(document, follow, encoding) if follow and paging.by == "none" else (),
+    )
+    page_request.check(summary)
+    within_list = cells.count and (summary.total is None or page_request.offset < summary.total)
+    if within_list and (page_request.exact or paging.is_chained):
+        shown = _count(document, paging.number, "page number")
+        if shown is not None and str(shown) != response.context["page"]:
+            raise PageError(f"says that it is page {shown}", cause="wrong page")
+    return summary, page
+
+
+def _row_hashes(cells: Cells) -> Sequence[int]:
+    lines = list(map("\x1f".join, zip(*cells.fields.values(), strict=True)))
+    if cells.listed != cells.count:  # a wide table: its rows stand or fall together
+        (whole,) = _fingerprints(["\n".join(lines)])
+        lines = [f"{whole} {row}" for row in range(cells.listed)]
+    return _fingerprints(lines)
+
+
+def _total(document: Document, source: Source, cells: Cells) -> int | None:
+    empty = source.table.empty
+    if source.paging.total and not cells.count and empty and document.pick_all(empty):
+        return 0
+    return _count(document, source.paging.total, "total")
+
+
+def _fingerprints(texts: Iterable[str]) -> Sequence[int]:
+    return array("Q", [xxh3_64_intdigest(text.encode(errors="replace")) for text in texts])
+
+
+def _count(document: Document, pick: Pick | None, what: str) -> int | None:
+    if pick is None:
+        return None
+    text = unicodedata.normalize("NFKC", document.require(pick, what))
+    numbers = _COUNT.findall(text)
+    if len(numbers) != 1:
+        detail = f'it reads "{text[:60]}"; a pattern can single the number out'
+        raise PageError(f'has no one {what} at "{pick}"', cause="changed layout", detail=detail)
+    return int(re.sub(r"\D", "", numbers[0]))

@@ -1,0 +1,64 @@
+"""Paths into JSON: keys joined by dots, a number for a list's item, and `*` for every item."""
+
+import json
+import re
+
+from marketday.extract import size_checks
+from marketday.extract.grid import Numeral
+
+# Numbers stay as they were written: a float would round a price.
+_DECODER = json.JSONDecoder(parse_float=Numeral, parse_int=str, parse_constant=str, strict=False)
+_NESTING = (dict, list)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ESCAPE = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f]..)|\\.")
+
+
+def parse(text: str) -> object:
+    """JSON, or JSON Lines as a list."""
+    try:
+        value = _decode(text)
+    except RecursionError:
+        raise size_checks.too_deep("JSON") from None
+    size_checks.check_tree(value, _containers, "JSON")
+    return value
+
+
+def _containers(parents: list[object]) -> list[object]:
+    items = (p.values() if isinstance(p, dict) else p for p in parents if isinstance(p, _NESTING))
+    return [child for children in items for child in children if isinstance(child, _NESTING)]
+
+
+def _decode(text: str) -> object:
+    if _SURROGATE.search(text):  # half of a pair is valid JSON, but no text that can be stored
+        text = _ESCAPE.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], text)
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data" or not text.lstrip().startswith("{"):
+            raise
+    return [_DECODER.decode(line) for line in text.split("\n") if line.strip()]
+
+
+def steps(path: str) -> list[str]:
+    return re.findall(r"[^.\[\]]+", path.removeprefix("$"))
+
+
+def find(value: object, path: str) -> list[object]:
+    found = [value]
+    for step in steps(path):
+        found = [child for parent in found for child in _children(parent, step)]
+    return found
+
+
+def text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _children(parent: object, step: str) -> list[object]:
+    if isinstance(parent, dict):
+        return list(parent.values()) if step == "*" else [parent[step]] if step in parent else []
+    if isinstance(parent, list):
+        return parent if step == "*" else parent[int(step) :][:1] if step.isdecimal() else []
+    return []

@@ -1,0 +1,267 @@
+"""One polite attempt at a request: robots.txt, the host's pace, redirects, and the archive."""
+
+import asyncio
+import random
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from importlib.metadata import version
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import aiohttp
+from yarl import URL
+
+from marketday.errors import PageError
+from marketday.extract.encoding import decompress
+from marketday.http.links import OFF_SITE, is_on_site
+from marketday.http.network import AGENT, Host, Network, Robots, origin
+from marketday.http.requests import leading_to, normalise
+from marketday.http.secrets import Secrets
+from marketday.http.throttle import FetchSettings, retry_after
+from marketday.limits import MAX_BODY_BYTES, MAX_REDIRECTS, MAX_RETRY_AFTER, OVER_A_LIMIT
+from marketday.messages import Headers, RecordRef, Request, Response
+
+_HEADERS = {
+    "User-Agent": f"{AGENT}/{version('marketday')} (collects published market prices)",
+    "Accept": "*/*",
+    "Accept-Encoding": "gzip, deflate",
+}
+
+T = TypeVar("T")
+Read = Callable[[Response, RecordRef], Awaitable[T] | T]
+
+
+class NonRetryableError(PageError):
+    """A failure that asking again would not mend."""
+
+
+class Recorder(Protocol):
+    def keep(self, request: Request, response: Response) -> RecordRef: ...
+    def keep_unanswered(self, request: Request) -> None: ...
+
+
+class Client:
+    def __init__(
+        self,
+        network: Network,
+        settings: FetchSettings,
+        secrets: Secrets,
+        recorder: Recorder,
+        *,
+        also_accepted: Collection[int] = (),
+        stays_on_site: bool = False,
+    ) -> None:
+        self.also_accepted, self.stays_on_site = also_accepted, stays_on_site
+        self.network, self.settings = network, settings
+        self.secrets, self._recorder = secrets, recorder
+        self._session = network.run(network.session(settings.timeout))
+        self.cookies = self._session.cookie_jar
+        self.mended: Counter[str] = Counter()
+        """The faults that asking again cured, by cause."""
+
+    def host(self, url: str) -> Host:
+        return self.network.host(url, self.settings.rate)
+
+    async def fetch(self, request: Request, read: Read[T], retries: int) -> T:
+        """Ask until `read` accepts the response, or raise the last PageError."""
+
+        async def attempt() -> T:
+            response, ref = await self._follow(request, obeying_robots=True)
+            if response.status not in self.also_accepted:
+                _require_success(response)
+            await _in_step()
+            result = read(response, ref)
+            await _in_step()
+            return await result if isinstance(result, Awaitable) else result
+
+        return await self._with_retries(attempt, retries)
+
+    async def _with_retries(self, attempt: Callable[[], Awaitable[T]], retries: int) -> T:
+        causes: list[str] = []
+        while True:
+            try:
+                result = await attempt()
+            except PageError as error:
+                causes.append(error.cause)
+                if (
+                    isinstance(error, NonRetryableError)
+                    or error.cause == OVER_A_LIMIT
+                    or len(causes) > retries
+                ):
+                    error.asked = max(error.asked, len(causes))
+                    raise
+                await asyncio.sleep(min(0.1 * 4 ** (len(causes) - 1), 30) * random.uniform(1, 1.25))
+            else:
+                self.mended.update(causes)
+                return result
+
+    async def _follow(self, request: Request, obeying_robots: bool) -> tuple[Response, RecordRef]:
+        for _ in range(MAX_REDIRECTS + 1):
+            host = self.host(request.url)
+            if obeying_robots:
+                await self._obey_robots(host, request.url)
+            response, ref = await self._send(host, request)
+            if response.status not in (301, 302, 303, 307, 308):
+                return response, ref
+            request = _redirected(request, response)
+            if obeying_robots and self.stays_on_site and not is_on_site(request.url, response.url):
+                raise NonRetryableError("redirects to another site", cause=OFF_SITE)
+        raise PageError(f"redirects more than {MAX_REDIRECTS} times", cause="redirect loop")
+
+    async def _send(self, host: Host, request: Request) -> tuple[Response, RecordRef]:
+        headers = _with_usual(request.headers)
+        request = Request(request.url, request.method, headers, request.body, request.context)
+        await host.throttle.acquire()
+        try:
+            response = self.secrets.redact(await self._transfer(host, request))
+        except (TimeoutError, aiohttp.ClientError) as error:
+            host.throttle.on_failure()
+            self._recorder.keep_unanswered(request)
+            raise self._explain(error) from None
+        await _in_step()
+        ref = self._recorder.keep(request, response)
+        if response.status == 429 or response.status >= 500:
+            host.throttle.on_failure()
+        else:
+            host.throttle.on_success()
+        if response.status >= 300 and (wait := retry_after(response)):
+            if wait > MAX_RETRY_AFTER:
+                host.robots = NonRetryableError(
+                    f"is not to be asked for in the next {wait / 60:,.0f} minutes"
+                )
+                raise host.robots
+            host.throttle.pause(wait)
+        return response, ref
+
+    async def _transfer(self, host: Host, request: Request) -> Response:
+        sent = self.secrets.inject(request)
+        async with self._session.request(
+            sent.method,
+            URL(sent.url, encoded=True),
+            headers=sent.headers,
+            data=sent.body or None,
+            proxy=host.proxy,
+            allow_redirects=False,
+        ) as received:
+            body = bytearray()
+            async for chunk in received.content.iter_any():
+                body += chunk
+                if max(len(body), received.content_length or 0) > MAX_BODY_BYTES:
+                    raise PageError(f"is larger than {MAX_BODY_BYTES >> 20} MB", cause=OVER_A_LIMIT)
+            headers = tuple(received.headers.items())
+            return Response(request.url, received.status, headers, bytes(body), request.context)
+
+    def _explain(self, error: Exception) -> PageError:
+        if isinstance(error, TimeoutError):
+            return PageError(f"timed out after {self.settings.timeout:g} s", cause="time-out")
+        if isinstance(error, aiohttp.ClientPayloadError):
+            return PageError("is cut short", cause="cut body")
+        if isinstance(error, aiohttp.ClientResponseError):  # its text would show the URL as sent
+            return PageError(
+                "has no valid HTTP response", cause="broken reply", detail=error.message
+            )
+        detail = self.secrets.hide(str(error))
+        if isinstance(error, aiohttp.ClientConnectorError):
+            return PageError("cannot be reached", cause="no connection", detail=detail)
+        return PageError("lost its connection", cause="connection reset", detail=detail)
+
+    async def _obey_robots(self, host: Host, url: str) -> None:
+        async with host.reading_robots:
+            if host.robots is None:
+                host.robots = await self._read_robots(host, f"{origin(url)}/robots.txt")
+        if isinstance(host.robots, PageError):
+            raise host.robots
+        if not host.robots.allow(url):
+            raise NonRetryableError(f"is forbidden by {origin(url)}/robots.txt")
+
+    async def _read_robots(self, host: Host, url: str) -> Robots | PageError:
+        """RFC 9309: rules that do not exist allow everything; rules out of reach, nothing."""
+
+        async def attempt() -> bytes:
+            response, _ = await self._follow(Request(url), obeying_robots=False)
+            if 400 <= response.status < 500 and response.status != 429:
+                return b""
+            _require_success(response)
+            return decompress(response.body, response.header("Content-Encoding"))
+
+        try:
+            content = await self._with_retries(attempt, self.settings.retries)
+        except PageError as error:
+            if error.cause != "redirect loop":
+                return NonRetryableError(f"was not asked for, because {url} {error.in_full()}")
+            content = b""
+        rules = Robots(content)
+        host.throttle.at_least(rules.delay)
+        return rules
+
+
+async def _in_step() -> None:
+    """Lets the other pages in flight catch up. One step for many pages keeps its code in cache."""
+    await asyncio.sleep(0)
+
+
+@lru_cache(maxsize=256)
+def _with_usual(headers: Headers) -> Headers:
+    own = {name.lower() for name, _ in headers}
+    return (*(usual for usual in _HEADERS.items() if usual[0].lower() not in own), *headers)
+
+
+def _require_success(response: Response) -> None:
+    if not 200 <= response.status < 300:
+        hint = "check the source's key" if response.status in (401, 403) else ""
+        status = f"HTTP {response.status}"
+        raise PageError(f"answers {status}", cause=status, detail=hint)
+
+
+def _redirected(request: Request, response: Response) -> Request:
+    url = normalise(response.header("Location"), request.url)
+    if url is None:
+        raise PageError("redirects to no web address")
+    # The source's headers and form stay with its site, which may only move on to HTTPS.
+    if origin(url) not in (here := origin(request.url), here.replace("http:", "https:", 1)):
+        return Request(url, context=request.context)
+    if response.status in (307, 308):
+        return replace(request, url=url)
+    return leading_to(Request(url), request)
+
+
+_LOST_IN_A_ROW = 8
+
+
+class Job(NamedTuple, Generic[T]):
+    request: Request
+    read: Read[T]
+    retries: int
+
+
+def fetch_all(client: Client, jobs: Sequence[Job[T]]) -> list[T | PageError]:
+    """The jobs' results, in order. If the site stops answering, the later ones are left out."""
+    if not jobs:
+        return []
+    results: dict[int, T | PageError] = {}
+    waiting = iter(enumerate(jobs))
+    lost_in_a_row = 0
+
+    # A worker stays with its page while it backs off, so a failing site gets ever fewer requests.
+    async def work() -> None:
+        nonlocal lost_in_a_row
+        while lost_in_a_row < _LOST_IN_A_ROW and (turn := next(waiting, None)):
+            index, job = turn
+            try:
+                results[index] = await client.fetch(*job)
+                lost_in_a_row = 0
+            except PageError as error:
+                results[index] = error
+                lost_in_a_row += 1
+
+    async def together() -> None:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(min(client.settings.concurrency, len(jobs))):
+                group.create_task(work())
+
+    try:
+        client.network.run(together())
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [results[index] for index in range(len(results))]

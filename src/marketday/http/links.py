@@ -1,0 +1,115 @@
+"""Following links: which lead on, and in what order their pages are visited."""
+
+import re
+from collections import deque
+from collections.abc import Iterable
+from urllib.parse import unquote, urlsplit
+
+from marketday.extract import Document, patterns
+from marketday.http.requests import normalise
+from marketday.sources import Follow
+
+OFF_SITE = "redirect off the site"
+_NOT_PAGES = re.compile(
+    r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|pdf|docx?|pptx?|xlsx?|csv|zip|rar|exe|apk|mp[34])$",
+    re.IGNORECASE,
+)
+_UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
+
+
+def path_and_query(url: str) -> str:
+    """The part of a URL that patterns are searched in."""
+    parts = urlsplit(url)
+    return parts.path + (f"?{parts.query}" if parts.query else "")
+
+
+def holds_table(url: str, follow: Follow) -> bool:
+    return _matches(follow.tables, url)
+
+
+def is_on_site(url: str, site: str) -> bool:
+    here, there = (urlsplit(u).netloc.lower().removeprefix("www.") for u in (url, site))
+    return here == there
+
+
+def resolve(link: str, document: Document, encoding: str = "utf-8") -> str | None:
+    base = document.html.css_first("base[href]")
+    url = document.response.url
+    return normalise(
+        link, (base and normalise(base.attributes["href"] or "", url)) or url, encoding
+    )
+
+
+def links_on(document: Document, follow: Follow, encoding: str = "utf-8") -> list[str]:
+    """The page's links that the definition follows, each once, in their order."""
+    found: dict[str, str] = {}
+    for node in document.html.css(follow.links):
+        link = node.attributes.get("href") or node.attributes.get("src")
+        url = resolve(link, document, encoding) if link else None
+        if url and is_on_site(url, document.response.url):
+            url = _without(url, follow.drop)
+            on_the_way = not _NOT_PAGES.search(urlsplit(url).path) and _matches(follow.pattern, url)
+            if on_the_way or holds_table(url, follow):
+                found.setdefault(canonical_url(url), url)
+    return list(found.values())
+
+
+def canonical_url(url: str) -> str:
+    """The same for all spellings of one page on a site."""
+
+    def plain(escape: re.Match[str]) -> str:
+        character = chr(int(escape[1], 16))
+        return character if _UNRESERVED.match(character) else escape[0].upper()
+
+    parts = urlsplit(re.sub("%([0-9a-fA-F]{2})", plain, url))
+    parameters = sorted(filter(None, parts.query.split("&")), key=lambda p: p.partition("=")[0])
+    return f"{parts.path}?{'&'.join(parameters)}"
+
+
+class Frontier:
+    """The pages still to visit. Each is handed out once, whatever loops the site has."""
+
+    def __init__(self, start: str, follow: Follow) -> None:
+        self._follow = follow
+        self._depths = {canonical_url(start): 0}
+        self._links: dict[str, list[str]] = {}
+        self._waiting = deque([start])
+
+    def __len__(self) -> int:
+        return len(self._depths)
+
+    def take(self, count: int) -> list[str]:
+        pop = self._waiting.pop if self._follow.order == "depth-first" else self._waiting.popleft
+        return [pop() for _ in range(min(count, len(self._waiting)))]
+
+    def visited(self, url: str, links: Iterable[str]) -> None:
+        self._links[canonical_url(url)] = list(links)
+        # Depth-first, a page met far down may be met again higher up, with more in its reach.
+        nearer = [canonical_url(url)]
+        while nearer:
+            page = nearer.pop()
+            depth = self._depths[page] + 1
+            links = self._links.get(page, [])
+            for link in reversed(links) if self._follow.order == "depth-first" else links:
+                key = canonical_url(link)
+                reach = self._follow.depth - (not holds_table(link, self._follow))
+                if depth <= reach and depth < self._depths.get(key, depth + 1):
+                    if key in self._depths:
+                        nearer.append(key)
+                    else:
+                        self._waiting.append(link)
+                    self._depths[key] = depth
+
+
+def _matches(pattern: str | None, url: str) -> bool:
+    if pattern is None:
+        return True
+    return any(patterns.first_in_each(pattern, {path_and_query(url), unquote(path_and_query(url))}))
+
+
+def _without(url: str, names: tuple[str, ...]) -> str:
+    path, _, query = url.partition("?")
+    for name in names:
+        path = re.sub(f";{re.escape(name)}=[^/;]*", "", path)
+    kept = [p for p in query.split("&") if p and p.partition("=")[0] not in names]
+    return f"{path}?{'&'.join(kept)}" if kept else path

@@ -1,0 +1,105 @@
+"""Keys from environment variables, which exist only on the wire.
+
+Everywhere else a stand-in takes a key's place: in requests, responses, the archive and messages.
+"""
+
+import base64
+import json
+import os
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from urllib.parse import quote, quote_plus, urlsplit
+
+from marketday.config import template
+from marketday.errors import PageError, UsageError
+from marketday.extract.encoding import decompress
+from marketday.http.requests import normalise
+from marketday.messages import Request, Response
+from marketday.sources import RequestTemplate
+
+_MIN_SECRET_LENGTH = 6
+"""A shorter key cannot be told from a page's own text."""
+
+
+class Secrets:
+    def __init__(
+        self,
+        call: RequestTemplate,
+        names: set[str],
+        steps: Iterable[RequestTemplate] = (),
+        given: Mapping[str, str] | None = None,
+    ) -> None:
+        """The `given` values win over the environment's."""
+        known = ChainMap(dict(given or {}), os.environ)
+        self._sites = {urlsplit(normalise(c.url, c.url) or "")[:2] for c in (call, *steps)}
+        self._values = {
+            template.secret_placeholder(name): _variable(name, known) for name in sorted(names)
+        }
+        self._login = None
+        if call.user is not None:
+            login = self._fill(template.fill(f"{call.user}:{call.password}", {}))
+            self._login = base64.b64encode(login.encode()).decode()
+
+    def inject(self, request: Request) -> Request:
+        """The request as it is sent. Keys go only to the source's own site."""
+        if not (self._values or self._login):
+            return request
+        url = urlsplit(request.url)
+        if self._sites.isdisjoint([url[:2], ("http", url.netloc)]):
+            return request
+        headers = tuple((name, self._fill(value)) for name, value in request.headers)
+        if self._login:
+            headers += (("Authorization", f"Basic {self._login}"),)
+        in_body = _in_json if ("Content-Type", "application/json") in headers else quote_plus
+        body = self._fill(request.body.decode(), in_body).encode()
+        return replace(request, url=self._fill(request.url, _in_url), headers=headers, body=body)
+
+    def redact(self, response: Response) -> Response:
+        """The response without the keys that it echoes, and without its cookies."""
+        if not (self._values or self._login or response.header("Set-Cookie")):
+            return response
+        headers = tuple(
+            (name, "(not kept)" if name.lower() == "set-cookie" else self.hide(value))
+            for name, value in response.headers
+        )
+        if self._values:
+            try:
+                content = decompress(response.body, response.header("Content-Encoding"))
+            except PageError:
+                return replace(
+                    response, headers=headers, body=b""
+                )  # it cannot be searched for keys
+            hidden = self.hide(content.decode("utf-8", "surrogateescape"))
+            if (body := hidden.encode("utf-8", "surrogateescape")) != content:
+                stale = ("content-encoding", "content-length")
+                headers = tuple(header for header in headers if header[0].lower() not in stale)
+                return replace(response, headers=headers, body=body)
+        return replace(response, headers=headers)
+
+    def hide(self, text: str) -> str:
+        for placeholder, value in self._values.items():
+            if len(value) >= _MIN_SECRET_LENGTH:
+                for form in (value, _in_url(value), quote_plus(value), _in_json(value)):
+                    text = text.replace(form, placeholder)
+        return text.replace(self._login, "(not kept)") if self._login else text
+
+    def _fill(self, text: str, escape: Callable[[str], str] = str) -> str:
+        for placeholder, value in self._values.items():
+            text = text.replace(placeholder, escape(value))
+        return text
+
+
+def _variable(name: str, known: Mapping[str, str]) -> str:
+    value = known.get(name, "").strip()
+    if not value or not value.isprintable():
+        raise UsageError(f"Set the environment variable {name} to the key that this source needs.")
+    return value
+
+
+def _in_url(value: str) -> str:
+    return quote(value, safe="")
+
+
+def _in_json(value: str) -> str:
+    return json.dumps(value)[1:-1]

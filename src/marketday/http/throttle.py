@@ -1,0 +1,80 @@
+"""How hard a crawl may press a site."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from marketday.messages import Response
+
+_MAX_SLOWDOWN = 16
+"""How many times slower than its rate a struggling site is asked."""
+
+
+@dataclass(frozen=True, slots=True)
+class FetchSettings:
+    rate: float
+    concurrency: int
+    retries: int
+    timeout: float
+
+
+class Throttle:
+    """Spaces the requests to one host, and spaces them wider while it struggles."""
+
+    def __init__(self, rate: float) -> None:
+        self._interval = 1 / rate if rate else 0.0
+        self._slowdown = 1.0
+        self._last = self._paused_until = -float("inf")
+        self._queue = asyncio.Lock()
+
+    @property
+    def interval(self) -> float:
+        return self._interval * self._slowdown
+
+    @property
+    def paused_for(self) -> float:
+        return max(self._paused_until - time.monotonic(), 0)
+
+    async def acquire(self) -> None:
+        async with self._queue:
+            while (wait := self._next_turn() - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            self._last = time.monotonic()
+
+    def at_least(self, interval: float) -> None:
+        self._interval = max(self._interval, interval)
+
+    def pause(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+
+    def on_failure(self) -> None:
+        self._slowdown = min(self._slowdown * 2, _MAX_SLOWDOWN)
+
+    def on_success(self) -> None:
+        self._slowdown = max(self._slowdown * 0.8, 1)
+
+    def _next_turn(self) -> float:
+        return max(self._last + self.interval, self._paused_until)
+
+
+def retry_after(response: Response) -> float:
+    """The seconds that a response asks for, as a number or as a date."""
+    value = response.header("Retry-After").strip()
+    if value.isdecimal():
+        return float(value)
+    if not (until := _http_date(value)):
+        return 0
+    # The site's own clock is the one that the date was read from.
+    return max(
+        0, (until - (_http_date(response.header("Date")) or datetime.now(UTC))).total_seconds()
+    )
+
+
+def _http_date(text: str) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,57 @@
+"""A client's share of a site, handed to another process."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from yarl import URL
+
+from marketday.http.client import Client, Recorder
+from marketday.http.network import Network, Robots
+from marketday.http.secrets import Secrets
+from marketday.http.throttle import FetchSettings
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerConfig:
+    url: str
+    settings: FetchSettings
+    secrets: Secrets
+    also_accepted: Collection[int]
+    stays_on_site: bool
+    robots: Robots | None
+    cookies: dict[str, str]
+    pause: float
+    """Seconds before its first request."""
+
+    def client(self, network: Network, recorder: Recorder) -> Client:
+        client = Client(
+            network,
+            self.settings,
+            self.secrets,
+            recorder,
+            also_accepted=self.also_accepted,
+            stays_on_site=self.stays_on_site,
+        )
+        host = client.host(self.url)
+        host.robots = self.robots
+        host.throttle.pause(self.pause)
+        client.cookies.update_cookies(self.cookies, URL(self.url).origin())
+        return client
+
+
+def split_across_workers(client: Client, count: int, url: str) -> list[WorkerConfig]:
+    """Deputies that together keep to the client's pace and concurrency, taking turns."""
+    host, settings = client.host(url), client.settings
+    count, step = min(count, settings.concurrency), host.throttle.interval
+    rate = 1 / (step * count) if step else 0
+    first = WorkerConfig(
+        url,
+        replace(settings, rate=rate, concurrency=settings.concurrency // count),
+        client.secrets,
+        client.also_accepted,
+        client.stays_on_site,
+        host.robots if isinstance(host.robots, Robots) else None,
+        {name: kept.value for name, kept in client.cookies.filter_cookies(URL(url)).items()},
+        host.throttle.paused_for + step,
+    )
+    return [replace(first, pause=first.pause + step * n) for n in range(count)]

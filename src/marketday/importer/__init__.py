@@ -1,0 +1,1 @@
+"""Imports a user's files as market days."""

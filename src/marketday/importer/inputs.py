@@ -1,0 +1,44 @@
+"""A user's file, and what the user says of it."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from marketday.arguments import FileOptions, day
+from marketday.errors import MarketdayError, UsageError, suggestion
+from marketday.infer_layout import Hints
+from marketday.limits import MAX_BODY_BYTES
+from marketday.messages import Response
+from marketday.schema import FIELDS
+
+_FIELDS = {
+    "prices": {name: name for name in FIELDS},
+    "rates": {"date": "date", "currency": "product", "rate": "avg", "base": "currency"},
+}
+"""For each kind of file, what --column calls the fields of a layout."""
+
+
+def open_file(path: Path) -> Response:
+    try:
+        with path.open("rb") as file:
+            body = file.read(MAX_BODY_BYTES + 1)
+    except OSError as error:
+        raise MarketdayError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(body) > MAX_BODY_BYTES:
+        raise MarketdayError(f"{path} is larger than {MAX_BODY_BYTES >> 20} MB. Split it by date.")
+    return Response(f"file:{quote(path.name, errors='replace')}", 200, (), body)
+
+
+def hints(options: FileOptions, kind: str = "prices") -> Hints:
+    if kind not in _FIELDS:
+        raise UsageError(f'--kind: "{kind}" is no kind of file. {suggestion(kind, _FIELDS)}')
+    fields, columns = _FIELDS[kind], options.get("columns") or {}
+    if name := min(columns.keys() - fields.keys(), default=None):
+        raise UsageError(f'--column: "{name}" is not a field. {suggestion(name, fields)}')
+    given: dict[str, Any] = {
+        **options,
+        "columns": {fields[name]: str(header) for name, header in columns.items()},
+        "currency": (options.get("currency") or "").upper() or None,
+        "date": day(options.get("date"), "--date"),
+    }
+    return Hints(**given)

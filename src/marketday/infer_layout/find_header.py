@@ -1,0 +1,105 @@
+"""Which of a table's first rows are its header."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from marketday.clean import is_unit
+from marketday.extract.grid import Line, header_key, lone_cell
+from marketday.infer_layout import header_words
+from marketday.infer_layout.column_profile import is_price, is_written_date
+
+_FURTHEST = 60
+_MAX_DEPTH = 3
+
+
+def find(lines: Sequence[Line], named: Collection[str]) -> range:
+    """The header's rows among lines that are not blank; empty, at the first row, if it has none."""
+    first = lines[:_FURTHEST]
+    widths = Counter(_filled(line) for line in first if _has_prices(line))
+    enough = max(2, 0.6 * max(widths, key=widths.__getitem__, default=0))
+    is_data = [
+        _has_prices(line) and _filled(line) >= enough and not _is_label(line) for line in first
+    ]
+    runs = (n for n, pair in enumerate(pairwise([*is_data, True])) if all(pair))
+    data = next(runs, len(first))
+    keys = set(map(header_key, named))
+    # Of rows that say equally much, the nearest to the data is the header.
+    scores = [(_score(line, keys), _filled(line), n) for n, line in enumerate(first[:data])]
+    score, filled, start = max(scores, default=(-1, 0, 0))
+    if score < 0 or (score == 0 and filled < enough):
+        rows = (n for n, line in enumerate(first) if not (lone_cell(line) or _is_label(line)))
+        start = next(rows, 0)
+        return range(start, start)
+    start = first.index(first[start])
+    stop = start + 1
+    while start and stop - start < _MAX_DEPTH and _is_over(first[start - 1], first[start]):
+        start -= 1
+    while (
+        stop < len(first) and stop - start < _MAX_DEPTH and _is_under(first[stop], first[stop - 1])
+    ):
+        stop += 1
+    return range(start, stop)
+
+
+def block_width(header: Line) -> int | None:
+    """The width of one list, where the header shows several side by side."""
+    keys = [*map(header_key, header)]
+    for width in range(2, len(keys) // 2 + 2):
+        repeats = all(key == keys[n % width] for n, key in enumerate(keys))
+        if repeats and len({*keys[width:]} - {""}) > 1:
+            return width
+    return None
+
+
+def _score(line: Line, keys: Collection[str]) -> int:
+    """How many different things the row's words name; below zero if it cannot be a header."""
+    if hinted := sum(header_key(text) in keys for text in set(line)):
+        return 100 * hinted
+    if lone_cell(line) or _has_prices(line) or _is_label(line) or is_tags(line):
+        return -1
+    dates = sum(map(is_written_date, set(line)))
+    named = len({header_words.meanings(text) for text in line} - {frozenset()})
+    is_quote = "-" in line or (dates == 1 and named < 2)
+    return -1 if is_quote else named + (dates if dates > 1 else 0)
+
+
+def _is_over(line: Line, header: Line) -> bool:
+    if _score(line, ()) < 0 and not (_filled(line) == 1 and not line[0]):
+        return False
+    pairs = list(zip(line, header, strict=False))
+    repeats = len(set(header) - {""}) < _filled(header)
+    return repeats or any(above and below in ("", above) for above, below in pairs)
+
+
+def _is_under(line: Line, header: Line) -> bool:
+    cells = [(text, above) for text, above in zip(line, header, strict=False) if text]
+    if _has_prices(line) or is_tags(line) or line == header or (line[0] and len(cells) < 2):
+        return False
+    if not line[0] and all(is_unit(text) or header_words.meanings(text) for text, _ in cells):
+        return bool(cells)
+    fitting = sum(
+        text == above or bool(header_words.meanings(text)) or text[0] in "(（"
+        for text, above in cells
+    )
+    return fitting > len(cells) / 2 or sum(is_written_date(text) for text, _ in cells) > 1
+
+
+def _filled(line: Line) -> int:
+    return len(line) - line.count("")
+
+
+def _has_prices(line: Line) -> bool:
+    return any(is_price(text) and not is_written_date(text) for text in line)
+
+
+def _is_label(line: Line) -> bool:
+    """Such as "Market:", "Pune"."""
+    texts = set(line) - {""}
+    labels = sum(bool(re.search("[:：]", text)) and not is_written_date(text) for text in texts)
+    return labels >= len(texts) / 2
+
+
+def is_tags(line: Line) -> bool:
+    return all(text.startswith("#") for text in line if text)

@@ -1,0 +1,1 @@
+"""Infers `[follow]`: the links that lead to a site's tables."""

@@ -1,0 +1,1 @@
+"""Infers `[paging]`: how a list is divided into pages."""

@@ -1,0 +1,63 @@
+"""A site's time zone, from its domain, its currency or its language."""
+
+import re
+from urllib.parse import urlsplit
+
+from marketday.extract import Document
+
+_COUNTRIES = {
+    # domain: (currency, time zone)
+    "ar": ("ARS", "America/Argentina/Buenos_Aires"),
+    "au": ("AUD", "Australia/Sydney"),
+    "bd": ("BDT", "Asia/Dhaka"),
+    "br": ("BRL", "America/Sao_Paulo"),
+    "ca": ("CAD", "America/Toronto"),
+    "cl": ("CLP", "America/Santiago"),
+    "cn": ("CNY", "Asia/Shanghai"),
+    "co": ("COP", "America/Bogota"),
+    "de": (None, "Europe/Berlin"),
+    "es": (None, "Europe/Madrid"),
+    "fr": (None, "Europe/Paris"),
+    "hk": ("HKD", "Asia/Hong_Kong"),
+    "id": ("IDR", "Asia/Jakarta"),
+    "in": ("INR", "Asia/Kolkata"),
+    "it": (None, "Europe/Rome"),
+    "jp": ("JPY", "Asia/Tokyo"),
+    "ke": ("KES", "Africa/Nairobi"),
+    "kr": ("KRW", "Asia/Seoul"),
+    "lk": ("LKR", "Asia/Colombo"),
+    "mx": ("MXN", "America/Mexico_City"),
+    "np": ("NPR", "Asia/Kathmandu"),
+    "pe": ("PEN", "America/Lima"),
+    "ph": ("PHP", "Asia/Manila"),
+    "pk": ("PKR", "Asia/Karachi"),
+    "pt": (None, "Europe/Lisbon"),
+    "th": ("THB", "Asia/Bangkok"),
+    "tr": ("TRY", "Europe/Istanbul"),
+    "tw": ("TWD", "Asia/Taipei"),
+    "uk": ("GBP", "Europe/London"),
+    "vn": ("VND", "Asia/Ho_Chi_Minh"),
+    "za": ("ZAR", "Africa/Johannesburg"),
+}
+_LANGUAGES = {"zh": "cn", "ja": "jp", "ko": "kr", "ne": "np", "hi": "in", "tr": "tr", "fr": "fr"}
+_DECLARED = re.compile(r"""<html[^>]*\blang=["']?([a-z]+)(?:[-_]([a-z]+))?""", re.IGNORECASE)
+_CHINESE = re.compile("[\u4e00-\u9fff]")
+
+
+def guess_zone(document: Document, currency: str | None, products: str) -> tuple[str, str]:
+    """The zone, and a sentence that says where it came from."""
+    declared = _DECLARED.search(document.content[:4096].decode("latin-1"))
+    language, region = (part.lower() for part in declared.groups("")) if declared else ("", "")
+    by_currency = {money: country for country, (money, _) in _COUNTRIES.items() if money}
+    clues = [
+        ("the site's domain", (urlsplit(document.response.url).hostname or "").rpartition(".")[2]),
+        ("the currency", by_currency.get(currency or "")),
+        ("the page's language", region),
+        ("the page's language", _LANGUAGES.get(language)),
+        ("the page's language", "cn" if _CHINESE.search(products) else None),
+    ]
+    for clue, country in clues:
+        if country in _COUNTRIES:
+            zone = _COUNTRIES[country][1]
+            return zone, f"The time zone, {zone}, is guessed from {clue}."
+    return "UTC", "Nothing tells the market's time zone. Put it in place of UTC."

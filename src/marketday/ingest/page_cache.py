@@ -1,0 +1,62 @@
+"""Holds pages' rows from the time they are read until their days are proven."""
+
+import json
+import threading
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
+from datetime import date
+
+from marketday.errors import PageError
+from marketday.extract import Document
+from marketday.extract.layout import Layout
+from marketday.ingest.pages import ParsedPage, Slice, parse_page, true_runs
+from marketday.messages import RecordRef
+from marketday.prove import RowSpan
+from marketday.sources import Source
+from marketday.store import Archive, Record
+
+_ROWS_IN_MEMORY = 100_000
+
+
+class PageCache:
+    """Only the latest pages stay in memory. The others are parsed again from the archive."""
+
+    def __init__(self, archive: Archive, source: Source | None) -> None:
+        """`source` is for crawled pages. An imported file is archived with its own layout."""
+        self._archive, self._source = archive, source
+        self._pages: dict[str, ParsedPage] = {}
+        self._rows = 0
+        self._lock = threading.Lock()
+
+    def put(self, ref: RecordRef, page: ParsedPage) -> None:
+        with self._lock:
+            self._rows += 0 if ref.id in self._pages else page.cells.count + 1
+            self._pages[ref.id] = page
+            while self._rows > _ROWS_IN_MEMORY and len(self._pages) > 1:
+                self._rows -= self._pages.pop(next(iter(self._pages))).cells.count + 1
+
+    def get(self, ref: RecordRef) -> ParsedPage:
+        if (page := self._pages.get(ref.id)) is None:
+            self.put(ref, page := self._read(self._archive.load(ref)))
+        return page
+
+    def _read(self, record: Record) -> ParsedPage:
+        def read_as(layout: Layout) -> ParsedPage:
+            return parse_page(Document(record.response(), layout.table.encoding), layout)
+
+        if record.layout:
+            return read_as(Layout.model_validate(json.loads(record.layout)))
+        if self._source is None:
+            raise PageError("has no definition to read it by")
+        *likelier, last = self._source.layouts_at(record.at)
+        for layout in likelier:
+            with suppress(PageError):
+                return read_as(layout)
+        return read_as(last)
+
+    def slices(self, spans: Iterable[RowSpan], days: Container[date]) -> Iterator[Slice]:
+        """The spans' rows that belong to these days, in order."""
+        for record, start, stop in spans:
+            page = self.get(record)
+            chosen = [day in days for day in page.days[start:stop]]
+            yield from (Slice(record.id, page, a, b) for a, b in true_runs(chosen, start))

@@ -1,0 +1,89 @@
+"""From a response to its rows, each filed under a day."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain, groupby, repeat
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from marketday.clean import Cleaned, Vocabulary, clean, parse_date
+from marketday.errors import PageError
+from marketday.extract import Cells, Document, extract
+from marketday.extract.layout import Layout
+from marketday.schema import CELLS
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedPage:
+    """A page's rows as text, each filed under a day."""
+
+    cells: Cells
+    days: Sequence[date]
+    layout: Layout
+
+
+def parse_page(document: Document, layout: Layout) -> ParsedPage:
+    cells = extract(document, layout)
+    texts = cells.fields.get("date", ())
+    dates = {text: parse_date(text, layout.table.date_format) for text in dict.fromkeys(texts)}
+    day = next(filter(None, dates.values()), None)
+    if day is None:
+        if not texts:
+            return ParsedPage(cells, (), layout)
+        detail = f'such as "{texts[0][:40]}"; table.date_format tells how they are written'
+        raise PageError("has no readable date", cause="changed layout", detail=detail)
+    # A row whose date is unreadable will be rejected, with the day of the row above it.
+    return ParsedPage(cells, tuple(day := dates[text] or day for text in texts), layout)
+
+
+_BATCH_ROWS = 25_000
+
+
+class Slice(NamedTuple):
+    record: str
+    page: ParsedPage
+    start: int
+    stop: int
+
+    def column(self, name: str) -> Iterable[Any]:
+        values = self.page.days if name == "day" else self.page.cells.fields.get(name)
+        if values:
+            return values[self.start : self.stop]
+        return repeat(self.record if name == "page" else None, self.stop - self.start)
+
+
+def true_runs(chosen: Iterable[bool], start: int = 0) -> Iterator[tuple[int, int]]:
+    """The start and stop of each run of chosen rows."""
+    for is_chosen, run in groupby(chosen):
+        stop = start + len(list(run))
+        if is_chosen:
+            yield start, stop
+        start = stop
+
+
+def in_batches(slices: Iterable[Slice]) -> Iterator[list[Slice]]:
+    """Slices in order, in batches of one layout and a bounded size."""
+    batch: list[Slice] = []
+    rows = 0
+    for part in slices:
+        if batch and (rows >= _BATCH_ROWS or part.page.layout is not batch[0].page.layout):
+            yield batch
+            batch, rows = [], 0
+        batch.append(part)
+        rows += part.stop - part.start
+    if batch:
+        yield batch
+
+
+def clean_slices(batch: Sequence[Slice], source: str, vocabulary: Vocabulary) -> Cleaned:
+    columns = {name: [*chain.from_iterable(part.column(name) for part in batch)] for name in CELLS}
+    table = batch[0].page.layout.table
+    return clean(
+        pl.DataFrame(columns, schema=CELLS),
+        source=source,
+        date_format=table.date_format,
+        decimal=table.decimal,
+        vocabulary=vocabulary,
+    )

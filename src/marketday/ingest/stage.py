@@ -1,0 +1,131 @@
+"""Proven days are cleaned, compared with what is stored, and written where they differ."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import ClassVar
+
+import polars as pl
+
+from marketday.clean import Vocabulary
+from marketday.errors import PageError
+from marketday.ingest.page_cache import PageCache
+from marketday.ingest.pages import Slice, clean_slices, in_batches
+from marketday.prove import Proven
+from marketday.schema import ROW, in_groups
+from marketday.sources import Source
+from marketday.store import DataFile, DayVersion, Draft, RejectedRow, Store
+from marketday.store.digest import day_digest, lines_by
+
+_FEW_REJECTS = 2
+
+
+@dataclass(slots=True)
+class Staged:
+    drafts: list[Draft] = field(default_factory=list)
+    """The days that are new or changed."""
+    files: list[DataFile] = field(default_factory=list)
+    refused: dict[date, str] = field(default_factory=dict)
+
+
+@dataclass
+class Stager:
+    store: Store
+    source: str
+    vocabulary: Vocabulary
+    cache: PageCache
+    definition: Source | None
+    batch_rows: int = 20_000
+    """How many rows are worth a commit of their own."""
+
+    kind: ClassVar[str] = "prices"
+
+    def trim(self, files: Sequence[DataFile], days: frozenset[date]) -> list[list[DataFile]]:
+        return self.store.trim(files, days)
+
+    def is_final(self, day: date, proven: Proven, before: Draft | None) -> bool:
+        closed = self.definition and self.definition.is_closed(day, proven.at)
+        return bool(proven.final or closed or (before and before.final))
+
+    def stage(self, batch: Sequence[Proven], stored: Mapping[date, DayVersion]) -> Staged:
+        """No day may be in more than one of the batch's findings."""
+        staged = Staged()
+        found = {day: proven for proven in batch for day in proven.days}
+        rejects: dict[date, list[RejectedRow]] = defaultdict(list)
+        frames = self._rows(batch, rejects, staged.refused)
+        for days, rows in _whole_days(frames, {day: found[day].days[day] for day in found}):
+            lines, changed = lines_by(rows, "date"), []
+            for day in days:
+                proven, before = found[day], stored.get(day)
+                count, text = lines.get((day,), (0, ""))
+                digest = day_digest(text, (row.cells for row in rejects[day]))
+                final = self.is_final(day, proven, before)
+                draft = Draft(
+                    day,
+                    count,
+                    tuple(rejects[day]),
+                    digest,
+                    proven.proof,
+                    final,
+                    proven.at,
+                    pinned=proven.pinned,
+                )
+                if objection := _objection(draft, proven.days[day]):
+                    staged.refused.setdefault(day, objection)
+                elif draft.differs_from(before):
+                    staged.drafts.append(draft)
+                    changed.append(day)
+            if len(new_rows := rows.filter(pl.col("date").is_in(changed))):
+                staged.files.append(self.store.stage(self.source, new_rows))
+        return staged
+
+    def _rows(
+        self,
+        batch: Sequence[Proven],
+        rejects: dict[date, list[RejectedRow]],
+        refused: dict[date, str],
+    ) -> Iterator[pl.DataFrame]:
+        """The batch's cleaned rows. What cannot be read is added to `rejects` or `refused`."""
+        for taken in in_batches(self.slices(batch, refused)):
+            rows, rejected = clean_slices(taken, self.source, self.vocabulary)
+            for day, *row in rejected.select("date", "reason", "cells", "page").rows():
+                rejects[day].append(RejectedRow(*row))
+            yield rows
+
+    def slices(self, batch: Sequence[Proven], refused: dict[date, str]) -> Iterator[Slice]:
+        for proven in batch:
+            try:
+                yield from self.cache.slices(proven.spans, proven.days)
+            except PageError as error:
+                refused |= dict.fromkeys(proven.days, f"an archived page {error.in_full()}")
+
+
+def _whole_days(
+    frames: Iterable[pl.DataFrame], rows: Mapping[date, int]
+) -> Iterator[tuple[list[date], pl.DataFrame]]:
+    """Regroup rows by day, on disk if they are too many for memory."""
+    groups, frames = in_groups(rows), chain([pl.DataFrame(schema=ROW)], frames)
+    if len(groups) == 1:
+        yield groups[0], pl.concat(frames)
+        return
+    with TemporaryDirectory(prefix="marketday-") as folder:
+        paths = []
+        for number, frame in enumerate(frames):
+            paths.append(Path(folder, f"{number}.parquet"))
+            frame.write_parquet(paths[-1])
+        for days in groups:
+            within = pl.col("date").is_between(days[0], days[-1])
+            yield days, pl.scan_parquet(paths, glob=False).filter(within).collect()
+
+
+def _objection(draft: Draft, proven_rows: int) -> str | None:
+    if draft.listed != proven_rows:
+        return f"its archived pages now give {draft.listed:,} rows, and {proven_rows:,} were proven"
+    if len(draft.rejected) > max(draft.rows, _FEW_REJECTS):
+        example = draft.rejected[0].reason
+        return f"most of its rows cannot be read, so the layout may have changed: {example}"
+    return None

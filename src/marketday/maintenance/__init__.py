@@ -1,0 +1,1 @@
+"""Changes to stored days that need no site: reparse, repair, and a user's overrides."""

@@ -1,0 +1,171 @@
+"""What a user decides about a day: to do without it, to take it out, or to have it back.
+
+Each decision is archived before it takes effect, so that `reparse` comes to the same result.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
+from typing import Literal
+
+from marketday.clean import Vocabulary
+from marketday.errors import MarketdayError, UsageError, suggestion
+from marketday.ingest import receipts
+from marketday.ingest.gaps import Gaps
+from marketday.ingest.page_cache import PageCache
+from marketday.ingest.publish import republish, withdraw_days
+from marketday.ingest.receipts import ArchiveIndex, Receipt
+from marketday.ingest.stage_rates import STAGERS
+from marketday.schema import format_range
+from marketday.sources import Source
+from marketday.store import Accepted, Archive, CrawlState, DayVersion, Ledger, Store
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What became of a day. An accepted gap has no `version`."""
+
+    source: str
+    date: date
+    outcome: Literal["accepted", "published", "withdrawn", "restored"]
+    version: int | None
+    rows: int
+
+
+@dataclass(frozen=True, slots=True)
+class Overrides:
+    store: Store
+    name: str
+    source: Source | None
+    vocabulary: Vocabulary
+
+    def accept(self, first: date, last: date, reason: str) -> list[Decision]:
+        """Of a range, the days that are published and in no trouble are passed over."""
+        if not reason.strip():
+            raise UsageError("--reason: say why, for whoever wonders about the gap later.")
+        if last > datetime.now(UTC).date() + timedelta(days=1):
+            raise UsageError(f"{last} is yet to come. List a holiday under [calendar] instead.")
+        with self._turn() as (archive, ledger):
+            state, now = self.store.crawl_state(self.name), datetime.now(UTC)
+            named = (first + timedelta(days=n) for n in range((last - first).days + 1))
+            if not (days := [day for day in named if _is_in_trouble(day, ledger, state)]):
+                raise UsageError(
+                    f"{self.name} has {format_range(first, last)} in full: there is nothing to accept."
+                )
+            if shrunk := [day for day in days if day in state.shrunk]:
+                history = ArchiveIndex.of(archive.scan())
+                for day in shrunk:
+                    self._put_in_force(archive, history, day, history.spared)
+            accepted = [Accepted(day, reason.strip(), now) for day in days]
+            receipts.archive_accepted(archive, accepted)
+            archive.seal()
+            state = state.accepting(accepted)
+            gaps = Gaps.of(self.source, ledger, state)
+            held = tuple(held for held in state.held_back if not gaps.is_accepted(held))
+            still = tuple(day for day in state.shrunk if day not in shrunk)
+            self.store.save_crawl_state(self.name, replace(state, held_back=held, shrunk=still))
+            return [
+                self._decision(day, "published")
+                if day in shrunk
+                else Decision(self.name, day, "accepted", None, 0)
+                for day in days
+            ]
+
+    def withdraw(self, day: date) -> Decision:
+        with self._turn() as (archive, ledger):
+            if self._current(ledger, day).withdrawn:
+                raise UsageError(f"{day} of {self.name} is withdrawn already.")
+            now, kind = datetime.now(UTC), ledger.kind
+            Receipt({day: 0}, [], "exhausted", now, True, kind, now, withdrawn=True).keep(archive)
+            archive.seal()
+            withdraw_days(self.store, self.name, kind, self.source, [day])
+            return self._decision(day, "withdrawn")
+
+    def restore(self, day: date) -> Decision:
+        with self._turn() as (archive, ledger):
+            current, versions = self._current(ledger, day), ledger.history(day)
+            # Becoming final, or being parsed again, makes a version but not another reading.
+            others = (
+                v
+                for v in versions[::-1]
+                if v.digest != current.digest and v.read_at != current.read_at
+            )
+            before = next(others, None)
+            if not current.withdrawn and (before is None or before.withdrawn):
+                raise UsageError(
+                    f"{self.name} has no earlier version of {day} to bring back. "
+                    "`marketday withdraw` takes the day out."
+                )
+            history = ArchiveIndex.of(archive.scan())
+            readings = [r for r in history.receipts if day in r.days and not r.withdrawn]
+            chosen = [r for r in readings if not before or r.at == before.read_at]
+            is_old = bool(before) and any(r.at > chosen[0].at for r in readings if chosen)
+            self._put_in_force(archive, history, day, chosen, pinned=is_old)
+            return self._decision(day, "restored")
+
+    @contextmanager
+    def _turn(self) -> Iterator[tuple[Archive, Ledger]]:
+        self.store.require()
+        if self.name not in (
+            known := {*self.store.archived_sources(), *self.store.crawled_sources()}
+        ):
+            raise UsageError(
+                f'The store has no source "{self.name}". {suggestion(self.name, known)}'
+            )
+        with self.store.writing(self.name, lambda: None) as archive:
+            yield archive, self._ledger()
+
+    def _ledger(self) -> Ledger:
+        snapshot = self.store.snapshot()
+        return snapshot.ledger(self.name, snapshot.kind(self.name))
+
+    def _current(self, ledger: Ledger, day: date) -> DayVersion:
+        if not (version := ledger.latest.get(day)):
+            raise UsageError(f"{self.name} has no day {day}. `marketday status` shows its days.")
+        if version.inputs:
+            origin = version.inputs[0].partition
+            raise UsageError(f"{day} only carries the rates of {origin}. Name that day.")
+        return version
+
+    def _put_in_force(
+        self,
+        archive: Archive,
+        history: ArchiveIndex,
+        day: date,
+        among: list[Receipt],
+        pinned: bool = False,
+    ) -> None:
+        """Publish the latest of some readings of a day."""
+        if not (readings := [receipt for receipt in among if day in receipt.days]):
+            raise MarketdayError(
+                f"The archive of {self.name} lacks that reading of {day}. Restore it from a backup."
+            )
+        chosen = max(readings, key=lambda receipt: receipt.at).only(day)
+        chosen = replace(chosen, decided=datetime.now(UTC), pinned=pinned)
+        source = self.source or history.definition()
+        stager = STAGERS[chosen.kind](
+            self.store, self.name, self.vocabulary, PageCache(archive, source), source
+        )
+        proven = history.proven(chosen)
+        if refused := stager.stage([proven], {}).refused:
+            raise MarketdayError(
+                f"{day} stays as it is, because {refused[day]}. If the site has been redesigned, "
+                "give its old layout under [[earlier]]."
+            )
+        chosen.keep(archive)
+        archive.seal()
+        republish(stager, [proven])
+
+    def _decision(
+        self, day: date, outcome: Literal["published", "withdrawn", "restored"]
+    ) -> Decision:
+        version = self._ledger().latest[day]
+        return Decision(self.name, day, outcome, version.version, version.rows)
+
+
+def _is_in_trouble(day: date, ledger: Ledger, state: CrawlState) -> bool:
+    version = ledger.days.get(day)
+    is_held = any(h.first and h.last and h.first <= day <= h.last for h in state.held_back)
+    was_accepted = any(accepted.date == day for accepted in state.accepted)
+    return not version or not version.final or is_held or was_accepted

@@ -1,0 +1,40 @@
+"""What is said to a site, what it answers, and where the answer is kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Headers = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    url: str
+    method: str = "GET"
+    headers: Headers = ()
+    body: bytes = b""
+    context: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The values that the request was made from. They are archived with the response."""
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    url: str
+    status: int
+    headers: Headers
+    body: bytes
+    """As received, so still compressed if `Content-Encoding` says so."""
+    context: Mapping[str, str] = field(default_factory=dict)
+
+    def header(self, name: str) -> str:
+        name = name.lower()
+        return ", ".join([value for key, value in self.headers if key.lower() == name])
+
+
+class RecordRef(NamedTuple):
+    """A record's id, and its place in the archive."""
+
+    id: str
+    segment: str
+    offset: int
+    length: int

@@ -1,0 +1,1 @@
+"""The status of each source, its alarms, and the webhook."""

@@ -1,0 +1,109 @@
+"""What the store holds of each source, and what it lacks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
+
+import polars as pl
+
+from marketday.monitor.alarms import Alarm, alarms
+from marketday.schema import ROW
+from marketday.sources import Source
+from marketday.sources.catalog import Catalog, InvalidSource
+from marketday.store import Accepted, HeldBack, Ledger, Snapshot, Store
+
+_COMMONEST = 10
+_DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    source: str
+    days: int
+    first: date | None
+    last: date | None
+    rows: int
+    rejected: int
+    provisional: tuple[date, ...]
+    gaps: tuple[tuple[date, date], ...]
+    """Ranges of dates between `first` and `last` that have no day: closed, or never crawled."""
+    held_back: tuple[HeldBack, ...]
+    last_attempt: datetime | None
+    last_success: datetime | None
+    unknown_products: Mapping[str, int]
+    """The commonest names that have no commodity, and their rows."""
+    unknown_units: Mapping[str, int]
+    last_error: str | None = None
+    """Why the last crawl was not complete."""
+    accepted: tuple[Accepted, ...] = ()
+    withdrawn: tuple[date, ...] = ()
+    restored: tuple[date, ...] = ()
+    """Days that a user has put back in place of the site's later version."""
+    alarms: tuple[Alarm, ...] = ()
+
+
+def status(
+    store: Store,
+    snapshot: Snapshot,
+    name: str,
+    source: Source | None,
+    *,
+    watched: bool,
+    unknown: bool,
+) -> Status:
+    """Only a `watched` source raises alarms. Finding the `unknown` names takes a pass over rows."""
+    ledger, state = snapshot.ledger(name, snapshot.kind(name)), store.crawl_state(name)
+    days, dates = ledger.days, sorted(ledger.days)
+    rows = snapshot.scan(name) if unknown else pl.LazyFrame(schema=ROW)
+    return Status(
+        source=name,
+        days=len(dates),
+        first=min(dates, default=None),
+        last=max(dates, default=None),
+        rows=sum(day.rows for day in days.values()),
+        rejected=sum(len(day.rejected) for day in days.values()),
+        provisional=tuple(day for day in dates if not days[day].final),
+        gaps=tuple((a + _DAY, b - _DAY) for a, b in pairwise(dates) if b - a > _DAY),
+        held_back=state.held_back,
+        last_attempt=state.last_attempt,
+        last_success=state.last_success,
+        unknown_products=_commonest(rows, "product", pl.col("commodity").is_null()),
+        unknown_units=_commonest(rows, "unit", pl.col("flags").list.contains("unknown_unit")),
+        last_error=state.failure or next((held.reason for held in state.held_back), None),
+        accepted=tuple(accepted for accepted in state.accepted if _stands(accepted, ledger)),
+        withdrawn=tuple(sorted(ledger.latest.keys() - days.keys())),
+        restored=tuple(day for day in dates if days[day].pinned),
+        alarms=tuple(alarms(source, ledger, state, datetime.now(UTC))) if watched else (),
+    )
+
+
+def _stands(accepted: Accepted, ledger: Ledger) -> bool:
+    """Not once the site has supplied the day after all."""
+    return accepted.date not in ledger.days or ledger.days[accepted.date].read_at < accepted.at
+
+
+def _commonest(rows: pl.LazyFrame, column: str, where: pl.Expr) -> dict[str, int]:
+    counts = rows.filter(where).group_by(column).len().drop_nulls()
+    return dict(
+        counts.sort("len", column, descending=[True, False]).head(_COMMONEST).collect().rows()
+    )
+
+
+def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
+    """The configured sources are watched; where there are none, all that were ever crawled."""
+    snapshot, entries, crawled = store.snapshot(), catalog.entries(), store.crawled_sources()
+    watched = {entry.name for entry in entries} or set(crawled)
+    broken = {entry.name: str(entry.error) for entry in entries if isinstance(entry, InvalidSource)}
+    names = sorted({*watched, *crawled, *snapshot.sources(), *snapshot.sources("rates")})
+    known = catalog.known(watched)
+    found = (
+        status(store, snapshot, name, known.get(name), watched=name in watched, unknown=unknown)
+        for name in names
+    )
+    return [
+        replace(one, last_error=error, alarms=(Alarm("failed", error),))
+        if (error := broken.get(one.source))
+        else one
+        for one in found
+    ]

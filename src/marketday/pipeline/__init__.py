@@ -1,1 +1,0 @@
-"""The ways into the store, each a short function that reads like the path that rows take."""

@@ -1,0 +1,1 @@
+"""Reads published rows, events and archived pages."""

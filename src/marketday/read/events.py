@@ -1,0 +1,99 @@
+"""Events. Each is an entry of a manifest, so it exists exactly when its day can be read."""
+
+import re
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+
+import polars as pl
+
+from marketday.errors import ExpiredError, UsageError
+from marketday.fx import convert
+from marketday.fx.rates import RATE
+from marketday.schema import KINDS, ROW, Proof
+from marketday.store import FORMAT, DayVersion, Snapshot, Store
+
+SCHEME = "marketday://"
+_BULLETIN = pl.Schema({"source": pl.String(), "date": pl.Date(), "text": pl.String()})
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A new version of one day of one asset."""
+
+    id: int
+    asset: str
+    partition: date
+    version: int
+    rows: int
+    proof: Proof
+    final: bool
+    store_version: int
+    format: int
+    at: datetime
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self) | {"partition": self.partition.isoformat(), "at": self.at.isoformat()}
+
+
+def since(snapshot: Snapshot, after: int) -> list[Event]:
+    found = (
+        Event(
+            id,
+            f"{SCHEME}{kind}/{name}",
+            v.date,
+            v.version,
+            v.rows,
+            v.proof,
+            v.final,
+            v.store_version,
+            FORMAT,
+            v.at,
+        )
+        for kind in KINDS
+        for source in snapshot.sources(kind)
+        for v in snapshot.ledger(source, kind).versions
+        for id, name in enumerate(v.names or (source,), v.event)
+        if id > after
+    )
+    return sorted(found, key=lambda event: event.id)
+
+
+def read(store: Store, asset: str, day: date, number: int) -> pl.DataFrame:
+    match = re.fullmatch(f"{SCHEME}({'|'.join(KINDS)})/([^/]+)", asset)
+    if not match:
+        raise UsageError(f"An asset is named like {SCHEME}prices/SOURCE, with rates or bulletins.")
+    snapshot, kind = store.snapshot(), match[1]
+    source, history = _history(snapshot, kind, match[2], day)
+    if not 1 <= number <= len(history):
+        latest = f"its latest is {len(history)}" if history else "that day is not published"
+        raise UsageError(f"{asset} has no version {number} of {day}; {latest}.")
+    version = history[number - 1]
+    if version.withdrawn:
+        return pl.DataFrame(schema={"prices": ROW, "rates": RATE, "bulletins": _BULLETIN}[kind])
+    if kind == "rates":
+        return convert.as_rows(snapshot, source, [version])
+    if kind == "bulletins":
+        text = snapshot.blobs(source, kind).get([version.digest])[version.digest]
+        return pl.DataFrame({"source": source, "date": day, "text": text}, _BULLETIN)
+    if number < len(history):
+        try:
+            snapshot = store.snapshot(history[number].store_version - 1)  # the last that had it
+        except ExpiredError:
+            raise ExpiredError(
+                f"Version {number} of {day} of {asset} has expired; its latest is {len(history)}. "
+                "`compact --keep DAYS` says how long versions stay."
+            ) from None
+        source = next(
+            name for name in (source, *version.names) if day in snapshot.ledger(name).days
+        )
+    return snapshot.scan(source, day, day).collect()
+
+
+def _history(snapshot: Snapshot, kind: str, name: str, day: date) -> tuple[str, list[DayVersion]]:
+    """A day's versions, and the source that has them now, which may have been renamed."""
+    sources = snapshot.sources(kind)
+    for source in [name] if name in sources else sources:
+        ledger = snapshot.ledger(source, kind)
+        if source == name or any(name in version.names for version in ledger.versions):
+            return source, ledger.history(day)
+    return name, []

@@ -1,0 +1,106 @@
+"""The row, and the shapes that it passes through on its way from a page to the store."""
+
+from collections.abc import Collection, Mapping
+from datetime import date
+from typing import Final, Literal, get_args
+
+import polars as pl
+
+Proof = Literal["counted", "exhausted"]
+"""A day matches the total that its site declares; or the site declares none, and all was read."""
+
+KINDS: Final = ("prices", "rates", "bulletins")
+"""The kinds of asset."""
+
+PRICE: Final = pl.Decimal(18, 4)
+
+ROW: Final = pl.Schema(
+    {
+        "source": pl.String(),
+        "market": pl.String(),
+        "date": pl.Date(),
+        "product": pl.String(),
+        "category": pl.String(),
+        "spec": pl.String(),
+        "origin": pl.String(),
+        "unit": pl.String(),
+        "low": PRICE,
+        "avg": PRICE,
+        "high": PRICE,
+        "currency": pl.String(),
+        "volume": PRICE,
+        "commodity": pl.String(),
+        "price_per_kg": PRICE,
+        "flags": pl.List(pl.String()),
+        "extra": pl.String(),  # a JSON object
+        "page": pl.String(),
+    }
+)
+"""A quote as it is published."""
+
+REJECTED: Final = pl.Schema(
+    {
+        "source": pl.String(),
+        "date": pl.Date(),
+        "reason": pl.String(),
+        "cells": pl.String(),  # a JSON object
+        "page": pl.String(),
+    }
+)
+"""A row that could not be read, kept with the market day that it stood in."""
+
+FieldName = Literal[
+    "market",
+    "date",
+    "product",
+    "category",
+    "spec",
+    "origin",
+    "unit",
+    "low",
+    "avg",
+    "high",
+    "currency",
+    "volume",
+]
+FIELDS: Final[tuple[str, ...]] = get_args(FieldName)
+"""The columns of a row that a site or a file can supply."""
+
+CELLS: Final = pl.Schema(
+    {**dict.fromkeys((*FIELDS, "extra", "page"), pl.String()), "day": pl.Date()}
+)
+"""Rows as text, before cleaning. `day` is the market day that a row is filed under: its own
+date, or a neighbour's where that is unreadable."""
+
+GROUP_ROWS = 200_000
+
+
+def in_groups(rows: Mapping[date, int]) -> list[list[date]]:
+    """Days in order, in groups small enough to hold in memory."""
+    groups: list[list[date]] = []
+    room = 0
+    for day in sorted(rows):
+        if not groups or rows[day] > room:
+            groups.append([])
+            room = GROUP_ROWS
+        groups[-1].append(day)
+        room -= rows[day]
+    return groups
+
+
+def format_range(first: date | None, last: date | None) -> str:
+    """A range of days in words."""
+    first, last = (None if day in (date.min, date.max) else day for day in (first, last))
+    if first and last:
+        return str(first) if first == last else f"{first} to {last}"
+    return f"{first} and later" if first else f"{last} and earlier" if last else "any day"
+
+
+def format_days(days: Collection[date], most: int = 10) -> str:
+    """The latest days by their dates, and the others by their number and range."""
+    ordered = sorted(days)
+    earlier, named = ordered[:-most], ordered[-most:]
+    others = (
+        [f"{len(earlier):,} days from {format_range(earlier[0], earlier[-1])}"] if earlier else []
+    )
+    return ", ".join([*others, *map(str, named)])

@@ -1,0 +1,60 @@
+"""The content of rates and bulletins: one text for each version of a day, found by its digest.
+
+A text counts once a manifest has its digest, so files can be written early, and merged freely.
+"""
+
+import hashlib
+import io
+import uuid
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+
+import polars as pl
+
+from marketday.errors import StoreError
+from marketday.store.files import Entry, Files
+
+KINDS = ("rates", "bulletins")
+_TRIES = 3
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+class BlobStore:
+    def __init__(self, files: Files, asset: str) -> None:
+        self._files, self._asset = files, asset
+
+    def put(self, texts: Iterable[str]) -> None:
+        rows = [(digest(text), text) for text in texts]
+        if rows:
+            self._write(pl.DataFrame(rows, schema=["digest", "text"], orient="row"))
+
+    def get(self, digests: Collection[str]) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for _ in range(_TRIES):  # a compaction may merge the files meanwhile
+            if found.keys() >= set(digests):
+                return found
+            with suppress(FileNotFoundError):
+                for entry in self.files():
+                    rows = pl.scan_parquet(self._files.local(entry.path), glob=False)
+                    found |= rows.filter(pl.col("digest").is_in(list(digests))).collect().rows()
+        raise StoreError(
+            f"The store at {self._files.url} has lost files of {self._asset}/. "
+            "Restore them from a backup."
+        )
+
+    def files(self) -> list[Entry]:
+        return [entry for entry in self._files.list(self._asset) if entry.path.endswith(".parquet")]
+
+    def merge(self, paths: Sequence[str]) -> None:
+        with suppress(FileNotFoundError):  # another compaction was first
+            parts = [pl.read_parquet(io.BytesIO(self._files.read(path))) for path in paths]
+            self._write(pl.concat(parts).unique("digest", maintain_order=True))
+            for path in paths:
+                self._files.delete(path)
+
+    def _write(self, rows: pl.DataFrame) -> None:
+        rows.write_parquet(content := io.BytesIO(), row_group_size=512)
+        self._files.write(f"{self._asset}/{uuid.uuid4().hex}.parquet", content.getvalue())

@@ -1,0 +1,86 @@
+"""What a source's crawls have left to say: the one part of the store that is overwritten."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+
+from pydantic import TypeAdapter, ValidationError
+
+from marketday.schema import format_range
+from marketday.store.files import Files
+
+
+@dataclass(frozen=True, slots=True)
+class HeldBack:
+    """Days that could not be proven. A bound is None where the days are not known."""
+
+    first: date | None
+    last: date | None
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{format_range(self.first, self.last)}, because {self.reason}"
+
+
+@dataclass(frozen=True, slots=True)
+class Accepted:
+    """A day whose absence a user has put up with."""
+
+    date: date
+    reason: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Unfinished:
+    """A crawl whose archived pages the next one may take over."""
+
+    since: datetime
+    first: date
+    last: date
+
+
+@dataclass(frozen=True, slots=True)
+class CrawlState:
+    last_attempt: datetime | None = None
+    last_success: datetime | None = None
+    held_back: tuple[HeldBack, ...] = ()
+    unfinished: Unfinished | None = None
+    order_doubted: bool = False
+    searched: tuple[tuple[date, date], ...] = ()
+    """Ranges in which every day that the site had was published, so that the others were closed."""
+    failure: str | None = None
+    """What ended the last crawl before it could report."""
+    catching_up: bool = False
+    """The last crawl was publishing days when its time ran out, and met no other trouble."""
+    shrunk: tuple[date, ...] = ()
+    """The held days of which the archive has a whole, smaller reading."""
+    rechecked: datetime | None = None
+    unarchived: tuple[date, ...] = ()
+    """Published days whose pages the archive has lost, so that they are to be fetched again."""
+    accepted: tuple[Accepted, ...] = ()
+    """A copy of what the archive records."""
+
+    def accepting(self, days: Iterable[Accepted]) -> "CrawlState":
+        by_time = sorted([*self.accepted, *days], key=lambda accepted: accepted.at)
+        latest = {accepted.date: accepted for accepted in by_time}
+        return replace(self, accepted=tuple(latest[day] for day in sorted(latest)))
+
+
+_JSON = TypeAdapter(CrawlState)
+
+
+def read(files: Files, source: str) -> CrawlState:
+    try:
+        return _JSON.validate_json(files.read(f"runs/{source}.json"))
+    except (FileNotFoundError, ValidationError):  # the next crawl learns all of it again
+        return CrawlState()
+
+
+def write(files: Files, source: str, state: CrawlState) -> None:
+    files.write(f"runs/{source}.json", _JSON.dump_json(state, indent=2))
+
+
+def sources(files: Files) -> list[str]:
+    names = (entry.path.removeprefix("runs/") for entry in files.list("runs"))
+    return [name.removesuffix(".json") for name in names if name.endswith(".json")]

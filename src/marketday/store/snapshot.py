@@ -1,0 +1,87 @@
+"""The store as it stood at one version, for reading."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import lru_cache
+from pathlib import Path
+
+import polars as pl
+
+from marketday.schema import REJECTED, ROW, in_groups
+from marketday.store.blobs import BlobStore
+from marketday.store.files import Files
+from marketday.store.manifests import Ledger, Manifests
+from marketday.store.table import DataFile, PriceTable
+
+
+class Snapshot:
+    def __init__(self, files: Files, manifests: Manifests, table: PriceTable | None) -> None:
+        self._files, self._manifests, self._table = files, manifests, table
+        self.version = table.version if table else 0
+        self.id = table.id if table else ""
+
+    def sources(self, kind: str = "prices") -> list[str]:
+        """The sources that have published a day of that kind."""
+        assets = self._manifests.assets(kind) if self._table else []
+        return [a.partition("/")[2] for a in assets if self._table and self._table.counter(a)]
+
+    def blobs(self, source: str, kind: str) -> BlobStore:
+        return BlobStore(self._files, f"{kind}/{source}")
+
+    def ledger(self, source: str, kind: str = "prices") -> Ledger:
+        asset = f"{kind}/{source}"
+        return self._manifests.ledger(asset, self._table.counter(asset) if self._table else None)
+
+    def kind(self, source: str) -> str:
+        return "rates" if self.ledger(source, "rates").id else "prices"
+
+    def data_files(
+        self, source: str, first: date = date.min, last: date = date.max
+    ) -> list[DataFile]:
+        files = self._table.files if self._table else []
+        return [f for f in files if f.source == source and f.first <= last and first <= f.last]
+
+    def local_files(self, source: str, first: date = date.min, last: date = date.max) -> list[Path]:
+        return [self._files.local(file.path) for file in self.data_files(source, first, last)]
+
+    def scan(self, source: str, first: date = date.min, last: date = date.max) -> pl.LazyFrame:
+        if not (paths := self.local_files(source, first, last)):
+            return pl.LazyFrame(schema=ROW)
+        rows = pl.scan_parquet(paths, hive_partitioning=False, glob=False)
+        rows = rows.filter(pl.col("date").is_between(first, last))
+        return rows.with_columns(source=pl.lit(source)).select(ROW.names())
+
+    def market_days(self, source: str) -> pl.DataFrame:
+        """Each market and date that a source has rows of."""
+        nothing = pl.DataFrame(schema=ROW).select("market", "date")
+        return pl.concat([nothing, *map(_market_days, self.local_files(source))]).unique()
+
+    def in_date_order(
+        self, source: str, first: date, last: date, where: Sequence[pl.Expr] = ()
+    ) -> Iterator[pl.DataFrame]:
+        """A source's rows, a bounded number of whole days at a time."""
+        days = self.ledger(source).days
+        sizes = {day: days[day].rows for day in days if first <= day <= last}
+        if where and len(in_groups(sizes)) > 1:  # a few chosen rows need few passes
+            chosen = self.scan(source, first, last).filter(*where)
+            sizes = dict(chosen.group_by("date").len().collect().rows())
+        for group in in_groups(sizes):
+            rows = self.scan(source, group[0], group[-1]).filter(*where, True)
+            yield rows.collect().sort("date", maintain_order=True)
+
+    def rejected(self, source: str, first: date = date.min, last: date = date.max) -> pl.DataFrame:
+        days = self.ledger(source, self.kind(source)).days
+        rows = [
+            (source, day, row.reason, row.cells, row.page)
+            for day, version in sorted(days.items())
+            if first <= day <= last
+            for row in version.rejected
+        ]
+        return pl.DataFrame(rows, schema=REJECTED, orient="row")
+
+
+@lru_cache(maxsize=4096)
+def _market_days(path: Path) -> pl.DataFrame:
+    """A table file never changes."""
+    rows = pl.scan_parquet(path, hive_partitioning=False, glob=False)
+    return rows.select("market", "date").unique().collect()

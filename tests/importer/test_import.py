@@ -1,0 +1,112 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from marketday import MarketdayError, StoreError, UsageError, Workspace
+from marketday.practice import COLUMNS, generate
+from tests.support.harness import Harness, by_day
+
+QUOTES = generate(days=4, products=9)
+FIRST, SECOND = (
+    [q for q in QUOTES if q.market == name] for name in sorted({q.market for q in QUOTES})[:2]
+)
+
+
+def saved(name, quotes, encoding="utf-8", separator=","):
+    lines = [COLUMNS.values(), *([getattr(q, field) for field in COLUMNS] for q in quotes)]
+    Path(name).write_text("".join(separator.join(line) + "\n" for line in lines), encoding=encoding)
+    return name
+
+
+def load(harness, *files, **options):
+    return harness.workspace.import_files(*files, source="files", **options)
+
+
+def test_same_prices_saved_another_way_change_nothing_and_are_not_archived_again(harness):
+    first = load(harness, saved("a.csv", QUOTES))
+    archive = list(Path(harness.workspace.store, "archive").rglob("*.gz"))
+    again = load(harness, saved("b.txt", QUOTES[::-1], "utf-16", "\t"))
+    assert (first.days_written, again.days_written, again.rows) == (4, 0, len(QUOTES))
+    assert list(Path(harness.workspace.store, "archive").rglob("*.gz")) == archive
+    assert harness.workspace.status()[0].provisional == ()
+
+
+def test_markets_share_days_and_each_is_replaced_only_when_told_to(harness, tmp_path, market):
+    load(harness, saved("a.csv", FIRST + SECOND[9:]))
+    assert load(harness, saved("b.csv", SECOND[:18], "gbk")).days_written == 1
+    corrected = [FIRST[9]._replace(high="99")]
+    with pytest.raises(
+        MarketdayError, match=f"c.csv differs .* 2025-06-29 for {FIRST[0].market}.*--replace"
+    ):
+        load(
+            harness,
+            saved("new.csv", [FIRST[0]._replace(date="2020-01-01")]),
+            saved("c.csv", corrected),
+        )
+    assert harness.days() == by_day(FIRST + SECOND)
+
+    load(harness, "c.csv", replace=True)
+    assert harness.days() == by_day(FIRST[:9] + corrected + FIRST[18:] + SECOND)
+    other = Harness(tmp_path, market, store=tmp_path / "other")
+    shutil.copytree(
+        Path(harness.workspace.store, "archive"), Path(other.workspace.store, "archive")
+    )
+    other.workspace.reparse("files")
+    assert other.days() == harness.days()
+
+
+def test_files_of_one_command_that_disagree_are_refused_by_name(harness):
+    with pytest.raises(MarketdayError, match=r"b\.csv differs from a\.csv"):
+        load(harness, saved("a.csv", FIRST), saved("b.csv", FIRST[1:]))
+
+
+def test_day_whose_files_are_lost_is_not_overwritten(harness):
+    load(harness, saved("a.csv", FIRST))
+    shutil.rmtree(Path(harness.workspace.store, "archive"))
+    with pytest.raises(StoreError, match="lacks the files"):
+        load(harness, saved("b.csv", SECOND))
+
+
+def test_unknown_names_are_listed_and_a_users_additions_reach_history(harness):
+    load(harness, saved("a.csv", [q._replace(product="仙草果", unit="大包") for q in FIRST]))
+    (status,) = harness.workspace.status()
+    assert (status.unknown_products, status.unknown_units) == ({"仙草果": 36}, {"大包": 36})
+    Path("words.toml").write_text(
+        '[products]\nfairy_fruit = ["仙草果"]\n[units]\n"大包" = 10', encoding="utf-8"
+    )
+    Path("marketday.toml").write_text('vocabulary = ["words.toml"]')
+    workspace = Workspace(harness.workspace.store)
+    assert workspace.reparse("files").days_written == 4
+    assert workspace.prices(product="fairy_fruit")["price_per_kg"].count() == 36
+
+
+def test_file_of_one_product_is_named_by_the_option(harness, run):
+    Path("a.csv").write_text("market,date,price\nNorth,2025-06-30,2.5\n")
+    assert "--product" in run("import", "a.csv", "--source", "files", status=2).err
+    load(harness, "a.csv", product="ramps")
+    assert harness.workspace.prices().select("market", "product").rows() == [("North", "ramps")]
+
+
+def test_crawled_source_takes_no_files(harness):
+    harness.crawl()
+    with pytest.raises(UsageError, match="crawled"):
+        harness.workspace.import_files(saved("a.csv", FIRST), source="mine")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "told"),
+    [
+        (["gone.csv"], 1, "gone.csv cannot be read"),
+        (["a.csv", "--column", "avg"], 2, "FIELD=HEADER"),
+        (["a.csv", "--column", "prodcut=1"], 2, '"product"'),
+        (["a.csv", "--column", "avg=price"], 2, "a.csv"),
+        (["a.csv", "--currency", "yuan"], 2, "--currency"),
+        (["a.csv", "--date", "today"], 2, "--date"),
+        (["a.csv", "--encoding", "chinese-ish"], 2, "--encoding"),
+        (["a.csv", "--source", "../up"], 2, "--source"),
+    ],
+)
+def test_mistake_gets_a_message_that_names_it(run, arguments, status, told):
+    saved("a.csv", FIRST)
+    assert told in run("import", "--source", "files", *arguments, status=status).err

@@ -1,0 +1,63 @@
+"""A site changes its pages."""
+
+from datetime import date
+
+import pytest
+
+from marketday import MarketdayError, Workspace
+from marketday.practice import COLUMNS, Fault, generate
+from tests.support.clock import at
+from tests.support.harness import HTML, ONE_PAGE, by_day
+
+
+def redesign(site):
+    site.table_id = "quotes"
+    site.columns = dict(reversed((COLUMNS | {"avg": "均价"}).items()))
+
+
+def test_proposed_edit_reads_old_and_new_pages_alike(harness, run):
+    site = ["--base-url", harness.market.url, "--rate", 0, "--store", harness.workspace.store]
+    harness.crawl()
+    assert "is as the definition says" in run("inspect", harness.path, *site).err
+    redesign(harness.market)
+    harness.market.quotes = generate(days=24, last=date(2025, 7, 4), products=9)
+    assert not harness.crawl(retries=0).complete
+
+    said = run("inspect", harness.path, *site, "--write", harness.path, "--force").err
+    assert 'table.at: "table#prices" →' in said and 'columns.avg: "平均价" → "均价"' in said
+    assert "127.0.0.1/prices" in harness.path.read_text(encoding="utf-8")  # not the stand-in's port
+    assert harness.crawl().complete
+    report = harness.workspace.reparse(harness.path)
+    assert (report.complete, report.days, report.days_written) == (True, 24, 0)
+    assert harness.days() == harness.truth
+
+
+def test_reparse_without_the_old_layout_loses_nothing(harness):
+    harness.crawl()
+    harness.define(HTML.replace("table#prices", "table#quotes"))
+    assert not harness.workspace.reparse(harness.path).complete
+    assert harness.days() == harness.truth
+
+
+def test_days_that_a_site_showed_only_while_unreadable_are_recovered(harness):
+    harness.define("closes = 17:00:00\n" + ONE_PAGE)
+    week = generate(days=4, markets=1)
+    for day in sorted(by_day(week)):
+        harness.market.quotes = [quote for quote in week if quote.date == day]
+        with at(day):
+            assert harness.crawl(retries=1).complete == (day == "2025-06-27")
+        redesign(harness.market)
+        harness.market.spoil(1, Fault.CUT)
+    harness.market.heal()
+    harness.workspace.inspect(
+        harness.path, base_url=harness.market.url, write=harness.path, force=True
+    )
+    assert harness.workspace.reparse(harness.path).days_written == 3
+    assert harness.days() == by_day(week)
+
+
+def test_site_that_is_down_is_not_taken_for_a_redesign(harness, monkeypatch):
+    harness.market.storm(1, faults=[Fault.UNAVAILABLE])
+    monkeypatch.setenv("MARKETDAY_RETRIES", "0")
+    with pytest.raises(MarketdayError, match="HTTP 503"):
+        Workspace().inspect(harness.path, base_url=harness.market.url, rate=0)

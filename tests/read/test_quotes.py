@@ -1,0 +1,39 @@
+"""Sources that overlap give one series for each market."""
+
+from pathlib import Path
+
+import pytest
+
+from marketday import Workspace
+
+FILES = {
+    "api": ["Central,2024-01-02,1", "Central,2024-01-03,1"],
+    "portal": ["Central Mkt,2024-01-01,2", "Central Mkt,2024-01-02,2", "O'Hare,2024-01-02,2"],
+}
+
+
+@pytest.mark.parametrize(("first", "second_day"), [("api", 1), ("portal", 2)])
+def test_each_market_day_counts_once_in_python_and_sql(first, second_day):
+    settings = f'precedence = ["{first}"]\n[markets]\n"Central Mkt" = "Central"\n'
+    Path("marketday.toml").write_text(settings)
+    workspace = Workspace()
+    for source, lines in FILES.items():
+        Path("prices.csv").write_text("\n".join(["market,date,price", *lines]))
+        workspace.import_files(
+            "prices.csv", source=source, product="leek", unit="kg", currency="EUR"
+        )
+
+    quotes = workspace.quotes().sort("market", "date")
+    assert quotes["avg"].to_list() == [2, second_day, 1, 2]
+    assert quotes["market"].to_list() == ["Central"] * 3 + ["O'Hare"]
+    assert workspace.query("FROM quotes ORDER BY market, date").equals(quotes)
+    assert workspace.quotes(source="portal", market="Central Mkt")["avg"].to_list() == [2, 2]
+    assert len(workspace.prices()) == 5
+
+
+def test_row_leads_back_to_its_archived_page(harness):
+    harness.crawl()
+    harness.workspace.compact()
+    product, id = harness.workspace.prices().select("product", "page").row(100)
+    page = harness.workspace.page("mine", id)
+    assert page.url.startswith(harness.market.url) and product in page.text

@@ -1,0 +1,146 @@
+"""A list in memory that misbehaves and is edited while it is read, for testing the proof alone."""
+
+import random
+from collections import Counter, defaultdict
+from datetime import UTC, date, datetime, timedelta
+
+from marketday.errors import PageError
+from marketday.messages import RecordRef
+from marketday.prove import (
+    Missing,
+    PageFailure,
+    PageSummary,
+    Proven,
+    Rules,
+    TargetDays,
+    Unchanged,
+    read_chained,
+    read_numbered,
+)
+
+TODAY = date(2024, 6, 30)
+
+
+def day(age):
+    return TODAY - timedelta(days=age)
+
+
+def rows_of(*counts):
+    """A newest-first list with so many distinct rows on each day."""
+    return [(day(age), n) for age, count in enumerate(counts) for n in range(count)]
+
+
+def by_day(rows):
+    days = defaultdict(Counter)
+    for row in rows:
+        days[row[0]][row] += 1
+    return dict(days)
+
+
+class SimulatedList:
+    """Rows are (day, anything). `faults[page]` and `edits[request]` are functions to apply."""
+
+    def __init__(self, rows, size, *, total=True, ids=False, past_end="repeat", cap=None, seed=0):
+        self.rows, self.size, self.total, self.ids = list(rows), size, total, ids
+        self.past_end, self.cap, self.retries = past_end, cap, 4
+        self.chained = False
+        self.random = random.Random(seed)
+        self.faults, self.edits, self.dead = defaultdict(list), {}, set()
+        self.history = [by_day(self.rows)]
+        self.asked, self.served, self.notes = [], {}, []
+
+    def describe(self, number):
+        return f"page {number}"
+
+    def note(self, cause):
+        self.notes.append(cause)
+
+    def read(self, page_requests):
+        page_requests = list(page_requests)
+        self.random.shuffle(page_requests)
+        return {
+            page_request.number: self._with_retries(page_request) for page_request in page_requests
+        }
+
+    def page(self, number, size=None):
+        size = min(size or self.size, self.cap or 10**9)
+        last = max(1, -(-len(self.rows) // size))
+        if number > last and self.past_end == "404":
+            raise PageError("is not found", cause="HTTP 404")
+        if number > last:
+            number = {"repeat": last, "wrap": 1, "empty": number}[self.past_end]
+        return number, self.rows[(number - 1) * size : number * size]
+
+    def _with_retries(self, page_request):
+        for _ in range(
+            (self.retries if page_request.retries is None else page_request.retries) + 1
+        ):
+            try:
+                page_request.check(summary := self._serve(page_request))
+                return summary
+            except PageError as error:
+                lost = PageFailure(str(error), error.cause)
+        return lost
+
+    def _serve(self, page_request):
+        if edit := self.edits.get(len(self.asked)):
+            edit(self.rows)
+            self.history.append(by_day(self.rows))
+        self.asked.append(page_request.number)
+        assert len(self.asked) < 20_000, "the crawl does not end"
+        if page_request.number in self.dead:
+            raise PageError("is dead")
+        shown, rows = self.page(page_request.number, page_request.size)
+        if self.faults[page_request.number]:
+            shown, rows = self.faults[page_request.number].pop()(self, page_request, rows)
+        record = RecordRef(str(len(self.asked)), "", 0, 0)
+        self.served[record] = rows
+        row_hashes = [hash(row) for row in rows]
+        return PageSummary(
+            record,
+            datetime.now(UTC),
+            days=[row[0] for row in rows],
+            row_hashes=row_hashes,
+            body=hash((shown, *row_hashes)),
+            ids=row_hashes if self.ids else None,
+            total=len(self.rows) if self.total else None,
+            more=shown * self.size < len(self.rows) if self.chained else None,
+        )
+
+
+def fails(site, page_request, rows):
+    raise PageError("fails")
+
+
+def short(site, page_request, rows):
+    return page_request.number, rows[1:]
+
+
+def other_page(number):
+    return lambda site, page_request, rows: site.page(number, page_request.size)
+
+
+def unstable(site, page_request, rows):
+    before = site.page(max(page_request.number - 1, 1), page_request.size)[1]
+    return page_request.number, before[-1:] + rows[1:] if page_request.number > 1 and rows else rows
+
+
+class Outcome:
+    """What a crawl of a simulated list found. `published` holds every version of every day."""
+
+    def __init__(self, site, wanted=None, **rules):
+        read = read_chained if site.chained else read_numbered
+        rules = Rules(site.size, **{"ordered": True} | rules)
+        self.findings = list(read(site, rules, wanted or TargetDays()))
+        self.published, self.days, self.unchanged = [], {}, {}
+        self.missing = [finding for finding in self.findings if isinstance(finding, Missing)]
+        for finding in self.findings:
+            if isinstance(finding, Unchanged):
+                self.unchanged |= finding.days
+            if isinstance(finding, Proven):
+                found = by_day(
+                    r for s in finding.spans for r in site.served[s.record][s.start : s.stop]
+                )
+                assert {day: found[day].total() for day in finding.days} == finding.days
+                self.days |= {day: found[day] for day in finding.days}
+                self.published += [(day, found[day]) for day in finding.days]
