@@ -15,7 +15,7 @@ from isal import igzip
 
 from marketday import limits
 from marketday.clean import Vocabulary, kilograms, parse_date, parse_price
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import Document, extract, patterns
 from marketday.extract.layout import Layout
 from marketday.messages import Response as Received
@@ -156,7 +156,7 @@ def test_small_document_that_would_cost_much_is_refused(name):
     format, make, message = BOMBS[name]
     with pytest.raises(PageError, match=message) as error:
         read(make(), format=format, at="a" if format == "xml" else "")
-    assert error.value.cause == limits.OVER_A_LIMIT
+    assert error.value.cause == Cause.OVER_LIMIT
 
 
 def test_packed_file_is_not_unpacked_past_the_size_that_it_declares():

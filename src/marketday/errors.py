@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 from difflib import get_close_matches
+from enum import StrEnum
 
 
 class MarketdayError(Exception):
@@ -35,18 +36,52 @@ class IncompleteError(MarketdayError):
         self.days = tuple(days)
 
 
-class PageError(MarketdayError):
-    """A response is not the page that was asked for. The message continues "page 7 …"."""
+class Cause(StrEnum):
+    """The kinds of fault that a page can have. The values are the keys of `Report.mended`."""
 
-    def __init__(self, message: str, *, cause: str = "unreadable page", detail: str = "") -> None:
+    NO_CONNECTION = "no connection"
+    CONNECTION_RESET = "connection reset"
+    TIMEOUT = "time-out"
+    INVALID_HTTP = "broken reply"
+    HTTP_STATUS = "HTTP"
+    REDIRECT_LOOP = "redirect loop"
+    OFF_SITE = "redirect off the site"
+    OVER_LIMIT = "over a limit"
+    EMPTY_BODY = "empty body"
+    TRUNCATED = "cut body"
+    ERROR_PAGE = "error page"
+    CHANGED_LAYOUT = "changed layout"
+    UNREADABLE = "unreadable page"
+    WRONG_PAGE = "wrong page"
+    SHORT_PAGE = "short page"
+    LONG_PAGE = "long page"
+    UNSTABLE_ORDER = "unstable order"
+    LIST_CHANGED = "list moved"
+
+
+class PageError(MarketdayError):
+    """A response is not the page that was requested. The message continues "page 7 …"."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        cause: Cause = Cause.UNREADABLE,
+        detail: str = "",
+        status: int | None = None,
+    ) -> None:
+        """`status` goes with `Cause.HTTP_STATUS`."""
         super().__init__(message)
-        self.cause = cause
-        """The kind of fault in a few words, by which a crawl counts it."""
-        self.detail = detail
-        self.asked = 1
+        self.cause, self.detail, self.status = cause, detail, status
+        self.attempts = 1
+
+    @property
+    def label(self) -> str:
+        """The name that a report counts this fault under, such as "time-out" or "HTTP 503"."""
+        return f"{self.cause} {self.status}" if self.status else self.cause.value
 
     def in_full(self) -> str:
-        asides = [f"asked {self.asked} times" if self.asked > 1 else "", self.detail]
+        asides = [f"asked {self.attempts} times" if self.attempts > 1 else "", self.detail]
         return f"{self} ({'; '.join(filter(None, asides))})" if any(asides) else str(self)
 
 

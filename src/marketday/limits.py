@@ -32,6 +32,3 @@ MAX_RETRY_AFTER: Final = 900
 
 PATTERN_SECONDS: Final = 2.0
 """For a user's regular expression on one page, and as much again for each million characters."""
-
-OVER_A_LIMIT: Final = "over a limit"
-"""The cause of every such refusal. Asking again would not mend it."""

@@ -4,7 +4,7 @@ import random
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, timedelta
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.messages import RecordRef
 from marketday.prove import (
     Missing,
@@ -66,7 +66,7 @@ class SimulatedList:
         size = min(size or self.size, self.cap or 10**9)
         last = max(1, -(-len(self.rows) // size))
         if number > last and self.past_end == "404":
-            raise PageError("is not found", cause="HTTP 404")
+            raise PageError("is not found", cause=Cause.HTTP_STATUS, status=404)
         if number > last:
             number = {"repeat": last, "wrap": 1, "empty": number}[self.past_end]
         return number, self.rows[(number - 1) * size : number * size]
@@ -79,7 +79,7 @@ class SimulatedList:
                 page_request.check(summary := self._serve(page_request))
                 return summary
             except PageError as error:
-                lost = PageFailure(str(error), error.cause)
+                lost = PageFailure.of(error)
         return lost
 
     def _serve(self, page_request):

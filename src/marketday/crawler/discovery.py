@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from marketday.config.template import Value
 from marketday.crawler.listing import PagedList
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import Document
 from marketday.http import Client, Job, fetch_all, links, requests
 from marketday.messages import RecordRef, Request, Response
@@ -59,7 +59,7 @@ def _linked(start: PagedList, follow: Follow) -> Iterator[PagedList]:
             if answer is None:
                 raise PageUnavailable("the site stopped answering")
             frontier.visited(url, answer.links if isinstance(answer, PageSummary) else ())
-            if not (isinstance(answer, PageFailure) and answer.cause == links.OFF_SITE):
+            if not (isinstance(answer, PageFailure) and answer.cause == Cause.OFF_SITE):
                 yield lists[url]
 
 
@@ -106,7 +106,7 @@ def _navigate(
     ]
     found: dict[Request, list[T]] = {}
     for job, result in zip(jobs, fetch_all(client, jobs), strict=False):
-        if isinstance(result, PageError) and result.cause != links.OFF_SITE:
+        if isinstance(result, PageError) and result.cause != Cause.OFF_SITE:
             raise PageUnavailable(
                 f"the page {links.path_and_query(job.request.url)} {result.in_full()}"
             )
@@ -132,7 +132,7 @@ class _ConfirmingReader(Generic[T]):
             document.check_page_ends()
             framed = response.header("Content-Length") or response.header("Transfer-Encoding")
             if not framed and not document.is_whole:
-                raise PageError("may be cut short", cause="cut body")
+                raise PageError("may be cut short", cause=Cause.TRUNCATED)
         return found
 
 

@@ -42,9 +42,7 @@ class Fetcher:
         ]
         results = zip(jobs, fetch_all(self.client, jobs), strict=False)
         return {
-            job.request: PageFailure(got.in_full(), got.cause)
-            if isinstance(got, PageError)
-            else got
+            job.request: PageFailure.of(got) if isinstance(got, PageError) else got
             for job, got in results
         }
 

@@ -8,6 +8,7 @@ from xxhash import xxh3_64_hexdigest
 from marketday.config.template import Value
 from marketday.crawler.fetcher import PageJob, PageReader
 from marketday.crawler.planner import ALL_DAYS
+from marketday.errors import Cause
 from marketday.http import links, requests
 from marketday.messages import Request
 from marketday.prove import PageFailure, PageRequest, PageSummary, Period
@@ -57,8 +58,8 @@ class PagedList:
         days = format_range(*self.period) if self.period != ALL_DAYS else ""
         return " of ".join(filter(None, [page, self.label, days]))
 
-    def note(self, cause: str) -> None:
-        self.reader.tally.mended[cause] += 1
+    def note(self, cause: Cause) -> None:
+        self.reader.tally.mended[cause.value] += 1
         self.reader.resume_cache.distrust()
 
     def _read(self, page_requests: Sequence[PageRequest]) -> dict[int, PageSummary | PageFailure]:

@@ -9,7 +9,7 @@ from http import HTTPStatus
 
 from xxhash import xxh3_64_intdigest
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document
 from marketday.extract.layout import Pick
 from marketday.http import links
@@ -55,7 +55,7 @@ def read_page(
     if within_list and (page_request.exact or paging.is_chained):
         shown = _count(document, paging.number, "page number")
         if shown is not None and str(shown) != response.context["page"]:
-            raise PageError(f"says that it is page {shown}", cause="wrong page")
+            raise PageError(f"says that it is page {shown}", cause=Cause.WRONG_PAGE)
     return summary, page
 
 
@@ -85,5 +85,5 @@ def _count(document: Document, pick: Pick | None, what: str) -> int | None:
     numbers = _COUNT.findall(text)
     if len(numbers) != 1:
         detail = f'it reads "{text[:60]}"; a pattern can single the number out'
-        raise PageError(f'has no one {what} at "{pick}"', cause="changed layout", detail=detail)
+        raise PageError(f'has no one {what} at "{pick}"', cause=Cause.CHANGED_LAYOUT, detail=detail)
     return int(re.sub(r"\D", "", numbers[0]))

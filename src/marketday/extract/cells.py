@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from marketday.clean import MISFIT, find_date, parse_date
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import data_rows, extra_columns, records, unpivot
 from marketday.extract.columns import Columns
 from marketday.extract.document import Document
@@ -48,7 +48,7 @@ def extract(document: Document, layout: Layout) -> Cells:
     try:
         parts = [_cells(grid, layout) for grid in _grids(document, layout)]
     except PageError as error:
-        if error.cause != "cut body" and table.empty and document.pick_all(table.empty):
+        if error.cause != Cause.TRUNCATED and table.empty and document.pick_all(table.empty):
             return Cells(0, {})
         raise
     return _with_values(parts[0] if len(parts) == 1 else _together(parts), document, layout)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import html_text, patterns
 from marketday.extract.formats.html import Row
 from marketday.extract.grid import Line, header_key
@@ -98,5 +98,5 @@ def _only_place(keys: tuple[str, ...], headers: tuple[str, ...]) -> int | None:
 class _Missing(PageError):
     def __init__(self, field: str, column: Column, detail: str) -> None:
         super().__init__(
-            f"has no column {column} for {field}", cause="changed layout", detail=detail
+            f"has no column {column} for {field}", cause=Cause.CHANGED_LAYOUT, detail=detail
         )

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from io import BytesIO
 from zipfile import BadZipFile, ZipFile
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract.encoding import decompress, too_large
 from marketday.limits import MAX_BODY_BYTES, MAX_WORKBOOK_BYTES
 
@@ -42,7 +42,7 @@ def unpack(content: bytes, member: str | None) -> bytes:
     if len(chosen) != 1:
         detail = f"its files: {', '.join(names[:20]) or 'none'}"
         problem = f"has {len(chosen) or 'no'} files that match table.member"
-        raise PageError(problem, cause="changed layout", detail=detail)
+        raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail=detail)
     archive = _open(content)
     if (info := archive.getinfo(str(chosen[0]))).file_size > MAX_BODY_BYTES:
         raise too_large(MAX_BODY_BYTES)
@@ -50,7 +50,7 @@ def unpack(content: bytes, member: str | None) -> bytes:
         with archive.open(info) as file:
             return file.read(info.file_size + 1)  # without a size, it unpacks past the declared one
     except (BadZipFile, EOFError, OSError, ValueError, zlib.error, lzma.LZMAError):
-        raise PageError("is a zip that is cut short or broken", cause="cut body") from None
+        raise PageError("is a zip that is cut short or broken", cause=Cause.TRUNCATED) from None
     except RuntimeError:
         raise PageError("is a zip that needs a password, or is of an unknown kind") from None
 
@@ -59,4 +59,4 @@ def _open(content: bytes) -> ZipFile:
     try:
         return ZipFile(BytesIO(content))
     except (BadZipFile, ValueError, NotImplementedError):
-        raise PageError("is a zip that is cut short or broken", cause="cut body") from None
+        raise PageError("is a zip that is cut short or broken", cause=Cause.TRUNCATED) from None

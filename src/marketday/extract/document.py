@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser
 
 from marketday.config import template
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import compression, encoding, html_text, json_paths, patterns, size_checks
 from marketday.extract.formats import workbook
 from marketday.extract.formats.html_fast_path import Skim
@@ -73,7 +73,9 @@ class Document:
             return json_paths.parse(self.text)
         except ValueError:
             if self.text.lstrip().startswith(("{", "[")):
-                raise PageError("is JSON that is cut short or broken", cause="cut body") from None
+                raise PageError(
+                    "is JSON that is cut short or broken", cause=Cause.TRUNCATED
+                ) from None
             raise self.lacks("JSON") from None
 
     @property
@@ -84,17 +86,17 @@ class Document:
     def check_page_ends(self) -> None:
         """For rows that no one closing tag follows: a page that opens <html> must close it."""
         if not self.is_file and "<html" in self.text[:4096].lower() and not self.is_whole:
-            raise PageError("is cut short", cause="cut body")
+            raise PageError("is cut short", cause=Cause.TRUNCATED)
 
     def lacks(self, what: str) -> PageError:
         """The error for a response that is something else, with a glimpse of what it is."""
         if not self.content.strip():
-            return PageError("is empty", cause="empty body")
+            return PageError("is empty", cause=Cause.EMPTY_BODY)
         if title := self.html.css_first("title") or self.html.css_first("h1"):
             glimpse = f'the response\'s title is "{_shorten(title.text())}"'
         else:
             glimpse = f'the response begins "{_shorten(self.text)}"'
-        return PageError(f"has no {what}", cause="error page", detail=glimpse)
+        return PageError(f"has no {what}", cause=Cause.ERROR_PAGE, detail=glimpse)
 
     def pick(self, pick: Pick) -> str | None:
         found = self.pick_all(pick)

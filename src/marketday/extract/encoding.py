@@ -8,9 +8,9 @@ from functools import lru_cache
 import webencodings
 from isal import igzip_lib, isal_zlib
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import charsets
-from marketday.limits import MAX_BODY_BYTES, OVER_A_LIMIT
+from marketday.limits import MAX_BODY_BYTES
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -83,12 +83,12 @@ def decompress(body: bytes, content_encoding: str) -> bytes:
     if len(content) > MAX_BODY_BYTES:
         raise too_large(MAX_BODY_BYTES)
     if not inflater.eof:
-        raise PageError("is cut short", cause="cut body")
+        raise PageError("is cut short", cause=Cause.TRUNCATED)
     return content
 
 
 def too_large(limit: int) -> PageError:
-    return PageError(f"unpacks to more than {limit >> 20:,} MB", cause=OVER_A_LIMIT)
+    return PageError(f"unpacks to more than {limit >> 20:,} MB", cause=Cause.OVER_LIMIT)
 
 
 @lru_cache(maxsize=64)

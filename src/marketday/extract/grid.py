@@ -5,8 +5,8 @@ from collections.abc import Sequence, Sized
 from functools import lru_cache
 from typing import NamedTuple
 
-from marketday.errors import PageError
-from marketday.limits import MAX_CELLS, MAX_COLUMNS, OVER_A_LIMIT
+from marketday.errors import Cause, PageError
+from marketday.limits import MAX_CELLS, MAX_COLUMNS
 
 Line = Sequence[str]
 
@@ -36,10 +36,10 @@ def check_shape(rows: Sequence[Sized], width: int | None = None) -> None:
     """Columns are filled up to the longest row, so one such row can cost more than all others."""
     width = width or max(map(len, rows), default=0)
     if width > MAX_COLUMNS:
-        raise PageError(f"has a table of more than {MAX_COLUMNS:,} columns", cause=OVER_A_LIMIT)
+        raise PageError(f"has a table of more than {MAX_COLUMNS:,} columns", cause=Cause.OVER_LIMIT)
     if width * len(rows) - sum(map(len, rows)) > MAX_CELLS:
         problem = f"has a table of {len(rows):,} rows and {width:,} columns that is mostly empty"
-        raise PageError(problem, cause=OVER_A_LIMIT)
+        raise PageError(problem, cause=Cause.OVER_LIMIT)
 
 
 def lone_cell(line: Line) -> str | None:

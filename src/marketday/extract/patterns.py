@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from marketday.errors import PageError
-from marketday.limits import OVER_A_LIMIT, PATTERN_SECONDS
+from marketday.errors import Cause, PageError
+from marketday.limits import PATTERN_SECONDS
 
 if TYPE_CHECKING:
     from regex import Match, Pattern
@@ -54,7 +54,7 @@ def _allowance(pattern: str, texts: Collection[str]) -> Iterator[Iterator[float]
     except (TimeoutError, MemoryError):
         problem = f"keeps the pattern '{pattern[:80]}' busy for more than {seconds:.0f} s"
         advice = "rewrite it so that no text can match a repeated part in several ways"
-        raise PageError(problem, cause=OVER_A_LIMIT, detail=advice) from None
+        raise PageError(problem, cause=Cause.OVER_LIMIT, detail=advice) from None
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ from typing import IO, TypeVar
 from xml.parsers.expat import ExpatError, ParserCreate
 from zipfile import BadZipFile, ZipFile
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract.spans import whole_number
 from marketday.limits import (
     MAX_ATTRIBUTES,
@@ -16,7 +16,6 @@ from marketday.limits import (
     MAX_DATA_DEPTH,
     MAX_HTML_DEPTH,
     MAX_REOPENED_TAGS,
-    OVER_A_LIMIT,
 )
 
 T = TypeVar("T")
@@ -36,7 +35,9 @@ _STYLES = {"b", "big", "code", "em", "font", "i", "s", "small", "strike", "stron
 
 
 def too_deep(format: str, levels: int = MAX_DATA_DEPTH) -> PageError:
-    return PageError(f"is {format} that is nested more than {levels:,} deep", cause=OVER_A_LIMIT)
+    return PageError(
+        f"is {format} that is nested more than {levels:,} deep", cause=Cause.OVER_LIMIT
+    )
 
 
 def check_tree(root: T, branches: Callable[[list[T]], Iterable[T]], format: str) -> None:
@@ -61,7 +62,7 @@ def check_html(text: str) -> None:
             continue
         if len(tag["rest"]) > MAX_ATTRIBUTES < len(_ATTRIBUTE.findall(tag["rest"])):
             problem = f"has a tag with more than {MAX_ATTRIBUTES:,} attributes"
-            raise PageError(problem, cause=OVER_A_LIMIT)
+            raise PageError(problem, cause=Cause.OVER_LIMIT)
         if (tag["end"] or name in _CLOSED_BY_THE_NEXT) and (at := _open(stack, name)) is not None:
             if name not in _CELLS:
                 reopened.update(inner for inner in stack[at + 1 :] if inner[0] in _STYLES)
@@ -106,7 +107,7 @@ def check(content: bytes) -> None:
                     (_check_repeats if file.filename == "content.xml" else _check_cells)(part)
     except (BadZipFile, zlib.error, EOFError, ExpatError):
         # Among these is a part that is larger than it declares.
-        raise PageError("is not a whole spreadsheet", cause="cut body") from None
+        raise PageError("is not a whole spreadsheet", cause=Cause.TRUNCATED) from None
     except RuntimeError:
         return  # the reader says that it needs a password
 
@@ -116,7 +117,7 @@ def check_reach(columns: int, rows: int) -> None:
         raise PageError(
             f"has a sheet that reaches column {columns:,} and row {rows:,}, which is too "
             "large to read; delete its stray cells, or save it as CSV",
-            cause=OVER_A_LIMIT,
+            cause=Cause.OVER_LIMIT,
         )
 
 

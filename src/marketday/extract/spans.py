@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from marketday.errors import PageError
-from marketday.limits import MAX_COLSPAN, MAX_SPANNED_CELLS, OVER_A_LIMIT
+from marketday.errors import Cause, PageError
+from marketday.limits import MAX_COLSPAN, MAX_SPANNED_CELLS
 
 Place = tuple[int, int]
 
@@ -63,7 +63,7 @@ def whole_number(text: str | None, default: int = 1) -> int:
 def _check(copies: int) -> None:
     if copies > MAX_SPANNED_CELLS:
         raise PageError(
-            f"has cells that span more than {MAX_SPANNED_CELLS:,} places", cause=OVER_A_LIMIT
+            f"has cells that span more than {MAX_SPANNED_CELLS:,} places", cause=Cause.OVER_LIMIT
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import patterns
 from marketday.extract.columns import Columns
 from marketday.extract.grid import header_key
@@ -22,7 +22,9 @@ def labels(columns: Columns, across: Across, table: Table) -> dict[int, str]:
     """What each of the wide columns stands for, by place."""
     chosen = set(map(header_key, across.columns))
     if missing := [name for name in across.columns if header_key(name) not in columns.keys]:
-        raise PageError(f'has no column "{missing[0]}" for table.across', cause="changed layout")
+        raise PageError(
+            f'has no column "{missing[0]}" for table.across', cause=Cause.CHANGED_LAYOUT
+        )
     aside = {"", *map(header_key, (*table.extra, *table.ignore))}
     names = columns.header
     names = patterns.captured_in_each(across.pattern, names) if across.pattern else names
@@ -32,7 +34,7 @@ def labels(columns: Columns, across: Across, table: Table) -> dict[int, str]:
         if place not in columns.used and (key in chosen if chosen else key not in aside)
     }
     if not any(found.values()):
-        raise PageError("has no columns for table.across", cause="changed layout")
+        raise PageError("has no columns for table.across", cause=Cause.CHANGED_LAYOUT)
     return {place: label for place, label in found.items() if label}
 
 

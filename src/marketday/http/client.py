@@ -12,14 +12,14 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 import aiohttp
 from yarl import URL
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract.encoding import decompress
-from marketday.http.links import OFF_SITE, is_on_site
+from marketday.http.links import is_on_site
 from marketday.http.network import AGENT, Host, Network, Robots, origin
 from marketday.http.requests import leading_to, normalise
 from marketday.http.secrets import Secrets
 from marketday.http.throttle import FetchSettings, retry_after
-from marketday.limits import MAX_BODY_BYTES, MAX_REDIRECTS, MAX_RETRY_AFTER, OVER_A_LIMIT
+from marketday.limits import MAX_BODY_BYTES, MAX_REDIRECTS, MAX_RETRY_AFTER
 from marketday.messages import Headers, RecordRef, Request, Response
 
 _HEADERS = {
@@ -83,13 +83,13 @@ class Client:
             try:
                 result = await attempt()
             except PageError as error:
-                causes.append(error.cause)
+                causes.append(error.label)
                 if (
                     isinstance(error, NonRetryableError)
-                    or error.cause == OVER_A_LIMIT
+                    or error.cause == Cause.OVER_LIMIT
                     or len(causes) > retries
                 ):
-                    error.asked = max(error.asked, len(causes))
+                    error.attempts = max(error.attempts, len(causes))
                     raise
                 await asyncio.sleep(min(0.1 * 4 ** (len(causes) - 1), 30) * random.uniform(1, 1.25))
             else:
@@ -106,8 +106,8 @@ class Client:
                 return response, ref
             request = _redirected(request, response)
             if obeying_robots and self.stays_on_site and not is_on_site(request.url, response.url):
-                raise NonRetryableError("redirects to another site", cause=OFF_SITE)
-        raise PageError(f"redirects more than {MAX_REDIRECTS} times", cause="redirect loop")
+                raise NonRetryableError("redirects to another site", cause=Cause.OFF_SITE)
+        raise PageError(f"redirects more than {MAX_REDIRECTS} times", cause=Cause.REDIRECT_LOOP)
 
     async def _send(self, host: Host, request: Request) -> tuple[Response, RecordRef]:
         headers = _with_usual(request.headers)
@@ -148,23 +148,25 @@ class Client:
             async for chunk in received.content.iter_any():
                 body += chunk
                 if max(len(body), received.content_length or 0) > MAX_BODY_BYTES:
-                    raise PageError(f"is larger than {MAX_BODY_BYTES >> 20} MB", cause=OVER_A_LIMIT)
+                    raise PageError(
+                        f"is larger than {MAX_BODY_BYTES >> 20} MB", cause=Cause.OVER_LIMIT
+                    )
             headers = tuple(received.headers.items())
             return Response(request.url, received.status, headers, bytes(body), request.context)
 
     def _explain(self, error: Exception) -> PageError:
         if isinstance(error, TimeoutError):
-            return PageError(f"timed out after {self.settings.timeout:g} s", cause="time-out")
+            return PageError(f"timed out after {self.settings.timeout:g} s", cause=Cause.TIMEOUT)
         if isinstance(error, aiohttp.ClientPayloadError):
-            return PageError("is cut short", cause="cut body")
+            return PageError("is cut short", cause=Cause.TRUNCATED)
         if isinstance(error, aiohttp.ClientResponseError):  # its text would show the URL as sent
             return PageError(
-                "has no valid HTTP response", cause="broken reply", detail=error.message
+                "has no valid HTTP response", cause=Cause.INVALID_HTTP, detail=error.message
             )
         detail = self.secrets.hide(str(error))
         if isinstance(error, aiohttp.ClientConnectorError):
-            return PageError("cannot be reached", cause="no connection", detail=detail)
-        return PageError("lost its connection", cause="connection reset", detail=detail)
+            return PageError("cannot be reached", cause=Cause.NO_CONNECTION, detail=detail)
+        return PageError("lost its connection", cause=Cause.CONNECTION_RESET, detail=detail)
 
     async def _obey_robots(self, host: Host, url: str) -> None:
         async with host.reading_robots:
@@ -188,7 +190,7 @@ class Client:
         try:
             content = await self._with_retries(attempt, self.settings.retries)
         except PageError as error:
-            if error.cause != "redirect loop":
+            if error.cause != Cause.REDIRECT_LOOP:
                 return NonRetryableError(f"was not asked for, because {url} {error.in_full()}")
             content = b""
         rules = Robots(content)
@@ -210,8 +212,10 @@ def _with_usual(headers: Headers) -> Headers:
 def _require_success(response: Response) -> None:
     if not 200 <= response.status < 300:
         hint = "check the source's key" if response.status in (401, 403) else ""
-        status = f"HTTP {response.status}"
-        raise PageError(f"answers {status}", cause=status, detail=hint)
+        status = response.status
+        raise PageError(
+            f"answers HTTP {status}", cause=Cause.HTTP_STATUS, detail=hint, status=status
+        )
 
 
 def _redirected(request: Request, response: Response) -> Request:

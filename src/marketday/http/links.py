@@ -9,7 +9,6 @@ from marketday.extract import Document, patterns
 from marketday.http.requests import normalise
 from marketday.sources import Follow
 
-OFF_SITE = "redirect off the site"
 _NOT_PAGES = re.compile(
     r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|pdf|docx?|pptx?|xlsx?|csv|zip|rar|exe|apk|mp[34])$",
     re.IGNORECASE,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from marketday.clean import Cleaned, Vocabulary, clean, parse_date
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document, extract
 from marketday.extract.layout import Layout
 from marketday.schema import CELLS
@@ -33,7 +33,7 @@ def parse_page(document: Document, layout: Layout) -> ParsedPage:
         if not texts:
             return ParsedPage(cells, (), layout)
         detail = f'such as "{texts[0][:40]}"; table.date_format tells how they are written'
-        raise PageError("has no readable date", cause="changed layout", detail=detail)
+        raise PageError("has no readable date", cause=Cause.CHANGED_LAYOUT, detail=detail)
     # A row whose date is unreadable will be rejected, with the day of the row above it.
     return ParsedPage(cells, tuple(day := dates[text] or day for text in texts), layout)
 

@@ -7,7 +7,7 @@ from marketday.clean import Vocabulary
 from marketday.crawler.distributed import DistributedStager, distributed_index
 from marketday.crawler.page_summary import read_page
 from marketday.engine import Engine
-from marketday.errors import MarketdayError, PageError, suggestion
+from marketday.errors import Cause, MarketdayError, PageError, suggestion
 from marketday.ingest.outcome import Report
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import republish, withdraw_days, without
@@ -102,7 +102,7 @@ class _Replay:
     def describe(self, number: int) -> str:
         return "the page"
 
-    def note(self, cause: str) -> None:
+    def note(self, cause: Cause) -> None:
         """Nothing is mended here."""
 
     def _readings(self, page_request: PageRequest) -> Iterator[PageSummary]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import pairwise
 
+from marketday.errors import Cause
 from marketday.limits import MAX_PAGES
 from marketday.prove.errors import ListChanged, PageUnavailable, ResultsTruncated
 from marketday.prove.findings import (
@@ -31,7 +32,7 @@ def read_chained(listing: Listing, rules: Rules, wanted: TargetDays) -> Iterator
             yield from _Walk(listing, rules, wanted).findings()
             return
         except ListChanged as moved:
-            listing.note("list moved")
+            listing.note(Cause.LIST_CHANGED)
             reason = str(moved) or "keeps changing"
         except PageUnavailable as error:
             yield Missing(
@@ -145,7 +146,7 @@ class _Walk:
             if (page.row_hashes, page.more) == (seen[0].row_hashes, seen[0].more):
                 seen.append(page)
             else:
-                self._listing.note("wrong page")
+                self._listing.note(Cause.WRONG_PAGE)
                 seen = [page]
         raise PageUnavailable(f"{self._listing.describe(number)} differs each time it is read")
 

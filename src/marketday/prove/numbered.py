@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from datetime import date
 
+from marketday.errors import Cause
 from marketday.prove import conflicts
 from marketday.prove.day_ranges import DayRange, day_ranges, to_read
 from marketday.prove.errors import ListChanged, PageUnavailable, ResultsTruncated
@@ -43,7 +44,7 @@ def read_numbered(listing: Listing, rules: Rules, wanted: TargetDays) -> Iterato
                 yield finding
             return
         except ListChanged:
-            listing.note("list moved")
+            listing.note(Cause.LIST_CHANGED)
             # Smaller batches get published between one move and the next.
             batch, setbacks = max(batch // 2, 2), setbacks + 1
         except PageUnavailable as error:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
+from marketday.errors import Cause
 from marketday.prove import conflicts
 from marketday.prove.errors import ListChanged, PageUnavailable
 from marketday.prove.length import ListLength
@@ -120,7 +121,7 @@ class ListTracker:
                 troubled = True
             else:
                 if not self.page_map.add(page, self._origin(page, answer), answer):
-                    self._listing.note("wrong page")
+                    self._listing.note(Cause.WRONG_PAGE)
                     troubled = True
                 had.append(page)
         if troubled:  # a list that moved, or a site that is down, explains more than one bad page

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Protocol
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.messages import RecordRef, Request
 from marketday.prove.errors import ResultsTruncated
 
@@ -39,15 +39,20 @@ class PageFailure:
     """A page that could not be had."""
 
     reason: str
-    cause: str = ""
+    cause: Cause = Cause.UNREADABLE
+    status: int | None = None
+
+    @classmethod
+    def of(cls, error: PageError) -> "PageFailure":
+        return cls(error.in_full(), error.cause, error.status)
 
     @property
     def not_found(self) -> bool:
-        return self.cause in ("HTTP 404", "HTTP 410")
+        return self.status in (404, 410)
 
     @property
     def miscounted(self) -> bool:
-        return self.cause in ("short page", "long page")
+        return self.cause in (Cause.SHORT_PAGE, Cause.LONG_PAGE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,13 +77,13 @@ class PageRequest:
     def check(self, summary: PageSummary) -> None:
         """Refuse a page that is wrong on its face."""
         if summary.ids is not None and len(set(summary.ids)) < len(summary.ids):
-            raise PageError("lists one id twice", cause="unstable order")
+            raise PageError("lists one id twice", cause=Cause.UNSTABLE_ORDER)
         total = self.total if summary.total is None else summary.total
         # A page past the end of a list that shrank is the list's business, not this page's fault.
         if not self.exact or total is None or self.offset >= total > 0:
             return
         if len(summary) != (due := self.rows_due(total)):
-            cause = "short page" if len(summary) < due else "long page"
+            cause = Cause.SHORT_PAGE if len(summary) < due else Cause.LONG_PAGE
             raise PageError(f"has {len(summary):,} rows where {due:,} are due", cause=cause)
 
 
@@ -91,7 +96,7 @@ class Listing(Protocol):
     def describe(self, number: int) -> str:
         """A page's name in a message, such as "page 7"."""
 
-    def note(self, cause: str) -> None:
+    def note(self, cause: Cause) -> None:
         """Count a fault that only the proof could see."""
 
 

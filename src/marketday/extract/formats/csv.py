@@ -4,7 +4,7 @@ import csv
 import re
 from io import StringIO
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract.document import Document
 from marketday.extract.grid import Grid, check_shape
 from marketday.extract.layout import Table
@@ -32,6 +32,6 @@ def lines(text: str, delimiter: str) -> list[list[str]]:
         found.append([])
     if found.pop() != [_END]:
         problem = f"is cut short, or has a quote that is never closed, in row {len(found) + 1}"
-        raise PageError(problem, cause="cut body")
+        raise PageError(problem, cause=Cause.TRUNCATED)
     check_shape(found)
     return found

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from selectolax.lexbor import LexborNode
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import html_text
 from marketday.extract.document import Document
 from marketday.extract.grid import Grid, Line, check_shape
@@ -98,7 +98,7 @@ def check_closed(document: Document, element: LexborNode) -> None:
     source = document.text.lower()
     ending = _ROW_END if document.is_file else _PAGE_END
     if not ending.search(source[-1000:]) or source.count("<html") > 1:
-        raise PageError("is cut short inside its table", cause="cut body")
+        raise PageError("is cut short inside its table", cause=Cause.TRUNCATED)
 
 
 def _rows(node: LexborNode, selector: str | None) -> list[Row]:

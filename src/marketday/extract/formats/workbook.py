@@ -6,7 +6,7 @@ from functools import lru_cache
 from io import BytesIO
 from xml.etree.ElementTree import Element
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import compression, size_checks
 from marketday.extract.document import Document
 from marketday.extract.formats import xml
@@ -51,7 +51,7 @@ def from_binary(content: bytes) -> list[Grid]:
     except BaseException as error:
         # Some damage makes the Rust reader panic, which is no Exception and cannot be imported.
         if isinstance(error, CalamineError | OSError) or type(error).__name__ == "PanicException":
-            raise PageError("is not a whole spreadsheet", cause="cut body") from None
+            raise PageError("is not a whole spreadsheet", cause=Cause.TRUNCATED) from None
         raise
     return sheets
 
@@ -100,7 +100,9 @@ def read(document: Document, table: Table) -> list[Grid]:
         return found
     names = ", ".join(f'"{sheet.title}"' for sheet in filled) or "none"
     wanted = f'"{table.at}"' if table.at and not matches else f"number {table.nth}"
-    raise PageError(f"has no sheet {wanted}", cause="changed layout", detail=f"its sheets: {names}")
+    raise PageError(
+        f"has no sheet {wanted}", cause=Cause.CHANGED_LAYOUT, detail=f"its sheets: {names}"
+    )
 
 
 def _is_named(name: str, wanted: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.extract import size_checks
 
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}"
@@ -17,7 +17,7 @@ def parse(text: str) -> Element:
         root = fromstring(text.lstrip())
     except ParseError as error:
         problem = "is XML that is cut short or broken"
-        raise PageError(problem, cause="cut body", detail=str(error)) from None
+        raise PageError(problem, cause=Cause.TRUNCATED, detail=str(error)) from None
     size_checks.check_tree(root, chain.from_iterable, "XML")
     for element in root.iter():
         element.tag = _local(element.tag)

@@ -1,0 +1,37 @@
+"""Names an option in a message the way its reader writes it.
+
+Code below `cli/` and `web/` knows an option only by its Python name. The command line and the web
+API each set their own spelling, so one message says `start` to a script, --from in a terminal and
+`from` to a client of the API.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Spelling = Callable[[str, object], str]
+"""From an option's Python name, and a value or None, to the text in a message."""
+
+
+def _in_python(name: str, value: object) -> str:
+    if value is None:
+        return f"`{name}`"
+    return f'`{name}="{value}"`' if isinstance(value, str) else f"`{name}={value}`"
+
+
+_spelling: ContextVar[Spelling] = ContextVar("spelling", default=_in_python)
+
+
+def option(name: str, value: object = None) -> str:
+    """`option("engine", "spark")` is `engine="spark"` in Python, --engine spark in a shell."""
+    return _spelling.get()(name, value)
+
+
+@contextmanager
+def spelled(spelling: Spelling) -> Iterator[None]:
+    """Use `spelling` in this context. A new thread needs `contextvars.copy_context` to keep it."""
+    token = _spelling.set(spelling)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
