@@ -10,7 +10,8 @@ from typer.main import get_command
 from marketday import Workspace
 from marketday.cli import app
 from marketday.config.settings import Settings
-from marketday.sources import Paging, RequestTemplate, Source
+from marketday.paginators.paging import Paging
+from marketday.sources import RequestTemplate, Source
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]

@@ -251,5 +251,5 @@ def test_manual_states_every_limit():
     manual = (Path(__file__).parents[1] / "docs/limits.md").read_text(encoding="utf-8")
     stated = set(re.findall(r"\d[\d,]*\d|\d", manual))
     numbers = {n: v for n, v in vars(limits).items() if n.isupper() and not isinstance(v, str)}
-    written = {n: f"{v / 2**20 if 'LARGEST' in n else v:,.0f}" for n, v in numbers.items()}
+    written = {n: f"{v / 2**20 if n.endswith('_BYTES') else v:,.0f}" for n, v in numbers.items()}
     assert {name for name, number in written.items() if number not in stated} == set()

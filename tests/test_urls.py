@@ -1,7 +1,7 @@
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from marketday.http import requests
+from marketday import urls
 
 
 def made_of(*pieces):
@@ -21,4 +21,4 @@ def test_address_that_is_taken_as_it_stands_is_the_one_that_would_be_built(
     scheme, host, port, path, query
 ):
     link, base = scheme + host + port + path + query, "http://base.test/x/y?z"
-    assert requests.normalise(link, base) == requests._rebuilt(link, base, "utf-8")
+    assert urls.normalise(link, base) == urls._rebuilt(link, base, "utf-8")

@@ -6,6 +6,7 @@ from datetime import date
 from typing import TypedDict
 
 from marketday.errors import UsageError
+from marketday.option_names import option
 
 StrPath = str | os.PathLike[str]
 Day = date | str | None
@@ -32,22 +33,22 @@ def listed(names: Names) -> list[str]:
 
 
 def days(start: Day, end: Day) -> tuple[date, date]:
-    first, last = day(start, "--from") or date.min, day(end, "--to") or date.max
+    first, last = day(start, option("start")) or date.min, day(end, option("end")) or date.max
     if first > last:
-        raise UsageError(f"--from {first} is after --to {last}. Swap them.")
+        raise UsageError(f"{option('start')} {first} is after {option('end')} {last}. Swap them.")
     return first, last
 
 
-def day(value: Day, option: str) -> date | None:
+def day(value: Day, label: str) -> date | None:
     try:
         if isinstance(value, str):
             return date.fromisoformat(value)
     except ValueError:
-        raise UsageError(f'{option}: "{value}" is not a date. Write it as 2024-06-30.') from None
+        raise UsageError(f'{label}: "{value}" is not a date. Write it as 2024-06-30.') from None
     return value and date(value.year, value.month, value.day)  # a datetime is a date too
 
 
-def required_day(value: Day, option: str) -> date:
-    if found := day(value, option):
+def required_day(value: Day, label: str) -> date:
+    if found := day(value, label):
         return found
-    raise UsageError(f"{option}: give a date, such as 2024-06-30.")
+    raise UsageError(f"{label}: give a date, such as 2024-06-30.")

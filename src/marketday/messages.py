@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 Headers = tuple[tuple[str, str], ...]
 
+FORM_TYPE = "application/x-www-form-urlencoded"
+
 
 @dataclass(frozen=True, slots=True)
 class Request:

@@ -67,10 +67,11 @@ FIELDS: Final[tuple[str, ...]] = get_args(FieldName)
 """The columns of a row that a site or a file can supply."""
 
 CELLS: Final = pl.Schema(
-    {**dict.fromkeys((*FIELDS, "extra", "page"), pl.String()), "day": pl.Date()}
+    {**dict.fromkeys((*FIELDS, "extra", "rejection", "page"), pl.String()), "day": pl.Date()}
 )
 """Rows as text, before cleaning. `day` is the market day that a row is filed under: its own
-date, or a neighbour's where that is unreadable."""
+date, or a neighbour's where that is unreadable. `rejection` is set where `extract` already
+knows why a row cannot be a quote."""
 
 GROUP_ROWS = 200_000
 

@@ -196,14 +196,25 @@ class Workspace:
         from marketday.infer_source.inspect import inspect
 
         place, path = os.fspath(target), None if write is None else Path(write)
-        given = hints(options), self._vocabulary(), self._settings.overridden({"rate": rate})
+        given, settings = (
+            (hints(options), self._vocabulary()),
+            self._settings.overridden({"rate": rate}),
+        )
         is_source = "://" not in place and (catalog.is_file(place) or not Path(place).exists())
         if is_source and (source := self._catalog.get(place)):
             with translate_errors(self.store):
-                return diagnose(source, base_url, self._store, *given, write=path, force=force)
+                return diagnose(
+                    source,
+                    base_url,
+                    self._store,
+                    *given,
+                    CrawlOptions(settings, rate=rate),
+                    write=path,
+                    force=force,
+                )
         if base_url is not None:
             raise UsageError("--base-url goes with a source, not with an address or a file.")
-        return inspect(place, *given, depth=depth, write=path, force=force)
+        return inspect(place, *given, settings, depth=depth, write=path, force=force)
 
     def reparse(
         self, source: StrPath, *, engine: str | None = None, master: str | None = None

@@ -145,7 +145,7 @@ def test_pyarrow_is_not_needed_and_heavy_libraries_load_on_use(file: Path) -> No
     script = """
 import io, pathlib, sys
 sys.modules["pyarrow"] = None
-from marketday import export, model
+from marketday import export
 assert not {"duckdb", "xlsxwriter"} & sys.modules.keys()
 prices = {"practice": [pathlib.Path(sys.argv[1])]}
 (frame,) = export.query("FROM prices", prices, {})

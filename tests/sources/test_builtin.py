@@ -62,7 +62,7 @@ def prices(rows, product):
 
 @pytest.mark.parametrize("language", ["en", "np"])
 def test_kalimati_reads_a_recorded_response(shared, site, crawl, language):
-    path = shared / f"data/world/responses/kalimati-{language}-2026-08-22.json"
+    path = shared / f"data/world/replies/kalimati-{language}-2026-08-22.json"
     recorded(site, "/api/daily-prices/en", path)
     rows = crawl("kalimati")
     listed = json.loads(path.read_bytes())["prices"]
@@ -93,6 +93,6 @@ def test_wfp_reads_the_recorded_file_without_its_row_of_tags(shared, site, crawl
 
 
 def test_xinfadi_reads_a_recorded_response(shared, site, crawl):
-    recorded(site, "/getPriceData.html", shared / "data/china/xinfadi-api/response-2026-10-06.json")
+    recorded(site, "/getPriceData.html", shared / "data/china/xinfadi-api/reply-2026-10-06.json")
     rows = crawl("xinfadi", "2026-10-06", "2026-10-06")
     assert (len(rows), rows["avg"].null_count()) == (474, 0)

@@ -11,7 +11,9 @@ import typer
 
 from marketday.cli import analyze, crawl, demo, events, inspect, maintenance, read, search, setup
 from marketday.cli.console import print_stderr
+from marketday.cli.options import as_flag
 from marketday.errors import MarketdayError
+from marketday.option_names import spelled
 
 app = typer.Typer(
     add_completion=False,
@@ -82,7 +84,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would not take Chinese
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="marketday")
+        with spelled(as_flag):
+            app(prog_name="marketday")
     except MarketdayError as error:
         print_stderr(str(error))
         sys.exit(error.exit_status)

@@ -56,3 +56,12 @@ def columns(pairs: list[str] | None) -> dict[str, str]:
         if "=" not in pair:
             raise UsageError(f'--column: write "{pair}" as FIELD=HEADER, such as avg=Price.')
     return {field.strip(): header for field, _, header in (p.partition("=") for p in pairs or ())}
+
+
+_FLAGS = {"start": "--from", "end": "--to", "columns": "--column", "to": "-o"}
+"""The flags that are not named like their Python arguments."""
+
+
+def as_flag(name: str, value: object) -> str:
+    flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+    return flag if value is None or value is True else f"{flag} {value}"

@@ -81,7 +81,7 @@ class Checkpoint:
             return TargetDays(calendar.last_open(first) if calendar else first, last, again=again)
         if source.keeps_history and last == date.max:
             self._recheck = Recheck.after(self.before.rechecked, self.started, recheck_within)
-            is_chain = source.paging.is_chained and not source.takes_dates
+            is_chain = source.paging.paginator.is_chained and not source.takes_dates
             again |= self._recheck.due(stored, all_at_once=is_chain)
         for held in self.before.held_back:
             if held.first and held.last:  # or a recheck that lost its page would be forgotten

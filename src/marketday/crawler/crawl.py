@@ -1,6 +1,5 @@
 """A crawl: fetch, archive, extract, prove, clean, publish."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,14 +8,14 @@ from functools import partial
 from marketday.clean import Vocabulary
 from marketday.config import durations
 from marketday.crawler.checkpoint import Checkpoint
+from marketday.crawler.clients import source_client
 from marketday.crawler.distributed import DistributedFetcher, DistributedStager
 from marketday.crawler.fetcher import Fetcher, PageReader
 from marketday.crawler.options import CrawlOptions
 from marketday.crawler.planner import CrawlPlanner
 from marketday.crawler.resume import ResumeCache
 from marketday.engine import Engine
-from marketday.http import FetchSettings, Network, Secrets
-from marketday.http.deadline import DeadlineExceeded, PunctualClient
+from marketday.http import DeadlineExceeded, Network
 from marketday.ingest import guards, receipts
 from marketday.ingest.gaps import Gaps
 from marketday.ingest.outcome import Report, Tally
@@ -46,7 +45,7 @@ class Crawl:
     vocabulary: Vocabulary
     terms: CrawlOptions
 
-    def collect(self, source: Source, secrets: Secrets, tally: Tally) -> Report:
+    def collect(self, source: Source, tally: Tally) -> Report:
         if source.renamed_from:
             rename(self.store, source.renamed_from, source.name)
         with self.store.writing(source.name, partial(self._wait, tally)) as archive:
@@ -58,7 +57,7 @@ class Crawl:
             receipts.archive_definition(archive, source)
 
             wanted = checkpoint.wanted(ledger, terms.settings.recheck)
-            fetcher, stager = self._workers(source, secrets, archive, tally)
+            fetcher, stager = self._workers(source, archive, tally)
             resume_cache = ResumeCache(archive, checkpoint.left_over(archive), wanted.again())
             site = CrawlPlanner(
                 PageReader(fetcher, resume_cache),
@@ -68,7 +67,7 @@ class Crawl:
             guard = partial(guards.should_keep_stored, ledger, before.version, tally)
 
             with Publisher(stager, tally, archive, guard) as publisher:
-                for finding in _in_time(site, wanted, terms.deadline(source), tally):
+                for finding in _in_time(site, wanted, terms.deadline_of(source), tally):
                     match finding:
                         case Proven():
                             checkpoint.expect(finding)
@@ -88,7 +87,7 @@ class Crawl:
                 receipts.archive_held(archive, proven, source.kind)
             if tally.missing and source.is_one_page:
                 receipts.archive_unread(archive, checkpoint.started)
-            tally.mended += fetcher.client.mended
+            tally.mended += fetcher.client.recovered
             tally.account_for(ledger.days_read, checkpoint.searched)
             after = self.store.snapshot()
             gaps = Gaps.of(source, after.ledger(source.name, source.kind), checkpoint.before)
@@ -96,25 +95,8 @@ class Crawl:
             checkpoint.close(report)
             return report
 
-    def _workers(
-        self, source: Source, secrets: Secrets, archive: Archive, tally: Tally
-    ) -> tuple[Fetcher, Stager]:
-        settings = self.terms.settings
-        fetch_settings = FetchSettings(
-            self.terms.pace(source), settings.concurrency, settings.retries, settings.timeout
-        )
-        client = PunctualClient(
-            self.network,
-            fetch_settings,
-            secrets,
-            archive,
-            also_accepted=source.request.empty,
-            stays_on_site=bool(source.follow),
-        )
-        if allowed := self.terms.deadline(source):
-            client.deadline = time.monotonic() + allowed.total_seconds()
-        if fetch_settings.rate:  # sources that share a host keep to the slowest of their rates
-            client.host(source.request.url).throttle.at_least(1 / fetch_settings.rate)
+    def _workers(self, source: Source, archive: Archive, tally: Tally) -> tuple[Fetcher, Stager]:
+        client = source_client(source, self.terms, self.network, archive)
         cache = PageCache(archive, source)
         stager = STAGERS[source.kind](self.store, source.name, self.vocabulary, cache, source)
         if self.engine is None or source.kind == "rates":  # rates are too few to spread

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 from typing import Generic, TypeVar
 
+from marketday import urls
 from marketday.config.template import Value
 from marketday.crawler.listing import PagedList
 from marketday.errors import Cause, PageError
@@ -108,7 +109,7 @@ def _navigate(
     for job, result in zip(jobs, fetch_all(client, jobs), strict=False):
         if isinstance(result, PageError) and result.cause != Cause.OFF_SITE:
             raise PageUnavailable(
-                f"the page {links.path_and_query(job.request.url)} {result.in_full()}"
+                f"the page {urls.path_and_query(job.request.url)} {result.in_full()}"
             )
         found[job.request] = [] if isinstance(result, PageError) else result
     if rest := [job.request for job in jobs[len(found) :]]:

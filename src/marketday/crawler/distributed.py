@@ -60,7 +60,7 @@ def _fetch(
         client = worker.client(network, archive)
         answers = Fetcher(source, client, None, tally).fetch(page_jobs)
         archive.seal()
-        tally.mended += client.mended
+        tally.mended += client.recovered
         return answers, tally, client.host(worker.url).throttle.paused_for
 
 

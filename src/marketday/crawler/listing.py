@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from xxhash import xxh3_64_hexdigest
 
+from marketday import urls
 from marketday.config.template import Value
+from marketday.crawler.date_windows import ALL_DAYS
 from marketday.crawler.fetcher import PageJob, PageReader
-from marketday.crawler.planner import ALL_DAYS
 from marketday.errors import Cause
-from marketday.http import links, requests
+from marketday.http import requests
 from marketday.messages import Request
+from marketday.paginators import NextPage
 from marketday.prove import PageFailure, PageRequest, PageSummary, Period
 from marketday.schema import format_range
 
@@ -33,13 +35,13 @@ class PagedList:
 
     def __post_init__(self) -> None:
         self._source = self.reader.source
+        self._paginator = self._source.paging.paginator
         own = self._request_for(self.values)
         self._id = xxh3_64_hexdigest(own.url.encode() + own.body)
 
     @property
     def first_page(self) -> PageJob:
-        paging = self._source.paging
-        page_request = PageRequest(1, None if paging.by == "none" else paging.size, exact=False)
+        page_request = PageRequest(1, self._paginator.page_size, exact=False)
         return page_request, self._request(page_request)
 
     def read(self, page_requests: Sequence[PageRequest]) -> Mapping[int, PageSummary | PageFailure]:
@@ -54,7 +56,11 @@ class PagedList:
         return answers
 
     def describe(self, number: int) -> str:
-        page = "the page" if self._source.paging.by == "none" else f"page {self._page(number)}"
+        page = (
+            f"page {self._paginator.site_number(number)}"
+            if self._paginator.is_paged
+            else "the page"
+        )
         days = format_range(*self.period) if self.period != ALL_DAYS else ""
         return " of ".join(filter(None, [page, self.label, days]))
 
@@ -74,11 +80,7 @@ class PagedList:
             if isinstance(answer, PageSummary) and answer.days:
                 first, last = self.period
                 self.strayed |= min(answer.days) < first or max(answer.days) > last
-            if (
-                isinstance(answer, PageSummary)
-                and answer.next_page
-                and self._source.paging.is_chained
-            ):
+            if isinstance(answer, PageSummary) and answer.next_page and self._paginator.is_chained:
                 self._next_pages[number + 1] = answer.next_page
         return answers
 
@@ -86,29 +88,23 @@ class PagedList:
         days = answer.days if isinstance(answer, PageSummary) else ()
         return bool(days) and not any(self.period[0] <= day <= self.period[1] for day in days)
 
-    def _page(self, number: int) -> int:
-        paging = self._source.paging
-        return (
-            number - 1 + paging.first
-            if paging.by == "page" and paging.first is not None
-            else number
-        )
-
     def _request(self, page_request: PageRequest) -> Request:
-        paging, next_page = self._source.paging, self._next_pages.get(page_request.number)
-        # Lists that share their days are resumed together; see `Leftovers`.
+        number, next_page = page_request.number, self._next_pages.get(page_request.number)
+        token = next_page if isinstance(next_page, str) else None
+        # Lists that share their days are resumed together; see `ResumeCache`.
         group = format_range(*self.period) if self._source.has_many_lists else self._id
-        place: dict[str, Value] = {
-            "page": self._page(page_request.number),
-            "offset": page_request.offset + (paging.first or 0),
-            "size": page_request.size or paging.size,
-            "cursor": next_page if isinstance(next_page, str) else None,
+        # All of these are archived with the response, also those that the request does not use.
+        values: dict[str, Value] = {
+            **self.values,
+            "page": self._paginator.site_number(number),
+            **self._paginator.values(number, page_request.offset, token),
+            "size": page_request.size or self._source.paging.size,
             "list": f"{group}/{page_request.size}",
-            "place": f"{self._id}/{page_request.number}",
+            "place": f"{self._id}/{number}",
         }
-        return self._request_for({**self.values, **place}, next_page)
+        return self._request_for(values, next_page)
 
-    def _request_for(self, values: Mapping[str, Value], next_page: object = None) -> Request:
+    def _request_for(self, values: Mapping[str, Value], next_page: NextPage = None) -> Request:
         request = requests.build(self._source.request, values)
         if isinstance(next_page, Request):
             return requests.leading_to(next_page, request)
@@ -116,4 +112,4 @@ class PagedList:
 
     def at(self, url: str) -> "PagedList":
         """The list that starts at a link of this one's page."""
-        return replace(self, url=url, label=links.path_and_query(url), _next_pages={})
+        return replace(self, url=url, label=urls.path_and_query(url), _next_pages={})

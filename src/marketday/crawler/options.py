@@ -17,10 +17,10 @@ class CrawlOptions:
     unattended: bool = False
     """Sources have deadlines, and one that is being written is left alone."""
 
-    def pace(self, source: Source) -> float:
+    def rate_of(self, source: Source) -> float:
         return source.rate if source.rate and self.rate is None else self.settings.rate
 
-    def deadline(self, source: Source) -> timedelta:
+    def deadline_of(self, source: Source) -> timedelta:
         """Zero is none."""
         own = self.settings.deadline if source.deadline is None else source.deadline
         return own if self.unattended else timedelta()

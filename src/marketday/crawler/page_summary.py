@@ -15,7 +15,6 @@ from marketday.extract.layout import Pick
 from marketday.http import links
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.messages import RecordRef, Response
-from marketday.paginators import next_page
 from marketday.prove import PageRequest, PageSummary
 from marketday.sources import Source
 
@@ -35,8 +34,9 @@ def read_page(
     document = Document(response, source.table.encoding)
     page = parse_page(document, source)
     cells = page.cells
-    way_on = next_page(document, paging, page_request.number, encoding)
-    has_pager = paging.next or paging.is_chained
+    paginator = paging.paginator
+    next_page = paginator.next_page(document, page_request.number, encoding)
+    has_pager = paging.next or paginator.is_chained
     summary = PageSummary(
         record=ref,
         at=at,
@@ -46,13 +46,15 @@ def read_page(
         ids=None if cells.ids is None else _fingerprints(cells.ids),
         total=_total(document, source, cells),
         pages=_count(document, paging.pages, "number of pages") if cells.count else None,
-        more=True if way_on else False if has_pager and document.is_whole else None,
-        next_page=way_on if paging.is_chained else None,
-        links=links.links_on(document, follow, encoding) if follow and paging.by == "none" else (),
+        more=True if next_page else False if has_pager and document.is_whole else None,
+        next_page=next_page if paginator.is_chained else None,
+        links=links.links_on(document, follow, encoding)
+        if follow and not paginator.is_paged
+        else (),
     )
     page_request.check(summary)
     within_list = cells.count and (summary.total is None or page_request.offset < summary.total)
-    if within_list and (page_request.exact or paging.is_chained):
+    if within_list and (page_request.exact or paginator.is_chained):
         shown = _count(document, paging.number, "page number")
         if shown is not None and str(shown) != response.context["page"]:
             raise PageError(f"says that it is page {shown}", cause=Cause.WRONG_PAGE)

@@ -1,12 +1,12 @@
 """Chooses how a source's site is read, by what its definition says of it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import date
 
 from marketday import prove
-from marketday.config.template import Value
 from marketday.crawler import discovery
+from marketday.crawler.date_windows import DateWindows
 from marketday.crawler.fetcher import PageReader
 from marketday.crawler.listing import PagedList
 from marketday.prove import (
@@ -20,60 +20,6 @@ from marketday.prove import (
     TargetDays,
     periods,
 )
-from marketday.sources import Source
-
-ALL_DAYS = (date.min, date.max)
-_EARLIEST = date(1990, 1, 1)
-"""Where the halving of a range starts, if the source names no first day."""
-
-
-@dataclass(frozen=True, slots=True)
-class DateWindows:
-    source: Source
-    today: date
-    searched: Sequence[Period]
-
-    @property
-    def earliest(self) -> date:
-        return self.source.dates.earliest if self.source.dates else _EARLIEST
-
-    def unsearched(self, wanted: TargetDays) -> list[Period]:
-        recent = self.today - timedelta(days=self.source.look_back)
-        return periods.unsearched(wanted, self.searched, recent)
-
-    def to_ask_for(self, wanted: TargetDays) -> list[Period]:
-        """A range of days for each list, newest first."""
-        if not (dates := self.source.dates):
-            return self.unsearched(wanted)[::-1]
-        first = dates.earliest if wanted.first == date.min else wanted.first
-        wanted = wanted.within(first, min(wanted.last, self.today))
-        todo = self.unsearched(wanted)
-        if self._step == "month":
-            todo = [(max(a, wanted.first), min(b, wanted.last)) for a, b in periods.in_months(todo)]
-        elif self._step == "day":
-            todo = [day for day in periods.in_spans_of(1, todo) if not wanted.settled(*day)]
-        elif dates.longest:
-            todo = list(periods.in_spans_of(dates.longest, todo))
-        return todo[::-1]
-
-    def covered(self, first: date, last: date) -> Period:
-        """The days that the request for these days brings."""
-        if not self.source.takes_dates:
-            return ALL_DAYS
-        return periods.month_of(first) if self._step == "month" else (first, last)
-
-    def placeholders(self, first: date, last: date) -> dict[str, Value]:
-        if self.source.dates:  # then the site needs both bounds
-            first = min(self.earliest, last) if first == date.min else first
-            last = max(min(last, self.today), first)
-        start, end = (None if day in ALL_DAYS else day for day in (first, last))
-        return {"date": start, "from": start, "to": end}
-
-    @property
-    def _step(self) -> str | None:
-        dates = self.source.dates
-        return dates.each if dates and "date" in self.source.request.placeholders else None
-
 
 _PERIODS_AHEAD = 32
 
@@ -86,8 +32,8 @@ class CrawlPlanner:
         self._values: list[discovery.Values] = []
         self._filter_ignored = False
         self._rules = Rules(
-            size=None if paging.by == "none" else paging.size,
-            resizable="size" in source.request.placeholders and paging.is_numbered,
+            size=paging.paginator.page_size,
+            resizable="size" in source.request.placeholders and paging.paginator.is_numbered,
             ordered=bool(paging.order and not source.has_many_lists and not source.table.across),
             order_doubted=order_doubted,
             cap=paging.cap,
@@ -109,7 +55,7 @@ class CrawlPlanner:
             chosen = self._schedule.to_ask_for(wanted)
             oldest = chosen[-1][0] if chosen else date.min
             return prove.read_periods(self, self._reading_ahead(chosen), oldest)
-        if paging.is_chained and self._rules.ordered and not paging.total:
+        if paging.paginator.is_chained and self._rules.ordered and not paging.total:
             first, _ = min(self._schedule.unsearched(wanted), default=(wanted.first, wanted.last))
             wanted = wanted.within(first, wanted.last)
         return _then_searched(self.prove(wanted), wanted)
@@ -118,7 +64,9 @@ class CrawlPlanner:
         bounds = self.narrowable()
         splittable = bool(bounds and max(wanted.first, bounds[0]) < min(wanted.last, bounds[1]))
         rules = replace(self._rules, splittable=splittable)
-        read = prove.read_chained if self._source.paging.is_chained else prove.read_numbered
+        read = (
+            prove.read_chained if self._source.paging.paginator.is_chained else prove.read_numbered
+        )
         try:
             lists = self._lists(wanted.first, wanted.last)
         except prove.PageUnavailable as error:
@@ -147,7 +95,9 @@ class CrawlPlanner:
         """Whether the rows of any range of days can be counted without fetching them."""
         source, paging = self._source, self._source.paging
         limited = paging.cap or source.has_many_lists or (source.dates and source.dates.longest)
-        return bool(paging.total and paging.by != "none" and self.narrowable() and not limited)
+        return bool(
+            paging.total and paging.paginator.is_paged and self.narrowable() and not limited
+        )
 
     def _reading_ahead(self, chosen: Sequence[Period]) -> Iterator[Period]:
         for at in range(0, len(chosen), _PERIODS_AHEAD):

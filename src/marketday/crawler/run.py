@@ -43,7 +43,7 @@ def crawl_sources(
     with ThreadPoolExecutor(at_once) as pool, Network() as network:
         crawl = Crawl(store, network, engine, vocabulary, terms)
         futures = {
-            source.name: pool.submit(crawl.collect, source, secrets, tallies[source.name])
+            source.name: pool.submit(crawl.collect, source, tallies[source.name])
             # What a site without history shows now is gone tomorrow.
             for source, secrets in sorted(sources, key=lambda one: one[0].keeps_history)
         }

@@ -13,7 +13,7 @@ import polars as pl
 from pydantic import TypeAdapter, ValidationError
 
 from marketday.errors import MarketdayError
-from marketday.export import tsv_lines
+from marketday.export.delimited import tsv_lines
 from marketday.read.selection import Selection
 from marketday.schema import ROW, in_groups
 from marketday.store import DayVersion, Snapshot

@@ -8,7 +8,6 @@ from typing import BinaryIO
 
 import polars as pl
 
-from marketday import export
 from marketday.arguments import StrPath
 from marketday.config.settings import Hdfs
 from marketday.errors import MarketdayError, UsageError, suggestion
@@ -72,15 +71,15 @@ def save_to_address(
     json_columns: Collection[str] = (),
 ) -> int:
     if not isinstance(to, str) or "://" not in to:
-        return export.save(frames, schema, format, to, json_columns)
+        return save(frames, schema, format, to, json_columns)
     files, name = open_parent(to, hdfs)
-    chosen = export.format_of(name, format)
+    chosen = format_of(name, format)
     with (
         translate_errors(to, "The file"),
         files.atomic_write(name) as draft,
         draft.open("wb") as out,
     ):
-        return export.write(frames, schema, chosen, out, json_columns=json_columns)
+        return write(frames, schema, chosen, out, json_columns=json_columns)
 
 
 def append_to_address(
@@ -93,7 +92,7 @@ def append_to_address(
             "--append takes whole days of prices as stored. Choose by source and date alone."
         )
     files, name = open_parent(os.fspath(to), hdfs)
-    if export.format_of(name, format) != "tsv":
+    if format_of(name, format) != "tsv":
         raise UsageError("--append writes TSV. Give --format tsv.")
     with translate_errors(os.fspath(to), "The file"):
         return append_days(selection, files, name)

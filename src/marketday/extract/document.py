@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
+from marketday import urls
 from marketday.config import template
 from marketday.errors import Cause, PageError
 from marketday.extract import compression, encoding, html_text, json_paths, patterns, size_checks
@@ -33,6 +34,12 @@ class Document:
             headers = (h for h in self.response.headers if not h[0].lower().startswith("content-"))
             return Document(replace(self.response, headers=tuple(headers), body=body), encoding)
         return self if encoding == self._encoding else Document(self.response, encoding)
+
+    def resolve(self, link: str, encoding: str = "utf-8") -> str | None:
+        """A link on this HTML page as an absolute URL; None if it is not HTTP."""
+        base, url = self.html.css_first("base[href]"), self.response.url
+        base_url = base and urls.normalise(base.attributes["href"] or "", url)
+        return urls.normalise(link, base_url or url, encoding)
 
     @property
     def is_file(self) -> bool:

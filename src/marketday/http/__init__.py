@@ -1,8 +1,27 @@
-"""HTTP, politeness and retries. Knows no prices."""
+"""The HTTP client: rate limits, robots.txt, retries and secrets. It knows nothing of prices."""
 
-from marketday.http.client import Client, Job, Read, fetch_all
+from marketday.http.client import (
+    Client,
+    DeadlineExceeded,
+    FetchSettings,
+    Job,
+    NullRecorder,
+    Read,
+    Recorder,
+    fetch_all,
+)
 from marketday.http.network import Network
 from marketday.http.secrets import Secrets
-from marketday.http.throttle import FetchSettings
 
-__all__ = ["Client", "FetchSettings", "Job", "Network", "Read", "Secrets", "fetch_all"]
+__all__ = [
+    "Client",
+    "DeadlineExceeded",
+    "FetchSettings",
+    "Job",
+    "Network",
+    "NullRecorder",
+    "Read",
+    "Recorder",
+    "Secrets",
+    "fetch_all",
+]

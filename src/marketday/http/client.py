@@ -2,9 +2,10 @@
 
 import asyncio
 import random
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.metadata import version
 from typing import Generic, NamedTuple, Protocol, TypeVar
@@ -14,13 +15,13 @@ from yarl import URL
 
 from marketday.errors import Cause, PageError
 from marketday.extract.encoding import decompress
-from marketday.http.links import is_on_site
-from marketday.http.network import AGENT, Host, Network, Robots, origin
-from marketday.http.requests import leading_to, normalise
+from marketday.http.network import AGENT, Host, Network, Robots
+from marketday.http.requests import leading_to
 from marketday.http.secrets import Secrets
-from marketday.http.throttle import FetchSettings, retry_after
+from marketday.http.throttle import retry_after
 from marketday.limits import MAX_BODY_BYTES, MAX_REDIRECTS, MAX_RETRY_AFTER
 from marketday.messages import Headers, RecordRef, Request, Response
+from marketday.urls import is_on_site, normalise, origin
 
 _HEADERS = {
     "User-Agent": f"{AGENT}/{version('marketday')} (collects published market prices)",
@@ -32,13 +33,40 @@ T = TypeVar("T")
 Read = Callable[[Response, RecordRef], Awaitable[T] | T]
 
 
+@dataclass(frozen=True, slots=True)
+class FetchSettings:
+    rate: float
+    """Requests a second to each host; 0 is no limit."""
+    concurrency: int
+    retries: int
+    timeout: float
+    also_accepted: Collection[int] = ()
+    """Statuses besides 2xx that are no failure."""
+    stays_on_site: bool = False
+    """A redirect to another site is a failure."""
+
+
 class NonRetryableError(PageError):
-    """A failure that asking again would not mend."""
+    """A failure that a retry would not fix."""
+
+
+class DeadlineExceeded(Exception):
+    """Not a fault of any page, so the code that retries pages does not catch it."""
 
 
 class Recorder(Protocol):
+    """Receives every request and response. In a crawl, it is the archive."""
+
     def keep(self, request: Request, response: Response) -> RecordRef: ...
     def keep_unanswered(self, request: Request) -> None: ...
+
+
+class NullRecorder:
+    def keep(self, request: Request, response: Response) -> RecordRef:
+        return RecordRef("", "", 0, 0)
+
+    def keep_unanswered(self, request: Request) -> None:
+        pass
 
 
 class Client:
@@ -49,16 +77,16 @@ class Client:
         secrets: Secrets,
         recorder: Recorder,
         *,
-        also_accepted: Collection[int] = (),
-        stays_on_site: bool = False,
+        deadline: float | None = None,
     ) -> None:
-        self.also_accepted, self.stays_on_site = also_accepted, stays_on_site
+        """After `deadline` seconds from now, every fetch raises `DeadlineExceeded`."""
         self.network, self.settings = network, settings
         self.secrets, self._recorder = secrets, recorder
+        self._ends_at = None if deadline is None else time.monotonic() + deadline
         self._session = network.run(network.session(settings.timeout))
         self.cookies = self._session.cookie_jar
-        self.mended: Counter[str] = Counter()
-        """The faults that asking again cured, by cause."""
+        self.recovered: Counter[str] = Counter()
+        """The faults that a retry fixed, by `PageError.label`."""
 
     def host(self, url: str) -> Host:
         return self.network.host(url, self.settings.rate)
@@ -68,14 +96,20 @@ class Client:
 
         async def attempt() -> T:
             response, ref = await self._follow(request, obeying_robots=True)
-            if response.status not in self.also_accepted:
+            if response.status not in self.settings.also_accepted:
                 _require_success(response)
             await _in_step()
             result = read(response, ref)
             await _in_step()
             return await result if isinstance(result, Awaitable) else result
 
-        return await self._with_retries(attempt, retries)
+        if self._ends_at is None:
+            return await self._with_retries(attempt, retries)
+        try:
+            async with asyncio.timeout(self._ends_at - time.monotonic()):
+                return await self._with_retries(attempt, retries)
+        except TimeoutError:
+            raise DeadlineExceeded from None
 
     async def _with_retries(self, attempt: Callable[[], Awaitable[T]], retries: int) -> T:
         causes: list[str] = []
@@ -93,7 +127,7 @@ class Client:
                     raise
                 await asyncio.sleep(min(0.1 * 4 ** (len(causes) - 1), 30) * random.uniform(1, 1.25))
             else:
-                self.mended.update(causes)
+                self.recovered.update(causes)
                 return result
 
     async def _follow(self, request: Request, obeying_robots: bool) -> tuple[Response, RecordRef]:
@@ -105,7 +139,11 @@ class Client:
             if response.status not in (301, 302, 303, 307, 308):
                 return response, ref
             request = _redirected(request, response)
-            if obeying_robots and self.stays_on_site and not is_on_site(request.url, response.url):
+            if (
+                obeying_robots
+                and self.settings.stays_on_site
+                and not is_on_site(request.url, response.url)
+            ):
                 raise NonRetryableError("redirects to another site", cause=Cause.OFF_SITE)
         raise PageError(f"redirects more than {MAX_REDIRECTS} times", cause=Cause.REDIRECT_LOOP)
 

@@ -6,37 +6,17 @@ from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
 
 from marketday.extract import Document, patterns
-from marketday.http.requests import normalise
 from marketday.sources import Follow
+from marketday.urls import canonical_url, is_on_site, path_and_query, without_parameters
 
 _NOT_PAGES = re.compile(
     r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|pdf|docx?|pptx?|xlsx?|csv|zip|rar|exe|apk|mp[34])$",
     re.IGNORECASE,
 )
-_UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
-
-
-def path_and_query(url: str) -> str:
-    """The part of a URL that patterns are searched in."""
-    parts = urlsplit(url)
-    return parts.path + (f"?{parts.query}" if parts.query else "")
 
 
 def holds_table(url: str, follow: Follow) -> bool:
     return _matches(follow.tables, url)
-
-
-def is_on_site(url: str, site: str) -> bool:
-    here, there = (urlsplit(u).netloc.lower().removeprefix("www.") for u in (url, site))
-    return here == there
-
-
-def resolve(link: str, document: Document, encoding: str = "utf-8") -> str | None:
-    base = document.html.css_first("base[href]")
-    url = document.response.url
-    return normalise(
-        link, (base and normalise(base.attributes["href"] or "", url)) or url, encoding
-    )
 
 
 def links_on(document: Document, follow: Follow, encoding: str = "utf-8") -> list[str]:
@@ -44,25 +24,13 @@ def links_on(document: Document, follow: Follow, encoding: str = "utf-8") -> lis
     found: dict[str, str] = {}
     for node in document.html.css(follow.links):
         link = node.attributes.get("href") or node.attributes.get("src")
-        url = resolve(link, document, encoding) if link else None
+        url = document.resolve(link, encoding) if link else None
         if url and is_on_site(url, document.response.url):
-            url = _without(url, follow.drop)
+            url = without_parameters(url, follow.drop)
             on_the_way = not _NOT_PAGES.search(urlsplit(url).path) and _matches(follow.pattern, url)
             if on_the_way or holds_table(url, follow):
                 found.setdefault(canonical_url(url), url)
     return list(found.values())
-
-
-def canonical_url(url: str) -> str:
-    """The same for all spellings of one page on a site."""
-
-    def plain(escape: re.Match[str]) -> str:
-        character = chr(int(escape[1], 16))
-        return character if _UNRESERVED.match(character) else escape[0].upper()
-
-    parts = urlsplit(re.sub("%([0-9a-fA-F]{2})", plain, url))
-    parameters = sorted(filter(None, parts.query.split("&")), key=lambda p: p.partition("=")[0])
-    return f"{parts.path}?{'&'.join(parameters)}"
 
 
 class Frontier:
@@ -104,11 +72,3 @@ def _matches(pattern: str | None, url: str) -> bool:
     if pattern is None:
         return True
     return any(patterns.first_in_each(pattern, {path_and_query(url), unquote(path_and_query(url))}))
-
-
-def _without(url: str, names: tuple[str, ...]) -> str:
-    path, _, query = url.partition("?")
-    for name in names:
-        path = re.sub(f";{re.escape(name)}=[^/;]*", "", path)
-    kept = [p for p in query.split("&") if p and p.partition("=")[0] not in names]
-    return f"{path}?{'&'.join(kept)}" if kept else path

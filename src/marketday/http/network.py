@@ -14,6 +14,7 @@ from protego import Protego
 
 from marketday.errors import PageError
 from marketday.http.throttle import Throttle
+from marketday.urls import origin
 
 AGENT = "marketday"
 _BYTES_READ = 512 * 1024
@@ -114,8 +115,3 @@ class Network:
         await asyncio.gather(*tasks, return_exceptions=True)
         for session in self._sessions:
             await session.close()
-
-
-def origin(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.lower()}"

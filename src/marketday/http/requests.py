@@ -1,28 +1,18 @@
 """A definition's request, with its placeholders filled in."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from urllib.parse import quote, urlencode, urljoin, urlsplit
+from urllib.parse import quote, urlencode
 
 from pydantic import JsonValue
 
 from marketday.config import template
 from marketday.config.template import Value
-from marketday.messages import Request
+from marketday.messages import FORM_TYPE, Request
 from marketday.sources import RequestTemplate
-
-FORM = "application/x-www-form-urlencoded"
-_URL_SYNTAX = "%/:?&=@[]!$'()*+,;"
-_USUAL_PORTS = {"http": 80, "https": 443}
-# Most addresses need no work: they have no escape to make, no usual port and no dot segment.
-_NORMAL = re.compile(
-    r"https?://[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63})*(?::(?!80/|443/)(?:[1-9]\d{0,3}|[1-5]\d{4}))?"
-    r"(?:/[\w%,=~-][\w%,.=~-]*)+(?:\?[\w%&+,./:=~-]+)?",
-    re.ASCII,
-)
+from marketday.urls import normalise
 
 
 def build(call: RequestTemplate, values: Mapping[str, Value]) -> Request:
@@ -33,7 +23,7 @@ def build(call: RequestTemplate, values: Mapping[str, Value]) -> Request:
     headers = {name: " ".join(template.fill(v, values).split()) for name, v in call.headers.items()}
     body = b""
     if call.form is not None:
-        headers["Content-Type"] = FORM
+        headers["Content-Type"] = FORM_TYPE
         body = _encoded(call.form, values, call.encoding).encode()
     elif call.json_body is not None:
         headers["Content-Type"] = "application/json"
@@ -48,27 +38,6 @@ def leading_to(target: Request, origin: Request) -> Request:
     """A request that a page gave, with the headers and the context of the source's own."""
     headers = tuple(header for header in origin.headers if header[0] != "Content-Type")
     return replace(target, headers=headers + target.headers, context=origin.context)
-
-
-def normalise(link: str, base: str, encoding: str = "utf-8") -> str | None:
-    """A link as one absolute URL, however it was spelt; None if it leads to no web page."""
-    return (
-        link if encoding == "utf-8" and _NORMAL.fullmatch(link) else _rebuilt(link, base, encoding)
-    )
-
-
-def _rebuilt(link: str, base: str, encoding: str) -> str | None:
-    try:
-        url = urlsplit(urljoin(base, link.strip()))
-        if url.scheme not in _USUAL_PORTS or not url.hostname:
-            return None
-        host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname.encode("idna").decode()
-        port = "" if url.port in (None, _USUAL_PORTS[url.scheme]) else f":{url.port}"
-    except ValueError:
-        return None
-    path = quote(url.path or "/", _URL_SYNTAX, errors="surrogateescape")
-    query = quote(url.query, _URL_SYNTAX, encoding, errors="xmlcharrefreplace")
-    return f"{url.scheme}://{host}{port}{path}" + (f"?{query}" if query else "")
 
 
 def _encoded(parameters: Mapping[str, str], values: Mapping[str, Value], encoding: str) -> str:

@@ -14,9 +14,9 @@ from urllib.parse import quote, quote_plus, urlsplit
 from marketday.config import template
 from marketday.errors import PageError, UsageError
 from marketday.extract.encoding import decompress
-from marketday.http.requests import normalise
 from marketday.messages import Request, Response
 from marketday.sources import RequestTemplate
+from marketday.urls import normalise
 
 _MIN_SECRET_LENGTH = 6
 """A shorter key cannot be told from a page's own text."""

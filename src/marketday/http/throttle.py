@@ -1,8 +1,7 @@
-"""How hard a crawl may press a site."""
+"""The rate limit for one host, and the pauses that it asks for."""
 
 import asyncio
 import time
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
@@ -10,14 +9,6 @@ from marketday.messages import Response
 
 _MAX_SLOWDOWN = 16
 """How many times slower than its rate a struggling site is asked."""
-
-
-@dataclass(frozen=True, slots=True)
-class FetchSettings:
-    rate: float
-    concurrency: int
-    retries: int
-    timeout: float
 
 
 class Throttle:

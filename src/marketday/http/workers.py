@@ -1,14 +1,12 @@
 """A client's share of a site, handed to another process."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from yarl import URL
 
-from marketday.http.client import Client, Recorder
+from marketday.http.client import Client, FetchSettings, Recorder
 from marketday.http.network import Network, Robots
 from marketday.http.secrets import Secrets
-from marketday.http.throttle import FetchSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +14,6 @@ class WorkerConfig:
     url: str
     settings: FetchSettings
     secrets: Secrets
-    also_accepted: Collection[int]
-    stays_on_site: bool
     robots: Robots | None
     cookies: dict[str, str]
     pause: float
@@ -29,8 +25,6 @@ class WorkerConfig:
             self.settings,
             self.secrets,
             recorder,
-            also_accepted=self.also_accepted,
-            stays_on_site=self.stays_on_site,
         )
         host = client.host(self.url)
         host.robots = self.robots
@@ -48,8 +42,6 @@ def split_across_workers(client: Client, count: int, url: str) -> list[WorkerCon
         url,
         replace(settings, rate=rate, concurrency=settings.concurrency // count),
         client.secrets,
-        client.also_accepted,
-        client.stays_on_site,
         host.robots if isinstance(host.robots, Robots) else None,
         {name: kept.value for name, kept in client.cookies.filter_cookies(URL(url)).items()},
         host.throttle.paused_for + step,

@@ -8,7 +8,8 @@ from typing import Self
 from marketday.config import template
 from marketday.extract.layout import Layout, Pick
 from marketday.infer_source.sampler import Sample
-from marketday.sources import Follow, Paging, RequestTemplate, Source, Step
+from marketday.paginators.paging import Paging
+from marketday.sources import Follow, RequestTemplate, Source, Step
 
 
 def in_text(pattern: str | None = None) -> Pick:

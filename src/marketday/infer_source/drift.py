@@ -10,20 +10,20 @@ from zoneinfo import ZoneInfo
 
 from marketday.clean import Vocabulary
 from marketday.config import toml
-from marketday.config.settings import Settings
+from marketday.crawler.clients import source_client
 from marketday.crawler.fetcher import Fetcher, PageJob, PageReader
+from marketday.crawler.options import CrawlOptions
 from marketday.crawler.page_summary import read_page
 from marketday.crawler.planner import CrawlPlanner
 from marketday.crawler.resume import ResumeCache
 from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
 from marketday.extract.layout import Layout, Pick
-from marketday.http import Client, FetchSettings, Network, Secrets
+from marketday.http import Network, NullRecorder
 from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_source import toml_writer
 from marketday.infer_source.inspect import about, cleaned_rows
 from marketday.infer_source.paging import totals
-from marketday.infer_source.probe import NullRecorder
 from marketday.infer_source.result import Inspection
 from marketday.infer_source.sampler import Sample
 from marketday.infer_source.toml_writer import as_toml, differences
@@ -72,23 +72,12 @@ class _FirstPageFetcher(Fetcher):
         return super().read(page_request, response, ref)
 
 
-def first_page(source: Source, settings: Settings, archive: Archive) -> FirstPage:
+def first_page(source: Source, options: CrawlOptions, archive: Archive) -> FirstPage:
     """Nothing is added to the archive."""
-    fetch_settings = FetchSettings(
-        settings.rate, settings.concurrency, settings.retries, settings.timeout
-    )
-    secrets = Secrets(source.request, source.variables, source.steps)
     with Network() as network:
-        client = Client(
-            network,
-            fetch_settings,
-            secrets,
-            NullRecorder(),
-            also_accepted=source.request.empty,
-            stays_on_site=bool(source.follow),
-        )
-        scout = _FirstPageFetcher(source, client, None, Tally(source.name, counted=False))
-        reader = PageReader(scout, ResumeCache(archive, records=(), again=()))
+        client = source_client(source, options, network, NullRecorder())
+        fetcher = _FirstPageFetcher(source, client, None, Tally(source.name, counted=False))
+        reader = PageReader(fetcher, ResumeCache(archive, records=(), again=()))
         try:
             findings = CrawlPlanner(reader, (), order_doubted=False).findings(TargetDays())
             missing = next((finding for finding in findings if isinstance(finding, Missing)), None)
@@ -103,7 +92,7 @@ def diagnose(
     store: Store,
     hints: Hints,
     vocabulary: Vocabulary,
-    settings: Settings,
+    options: CrawlOptions,
     *,
     write: Path | None,
     force: bool,
@@ -113,7 +102,7 @@ def diagnose(
         toml_writer.check(write, force=force)
     with about(source.name):
         asked = source.served_from(base_url) if base_url else source
-        first = first_page(asked, settings, store.archive(source.name))
+        first = first_page(asked, options, store.archive(source.name))
     if not (fault := _fault(first, source, vocabulary)):
         rows = cleaned_rows([first.read(source)], source.name, vocabulary)
         return Inspection(*rows, (), (), differences=())
@@ -124,9 +113,9 @@ def diagnose(
     ]
     if read and _layout(mended) != _layout(source):
         until = max(read).astimezone(ZoneInfo(source.timezone)).date()
-        ref = [old for old in source.earlier if old.until != until]
+        others = [old for old in source.earlier if old.until != until]
         old = Earlier.model_construct(until=until, **_layout(source))
-        mended = mended.model_copy(update={"earlier": (*ref, old)})
+        mended = mended.model_copy(update={"earlier": (*others, old)})
     text = as_toml(mended.model_copy(update={"checked": None}), _HEADING, {})
     mended = toml.validate(Source, tomllib.loads(text), "The proposed definition")
     changes = tuple(differences(source, mended))

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from marketday.errors import MarketdayError, PageError
-from marketday.http.requests import normalise
 from marketday.infer_layout import Guess, NoPrices
 from marketday.infer_source.draft import RequestPlan
 from marketday.infer_source.links import common_layout, follow, site_walk, url_patterns
@@ -13,6 +12,7 @@ from marketday.infer_source.paging.detect import find_pager
 from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.messages import Request
+from marketday.urls import normalise
 
 
 class Exploration(NamedTuple):

@@ -1,15 +1,15 @@
 """Fetches pages as politely as a crawl does, and keeps none of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
 from marketday.extract.encoding import detect
-from marketday.http import Client, FetchSettings, Network, Secrets
+from marketday.http import Client, FetchSettings, Network, NullRecorder, Secrets
 from marketday.infer_layout import Guess
-from marketday.messages import RecordRef, Request, Response
+from marketday.messages import Request, Response
 
 _PROBE_RETRIES = 2
 _WALK_SECONDS = 30
@@ -28,14 +28,6 @@ class ProbedPage:
     encoding: str
 
 
-class NullRecorder:
-    def keep(self, request: Request, response: Response) -> RecordRef:
-        return RecordRef("", "", 0, 0)
-
-    def keep_unanswered(self, request: Request) -> None:
-        pass
-
-
 class ProbeClient:
     def __init__(
         self,
@@ -43,12 +35,8 @@ class ProbeClient:
         settings: FetchSettings,
         secrets: Secrets,
         guess: Callable[[Document], Guess],
-        *,
-        stays_on_site: bool = False,
     ) -> None:
-        self._client = Client(
-            network, settings, secrets, NullRecorder(), stays_on_site=stays_on_site
-        )
+        self._client = Client(network, settings, secrets, NullRecorder())
         self._secrets, self._guess = secrets, guess
         affordable = int(settings.rate * _WALK_SECONDS) or _MAX_PAGES
         self.budget = min(max(affordable, _MIN_PAGES), _MAX_PAGES)
@@ -57,7 +45,9 @@ class ProbeClient:
     def on_site(self) -> "ProbeClient":
         """One that follows no redirect to another site."""
         network, settings = self._client.network, self._client.settings
-        return ProbeClient(network, settings, self._secrets, self._guess, stays_on_site=True)
+        return ProbeClient(
+            network, replace(settings, stays_on_site=True), self._secrets, self._guess
+        )
 
     def fetch(self, request: Request, read: Callable[[Response], T], *, probe: bool = True) -> T:
         """A probe may well lead nowhere, so it is given up sooner."""

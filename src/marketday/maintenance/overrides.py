@@ -51,7 +51,7 @@ class Overrides:
             named = (first + timedelta(days=n) for n in range((last - first).days + 1))
             if not (days := [day for day in named if _is_in_trouble(day, ledger, state)]):
                 raise UsageError(
-                    f"{self.name} has {format_range(first, last)} in full: there is nothing to accept."
+                    f"{self.name} has all of {format_range(first, last)}: nothing to accept."
                 )
             if shrunk := [day for day in days if day in state.shrunk]:
                 history = ArchiveIndex.of(archive.scan())

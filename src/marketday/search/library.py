@@ -17,7 +17,8 @@ from marketday.errors import MarketdayError, UsageError
 from marketday.search import sync
 from marketday.search.index import BULLETINS, Index, UnusableIndex
 from marketday.search.query import Query, Synonyms, clauses, synonyms
-from marketday.search.results import Article, ArticleInfo, Changes, Hit, hits
+from marketday.search.ranking import hits
+from marketday.search.results import Article, ArticleInfo, Changes, Hit
 from marketday.search.sqlite.backend import Embedded
 from marketday.search.sync import Wanted
 from marketday.store import Store, translate_errors

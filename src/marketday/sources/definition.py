@@ -25,9 +25,14 @@ from marketday.config.validators import (
 )
 from marketday.errors import UsageError
 from marketday.extract.layout import Layout, Pick
+from marketday.paginators import PAGINATORS
+from marketday.paginators.paging import Paging
 from marketday.sources.calendar import Calendar
 
-_OWN_PLACEHOLDERS = {"page", "offset", "cursor", "size", "date", "from", "to", "list", "place"}
+_OWN_PLACEHOLDERS = {
+    *("size", "date", "from", "to", "list", "place"),
+    *(paginator.placeholder for paginator in PAGINATORS.values() if paginator.placeholder),
+}
 
 
 class RequestTemplate(Section):
@@ -89,39 +94,6 @@ class Follow(Section):
     most_pages: PositiveInt = 100_000
 
 
-class Paging(Section):
-    """How a list is divided into pages, and what it says of its own length."""
-
-    by: Literal["none", "page", "offset", "cursor", "link", "postback"] = "none"
-    first: int | None = None
-    size: PositiveInt | None = None
-    order: Literal["newest-first"] | None = None
-    total: Pick | None = None
-    pages: Pick | None = None
-    number: Pick | None = None
-    next: Pick | None = None
-    cap: PositiveInt | None = None
-    """The site shows no more rows than this, however many match."""
-
-    @property
-    def is_numbered(self) -> bool:
-        return self.by in ("page", "offset")
-
-    @property
-    def is_chained(self) -> bool:
-        return self.by in ("cursor", "link", "postback")
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.is_numbered and not self.size:
-            raise ValueError("give size, the number of rows on a full page")
-        if self.by == "cursor" and not self.next:
-            raise ValueError("give next, which says where the next page's cursor is")
-        if self.by == "postback" and self.next and not self.next.css:
-            raise ValueError("next must be the css of the link or button to press")
-        return self
-
-
 @dataclass(frozen=True, slots=True)
 class SourceInfo:
     name: str
@@ -171,10 +143,14 @@ class Source(Layout):
             raise ValueError(
                 f'"{min(taken)}" is a name that marketday fills itself; choose another'
             )
-        used, by = self.request.placeholders, self.paging.by
-        if by in ("page", "offset", "cursor") and by not in used:
-            raise ValueError(f'paging.by is "{by}", so the request needs {{{by}}}')
-        known |= {by, "size", "date", "from", "to"}
+        used = self.request.placeholders
+        if needed := self.paging.paginator.placeholder:
+            if needed not in used:
+                raise ValueError(
+                    f'paging.by is "{self.paging.by}", so the request needs {{{needed}}}'
+                )
+            known.add(needed)
+        known |= {"size", "date", "from", "to"}
         _require_values("request", used, known)
         for field, pick in self.values.items():
             _require_values(f"values.{field}", template.placeholders(pick.text), known)
@@ -195,8 +171,9 @@ class Source(Layout):
             raise ValueError("the request has {date}, so give dates.earliest, the site's first day")
         if self.dates and not self.takes_dates:
             raise ValueError("[dates] needs {date}, or {from} and {to}, in the request")
-        if self.follow and self.paging.by not in ("none", "link", "postback"):
-            raise ValueError('with [follow], paging.by is "none", "link" or "postback"')
+        if self.follow and self.paging.paginator.placeholder:  # a link has no placeholder to fill
+            usable = [f'"{name}"' for name, kind in PAGINATORS.items() if not kind.placeholder]
+            raise ValueError(f"with [follow], paging.by is one of {', '.join(usable)}")
         return self
 
     @property
@@ -219,7 +196,7 @@ class Source(Layout):
     @property
     def is_one_page(self) -> bool:
         """Whether one response, to the same request every time, holds all that the site has."""
-        return self.paging.by == "none" and not (self.takes_dates or self.has_many_lists)
+        return not (self.paging.paginator.is_paged or self.takes_dates or self.has_many_lists)
 
     def today(self) -> date:
         return datetime.now(ZoneInfo(self.timezone)).date()

@@ -4,16 +4,19 @@ from datetime import date
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from io import BytesIO
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from marketday.errors import Cause, PageError
 from marketday.extract import compression, size_checks
-from marketday.extract.document import Document
 from marketday.extract.formats import xml
 from marketday.extract.grid import Grid, Numeral, header_key
 from marketday.extract.layout import Table
 from marketday.extract.spans import fill_merged, whole_number
 from marketday.limits import MAX_COLSPAN
+
+if TYPE_CHECKING:
+    from marketday.extract.document import Document
 
 _OLE = b"\xd0\xcf\x11\xe0"
 _NAMESPACE = "urn:schemas-microsoft-com:office:spreadsheet"
@@ -93,7 +96,7 @@ def _text(value: object) -> str:
     return str(value).replace("\ufeff", "").strip()
 
 
-def read(document: Document, table: Table) -> list[Grid]:
+def read(document: "Document", table: Table) -> list[Grid]:
     filled = [sheet for sheet in document.sheets if any(map(any, sheet.rows))]
     matches = [sheet for sheet in filled if _is_named(sheet.title, table.at or "*")]
     if found := matches if table.all else matches[table.nth - 1 : table.nth]:

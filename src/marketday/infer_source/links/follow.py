@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
-from marketday.http.links import canonical_url
 from marketday.infer_layout import NoPrices
 from marketday.infer_source.draft import RequestPlan
 from marketday.infer_source.links import url_patterns
@@ -12,7 +11,9 @@ from marketday.infer_source.links.site_walk import LinkNode, SiteWalk, is_sound
 from marketday.infer_source.paging import has_more, totals
 from marketday.infer_source.paging.detect import capped, find_pager
 from marketday.infer_source.sampler import Sample, Sampler
-from marketday.sources import Follow, Paging, RequestTemplate
+from marketday.paginators.paging import Paging
+from marketday.sources import Follow, RequestTemplate
+from marketday.urls import canonical_url
 
 MAX_DEPTH = 20
 _NAMED = 3

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from marketday import urls
 from marketday.errors import PageError
 from marketday.http import links
 from marketday.infer_layout import NoPrices
 from marketday.infer_source.links import url_patterns
 from marketday.infer_source.paging import controls, phrases
-from marketday.infer_source.paging.parameters import with_parameter
 from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.sources import Follow
 
@@ -30,7 +30,7 @@ class LinkNode:
 
     @property
     def address(self) -> str:
-        return links.path_and_query(self.url)
+        return urls.path_and_query(self.url)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,18 +41,18 @@ class SiteWalk:
 
 
 def tour(start: ProbedPage, url: str, depth: int, visitor: ProbeClient) -> SiteWalk:
-    stops = {links.canonical_url(url): LinkNode(url, visit=start)}
+    stops = {urls.canonical_url(url): LinkNode(url, visit=start)}
     waiting: list[LinkNode] = []
     drop: set[str] = set()
     kinds: Counter[object] = Counter()
-    stop = stops[links.canonical_url(url)]
+    stop = stops[urls.canonical_url(url)]
     while True:
         for link, turns_page in _onward(stop, drop):
             level = stop.level + (not turns_page)
-            if level <= depth and (key := links.canonical_url(link)) not in stops:
+            if level <= depth and (key := urls.canonical_url(link)) not in stops:
                 stops[key] = LinkNode(link, stop.hops + 1, level)
                 waiting.append(stops[key])
-            if (found := stops.get(links.canonical_url(link))) and found.hops > stop.hops:
+            if (found := stops.get(urls.canonical_url(link))) and found.hops > stop.hops:
                 found.referrers.append(stop)
         if not waiting or kinds.total() >= visitor.budget:
             return SiteWalk(list(stops.values()), tuple(sorted(drop)))
@@ -87,10 +87,4 @@ def _onward(stop: LinkNode, drop: set[str]) -> list[tuple[str, bool]]:
     pager = {c.url for c in controls.on(document, "html", encoding) if c.role in _PAGER_ROLES}
     if not isinstance(visit.guess, NoPrices):
         found = [link for link in found if link not in pager]
-    return [(_without(link, drop), link in pager) for link in found]
-
-
-def _without(url: str, names: set[str]) -> str:
-    for name in names:
-        url = with_parameter(re.sub(f";{name}=[^/;?]*", "", url), name, None)
-    return url
+    return [(urls.without_parameters(link, drop), link in pager) for link in found]

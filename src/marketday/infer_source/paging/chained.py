@@ -10,13 +10,15 @@ from marketday.extract.layout import Pick
 from marketday.http import requests
 from marketday.infer_source import draft
 from marketday.infer_source.draft import RequestPlan
-from marketday.infer_source.paging import controls, has_more, phrases
-from marketday.infer_source.paging.parameters import with_parameter
-from marketday.infer_source.paging.totals import cursors, declared, path_name
+from marketday.infer_source.paging import has_more, phrases
+from marketday.infer_source.paging.json_scalars import cursors, path_name
+from marketday.infer_source.paging.next_selector import next_selectors
+from marketday.infer_source.paging.totals import declared
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.messages import Request
-from marketday.paginators import next_page
-from marketday.sources import Paging, RequestTemplate
+from marketday.paginators.paging import Paging
+from marketday.sources import RequestTemplate
+from marketday.urls import without_parameters
 
 
 def by_chain(url: str, given: Sample, sampler: Sampler) -> RequestPlan | None:
@@ -45,7 +47,7 @@ def _ways(url: str, start: Sample) -> Iterator[tuple[RequestTemplate, Paging]]:
     for control in start.controls:
         if control.path and control.role == "next":
             yield call, Paging(by="link", next=Pick(json=control.path))
-    for selector, control in controls.onward(start):
+    for selector, control in next_selectors(start):
         if control.url:
             yield call, Paging(by="link", next=draft.pick_at(selector, "href"))
         elif control.role != "number":
@@ -54,7 +56,7 @@ def _ways(url: str, start: Sample) -> Iterator[tuple[RequestTemplate, Paging]]:
         yield call, Paging(by="postback")
     for path in cursors(start.document) if start.format == "json" else ():
         for name in _cursor_names(url, path_name(path)):
-            keys = {"url": with_parameter(url, name, None), "query": {name: "{cursor}"}}
+            keys = {"url": without_parameters(url, [name]), "query": {name: "{cursor}"}}
             yield call.model_copy(update=keys), Paging(by="cursor", next=Pick(json=path))
 
 
@@ -107,7 +109,7 @@ def _one_page(plan: RequestPlan, second: Sample | None) -> RequestPlan | None:
 
 def _after(plan: RequestPlan, page: Sample, number: int) -> Request | None:
     try:
-        way = next_page(page.document, plan.paging, number, page.encoding)
+        way = plan.paging.paginator.next_page(page.document, number, page.encoding)
     except PageError:
         return None
     return requests.build(plan.request, {"cursor": way}) if isinstance(way, str) else way

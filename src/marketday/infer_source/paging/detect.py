@@ -7,19 +7,14 @@ from itertools import pairwise
 from marketday.extract.layout import Pick
 from marketday.infer_source import draft
 from marketday.infer_source.draft import RequestPlan
-from marketday.infer_source.paging import controls, has_more, parameters, totals
+from marketday.infer_source.paging import has_more, parameters, totals
 from marketday.infer_source.paging.chained import by_chain
+from marketday.infer_source.paging.next_selector import next_selectors
 from marketday.infer_source.paging.numbered import by_number
 from marketday.infer_source.sampler import Sample, Sampler
-from marketday.sources import Paging, RequestTemplate
+from marketday.paginators.paging import Paging
+from marketday.sources import RequestTemplate
 
-_WAYS = {
-    "page": "by their number",
-    "offset": "by the offset of their first row",
-    "link": "by the link to the next",
-    "cursor": "by the cursor that each gives",
-    "postback": "by posting the page's form",
-}
 _COUNTS = {"total": "its total", "pages": "its number of pages", "number": "each page's number"}
 
 
@@ -28,7 +23,7 @@ def find_pager(url: str, given: Sample, sampler: Sampler, *, numbered: bool = Tr
     candidates = parameters.candidates(url, given, has_more=bool(sign)) if numbered else []
     plans = (by_number(slot, given, sampler) for slot in candidates)
     if plan := next(filter(None, plans), None) or by_chain(url, given, sampler):
-        return _checked_against_total(_with_order(_with_picks(_translating_errors(plan))))
+        return _checked_against_total(_with_order(_with_picks(_with_reason(plan))))
     alone = RequestPlan(
         RequestTemplate(url=url, encoding=sampler.encoding), Paging(), {1: given}, len(given)
     )
@@ -38,24 +33,30 @@ def find_pager(url: str, given: Sample, sampler: Sampler, *, numbered: bool = Tr
     return _with_picks(alone.noting("paging", "No pager was found: the page is the whole list."))
 
 
-def _translating_errors(plan: RequestPlan) -> RequestPlan:
+def _with_reason(plan: RequestPlan) -> RequestPlan:
     paging, last = plan.paging, max(plan.pages)
     size = f" of {paging.size:,} rows" if paging.size else ""
     end = "the last" if plan.total else "not the last"
     checked = f"Checked on {len(plan.pages):,} of them, up to page {last:,}, which is {end}."
-    return plan.noting("paging.by", f"Pages{size} are found {_WAYS[paging.by]}. {checked}")
+    return plan.noting(
+        "paging.by", f"Pages{size} are found {paging.paginator.description}. {checked}"
+    )
 
 
 def _with_picks(plan: RequestPlan) -> RequestPlan:
     paging = plan.paging
-    first = (1 if paging.first is None else paging.first) if paging.by == "page" else None
+    first = paging.paginator.site_number(1) if paging.by == "page" else None
     found = totals.borne_out(plan.pages, plan.total, first)
     for key in found:
         value = f", {plan.total:,} rows" if key == "total" else ""
         plan = plan.noting(f"paging.{key}", f"The list declares {_COUNTS[key]}{value}.")
     if "total" not in found:
         plan = plan.noting("paging.total", "No total was borne out, so the proof is `exhausted`.")
-    if paging.is_numbered and "total" not in found and (pick := next(_next_picks(plan), None)):
+    if (
+        paging.paginator.is_numbered
+        and "total" not in found
+        and (pick := next(_next_picks(plan), None))
+    ):
         found["next"] = pick
         plan = plan.noting("paging.next", "Each page but the last leads to a next one.")
     return plan.paged(**found)
@@ -64,7 +65,7 @@ def _with_picks(plan: RequestPlan) -> RequestPlan:
 def _next_picks(plan: RequestPlan) -> Iterator[Pick]:
     start, last = plan.pages[1], max(plan.pages)
     found = [Pick(json=c.path) for c in start.controls if c.path and c.role == "next"]
-    found += [draft.pick_at(selector, "href") for selector, _ in controls.onward(start)]
+    found += [draft.pick_at(selector, "href") for selector, _ in next_selectors(start)]
     for pick in found:
         if all(bool(page.document.pick(pick)) == (n < last) for n, page in plan.pages.items()):
             yield pick

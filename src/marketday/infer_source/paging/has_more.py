@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from marketday.infer_source.paging import phrases, totals
+from marketday.infer_source.paging import json_scalars, phrases, totals
 from marketday.infer_source.paging.totals import Count
 from marketday.infer_source.sampler import Sample
 
@@ -43,7 +43,9 @@ def _ways_on(sample: Sample) -> Iterator[str]:
         is_an_end = control.role in ("first", "last") or control.number == 1
         if leads_on and control.is_worded and not is_an_end:
             yield "has a pager"
-    for path, text in totals.in_json(sample.document).items() if sample.format == "json" else ():
+    for path, text in (
+        json_scalars.in_json(sample.document).items() if sample.format == "json" else ()
+    ):
         is_set = text not in ("", "false", "0", "-1")
-        if is_set and phrases.MORE.fullmatch(phrases.letters(totals.path_name(path))):
+        if is_set and phrases.MORE.fullmatch(phrases.letters(json_scalars.path_name(path))):
             yield f'has a "{path}"'

@@ -9,7 +9,7 @@ from marketday.infer_source.draft import RequestPlan
 from marketday.infer_source.paging import totals
 from marketday.infer_source.paging.parameters import PageParameter
 from marketday.infer_source.sampler import Sample, Sampler
-from marketday.sources import Paging
+from marketday.paginators.paging import Paging
 
 _FAR = 2**20
 _By = Literal["page", "offset"]

@@ -4,18 +4,18 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from urllib.parse import quote_plus, unquote, urlsplit
+from urllib.parse import quote_plus, urlsplit
 
-from selectolax.lexbor import LexborNode
-
+from marketday import urls
 from marketday.config import template
+from marketday.extract.forms import form_fields
 from marketday.http import requests
-from marketday.http.requests import normalise
 from marketday.infer_source import draft
-from marketday.infer_source.paging import phrases, totals
+from marketday.infer_source.paging import json_scalars, phrases
 from marketday.infer_source.sampler import Sample
 from marketday.messages import Request
 from marketday.sources import RequestTemplate, Step
+from marketday.urls import normalise, with_parameter
 
 _PLACE = "{page}"
 _DIGITS = re.compile(r"%[0-9A-Fa-f]{2}|SECRET\.\w+|(\d+)")
@@ -49,14 +49,6 @@ def candidates(url: str, sample: Sample, *, has_more: bool) -> list[PageParamete
     site = {urlsplit(url).netloc, urlsplit(sample.url).netloc}
     distinct = (slot for n, slot in enumerate(slots) if slot not in slots[:n])
     return [slot for slot in distinct if urlsplit(slot.url).netloc in site]
-
-
-def with_parameter(url: str, name: str, value: str | None) -> str:
-    """The address with that parameter last; without it, if the value is None."""
-    path, _, query = url.partition("?")
-    kept = [pair for pair in query.split("&") if pair and unquote(pair.partition("=")[0]) != name]
-    query = "&".join(kept if value is None else [*kept, f"{name}={value}"])
-    return f"{path}?{query}" if query else path
 
 
 def _numbers(url: str) -> Iterator[tuple[str, int, str]]:
@@ -109,7 +101,7 @@ def _in_scripts(url: str, sample: Sample) -> Iterator[PageParameter]:
                     form.address(fields, sample.encoding), None, near, tokens, steps
                 )
     for before, after in _JOINED.findall(code):
-        link = requests.normalise(f"{before}PLACE{after}", sample.url, sample.encoding)
+        link = urls.normalise(f"{before}PLACE{after}", sample.url, sample.encoding)
         if link and before.endswith(("=", "_", "-", "/")) and not template.placeholders(link):
             if before.endswith("=") and phrases.is_place(name := _name(before)):
                 yield PageParameter(link.replace("PLACE", _PLACE), near=near)
@@ -124,13 +116,10 @@ def _unspoken(url: str, sample: Sample, has_more: bool) -> Iterator[PageParamete
     if sample.format != "json":
         names = phrases.USUAL_PLACES[:1] if has_more and not sample.links("next") else ()
     elif has_more or len(sample) % _ROUND == 0:
-        said = map(totals.path_name, totals.in_json(sample.document))
+        said = map(json_scalars.path_name, json_scalars.in_json(sample.document))
         usual = phrases.USUAL_PLACES if has_more else phrases.USUAL_PLACES[:2]
         names = (*filter(phrases.is_place, said), *usual)
     return (PageParameter(with_parameter(url, name, _PLACE)) for name in names)
-
-
-_UNSENT = ("submit", "button", "image", "reset", "file")
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,22 +168,8 @@ def forms_on(sample: Sample) -> Iterator[Form]:
     for form in sample.document.html.css("form"):
         action = normalise(form.attributes.get("action") or "", sample.url, sample.encoding)
         is_posted = (form.attributes.get("method") or "").lower() == "post"
-        # The parser empties a form that was opened between a table's rows.
-        holder = form if form.first_child else sample.document.html
-        values = dict(_values(holder.css("input[name], select[name]")))
+        values = dict(form_fields(form, sample.document))
         # Text in braces would be taken for a placeholder, or for the name of a key.
         texts = [*values, *values.values()]
         if action and not (template.placeholders(texts) or template.variables(texts)):
             yield Form(action, is_posted, values)
-
-
-def _values(nodes: list[LexborNode]) -> Iterator[tuple[str, str]]:
-    for node in nodes:
-        attributes = node.attributes
-        name, kind = attributes["name"] or "", (attributes.get("type") or "").lower()
-        if kind in _UNSENT or (kind in ("radio", "checkbox") and "checked" not in attributes):
-            continue
-        if node.tag != "select":
-            yield name, attributes.get("value") or ""
-        elif option := node.css_first("option[selected]") or node.css_first("option"):
-            yield name, option.attributes.get("value", option.text().strip()) or ""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from marketday.extract import Document, json_paths
 from marketday.extract.layout import Pick
 from marketday.infer_source import draft
 from marketday.infer_source.paging import phrases
+from marketday.infer_source.paging.json_scalars import in_json, path_name
 from marketday.infer_source.sampler import Sample
 
 _ANY_NUMBER = f"({phrases.NUMBER})"
@@ -129,36 +129,3 @@ def _like(text: str) -> str:
         r"\s*" if part.isspace() else r"\d[\d,.\s]*" if part[0].isdecimal() else re.escape(part)
         for part in re.findall(rf"\s+|{phrases.NUMBER}|[^\s\d]+", text)
     )
-
-
-_MAX_DEPTH = 4
-
-
-def in_json(document: Document) -> dict[str, str]:
-    """Each single value that is in no list, by its path."""
-    return dict(_walk(document.json, ()))
-
-
-def cursors(document: Document) -> list[str]:
-    """The paths of values that may say where the next page starts."""
-    return [
-        path
-        for path, text in in_json(document).items()
-        if text not in ("", "true", "false")
-        and (phrases.ONWARD.search(path) or phrases.TOKEN.search(path))
-        and not phrases.BACKWARD.search(path)
-    ]
-
-
-def path_name(path: str) -> str:
-    return path.rpartition(".")[2]
-
-
-def _walk(value: object, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        for key, child in value.items() if len(path) < _MAX_DEPTH else ():
-            # A path cannot spell a dot in a key, as in "@odata.nextLink".
-            if json_paths.steps(key) == [key]:
-                yield from _walk(child, (*path, key))
-    elif not isinstance(value, list):
-        yield ".".join(path), json_paths.text(value)

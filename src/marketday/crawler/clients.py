@@ -1,0 +1,29 @@
+"""The one place where a source's HTTP client is built."""
+
+from marketday.crawler.options import CrawlOptions
+from marketday.http import Client, FetchSettings, Network, Recorder, Secrets
+from marketday.sources import Source
+
+
+def source_client(
+    source: Source, options: CrawlOptions, network: Network, recorder: Recorder
+) -> Client:
+    """A client with the source's own rate, keys, accepted statuses and deadline."""
+    settings = FetchSettings(
+        rate=options.rate_of(source),
+        concurrency=options.settings.concurrency,
+        retries=options.settings.retries,
+        timeout=options.settings.timeout,
+        also_accepted=source.request.empty,
+        stays_on_site=bool(source.follow),
+    )
+    deadline = options.deadline_of(source).total_seconds() or None
+    client = Client(network, settings, source_secrets(source), recorder, deadline=deadline)
+    if settings.rate:  # sources that share a host keep to the slowest of their rates
+        client.host(source.request.url).throttle.at_least(1 / settings.rate)
+    return client
+
+
+def source_secrets(source: Source) -> Secrets:
+    """Raises UsageError if a variable that the source needs is not set."""
+    return Secrets(source.request, source.variables, source.steps)

@@ -1,0 +1,40 @@
+"""The `[paging]` section of a source's definition."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, PositiveInt, model_validator
+
+from marketday.config.toml import Section
+from marketday.errors import suggestion
+from marketday.extract.layout import Pick
+from marketday.paginators import PAGINATORS, Paginator
+
+
+def _check_paginator(name: str) -> str:
+    if name not in PAGINATORS:
+        raise ValueError(f'unknown way of paging "{name}". {suggestion(name, PAGINATORS)}')
+    return name
+
+
+class Paging(Section):
+    """How a list is divided into pages, and what it says of its own length."""
+
+    by: Annotated[str, AfterValidator(_check_paginator)] = "none"
+    first: int | None = None
+    size: PositiveInt | None = None
+    order: Literal["newest-first"] | None = None
+    total: Pick | None = None
+    pages: Pick | None = None
+    number: Pick | None = None
+    next: Pick | None = None
+    cap: PositiveInt | None = None
+    """The site shows no more rows than this, however many match."""
+
+    @property
+    def paginator(self) -> Paginator:
+        return PAGINATORS[self.by](self)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        self.paginator.validate()
+        return self

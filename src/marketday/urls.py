@@ -1,0 +1,81 @@
+"""URLs: making links absolute, comparing them, and editing their parameters."""
+
+import re
+from collections.abc import Collection
+from urllib.parse import quote, urljoin, urlsplit
+
+from w3lib.url import url_query_cleaner
+from yarl import URL
+
+_URL_SYNTAX = "%/:?&=@[]!$'()*+,;"
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+# A fast path: most URLs have nothing to escape, no default port and no dot segment.
+_NORMAL = re.compile(
+    r"https?://[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63})*(?::(?!80/|443/)(?:[1-9]\d{0,3}|[1-5]\d{4}))?"
+    r"(?:/[\w%,=~-][\w%,.=~-]*)+(?:\?[\w%&+,./:=~-]+)?",
+    re.ASCII,
+)
+
+
+def normalise(link: str, base: str, encoding: str = "utf-8") -> str | None:
+    """A link as the absolute URL that a browser would request; None if it is not HTTP.
+
+    The query is escaped in the page's `encoding`, which a site in GBK expects.
+    """
+    if encoding == "utf-8" and _NORMAL.fullmatch(link):
+        return link
+    return _rebuilt(link, base, encoding)
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def path_and_query(url: str) -> str:
+    parts = urlsplit(url)
+    return parts.path + (f"?{parts.query}" if parts.query else "")
+
+
+def is_on_site(url: str, site: str) -> bool:
+    here, there = (urlsplit(u).netloc.lower().removeprefix("www.") for u in (url, site))
+    return here == there
+
+
+def canonical_url(url: str) -> str:
+    """A key that is the same for every spelling of one page of a site.
+
+    Values of one name keep their order, because `?d=6&d=1` and `?d=1&d=6` may be two pages.
+    """
+    unescaped = URL(url)
+    pairs = filter(None, unescaped.raw_query_string.split("&"))
+    return f"{unescaped.raw_path}?{'&'.join(sorted(pairs, key=lambda p: p.partition('=')[0]))}"
+
+
+def without_parameters(url: str, names: Collection[str]) -> str:
+    """Drop parameters from the query, and from the path (`;jsessionid=…`). Escapes are kept."""
+    path, mark, query = url.partition("?")
+    for name in names:
+        path = re.sub(f";{re.escape(name)}=[^/;]*", "", path)
+    spellings = [*names, *map(quote, names)]
+    return url_query_cleaner(path + mark + query, spellings, remove=True, unique=False)
+
+
+def with_parameter(url: str, name: str, value: str) -> str:
+    """Set a parameter, as the last one. `value` is not escaped, so it may be a placeholder."""
+    url = without_parameters(url, [name])
+    return f"{url}{'&' if '?' in url else '?'}{name}={value}"
+
+
+def _rebuilt(link: str, base: str, encoding: str) -> str | None:
+    try:
+        url = urlsplit(urljoin(base, link.strip()))
+        if url.scheme not in _DEFAULT_PORTS or not url.hostname:
+            return None
+        host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname.encode("idna").decode()
+        port = "" if url.port in (None, _DEFAULT_PORTS[url.scheme]) else f":{url.port}"
+    except ValueError:
+        return None
+    path = quote(url.path or "/", _URL_SYNTAX, errors="surrogateescape")
+    query = quote(url.query, _URL_SYNTAX, encoding, errors="xmlcharrefreplace")
+    return f"{url.scheme}://{host}{port}{path}" + (f"?{query}" if query else "")
