@@ -1,4 +1,4 @@
-"""A list in memory that misbehaves and is edited while it is read, for testing the proof alone."""
+"""An in-memory list that can fail and change while it is read, to test the proof without HTTP."""
 
 import random
 from collections import Counter, defaultdict
@@ -26,7 +26,7 @@ def day(age):
 
 
 def rows_of(*counts):
-    """A newest-first list with so many distinct rows on each day."""
+    """A newest-first list with the given number of distinct rows on each day."""
     return [(day(age), n) for age, count in enumerate(counts) for n in range(count)]
 
 
@@ -38,16 +38,23 @@ def by_day(rows):
 
 
 class SimulatedList:
-    """Rows are (day, anything). `faults[page]` and `edits[request]` are functions to apply."""
+    """A `Listing` whose rows are (day, anything) tuples.
+
+    - `faults[page]` lists functions that each corrupt one response, such as `short` below.
+    - `edits[n]` is a function that changes the rows after `n` requests.
+    - `broken_pages` always fail.
+    - `past_end` is the response past the last page: "repeat", "wrap", "empty" or "404".
+    - `cap` is the largest page size that the server allows.
+    """
 
     def __init__(self, rows, size, *, total=True, ids=False, past_end="repeat", cap=None, seed=0):
         self.rows, self.size, self.total, self.ids = list(rows), size, total, ids
         self.past_end, self.cap, self.retries = past_end, cap, 4
         self.chained = False
         self.random = random.Random(seed)
-        self.faults, self.edits, self.dead = defaultdict(list), {}, set()
+        self.faults, self.edits, self.broken_pages = defaultdict(list), {}, set()
         self.history = [by_day(self.rows)]
-        self.asked, self.served, self.notes = [], {}, []
+        self.requested, self.served, self.notes = [], {}, []
 
     def describe(self, number):
         return f"page {number}"
@@ -79,21 +86,21 @@ class SimulatedList:
                 page_request.check(summary := self._serve(page_request))
                 return summary
             except PageError as error:
-                lost = PageFailure.of(error)
-        return lost
+                failure = PageFailure.of(error)
+        return failure
 
     def _serve(self, page_request):
-        if edit := self.edits.get(len(self.asked)):
+        if edit := self.edits.get(len(self.requested)):
             edit(self.rows)
             self.history.append(by_day(self.rows))
-        self.asked.append(page_request.number)
-        assert len(self.asked) < 20_000, "the crawl does not end"
-        if page_request.number in self.dead:
-            raise PageError("is dead")
+        self.requested.append(page_request.number)
+        assert len(self.requested) < 20_000, "the crawl does not end"
+        if page_request.number in self.broken_pages:
+            raise PageError("is broken")
         shown, rows = self.page(page_request.number, page_request.size)
         if self.faults[page_request.number]:
             shown, rows = self.faults[page_request.number].pop()(self, page_request, rows)
-        record = RecordRef(str(len(self.asked)), "", 0, 0)
+        record = RecordRef(str(len(self.requested)), "", 0, 0)
         self.served[record] = rows
         row_hashes = [hash(row) for row in rows]
         return PageSummary(
@@ -121,12 +128,13 @@ def other_page(number):
 
 
 def unstable(site, page_request, rows):
+    """An unstable sort: the previous page's last row appears in place of this page's first."""
     before = site.page(max(page_request.number - 1, 1), page_request.size)[1]
     return page_request.number, before[-1:] + rows[1:] if page_request.number > 1 and rows else rows
 
 
-class Outcome:
-    """What a crawl of a simulated list found. `published` holds every version of every day."""
+class ProofResult:
+    """Runs the proof on a simulated list. `published` holds every version of every day."""
 
     def __init__(self, site, wanted=None, **rules):
         read = read_chained if site.chained else read_numbered

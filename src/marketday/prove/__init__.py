@@ -1,7 +1,29 @@
-"""Which days are complete, and what to fetch next. Pure: pages come through a `Listing`."""
+"""The completeness proof: decides which pages to read, and which market days are complete.
+
+This package does no I/O. It reads pages through a `Listing`, which the crawler provides, and it
+yields findings (`findings.py`), such as `Proven` days and `Missing` days. docs/completeness.md
+describes the same rules for users.
+
+There is one algorithm for each kind of site:
+
+- `numbered.py`: any page of the list can be requested by its number. Start reading here. It uses
+  `length.py`, `tracker.py`, `page_map.py`, `conflicts.py` and `day_ranges.py`.
+- `chained.py`: each page gives the link or cursor of the next one.
+- `dated.py`: the site filters by date, so each range of days is a separate list.
+- `combined.py`: the rows of one day are spread over many lists.
+
+Terms used in all of them:
+
+- A *list* is the rows that one query returns, over all its pages.
+- The *total* is the number of rows in a list. Many sites declare it on every page.
+- A *position* is the index of a row in the whole list. The top row has position 0.
+- A list *rolls* if the site drops old rows from the end as it adds new rows at the top.
+- A *settled* day is already stored, and is not read again unless its row count has changed.
+"""
 
 from marketday.prove.chained import read_chained
-from marketday.prove.dated import read_combined, read_dated, read_periods
+from marketday.prove.combined import read_combined
+from marketday.prove.dated import read_dated, read_periods
 from marketday.prove.errors import PageUnavailable
 from marketday.prove.findings import (
     Finding,

@@ -1,138 +1,139 @@
-"""Proves the days of a site that filters by date, so that each range of days is a list."""
+"""Proves the days of a site that filters by date, where each range of days is a separate list.
 
-from collections import Counter
+This module only chooses the ranges. Each list is proven by another algorithm, through `Filter`.
+
+If the site declares a total for any range, `read_dated` reads the new days, and then requests only
+the total of the stored days. If that equals the store's count, they are skipped. Otherwise the
+range is split in half and each half is counted, until the changed days are found and read. If the
+site gives no usable totals, `read_periods` reads the ranges that the crawler has chosen.
+
+In both cases, a range that fails in a way that a shorter list might avoid (it reaches the site's
+cap, or its order is unstable) is split and tried again, down to a single day. The parts of a split
+always cover the whole range, so no day is lost between them.
+"""
+
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 from typing import Protocol
 
-from marketday.prove.findings import (
-    Finding,
-    Missing,
-    Proven,
-    Searched,
-    TargetDays,
-    Unchanged,
-    joined,
-)
+from marketday.prove.combined import MAX_CONSECUTIVE_FAILED_LISTS
+from marketday.prove.findings import Finding, Missing, Proven, Searched, TargetDays, Unchanged
 from marketday.prove.periods import Period
+from marketday.schema import format_range
+
+log = logging.getLogger(__name__)
 
 _DAY = timedelta(days=1)
 
 
 class Filter(Protocol):
+    """A site that can be queried for a range of days."""
+
     def prove(self, wanted: TargetDays) -> Iterator[Finding]:
         """Prove the list of those days."""
 
     def count(self, wanted: TargetDays) -> int | None:
-        """The site's total for those days; None if it cannot be had, or the filter was ignored."""
+        """The site's total for those days; None if it is unavailable or the filter was ignored."""
 
     def narrowable(self) -> Period | None:
-        """The days that the site may have; None if asking for fewer would not shorten a list."""
+        """The days that the site may have; None if a shorter range would not shorten the list."""
 
 
 def read_dated(site: Filter, wanted: TargetDays) -> Iterator[Finding]:
-    """Read what is newer than the settled days, then find any of those that changed."""
+    """Read the days after the last settled day, then find and read the older days that changed."""
     settled = list(wanted.settled())
     if not settled:
-        yield from _read(site, wanted)
+        yield from _read_range(site, wanted)
         return
     if settled[-1] < wanted.last:
-        yield from _read(site, wanted.within(settled[-1] + _DAY, wanted.last))
-    yield from _recount(site, wanted.within(wanted.first, settled[-1]))
+        yield from _read_range(site, wanted.within(settled[-1] + _DAY, wanted.last))
+    yield from _read_changed_days(site, wanted.within(wanted.first, settled[-1]))
 
 
 def read_periods(site: Filter, periods: Iterable[Period], oldest: date) -> Iterator[Finding]:
-    """Read periods in full, newest first, and stop if the site no longer answers."""
-    lost_in_a_row = 0
+    """Read each period in full. They must come newest first, and go back to the day `oldest`."""
+    consecutive_failures = 0
     for first, last in periods:
-        if lost_in_a_row == LOST_IN_A_ROW:
-            yield Missing(oldest, last, f"the crawl stopped after {LOST_IN_A_ROW} lists had failed")
+        if consecutive_failures == MAX_CONSECUTIVE_FAILED_LISTS:
+            reason = f"the crawl stopped after {consecutive_failures} lists failed in a row"
+            yield Missing(oldest, last, reason)
             return
-        whole = True
-        for finding in _read(site, TargetDays(first, last)):
-            whole &= not isinstance(finding, Missing)
+        complete = True
+        for finding in _read_range(site, TargetDays(first, last)):
+            complete &= not isinstance(finding, Missing)
             yield finding
-        lost_in_a_row = 0 if whole else lost_in_a_row + 1
-        if whole:
+        consecutive_failures = 0 if complete else consecutive_failures + 1
+        if complete:
             yield Searched(first, last)
 
 
-def _recount(site: Filter, wanted: TargetDays) -> Iterator[Finding]:
-    """Halve the settled days, oldest first, until each half's count stands or it is read."""
-    pending = [wanted]
-    all_gone = wanted.first == date.min  # whether the site has dropped every day so far
+def _read_changed_days(site: Filter, target: TargetDays) -> Iterator[Finding]:
+    """Bisect the settled days, oldest first, until each part matches the store or is read."""
+    pending = [target]
+    at_oldest = target.first == date.min  # the site has no rows older than the current part
     while pending:
         part = pending.pop()
+        name = format_range(part.first, part.last)
         settled, count = part.settled(), site.count(part)
-        # A site in trouble may answer "no rows", so that answer is asked for twice.
-        if count == 0 and (count := site.count(part)) == 0:
-            continue
-        if count == sum(settled.values()) and not part.again():
+        stored = sum(settled.values())
+        if count == 0:  # a site in trouble may wrongly answer "no rows"
+            log.info("%s: the site counts no rows; requesting the count again", name)
+            if (count := site.count(part)) == 0:
+                continue
+        if count == stored and not part.again():
+            log.info("%s: skipped, because the count of %d rows matches the store", name, count)
             yield Unchanged(settled)
         elif count is None or len(settled) <= 1:
-            ends_site = all_gone and len(settled) == 1
-            for finding in _read(site, part):
-                if ends_site and isinstance(finding, Proven):
+            log.info("%s: reading this range, because %s", name, _why_not_skipped(part, count))
+            is_oldest_day = at_oldest and len(settled) == 1
+            for finding in _read_range(site, part):
+                if is_oldest_day and isinstance(finding, Proven):
                     finding = replace(finding, at_end=min(finding.days))
                 yield finding
         else:
             middle = list(settled)[len(settled) // 2]
+            why = _why_not_skipped(part, count)
+            log.info("%s: splitting this range at %s, because %s", name, middle, why)
             pending += [part.within(middle, part.last), part.within(part.first, middle - _DAY)]
             continue
-        all_gone = False
+        at_oldest = False
 
 
-def _read(site: Filter, wanted: TargetDays) -> Iterator[Finding]:
-    """Read a range of days, and narrow what is too wide to be had, down to one day a list."""
-    for finding in site.prove(wanted):
-        if isinstance(finding, Missing) and (parts := _narrowed(site, wanted, finding)):
+def _why_not_skipped(part: TargetDays, count: int | None) -> str:
+    if count is None:
+        return "the site gave no usable count"
+    if part.again():
+        return "it has days that are due to be read again"
+    return f"the site counts {count} rows and the store {sum(part.settled().values())}"
+
+
+def _read_range(site: Filter, target: TargetDays) -> Iterator[Finding]:
+    """Read a range of days. Where it is too wide, read shorter ranges, down to a single day."""
+    for finding in site.prove(target):
+        if isinstance(finding, Missing) and (parts := _shorter_ranges(site, target, finding)):
+            log.info(
+                "%s; splitting the range, and requesting %s",
+                finding.reason,
+                ", then ".join(format_range(part.first, part.last) for part in parts),
+            )
             for part in parts:
-                yield from _read(site, part)
-        elif isinstance(finding, Proven) and wanted.first > date.min:
-            yield replace(finding, at_end=None)  # it ends the range, not the site's list
+                yield from _read_range(site, part)
+        elif isinstance(finding, Proven) and target.first > date.min:
+            yield replace(finding, at_end=None)  # it is the end of the range, not of the history
         else:
             yield finding
 
 
-def _narrowed(site: Filter, wanted: TargetDays, missing: Missing) -> list[TargetDays]:
+def _shorter_ranges(site: Filter, target: TargetDays, missing: Missing) -> list[TargetDays]:
+    """The ranges in which to try the missing days again, newest first. Empty if none can help."""
     if not missing.too_wide or not (bounds := site.narrowable()):
         return []
-    if (missing.first, missing.last) != (wanted.first, wanted.last):
-        return [wanted.within(missing.first, missing.last)]
-    first, last = max(wanted.first, bounds[0]), min(wanted.last, bounds[1])
+    if (missing.first, missing.last) != (target.first, target.last):
+        return [target.within(missing.first, missing.last)]
+    first, last = max(target.first, bounds[0]), min(target.last, bounds[1])
     if first >= last:
         return []
     middle = first + (last - first) // 2
-    return [wanted.within(middle + _DAY, wanted.last), wanted.within(wanted.first, middle)]
-
-
-LOST_IN_A_ROW = 8
-
-
-def read_combined(lists: Iterable[Iterable[Finding]], wanted: TargetDays) -> Iterator[Finding]:
-    """Each list must be proven in one piece. Any may hold any day, so all or none are whole."""
-    proven: list[Proven] = []
-    reasons: list[str] = []
-    lost_in_a_row = 0
-    for findings in map(list, lists):
-        missing = [finding for finding in findings if isinstance(finding, Missing)]
-        if too_wide := [finding for finding in missing if finding.too_wide]:
-            yield Missing(wanted.first, wanted.last, too_wide[0].reason, too_wide=True)
-            return
-        proven += (finding for finding in findings if isinstance(finding, Proven))
-        reasons += (finding.reason for finding in missing)
-        lost_in_a_row = lost_in_a_row + 1 if missing else 0
-        if lost_in_a_row == LOST_IN_A_ROW:
-            break
-    if reasons:
-        yield Missing(wanted.first, wanted.last, joined(reasons))
-    elif proven:
-        rows: Counter[date] = Counter()
-        for part in proven:
-            rows.update(part.days)
-        # Each list rolls by itself, so a day is at risk from the end of the shortest one on.
-        shortest = max(min(part.days) for part in proven)
-        at_end = max((day for day in sorted(rows)[:-1] if day <= shortest), default=None)
-        spans = [span for part in proven for span in part.spans]
-        yield Proven(dict(rows), spans, proven[0].proof, min(part.at for part in proven), at_end)
+    return [target.within(middle + _DAY, target.last), target.within(target.first, middle)]

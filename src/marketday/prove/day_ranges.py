@@ -1,8 +1,20 @@
-"""A newest-first list, cut wherever the day is seen to change; and what to read of each part."""
+"""Divides a partly read, newest-first list into ranges of days, and plans what to read of each.
+
+In a newest-first list, the rows of one day are adjacent. So wherever two adjacent rows have been
+read and their days differ, there is a *day boundary*: all rows above it are newer than all rows
+below it. The positions between two boundaries hold every row of a range of days, and no other row.
+The distance between the boundaries is therefore the row count of those days, even if most of the
+rows are unread.
+
+This is what makes a later crawl cheap. If the count equals the store's, the range is skipped. If
+not, reading near its middle finds another boundary, which splits it in two. Repeating that finds
+one changed day, or the start of the requested days, in a logarithmic number of requests.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from enum import Enum, auto
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,8 +22,8 @@ from marketday.prove.findings import TargetDays
 from marketday.prove.page_map import Gap, PageMap, Segment
 
 
-class Run(NamedTuple):
-    """Rows seen side by side, all of one day."""
+class DayRows(NamedTuple):
+    """Adjacent rows that have been read, and that all have the same day."""
 
     start: int
     stop: int
@@ -20,16 +32,17 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class DayRange:
-    """Positions that hold every row of the days from `oldest` to `newest`, and no other.
+    """The positions that hold every row of the days from `oldest` to `newest`, and no other row.
 
-    A stretch that reaches past the wanted days is the exception: it only lies between them.
+    If `oldest` or `newest` is outside the target days, it is only a bound: the range does not hold
+    all rows of that day.
     """
 
     start: int
     stop: int
     newest: date
     oldest: date
-    parts: Sequence[Run | Gap]
+    parts: Sequence[DayRows | Gap]
 
     @property
     def rows(self) -> int:
@@ -39,111 +52,142 @@ class DayRange:
     def gaps(self) -> list[Gap]:
         return [part for part in self.parts if isinstance(part, Gap)]
 
-    def lies_in(self, wanted: TargetDays) -> bool:
-        return self.oldest in wanted and self.newest in wanted
+    def is_within(self, target: TargetDays) -> bool:
+        return self.oldest in target and self.newest in target
 
-    def is_settled(self, wanted: TargetDays) -> bool:
-        """Whether the store accounts for these rows."""
-        settled = wanted.settled(self.oldest, self.newest)
+    def matches_store(self, target: TargetDays) -> bool:
+        """Whether the settled days account for all its rows, so that it can be skipped."""
+        settled = target.settled(self.oldest, self.newest)
         return (
-            self.lies_in(wanted)
+            self.is_within(target)
             and sum(settled.values()) == self.rows
-            and all(part.day in settled for part in self.parts if isinstance(part, Run))
-            and not wanted.again(self.oldest, self.newest)
+            and all(part.day in settled for part in self.parts if isinstance(part, DayRows))
+            and not target.again(self.oldest, self.newest)
         )
 
 
-def day_ranges(page_map: PageMap, wanted: TargetDays, start: int = 0) -> Iterator[DayRange]:
-    """The stretches that may hold wanted days, from a position where a day is known to begin."""
-    parts: list[Run | Gap] = []
-    above = date.max
+class ReadGoal(Enum):
+    READ_ALL = auto()
+    """All rows of the range are needed."""
+    SPLIT = auto()
+    """Only some of its days are needed, so a day boundary inside it must be found."""
+    CONFIRM_BOUNDARIES = auto()
+    """It has no unread rows, but the pages around it must confirm where it starts and ends."""
 
-    def up_to(stop: int, below: date) -> DayRange:
-        newest = parts[0].day if parts and isinstance(parts[0], Run) else above
-        oldest = parts[-1].day if parts and isinstance(parts[-1], Run) else below
+
+class ReadPlan(NamedTuple):
+    goal: ReadGoal
+    gaps: list[Gap]
+    """The positions to read next. Empty if reading can do nothing more for the range."""
+
+
+def split_at_day_boundaries(
+    page_map: PageMap, target: TargetDays, start: int = 0
+) -> Iterator[DayRange]:
+    """The ranges that may hold target days, newest first. `start` must be a day boundary."""
+    parts: list[DayRows | Gap] = []
+    day_above = date.max
+
+    def range_up_to(stop: int, day_below: date) -> DayRange:
+        newest = parts[0].day if parts and isinstance(parts[0], DayRows) else day_above
+        oldest = parts[-1].day if parts and isinstance(parts[-1], DayRows) else day_below
         return DayRange(start, stop, newest, oldest, parts)
 
-    for part in _runs(page_map, start):
-        if isinstance(part, Run):
-            if part.day > wanted.last:
-                parts, start, above = [], part.stop, part.day
+    for part in _group_by_day(page_map, start):
+        if isinstance(part, DayRows):
+            if part.day > target.last:
+                parts, start, day_above = [], part.stop, part.day
                 continue
-            if part.day < wanted.first:
-                yield up_to(part.start, part.day)
+            if part.day < target.first:
+                yield range_up_to(part.start, part.day)
                 return
-            if parts and isinstance(parts[-1], Run) and parts[-1].day != part.day:
-                yield up_to(part.start, part.day)
+            if parts and isinstance(parts[-1], DayRows) and parts[-1].day != part.day:
+                yield range_up_to(part.start, part.day)
                 parts, start = [], part.start
         parts.append(part)
-    yield up_to(page_map.total, date.min)
+    yield range_up_to(page_map.total, date.min)
 
 
-def to_read(day_range: DayRange, page_map: PageMap, wanted: TargetDays, guess: bool) -> list[Gap]:
-    """The positions that the stretch still needs. With `guess`, the store's counts lead the way."""
+def plan_reads(
+    day_range: DayRange, page_map: PageMap, target: TargetDays, *, use_stored_counts: bool
+) -> ReadPlan:
+    """What to read next of a range that does not match the store.
+
+    With `use_stored_counts`, a split is tried where the store's counts predict a day boundary,
+    instead of in the middle.
+    """
     unread = [gap for gap in day_range.gaps if gap.reason is None]
     if not unread:
-        edges = (_margin(page_map, day_range.start - 1, -1), _margin(page_map, day_range.stop, 1))
-        return [gap for gap in edges if gap]
-    all_new = day_range.lies_in(wanted) and not wanted.settled(day_range.oldest, day_range.newest)
+        above = _unread_beyond_boundary(page_map, day_range.start - 1, -1)
+        below = _unread_beyond_boundary(page_map, day_range.stop, 1)
+        return ReadPlan(ReadGoal.CONFIRM_BOUNDARIES, [gap for gap in (above, below) if gap])
+    all_new = day_range.is_within(target) and not target.settled(day_range.oldest, day_range.newest)
     if all_new or day_range.newest == day_range.oldest:
-        return unread
-    guessed = [
-        gap for at in _expected_edges(day_range, wanted) for gap in page_map.unread(at - 1, at + 1)
+        return ReadPlan(ReadGoal.READ_ALL, unread)
+    predicted = [
+        gap
+        for position in _predicted_boundaries(day_range, target)
+        for gap in page_map.unread(position - 1, position + 1)
     ]
-    return guessed if guess and guessed else _bisect(day_range)
+    return ReadPlan(
+        ReadGoal.SPLIT, predicted if use_stored_counts and predicted else _bisect(day_range)
+    )
 
 
-def _runs(page_map: PageMap, start: int) -> Iterator[Run | Gap]:
+def _group_by_day(page_map: PageMap, start: int) -> Iterator[DayRows | Gap]:
     for part in page_map.parts(start):
         if isinstance(part, Gap):
             yield part
             continue
-        at = max(part.start, start)
-        for day, rows in groupby(part.days[at - part.start :]):
-            stop = at + len(list(rows))
-            yield Run(at, stop, day)
-            at = stop
+        position = max(part.start, start)
+        for day, rows in groupby(part.days[position - part.start :]):
+            stop = position + len(list(rows))
+            yield DayRows(position, stop, day)
+            position = stop
 
 
-def _expected_edges(day_range: DayRange, wanted: TargetDays) -> list[int]:
-    """Where the settled days at either end of the stretch should give out."""
-    again = wanted.again(day_range.oldest, day_range.newest)
-    above = wanted.settled(max(again, default=day_range.oldest), day_range.newest)
-    below = wanted.settled(day_range.oldest, min(again, default=day_range.newest))
-    edges = (day_range.start + sum(above.values()), day_range.stop - sum(below.values()))
-    return [at for at in edges if day_range.start < at < day_range.stop]
+def _predicted_boundaries(day_range: DayRange, target: TargetDays) -> list[int]:
+    """Where the settled days at each end of the range stop, if their counts have not changed."""
+    again = target.again(day_range.oldest, day_range.newest)
+    above = target.settled(max(again, default=day_range.oldest), day_range.newest)
+    below = target.settled(day_range.oldest, min(again, default=day_range.newest))
+    positions = (day_range.start + sum(above.values()), day_range.stop - sum(below.values()))
+    return [position for position in positions if day_range.start < position < day_range.stop]
 
 
 def _bisect(day_range: DayRange) -> list[Gap]:
-    """The unread position nearest the middle at which the day may change."""
+    """The unread position nearest to the middle at which the day may change, if there is one."""
     middle = (day_range.start + day_range.stop) // 2
     candidates: list[int] = []
-    since_last_run: list[int] = []
+    since_last_rows: list[int] = []
     day = day_range.newest
-    for part in [*day_range.parts, Run(day_range.stop, day_range.stop, day_range.oldest)]:
-        if isinstance(part, Run):
-            candidates += since_last_run if part.day != day else []
-            since_last_run, day = [], part.day
+    for part in [*day_range.parts, DayRows(day_range.stop, day_range.stop, day_range.oldest)]:
+        if isinstance(part, DayRows):
+            # Gaps between rows of the same day cannot hold a boundary.
+            candidates += since_last_rows if part.day != day else []
+            since_last_rows, day = [], part.day
         elif part.reason is None:
-            since_last_run.append(min(max(middle, part.start), part.stop - 1))
-    nearest = sorted(candidates, key=lambda at: abs(at - middle))[:1]
-    return [Gap(at, at + 1) for at in nearest]
+            since_last_rows.append(min(max(middle, part.start), part.stop - 1))
+    nearest = sorted(candidates, key=lambda position: abs(position - middle))[:1]
+    return [Gap(position, position + 1) for position in nearest]
 
 
-def _margin(page_map: PageMap, position: int, step: int) -> Gap | None:
-    """The next position to read outside a stretch, so that a wrong page cannot fake its edge.
+def _unread_beyond_boundary(page_map: PageMap, position: int, step: int) -> Gap | None:
+    """The next position to read outside a range, so that a wrong page cannot fake its boundary.
 
-    An edge inside a page is borne out by the page beyond. An edge between two pages could be faked
-    by any page of the neighbouring day, so all of that day is read.
+    `position` is the first one outside the range. `step` is -1 for upwards and 1 for downwards.
+
+    A boundary inside a page is confirmed by reading the next page too. A boundary between two pages
+    could be faked by any page of the neighbouring day, so all of that day is read.
     """
-    piece = page_map.at(position)
-    if not isinstance(piece, Segment):
+    part = page_map.part_at(position)
+    if not isinstance(part, Segment):
         return None
-    neighbour = piece.days[position - piece.start]
-    between_pages = position == (piece.start if step > 0 else piece.stop - 1)
+    neighbouring_day = part.days[position - part.start]
+    between_pages = position == (part.start if step > 0 else part.stop - 1)
     while True:
-        piece = page_map.at(piece.stop if step > 0 else piece.start - 1)
-        if not isinstance(piece, Segment):
-            return piece if piece and piece.reason is None else None
-        if not between_pages or set(piece.days) != {neighbour}:
+        part = page_map.part_at(part.stop if step > 0 else part.start - 1)
+        if not isinstance(part, Segment):
+            return part if part and part.reason is None else None
+        if not between_pages or set(part.days) != {neighbouring_day}:
             return None

@@ -1,13 +1,16 @@
-"""What ends an attempt to prove a list."""
+"""The errors that end an attempt to prove a list."""
 
 
 class ListChanged(Exception):
-    """The list changed other than by growing on top, so unpublished pages no longer fit."""
+    """The list changed, so the pages read so far may not fit together. The attempt restarts.
+
+    The message says how the change was noticed.
+    """
 
 
 class PageUnavailable(Exception):
-    """A page that the whole proof rests on could not be had."""
+    """A page that the whole proof depends on failed. The requested days are held back."""
 
 
 class ResultsTruncated(PageUnavailable):
-    """The site shows only a part of the rows that match."""
+    """The site returns only some of the matching rows. A shorter range of days may work."""

@@ -1,4 +1,4 @@
-"""What a crawl sets out to prove, and what it finds."""
+"""The input of the proof (`TargetDays`) and its output (`Finding`)."""
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,43 +20,44 @@ class RowSpan(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Proven:
-    """Days that are whole: each has this many rows, and they all lie in these spans."""
+    """Complete days, with the row count of each. All their rows are within `spans`."""
 
     days: Mapping[date, int]
     spans: Sequence[RowSpan]
     proof: Proof
     at: datetime
+    """When the site was read."""
     at_end: date | None = None
-    """If the list rolls, this day and older ones may have lost rows off its end."""
+    """If the list rolls, this day and older ones may have lost rows at its end."""
     final: bool = False
-    """The days are closed, whatever the clock says."""
+    """The days are final, even if their closing time has not passed."""
     pinned: bool = False
-    """A user has put this reading back in place of a later one."""
+    """A user has restored this version in place of a later one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Unchanged:
-    """Stored days that were not read, because the site still has as many rows for them."""
+    """Stored days that were skipped, because the site's row count matches the store's."""
 
     days: Mapping[date, int]
 
 
 @dataclass(frozen=True, slots=True)
 class Missing:
-    """Days that are held back: any from `first` to `last` that is not proven."""
+    """Days that are held back: every day from `first` to `last` that is not proven."""
 
     first: date
     last: date
     reason: str
     rows: int = 0
-    """How many rows the site declares there, if that is known."""
+    """How many rows the site declares for the range, if that is known."""
     too_wide: bool = False
-    """A list of fewer days might be had."""
+    """Requesting a shorter range of days might succeed."""
 
 
 @dataclass(frozen=True, slots=True)
 class OrderVerdict:
-    """The verdict on a declared order, after the whole list was read."""
+    """Whether the declared order is true. It is given after the whole list was read."""
 
     holds: bool
 
@@ -72,15 +73,20 @@ class Searched:
 Finding = Proven | Unchanged | Missing | OrderVerdict | Searched
 
 
-def joined(reasons: Iterable[str]) -> str:
-    named = list(dict.fromkeys(reasons))
-    if len(named) > 3:
-        named[2:-1] = [f"{len(named) - 3:,} more pages failed"]
-    return "; ".join(named)
+def join_reasons(reasons: Iterable[str]) -> str:
+    """One message for several failures. Of more than three, it gives the first two and the last."""
+    distinct = list(dict.fromkeys(reasons))
+    if len(distinct) > 3:
+        distinct[2:-1] = [f"{len(distinct) - 3:,} more pages failed"]
+    return "; ".join(distinct)
 
 
 class TargetDays:
-    """The days asked for, less those that need not be read while their count stands."""
+    """The days to prove, from `first` to `last`, and what the store already has of them.
+
+    `settled` has the row count of each stored day that can be skipped if the site's count is the
+    same. `again` has the stored days that must be read again even then.
+    """
 
     def __init__(
         self,
@@ -101,14 +107,15 @@ class TargetDays:
         return TargetDays(first, last, self.settled(first, last), self.again(first, last))
 
     def settled(self, first: date = date.min, last: date = date.max) -> dict[date, int]:
-        """The settled days of a range and their rows, oldest first."""
+        """The settled days of a range with their row counts, oldest first."""
         return {day: self._rows[day] for day in _between(self._settled, first, last)}
 
     def again(self, first: date = date.min, last: date = date.max) -> list[date]:
-        """The stored days of a range that must be read whatever their count."""
+        """The stored days of a range that must be read again even if their count matches."""
         return [day for day in _between(self._again, first, last) if day not in self._rows]
 
     def settle(self, days: Mapping[date, int]) -> None:
+        """Mark days as settled, so that a restarted attempt does not read them again."""
         for day in days.keys() - self._rows.keys():
             insort(self._settled, day)
         self._rows |= days

@@ -1,167 +1,222 @@
-"""How long a list is, and how many rows its pages really hold."""
+"""Finds the length of a numbered list, and the page size that the server really uses.
 
+Both are needed to know which positions a page covers, and how many rows it must have.
+
+Page size: a server may return fewer rows than requested. The page is then requested again with the
+size that came back, until the request and the response agree.
+
+Length: if the first page declares the total, that is the length. Otherwise the last page is found
+by a search that doubles its step and then bisects. Past the end, a site may return an empty page,
+fail, repeat the last page or start again at the first. So a page counts as existing only if it has
+rows that differ from those of the first page and of the page before it. A temporary fault can look
+like the end, and there is no total to check against, so the end must be seen three times with the
+same rows.
+"""
+
+import logging
 from dataclasses import dataclass, replace
 
 from marketday.limits import MAX_PAGES
 from marketday.prove.errors import ListChanged, PageUnavailable, ResultsTruncated
-from marketday.prove.types import Listing, PageFailure, PageRequest, PageSummary, Rules
+from marketday.prove.types import (
+    Listing,
+    PageFailure,
+    PageRequest,
+    PageSummary,
+    Rules,
+    describe_list,
+)
 
-_LOOK_AHEAD = 3
-_LOOKS = 3
-"""Nothing vouches for the end of a list with no total, so it must be seen this often alike."""
+log = logging.getLogger(__name__)
+
+_PAGES_CHECKED_PAST_END = 3
+_MATCHING_READS = 3
+"""How many times in a row the last page must have the same rows, if no total is declared."""
+
+_Results = dict[int, PageSummary | PageFailure]
 
 
 @dataclass(frozen=True, slots=True)
 class ListLength:
     total: int
-    size: int | None
-    counted: bool
-    """The site declares the total. Otherwise it was found by looking for the last page."""
-    anchors: dict[int, PageSummary]
-    """Pages that stay the same for as long as the list does."""
-    lost: dict[int, PageFailure]
+    page_size: int | None
+    """None for a list without pagination."""
+    declared: bool
+    """The site declares the total. Otherwise it was found by searching for the last page."""
+    reference_pages: dict[int, PageSummary]
+    """Pages that `ListTracker` reads again later, to check that the list has not changed."""
+    failures: dict[int, PageFailure]
+    """Pages of the list that have already failed."""
 
 
-def measure(listing: Listing, rules: Rules) -> ListLength:
-    number, size, anchor, lost = _first_page_had(listing, rules)
-    if size is None and not _is_all(anchor):
-        raise ResultsTruncated(f"{listing.describe(1)} shows only a part of the rows that match")
-    rules.check_cap(anchor.total or len(anchor), listing)
-    if size and max((anchor.total or 0) / size, anchor.pages or 0) > MAX_PAGES:
+def measure_list(listing: Listing, rules: Rules) -> ListLength:
+    length = _find_length(listing, rules)
+    log.info(
+        "%s has %d rows (%s), %s",
+        describe_list(listing),
+        length.total,
+        "declared by the site" if length.declared else "the site declares no total",
+        f"{length.page_size} per page" if length.page_size else "on one page",
+    )
+    return length
+
+
+def _find_length(listing: Listing, rules: Rules) -> ListLength:
+    number, size, first, failures = _read_first_available_page(listing, rules)
+    if size is None and not _is_whole_list(first):
+        raise ResultsTruncated(f"{listing.describe(1)} shows only some of the matching rows")
+    rules.check_cap(first.total or len(first), listing)
+    if size and max((first.total or 0) / size, first.pages or 0) > MAX_PAGES:
         raise ResultsTruncated(f"{listing.describe(number)} declares more than {MAX_PAGES:,} pages")
-    if anchor.total is not None:
-        return ListLength(anchor.total, size, True, {number: anchor}, lost)
-    if lost:
-        raise PageUnavailable(f"{listing.describe(1)} {lost[1].reason}")
+    if first.total is not None:
+        return ListLength(first.total, size, True, {number: first}, failures)
+    if failures:
+        raise PageUnavailable(f"{listing.describe(1)} {failures[1].reason}")
     if size is None:
-        return ListLength(len(anchor), size, False, {1: anchor}, {})
-    length = _Search(listing, size, anchor, rules).length()
+        return ListLength(len(first), size, False, {1: first}, {})
+    length = _LastPageSearch(listing, size, first, rules).run()
     rules.check_cap(length.total, listing)
     return length
 
 
-def _is_all(page: PageSummary) -> bool:
+def _is_whole_list(page: PageSummary) -> bool:
     return (page.total or 0) <= len(page) and (page.pages or 0) <= 1 and not page.more
 
 
-def _first_page_had(
+def _read_first_available_page(
     listing: Listing, rules: Rules
 ) -> tuple[int, int | None, PageSummary, dict[int, PageFailure]]:
-    """The first page or, so that a dead one holds back only its own days, one soon after it."""
-    lost: dict[int, PageFailure] = {}
+    """Return the page's number, the page size, the page, and the failures before it.
+
+    If page 1 fails, page 2 is tried, so that a broken page 1 holds back only its own days.
+    """
+    failures: dict[int, PageFailure] = {}
     for number in (1, 2) if rules.size else (1,):
-        # A lone page that lacks rows is not worth asking for again if fewer days can be.
-        page_request = PageRequest(
-            number, rules.size, exact=bool(rules.size) or not rules.splittable
-        )
-        page_request, answer = _at_granted_size(listing, page_request, rules)
-        if isinstance(answer, PageFailure):
-            lost[number] = answer
-        elif number == 1 or (answer and page_request.rows_due(answer.total or 0)):
-            return number, page_request.size, answer, lost
-    raise PageUnavailable(f"{listing.describe(1)} {lost[1].reason}")
+        # If an unpaginated response lacks rows, a shorter range of days is better than a retry.
+        request = PageRequest(number, rules.size, exact=bool(rules.size) or not rules.splittable)
+        request, result = _negotiate_page_size(listing, request, rules)
+        if isinstance(result, PageFailure):
+            failures[number] = result
+        elif number == 1 or (result and request.rows_due(result.total or 0)):
+            return number, request.size, result, failures
+    raise PageUnavailable(f"{listing.describe(1)} {failures[1].reason}")
 
 
-def _at_granted_size(
-    listing: Listing, page_request: PageRequest, rules: Rules
+def _negotiate_page_size(
+    listing: Listing, request: PageRequest, rules: Rules
 ) -> tuple[PageRequest, PageSummary | PageFailure]:
-    """Ask for as many rows as came, until they match.
+    """Request as many rows as the server last returned, until the two numbers match.
 
-    A capped page cannot be told from a short one, and need not be: any size that the server
-    honours will do.
+    A server's size limit looks the same as a faulty short page. The difference does not matter,
+    because the proof works with any size that the server respects.
     """
     for _ in range(rules.retries + 3 if rules.resizable else 0):
-        answer = listing.read([replace(page_request, exact=False)])[page_request.number]
-        if isinstance(answer, PageFailure):
-            return page_request, answer
-        due = (
-            (page_request.size if answer else 0)
-            if answer.total is None
-            else page_request.rows_due(answer.total)
+        result = listing.read([replace(request, exact=False)])[request.number]
+        if isinstance(result, PageFailure):
+            return request, result
+        if result.total is None:
+            expected = request.size if result else 0
+        else:
+            expected = request.rows_due(result.total)
+        if len(result) == expected:
+            return request, result
+        request = replace(request, size=len(result) or request.size)
+        log.info(
+            "%s has %d rows instead of %s; reading it again with a page size of %s",
+            listing.describe(request.number),
+            len(result),
+            expected,
+            request.size,
         )
-        if len(answer) == due:
-            return page_request, answer
-        page_request = replace(page_request, size=len(answer) or page_request.size)
-    return page_request, listing.read([page_request])[page_request.number]
+    return request, listing.read([request])[request.number]
 
 
-class _Search:
-    """Finds the last page of a list that declares no total, by doubling and then halving.
-
-    Past its end such a list may be empty, fail, repeat its last page or start again.
-    """
+class _LastPageSearch:
+    """Finds the length of a list that declares no total."""
 
     def __init__(self, listing: Listing, size: int, first: PageSummary, rules: Rules) -> None:
         self._listing, self._size, self._first, self._rules = listing, size, first, rules
 
-    def length(self) -> ListLength:
-        first = self._first
-        number = first.pages or (self._last_from(1) if len(first) >= self._size else 1)
-        looks: list[PageSummary] = []
-        for _ in range(_LOOKS * (self._rules.retries + 4)):
-            pages = self._look_around(number, far=not looks)
+    def run(self) -> ListLength:
+        first, describe = self._first, self._listing.describe
+        number = first.pages or (self._search_from(1) if len(first) >= self._size else 1)
+        reads: list[PageSummary] = []  # the consecutive equal reads of page `number`
+        for _ in range(_MATCHING_READS * (self._rules.retries + 4)):
+            if not reads:
+                log.info(
+                    "%s seems to be the last page; reading it %d times to confirm that",
+                    describe(number),
+                    _MATCHING_READS,
+                )
+            pages = self._read_around(number, pages_after=1 if reads else _PAGES_CHECKED_PAST_END)
             last = pages[number]
             assert isinstance(last, PageSummary)
-            if beyond := [n for n in pages if n > number and self._is_real(n, pages)]:
-                number, looks = self._last_from(max(beyond)), []
-            elif number not in (1, first.pages) and not self._is_real(number, pages):
-                number, looks = self._last_from(1), []
+            if later := [n for n in pages if n > number and self._exists(n, pages)]:
+                log.info("%s has new rows; searching for the end again", describe(max(later)))
+                number, reads = self._search_from(max(later)), []
+            elif number not in (1, first.pages) and not self._exists(number, pages):
+                log.info("%s is past the end; searching for the end again", describe(number))
+                number, reads = self._search_from(1), []
             else:
-                looks = (
-                    [*looks, last] if looks and looks[0].row_hashes == last.row_hashes else [last]
-                )
-                if len(looks) == _LOOKS:
-                    return self._ending(number, last, pages.get(number + 1))
-        raise PageUnavailable(
-            f"{self._listing.describe(number)} is sometimes the last page and sometimes not"
-        )
+                matches = reads and reads[0].row_hashes == last.row_hashes
+                reads = [*reads, last] if matches else [last]
+                if len(reads) == _MATCHING_READS:
+                    return self._length_ending_at(number, last, pages.get(number + 1))
+        raise PageUnavailable(f"{describe(number)} is sometimes the last page and sometimes not")
 
-    def _look_around(self, number: int, far: bool) -> dict[int, PageSummary | PageFailure]:
-        """A page that may be the last, the one before and, unless it says so, the next."""
+    def _search_from(self, existing: int) -> int:
+        """The number of the last page, given a page that exists."""
+        past_end, step = None, 2
+        while past_end is None or past_end - existing > 1:
+            probe = existing + step if past_end is None else (existing + past_end) // 2
+            if probe > MAX_PAGES:
+                name = self._listing.describe(existing)
+                raise PageUnavailable(f"{name} is followed by more pages, with no end found")
+            exists = self._exists(probe, self._read(probe - 1, probe, retries=0))
+            log.debug(
+                "%s %s", self._listing.describe(probe), "exists" if exists else "is past the end"
+            )
+            if exists:
+                existing, step = probe, step * 2
+            else:
+                past_end = probe
+        return existing
+
+    def _read_around(self, number: int, pages_after: int) -> _Results:
+        """Read a possible last page, the one before and, unless it says it is last, later ones."""
         pages = self._read(number - 1, number)
         last = pages[number]
         if isinstance(last, PageFailure):
             raise PageUnavailable(f"{self._listing.describe(number)} {last.reason}")
         if last.more is False or number == last.pages:
             return pages
-        after = range(number + 1, number + 1 + (_LOOK_AHEAD if far else 1))
+        after = range(number + 1, number + 1 + pages_after)
         return pages | self._read(*after, retries=min(self._rules.retries, 2))
 
-    def _ending(
+    def _length_ending_at(
         self, number: int, last: PageSummary, after: PageSummary | PageFailure | None
     ) -> ListLength:
+        name = self._listing.describe(number)
         if number == 1 and last.row_hashes != self._first.row_hashes:
-            raise ListChanged
+            raise ListChanged(f"{name} has different rows than before")
         if len(last) > self._size or (number > 1 and not last):
             raise PageUnavailable(
-                f"{self._listing.describe(number)} has {len(last):,} of {self._size:,} rows"
+                f"{name} has {len(last):,} rows, but the page size is {self._size:,}"
             )
-        anchors = {1: self._first, number: last}
+        references = {1: self._first, number: last}
         total = (number - 1) * self._size + len(last)
-        # A failure is the end only after a short page, or as "not found" where no link leads.
+        # A failure marks the end only after a short page, or if it is "not found" and no link
+        # leads to it. Otherwise one more row is assumed, so that its days are held back.
         if (
             isinstance(after, PageFailure)
             and len(last) == self._size
             and (last.more or not after.not_found)
         ):
-            return ListLength(total + 1, self._size, False, anchors, {number + 1: after})
-        return ListLength(total, self._size, False, anchors, {})
+            return ListLength(total + 1, self._size, False, references, {number + 1: after})
+        return ListLength(total, self._size, False, references, {})
 
-    def _last_from(self, known: int) -> int:
-        beyond, step = None, 2
-        while beyond is None or beyond - known > 1:
-            probe = known + step if beyond is None else (known + beyond) // 2
-            if probe > MAX_PAGES:
-                raise PageUnavailable(
-                    f"{self._listing.describe(known)} is followed by ever more pages"
-                )
-            if self._is_real(probe, self._read(probe - 1, probe, retries=0)):
-                known, step = probe, step * 2
-            else:
-                beyond = probe
-        return known
-
-    def _is_real(self, number: int, pages: dict[int, PageSummary | PageFailure]) -> bool:
+    def _exists(self, number: int, pages: _Results) -> bool:
+        """Whether a page has rows, and is not a copy of the first page or of an earlier result."""
         page = pages.get(number)
         earlier = [self._first, *(other for n, other in pages.items() if n < number)]
         return (
@@ -174,16 +229,13 @@ class _Search:
             )
         )
 
-    def _read(
-        self, *numbers: int, retries: int | None = None
-    ) -> dict[int, PageSummary | PageFailure]:
-        page_requests = [
+    def _read(self, *numbers: int, retries: int | None = None) -> _Results:
+        """Read all of these pages, including any that the listing omits at first."""
+        requests = [
             PageRequest(n, self._size, exact=False, retries=retries) for n in numbers if n > 0
         ]
-        pages: dict[int, PageSummary | PageFailure] = {}
-        while page_requests:
-            pages |= self._listing.read(page_requests)
-            page_requests = [
-                page_request for page_request in page_requests if page_request.number not in pages
-            ]
+        pages: _Results = {}
+        while requests:
+            pages |= self._listing.read(requests)
+            requests = [request for request in requests if request.number not in pages]
         return pages

@@ -1,4 +1,8 @@
-"""Which ranges of days to ask for, of a site that cannot count its older rows for us."""
+"""Arithmetic on ranges of days.
+
+The crawler uses it to choose which ranges to request when a site gives no row counts to compare
+with the store.
+"""
 
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
@@ -6,12 +10,13 @@ from datetime import date, timedelta
 from marketday.prove.findings import TargetDays
 
 Period = tuple[date, date]
-"""A first and a last day."""
+"""A first and a last day, both included."""
 
 _DAY = timedelta(days=1)
 
 
 def merged(periods: Iterable[Period]) -> list[Period]:
+    """The same days as sorted periods that neither overlap nor touch."""
     result: list[Period] = []
     for first, last in sorted(periods):
         if result and (first - result[-1][1]).days <= 1:
@@ -22,18 +27,20 @@ def merged(periods: Iterable[Period]) -> list[Period]:
 
 
 def unsearched(wanted: TargetDays, searched: Iterable[Period], recent: date) -> list[Period]:
-    """What was never searched, the days to read again, and all after the last settled day.
+    """The periods to request: days never searched, days to read again, and the newest days.
 
-    In an empty store, the days from `recent` on take that last part's place.
+    The newest days start after the last settled day. If no day is settled, they start at the first
+    day to read again or, in an empty store, at `recent`.
     """
     settled, again = list(wanted.settled()), wanted.again()
-    tail = settled[-1] + _DAY if settled else min(again, default=recent)
-    todo = [(day, day) for day in again] + [(max(tail, wanted.first), wanted.last)]
+    newest_from = settled[-1] + _DAY if settled else min(again, default=recent)
+    todo = [(day, day) for day in again] + [(max(newest_from, wanted.first), wanted.last)]
     todo += without((wanted.first, wanted.last), searched)
     return merged((first, last) for first, last in todo if first <= last)
 
 
 def without(period: Period, others: Iterable[Period]) -> Iterator[Period]:
+    """The parts of `period` that are in none of the `others`."""
     start, end = period
     for first, last in merged(others):
         if start < first and start <= end:
@@ -46,6 +53,7 @@ def without(period: Period, others: Iterable[Period]) -> Iterator[Period]:
 
 
 def in_spans_of(days: int, periods: Iterable[Period]) -> Iterator[Period]:
+    """The periods, split into parts of at most `days` days."""
     for first, last in periods:
         for start in range(first.toordinal(), last.toordinal() + 1, days):
             yield date.fromordinal(start), min(date.fromordinal(start + days - 1), last)

@@ -1,4 +1,4 @@
-"""What the proof asks of a list, and what it learns from one page."""
+"""The interface between the proof and the crawler: page requests, their results, and rules."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,21 +12,26 @@ from marketday.prove.errors import ResultsTruncated
 
 @dataclass(frozen=True, slots=True)
 class PageSummary:
-    """A page, reduced to what the proof needs. The rows themselves stay behind."""
+    """What the proof needs to know about one response. It does not hold the rows."""
 
     record: RecordRef
+    """Where the response is in the archive."""
     at: datetime
+    """When it was fetched."""
     days: Sequence[date]
-    """Each quote's day. A row of a wide table holds several quotes; any other row, one."""
+    """The day of each quote. A row holds one quote, or several in a wide table."""
     row_hashes: Sequence[int]
-    """A fingerprint of each row."""
+    """A hash of each row."""
     body: int
-    """A fingerprint of the whole response."""
+    """A hash of the whole response body."""
     ids: Sequence[int] | None = None
+    """A hash of each row's id, if the rows have ids."""
     total: int | None = None
+    """The number of rows in the list, if the page declares it."""
     pages: int | None = None
+    """The number of pages in the list, if the page declares it."""
     more: bool | None = None
-    """Whether it links to a next page; None if that cannot be told."""
+    """Whether it links to a next page; None if that is unknown."""
     next_page: str | Request | None = None
     links: Sequence[str] = ()
 
@@ -36,9 +41,10 @@ class PageSummary:
 
 @dataclass(frozen=True, slots=True)
 class PageFailure:
-    """A page that could not be had."""
+    """A page that still failed after its retries."""
 
     reason: str
+    """Continues a sentence that starts with the page's name: "page 7 …"."""
     cause: Cause = Cause.UNREADABLE
     status: int | None = None
 
@@ -57,68 +63,81 @@ class PageFailure:
 
 @dataclass(frozen=True, slots=True)
 class PageRequest:
+    """A page that the proof needs, and what the response must satisfy."""
+
     number: int
+    """Counted from 1, whatever number the site gives its first page."""
     size: int | None
-    """Rows on a full page; None for a list that comes in one piece."""
+    """The number of rows on a full page; None for a list without pagination."""
     exact: bool = True
-    """Whether the page must hold just the rows that its place implies."""
+    """Whether the page must have exactly the number of rows that the total implies."""
     total: int | None = None
-    """The list's length, where the page will not declare it."""
+    """The total to check against if the page does not declare one."""
     retries: int | None = None
-    """Fewer than the crawl allows, for a probe past the end that is expected to fail."""
+    """A lower retry limit than the crawl's, for a request that is expected to fail."""
 
     @property
     def offset(self) -> int:
         return (self.number - 1) * (self.size or 0)
 
     def rows_due(self, total: int) -> int:
+        """How many rows this page should have in a list of `total` rows."""
         return max(0, min(self.size or total, total - self.offset))
 
     def check(self, summary: PageSummary) -> None:
-        """Refuse a page that is wrong on its face."""
+        """Raise PageError for a fault that is visible without comparing pages."""
         if summary.ids is not None and len(set(summary.ids)) < len(summary.ids):
-            raise PageError("lists one id twice", cause=Cause.UNSTABLE_ORDER)
+            raise PageError("has the same id twice", cause=Cause.UNSTABLE_ORDER)
         total = self.total if summary.total is None else summary.total
-        # A page past the end of a list that shrank is the list's business, not this page's fault.
+        # A page past the end is not faulty: the list has shrunk, and the proof handles that.
         if not self.exact or total is None or self.offset >= total > 0:
             return
-        if len(summary) != (due := self.rows_due(total)):
-            cause = Cause.SHORT_PAGE if len(summary) < due else Cause.LONG_PAGE
-            raise PageError(f"has {len(summary):,} rows where {due:,} are due", cause=cause)
+        if len(summary) != (expected := self.rows_due(total)):
+            cause = Cause.SHORT_PAGE if len(summary) < expected else Cause.LONG_PAGE
+            raise PageError(f"has {len(summary):,} rows instead of {expected:,}", cause=cause)
 
 
 class Listing(Protocol):
     """One list on a site."""
 
     def read(self, page_requests: Sequence[PageRequest]) -> Mapping[int, PageSummary | PageFailure]:
-        """Each page by its number. If the site stops answering, later ones are left out."""
+        """The results by page number. If the site stops responding, later pages are omitted."""
 
     def describe(self, number: int) -> str:
         """A page's name in a message, such as "page 7"."""
 
     def note(self, cause: Cause) -> None:
-        """Count a fault that only the proof could see."""
+        """Count a fault that the proof found by comparing responses."""
+
+
+def describe_list(listing: Listing) -> str:
+    """The name of the whole list in a message."""
+    return f"the list that starts at {listing.describe(1)}"
 
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """What a source's definition says of its lists."""
+    """What the proof is told about a source's lists, mostly by the source's definition."""
 
     size: int | None
+    """The page size; None for a list without pagination."""
     resizable: bool = False
-    """The request names the page size, and the server may grant less."""
+    """The request includes the page size, and the server may use a smaller one."""
     ordered: bool = False
+    """The definition declares that the newest rows come first."""
     order_doubted: bool = False
-    """The declared order was found false before."""
+    """An earlier crawl found that the declared order is false."""
     cap: int | None = None
+    """The most rows that the site returns for one query."""
     splittable: bool = False
-    """A list of fewer days can be asked for."""
+    """The same list can be requested for a shorter range of days."""
     one_of_many: bool = False
-    """It shares its days with other lists. If it has one page, that is read just once."""
+    """Other lists have rows of the same days. If this one has a single page, it is read once."""
     retries: int = 4
 
     def check_cap(self, rows: int, listing: Listing) -> None:
+        """A list that reaches the cap may have been cut off there, so it cannot be proven."""
         if self.cap and rows >= self.cap:
             raise ResultsTruncated(
-                f"the list from {listing.describe(1)} on reaches the cap, {self.cap:,}"
+                f"{describe_list(listing)} reaches the site's cap of {self.cap:,} rows"
             )
