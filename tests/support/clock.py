@@ -1,4 +1,4 @@
-"""A clock that a test sets, and a webhook that remembers what it is told."""
+"""A clock that a test can set, and a webhook server that records its messages."""
 
 import json
 from datetime import UTC, date, datetime, time
@@ -10,7 +10,7 @@ from marketday.practice.server import Server
 
 
 def at(day, hour=20):
-    """While it is entered, it is that hour of that day, in UTC."""
+    """A context manager that sets the clock to that day and hour, in UTC."""
     day = date.fromisoformat(day) if isinstance(day, str) else day
     return time_machine.travel(datetime.combine(day, time(hour), UTC), tick=True)
 
@@ -18,9 +18,9 @@ def at(day, hour=20):
 class Webhook(Server):
     def __init__(self):
         self.messages, self.status = [], 200
-        super().__init__(self._hear)
+        super().__init__(self._receive)
 
-    def _hear(self, request):
+    def _receive(self, request):
         if self.status == 200:
             self.messages.append(json.loads(request.body))
         return Response(status=self.status)

@@ -1,4 +1,4 @@
-"""Whether a source needs someone, and why."""
+"""The alarms of a source: the problems that need a person's attention."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,26 +15,30 @@ from marketday.store import CrawlState, Ledger
 
 @dataclass(frozen=True, slots=True)
 class Alarm:
+    """The message follows the source's name, so it starts in lower case."""
+
     kind: Literal["failed", "gap", "overdue"]
     message: str
 
 
-def alarms(
+def find_alarms(
     source: Source | None, ledger: Ledger, state: CrawlState, now: datetime
 ) -> Iterator[Alarm]:
-    """`source` is None where the definition of a crawled source is not at hand."""
+    """`source` is None if the source was crawled, but its definition is not available."""
     if state.failure:
         yield Alarm("failed", state.failure)
     if not state.catching_up:
         yield from (Alarm("gap", f"held back {held}.") for held in state.held_back)
-    if source and (missed := missed_days(source, ledger, state)):
-        yield Alarm("gap", f"no crawl saw {format_days(missed)}, and the site keeps no history.")
-    if message := _overdue(source, ledger, state, now):
+    if source and (missed := _missed_days(source, ledger, state)):
+        yield Alarm(
+            "gap", f"no crawl fetched {format_days(missed)}, and the site keeps no history."
+        )
+    if message := _overdue_message(source, ledger, state, now):
         yield Alarm("overdue", message)
 
 
-def missed_days(source: Source, ledger: Ledger, state: CrawlState) -> list[date]:
-    """Open days between the stored ones, of a site whose silence about them proves nothing."""
+def _missed_days(source: Source, ledger: Ledger, state: CrawlState) -> list[date]:
+    """Open days between the stored days, for a site that cannot be asked for past days."""
     if source.keeps_history or not (calendar := source.calendar):
         return []
     known = sorted({*ledger.latest, *(day.date for day in state.accepted)})
@@ -42,9 +46,11 @@ def missed_days(source: Source, ledger: Ledger, state: CrawlState) -> list[date]
     return list(filter(calendar.is_open, between))
 
 
-def _overdue(source: Source | None, ledger: Ledger, state: CrawlState, now: datetime) -> str | None:
+def _overdue_message(
+    source: Source | None, ledger: Ledger, state: CrawlState, now: datetime
+) -> str | None:
     calendar = (source and source.calendar) or UNSTATED
-    # A site's slip of the pen, such as next year's date, must not put the alarm to sleep.
+    # A mistyped date on the site, such as next year's, must not suppress the alarm.
     tomorrow = now.date() + timedelta(days=1)
     days = {day: version for day, version in ledger.latest.items() if day <= tomorrow}
     if not days:
@@ -54,7 +60,7 @@ def _overdue(source: Source | None, ledger: Ledger, state: CrawlState, now: date
     closing = source.closing(due) if source else datetime.combine(due, time.max, now.tzinfo)
     if now <= closing + calendar.grace:
         return None
-    late = f"{durations.format_duration(calendar.grace)} after its closing time"
+    late = f"more than {durations.format_duration(calendar.grace)} after its closing time"
     if due in days:
-        return f"{due} is still provisional, over {late}. Crawl after that time, or set `closes`."
-    return f"{due} has no prices, over {late}. The newest day is {max(days)}."
+        return f"{due} is still provisional, {late}. Crawl after that time, or set `closes`."
+    return f"{due} has no prices, {late}. The newest day is {max(days)}."

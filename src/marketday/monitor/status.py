@@ -1,5 +1,6 @@
-"""What the store holds of each source, and what it lacks."""
+"""A summary of each source: what the store has, what is missing, and its alarms."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
@@ -7,13 +8,15 @@ from itertools import pairwise
 
 import polars as pl
 
-from marketday.monitor.alarms import Alarm, alarms
+from marketday.monitor.alarms import Alarm, find_alarms
 from marketday.schema import ROW
 from marketday.sources import Source
 from marketday.sources.catalog import Catalog, InvalidSource
 from marketday.store import Accepted, HeldBack, Ledger, Snapshot, Store
 
-_COMMONEST = 10
+log = logging.getLogger(__name__)
+
+_MAX_UNKNOWN_NAMES = 10
 _DAY = timedelta(days=1)
 
 
@@ -27,23 +30,46 @@ class Status:
     rejected: int
     provisional: tuple[date, ...]
     gaps: tuple[tuple[date, date], ...]
-    """Ranges of dates between `first` and `last` that have no day: closed, or never crawled."""
+    """Ranges between `first` and `last` with no stored day: closed, or never crawled."""
     held_back: tuple[HeldBack, ...]
     last_attempt: datetime | None
     last_success: datetime | None
     unknown_products: Mapping[str, int]
-    """The commonest names that have no commodity, and their rows."""
+    """The most common product names that match no commodity, with their row counts."""
     unknown_units: Mapping[str, int]
     last_error: str | None = None
     """Why the last crawl was not complete."""
     accepted: tuple[Accepted, ...] = ()
     withdrawn: tuple[date, ...] = ()
     restored: tuple[date, ...] = ()
-    """Days that a user has put back in place of the site's later version."""
+    """Days that a user has restored in place of the site's later version."""
     alarms: tuple[Alarm, ...] = ()
 
 
-def status(
+def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
+    """The status of every source, sorted by name.
+
+    Only the configured sources have alarms. If none is configured, all crawled sources do.
+    """
+    snapshot, entries, crawled = store.snapshot(), catalog.entries(), store.crawled_sources()
+    watched = {entry.name for entry in entries} or set(crawled)
+    broken = {entry.name: str(entry.error) for entry in entries if isinstance(entry, InvalidSource)}
+    names = sorted({*watched, *crawled, *snapshot.sources(), *snapshot.sources("rates")})
+    known = catalog.known(watched)
+    found = []
+    for name in names:
+        status = _source_status(
+            store, snapshot, name, known.get(name), watched=name in watched, unknown=unknown
+        )
+        if error := broken.get(name):
+            status = replace(status, last_error=error, alarms=(Alarm("failed", error),))
+        for alarm in status.alarms:
+            log.info("%s: alarm (%s): %s", name, alarm.kind, alarm.message)
+        found.append(status)
+    return found
+
+
+def _source_status(
     store: Store,
     snapshot: Snapshot,
     name: str,
@@ -52,7 +78,7 @@ def status(
     watched: bool,
     unknown: bool,
 ) -> Status:
-    """Only a `watched` source raises alarms. Finding the `unknown` names takes a pass over rows."""
+    """Only a `watched` source has alarms. `unknown` scans all rows for unknown names and units."""
     ledger, state = snapshot.ledger(name, snapshot.kind(name)), store.crawl_state(name)
     days, dates = ledger.days, sorted(ledger.days)
     rows = snapshot.scan(name) if unknown else pl.LazyFrame(schema=ROW)
@@ -68,42 +94,26 @@ def status(
         held_back=state.held_back,
         last_attempt=state.last_attempt,
         last_success=state.last_success,
-        unknown_products=_commonest(rows, "product", pl.col("commodity").is_null()),
-        unknown_units=_commonest(rows, "unit", pl.col("flags").list.contains("unknown_unit")),
+        unknown_products=_most_common(rows, "product", pl.col("commodity").is_null()),
+        unknown_units=_most_common(rows, "unit", pl.col("flags").list.contains("unknown_unit")),
         last_error=state.failure or next((held.reason for held in state.held_back), None),
-        accepted=tuple(accepted for accepted in state.accepted if _stands(accepted, ledger)),
+        accepted=tuple(accepted for accepted in state.accepted if _still_applies(accepted, ledger)),
         withdrawn=tuple(sorted(ledger.latest.keys() - days.keys())),
         restored=tuple(day for day in dates if days[day].pinned),
-        alarms=tuple(alarms(source, ledger, state, datetime.now(UTC))) if watched else (),
+        alarms=tuple(find_alarms(source, ledger, state, datetime.now(UTC))) if watched else (),
     )
 
 
-def _stands(accepted: Accepted, ledger: Ledger) -> bool:
-    """Not once the site has supplied the day after all."""
+def _still_applies(accepted: Accepted, ledger: Ledger) -> bool:
+    """An accepted gap no longer applies once a later crawl has fetched the day."""
     return accepted.date not in ledger.days or ledger.days[accepted.date].read_at < accepted.at
 
 
-def _commonest(rows: pl.LazyFrame, column: str, where: pl.Expr) -> dict[str, int]:
+def _most_common(rows: pl.LazyFrame, column: str, where: pl.Expr) -> dict[str, int]:
     counts = rows.filter(where).group_by(column).len().drop_nulls()
     return dict(
-        counts.sort("len", column, descending=[True, False]).head(_COMMONEST).collect().rows()
+        counts.sort("len", column, descending=[True, False])
+        .head(_MAX_UNKNOWN_NAMES)
+        .collect()
+        .rows()
     )
-
-
-def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
-    """The configured sources are watched; where there are none, all that were ever crawled."""
-    snapshot, entries, crawled = store.snapshot(), catalog.entries(), store.crawled_sources()
-    watched = {entry.name for entry in entries} or set(crawled)
-    broken = {entry.name: str(entry.error) for entry in entries if isinstance(entry, InvalidSource)}
-    names = sorted({*watched, *crawled, *snapshot.sources(), *snapshot.sources("rates")})
-    known = catalog.known(watched)
-    found = (
-        status(store, snapshot, name, known.get(name), watched=name in watched, unknown=unknown)
-        for name in names
-    )
-    return [
-        replace(one, last_error=error, alarms=(Alarm("failed", error),))
-        if (error := broken.get(one.source))
-        else one
-        for one in found
-    ]

@@ -1,6 +1,10 @@
-"""One message when a source goes bad, and one when it recovers."""
+"""Posts one message when a source gets an alarm, and one when it recovers.
+
+The webhook's URL is a secret. It must never appear in a log line or an error message.
+"""
 
 import json
+import logging
 import os
 import urllib.request
 from collections.abc import Sequence
@@ -14,37 +18,46 @@ from marketday.errors import MarketdayError, UsageError
 from marketday.monitor.status import Status
 from marketday.store import Store
 
-VARIABLE = "MARKETDAY_WEBHOOK"
-_TIMEOUT = 20
+log = logging.getLogger(__name__)
+
+_URL_VARIABLE = "MARKETDAY_WEBHOOK"
+_TIMEOUT_SECONDS = 20
 
 
 def notify(store: Store, statuses: Sequence[Status]) -> None:
-    """A message counts as sent once it is answered, so one that fails is sent by the next run."""
-    if not (url := os.environ.get(VARIABLE, "").strip()):
+    """A message is recorded only after it is delivered, so the next run retries a failed one."""
+    if not (url := os.environ.get(_URL_VARIABLE, "").strip()):
+        log.debug("%s is not set; no webhook messages are sent", _URL_VARIABLE)
         return
     if not url.lower().startswith(("http://", "https://")):
-        raise UsageError(f"{VARIABLE} must be an address that starts with http:// or https://.")
-    with store.alarmed() as bad:
+        raise UsageError(f"{_URL_VARIABLE} must be a URL that starts with http:// or https://.")
+    with store.alarmed() as reported_bad:
         for status in statuses:
-            if bool(status.alarms) != (status.source in bad):
-                _post(url, _message(status))
-                bad ^= {status.source}
+            name = status.source
+            if bool(status.alarms) == (name in reported_bad):
+                log.debug("%s: no webhook message, because its state has not changed", name)
+                continue
+            message = _message(status)
+            log.info('%s: sending the state "%s" to the webhook', name, message["state"])
+            _post(url, message)
+            log.info("%s: the webhook message was delivered", name)
+            reported_bad ^= {name}
 
 
 def _message(status: Status) -> dict[str, object]:
-    what = " ".join(alarm.message for alarm in status.alarms[:3]) or "it has recovered."
+    summary = " ".join(alarm.message for alarm in status.alarms[:3]) or "it has recovered."
     return {
         "source": status.source,
         "state": "bad" if status.alarms else "recovered",
         "alarms": list(map(asdict, status.alarms)),
         "at": datetime.now(UTC).isoformat(),
-        # Chat services show this key, and would take a site's <…> for a link or a mention.
-        "text": escape(f"marketday: {status.source}: {what}", quote=False),
+        # Chat services display this key. They would treat a site's <…> as a link or a mention.
+        "text": escape(f"marketday: {status.source}: {summary}", quote=False),
     }
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirected POST would lose its body, and still look delivered."""
+    """A redirected POST loses its body, but would still look delivered."""
 
     def redirect_request(self, *_: object, **__: object) -> None:
         return None
@@ -54,16 +67,16 @@ def _post(url: str, message: dict[str, object]) -> None:
     try:
         headers = {"Content-Type": "application/json", "User-Agent": "marketday"}
         request = urllib.request.Request(url, json.dumps(message).encode(), headers)
-        urllib.request.build_opener(_NoRedirects).open(request, timeout=_TIMEOUT).close()
+        urllib.request.build_opener(_NoRedirects).open(request, timeout=_TIMEOUT_SECONDS).close()
     except (OSError, HTTPException, ValueError) as error:
         raise MarketdayError(
-            f"The webhook in {VARIABLE} {_cause(error)}. Check its address; the next run sends "
-            "the message again."
+            f"The webhook in {_URL_VARIABLE} {_describe_failure(error)}. Check its URL. "
+            "The next run sends the message again."
         ) from None
 
 
-def _cause(error: Exception) -> str:
-    """The address is a secret, and some errors quote it."""
+def _describe_failure(error: Exception) -> str:
+    """Avoids the error's own text, which may contain the secret URL."""
     if isinstance(error, HTTPError):
         return f"answers HTTP {error.code}"
     reason = error.reason if isinstance(error, URLError) else error
