@@ -14,7 +14,7 @@ Names = str | Sequence[str]
 
 
 class FileOptions(TypedDict, total=False):
-    """What a file or a page does not say itself."""
+    """Options for what a file or a page does not state itself."""
 
     columns: Mapping[str, str | int] | None
     product: str | None

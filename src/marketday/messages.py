@@ -1,4 +1,4 @@
-"""What is said to a site, what it answers, and where the answer is kept."""
+"""An HTTP request, its response, and a reference to the response in the archive."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class Response:
 
 
 class RecordRef(NamedTuple):
-    """A record's id, and its place in the archive."""
+    """A record's id, and its position in the archive."""
 
     id: str
     segment: str

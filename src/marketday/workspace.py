@@ -24,12 +24,13 @@ from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.export import output
 from marketday.fx.convert import Converter
 from marketday.infer_source.result import Inspection
-from marketday.ingest.outcome import Progress, Report
+from marketday.ingest.report import Progress, Report
 from marketday.maintenance.overrides import Decision, Overrides
-from marketday.maintenance.repair import Mending, mend
+from marketday.maintenance.repair import Mending, repair
 from marketday.monitor.alarms import Alarm
 from marketday.monitor.coverage import coverage
 from marketday.monitor.status import Status, statuses
+from marketday.option_names import option
 from marketday.read import events
 from marketday.read.events import Event
 from marketday.read.provenance import ArchivedPage, archived_page
@@ -80,7 +81,7 @@ class Update:
     skipped: list[str]
     """The sources that another process was writing."""
     alarms: dict[str, tuple[Alarm, ...]]
-    """Of the sources that need someone."""
+    """Of the sources that have any."""
     failures: list[str]
     """What went wrong after the crawl: in building, indexing, compacting or the webhook."""
 
@@ -143,15 +144,15 @@ class Workspace:
         master: str | None = None,
         progress: Callable[[Sequence[Progress]], None] | None = None,
     ) -> list[Report]:
-        """Crawl sources, given by name or file, side by side; with none, the configured ones.
+        """Crawl sources, given by name or file, at the same time; with none, the configured ones.
 
         Days that cannot be proven raise nothing: each report says whether it is `complete`.
         `progress` is called a few times a second, in the calling thread.
         """
         flags = {"rate": rate, "concurrency": concurrency, "retries": retries, "timeout": timeout}
         definitions = [self._catalog.find(os.fspath(s)) for s in sources] or self._configured()
-        terms = CrawlOptions(self._settings.overridden(flags), *days(start, end), rate)
-        return self._crawl(definitions, terms, base_url, self._engine(engine, master), progress)
+        options = CrawlOptions(self._settings.overridden(flags), *days(start, end), rate)
+        return self._crawl(definitions, options, base_url, self._engine(engine, master), progress)
 
     def import_files(
         self,
@@ -161,20 +162,20 @@ class Workspace:
         replace: bool = False,
         **options: Unpack[FileOptions],
     ) -> Report:
-        """Take in files of prices as days of `source`. `options` fill what they omit."""
+        """Import price files as days of `source`. `options` supply what the files omit."""
         from marketday.importer.inputs import hints
-        from marketday.importer.job import Import
+        from marketday.importer.job import ImportJob
 
         try:
             check_name(source)
         except ValueError as error:
-            raise UsageError(f"--source: {error}.") from None
+            raise UsageError(f"{option('source')}: {error}.") from None
         if not files:
             raise UsageError("Name a file to import.")
         given = hints(options, kind)
         with translate_errors(self.store):
-            importing = Import(self._store, source, kind, given, self._vocabulary(), replace)
-            return importing.run([Path(file) for file in files])
+            job = ImportJob(self._store, source, kind, given, self._vocabulary(), replace)
+            return job.run([Path(file) for file in files])
 
     def inspect(
         self,
@@ -213,7 +214,7 @@ class Workspace:
                     force=force,
                 )
         if base_url is not None:
-            raise UsageError("--base-url goes with a source, not with an address or a file.")
+            raise UsageError(f"{option('base_url')} goes with a source, not with a URL or a file.")
         return inspect(place, *given, settings, depth=depth, write=path, force=force)
 
     def reparse(
@@ -227,28 +228,28 @@ class Workspace:
             return reparse(self._store, name, definition, self._vocabulary(), running)
 
     def accept(self, source: StrPath, date: Day, *, reason: str, end: Day = None) -> list[Decision]:
-        """Do without a day, or those up to `end`; or take the site's version of one that shrank."""
-        first = required_day(date, "DATE")
+        """Accept a missing day, or those up to `end`; or publish a day that shrank."""
+        first = required_day(date, "date")
         with translate_errors(self.store):
             return self._overrides(source).accept(*days(first, end or first), reason)
 
     def withdraw(self, source: StrPath, date: Day) -> Decision:
-        """Take a day out, as a new version with no rows. Crawls leave it out."""
+        """Remove a day, as a new version with no rows. Crawls do not bring it back."""
         with translate_errors(self.store):
-            return self._overrides(source).withdraw(required_day(date, "DATE"))
+            return self._overrides(source).withdraw(required_day(date, "date"))
 
     def restore(self, source: StrPath, date: Day) -> Decision:
-        """Bring back the version of a day before its present one, as a new version."""
+        """Publish a day's previous version again, as a new version."""
         with translate_errors(self.store):
-            return self._overrides(source).restore(required_day(date, "DATE"))
+            return self._overrides(source).restore(required_day(date, "date"))
 
     def compact(self, *, keep: float = 30, if_due: bool = False) -> Compaction | None:
-        """Merge small files, and let go of store versions that are over `keep` days out of date.
+        """Merge small files, and delete store versions that were replaced over `keep` days ago.
 
-        With `if_due`, return None and do nothing unless many small files have gathered.
+        With `if_due`, return None and do nothing unless many small files have accumulated.
         """
         if not 0 <= keep <= timedelta.max.days:
-            raise UsageError("--keep is a number of days, from 0.")
+            raise UsageError(f"{option('keep')} must be a number of days, 0 or more.")
         with translate_errors(self.store):
             self._store.require()
             if if_due and not compaction.is_due(self._store):
@@ -256,7 +257,7 @@ class Workspace:
             return compaction.compact(self._store, timedelta(days=keep))
 
     def mend(self, *sources: StrPath) -> list[Mending]:
-        """Check the archive and the table of some sources, or of all, and mend what is damaged."""
+        """Check the archive and the table of some sources, or of all, and repair any damage."""
         with translate_errors(self.store):
             snapshot = self._snapshot(None)
             known = {
@@ -271,12 +272,12 @@ class Workspace:
                 name: self._catalog.get(source) for name, source in given.items()
             }
             return [
-                mend(self._store, name, definitions.get(name), self._vocabulary())
+                repair(self._store, name, definitions.get(name), self._vocabulary())
                 for name in given or sorted(known)
             ]
 
     def build(self) -> list[Build]:
-        """Build the bulletins that are out of date, and keep the search index in step with them."""
+        """Build the bulletins that are out of date, and update the search index with them."""
         builds, failures = self._build()
         if failures:
             raise MarketdayError("\n".join(failures))
@@ -286,7 +287,7 @@ class Workspace:
         """One day's bulletin, as Markdown under JSON front matter."""
         name = catalog.name_of(source)
         with translate_errors(self.store):
-            text = read_bulletin(self._snapshot(None), name, required_day(date, "DATE"))
+            text = read_bulletin(self._snapshot(None), name, required_day(date, "date"))
         return bulletins.for_market(text, market) if market else text
 
     def update(
@@ -298,23 +299,25 @@ class Workspace:
     ) -> Update:
         """Crawl the configured sources, build, compact when that is due, and raise the alarms.
 
-        Whatever goes wrong with one source or one step, the others still have their turn.
+        A failure of one source or one step does not stop the others.
         """
         entries = self._catalog.entries() or self._configured()
-        terms = CrawlOptions(self._settings.overridden({"rate": rate}), rate=rate, unattended=True)
-        reports = self._crawl(entries, terms, base_url, self._engine(None, None), progress)
+        options = CrawlOptions(
+            self._settings.overridden({"rate": rate}), rate=rate, unattended=True
+        )
+        reports = self._crawl(entries, options, base_url, self._engine(None, None), progress)
         crawled, (builds, failures), compacted = {r.source for r in reports}, self._build(), None
-        with _noting(failures):
+        with _collecting_errors(failures):
             compacted = self.compact(if_due=True)
         found = self.status(unknown=False)
-        with _noting(failures):
+        with _collecting_errors(failures):
             self._notify(found)
         skipped = [entry.name for entry in entries if entry.name not in crawled]
         alarms = {status.source: status.alarms for status in found if status.alarms}
         return Update(reports, builds, compacted, skipped, alarms, failures)
 
     def check(self) -> list[Status]:
-        """`status`, after which the webhook hears of each source that went bad or recovered."""
+        """Like `status`, and also notify the webhook of each source that failed or recovered."""
         self._notify(found := self.status(unknown=False))
         return found
 
@@ -433,11 +436,11 @@ class Workspace:
         at_version: int | None = None,
         currency: str | None = None,
     ) -> int:
-        """Write rows to a file or a stream, in flat memory, and return how many.
+        """Write rows to a file or a stream, in bounded memory, and return how many.
 
-        The format defaults to the file's ending, and to CSV for a stream. A file may lie on HDFS
+        The format defaults to the file's extension, and to CSV for a stream. A file may be on HDFS
         or S3. With `append`, a TSV file gets just the versions of days that it does not hold yet.
-        With `currency`, days that have no rate are left out, and `IncompleteError` follows.
+        With `currency`, days that have no rate are skipped, and `IncompleteError` is raised.
         """
         if rejected and (market or product):
             raise UsageError(
@@ -472,12 +475,12 @@ class Workspace:
     def _crawl(
         self,
         entries: Sequence[Source | InvalidSource],
-        terms: CrawlOptions,
+        options: CrawlOptions,
         base_url: str | None,
         engine: AbstractContextManager[Engine | None],
         progress: Callable[[Sequence[Progress]], None] | None,
     ) -> list[Report]:
-        from marketday.crawler.run import crawl_sources
+        from marketday.crawler.runner import crawl_sources
 
         if base_url is not None:
             entries = [
@@ -485,7 +488,7 @@ class Workspace:
             ]
         vocabulary = self._vocabulary()
         with translate_errors(self.store), engine as running:
-            return crawl_sources(self._store, entries, terms, running, vocabulary, progress)
+            return crawl_sources(self._store, entries, options, running, vocabulary, progress)
 
     def _build(self) -> tuple[list[Build], list[str]]:
         builds: list[Build] = []
@@ -495,11 +498,11 @@ class Workspace:
             sources = self._snapshot(None).sources()
         former = {n: source.renamed_from for n, source in self._catalog.known(sources).items()}
         for source in sources:
-            with _noting(failures), translate_errors(self.store):
+            with _collecting_errors(failures), translate_errors(self.store):
                 builds += Builder(
                     self._store, source, former.get(source), language, currency
                 ).build()
-        with _noting(failures):
+        with _collecting_errors(failures):
             self.docs.follow_bulletins()
         return builds, failures
 
@@ -550,7 +553,7 @@ class Workspace:
         if chosen.engine == "spark":
             return spark.engine(chosen.master)
         if master:
-            raise UsageError("--master goes with --engine spark.")
+            raise UsageError(f"{option('master')} needs {option('engine', 'spark')}.")
         return nullcontext()
 
     @contextmanager
@@ -582,7 +585,7 @@ class Workspace:
 
 
 @contextmanager
-def _noting(failures: list[str]) -> Iterator[None]:
+def _collecting_errors(failures: list[str]) -> Iterator[None]:
     try:
         yield
     except MarketdayError as error:
@@ -590,5 +593,5 @@ def _noting(failures: list[str]) -> Iterator[None]:
 
 
 @lru_cache(maxsize=4)
-def _vocabulary(paths: tuple[Path, ...], _edited: tuple[int, ...]) -> Vocabulary:
+def _vocabulary(paths: tuple[Path, ...], _modified: tuple[int, ...]) -> Vocabulary:
     return Vocabulary.load(paths)

@@ -102,7 +102,7 @@ def test_next_crawl_fetches_only_the_dead_table_and_a_witness(harness, market, s
 
 def test_page_with_two_addresses_counts_once(harness, shop):
     harness.define(following().replace("['sid']", "[]"))
-    assert "more than one address" in harness.crawl().notes[0]
+    assert "more than one URL" in harness.crawl().notes[0]
     assert harness.days() == harness.truth
 
 

@@ -37,7 +37,7 @@ def test_markets_share_days_and_each_is_replaced_only_when_told_to(harness, tmp_
     assert load(harness, saved("b.csv", SECOND[:18], "gbk")).days_written == 1
     corrected = [FIRST[9]._replace(high="99")]
     with pytest.raises(
-        MarketdayError, match=f"c.csv differs .* 2025-06-29 for {FIRST[0].market}.*--replace"
+        MarketdayError, match=f"c.csv differs .* 2025-06-29 for {FIRST[0].market}.*replace=True"
     ):
         load(
             harness,
@@ -64,7 +64,7 @@ def test_files_of_one_command_that_disagree_are_refused_by_name(harness):
 def test_day_whose_files_are_lost_is_not_overwritten(harness):
     load(harness, saved("a.csv", FIRST))
     shutil.rmtree(Path(harness.workspace.store, "archive"))
-    with pytest.raises(StoreError, match="lacks the files"):
+    with pytest.raises(StoreError, match="has lost the files"):
         load(harness, saved("b.csv", SECOND))
 
 

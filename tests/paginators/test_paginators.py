@@ -171,7 +171,7 @@ class TestOneRequestADate:
 
     def test_another_days_list_is_not_filed_under_the_day_asked_for(self, harness):
         self.instead = {"2025-06-15": "2025-06-14"}
-        assert "gave the prices of others" in harness.crawl(end="2025-06-30").notes[0]
+        assert "returned the prices of other days" in harness.crawl(end="2025-06-30").notes[0]
         assert harness.days() == harness.truth
 
 

@@ -1,56 +1,49 @@
-"""What one crawl of a source tells the next: how far it got, and what it learnt of the site."""
+"""Carries a source's state from one crawl to the next: which days to read, and where to resume."""
 
+import logging
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Self
 
-from marketday.ingest.outcome import Report, Tally
+from marketday.crawler.options import CrawlOptions
+from marketday.ingest.outcome import RunOutcome
+from marketday.ingest.report import Report
 from marketday.messages import RecordRef
 from marketday.prove import Period, Proven, Searched, TargetDays, periods
+from marketday.schema import format_days
 from marketday.sources import Source
-from marketday.store import Archive, HeldBack, Ledger, Record, Store, Unfinished
+from marketday.store import Archive, HeldBack, Record, Store, Unfinished
 
-_DAYS_TOGETHER = 7
-"""Neighbours share their pages."""
-_STEP = (5**0.5 - 1) / 2
-"""The golden ratio spreads any number of weeks evenly over the period."""
-_MAX_SHARE = 0.1
-"""After a long pause, the arrears are made up over several runs."""
-
-
-@dataclass(frozen=True, slots=True)
-class Recheck:
-    period: timedelta
-    since: datetime
-    until: datetime
-
-    @classmethod
-    def after(cls, last: datetime | None, now: datetime, period: timedelta) -> Self:
-        since = min(max(last or now, now - period), now)
-        return cls(period, since, min(now, since + period * _MAX_SHARE))
-
-    def due(self, days: Iterable[date], *, all_at_once: bool) -> set[date]:
-        """`all_at_once` is for a list whose old days can be reached only through all newer ones."""
-        if not self.period:
-            return set()
-        start, stop = (
-            at.timestamp() / self.period.total_seconds() for at in (self.since, self.until)
-        )
-        phases = {d: 0 if all_at_once else d.toordinal() // _DAYS_TOGETHER * _STEP for d in days}
-        return {day for day, phase in phases.items() if (start - phase) // 1 < (stop - phase) // 1}
-
+log = logging.getLogger(__name__)
 
 RESUMABLE_FOR = timedelta(hours=24)
 MANY_LISTS_RESUMABLE_FOR = timedelta(hours=1)
-"""Shorter, because one list vouches only weakly for the others."""
+"""Shorter, because only the first of the lists is checked for changes."""
 _SAVE_SECONDS = 5
+
+_RECHECK_GROUP_DAYS = 7
+"""Neighbouring days share pages, so they are rechecked together."""
+_RECHECK_STEP = (5**0.5 - 1) / 2
+"""The golden ratio spreads any number of weeks evenly over the period."""
+_MAX_RECHECK_SHARE = 0.1
+"""After a long pause, the overdue rechecks are spread over several runs."""
 
 
 class Checkpoint:
-    def __init__(self, store: Store, source: Source, first: date, last: date, tally: Tally) -> None:
-        self._store, self._source, self._days, self._tally = store, source, (first, last), tally
+    """Reads the source's `CrawlState` when a crawl starts, and saves it as the crawl goes on."""
+
+    def __init__(
+        self, store: Store, source: Source, options: CrawlOptions, outcome: RunOutcome
+    ) -> None:
+        self._store, self._source, self._options, self._outcome = store, source, options, outcome
+        snapshot, first, last = store.snapshot(), options.first, options.last
+        self.ledger, self.store_version = (
+            snapshot.ledger(source.name, source.kind),
+            snapshot.version,
+        )
+        """The stored days when the crawl started."""
         self.before = store.crawl_state(source.name)
         self.started = now = datetime.now(UTC)
         earlier = self.before.unfinished
@@ -65,13 +58,15 @@ class Checkpoint:
         self._proven: set[date] = set()
         self._verdicts: list[bool] = []
         self.searched: list[Period] = []
-        self.trusted = self.before.searched if first == date.min else ()
-        """Ranges that need no new search."""
+        """Ranges in which this crawl has found every day that the site has."""
+        self.already_searched = self.before.searched if first == date.min else ()
+        """The same for earlier crawls. These ranges need no new search."""
         self._save()
 
-    def wanted(self, ledger: Ledger, recheck_within: timedelta) -> TargetDays:
-        """With a first day, all that is asked for is read. Otherwise only what may have changed."""
-        (first, last), source, overruled = self._days, self._source, ledger.overruled
+    def target_days(self) -> TargetDays:
+        """With a first day, the whole range is read. Otherwise only what may have changed."""
+        first, last, source = self._options.first, self._options.last, self._source
+        ledger, overruled = self.ledger, self.ledger.overruled
         stored = {d: v for d, v in ledger.days_read.items() if d <= last and d not in overruled}
         again = {*sorted(stored)[-source.look_back :], *(d for d in stored if not stored[d].final)}
         again |= stored.keys() & self.before.unarchived
@@ -80,28 +75,30 @@ class Checkpoint:
             calendar = source.calendar if source.kind == "rates" else None
             return TargetDays(calendar.last_open(first) if calendar else first, last, again=again)
         if source.keeps_history and last == date.max:
-            self._recheck = Recheck.after(self.before.rechecked, self.started, recheck_within)
+            period = self._options.settings.recheck
+            self._recheck = Recheck.after(self.before.rechecked, self.started, period)
             is_chain = source.paging.paginator.is_chained and not source.takes_dates
             again |= self._recheck.due(stored, all_at_once=is_chain)
         for held in self.before.held_back:
-            if held.first and held.last:  # or a recheck that lost its page would be forgotten
+            if held.first and held.last:  # or a recheck whose page failed would be forgotten
                 again |= {day for day in stored if held.first <= day <= held.last}
+        if again:
+            log.info("%s: stored days to read again: %s", source.name, format_days(again, 3))
         settled = {day: version.listed for day, version in stored.items() if day not in again}
-        summaries = (
-            v for v in ledger.versions if v.date in overruled and v.listed and not v.inputs
-        )
-        settled |= {v.date: v.listed for v in sorted(summaries, key=lambda v: v.read_at)}
+        read = (v for v in ledger.versions if v.date in overruled and v.listed and not v.inputs)
+        settled |= {v.date: v.listed for v in sorted(read, key=lambda v: v.read_at)}
         return TargetDays(first, last, settled, again)
 
-    def left_over(self, archive: Archive) -> Iterator[tuple[RecordRef, Record]]:
+    def unfinished_records(self, archive: Archive) -> Iterator[tuple[RecordRef, Record]]:
         """What an unfinished crawl of the same days archived."""
-        if self._resumes and self.before.unfinished:
+        if self._resumes and (unfinished := self.before.unfinished):
+            log.info("%s: resuming the crawl that started %s", self._source.name, unfinished.since)
             age = MANY_LISTS_RESUMABLE_FOR if self._source.has_many_lists else RESUMABLE_FOR
-            oldest = max(self.before.unfinished.since, self.started - age)
-            found = archive.scan(self.before.unfinished.since)
+            oldest = max(unfinished.since, self.started - age)
+            found = archive.scan(unfinished.since)
             yield from ((ref, record) for ref, record in found if record.at >= oldest)
 
-    def expect(self, proven: Proven) -> None:
+    def record_proven(self, proven: Proven) -> None:
         self._proven.update(proven.days)
 
     def record_search(self, searched: Searched) -> None:
@@ -115,37 +112,35 @@ class Checkpoint:
         self._save()
 
     def close(self, report: Report) -> None:
-        tally, (first, last) = self._tally, self._days
+        outcome, first, last = self._outcome, self._options.first, self._options.last
         elsewhere = [held for held in self.before.held_back if not self._covers(held)]
         shrunk_elsewhere = (day for day in self.before.shrunk if not first <= day <= last)
-        only_late = tally.out_of_time and len(report.missing) == 1 and not elsewhere
-        if self._recheck and tally.pages:
+        only_late = outcome.deadline_exceeded and len(report.missing) == 1 and not elsewhere
+        if self._recheck and report.pages:
             self._state = replace(self._state, rechecked=self._recheck.until)
         self._state = replace(
             self._state,
             held_back=tuple(dict.fromkeys([*elsewhere, *report.missing])),
             last_success=datetime.now(UTC) if report.complete else self._state.last_success,
-            # Only a lost page leaves others worth taking over; other held days are read afresh.
-            unfinished=self._state.unfinished if tally.missing and report.missing else None,
+            # Resuming helps only after a failed page. Other held days must be fetched again.
+            unfinished=self._state.unfinished if outcome.missing and report.missing else None,
             failure=None,
-            catching_up=only_late and bool(tally.written),
-            shrunk=(*shrunk_elsewhere, *tally.shrunk),
-            unarchived=tuple(day for day in self.before.unarchived if day not in tally.found),
+            catching_up=only_late and bool(outcome.written),
+            shrunk=(*shrunk_elsewhere, *outcome.shrunk),
+            unarchived=tuple(day for day in self.before.unarchived if day not in outcome.found),
         )
         self._save()
 
     def _covers(self, held: HeldBack) -> bool:
-        first, last = self._days
-        return first <= (held.first or date.min) and (held.last or date.max) <= last
+        first, last = held.first or date.min, held.last or date.max
+        return self._options.first <= first and last <= self._options.last
 
     def _save(self) -> None:
-        """A range counts as searched only once its days are in the store."""
-        waiting = {day for day in self._proven if not self._tally.is_done(day)} | {
-            *self._tally.held
-        }
-        gaps = [(self._source.today(), date.max), *((day, day) for day in waiting)]
+        """A range counts as searched only when its days are in the store."""
+        held = [(day, day) for day in [*self._outcome.held]]  # the publisher's thread adds to it
+        pending = [(day, day) for day in self._proven if not self._outcome.is_done(day)]
+        gaps = [(self._source.today(), date.max), *pending, *held]
         done = [part for period in self.searched for part in periods.without(period, gaps)]
-        held = [(day, day) for day in self._tally.held]
         earlier = [
             part for period in self.before.searched for part in periods.without(period, held)
         ]
@@ -154,7 +149,38 @@ class Checkpoint:
         self._saved_at = time.monotonic()
 
 
+@dataclass(frozen=True, slots=True)
+class Recheck:
+    """Which older days to read again, to find an edit that changes no count.
+
+    Each week of history is due at a fixed point of the period. So every day is read once a period,
+    however often crawls run, and a crawl only has to remember how far into the period it got.
+    """
+
+    period: timedelta
+    since: datetime
+    until: datetime
+
+    @classmethod
+    def after(cls, last: datetime | None, now: datetime, period: timedelta) -> Self:
+        since = min(max(last or now, now - period), now)
+        return cls(period, since, min(now, since + period * _MAX_RECHECK_SHARE))
+
+    def due(self, days: Iterable[date], *, all_at_once: bool) -> set[date]:
+        """`all_at_once` is for a list whose old days can be reached only through all newer ones."""
+        if not self.period:
+            return set()
+        start, stop = (
+            at.timestamp() / self.period.total_seconds() for at in (self.since, self.until)
+        )
+        phases = {
+            day: 0 if all_at_once else day.toordinal() // _RECHECK_GROUP_DAYS * _RECHECK_STEP
+            for day in days
+        }
+        return {day for day, phase in phases.items() if (start - phase) // 1 < (stop - phase) // 1}
+
+
 def record_failure(store: Store, source: str, message: str) -> None:
-    """For a crawl that could not start, or could not finish its own account."""
+    """For a crawl that could not start, or that ended with an error."""
     state = replace(store.crawl_state(source), last_attempt=datetime.now(UTC), failure=message)
     store.save_crawl_state(source, state)

@@ -1,12 +1,17 @@
-"""A crawl: fetch, archive, extract, prove, clean, publish."""
+"""The crawl of one source. Start with `SourceCrawl.run`.
 
+fetch → archive → extract → prove → clean → publish → event
+  ↑_______ fetch again _______|
+"""
+
+import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import timedelta
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 
 from marketday.clean import Vocabulary
-from marketday.config import durations
+from marketday.config.durations import format_duration
 from marketday.crawler.checkpoint import Checkpoint
 from marketday.crawler.clients import source_client
 from marketday.crawler.distributed import DistributedFetcher, DistributedStager
@@ -18,107 +23,147 @@ from marketday.engine import Engine
 from marketday.http import DeadlineExceeded, Network
 from marketday.ingest import guards, receipts
 from marketday.ingest.gaps import Gaps
-from marketday.ingest.outcome import Report, Tally
+from marketday.ingest.outcome import RunOutcome, RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import Publisher
-from marketday.ingest.stage import Stager
+from marketday.ingest.report import Progress, Report, make_report
 from marketday.ingest.stage_rates import STAGERS
-from marketday.prove import Finding, Missing, OrderVerdict, Proven, Searched, TargetDays, Unchanged
+from marketday.prove import Finding, Missing, OrderVerdict, Proven, Searched, Unchanged
+from marketday.schema import format_days, format_range
 from marketday.sources import Source
 from marketday.store import Archive, Store
 from marketday.store.renaming import rename
 
-_FALSE_ORDER = "The list is not newest first, though paging.order says so. All of it was read."
+log = logging.getLogger(__name__)
+
+_FALSE_ORDER = "The list is not newest first, although paging.order says so. All of it was read."
 
 
 class SourceLocked(Exception):
     """Another process on this machine is writing the source."""
 
 
-@dataclass(frozen=True, slots=True)
-class Crawl:
-    """What the sources of one command share."""
-
+@dataclass
+class SourceCrawl:
+    source: Source
+    options: CrawlOptions
     store: Store
     network: Network
     engine: Engine | None
     vocabulary: Vocabulary
-    terms: CrawlOptions
+    _stats: RunStats = field(default_factory=RunStats)
+    _is_waiting: bool = False
 
-    def collect(self, source: Source, tally: Tally) -> Report:
+    def __post_init__(self) -> None:
+        source = self.source
+        self._outcome = RunOutcome(source.name, source.kind, counted=bool(source.paging.total))
+        if source.kind == "rates":  # too few to distribute
+            self.engine = None
+
+    def run(self) -> Report:
+        with self._locked() as archive:
+            checkpoint = Checkpoint(self.store, self.source, self.options, self._outcome)
+            receipts.archive_definition(archive, self.source)
+            pages = PageCache(archive, self.source)
+
+            with self._publisher(archive, pages, checkpoint) as publisher:
+                fetcher = self._fetcher(archive, pages, publisher)  # fetch → archive → extract
+                for finding in self._prove(fetcher, archive, checkpoint):  # prove, fetch again
+                    self._record(finding, checkpoint)
+                    if isinstance(finding, Proven):
+                        publisher.put(finding)  # clean → publish → event
+
+            self._stats.recovered += fetcher.client.recovered
+            return self._finish(archive, checkpoint)
+
+    def progress(self) -> Progress:
+        stats, written = self._stats, len(self._outcome.written)
+        return Progress(
+            self.source.name, stats.pages, stats.pages_expected, written, self._is_waiting
+        )
+
+    @contextmanager
+    def _locked(self) -> Iterator[Archive]:
+        source = self.source
         if source.renamed_from:
             rename(self.store, source.renamed_from, source.name)
-        with self.store.writing(source.name, partial(self._wait, tally)) as archive:
-            tally.waiting = False
-            before, terms = self.store.snapshot(), self.terms
-            guards.require_kind(before, source.name, source.kind)
-            ledger = before.ledger(source.name, source.kind)
-            checkpoint = Checkpoint(self.store, source, terms.first, terms.last, tally)
-            receipts.archive_definition(archive, source)
+        with self.store.writing(source.name, self._on_lock_wait) as archive:
+            self._is_waiting = False
+            guards.require_kind(self.store.snapshot(), source.name, source.kind)
+            yield archive
 
-            wanted = checkpoint.wanted(ledger, terms.settings.recheck)
-            fetcher, stager = self._workers(source, archive, tally)
-            resume_cache = ResumeCache(archive, checkpoint.left_over(archive), wanted.again())
-            site = CrawlPlanner(
-                PageReader(fetcher, resume_cache),
-                checkpoint.trusted,
-                checkpoint.before.order_doubted,
-            )
-            guard = partial(guards.should_keep_stored, ledger, before.version, tally)
-
-            with Publisher(stager, tally, archive, guard) as publisher:
-                for finding in _in_time(site, wanted, terms.deadline_of(source), tally):
-                    match finding:
-                        case Proven():
-                            checkpoint.expect(finding)
-                            publisher.put(finding)
-                        case Unchanged(days):
-                            tally.unchanged |= days
-                        case Missing():
-                            tally.missing.append(finding)
-                        case Searched():
-                            checkpoint.record_search(finding)
-                        case OrderVerdict(holds):
-                            checkpoint.record_order(holds)
-                            if not holds:
-                                tally.note(_FALSE_ORDER)
-
-            for proven in tally.shrunk.values():
-                receipts.archive_held(archive, proven, source.kind)
-            if tally.missing and source.is_one_page:
-                receipts.archive_unread(archive, checkpoint.started)
-            tally.mended += fetcher.client.recovered
-            tally.account_for(ledger.days_read, checkpoint.searched)
-            after = self.store.snapshot()
-            gaps = Gaps.of(source, after.ledger(source.name, source.kind), checkpoint.before)
-            report = tally.report(after, gaps.is_accepted)
-            checkpoint.close(report)
-            return report
-
-    def _workers(self, source: Source, archive: Archive, tally: Tally) -> tuple[Fetcher, Stager]:
-        client = source_client(source, self.terms, self.network, archive)
-        cache = PageCache(archive, source)
-        stager = STAGERS[source.kind](self.store, source.name, self.vocabulary, cache, source)
-        if self.engine is None or source.kind == "rates":  # rates are too few to spread
-            return Fetcher(source, client, cache, tally), stager
-        fetcher = DistributedFetcher(self.engine, self.store, source, client, tally)
-        return fetcher, DistributedStager(self.engine, stager, archive)
-
-    def _wait(self, tally: Tally) -> None:
-        if self.terms.unattended:
+    def _on_lock_wait(self) -> None:
+        if self.options.unattended:
             raise SourceLocked
-        tally.waiting = True
+        self._is_waiting = True
         self.network.raise_if_closed()
 
-
-def _in_time(
-    site: CrawlPlanner, wanted: TargetDays, allowed: timedelta, tally: Tally
-) -> Iterator[Finding]:
-    try:
-        yield from site.findings(wanted)
-    except DeadlineExceeded:
-        tally.out_of_time = True
-        reason = (
-            f"the crawl reached its deadline, {durations.format_duration(allowed)}, before the end"
+    def _publisher(self, archive: Archive, pages: PageCache, checkpoint: Checkpoint) -> Publisher:
+        source, outcome = self.source, self._outcome
+        stager = STAGERS[source.kind](self.store, source.name, self.vocabulary, pages, source)
+        if self.engine:
+            stager = DistributedStager(self.engine, stager, archive)
+        guard = partial(
+            guards.should_keep_stored, checkpoint.ledger, checkpoint.store_version, outcome
         )
-        yield Missing(wanted.first, wanted.last, reason)
+        return Publisher(stager, outcome, archive, guard)
+
+    def _fetcher(self, archive: Archive, pages: PageCache, publisher: Publisher) -> Fetcher:
+        """If publishing fails, fetching stops at the next page."""
+        client = source_client(self.source, self.options, self.network, archive)
+        cache = None if self.engine else pages
+        fetcher = Fetcher(self.source, client, self._stats, cache, publisher.raise_if_failed)
+        return DistributedFetcher(self.engine, self.store, fetcher) if self.engine else fetcher
+
+    def _prove(
+        self, fetcher: Fetcher, archive: Archive, checkpoint: Checkpoint
+    ) -> Iterator[Finding]:
+        target = checkpoint.target_days()
+        resumed = ResumeCache(archive, checkpoint.unfinished_records(archive), target.again())
+        planner = CrawlPlanner(
+            PageReader(fetcher, resumed),
+            checkpoint.already_searched,
+            checkpoint.before.order_doubted,
+        )
+        try:
+            yield from planner.findings(target)
+        except DeadlineExceeded:
+            self._outcome.deadline_exceeded = True
+            allowed = format_duration(self.options.deadline_of(self.source))
+            reason = f"the crawl reached its deadline, {allowed}, before the end"
+            yield Missing(target.first, target.last, reason)
+
+    def _record(self, finding: Finding, checkpoint: Checkpoint) -> None:
+        name = self.source.name
+        match finding:
+            case Proven(days, proof=proof):
+                rows = sum(days.values())
+                log.info("%s: proven (%s), %d rows: %s", name, proof, rows, format_days(days, 3))
+                checkpoint.record_proven(finding)
+            case Unchanged(days):
+                if days:
+                    log.info("%s: unchanged by count: %s", name, format_days(days, 3))
+                self._outcome.unchanged |= days
+            case Missing(first, last, reason):
+                log.info("%s: not proven: %s, because %s", name, format_range(first, last), reason)
+                self._outcome.missing.append(finding)
+            case Searched(first, last):
+                log.debug("%s: found every day in this range: %s", name, format_range(first, last))
+                checkpoint.record_search(finding)
+            case OrderVerdict(holds):
+                checkpoint.record_order(holds)
+                if not holds:
+                    self._stats.note(_FALSE_ORDER)
+
+    def _finish(self, archive: Archive, checkpoint: Checkpoint) -> Report:
+        source, outcome = self.source, self._outcome
+        for proven in outcome.shrunk.values():
+            receipts.archive_held(archive, proven, source.kind)
+        if outcome.missing and source.is_one_page:
+            receipts.archive_unread(archive, checkpoint.started)
+        outcome.record_vanished(checkpoint.ledger.days_read, checkpoint.searched)
+        after = self.store.snapshot()
+        gaps = Gaps.of(source, after.ledger(source.name, source.kind), checkpoint.before)
+        report = make_report(self._stats, outcome, after, gaps.is_accepted)
+        checkpoint.close(report)
+        return report

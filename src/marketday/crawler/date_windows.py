@@ -5,16 +5,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from marketday.config.template import Value
-from marketday.prove import (
-    Period,
-    TargetDays,
-    periods,
-)
+from marketday.prove import Period, TargetDays, periods
 from marketday.sources import Source
 
 ALL_DAYS = (date.min, date.max)
 _EARLIEST = date(1990, 1, 1)
-"""Where the halving of a range starts, if the source names no first day."""
+"""The lower bound for splitting a range, if the source names no first day."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,27 +23,27 @@ class DateWindows:
     def earliest(self) -> date:
         return self.source.dates.earliest if self.source.dates else _EARLIEST
 
-    def unsearched(self, wanted: TargetDays) -> list[Period]:
+    def unsearched(self, target: TargetDays) -> list[Period]:
         recent = self.today - timedelta(days=self.source.look_back)
-        return periods.unsearched(wanted, self.searched, recent)
+        return periods.unsearched(target, self.searched, recent)
 
-    def to_ask_for(self, wanted: TargetDays) -> list[Period]:
+    def to_request(self, target: TargetDays) -> list[Period]:
         """A range of days for each list, newest first."""
         if not (dates := self.source.dates):
-            return self.unsearched(wanted)[::-1]
-        first = dates.earliest if wanted.first == date.min else wanted.first
-        wanted = wanted.within(first, min(wanted.last, self.today))
-        todo = self.unsearched(wanted)
+            return self.unsearched(target)[::-1]
+        first = dates.earliest if target.first == date.min else target.first
+        target = target.within(first, min(target.last, self.today))
+        todo = self.unsearched(target)
         if self._step == "month":
-            todo = [(max(a, wanted.first), min(b, wanted.last)) for a, b in periods.in_months(todo)]
+            todo = [(max(a, target.first), min(b, target.last)) for a, b in periods.in_months(todo)]
         elif self._step == "day":
-            todo = [day for day in periods.in_spans_of(1, todo) if not wanted.settled(*day)]
+            todo = [day for day in periods.in_spans_of(1, todo) if not target.settled(*day)]
         elif dates.longest:
             todo = list(periods.in_spans_of(dates.longest, todo))
         return todo[::-1]
 
     def covered(self, first: date, last: date) -> Period:
-        """The days that the request for these days brings."""
+        """The days that the response covers, when these days are requested."""
         if not self.source.takes_dates:
             return ALL_DAYS
         return periods.month_of(first) if self._step == "month" else (first, last)

@@ -1,67 +1,66 @@
-"""The work that executors do, with the same code as a local run.
+"""Fetching and staging on an `Engine`'s executors, with the same code as a local run.
 
-Only readings, receipts and the names of files travel to the driver. Pages go from the executors to
-the archive, and rows from the archive to the table's files.
+Only page summaries, receipts and file names are sent to the driver. Executors write pages to the
+archive, and rows from the archive to the table's files.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
 
 from marketday.clean import Vocabulary
-from marketday.crawler.fetcher import Fetcher, PageJob
+from marketday.crawler.fetcher import Fetcher, PageJob, PageResult
 from marketday.engine import Engine
-from marketday.http import Client, Network
+from marketday.http import Network
 from marketday.http.workers import WorkerConfig, split_across_workers
-from marketday.ingest.outcome import Tally
+from marketday.ingest.outcome import RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.receipts import ArchiveIndex
 from marketday.ingest.stage import Staged, Stager
 from marketday.messages import Request
-from marketday.prove import PageFailure, PageSummary, Proven
+from marketday.prove import Proven
 from marketday.sources import Source
 from marketday.store import Archive, DataFile, DayVersion, Store, translate_errors
 
-_FEW_PAGES = 4
-"""Probes and checks come a few at a time, and are quicker to fetch than a job is to start."""
+log = logging.getLogger(__name__)
+
+_MAX_LOCAL_PAGES = 4
+"""The driver fetches this many pages itself, in less time than it takes to start a job."""
 
 
 class DistributedFetcher(Fetcher):
-    def __init__(
-        self, engine: Engine, store: Store, source: Source, client: Client, tally: Tally
-    ) -> None:
-        super().__init__(source, client, None, tally)
+    def __init__(self, engine: Engine, store: Store, local: Fetcher) -> None:
+        super().__init__(local.source, local.client, local.stats, before_page=local.before_page)
         self._engine, self._store = engine, store
 
-    def fetch(self, page_jobs: Sequence[PageJob]) -> dict[Request, PageSummary | PageFailure]:
-        if len(page_jobs) <= _FEW_PAGES:
-            return super().fetch(page_jobs)
-        url = page_jobs[0][1].url
-        workers = split_across_workers(self.client, min(self._engine.width, len(page_jobs)), url)
-        shares = [(worker, page_jobs[n :: len(workers)]) for n, worker in enumerate(workers)]
-        throttle = self.client.host(url).throttle
-        answers: dict[Request, PageSummary | PageFailure] = {}
-        for found, tally, pause in self._engine.map(
-            partial(_fetch, self._store, self.source), shares
-        ):
-            answers |= found
-            self.tally.absorb(tally)
+    def fetch(self, jobs: Sequence[PageJob]) -> dict[Request, PageResult]:
+        if len(jobs) <= _MAX_LOCAL_PAGES:
+            return super().fetch(jobs)
+        url = jobs[0].request.url
+        workers = split_across_workers(self.client, min(self._engine.width, len(jobs)), url)
+        log.info("%s: fetching %d pages in %d tasks", self.source.name, len(jobs), len(workers))
+        shares = [(worker, jobs[n :: len(workers)]) for n, worker in enumerate(workers)]
+        throttle, task = self.client.host(url).throttle, partial(_fetch, self._store, self.source)
+        results: dict[Request, PageResult] = {}
+        for found, stats, pause in self._engine.map(task, shares):
+            results |= found
+            self.stats.add(stats)
             throttle.pause(max(pause, throttle.interval))
-        return answers
+        return results
 
 
 def _fetch(
     store: Store, source: Source, share: tuple[WorkerConfig, Sequence[PageJob]]
-) -> tuple[dict[Request, PageSummary | PageFailure], Tally, float]:
-    """Also returns what is left of any pause that the site asked for."""
-    (worker, page_jobs), archive = share, store.archive(source.name)
-    tally = Tally(source.name, counted=False)
+) -> tuple[dict[Request, PageResult], RunStats, float]:
+    """Also returns the seconds that are left of any pause that the site asked for."""
+    (worker, jobs), archive, stats = share, store.archive(source.name), RunStats()
     with translate_errors(store.url), Network() as network:
         client = worker.client(network, archive)
-        answers = Fetcher(source, client, None, tally).fetch(page_jobs)
+        results = Fetcher(source, client, stats).fetch(jobs)
         archive.seal()
-        tally.mended += client.recovered
-        return answers, tally, client.host(worker.url).throttle.paused_for
+        stats.recovered += client.recovered
+        return results, stats, client.host(worker.url).throttle.paused_for
 
 
 class DistributedStager(Stager):
@@ -109,9 +108,9 @@ def distributed_index(engine: Engine, store: Store, source: str) -> ArchiveIndex
     paths = [segment.path for segment in store.archive(source).segments()]
     step = -(-len(paths) // (4 * engine.width)) or 1
     shares = [paths[at : at + step] for at in range(0, len(paths), step)]
-    return ArchiveIndex.joined(engine.map(partial(_history, store, source), shares))
+    return ArchiveIndex.joined(engine.map(partial(_index, store, source), shares))
 
 
-def _history(store: Store, source: str, paths: Sequence[str]) -> ArchiveIndex:
+def _index(store: Store, source: str, paths: Sequence[str]) -> ArchiveIndex:
     with translate_errors(store.url):
         return ArchiveIndex.of(store.archive(source).scan_segments(paths))

@@ -1,121 +1,138 @@
-"""Fetches pages of prices, and reads them."""
+"""Gets pages for the proof: from the site, or from what is already fetched."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
+from typing import NamedTuple
 
 from marketday.crawler.page_summary import read_page
 from marketday.crawler.parse_worker import ParseWorker
 from marketday.crawler.resume import ResumeCache
 from marketday.errors import PageError
 from marketday.http import Client, Job, fetch_all
-from marketday.ingest.outcome import Tally
+from marketday.ingest.outcome import RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.pages import ParsedPage
 from marketday.messages import RecordRef, Request, Response
 from marketday.prove import PageFailure, PageRequest, PageSummary
 from marketday.sources import Source
 
-PageJob = tuple[PageRequest, Request]
+log = logging.getLogger(__name__)
 
 MIN_PAGES_FOR_WORKER = 1_500
-"""Fewer pages are read before a second process has earned its start."""
+"""With fewer pages, starting a second process takes more time than it saves."""
+
+PageResult = PageSummary | PageFailure
+
+
+class PageJob(NamedTuple):
+    page: PageRequest
+    """What the proof expects of the page."""
+    request: Request
 
 
 class Fetcher:
+    """Fetches pages through the client, which archives them, and extracts their rows.
+
+    The rows go to `cache`, and a summary goes to the caller. `before_page` may raise to stop the
+    crawl.
+    """
+
     def __init__(
-        self, source: Source, client: Client, cache: PageCache | None, tally: Tally
+        self,
+        source: Source,
+        client: Client,
+        stats: RunStats,
+        cache: PageCache | None = None,
+        before_page: Callable[[], None] = lambda: None,
     ) -> None:
-        self.source, self.client, self.tally, self._cache = source, client, tally, cache
+        self.source, self.client, self.stats = source, client, stats
+        self.before_page, self._cache = before_page, cache
         self._worker = ParseWorker(source)
 
-    def fetch(self, page_jobs: Sequence[PageJob]) -> dict[Request, PageSummary | PageFailure]:
-        """If the site stops answering, later pages are left out."""
-        usual = self.client.settings.retries
-        jobs: list[Job[PageSummary]] = [
+    def fetch(self, jobs: Sequence[PageJob]) -> dict[Request, PageResult]:
+        """If the site stops answering, the later pages have no result."""
+        retries = self.client.settings.retries
+        requests: list[Job[PageSummary]] = [
             Job(
                 request,
-                partial(self._read_fresh, page_request),
-                usual if page_request.retries is None else page_request.retries,
+                partial(self._read_response, page),
+                retries if page.retries is None else page.retries,
             )
-            for page_request, request in page_jobs
+            for page, request in jobs
         ]
-        results = zip(jobs, fetch_all(self.client, jobs), strict=False)
         return {
-            job.request: PageFailure.of(got) if isinstance(got, PageError) else got
-            for job, got in results
+            job.request: PageFailure.of(result) if isinstance(result, PageError) else result
+            for job, result in zip(jobs, fetch_all(self.client, requests), strict=False)
         }
 
-    def read(self, page_request: PageRequest, response: Response, ref: RecordRef) -> PageSummary:
-        return self._taken(*read_page(self.source, page_request, response, ref, datetime.now(UTC)))
+    def read(self, page: PageRequest, response: Response, ref: RecordRef) -> PageSummary:
+        """Parse a response in this process."""
+        return self._record(*read_page(self.source, page, response, ref, datetime.now(UTC)))
 
-    async def _read_fresh(
-        self, page_request: PageRequest, response: Response, ref: RecordRef
+    async def _read_response(
+        self, page: PageRequest, response: Response, ref: RecordRef
     ) -> PageSummary:
-        if self.tally.failure:
-            raise self.tally.failure
-        worker, pages = self._worker, max(self.tally.pages, self.tally.pages_expected or 0)
+        self.before_page()
+        worker, pages = self._worker, max(self.stats.pages, self.stats.pages_expected or 0)
         if self._cache and pages >= MIN_PAGES_FOR_WORKER and not self.client.settings.rate:
             worker.start()
-        found = (
-            await worker.read(page_request, response, ref, datetime.now(UTC))
-            if worker.is_free
-            else None
-        )
-        return self._taken(*found) if found else self.read(page_request, response, ref)
+        if worker.is_free and (parsed := await worker.read(page, response, ref, datetime.now(UTC))):
+            return self._record(*parsed)
+        return self.read(page, response, ref)
 
-    def _taken(self, summary: PageSummary, page: ParsedPage) -> PageSummary:
+    def _record(self, summary: PageSummary, page: ParsedPage) -> PageSummary:
         if self._cache:
             self._cache.put(summary.record, page)
-        tally = self.tally
-        tally.pages += 1
-        if tally.from_scratch and summary.total and not tally.pages_expected:
-            tally.pages_expected = -(-summary.total // max(len(summary), 1))
+        stats, rows = self.stats, len(summary)
+        log.debug("record %s: %d rows, declared total %s", summary.record.id, rows, summary.total)
+        stats.pages += 1
+        if stats.reads_whole_list and summary.total and not stats.pages_expected:
+            stats.pages_expected = -(-summary.total // max(rows, 1))
         for header in page.cells.new_columns:
-            tally.note(f'The site has a new column, "{header}". It is kept in `extra`.')
+            stats.note(f'The site has a new column, "{header}". It is kept in `extra`.')
         return summary
 
 
 class PageReader:
+    """Takes each page from the prefetched ones, else from an unfinished crawl, else the site."""
+
     def __init__(self, fetcher: Fetcher, resume_cache: ResumeCache) -> None:
-        self.source, self.client, self.tally = fetcher.source, fetcher.client, fetcher.tally
+        self.source, self.client, self.stats = fetcher.source, fetcher.client, fetcher.stats
         self.resume_cache, self._fetcher = resume_cache, fetcher
-        self._ahead: dict[Request, PageSummary | PageFailure] = {}
+        self._prefetched: dict[Request, PageResult] = {}
 
-    def read(self, page_jobs: Sequence[PageJob]) -> dict[Request, PageSummary | PageFailure]:
-        """If the site stops answering, later pages are left out."""
-        answers: dict[Request, PageSummary | PageFailure] = {}
-        for page_request, request in page_jobs:
-            if (answer := self._at_hand(page_request, request)) is not None:
-                answers[request] = answer
-            elif page_request.number == 1 and self.resume_cache.needs_validation(request):
-                answers |= self._fetcher.fetch([(page_request, request)])
-                self.resume_cache.validate(
-                    request, answers[request], partial(self._fetcher.read, page_request)
-                )
-        return answers | self._fetcher.fetch(
-            [page_job for page_job in page_jobs if page_job[1] not in answers]
-        )
+    def read(self, jobs: Sequence[PageJob]) -> dict[Request, PageResult]:
+        """If the site stops answering, the later pages have no result."""
+        results: dict[Request, PageResult] = {}
+        for job in jobs:
+            page, request = job
+            if (result := self._take_cached(page, request)) is not None:
+                results[request] = result
+            elif page.number == 1 and self.resume_cache.needs_validation(request):
+                results |= self._fetcher.fetch([job])
+                parse = partial(self._fetcher.read, page)
+                self.resume_cache.validate(request, results[request], parse)
+        return results | self._fetcher.fetch([job for job in jobs if job.request not in results])
 
-    def read_ahead(self, page_jobs: Sequence[PageJob]) -> dict[Request, PageSummary | PageFailure]:
-        """Read the first pages of many lists side by side. Each is handed out once more."""
-        for _, request in page_jobs:
-            self._ahead.pop(request, None)
-        self._ahead.update(answers := self.read(page_jobs))
-        return answers
+    def prefetch(self, jobs: Sequence[PageJob]) -> dict[Request, PageResult]:
+        """Read the first pages of many lists at once. `read` returns each of them one time."""
+        for job in jobs:
+            self._prefetched.pop(job.request, None)
+        self._prefetched.update(results := self.read(jobs))
+        return results
 
-    def ahead(self, request: Request) -> PageSummary | PageFailure | None:
-        return self._ahead.get(request)
+    def peek(self, request: Request) -> PageResult | None:
+        return self._prefetched.get(request)
 
-    def _at_hand(
-        self, page_request: PageRequest, request: Request
-    ) -> PageSummary | PageFailure | None:
-        answer = self._ahead.pop(request, None)
-        if answer is None:
-            return self.resume_cache.take(request, partial(self._fetcher.read, page_request))
+    def _take_cached(self, page: PageRequest, request: Request) -> PageResult | None:
+        result = self._prefetched.pop(request, None)
+        if result is None:
+            return self.resume_cache.take(request, partial(self._fetcher.read, page))
         try:
-            if isinstance(answer, PageSummary):
-                page_request.check(answer)
+            if isinstance(result, PageSummary):
+                page.check(result)
         except PageError:
             return None
-        return answer
+        return result

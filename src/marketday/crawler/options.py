@@ -1,4 +1,4 @@
-"""What a command asks of its sources, and what a source may set for itself."""
+"""The options of one crawl command, and how they combine with a source's own."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -13,14 +13,14 @@ class CrawlOptions:
     first: date = date.min
     last: date = date.max
     rate: float | None = None
-    """From a flag, which stands above a source's own rate."""
+    """The rate that the caller gave. It overrides a source's own, which overrides the setting."""
     unattended: bool = False
-    """Sources have deadlines, and one that is being written is left alone."""
+    """Sources have deadlines, and a source that another process is writing is skipped."""
 
     def rate_of(self, source: Source) -> float:
         return source.rate if source.rate and self.rate is None else self.settings.rate
 
     def deadline_of(self, source: Source) -> timedelta:
-        """Zero is none."""
+        """Zero means no deadline."""
         own = self.settings.deadline if source.deadline is None else source.deadline
         return own if self.unattended else timedelta()

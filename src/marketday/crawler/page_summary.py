@@ -1,4 +1,4 @@
-"""From a response to the reading of it that the proof works with."""
+"""Parses a response into its rows, and into the summary that the proof works with."""
 
 import re
 import unicodedata
@@ -22,20 +22,20 @@ _COUNT = re.compile(r"\d{1,3}(?:[,. '\xa0]\d{3})+(?!\d)|\d+")
 
 
 def read_page(
-    source: Source, page_request: PageRequest, response: Response, ref: RecordRef, at: datetime
+    source: Source, expected: PageRequest, response: Response, ref: RecordRef, at: datetime
 ) -> tuple[PageSummary, ParsedPage]:
-    """Raise PageError unless the response is, on its face, the whole of the page asked for."""
+    """Raise PageError if the response alone shows that it is not the whole page requested."""
     body = xxh3_64_intdigest(response.body)
     if response.status == HTTPStatus.NO_CONTENT or response.status in source.request.empty:
         total = 0 if source.paging.total else None
-        page_request.check(nothing := PageSummary(ref, at, (), (), body, total=total, more=False))
+        expected.check(nothing := PageSummary(ref, at, (), (), body, total=total, more=False))
         return nothing, ParsedPage(Cells(0, {}), (), source)
     paging, follow, encoding = source.paging, source.follow, source.request.encoding
     document = Document(response, source.table.encoding)
     page = parse_page(document, source)
     cells = page.cells
     paginator = paging.paginator
-    next_page = paginator.next_page(document, page_request.number, encoding)
+    next_page = paginator.next_page(document, expected.number, encoding)
     has_pager = paging.next or paginator.is_chained
     summary = PageSummary(
         record=ref,
@@ -43,7 +43,7 @@ def read_page(
         days=page.days,
         row_hashes=_row_hashes(cells),
         body=body,
-        ids=None if cells.ids is None else _fingerprints(cells.ids),
+        ids=None if cells.ids is None else _hashes(cells.ids),
         total=_total(document, source, cells),
         pages=_count(document, paging.pages, "number of pages") if cells.count else None,
         more=True if next_page else False if has_pager and document.is_whole else None,
@@ -52,9 +52,9 @@ def read_page(
         if follow and not paginator.is_paged
         else (),
     )
-    page_request.check(summary)
-    within_list = cells.count and (summary.total is None or page_request.offset < summary.total)
-    if within_list and (page_request.exact or paginator.is_chained):
+    expected.check(summary)
+    within_list = cells.count and (summary.total is None or expected.offset < summary.total)
+    if within_list and (expected.exact or paginator.is_chained):
         shown = _count(document, paging.number, "page number")
         if shown is not None and str(shown) != response.context["page"]:
             raise PageError(f"says that it is page {shown}", cause=Cause.WRONG_PAGE)
@@ -63,10 +63,10 @@ def read_page(
 
 def _row_hashes(cells: Cells) -> Sequence[int]:
     lines = list(map("\x1f".join, zip(*cells.fields.values(), strict=True)))
-    if cells.listed != cells.count:  # a wide table: its rows stand or fall together
-        (whole,) = _fingerprints(["\n".join(lines)])
+    if cells.listed != cells.count:  # a wide table: all of its rows change together
+        (whole,) = _hashes(["\n".join(lines)])
         lines = [f"{whole} {row}" for row in range(cells.listed)]
-    return _fingerprints(lines)
+    return _hashes(lines)
 
 
 def _total(document: Document, source: Source, cells: Cells) -> int | None:
@@ -76,7 +76,7 @@ def _total(document: Document, source: Source, cells: Cells) -> int | None:
     return _count(document, source.paging.total, "total")
 
 
-def _fingerprints(texts: Iterable[str]) -> Sequence[int]:
+def _hashes(texts: Iterable[str]) -> Sequence[int]:
     return array("Q", [xxh3_64_intdigest(text.encode(errors="replace")) for text in texts])
 
 
@@ -86,6 +86,10 @@ def _count(document: Document, pick: Pick | None, what: str) -> int | None:
     text = unicodedata.normalize("NFKC", document.require(pick, what))
     numbers = _COUNT.findall(text)
     if len(numbers) != 1:
-        detail = f'it reads "{text[:60]}"; a pattern can single the number out'
-        raise PageError(f'has no one {what} at "{pick}"', cause=Cause.CHANGED_LAYOUT, detail=detail)
+        detail = f'it reads "{text[:60]}"; use a pattern to select the number'
+        raise PageError(
+            f'must have exactly one number for the {what} at "{pick}"',
+            cause=Cause.CHANGED_LAYOUT,
+            detail=detail,
+        )
     return int(re.sub(r"\D", "", numbers[0]))

@@ -1,7 +1,8 @@
-"""A second process that reads pages while the first fetches them, for a crawl that the CPU bounds.
+"""A second process that parses pages while the first fetches them, when the CPU limits a crawl.
 
-It only ever runs the pure `read_page`, and touches neither the site nor the store. A page that it
-does not answer for, whatever the reason, is read here as if there were no clerk.
+It only runs the pure `read_page`, and uses neither the site nor the store. If it returns no result
+for a page, for any reason, the crawl parses that page itself. Each message is a pickle with a
+length prefix.
 """
 
 import asyncio
@@ -20,15 +21,15 @@ from marketday.messages import RecordRef, Response
 from marketday.prove import PageRequest, PageSummary
 from marketday.sources import Source
 
-_LENGTH = 8
+_PREFIX_BYTES = 8
 _MAX_WAITING = 12
-"""With more pages than this on its desk, it is quicker to read the next one here."""
+"""With more pages than this in its queue, the crawl parses the next one itself."""
 _ONE_WORKER = threading.Lock()
-"""One clerk reads as fast as one process can fetch."""
+"""One worker parses as fast as one process can fetch."""
 
 
 class ParseWorker:
-    """Lives on the network's event loop, and ends with it."""
+    """Runs on the network's event loop, and ends with it."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -49,9 +50,9 @@ class ParseWorker:
         self, page_request: PageRequest, response: Response, ref: RecordRef, at: datetime
     ) -> tuple[PageSummary, ParsedPage] | None:
         assert self._stdin
-        self._waiting.append(answer := asyncio.get_running_loop().create_future())
+        self._waiting.append(result := asyncio.get_running_loop().create_future())
         self._stdin.write(_framed((page_request, response, ref, at)))
-        if not (message := await answer):
+        if not (message := await result):
             return None
         summary, cells, days = pickle.loads(message)
         return summary, ParsedPage(cells, days, self._source)
@@ -71,7 +72,7 @@ class ParseWorker:
             finally:
                 self._stdin = None
                 while self._waiting:
-                    self._answer(b"")
+                    self._resolve(b"")
                 with suppress(ProcessLookupError):
                     process.kill()
                 await process.communicate()
@@ -79,37 +80,37 @@ class ParseWorker:
     async def _listen(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout
         process.stdin.write(_framed(self._source))
-        await process.stdout.readexactly(_LENGTH)  # it is ready
+        await process.stdout.readexactly(_PREFIX_BYTES)  # it is ready
         self._stdin = process.stdin
         while True:
-            length = int.from_bytes(await process.stdout.readexactly(_LENGTH))
-            self._answer(await process.stdout.readexactly(length))
+            length = int.from_bytes(await process.stdout.readexactly(_PREFIX_BYTES))
+            self._resolve(await process.stdout.readexactly(length))
 
-    def _answer(self, message: bytes) -> None:
-        if not (answer := self._waiting.popleft()).cancelled():
-            answer.set_result(message)
+    def _resolve(self, message: bytes) -> None:
+        if not (result := self._waiting.popleft()).cancelled():
+            result.set_result(message)
 
 
 def _framed(value: object) -> bytes:
     message = b"" if value is None else pickle.dumps(value)
-    return len(message).to_bytes(_LENGTH) + message
+    return len(message).to_bytes(_PREFIX_BYTES) + message
 
 
-def _work(stdin: IO[bytes], answers: IO[bytes]) -> None:
-    """Ends when its desk closes, so also when the crawl is killed."""
-    source = pickle.loads(stdin.read(int.from_bytes(stdin.read(_LENGTH))))
-    answer = None
+def _main(stdin: IO[bytes], stdout: IO[bytes]) -> None:
+    """Ends when standard input closes, so also when the crawl is killed."""
+    source = pickle.loads(stdin.read(int.from_bytes(stdin.read(_PREFIX_BYTES))))
+    result = None
     while True:
-        answers.write(_framed(answer))
-        answers.flush()
-        if not (message := stdin.read(int.from_bytes(stdin.read(_LENGTH)))):
+        stdout.write(_framed(result))
+        stdout.flush()
+        if not (message := stdin.read(int.from_bytes(stdin.read(_PREFIX_BYTES)))):
             return
         try:
             summary, page = read_page(source, *pickle.loads(message))
-            answer = (summary, page.cells, page.days)
-        except Exception:  # the crawl reads the page itself, and meets the same fault
-            answer = None
+            result = (summary, page.cells, page.days)
+        except Exception:  # the crawl parses the page itself, and gets the same error
+            result = None
 
 
 if __name__ == "__main__":
-    _work(sys.stdin.buffer, sys.stdout.buffer)
+    _main(sys.stdin.buffer, sys.stdout.buffer)

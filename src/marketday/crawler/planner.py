@@ -1,4 +1,4 @@
-"""Chooses how a source's site is read, by what its definition says of it."""
+"""Chooses the proof that suits a source's definition, and gives it the source's lists."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,14 +21,16 @@ from marketday.prove import (
     periods,
 )
 
-_PERIODS_AHEAD = 32
+_PREFETCHED_PERIODS = 32
 
 
 class CrawlPlanner:
+    """`findings` is the entry point. The other public methods serve `prove/dated.py`."""
+
     def __init__(self, reader: PageReader, searched: Sequence[Period], order_doubted: bool) -> None:
         source, paging = reader.source, reader.source.paging
         self._reader, self._source = reader, source
-        self._schedule = DateWindows(source, source.today(), searched)
+        self._windows = DateWindows(source, source.today(), searched)
         self._values: list[discovery.Values] = []
         self._filter_ignored = False
         self._rules = Rules(
@@ -41,54 +43,58 @@ class CrawlPlanner:
             retries=reader.client.settings.retries,
         )
 
-    def findings(self, wanted: TargetDays) -> Iterator[Finding]:
+    def findings(self, target: TargetDays) -> Iterator[Finding]:
         source, paging = self._source, self._source.paging
         try:
             self._values = discovery.all_values(source, self._reader.client)
         except prove.PageUnavailable as error:
-            return iter([Missing(wanted.first, wanted.last, str(error))])
-        is_partial = wanted.first > date.min or wanted.again()
-        self._reader.tally.from_scratch = not (is_partial or source.dates or source.has_many_lists)
+            return iter([Missing(target.first, target.last, str(error))])
+        is_partial = target.first > date.min or target.again()
+        self._reader.stats.reads_whole_list = not (
+            is_partial or source.dates or source.has_many_lists
+        )
         if self._can_count:
-            return _then_searched(prove.read_dated(self, wanted), wanted)
+            return _then_searched(prove.read_dated(self, target), target)
         if source.takes_dates:
-            chosen = self._schedule.to_ask_for(wanted)
+            chosen = self._windows.to_request(target)
             oldest = chosen[-1][0] if chosen else date.min
-            return prove.read_periods(self, self._reading_ahead(chosen), oldest)
+            return prove.read_periods(self, self._prefetching(chosen), oldest)
         if paging.paginator.is_chained and self._rules.ordered and not paging.total:
-            first, _ = min(self._schedule.unsearched(wanted), default=(wanted.first, wanted.last))
-            wanted = wanted.within(first, wanted.last)
-        return _then_searched(self.prove(wanted), wanted)
+            first, _ = min(self._windows.unsearched(target), default=(target.first, target.last))
+            target = target.within(first, target.last)
+        return _then_searched(self.prove(target), target)
 
-    def prove(self, wanted: TargetDays) -> Iterator[Finding]:
+    def prove(self, target: TargetDays) -> Iterator[Finding]:
         bounds = self.narrowable()
-        splittable = bool(bounds and max(wanted.first, bounds[0]) < min(wanted.last, bounds[1]))
+        splittable = bool(bounds and max(target.first, bounds[0]) < min(target.last, bounds[1]))
         rules = replace(self._rules, splittable=splittable)
         read = (
             prove.read_chained if self._source.paging.paginator.is_chained else prove.read_numbered
         )
         try:
-            lists = self._lists(wanted.first, wanted.last)
+            lists = self._lists(target.first, target.last)
         except prove.PageUnavailable as error:
-            yield Missing(wanted.first, wanted.last, str(error))
+            yield Missing(target.first, target.last, str(error))
             return
         if self._source.has_many_lists:
-            found = prove.read_combined((read(paged, rules, wanted) for paged in lists), wanted)
+            found = prove.read_combined((read(paged, rules, target) for paged in lists), target)
         else:
-            found = read(lists[0], rules, wanted)
+            found = read(lists[0], rules, target)
         for finding in found:
-            self._filter_ignored |= any(paged.strayed for paged in lists)
+            self._filter_ignored |= any(paged.ignored_filter for paged in lists)
             yield finding
 
-    def count(self, wanted: TargetDays) -> int | None:
-        (paged,) = self._lists(wanted.first, wanted.last)
+    def count(self, target: TargetDays) -> int | None:
+        (paged,) = self._lists(target.first, target.last)
         size = 1 if "size" in self._source.request.placeholders else self._rules.size
-        answer = paged.read([PageRequest(1, size, exact=False)])[1]
-        return answer.total if isinstance(answer, PageSummary) and not paged.strayed else None
+        result = paged.read([PageRequest(1, size, exact=False)])[1]
+        return (
+            result.total if isinstance(result, PageSummary) and not paged.ignored_filter else None
+        )
 
     def narrowable(self) -> Period | None:
         takes_ranges = "from" in self._source.request.placeholders and not self._filter_ignored
-        return (self._schedule.earliest, self._schedule.today) if takes_ranges else None
+        return (self._windows.earliest, self._windows.today) if takes_ranges else None
 
     @property
     def _can_count(self) -> bool:
@@ -99,16 +105,16 @@ class CrawlPlanner:
             paging.total and paging.paginator.is_paged and self.narrowable() and not limited
         )
 
-    def _reading_ahead(self, chosen: Sequence[Period]) -> Iterator[Period]:
-        for at in range(0, len(chosen), _PERIODS_AHEAD):
-            batch = chosen[at : at + _PERIODS_AHEAD]
+    def _prefetching(self, chosen: Sequence[Period]) -> Iterator[Period]:
+        for at in range(0, len(chosen), _PREFETCHED_PERIODS):
+            batch = chosen[at : at + _PREFETCHED_PERIODS]
             if not self._source.has_many_lists:
-                self._reader.read_ahead([self._lists(*period)[0].first_page for period in batch])
+                self._reader.prefetch([self._lists(*period)[0].first_page for period in batch])
             yield from batch
 
     def _lists(self, first: date, last: date) -> list[PagedList]:
-        source, period = self._source, self._schedule.covered(first, last)
-        dates = self._schedule.placeholders(*period)
+        source, period = self._source, self._windows.covered(first, last)
+        dates = self._windows.placeholders(*period)
         varying = [*source.each, *(name for step in source.steps for name in step.each)]
         lists = [
             PagedList(self._reader, v | dates, period, ", ".join(f"{n} {v[n]}" for n in varying))
@@ -117,10 +123,11 @@ class CrawlPlanner:
         return discovery.distinct_lists(lists, source.follow) if source.has_many_lists else lists
 
 
-def _then_searched(findings: Iterator[Finding], wanted: TargetDays) -> Iterator[Finding]:
+def _then_searched(findings: Iterator[Finding], target: TargetDays) -> Iterator[Finding]:
+    """The findings, and then `Searched` for each part of the target that is not missing."""
     missing: list[Period] = []
     for finding in findings:
         missing += [(finding.first, finding.last)] if isinstance(finding, Missing) else []
         yield finding
-    for period in periods.without((wanted.first, wanted.last), missing):
+    for period in periods.without((target.first, target.last), missing):
         yield Searched(*period)

@@ -1,4 +1,4 @@
-"""Pages that an unfinished crawl archived, offered to the next one in place of the site."""
+"""Pages that an unfinished crawl archived. The next crawl uses them instead of the site."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -10,13 +10,13 @@ from marketday.messages import RecordRef, Request, Response
 from marketday.prove import PageFailure, PageSummary
 from marketday.store import Archive, Record
 
-Read = Callable[[Response, RecordRef], PageSummary]
+Parse = Callable[[Response, RecordRef], PageSummary]
 
 
 class ResumeCache:
-    """A list's old pages are trusted only once its first page, asked for afresh, is as it was.
+    """A list's archived pages are used only if its first page, fetched again, has not changed.
 
-    Where a day is spread over many lists, the first of them is the witness for all.
+    Where a day is spread over many lists, only the first list is checked again.
     """
 
     def __init__(
@@ -24,7 +24,7 @@ class ResumeCache:
     ) -> None:
         self._archive, self._again = archive, frozenset(again)
         self._responses: dict[str, list[tuple[str, RecordRef]]] = defaultdict(list)
-        self._trusted: dict[tuple[str, str], RecordRef] = {}
+        self._valid: dict[tuple[str, str], RecordRef] = {}
         for ref, record in records:
             context = record.context
             if "list" in context and record.response().status == 200:
@@ -34,32 +34,32 @@ class ResumeCache:
         places = self._responses.get(request.context["list"], ())
         return any(place != request.context["place"] for place, _ in places)
 
-    def validate(self, request: Request, fresh: PageSummary | PageFailure, read: Read) -> None:
-        """Trust the pages that were archived while the witness read as `fresh` does."""
-        name, witness = request.context["list"], request.context["place"]
+    def validate(self, request: Request, fresh: PageSummary | PageFailure, parse: Parse) -> None:
+        """Accept the pages that were archived while the first page was the same as `fresh`."""
+        name, first_page = request.context["list"], request.context["place"]
         if isinstance(fresh, PageFailure):
             return
         pages: dict[tuple[str, str], RecordRef] = {}
-        same = None  # until the witness's first old reading
+        same = None  # until the first archived copy of the first page
         for place, ref in self._responses.pop(name):
-            if place != witness:
+            if place != first_page:
                 pages |= {} if same is False else {(name, place): ref}
-            elif old := self._read(ref, read):
+            elif old := self._load(ref, parse):
                 same = (old.row_hashes, old.total) == (fresh.row_hashes, fresh.total)
                 pages = pages if same else {}
-        self._trusted |= pages if same else {}
+        self._valid |= pages if same else {}
 
-    def take(self, request: Request, read: Read) -> PageSummary | None:
-        """A page is offered once: if it is asked for again, it is in doubt."""
-        ref = self._trusted.pop((request.context["list"], request.context["place"]), None)
-        summary = self._read(ref, read) if ref else None
+    def take(self, request: Request, parse: Parse) -> PageSummary | None:
+        """A page is returned once. If the proof requests it again, it doubts that copy."""
+        ref = self._valid.pop((request.context["list"], request.context["place"]), None)
+        summary = self._load(ref, parse) if ref else None
         # Days are read again to catch corrections, which an old page cannot show.
         return summary if summary and self._again.isdisjoint(summary.days) else None
 
-    def distrust(self) -> None:
-        self._trusted.clear()
+    def clear(self) -> None:
+        self._valid.clear()
 
-    def _read(self, ref: RecordRef, read: Read) -> PageSummary | None:
+    def _load(self, ref: RecordRef, parse: Parse) -> PageSummary | None:
         with suppress(PageError):
-            return read(self._archive.load(ref).response(), ref)
+            return parse(self._archive.load(ref).response(), ref)
         return None

@@ -1,4 +1,4 @@
-"""Where a run's bulk work is done: here, or on the executors of a cluster."""
+"""Runs a crawl's tasks on the executors of a cluster. Without an engine, they run locally."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
@@ -13,4 +13,4 @@ class Engine(Protocol):
         """How many tasks run at once."""
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """A task for each item. Any may run twice, so what it leaves behind must do no harm."""
+        """A task for each item. A task may run twice, so it must be idempotent."""

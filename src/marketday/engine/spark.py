@@ -1,4 +1,4 @@
-"""Spark as an engine: a thin way to run the pipeline's tasks on executors."""
+"""The Spark engine."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from marketday.errors import MarketdayError, UsageError
+from marketday.option_names import option
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -31,12 +32,14 @@ class SparkEngine:
         if not items:
             return []
         try:
-            tasks = self._context.parallelize(items, len(items)).map(partial(_guarded, function))
+            tasks = self._context.parallelize(items, len(items)).map(
+                partial(_returning_errors, function)
+            )
             results = tasks.collect()
         except Py4JError as error:
             raise MarketdayError(
                 f"Spark failed: {_cause(error)}. Each executor needs the same marketday and Python "
-                "as the driver, and must reach the store. The next run goes on from here."
+                "as the driver, and must reach the store. The next run resumes from here."
             ) from None
         if failure := next((r for r in results if isinstance(r, MarketdayError)), None):
             raise failure
@@ -57,7 +60,7 @@ def engine(master: str | None) -> Iterator[SparkEngine]:
         raise UsageError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
     if not master or master.startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    # A second copy of a slow task would press the site twice as hard.
+    # A second copy of a slow task would double the requests to the site.
     settings = {
         "spark.speculation": "false",
         "spark.ui.showConsoleProgress": "false",
@@ -67,15 +70,17 @@ def engine(master: str | None) -> Iterator[SparkEngine]:
         conf = SparkConf().setAll(list(settings.items()))
         context = SparkContext(master, "marketday", conf=conf)
     except Exception as error:
-        raise MarketdayError(f"Spark did not start: {_cause(error)}. Check --master.") from None
+        raise MarketdayError(
+            f"Spark did not start: {_cause(error)}. Check {option('master')}."
+        ) from None
     try:
         yield SparkEngine(context)
     finally:
         context.stop()
 
 
-def _guarded(function: Callable[[T], R], item: T) -> R | MarketdayError:
-    """An error for the user travels as a result, so that Spark neither retries nor wraps it."""
+def _returning_errors(function: Callable[[T], R], item: T) -> R | MarketdayError:
+    """An error for the user is returned as a result, so that Spark neither retries nor wraps it."""
     try:
         return function(item)
     except MarketdayError as error:

@@ -1,6 +1,7 @@
-"""One polite attempt at a request: robots.txt, the host's pace, redirects, and the archive."""
+"""Sends requests: obeys robots.txt and the rate limit, follows redirects, archives and retries."""
 
 import asyncio
+import logging
 import random
 import time
 from collections import Counter
@@ -23,7 +24,10 @@ from marketday.limits import MAX_BODY_BYTES, MAX_REDIRECTS, MAX_RETRY_AFTER
 from marketday.messages import Headers, RecordRef, Request, Response
 from marketday.urls import is_on_site, normalise, origin
 
-_HEADERS = {
+log = logging.getLogger(__name__)
+
+_MAX_CONSECUTIVE_FAILURES = 8
+_DEFAULT_HEADERS = {
     "User-Agent": f"{AGENT}/{version('marketday')} (collects published market prices)",
     "Accept": "*/*",
     "Accept-Encoding": "gzip, deflate",
@@ -92,40 +96,47 @@ class Client:
         return self.network.host(url, self.settings.rate)
 
     async def fetch(self, request: Request, read: Read[T], retries: int) -> T:
-        """Ask until `read` accepts the response, or raise the last PageError."""
+        """Send the request until `read` accepts the response, or raise the last PageError."""
 
         async def attempt() -> T:
             response, ref = await self._follow(request, obeying_robots=True)
             if response.status not in self.settings.also_accepted:
                 _require_success(response)
-            await _in_step()
+            await _yield_to_others()
             result = read(response, ref)
-            await _in_step()
+            await _yield_to_others()
             return await result if isinstance(result, Awaitable) else result
 
         if self._ends_at is None:
-            return await self._with_retries(attempt, retries)
+            return await self._with_retries(request, attempt, retries)
         try:
             async with asyncio.timeout(self._ends_at - time.monotonic()):
-                return await self._with_retries(attempt, retries)
+                return await self._with_retries(request, attempt, retries)
         except TimeoutError:
             raise DeadlineExceeded from None
 
-    async def _with_retries(self, attempt: Callable[[], Awaitable[T]], retries: int) -> T:
+    async def _with_retries(
+        self, request: Request, attempt: Callable[[], Awaitable[T]], retries: int
+    ) -> T:
         causes: list[str] = []
         while True:
             try:
                 result = await attempt()
             except PageError as error:
                 causes.append(error.label)
+                error.detail = self.secrets.mask(error.detail)  # it may quote the page
                 if (
                     isinstance(error, NonRetryableError)
                     or error.cause == Cause.OVER_LIMIT
                     or len(causes) > retries
                 ):
                     error.attempts = max(error.attempts, len(causes))
+                    self._log(request, f"{error.in_full()}; giving up")
                     raise
-                await asyncio.sleep(min(0.1 * 4 ** (len(causes) - 1), 30) * random.uniform(1, 1.25))
+                backoff = min(0.1 * 4 ** (len(causes) - 1), 30) * random.uniform(1, 1.25)
+                retry = f"retry {len(causes)} of {retries} in {backoff:.1f} s"
+                self._log(request, f"{error.in_full()}; {retry}")
+                await asyncio.sleep(backoff)
             else:
                 self.recovered.update(causes)
                 return result
@@ -148,7 +159,7 @@ class Client:
         raise PageError(f"redirects more than {MAX_REDIRECTS} times", cause=Cause.REDIRECT_LOOP)
 
     async def _send(self, host: Host, request: Request) -> tuple[Response, RecordRef]:
-        headers = _with_usual(request.headers)
+        headers = _with_defaults(request.headers)
         request = Request(request.url, request.method, headers, request.body, request.context)
         await host.throttle.acquire()
         try:
@@ -156,9 +167,12 @@ class Client:
         except (TimeoutError, aiohttp.ClientError) as error:
             host.throttle.on_failure()
             self._recorder.keep_unanswered(request)
-            raise self._explain(error) from None
-        await _in_step()
+            raise self._as_page_error(error) from None
+        await _yield_to_others()
         ref = self._recorder.keep(request, response)
+        self._log(request, f"HTTP {response.status}, {len(response.body):,} bytes")
+        if request.body and log.isEnabledFor(logging.DEBUG):
+            log.debug("its body: %.300s", self.secrets.mask(request.body.decode(errors="replace")))
         if response.status == 429 or response.status >= 500:
             host.throttle.on_failure()
         else:
@@ -166,9 +180,10 @@ class Client:
         if response.status >= 300 and (wait := retry_after(response)):
             if wait > MAX_RETRY_AFTER:
                 host.robots = NonRetryableError(
-                    f"is not to be asked for in the next {wait / 60:,.0f} minutes"
+                    f"must not be requested for {wait / 60:,.0f} minutes (Retry-After)"
                 )
                 raise host.robots
+            log.info("%s asks for a pause of %g s", origin(request.url), wait)
             host.throttle.pause(wait)
         return response, ref
 
@@ -192,7 +207,18 @@ class Client:
             headers = tuple(received.headers.items())
             return Response(request.url, received.status, headers, bytes(body), request.context)
 
-    def _explain(self, error: Exception) -> PageError:
+    def _log(self, request: Request, event: str) -> None:
+        if log.isEnabledFor(logging.INFO):
+            # A POST has the same URL for every page.
+            page = (
+                f" (page {request.context['page']})"
+                if request.body and "page" in request.context
+                else ""
+            )
+            line = f"{request.method} {request.url}{page}: {event}"
+            log.info("%s", self.secrets.mask(line))
+
+    def _as_page_error(self, error: Exception) -> PageError:
         if isinstance(error, TimeoutError):
             return PageError(f"timed out after {self.settings.timeout:g} s", cause=Cause.TIMEOUT)
         if isinstance(error, aiohttp.ClientPayloadError):
@@ -216,7 +242,7 @@ class Client:
             raise NonRetryableError(f"is forbidden by {origin(url)}/robots.txt")
 
     async def _read_robots(self, host: Host, url: str) -> Robots | PageError:
-        """RFC 9309: rules that do not exist allow everything; rules out of reach, nothing."""
+        """RFC 9309: a missing robots.txt allows everything, and an unreachable one nothing."""
 
         async def attempt() -> bytes:
             response, _ = await self._follow(Request(url), obeying_robots=False)
@@ -226,25 +252,28 @@ class Client:
             return decompress(response.body, response.header("Content-Encoding"))
 
         try:
-            content = await self._with_retries(attempt, self.settings.retries)
+            content = await self._with_retries(Request(url), attempt, self.settings.retries)
         except PageError as error:
             if error.cause != Cause.REDIRECT_LOOP:
-                return NonRetryableError(f"was not asked for, because {url} {error.in_full()}")
+                return NonRetryableError(f"was not requested, because {url} {error.in_full()}")
             content = b""
         rules = Robots(content)
         host.throttle.at_least(rules.delay)
         return rules
 
 
-async def _in_step() -> None:
-    """Lets the other pages in flight catch up. One step for many pages keeps its code in cache."""
+async def _yield_to_others() -> None:
+    """Doing one step for all pages in flight before the next step keeps its code in CPU cache."""
     await asyncio.sleep(0)
 
 
 @lru_cache(maxsize=256)
-def _with_usual(headers: Headers) -> Headers:
+def _with_defaults(headers: Headers) -> Headers:
     own = {name.lower() for name, _ in headers}
-    return (*(usual for usual in _HEADERS.items() if usual[0].lower() not in own), *headers)
+    return (
+        *(default for default in _DEFAULT_HEADERS.items() if default[0].lower() not in own),
+        *headers,
+    )
 
 
 def _require_success(response: Response) -> None:
@@ -259,16 +288,13 @@ def _require_success(response: Response) -> None:
 def _redirected(request: Request, response: Response) -> Request:
     url = normalise(response.header("Location"), request.url)
     if url is None:
-        raise PageError("redirects to no web address")
-    # The source's headers and form stay with its site, which may only move on to HTTPS.
+        raise PageError("redirects to something that is not an HTTP URL")
+    # The source's headers and form are sent only to its own origin, or to that origin on HTTPS.
     if origin(url) not in (here := origin(request.url), here.replace("http:", "https:", 1)):
         return Request(url, context=request.context)
     if response.status in (307, 308):
         return replace(request, url=url)
     return leading_to(Request(url), request)
-
-
-_LOST_IN_A_ROW = 8
 
 
 class Job(NamedTuple, Generic[T]):
@@ -283,27 +309,29 @@ def fetch_all(client: Client, jobs: Sequence[Job[T]]) -> list[T | PageError]:
         return []
     results: dict[int, T | PageError] = {}
     waiting = iter(enumerate(jobs))
-    lost_in_a_row = 0
+    consecutive_failures = 0
 
-    # A worker stays with its page while it backs off, so a failing site gets ever fewer requests.
+    # A worker stays with its page while it backs off, so a failing site gets fewer requests.
     async def work() -> None:
-        nonlocal lost_in_a_row
-        while lost_in_a_row < _LOST_IN_A_ROW and (turn := next(waiting, None)):
-            index, job = turn
+        nonlocal consecutive_failures
+        while consecutive_failures < _MAX_CONSECUTIVE_FAILURES and (
+            numbered := next(waiting, None)
+        ):
+            index, job = numbered
             try:
                 results[index] = await client.fetch(*job)
-                lost_in_a_row = 0
+                consecutive_failures = 0
             except PageError as error:
                 results[index] = error
-                lost_in_a_row += 1
+                consecutive_failures += 1
 
-    async def together() -> None:
+    async def run_workers() -> None:
         async with asyncio.TaskGroup() as group:
             for _ in range(min(client.settings.concurrency, len(jobs))):
                 group.create_task(work())
 
     try:
-        client.network.run(together())
+        client.network.run(run_workers())
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     return [results[index] for index in range(len(results))]

@@ -1,4 +1,4 @@
-"""Following links: which lead on, and in what order their pages are visited."""
+"""`[follow]`: which links are followed, and in what order."""
 
 import re
 from collections import deque
@@ -34,7 +34,7 @@ def links_on(document: Document, follow: Follow, encoding: str = "utf-8") -> lis
 
 
 class Frontier:
-    """The pages still to visit. Each is handed out once, whatever loops the site has."""
+    """The pages still to visit. Each is returned once, whatever loops the site has."""
 
     def __init__(self, start: str, follow: Follow) -> None:
         self._follow = follow
@@ -51,7 +51,7 @@ class Frontier:
 
     def visited(self, url: str, links: Iterable[str]) -> None:
         self._links[canonical_url(url)] = list(links)
-        # Depth-first, a page met far down may be met again higher up, with more in its reach.
+        # Depth-first, a page may be found again at a smaller depth, so more of its links count.
         nearer = [canonical_url(url)]
         while nearer:
             page = nearer.pop()

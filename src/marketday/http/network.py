@@ -1,4 +1,4 @@
-"""The event loop that all of a command's requests share, and what it knows of each host."""
+"""The event loop that all of a command's requests share, and the state of each host."""
 
 import asyncio
 import threading
@@ -41,7 +41,7 @@ class Host:
     throttle: Throttle
     proxy: str | None
     robots: Robots | PageError | None = None
-    """Its rules; or why they, and so all of its pages, cannot be had."""
+    """Its rules, or the error that blocks all of its pages."""
     reading_robots: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -96,14 +96,14 @@ class Network:
         session = aiohttp.ClientSession(
             # Servers commonly drop a connection after five idle seconds.
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
-            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # also of bare addresses
-            # The total ends a response that drips for ever, and still lets a large file through.
+            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # also from IP addresses
+            # The total ends a response that never finishes, and still lets a large file through.
             timeout=aiohttp.ClientTimeout(
                 total=5 * timeout, sock_connect=timeout, sock_read=timeout
             ),
             auto_decompress=False,
         )
-        # aiohttp would repeat a request after a reset: unpaced, uncounted and unarchived.
+        # aiohttp would retry after a reset, bypassing the rate limit, the counts and the archive.
         session._retry_connection = False
         self._sessions.append(session)
         return session

@@ -1,15 +1,16 @@
-"""Keys from environment variables, which exist only on the wire.
+"""API keys and passwords. Those from environment variables exist only in the bytes that are sent.
 
-Everywhere else a stand-in takes a key's place: in requests, responses, the archive and messages.
+Everywhere else a placeholder replaces them: in requests, responses, the archive and messages.
 """
 
 import base64
 import json
 import os
+import re
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from urllib.parse import quote, quote_plus, urlsplit
+from urllib.parse import parse_qsl, quote, quote_plus, urlsplit
 
 from marketday.config import template
 from marketday.errors import PageError, UsageError
@@ -19,26 +20,32 @@ from marketday.sources import RequestTemplate
 from marketday.urls import normalise
 
 _MIN_SECRET_LENGTH = 6
-"""A shorter key cannot be told from a page's own text."""
+"""A shorter key cannot be distinguished from a page's own text."""
+_SECRET_NAME = r"key(?!word)|token|secret|pass|pwd|auth|sign|session|sid\b|cookie|credential"
+_SECRET_FIELD = re.compile(
+    rf"""((?:{_SECRET_NAME})[\w.-]{{0,40}}(?:=|": ?"?))[^&;\s"]{{5,}}[^&;\s":]""", re.IGNORECASE
+)
+"""A parameter in a URL, a form or JSON, whose name and length suggest a secret."""
 
 
 class Secrets:
     def __init__(
         self,
-        call: RequestTemplate,
+        main: RequestTemplate,
         names: set[str],
-        steps: Iterable[RequestTemplate] = (),
+        steps: Sequence[RequestTemplate] = (),
         given: Mapping[str, str] | None = None,
     ) -> None:
         """The `given` values win over the environment's."""
         known = ChainMap(dict(given or {}), os.environ)
-        self._sites = {urlsplit(normalise(c.url, c.url) or "")[:2] for c in (call, *steps)}
+        self._sites = {urlsplit(normalise(c.url, c.url) or "")[:2] for c in (main, *steps)}
         self._values = {
             template.secret_placeholder(name): _variable(name, known) for name in sorted(names)
         }
+        self._literals = _literal_secrets([main, *steps])
         self._login = None
-        if call.user is not None:
-            login = self._fill(template.fill(f"{call.user}:{call.password}", {}))
+        if main.user is not None:
+            login = self._fill(template.fill(f"{main.user}:{main.password}", {}))
             self._login = base64.b64encode(login.encode()).decode()
 
     def inject(self, request: Request) -> Request:
@@ -80,14 +87,36 @@ class Secrets:
     def hide(self, text: str) -> str:
         for placeholder, value in self._values.items():
             if len(value) >= _MIN_SECRET_LENGTH:
-                for form in (value, _in_url(value), quote_plus(value), _in_json(value)):
+                for form in _spellings(value):
                     text = text.replace(form, placeholder)
         return text.replace(self._login, "(not kept)") if self._login else text
+
+    def mask(self, text: str) -> str:
+        """For a log line or a message. Also hides the keys that a definition spells out, and session ids."""
+        for literal in self._literals:
+            text = text.replace(literal, "***")
+        return _SECRET_FIELD.sub(r"\1***", self.hide(text))
 
     def _fill(self, text: str, escape: Callable[[str], str] = str) -> str:
         for placeholder, value in self._values.items():
             text = text.replace(placeholder, escape(value))
         return text
+
+
+def _literal_secrets(requests: Iterable[RequestTemplate]) -> set[str]:
+    values = set()
+    for request in requests:
+        body = request.form or request.json_body or {}
+        fields = {**dict(parse_qsl(urlsplit(request.url).query)), **request.query, **body}
+        for name, value in {**fields, **request.headers, "password": request.password}.items():
+            if re.search(_SECRET_NAME, name, re.IGNORECASE):
+                values.update(str(value).split())  # "Bearer abc" may be echoed as "abc"
+    long_enough = (value for value in values if len(value) >= _MIN_SECRET_LENGTH)
+    return {spelling for value in long_enough for spelling in _spellings(value)}
+
+
+def _spellings(value: str) -> tuple[str, ...]:
+    return value, _in_url(value), quote_plus(value), _in_json(value)
 
 
 def _variable(name: str, known: Mapping[str, str]) -> str:

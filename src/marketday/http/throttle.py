@@ -8,11 +8,11 @@ from email.utils import parsedate_to_datetime
 from marketday.messages import Response
 
 _MAX_SLOWDOWN = 16
-"""How many times slower than its rate a struggling site is asked."""
+"""A failing site is requested up to this many times more slowly than its rate."""
 
 
 class Throttle:
-    """Spaces the requests to one host, and spaces them wider while it struggles."""
+    """Limits the rate of requests to one host, and lowers it while the host fails."""
 
     def __init__(self, rate: float) -> None:
         self._interval = 1 / rate if rate else 0.0
@@ -30,7 +30,7 @@ class Throttle:
 
     async def acquire(self) -> None:
         async with self._queue:
-            while (wait := self._next_turn() - time.monotonic()) > 0:
+            while (wait := self._next_allowed() - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
             self._last = time.monotonic()
 
@@ -46,7 +46,7 @@ class Throttle:
     def on_success(self) -> None:
         self._slowdown = max(self._slowdown * 0.8, 1)
 
-    def _next_turn(self) -> float:
+    def _next_allowed(self) -> float:
         return max(self._last + self.interval, self._paused_until)
 
 
@@ -57,7 +57,7 @@ def retry_after(response: Response) -> float:
         return float(value)
     if not (until := _http_date(value)):
         return 0
-    # The site's own clock is the one that the date was read from.
+    # The date is on the site's clock, which may differ from ours.
     return max(
         0, (until - (_http_date(response.header("Date")) or datetime.now(UTC))).total_seconds()
     )

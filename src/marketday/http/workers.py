@@ -1,4 +1,4 @@
-"""A client's share of a site, handed to another process."""
+"""Divides a client's rate and concurrency between workers in other processes."""
 
 from dataclasses import dataclass, replace
 
@@ -34,7 +34,7 @@ class WorkerConfig:
 
 
 def split_across_workers(client: Client, count: int, url: str) -> list[WorkerConfig]:
-    """Deputies that together keep to the client's pace and concurrency, taking turns."""
+    """Workers that together keep to the client's rate and concurrency. Their starts are offset."""
     host, settings = client.host(url), client.settings
     count, step = min(count, settings.concurrency), host.throttle.interval
     rate = 1 / (step * count) if step else 0
@@ -43,7 +43,7 @@ def split_across_workers(client: Client, count: int, url: str) -> list[WorkerCon
         replace(settings, rate=rate, concurrency=settings.concurrency // count),
         client.secrets,
         host.robots if isinstance(host.robots, Robots) else None,
-        {name: kept.value for name, kept in client.cookies.filter_cookies(URL(url)).items()},
+        {name: cookie.value for name, cookie in client.cookies.filter_cookies(URL(url)).items()},
         host.throttle.paused_for + step,
     )
     return [replace(first, pause=first.pause + step * n) for n in range(count)]

@@ -1,4 +1,4 @@
-"""A user's file, and what the user says of it."""
+"""Opens a user's file, and checks the options that go with it."""
 
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,14 @@ from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.infer_layout import Hints
 from marketday.limits import MAX_BODY_BYTES
 from marketday.messages import Response
+from marketday.option_names import option
 from marketday.schema import FIELDS
 
 _FIELDS = {
     "prices": {name: name for name in FIELDS},
     "rates": {"date": "date", "currency": "product", "rate": "avg", "base": "currency"},
 }
-"""For each kind of file, what --column calls the fields of a layout."""
+"""For each kind of file, the layout field that each key of `columns` means."""
 
 
 def open_file(path: Path) -> Response:
@@ -31,14 +32,16 @@ def open_file(path: Path) -> Response:
 
 def hints(options: FileOptions, kind: str = "prices") -> Hints:
     if kind not in _FIELDS:
-        raise UsageError(f'--kind: "{kind}" is no kind of file. {suggestion(kind, _FIELDS)}')
+        raise UsageError(f'{option("kind")}: unknown kind "{kind}". {suggestion(kind, _FIELDS)}')
     fields, columns = _FIELDS[kind], options.get("columns") or {}
     if name := min(columns.keys() - fields.keys(), default=None):
-        raise UsageError(f'--column: "{name}" is not a field. {suggestion(name, fields)}')
+        raise UsageError(
+            f'{option("columns")}: "{name}" is not a field. {suggestion(name, fields)}'
+        )
     given: dict[str, Any] = {
         **options,
         "columns": {fields[name]: str(header) for name, header in columns.items()},
         "currency": (options.get("currency") or "").upper() or None,
-        "date": day(options.get("date"), "--date"),
+        "date": day(options.get("date"), option("date")),
     }
     return Hints(**given)

@@ -1,6 +1,7 @@
-"""An import: files are archived, and their markets' days are set beside those of other markets."""
+"""An import: infer each file's layout, merge it with the stored days, archive and publish."""
 
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
@@ -15,19 +16,23 @@ from marketday.importer.merge import ImportedFile, ImportMerge, RatesFile
 from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_layout.rates_layout import infer_rates_layout
 from marketday.ingest.guards import require_kind
-from marketday.ingest.outcome import Report, Tally
+from marketday.ingest.outcome import RunOutcome, RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.ingest.publish import Publisher
 from marketday.ingest.receipts import ArchiveIndex
+from marketday.ingest.report import Report, make_report
 from marketday.ingest.stage_rates import STAGERS
 from marketday.messages import RecordRef, Response
+from marketday.option_names import option
 from marketday.prove import Proven
 from marketday.store import Archive, DayVersion, Store
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, slots=True)
-class Import:
+class ImportJob:
     store: Store
     source: str
     kind: str
@@ -38,35 +43,38 @@ class Import:
     def run(self, paths: Sequence[Path]) -> Report:
         """Nothing is published unless every file can be read and none is refused."""
         if self.source in self.store.crawled_sources():
-            raise UsageError(f'"{self.source}" is a crawled source. Give --source another name.')
-        tally = Tally(self.source, counted=False, kind=self.kind, pages=len(paths))
-        files = dict(self._read(path, tally) for path in paths)
+            raise UsageError(
+                f'"{self.source}" is a crawled source. Give {option("source")} another name.'
+            )
+        stats, outcome = RunStats(pages=len(paths)), RunOutcome(self.source, self.kind, False)
+        files = dict(self._read(path, stats) for path in paths)
         days = {day for file in files for day in file.page.days}
         with self.store.writing(self.source, lambda: None) as archive:
             before, cache = self.store.snapshot(), PageCache(archive, None)
             require_kind(before, self.source, self.kind)
             stored = before.ledger(self.source, self.kind).days
             merge = ImportMerge(cache, self._file)
-            for proven in self._stored(archive, {day: stored[day] for day in days & stored.keys()}):
+            for proven in self._stored_days(
+                archive, {day: stored[day] for day in days & stored.keys()}
+            ):
                 merge.add_stored(proven)
             for file in files:
                 merge.add(file, self.replace)
             for file in merge.suppliers():
-                file.ref = file.ref or self._keep(archive, files[file], file.page)
+                file.ref = file.ref or self._archive_file(archive, files[file], file.page)
             whole = merge.proven(datetime.now(UTC))
 
             stager = STAGERS[self.kind](self.store, self.source, self.vocabulary, cache, None)
-            with Publisher(
-                stager, tally, archive, partial(_unless_raced, before.version)
-            ) as publisher:
+            guard = partial(_raise_if_changed, before.version)
+            with Publisher(stager, outcome, archive, guard) as publisher:
                 publisher.put(whole)
-            report = tally.report(self.store.snapshot())
+            report = make_report(stats, outcome, self.store.snapshot())
         if self.kind == "rates":
             return report
-        rows, rejected = merge.count(excluding=tally.held)
+        rows, rejected = merge.count(excluding=outcome.held)
         return replace(report, rows=rows, rejected=rejected)
 
-    def _read(self, path: Path, tally: Tally) -> tuple[ImportedFile, Response]:
+    def _read(self, path: Path, stats: RunStats) -> tuple[ImportedFile, Response]:
         document = Document(file := open_file(path))
         try:
             if self.kind == "rates":
@@ -80,8 +88,9 @@ class Import:
             raise type(error)(f"{path}: {error}") from None
         if not page.days:
             raise MarketdayError(f"{path} has a header, but no rows.")
+        log.info("%s: %d rows", path, len(page.days))
         for warning in guess.warnings:
-            tally.note(f"{path}: {warning}")
+            stats.note(f"{path}: {warning}")
         return self._file(str(path), page), file
 
     def _file(self, name: str, page: ParsedPage) -> ImportedFile:
@@ -89,7 +98,7 @@ class Import:
             name, page, self.source, self.vocabulary
         )
 
-    def _stored(self, archive: Archive, versions: dict[date, DayVersion]) -> list[Proven]:
+    def _stored_days(self, archive: Archive, versions: dict[date, DayVersion]) -> list[Proven]:
         if not versions:
             return []
         found = list(
@@ -97,18 +106,19 @@ class Import:
         )
         if lost := versions.keys() - {day for proven in found for day in proven.days}:
             raise StoreError(
-                f"The archive of {self.source} lacks the files of {min(lost)}, so they cannot be "
-                "compared with these. Restore it from a backup, or give --source another name."
+                f"The archive of {self.source} has lost the files of {min(lost)}, so they cannot "
+                f"be compared with these. Restore it from a backup, or give {option('source')} "
+                "another name."
             )
         return found
 
-    def _keep(self, archive: Archive, file: Response, page: ParsedPage) -> RecordRef:
+    def _archive_file(self, archive: Archive, file: Response, page: ParsedPage) -> RecordRef:
         layout = page.layout.model_dump(mode="json", by_alias=True, exclude_unset=True)
         options = {name: value for name, value in asdict(self.hints).items() if value}
         return archive.keep_file(file, json.dumps(layout), json.dumps(options, default=str))
 
 
-def _unless_raced(started_at: int, proven: Proven, stored: DayVersion) -> bool:
-    if stored.store_version > started_at:
+def _raise_if_changed(start_version: int, proven: Proven, stored: DayVersion) -> bool:
+    if stored.store_version > start_version:
         raise StoreError(f"Another machine has just changed {stored.date}. Run the import again.")
     return False

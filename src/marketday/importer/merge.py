@@ -1,4 +1,4 @@
-"""Which file supplies each market's day, as files are laid over what is stored."""
+"""Merges imported files with the stored days: an upsert by market and day."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container
@@ -14,8 +14,9 @@ from marketday.errors import MarketdayError
 from marketday.fx.rates import Rate
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.pages import ParsedPage, Slice, clean_slices, true_runs
-from marketday.ingest.stage_rates import entries
+from marketday.ingest.stage_rates import rate_entries
 from marketday.messages import RecordRef
+from marketday.option_names import option
 from marketday.prove import Proven, RowSpan
 from marketday.store import digest
 
@@ -30,13 +31,13 @@ class ImportedFile:
     vocabulary: Vocabulary
     ref: RecordRef | None = None
 
-    part: ClassVar[str] = "market"
-    """The field by which files share a day."""
+    key_field: ClassVar[str] = "market"
+    """Several files can supply one day, if they differ in this field."""
 
     @cached_property
     def market_days(self) -> list[MarketDay]:
-        """Of each row."""
-        markets = self.page.cells.fields.get(self.part) or [""] * len(self.page.days)
+        """The day and market of each row."""
+        markets = self.page.cells.fields.get(self.key_field) or [""] * len(self.page.days)
         tidy = {text: " ".join(text.replace("\ufeff", "").split()) for text in set(markets)}
         return [(day, tidy[market]) for day, market in zip(self.page.days, markets, strict=True)]
 
@@ -64,12 +65,14 @@ class ImportedFile:
 class RatesFile(ImportedFile):
     """Files of rates share a day by currency."""
 
-    part = "product"
+    key_field = "product"
 
     @cached_property
     def contents(self) -> dict[tuple[object, ...], tuple[int, str]]:
         found = zip(
-            self.market_days, entries(Slice("", self.page, 0, len(self.page.days))), strict=True
+            self.market_days,
+            rate_entries(Slice("", self.page, 0, len(self.page.days))),
+            strict=True,
         )
         return {key: (1, str(entry)) for key, (_, entry) in found if isinstance(entry, Rate)}
 
@@ -93,21 +96,22 @@ class ImportMerge:
             self._suppliers |= dict.fromkeys(keys, file)
 
     def add(self, file: ImportedFile, replace: bool) -> None:
-        clashes = [
+        conflicts = [
             key
             for key in file.sizes
             if key in self._suppliers and not file.agrees_with(self._suppliers[key], key)
         ]
-        if clashes and not replace:
-            day, market = key = min(clashes)
-            more = f", and on {len(clashes) - 1:,} more market days" if len(clashes) > 1 else ""
+        if conflicts and not replace:
+            day, market = key = min(conflicts)
+            more = f", and on {len(conflicts) - 1:,} more market days" if len(conflicts) > 1 else ""
             raise MarketdayError(
                 f"{file.name} differs from {self._suppliers[key].name} on {day}"
                 f"{f' for {market}' if market else ''}{more}. Nothing was imported. "
-                "Give --replace to overwrite; or, for other prices, another --market or --source."
+                f"Give {option('replace', True)} to overwrite. If these are other prices, give "
+                f"another {option('market')} or {option('source')}."
             )
         self._suppliers |= dict.fromkeys(
-            [*clashes, *(file.sizes.keys() - self._suppliers.keys())], file
+            [*conflicts, *(file.sizes.keys() - self._suppliers.keys())], file
         )
         self._given |= dict.fromkeys(file.sizes, file)
 
@@ -118,7 +122,7 @@ class ImportMerge:
         return found
 
     def proven(self, at: datetime) -> Proven:
-        """Every day that the files touch, whole. All suppliers must be archived by now."""
+        """All rows of every day that the files touch. Every supplier must be archived first."""
         rows: Counter[date] = Counter()
         spans = []
         for file, keys in self.suppliers().items():

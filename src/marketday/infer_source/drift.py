@@ -27,7 +27,7 @@ from marketday.infer_source.paging import totals
 from marketday.infer_source.result import Inspection
 from marketday.infer_source.sampler import Sample
 from marketday.infer_source.toml_writer import as_toml, differences
-from marketday.ingest.outcome import Tally
+from marketday.ingest.outcome import RunStats
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.messages import RecordRef, Request, Response
 from marketday.prove import Missing, PageFailure, PageRequest, PageSummary, TargetDays
@@ -76,7 +76,7 @@ def first_page(source: Source, options: CrawlOptions, archive: Archive) -> First
     """Nothing is added to the archive."""
     with Network() as network:
         client = source_client(source, options, network, NullRecorder())
-        fetcher = _FirstPageFetcher(source, client, None, Tally(source.name, counted=False))
+        fetcher = _FirstPageFetcher(source, client, RunStats())
         reader = PageReader(fetcher, ResumeCache(archive, records=(), again=()))
         try:
             findings = CrawlPlanner(reader, (), order_doubted=False).findings(TargetDays())

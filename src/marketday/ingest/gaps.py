@@ -1,4 +1,4 @@
-"""Which held-back days still need someone, once a user has accepted some."""
+"""Which held-back ranges still count as missing, after a user has accepted some days."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -22,19 +22,19 @@ class Gaps:
         return cls(accepted, ledger.latest, (source and source.calendar) or UNSTATED)
 
     def is_accepted(self, held: HeldBack) -> bool:
-        """Nobody can tell which days lie inside a lost stretch of a list, so its ends stand for it.
+        """The days inside a failed part of a list are unknown, so accepting its ends is enough.
 
-        A range with no last day never is: it would silence all that is to come.
+        A range with no last day is never accepted, because that would hide all future gaps.
         """
         if not self.accepted or held.last is None:
             return False
         if held.first is None:
-            return next(self._lacking(min(self.accepted), held.last), None) in self.accepted
-        if lacking := list(self._lacking(held.first, held.last)):
-            return lacking[0] in self.accepted and lacking[-1] in self.accepted
+            return next(self._missing_days(min(self.accepted), held.last), None) in self.accepted
+        if missing := list(self._missing_days(held.first, held.last)):
+            return missing[0] in self.accepted and missing[-1] in self.accepted
         return held.first in self.accepted and held.last in self.accepted
 
-    def _lacking(self, first: date, last: date) -> Iterator[date]:
+    def _missing_days(self, first: date, last: date) -> Iterator[date]:
         """Newest first."""
         for day in (last - timedelta(days=age) for age in range((last - first).days + 1)):
             if day not in self.stored and (day in self.accepted or self.calendar.is_open(day)):

@@ -1,93 +1,69 @@
-"""The running account of one source's run, and the report that it ends in."""
+"""What one run of a source has done so far: counts of its pages, and the outcome of each day."""
 
+import logging
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import groupby
-from typing import Literal
 
 from marketday.prove import Missing, Period, Proven
 from marketday.schema import format_range
-from marketday.store import HeldBack, Snapshot
+from marketday.store import HeldBack
 
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    """What a crawl, re-parse or import did for one source.
-
-    `days`, `rows` and `rejected` count all that was found whole: read in this run, or stored
-    earlier and borne out by the site's count.
-    """
-
-    source: str
-    complete: bool
-    proof: Literal["counted", "exhausted", "incomplete"]
-    declared: int | None
-    rows: int
-    rejected: int
-    pages: int
-    days: int
-    days_written: int
-    store_version: int
-    missing: tuple[HeldBack, ...]
-    mended: Mapping[str, int]
-    """The faults that were met and cured, by cause."""
-    notes: tuple[str, ...]
-    accepted: tuple[HeldBack, ...] = ()
-    """What is missing too, but does not count, because a user has accepted it."""
-    error: str | None = None
-    """What ended the crawl of this source, one of several."""
-
-
-@dataclass(frozen=True, slots=True)
-class Progress:
-    source: str
-    pages: int
-    pages_expected: int | None
-    days_written: int
-    waiting: bool
-    """Another process on this machine is writing the source."""
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
-class Tally:
-    source: str
-    counted: bool
-    kind: str = "prices"
+class RunStats:
+    """What is counted and noticed while pages are read. It decides nothing about a day."""
+
     pages: int = 0
     pages_expected: int | None = None
-    from_scratch: bool = False
-    """One whole list is to be read, so its total tells how many pages to expect."""
-    waiting: bool = False
-    out_of_time: bool = False
-    failure: Exception | None = None
-    """What stopped the publisher. It ends the crawl at its next page."""
-    found: dict[date, int] = field(default_factory=dict)
-    unchanged: dict[date, int] = field(default_factory=dict)
-    written: set[date] = field(default_factory=set)
-    held: dict[date, Missing] = field(default_factory=dict)
-    missing: list[Missing] = field(default_factory=list)
-    shrunk: dict[date, Proven] = field(default_factory=dict)
-    kept: set[date] = field(default_factory=set)
-    mended: Counter[str] = field(default_factory=Counter)
-    notes: dict[str, None] = field(default_factory=dict)
-
-    def progress(self) -> Progress:
-        return Progress(
-            self.source, self.pages, self.pages_expected, len(self.written), self.waiting
-        )
-
-    def absorb(self, other: "Tally") -> None:
-        """Add what an executor counted."""
-        self.pages += other.pages
-        self.mended += other.mended
-        self.notes |= other.notes
+    reads_whole_list: bool = False
+    """The run reads all of one list, so that list's total gives `pages_expected`."""
+    recovered: Counter[str] = field(default_factory=Counter)
+    """The faults that a retry fixed, by `PageError.label`."""
+    notes: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:
-        self.notes[text] = None
+        if text not in self.notes:
+            self.notes.append(text)
 
-    def publish(self, proven: Proven, refused: Mapping[date, str]) -> None:
+    def add(self, other: "RunStats") -> None:
+        """Add what an executor counted."""
+        self.pages += other.pages
+        self.recovered += other.recovered
+        for text in other.notes:
+            self.note(text)
+
+
+@dataclass(slots=True)
+class RunOutcome:
+    """What happened to each day. The numbers are rows."""
+
+    source: str
+    kind: str
+    counted: bool
+    """The site declares a total."""
+    found: dict[date, int] = field(default_factory=dict)
+    """Read in full, and now in the store."""
+    written: set[date] = field(default_factory=set)
+    """Given a new version."""
+    unchanged: dict[date, int] = field(default_factory=dict)
+    """Not read, because the site's count matches the store's."""
+    kept: set[date] = field(default_factory=set)
+    """Read, but left as stored, for a reason that is no failure."""
+    missing: list[Missing] = field(default_factory=list)
+    """Ranges that could not be proven."""
+    held: dict[date, Missing] = field(default_factory=dict)
+    """Proven, but not published."""
+    shrunk: dict[date, Proven] = field(default_factory=dict)
+    """The held days that lost most of their rows. `accept` publishes them."""
+    deadline_exceeded: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def record_published(self, proven: Proven, refused: Mapping[date, str]) -> None:
         for day, rows in proven.days.items():
             if day in refused:
                 self.hold(day, rows, refused[day])
@@ -97,76 +73,36 @@ class Tally:
                 self.shrunk.pop(day, None)
 
     def hold(self, day: date, rows: int, reason: str) -> None:
+        log.info("%s: %s is held back, because %s", self.source, day, reason)
         self.held[day] = Missing(day, day, reason, rows)
 
-    def cut(self, day: date, rows: int, stored: int) -> None:
+    def record_cut_off(self, day: date, rows: int, stored: int) -> None:
+        """A list that drops its oldest rows has dropped some of this day's."""
         self.kept.add(day)
-        self.note(
-            f"{day} ends the list with {rows:,} of its {stored:,} rows; it is kept as it was."
-        )
+        note = f"{day} ends the list with {rows:,} of its {stored:,} rows; it is kept as it was."
+        if note not in self.notes:
+            self.notes.append(note)
 
-    def is_done(self, day: date) -> bool:
-        return day in self.found or day in self.kept
+    def record_vanished(self, stored: Iterable[date], searched: Sequence[Period]) -> None:
+        """Report the stored days that the site no longer has.
 
-    def account_for(self, stored: Iterable[date], searched: Sequence[Period]) -> None:
-        """Name the stored days that the site turned out not to have."""
+        Days older than all that it still has are only noted: many sites keep a limited history.
+        """
         seen = self.found.keys() | self.unchanged.keys() | self.held.keys() | self.kept
         gone = [d for d in stored if d not in seen and any(a <= d <= b for a, b in searched)]
         oldest = min(seen, default=date.min)
-        if aged := sorted(day for day in gone if day < oldest):
-            self.note(
-                f"The site no longer lists {format_range(aged[0], aged[-1])}; the store keeps it."
-            )
+        if expired := sorted(day for day in gone if day < oldest):
+            days = format_range(expired[0], expired[-1])
+            self.notes.append(f"The site no longer lists {days}; the store keeps it.")
         for day in gone:
             if day > oldest:
                 self.hold(day, 0, "the site no longer lists it, so it is kept as it was")
 
-    def report(
-        self, snapshot: Snapshot, is_accepted: Callable[[HeldBack], bool] = lambda _: False
-    ) -> Report:
-        stored = snapshot.ledger(self.source, self.kind).days
-        found = self.unchanged | self.found
-        whole = [stored[d] for d in (found.keys() & stored.keys()) - self.held.keys() - self.kept]
-        lacking = [*self.missing, *self.held.values()]
-        missing = [m for m in lacking if not is_accepted(_as_held(m))]
-        declared = sum(found[day.date] for day in whole) + sum(m.rows for m in missing)
-        return Report(
-            source=self.source,
-            complete=not missing,
-            proof="incomplete" if missing else "counted" if self.counted else "exhausted",
-            declared=declared if self.counted and (whole or declared or not missing) else None,
-            rows=sum(day.rows for day in whole),
-            rejected=sum(len(day.rejected) for day in whole),
-            pages=self.pages,
-            days=len(whole),
-            days_written=len(self.written),
-            store_version=snapshot.version,
-            missing=self._joined(set(missing)),
-            mended=dict(self.mended.most_common()),
-            notes=tuple(self.notes),
-            accepted=self._joined({*lacking} - {*missing}),
-        )
+    def is_done(self, day: date) -> bool:
+        return day in self.found or day in self.kept
 
-    def report_failure(self, version: int, error: str) -> Report:
-        return Report(
-            source=self.source,
-            complete=False,
-            proof="incomplete",
-            declared=None,
-            rows=0,
-            rejected=0,
-            pages=self.pages,
-            days=0,
-            days_written=len(self.written),
-            store_version=version,
-            missing=(HeldBack(None, None, error.rstrip(".")),),
-            mended={},
-            notes=(),
-            error=error,
-        )
-
-    def _joined(self, chosen: Container[Missing]) -> tuple[HeldBack, ...]:
-        """In date order, with neighbouring days that are held for one reason joined."""
+    def as_ranges(self, chosen: Container[Missing]) -> tuple[HeldBack, ...]:
+        """Some of `missing` and `held`, in date order. Neighbours with one reason are joined."""
         days = sorted({*self.found, *self.unchanged, *self.held})
         reasons = {day: held.reason for day, held in self.held.items() if held in chosen}
         ranges = [missing for missing in self.missing if missing in chosen]
@@ -174,10 +110,10 @@ class Tally:
             if reason:
                 first, *others = run
                 ranges.append(Missing(first, max(others, default=first), reason))
-        return tuple(map(_as_held, sorted(ranges, key=lambda m: (m.first, m.last, m.reason))))
+        return tuple(map(as_held_back, sorted(ranges, key=lambda m: (m.first, m.last, m.reason))))
 
 
-def _as_held(missing: Missing) -> HeldBack:
+def as_held_back(missing: Missing) -> HeldBack:
     first, last = (
         None if day in (date.min, date.max) else day for day in (missing.first, missing.last)
     )

@@ -6,6 +6,8 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 
+from cachetools import FIFOCache
+
 from marketday.errors import PageError
 from marketday.extract import Document
 from marketday.extract.layout import Layout
@@ -24,19 +26,17 @@ class PageCache:
     def __init__(self, archive: Archive, source: Source | None) -> None:
         """`source` is for crawled pages. An imported file is archived with its own layout."""
         self._archive, self._source = archive, source
-        self._pages: dict[str, ParsedPage] = {}
-        self._rows = 0
+        self._pages = FIFOCache[str, ParsedPage](_ROWS_IN_MEMORY, getsizeof=_size)
         self._lock = threading.Lock()
 
     def put(self, ref: RecordRef, page: ParsedPage) -> None:
         with self._lock:
-            self._rows += 0 if ref.id in self._pages else page.cells.count + 1
             self._pages[ref.id] = page
-            while self._rows > _ROWS_IN_MEMORY and len(self._pages) > 1:
-                self._rows -= self._pages.pop(next(iter(self._pages))).cells.count + 1
 
     def get(self, ref: RecordRef) -> ParsedPage:
-        if (page := self._pages.get(ref.id)) is None:
+        with self._lock:
+            page = self._pages.get(ref.id)
+        if page is None:
             self.put(ref, page := self._read(self._archive.load(ref)))
         return page
 
@@ -47,9 +47,9 @@ class PageCache:
         if record.layout:
             return read_as(Layout.model_validate(json.loads(record.layout)))
         if self._source is None:
-            raise PageError("has no definition to read it by")
-        *likelier, last = self._source.layouts_at(record.at)
-        for layout in likelier:
+            raise PageError("has no definition to read it with")
+        *others, last = self._source.layouts_at(record.at)
+        for layout in others:
             with suppress(PageError):
                 return read_as(layout)
         return read_as(last)
@@ -60,3 +60,8 @@ class PageCache:
             page = self.get(record)
             chosen = [day in days for day in page.days[start:stop]]
             yield from (Slice(record.id, page, a, b) for a, b in true_runs(chosen, start))
+
+
+def _size(page: ParsedPage) -> int:
+    """A page that is larger than the whole cache takes all of it, and is not refused."""
+    return min(page.cells.count + 1, _ROWS_IN_MEMORY)

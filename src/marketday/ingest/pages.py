@@ -1,4 +1,4 @@
-"""From a response to its rows, each filed under a day."""
+"""A parsed page, and the slices of its rows that are passed to `clean`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,12 @@ from marketday.extract import Cells, Document, extract
 from marketday.extract.layout import Layout
 from marketday.schema import CELLS
 
+_BATCH_ROWS = 25_000
+
 
 @dataclass(frozen=True, slots=True)
 class ParsedPage:
-    """A page's rows as text, each filed under a day."""
+    """A page's rows as text, each assigned to a day."""
 
     cells: Cells
     days: Sequence[date]
@@ -32,13 +34,10 @@ def parse_page(document: Document, layout: Layout) -> ParsedPage:
     if day is None:
         if not texts:
             return ParsedPage(cells, (), layout)
-        detail = f'such as "{texts[0][:40]}"; table.date_format tells how they are written'
+        detail = f'such as "{texts[0][:40]}"; set table.date_format to how they are written'
         raise PageError("has no readable date", cause=Cause.CHANGED_LAYOUT, detail=detail)
     # A row whose date is unreadable will be rejected, with the day of the row above it.
     return ParsedPage(cells, tuple(day := dates[text] or day for text in texts), layout)
-
-
-_BATCH_ROWS = 25_000
 
 
 class Slice(NamedTuple):

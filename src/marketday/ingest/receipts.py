@@ -1,4 +1,7 @@
-"""The archive's own record of which pages' rows were published as which days."""
+"""Receipts: notes in the archive that say which rows of which pages make up each published day.
+
+They are why the archive alone can rebuild the prices.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,22 +19,22 @@ from marketday.sources import Source
 from marketday.store import Accepted, Archive, Ledger, Record
 
 _RECEIPT, _DEFINITION = "receipt", "definition"
-_SPARED, _UNREAD, _ACCEPTED = "spared", "unread", "accepted"
+_HELD, _UNREAD, _ACCEPTED = "spared", "unread", "accepted"
 
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    """For each day, the latest receipt is the one in force."""
+    """For each day, the latest receipt is the current one."""
 
     days: dict[date, int]
     spans: list[tuple[str, int, int]]
-    """A record's id and a slice of its rows. A record's place may change; its id does not."""
+    """A record's id and a slice of its rows. Compaction moves a record, but keeps its id."""
     proof: Proof
     at: datetime
     final: bool
     kind: str = "prices"
     decided: datetime | None = None
-    """When a user put it in force, if it was not by being read."""
+    """When a user made it the current one, if a user did."""
     withdrawn: bool = False
     pinned: bool = False
 
@@ -56,12 +59,12 @@ def archive_receipt(archive: Archive, proven: Proven, kind: str) -> None:
 
 
 def archive_held(archive: Archive, proven: Proven, kind: str) -> None:
-    """A whole reading that is not published unless a user accepts it."""
-    Receipt.of(proven, kind).keep(archive, _SPARED)
+    """A complete reading that is not published unless a user accepts it."""
+    Receipt.of(proven, kind).keep(archive, _HELD)
 
 
 def archive_unread(archive: Archive, since: datetime) -> None:
-    """Name the pages of a crawl that failed, which a mended definition may be able to read."""
+    """List the pages of a failed crawl. A corrected definition may be able to read them."""
     archive.seal()
     pages = (record for _, record in archive.scan(since) if "place" in record.context)
     if ids := [record.id for record in pages if record.response().status == 200]:
@@ -80,44 +83,44 @@ def archive_definition(archive: Archive, source: Source) -> None:
 
 @dataclass(slots=True)
 class ArchiveIndex:
-    """What a source's whole archive says."""
+    """The notes in a source's archive, and where each of its pages is."""
 
     receipts: list[Receipt] = field(default_factory=list)
-    spared: list[Receipt] = field(default_factory=list)
+    held: list[Receipt] = field(default_factory=list)
     unread: list[list[str]] = field(default_factory=list)
     accepted: list[Accepted] = field(default_factory=list)
-    places: dict[str, RecordRef] = field(default_factory=dict)
+    refs: dict[str, RecordRef] = field(default_factory=dict)
     definitions: dict[datetime, bytes] = field(default_factory=dict)
 
     @classmethod
     def of(cls, records: Iterable[tuple[RecordRef, Record]]) -> Self:
-        history = cls()
+        index = cls()
         for ref, record in records:
             if record.type in ("response", "resource"):
-                history.places[ref.id] = ref
+                index.refs[ref.id] = ref
             elif record.note == _RECEIPT:
-                history.receipts.append(_JSON.validate_json(record.block))
-            elif record.note == _SPARED:
-                history.spared.append(_JSON.validate_json(record.block))
+                index.receipts.append(_JSON.validate_json(record.block))
+            elif record.note == _HELD:
+                index.held.append(_JSON.validate_json(record.block))
             elif record.note == _UNREAD:
-                history.unread.append(json.loads(record.block))
+                index.unread.append(json.loads(record.block))
             elif record.note == _ACCEPTED:
-                history.accepted += _ACCEPTED_JSON.validate_json(record.block)
+                index.accepted += _ACCEPTED_JSON.validate_json(record.block)
             elif record.note == _DEFINITION:
-                history.definitions[record.at] = record.block
-        return history
+                index.definitions[record.at] = record.block
+        return index
 
     @classmethod
     def joined(cls, parts: Iterable["ArchiveIndex"]) -> Self:
-        history = cls()
+        index = cls()
         for part in parts:
-            history.receipts += part.receipts
-            history.spared += part.spared
-            history.unread += part.unread
-            history.accepted += part.accepted
-            history.places |= part.places
-            history.definitions |= part.definitions
-        return history
+            index.receipts += part.receipts
+            index.held += part.held
+            index.unread += part.unread
+            index.accepted += part.accepted
+            index.refs |= part.refs
+            index.definitions |= part.definitions
+        return index
 
     @property
     def kind(self) -> str:
@@ -129,8 +132,11 @@ class ArchiveIndex:
         latest = json.loads(self.definitions[max(self.definitions)])
         return toml.validate(Source, latest, "the archived definition")
 
-    def in_force(self, read_at: Mapping[date, datetime] | None = None) -> Iterator[Receipt]:
-        """Receipts, cut to the days that they rule; or to these days, as read at these times."""
+    def current(self, read_at: Mapping[date, datetime] | None = None) -> Iterator[Receipt]:
+        """Each day's latest receipt; or, with `read_at`, the receipts of these days and times.
+
+        Each is reduced to the days that it was chosen for.
+        """
         done: set[date] = set()
         for receipt in sorted(self.receipts, key=lambda r: r.decided or r.at)[::-1]:
             days = {
@@ -144,18 +150,22 @@ class ArchiveIndex:
 
     def unrecorded(self, ledger: Ledger) -> set[date]:
         """The published days whose receipts are lost. The archive may have an older reading."""
-        ruled = {day: r.decided or r.at for r in self.in_force() for day in r.days}
+        recorded_at = {day: r.decided or r.at for r in self.current() for day in r.days}
         stored = ledger.days_read
-        return {day for day in stored if day not in ruled or ruled[day] < stored[day].read_at}
+        return {
+            day
+            for day in stored
+            if day not in recorded_at or recorded_at[day] < stored[day].read_at
+        }
 
     def withdrawn(self) -> set[date]:
-        return {day for receipt in self.in_force() if receipt.withdrawn for day in receipt.days}
+        return {day for receipt in self.current() if receipt.withdrawn for day in receipt.days}
 
     def days(self, read_at: Mapping[date, datetime] | None = None) -> Iterator[Proven]:
-        return (self.proven(receipt) for receipt in self.in_force(read_at) if not receipt.withdrawn)
+        return (self.proven(receipt) for receipt in self.current(read_at) if not receipt.withdrawn)
 
     def proven(self, receipt: Receipt) -> Proven:
-        found = ((self.places.get(id), start, stop) for id, start, stop in receipt.spans)
+        found = ((self.refs.get(id), start, stop) for id, start, stop in receipt.spans)
         spans = [RowSpan(ref, start, stop) for ref, start, stop in found if ref]
         final, pinned = receipt.final, receipt.pinned
         return Proven(receipt.days, spans, receipt.proof, receipt.at, final=final, pinned=pinned)

@@ -1,4 +1,4 @@
-"""Proven days are cleaned, compared with what is stored, and written where they differ."""
+"""Cleans proven days, and writes uncommitted files for those that differ from the store."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from marketday.sources import Source
 from marketday.store import DataFile, DayVersion, Draft, RejectedRow, Store
 from marketday.store.digest import day_digest, lines_by
 
-_FEW_REJECTS = 2
+_TOLERATED_REJECTS = 2
 
 
 @dataclass(slots=True)
@@ -30,6 +30,7 @@ class Staged:
     """The days that are new or changed."""
     files: list[DataFile] = field(default_factory=list)
     refused: dict[date, str] = field(default_factory=dict)
+    """The days that must not be published, and why."""
 
 
 @dataclass
@@ -40,7 +41,7 @@ class Stager:
     cache: PageCache
     definition: Source | None
     batch_rows: int = 20_000
-    """How many rows are worth a commit of their own."""
+    """A batch is committed as soon as it has this many rows."""
 
     kind: ClassVar[str] = "prices"
 
@@ -57,7 +58,7 @@ class Stager:
         found = {day: proven for proven in batch for day in proven.days}
         rejects: dict[date, list[RejectedRow]] = defaultdict(list)
         frames = self._rows(batch, rejects, staged.refused)
-        for days, rows in _whole_days(frames, {day: found[day].days[day] for day in found}):
+        for days, rows in _grouped_by_day(frames, {day: found[day].days[day] for day in found}):
             lines, changed = lines_by(rows, "date"), []
             for day in days:
                 proven, before = found[day], stored.get(day)
@@ -74,8 +75,8 @@ class Stager:
                     proven.at,
                     pinned=proven.pinned,
                 )
-                if objection := _objection(draft, proven.days[day]):
-                    staged.refused.setdefault(day, objection)
+                if reason := _refusal_reason(draft, proven.days[day]):
+                    staged.refused.setdefault(day, reason)
                 elif draft.differs_from(before):
                     staged.drafts.append(draft)
                     changed.append(day)
@@ -90,8 +91,8 @@ class Stager:
         refused: dict[date, str],
     ) -> Iterator[pl.DataFrame]:
         """The batch's cleaned rows. What cannot be read is added to `rejects` or `refused`."""
-        for taken in in_batches(self.slices(batch, refused)):
-            rows, rejected = clean_slices(taken, self.source, self.vocabulary)
+        for slices in in_batches(self.slices(batch, refused)):
+            rows, rejected = clean_slices(slices, self.source, self.vocabulary)
             for day, *row in rejected.select("date", "reason", "cells", "page").rows():
                 rejects[day].append(RejectedRow(*row))
             yield rows
@@ -104,7 +105,7 @@ class Stager:
                 refused |= dict.fromkeys(proven.days, f"an archived page {error.in_full()}")
 
 
-def _whole_days(
+def _grouped_by_day(
     frames: Iterable[pl.DataFrame], rows: Mapping[date, int]
 ) -> Iterator[tuple[list[date], pl.DataFrame]]:
     """Regroup rows by day, on disk if they are too many for memory."""
@@ -122,10 +123,10 @@ def _whole_days(
             yield days, pl.scan_parquet(paths, glob=False).filter(within).collect()
 
 
-def _objection(draft: Draft, proven_rows: int) -> str | None:
+def _refusal_reason(draft: Draft, proven_rows: int) -> str | None:
     if draft.listed != proven_rows:
         return f"its archived pages now give {draft.listed:,} rows, and {proven_rows:,} were proven"
-    if len(draft.rejected) > max(draft.rows, _FEW_REJECTS):
+    if len(draft.rejected) > max(draft.rows, _TOLERATED_REJECTS):
         example = draft.rejected[0].reason
         return f"most of its rows cannot be read, so the layout may have changed: {example}"
     return None

@@ -1,4 +1,4 @@
-"""Proven days of rates: each becomes a partition, and so do the closed days after it."""
+"""Stages exchange rates. Each proven day is a partition, and the closed days after it reuse it."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from marketday.ingest.stage import Staged, Stager
 from marketday.prove import Proven
 from marketday.store import DayVersion, Draft, Input, RejectedRow, blobs
 
-Entry = Rate | RejectedRow | None
+RateEntry = Rate | RejectedRow | None
 """None is a currency that was not quoted that day."""
 
 
@@ -26,9 +26,9 @@ class RateStager(Stager):
 
     def stage(self, batch: Sequence[Proven], stored: Mapping[date, DayVersion]) -> Staged:
         staged = Staged()
-        listed: dict[date, list[Entry]] = defaultdict(list)
+        listed: dict[date, list[RateEntry]] = defaultdict(list)
         for part in self.slices(batch, staged.refused):
-            for day, entry in entries(part):
+            for day, entry in rate_entries(part):
                 listed[day].append(entry)
         found = {day: proven for proven in batch for day in proven.days}
         fixed = found.keys() | {day for day, version in stored.items() if not version.inputs}
@@ -36,8 +36,8 @@ class RateStager(Stager):
         for day, proven in found.items():
             rates = sorted({entry for entry in listed[day] if isinstance(entry, Rate)})
             rejected = tuple(entry for entry in listed[day] if isinstance(entry, RejectedRow))
-            if objection := _objection(rates, rejected):
-                staged.refused.setdefault(day, objection)
+            if reason := _refusal_reason(rates, rejected):
+                staged.refused.setdefault(day, reason)
                 continue
             text, before = DailyRates(day, tuple(rates)).as_text(), stored.get(day)
             final = self.is_final(day, proven, before)
@@ -67,7 +67,7 @@ class RateStager(Stager):
         return staged
 
 
-def entries(part: Slice) -> Iterator[tuple[date, Entry]]:
+def rate_entries(part: Slice) -> Iterator[tuple[date, RateEntry]]:
     table, fields = part.page.layout.table, part.page.cells.fields
     columns = (part.column(name) for name in ("day", "date", "product", "avg", "currency"))
     for row, (day, written, code, number, base) in enumerate(
@@ -77,20 +77,23 @@ def entries(part: Slice) -> Iterator[tuple[date, Entry]]:
             if not parse_date(written, table.date_format):
                 raise ValueError(f'"{written}" is not a date')
             rate = parse_rate(number or "", table.decimal)
-            yield day, Rate(_code(code), rate, _code(base or "")) if rate else None
+            yield (
+                day,
+                Rate(_currency_code(code), rate, _currency_code(base or "")) if rate else None,
+            )
         except ValueError as error:
             cells = json.dumps({name: fields[name][row] for name in fields}, ensure_ascii=False)
             yield day, RejectedRow(str(error), cells, part.record)
 
 
 @lru_cache(maxsize=1024)
-def _code(text: str) -> str:
+def _currency_code(text: str) -> str:
     if not re.fullmatch("[A-Z]{3}", code := text.strip().upper()):
         raise ValueError(f'"{text}" is not the code of a currency')
     return code
 
 
-def _objection(rates: Sequence[Rate], rejected: Sequence[RejectedRow]) -> str | None:
+def _refusal_reason(rates: Sequence[Rate], rejected: Sequence[RejectedRow]) -> str | None:
     if len(rejected) > len(rates):
         return f"most of its rates cannot be read: {rejected[0].reason}"
     if len({(rate.currency, rate.base) for rate in rates}) < len(rates):

@@ -1,6 +1,6 @@
-"""What a user decides about a day: to do without it, to take it out, or to have it back.
+"""What a user decides about a day: accept that it is missing, withdraw it, or restore it.
 
-Each decision is archived before it takes effect, so that `reparse` comes to the same result.
+Each decision is archived before it takes effect, so that `reparse` gives the same result.
 """
 
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import republish, withdraw_days
 from marketday.ingest.receipts import ArchiveIndex, Receipt
 from marketday.ingest.stage_rates import STAGERS
+from marketday.option_names import option
 from marketday.schema import format_range
 from marketday.sources import Source
 from marketday.store import Accepted, Archive, CrawlState, DayVersion, Ledger, Store
@@ -24,7 +25,7 @@ from marketday.store import Accepted, Archive, CrawlState, DayVersion, Ledger, S
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """What became of a day. An accepted gap has no `version`."""
+    """What happened to a day. An accepted gap has no `version`."""
 
     source: str
     date: date
@@ -41,22 +42,22 @@ class Overrides:
     vocabulary: Vocabulary
 
     def accept(self, first: date, last: date, reason: str) -> list[Decision]:
-        """Of a range, the days that are published and in no trouble are passed over."""
+        """Days of the range that are published, final and not held back are skipped."""
         if not reason.strip():
-            raise UsageError("--reason: say why, for whoever wonders about the gap later.")
+            raise UsageError(f"{option('reason')} is empty. Say why the gap is accepted.")
         if last > datetime.now(UTC).date() + timedelta(days=1):
-            raise UsageError(f"{last} is yet to come. List a holiday under [calendar] instead.")
-        with self._turn() as (archive, ledger):
+            raise UsageError(f"{last} is in the future. List a holiday under [calendar] instead.")
+        with self._locked() as (archive, ledger):
             state, now = self.store.crawl_state(self.name), datetime.now(UTC)
             named = (first + timedelta(days=n) for n in range((last - first).days + 1))
-            if not (days := [day for day in named if _is_in_trouble(day, ledger, state)]):
+            if not (days := [day for day in named if _needs_accepting(day, ledger, state)]):
                 raise UsageError(
                     f"{self.name} has all of {format_range(first, last)}: nothing to accept."
                 )
             if shrunk := [day for day in days if day in state.shrunk]:
-                history = ArchiveIndex.of(archive.scan())
+                index = ArchiveIndex.of(archive.scan())
                 for day in shrunk:
-                    self._put_in_force(archive, history, day, history.spared)
+                    self._publish_latest(archive, index, day, index.held)
             accepted = [Accepted(day, reason.strip(), now) for day in days]
             receipts.archive_accepted(archive, accepted)
             archive.seal()
@@ -73,9 +74,9 @@ class Overrides:
             ]
 
     def withdraw(self, day: date) -> Decision:
-        with self._turn() as (archive, ledger):
+        with self._locked() as (archive, ledger):
             if self._current(ledger, day).withdrawn:
-                raise UsageError(f"{day} of {self.name} is withdrawn already.")
+                raise UsageError(f"{day} of {self.name} is already withdrawn.")
             now, kind = datetime.now(UTC), ledger.kind
             Receipt({day: 0}, [], "exhausted", now, True, kind, now, withdrawn=True).keep(archive)
             archive.seal()
@@ -83,9 +84,9 @@ class Overrides:
             return self._decision(day, "withdrawn")
 
     def restore(self, day: date) -> Decision:
-        with self._turn() as (archive, ledger):
+        with self._locked() as (archive, ledger):
             current, versions = self._current(ledger, day), ledger.history(day)
-            # Becoming final, or being parsed again, makes a version but not another reading.
+            # Becoming final, or being parsed again, makes a new version of the same reading.
             others = (
                 v
                 for v in versions[::-1]
@@ -94,18 +95,18 @@ class Overrides:
             before = next(others, None)
             if not current.withdrawn and (before is None or before.withdrawn):
                 raise UsageError(
-                    f"{self.name} has no earlier version of {day} to bring back. "
-                    "`marketday withdraw` takes the day out."
+                    f"{self.name} has no earlier version of {day} to restore. "
+                    "`marketday withdraw` removes the day."
                 )
-            history = ArchiveIndex.of(archive.scan())
-            readings = [r for r in history.receipts if day in r.days and not r.withdrawn]
+            index = ArchiveIndex.of(archive.scan())
+            readings = [r for r in index.receipts if day in r.days and not r.withdrawn]
             chosen = [r for r in readings if not before or r.at == before.read_at]
             is_old = bool(before) and any(r.at > chosen[0].at for r in readings if chosen)
-            self._put_in_force(archive, history, day, chosen, pinned=is_old)
+            self._publish_latest(archive, index, day, chosen, pinned=is_old)
             return self._decision(day, "restored")
 
     @contextmanager
-    def _turn(self) -> Iterator[tuple[Archive, Ledger]]:
+    def _locked(self) -> Iterator[tuple[Archive, Ledger]]:
         self.store.require()
         if self.name not in (
             known := {*self.store.archived_sources(), *self.store.crawled_sources()}
@@ -125,13 +126,13 @@ class Overrides:
             raise UsageError(f"{self.name} has no day {day}. `marketday status` shows its days.")
         if version.inputs:
             origin = version.inputs[0].partition
-            raise UsageError(f"{day} only carries the rates of {origin}. Name that day.")
+            raise UsageError(f"{day} only reuses the rates of {origin}. Name that day instead.")
         return version
 
-    def _put_in_force(
+    def _publish_latest(
         self,
         archive: Archive,
-        history: ArchiveIndex,
+        index: ArchiveIndex,
         day: date,
         among: list[Receipt],
         pinned: bool = False,
@@ -139,15 +140,16 @@ class Overrides:
         """Publish the latest of some readings of a day."""
         if not (readings := [receipt for receipt in among if day in receipt.days]):
             raise MarketdayError(
-                f"The archive of {self.name} lacks that reading of {day}. Restore it from a backup."
+                f"The archive of {self.name} has lost that version of {day}. "
+                "Restore it from a backup."
             )
         chosen = max(readings, key=lambda receipt: receipt.at).only(day)
         chosen = replace(chosen, decided=datetime.now(UTC), pinned=pinned)
-        source = self.source or history.definition()
+        source = self.source or index.definition()
         stager = STAGERS[chosen.kind](
             self.store, self.name, self.vocabulary, PageCache(archive, source), source
         )
-        proven = history.proven(chosen)
+        proven = index.proven(chosen)
         if refused := stager.stage([proven], {}).refused:
             raise MarketdayError(
                 f"{day} stays as it is, because {refused[day]}. If the site has been redesigned, "
@@ -164,7 +166,7 @@ class Overrides:
         return Decision(self.name, day, outcome, version.version, version.rows)
 
 
-def _is_in_trouble(day: date, ledger: Ledger, state: CrawlState) -> bool:
+def _needs_accepting(day: date, ledger: Ledger, state: CrawlState) -> bool:
     version = ledger.days.get(day)
     is_held = any(h.first and h.last and h.first <= day <= h.last for h in state.held_back)
     was_accepted = any(accepted.date == day for accepted in state.accepted)

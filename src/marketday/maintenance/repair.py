@@ -1,4 +1,4 @@
-"""Finds what is damaged in a source's archive and table, and mends each from what is left."""
+"""Finds what is damaged in a source's archive and table, and repairs each from the other."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 from marketday.clean import Vocabulary
 from marketday.errors import PageError, StoreError
 from marketday.ingest.page_cache import PageCache
-from marketday.ingest.publish import only
+from marketday.ingest.publish import only_days
 from marketday.ingest.receipts import ArchiveIndex
 from marketday.ingest.stage import Stager
 from marketday.sources import Source
@@ -26,20 +26,20 @@ class Mending:
     unarchived: tuple[date, ...]
     """Days whose pages the archive has lost. The next crawl fetches them again."""
     unreadable: tuple[date, ...]
-    """Days that the table still lacks, because some in their file are unarchived too."""
+    """Days that are still missing from the table, because their file also had unarchived days."""
 
     @property
     def complete(self) -> bool:
         return not self.unarchived and not self.unreadable
 
 
-def mend(store: Store, name: str, source: Source | None, vocabulary: Vocabulary) -> Mending:
+def repair(store: Store, name: str, source: Source | None, vocabulary: Vocabulary) -> Mending:
     with store.writing(name, lambda: None) as archive:
         segments = archive.mend()
-        history, snapshot = ArchiveIndex.of(archive.scan()), store.snapshot()
-        ledger, source = snapshot.ledger(name, snapshot.kind(name)), source or history.definition()
+        index, snapshot = ArchiveIndex.of(archive.scan()), store.snapshot()
+        ledger, source = snapshot.ledger(name, snapshot.kind(name)), source or index.definition()
         cache = PageCache(archive, source)
-        unarchived = history.unrecorded(ledger) | {*_lacking_pages(history, cache)}
+        unarchived = index.unrecorded(ledger) | {*_days_with_lost_pages(index, cache)}
         unarchived &= ledger.days_read.keys()
         store.save_crawl_state(
             name, replace(store.crawl_state(name), unarchived=tuple(sorted(unarchived)))
@@ -48,23 +48,25 @@ def mend(store: Store, name: str, source: Source | None, vocabulary: Vocabulary)
         stager = Stager(store, name, vocabulary, cache, source)
         rebuilt: list[date] = []
         unreadable: list[date] = []
-        held = {file: _days_if_sound(store, file, ledger) for file in snapshot.data_files(name)}
-        damaged = [file for file, days in held.items() if not days]
-        lost = snapshot.ledger(name).days.keys() - {day for days in held.values() for day in days}
+        days_in = {file: _days_if_intact(store, file, ledger) for file in snapshot.data_files(name)}
+        damaged = [file for file, days in days_in.items() if not days]
+        lost = snapshot.ledger(name).days.keys() - {
+            day for days in days_in.values() for day in days
+        }
         for files in _overlapping(damaged):
             days = {day for day in lost if any(f.first <= day <= f.last for f in files)}
-            if days & unarchived or not _rebuild(stager, history, files, days):
+            if days & unarchived or not _rebuild(stager, index, files, days):
                 unreadable += days
             else:
-                rebuilt += days - history.withdrawn()
+                rebuilt += days - index.withdrawn()
     paths = (*segments, *(file.path for file in damaged))
     return Mending(name, paths, *(tuple(sorted(d)) for d in (rebuilt, unarchived, unreadable)))
 
 
-def _lacking_pages(history: ArchiveIndex, cache: PageCache) -> Iterator[date]:
+def _days_with_lost_pages(index: ArchiveIndex, cache: PageCache) -> Iterator[date]:
     """A receipt names the pages of many days, so the rows of the remaining pages are counted."""
-    for receipt in history.in_force():
-        if len((proven := history.proven(receipt)).spans) < len(receipt.spans):
+    for receipt in index.current():
+        if len((proven := index.proven(receipt)).spans) < len(receipt.spans):
             rows: Counter[date] = Counter()
             with suppress(PageError):
                 for part in cache.slices(proven.spans, proven.days):
@@ -72,19 +74,19 @@ def _lacking_pages(history: ArchiveIndex, cache: PageCache) -> Iterator[date]:
             yield from (day for day, count in proven.days.items() if rows[day] != count)
 
 
-def _days_if_sound(store: Store, file: DataFile, ledger: Ledger) -> set[date]:
-    """Parquet has no checksums, so a file is held to the digests of its days."""
+def _days_if_intact(store: Store, file: DataFile, ledger: Ledger) -> set[date]:
+    """Parquet has no checksums, so a file's rows are checked against their days' digests."""
     try:
         lines = digest.lines_by(store.read(file), "date")
     except (FileNotFoundError, *UNREADABLE):
         return set()
-    sound = {
+    intact = {
         day: version.rows
         for day, version in ledger.days.items()
         if (day,) in lines
         and version.digest == digest.day_digest(lines[day,][1], (r.cells for r in version.rejected))
     }
-    return set(sound) if sum(sound.values()) == file.rows else set()
+    return set(intact) if sum(intact.values()) == file.rows else set()
 
 
 def _overlapping(files: Sequence[DataFile]) -> list[list[DataFile]]:
@@ -98,16 +100,16 @@ def _overlapping(files: Sequence[DataFile]) -> list[list[DataFile]]:
 
 
 def _rebuild(
-    stager: Stager, history: ArchiveIndex, files: Sequence[DataFile], days: set[date]
+    stager: Stager, index: ArchiveIndex, files: Sequence[DataFile], days: set[date]
 ) -> bool:
-    """Put the archive's rows in the files' place. Only a day that differs gets a new version."""
+    """Replace the files with the archive's rows. Only a day that differs gets a new version."""
     store, ledger = stager.store, stager.store.snapshot().ledger(stager.source)
-    found = only(history.days(), days)
+    found = only_days(index.days(), days)
     staged = stager.stage(found, {day: replace(ledger.days[day], digest="") for day in days})
     if staged.refused:
         return False
     drafts = [draft for draft in staged.drafts if draft.differs_from(ledger.days[draft.date])]
-    drafts += [withdrawal(day, datetime.now(UTC)) for day in days & history.withdrawn()]
+    drafts += [withdrawal(day, datetime.now(UTC)) for day in days & index.withdrawn()]
     former = stager.definition.renamed_from if stager.definition else None
     if not store.commit(ledger, drafts, staged.files, also_as=former, dropped=files):
         raise StoreError(f"Another process has just changed {stager.source}. Run `mend` again.")

@@ -8,10 +8,11 @@ from marketday.crawler.distributed import DistributedStager, distributed_index
 from marketday.crawler.page_summary import read_page
 from marketday.engine import Engine
 from marketday.errors import Cause, MarketdayError, PageError, suggestion
-from marketday.ingest.outcome import Report
+from marketday.ingest.outcome import RunStats
 from marketday.ingest.page_cache import PageCache
-from marketday.ingest.publish import republish, withdraw_days, without
+from marketday.ingest.publish import republish, withdraw_days, without_days
 from marketday.ingest.receipts import ArchiveIndex, Receipt
+from marketday.ingest.report import Report, make_report
 from marketday.ingest.stage_rates import STAGERS
 from marketday.messages import RecordRef
 from marketday.prove import (
@@ -39,80 +40,80 @@ def reparse(
             f'The store at {store.url} has no archive of "{name}". {suggestion(name, archived)}'
         )
     with store.writing(name, lambda: None) as archive:
-        history = (
+        index = (
             distributed_index(engine, store, name) if engine else ArchiveIndex.of(archive.scan())
         )
-        if source := source or history.definition():
-            salvage(source, archive, history)
-        kind = source.kind if source and not history.receipts else history.kind
+        if source := source or index.definition():
+            _recover_unread(source, archive, index)
+        kind = source.kind if source and not index.receipts else index.kind
         stager = STAGERS[kind](store, name, vocabulary, PageCache(archive, source), source)
         if engine and kind == "prices":
             stager = DistributedStager(engine, stager, archive)
-        unrecorded = history.unrecorded(store.snapshot().ledger(name, kind))
-        tally = republish(stager, without([*history.days()], unrecorded))
+        unrecorded = index.unrecorded(store.snapshot().ledger(name, kind))
+        days = without_days([*index.days()], unrecorded)
+        stats = RunStats(pages=len({span.record.id for proven in days for span in proven.spans}))
+        outcome = republish(stager, days)
 
-        withdraw_days(store, name, kind, source, history.withdrawn() - unrecorded)
-        if history.accepted:
-            store.save_crawl_state(name, store.crawl_state(name).accepting(history.accepted))
+        withdraw_days(store, name, kind, source, index.withdrawn() - unrecorded)
+        if index.accepted:
+            store.save_crawl_state(name, store.crawl_state(name).accepting(index.accepted))
         snapshot = store.snapshot()
-        if (
-            others := snapshot.ledger(name, kind).days_read.keys()
-            - tally.found.keys()
-            - tally.held.keys()
-        ):
-            tally.note(f"{len(others):,} stored days are not in the archive, and stay as they are.")
-        return tally.report(snapshot)
+        stored = snapshot.ledger(name, kind).days_read.keys()
+        if others := stored - outcome.found.keys() - outcome.held.keys():
+            stats.note(f"{len(others):,} stored days are not in the archive, and stay as they are.")
+        return make_report(stats, outcome, snapshot)
 
 
-def salvage(source: Source, archive: Archive, history: ArchiveIndex) -> None:
-    """Give receipts to the days that were lost, or were left half-filled."""
+def _recover_unread(source: Source, archive: Archive, index: ArchiveIndex) -> None:
+    """Write receipts for days whose pages were archived while the definition could not read them.
+
+    A site that shows only today cannot be asked for them again after its redesign is understood.
+    """
     if not source.is_one_page:
         return
-    ruling = {day: receipt for receipt in history.in_force() for day in receipt.days}
-    for ids in history.unread:
-        responses = _Replay(
-            source, archive, [history.places[id] for id in ids if id in history.places]
-        )
+    current = {day: receipt for receipt in index.current() for day in receipt.days}
+    for ids in index.unread:
+        responses = _Replay(source, archive, [index.refs[id] for id in ids if id in index.refs])
         findings = read_numbered(responses, Rules(size=None, cap=source.paging.cap), TargetDays())
         for proven in (finding for finding in findings if isinstance(finding, Proven)):
             whole = Receipt.of(proven, source.kind)
             for day, rows in proven.days.items():
-                old = ruling.get(day)
+                old = current.get(day)
                 is_closed = old and (old.decided or source.is_closed(day, old.at))
                 if not old or (not is_closed and old.at < proven.at and old.days[day] <= rows):
-                    ruling[day] = receipt = whole.only(day)
+                    current[day] = receipt = whole.only(day)
                     receipt.keep(archive)
-                    history.receipts.append(receipt)
+                    index.receipts.append(receipt)
     archive.seal()
 
 
 class _Replay:
-    """One crawl's responses, offered to the proof as if the site gave them again."""
+    """One crawl's responses, given to the proof as if they came from the site again."""
 
-    def __init__(self, source: Source, archive: Archive, places: Sequence[RecordRef]) -> None:
+    def __init__(self, source: Source, archive: Archive, refs: Sequence[RecordRef]) -> None:
         self._source, self._archive = source, archive
-        self._count, self._places = len(places), cycle(places)
+        self._count, self._refs = len(refs), cycle(refs)
 
-    def read(self, page_requests: Sequence[PageRequest]) -> Mapping[int, PageSummary | PageFailure]:
+    def read(self, pages: Sequence[PageRequest]) -> Mapping[int, PageSummary | PageFailure]:
         return {
-            page_request.number: next(self._readings(page_request), PageFailure("cannot be read"))
-            for page_request in page_requests
+            page.number: next(self._summaries(page), PageFailure("cannot be read"))
+            for page in pages
         }
 
     def describe(self, number: int) -> str:
         return "the page"
 
     def note(self, cause: Cause) -> None:
-        """Nothing is mended here."""
+        """A replay counts no faults."""
 
-    def _readings(self, page_request: PageRequest) -> Iterator[PageSummary]:
-        for _, ref in zip(range(self._count), self._places, strict=False):
+    def _summaries(self, page: PageRequest) -> Iterator[PageSummary]:
+        for _, ref in zip(range(self._count), self._refs, strict=False):
             record = self._archive.load(ref)
             for layout in self._source.layouts_at(record.at):
                 try:
                     yield read_page(
                         self._source.laid_out(layout),
-                        page_request,
+                        page,
                         record.response(),
                         ref,
                         record.at,

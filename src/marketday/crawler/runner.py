@@ -1,0 +1,107 @@
+"""Crawls several sources at the same time, each in its own thread."""
+
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from contextvars import copy_context
+
+from marketday.clean import Vocabulary
+from marketday.crawler.checkpoint import record_failure
+from marketday.crawler.clients import source_secrets
+from marketday.crawler.crawl import SourceCrawl, SourceLocked
+from marketday.crawler.options import CrawlOptions
+from marketday.engine import Engine
+from marketday.errors import MarketdayError, UsageError
+from marketday.http import Network
+from marketday.ingest.report import Progress, Report, failure_report
+from marketday.sources import Source
+from marketday.sources.catalog import InvalidSource
+from marketday.store import Store, translate_errors
+
+log = logging.getLogger(__name__)
+
+_MAX_THREADS = 32
+
+
+def crawl_sources(
+    store: Store,
+    entries: Sequence[Source | InvalidSource],
+    options: CrawlOptions,
+    engine: Engine | None,
+    vocabulary: Vocabulary,
+    progress: Callable[[Sequence[Progress]], None] | None,
+) -> list[Report]:
+    """A source that fails gets a report with its error. One that is locked gets no report."""
+    checked = {entry.name: _check(entry, entries) for entry in entries}
+    invalid = [entry for entry in checked.values() if isinstance(entry, UsageError)]
+    if invalid and not options.unattended:  # a user can fix it before any request is sent
+        raise invalid[0]
+    store.create()
+    # Executors cannot share a host's rate limit between sources, so they crawl one at a time.
+    threads = 1 if engine else _MAX_THREADS
+    # On Ctrl-C the network closes first, which ends the threads that the pool then waits for.
+    with ThreadPoolExecutor(threads) as pool, Network() as network:
+        crawls = {
+            name: SourceCrawl(source, options, store, network, engine, vocabulary)
+            for name, source in checked.items()
+            if isinstance(source, Source)
+        }
+        futures = {
+            crawl.source.name: pool.submit(copy_context().run, crawl.run)
+            # Sites without history go first: what they show now is gone tomorrow.
+            for crawl in sorted(crawls.values(), key=lambda crawl: crawl.source.keeps_history)
+        }
+        while wait(futures.values(), timeout=0.1).not_done:
+            if progress:
+                progress([crawl.progress() for crawl in crawls.values()])
+
+    results = {
+        name: entry if isinstance(entry, UsageError) else _result(store, futures[name])
+        for name, entry in checked.items()
+    }
+    errors = {name: error for name, error in results.items() if isinstance(error, Exception)}
+    for name, error in errors.items():
+        with suppress(MarketdayError, OSError):  # the store itself may be what failed
+            record_failure(store, name, _message(error))
+    if len(errors) == len(results) and not options.unattended:
+        raise next(iter(errors.values()))
+    for name, error in errors.items():
+        so_far = crawls[name].progress() if name in crawls else Progress(name, 0, None, 0, False)
+        results[name] = failure_report(so_far, store.snapshot().version, _message(error))
+    return [result for result in results.values() if isinstance(result, Report)]
+
+
+def _check(
+    entry: Source | InvalidSource, entries: Sequence[Source | InvalidSource]
+) -> Source | UsageError:
+    """The source, or why it cannot be crawled."""
+    try:
+        if isinstance(entry, InvalidSource):
+            raise entry.error
+        if any(other.name == entry.name and other != entry for other in entries):
+            raise UsageError(
+                f'Two definitions are named "{entry.name}". Give one of them another name.'
+            )
+        source_secrets(entry)
+    except UsageError as error:
+        return error
+    return entry
+
+
+def _result(store: Store, future: Future[Report]) -> Report | Exception | None:
+    try:
+        with translate_errors(store.url):
+            return future.result()
+    except SourceLocked:
+        return None
+    except Exception as error:  # even a bug of ours must not stop the other sources
+        if not isinstance(error, MarketdayError):
+            log.debug("The crawl met a bug:", exc_info=True)
+        return error
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, MarketdayError):
+        return str(error)
+    return f"marketday has a defect: {error!r}."

@@ -1,0 +1,98 @@
+"""What a run tells its caller: its progress while it runs, and a report at the end."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from marketday.ingest.outcome import RunOutcome, RunStats, as_held_back
+from marketday.store import HeldBack, Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What a crawl, reparse or import did for one source.
+
+    `days`, `rows` and `rejected` count every day that was found complete: read in this run, or
+    stored earlier and confirmed by the site's count.
+    """
+
+    source: str
+    complete: bool
+    proof: Literal["counted", "exhausted", "incomplete"]
+    declared: int | None
+    rows: int
+    rejected: int
+    pages: int
+    days: int
+    days_written: int
+    store_version: int
+    missing: tuple[HeldBack, ...]
+    mended: Mapping[str, int]
+    """The faults that a retry fixed, by cause."""
+    notes: tuple[str, ...]
+    accepted: tuple[HeldBack, ...] = ()
+    """Days that are missing too, but do not count, because a user has accepted that."""
+    error: str | None = None
+    """The error that ended this source's crawl, when several sources were crawled."""
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    source: str
+    pages: int
+    pages_expected: int | None
+    days_written: int
+    waiting: bool
+    """Another process on this machine is writing the source."""
+
+
+def make_report(
+    stats: RunStats,
+    outcome: RunOutcome,
+    snapshot: Snapshot,
+    is_accepted: Callable[[HeldBack], bool] = lambda _: False,
+) -> Report:
+    """`snapshot` is the store after the run."""
+    stored = snapshot.ledger(outcome.source, outcome.kind).days
+    found = outcome.unchanged | outcome.found
+    days = (found.keys() & stored.keys()) - outcome.held.keys() - outcome.kept
+    complete = [stored[day] for day in days]
+    gaps = [*outcome.missing, *outcome.held.values()]
+    missing = [gap for gap in gaps if not is_accepted(as_held_back(gap))]
+    declared = sum(found[day] for day in days) + sum(gap.rows for gap in missing)
+    return Report(
+        source=outcome.source,
+        complete=not missing,
+        proof="incomplete" if missing else "counted" if outcome.counted else "exhausted",
+        declared=declared if outcome.counted and (days or declared or not missing) else None,
+        rows=sum(day.rows for day in complete),
+        rejected=sum(len(day.rejected) for day in complete),
+        pages=stats.pages,
+        days=len(days),
+        days_written=len(outcome.written),
+        store_version=snapshot.version,
+        missing=outcome.as_ranges(set(missing)),
+        mended=dict(stats.recovered.most_common()),
+        notes=(*stats.notes, *outcome.notes),
+        accepted=outcome.as_ranges({*gaps} - {*missing}),
+    )
+
+
+def failure_report(progress: Progress, store_version: int, error: str) -> Report:
+    """For a crawl that an error ended after this much progress."""
+    return Report(
+        source=progress.source,
+        complete=False,
+        proof="incomplete",
+        declared=None,
+        rows=0,
+        rejected=0,
+        pages=progress.pages,
+        days=0,
+        days_written=progress.days_written,
+        store_version=store_version,
+        missing=(HeldBack(None, None, error.rstrip(".")),),
+        mended={},
+        notes=(),
+        error=error,
+    )
