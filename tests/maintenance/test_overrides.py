@@ -175,7 +175,7 @@ def test_decisions_that_make_no_sense_are_refused(harness):
         "no earlier version": lambda: workspace.restore("mine", DAY),
         "nothing to accept": lambda: workspace.accept("mine", DAY, reason="why not"),
         "Say why": lambda: workspace.accept("mine", "2020-01-01", reason=" "),
-        "yet to come": lambda: workspace.accept("mine", "2999-01-01", reason="holiday"),
+        "in the future": lambda: workspace.accept("mine", "2999-01-01", reason="holiday"),
     }
     for message, attempt in refused.items():
         with pytest.raises(UsageError, match=message):

@@ -92,7 +92,7 @@ class Secrets:
         return text.replace(self._login, "(not kept)") if self._login else text
 
     def mask(self, text: str) -> str:
-        """For a log line or a message. Also hides the keys that a definition spells out, and session ids."""
+        """For logs and messages. Also hides session ids, and keys that a definition spells out."""
         for literal in self._literals:
             text = text.replace(literal, "***")
         return _SECRET_FIELD.sub(r"\1***", self.hide(text))
