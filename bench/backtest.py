@@ -1,7 +1,7 @@
-"""How `analyze forecast` would have done on real histories: its error and its intervals' coverage.
+"""Measures the error and interval coverage of `analyze forecast` on real price histories.
 
-Each trial sets the clock back to a day drawn at random, so the choice of model and the width of
-the interval rest on earlier prices alone, and is scored on the prices that followed.
+Each trial forecasts from a random past day, so the model and the interval depend only on earlier
+prices. The forecast is then scored against the prices that followed.
 """
 
 import argparse
@@ -22,24 +22,24 @@ XINFADI = {"market": "北京新发地", "currency": "CNY"}
 SEED = 1
 
 
-class History(NamedTuple):
+class Dataset(NamedTuple):
     title: str
     files: str
     options: dict[str, Any]
-    grains: tuple[str, ...]
+    periods: tuple[str, ...]
 
 
-HISTORIES = (
-    History("Xinfadi vegetables, 2013-2016", "china/xinfadi-old/veg-*", XINFADI, ("day", "week")),
-    History("Xinfadi fruit, 2013-2016", "china/xinfadi-old/fruit-*", XINFADI, ("day",)),
-    History("Chengyang groceries, 2015-2018", "china/chengyang/groceries.csv", BY_TIME, ("day",)),
-    History("vipveg, 7 markets, 2017-2018", "china/vipveg/*.csv", BY_TIME, ("week",)),
-    History("WFP Kenya, 2006-2023", "world/histories/wfp-kenya-*", {}, ("month",)),
+DATASETS = (
+    Dataset("Xinfadi vegetables, 2013-2016", "china/xinfadi-old/veg-*", XINFADI, ("day", "week")),
+    Dataset("Xinfadi fruit, 2013-2016", "china/xinfadi-old/fruit-*", XINFADI, ("day",)),
+    Dataset("Chengyang groceries, 2015-2018", "china/chengyang/groceries.csv", BY_TIME, ("day",)),
+    Dataset("vipveg, 7 markets, 2017-2018", "china/vipveg/*.csv", BY_TIME, ("week",)),
+    Dataset("WFP Kenya, 2006-2023", "world/histories/wfp-kenya-*", {}, ("month",)),
 )
 
 
-def trial(workspace: Workspace, quote: dict[str, Any], by: str, level: int) -> pl.DataFrame:
-    """A forecast made at the end of a quote's period, beside the last price and the outcomes."""
+def run_trial(workspace: Workspace, quote: dict[str, Any], by: str, level: int) -> pl.DataFrame:
+    """Forecast from the end of a quote's period, and add the last price and the actual prices."""
     series = {name: quote[name] or "" for name in ("market", "product", "spec", "unit")}
     end = resample.before(resample.after(resample.start_of(quote["date"], by), 1, by), 1)
     forecast = workspace.analyze.forecast(by, level=level, end=end, exact=True, **series)
@@ -49,12 +49,12 @@ def trial(workspace: Workspace, quote: dict[str, Any], by: str, level: int) -> p
     return forecast.join(outcomes, on="date").with_columns(last=last)
 
 
-def trials(workspace: Workspace, by: str, level: int, count: int) -> pl.DataFrame:
+def run_trials(workspace: Workspace, by: str, level: int, count: int) -> pl.DataFrame:
     found: list[pl.DataFrame] = []
     quotes = workspace.analyze.history().sample(fraction=1, shuffle=True, seed=SEED)
     for quote in quotes.iter_rows(named=True):
         try:
-            scored = trial(workspace, quote, by, level)
+            scored = run_trial(workspace, quote, by, level)
         except TooLittleHistory:
             continue
         if len(scored):
@@ -64,8 +64,8 @@ def trials(workspace: Workspace, by: str, level: int, count: int) -> pl.DataFram
     return pl.concat(found)
 
 
-def figures(scored: pl.DataFrame) -> list[str | int]:
-    outcome = pl.col("outcome").round(4)  # as the forecast is
+def summarize(scored: pl.DataFrame) -> list[str | int]:
+    outcome = pl.col("outcome").round(4)  # the forecast is rounded the same way
     is_modelled = (pl.col("model") != "last price").filter(pl.col("trial").is_first_distinct())
     shares = scored.select(
         modelled=is_modelled.mean(),
@@ -81,22 +81,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=50, help="for each row of the table")
     parser.add_argument("--level", type=int, default=80)
-    asked = parser.parse_args()
+    args = parser.parse_args()
     if not DATA.is_dir():
-        sys.exit("../shared/data, which holds the real histories, is absent.")
+        sys.exit("The real price histories are missing. Expected them in ../shared/data.")
     print_header(
         *("History", "By", "Forecasts", "Prices scored", "A model chosen", "Error, last price"),
-        *("Error, forecast", f"Inside the {asked.level}% interval", "Median width"),
+        *("Error, forecast", f"Inside the {args.level}% interval", "Median width"),
     )
-    for history in HISTORIES:
+    for dataset in DATASETS:
         with TemporaryDirectory() as folder:
             workspace = Workspace(Path(folder, "store"), folder=folder)
             workspace.import_files(
-                *sorted(DATA.glob(history.files)), source="real", **history.options
+                *sorted(DATA.glob(dataset.files)), source="real", **dataset.options
             )
-            for by in history.grains:
+            for by in dataset.periods:
                 print_row(
-                    [history.title, by, *figures(trials(workspace, by, asked.level, asked.trials))]
+                    [
+                        dataset.title,
+                        by,
+                        *summarize(run_trials(workspace, by, args.level, args.trials)),
+                    ]
                 )
 
 

@@ -8,11 +8,11 @@ from marketday import Workspace
 from marketday.schema import ROW
 from marketday.store import Draft, Store
 
-USUAL = {"market": "North", "unit": "kg", "currency": "EUR", "flags": []}
+DEFAULTS = {"market": "North", "unit": "kg", "currency": "EUR", "flags": []}
 
 
-class Stock:
-    """Generated quotes, published straight into a store."""
+class StoreBuilder:
+    """Collects generated quotes, and publishes them directly to a store."""
 
     def __init__(self, folder):
         self.folder, self.store, self.rows = folder, Store(str(folder / "store")), []
@@ -22,7 +22,7 @@ class Stock:
         if price is not None:
             day = date.fromisoformat(day) if isinstance(day, str) else day
             row = {"product": product, "date": day, "avg": price, "price_per_kg": price}
-            self.rows.append(USUAL | row | other)
+            self.rows.append(DEFAULTS | row | other)
         return self
 
     def daily(self, product, prices, first="2024-01-01", **other):
@@ -48,10 +48,10 @@ class Stock:
 
 
 @pytest.fixture
-def stock(tmp_path):
-    return Stock(tmp_path)
+def builder(tmp_path):
+    return StoreBuilder(tmp_path)
 
 
 @pytest.fixture(scope="module")
-def shared_stock(tmp_path_factory):
-    return Stock(tmp_path_factory.mktemp("stock"))
+def shared_builder(tmp_path_factory):
+    return StoreBuilder(tmp_path_factory.mktemp("analysis"))

@@ -7,7 +7,7 @@ import pytest
 from marketday.analysis import TooLittleHistory
 
 
-def by_the_book(table, window=13):
+def reference_index(table, window=13):
     """GEKS-Jevons with a mean splice, straight from its definition."""
 
     def jevons(s, t):
@@ -26,58 +26,55 @@ def by_the_book(table, window=13):
     return index
 
 
-def test_the_index_is_the_textbooks_on_prices_with_holes(stock):
-    chance = random.Random(1)
+def test_index_matches_the_definition_on_prices_with_gaps(builder):
+    rng = random.Random(1)
     table = [
-        [
-            round(chance.uniform(2, 5), 2) if not n or chance.random() < 0.7 else None
-            for _ in range(22)
-        ]
+        [round(rng.uniform(2, 5), 2) if not n or rng.random() < 0.7 else None for _ in range(22)]
         for n in range(6)
     ]
     for n, prices in enumerate(table):
-        stock.monthly(f"item {n}", prices)
-    analyst = stock.publish()
-    assert analyst.index()["index"].to_list() == pytest.approx(by_the_book(table))
-    assert analyst.index("day")["index"].to_list() == pytest.approx(by_the_book(table))
+        builder.monthly(f"item {n}", prices)
+    analyst = builder.publish()
+    assert analyst.index()["index"].to_list() == pytest.approx(reference_index(table))
+    assert analyst.index("day")["index"].to_list() == pytest.approx(reference_index(table))
     later = analyst.index(start="2015-03-20", end="2016-08-31")
     assert later["period"][0] == date(2015, 3, 1)
-    assert later["index"].to_list() == pytest.approx(by_the_book([row[2:20] for row in table]))
+    assert later["index"].to_list() == pytest.approx(reference_index([row[2:20] for row in table]))
 
 
-def test_even_inflation_comes_out_exactly_though_no_product_lasts_a_window(stock):
+def test_constant_inflation_is_exact_although_no_product_lasts_a_window(builder):
     for n in range(0, 20, 2):
-        stock.monthly(f"item {n}", [None] * n + [(n + 1) * 100 * 1.1**t for t in range(n, n + 3)])
+        builder.monthly(f"item {n}", [None] * n + [(n + 1) * 100 * 1.1**t for t in range(n, n + 3)])
     expected = [100 * 1.1**t for t in range(21)]
-    assert stock.publish().index()["index"].to_list() == pytest.approx(expected, rel=1e-5)
+    assert builder.publish().index()["index"].to_list() == pytest.approx(expected, rel=1e-5)
 
 
-def test_a_long_closure_does_not_break_the_chain(stock):
-    rows = stock.monthly("leek", [2, 2, *[None] * 20, 3]).publish().index()
+def test_a_long_closure_does_not_break_the_chain(builder):
+    rows = builder.monthly("leek", [2, 2, *[None] * 20, 3]).publish().index()
     assert rows["index"].to_list() == [100, 100, 150]
 
 
 @pytest.mark.parametrize("alone", [0, 5, 15])
-def test_a_period_that_shares_no_product_gets_no_number(stock, alone):
-    stock.monthly("leek", [None if t == alone else 10 + t for t in range(18)])
+def test_a_period_that_shares_no_product_gets_no_number(builder, alone):
+    builder.monthly("leek", [None if t == alone else 10 + t for t in range(18)])
     notes = []
-    rows = stock.monthly("plum", [None] * alone + [99]).publish().index(note=notes.append)
+    rows = builder.monthly("plum", [None] * alone + [99]).publish().index(note=notes.append)
     prices = [10 + t for t in range(18) if t != alone]
     assert rows["index"].to_list() == pytest.approx([100 * p / prices[0] for p in prices])
     assert f"{2015 + alone // 12}-{alone % 12 + 1:02}-01" in notes[0]
 
 
-def test_neither_a_typing_error_nor_a_mostly_missed_month_bends_the_index(stock):
-    stock.daily("leek", [2] * 45 + [20] + [2] * 47)
-    stock.daily("plum", [4] * 31 + [7] + [None] * 28 + [4] * 33)
+def test_typing_error_and_sparse_month_do_not_distort_the_index(builder):
+    builder.daily("leek", [2] * 45 + [20] + [2] * 47)
+    builder.daily("plum", [4] * 31 + [7] + [None] * 28 + [4] * 33)
     notes = []
-    assert stock.publish().index(note=notes.append)["index"].to_list() == [100] * 4
+    assert builder.publish().index(note=notes.append)["index"].to_list() == [100] * 4
     assert notes == ["The last month has prices only up to 2024-04-02."]
 
 
-def test_a_category_has_its_own_index_and_one_period_has_none(stock):
-    stock.daily("leek", [1] * 7 + [2] * 7, category="greens").daily("plum", [1] * 14)
-    analyst = stock.publish()
+def test_a_category_has_its_own_index_and_one_period_has_none(builder):
+    builder.daily("leek", [1] * 7 + [2] * 7, category="greens").daily("plum", [1] * 14)
+    analyst = builder.publish()
     assert analyst.index("week", category="greens").rows() == [
         (date(2024, 1, 1), 100),
         (date(2024, 1, 8), 200),
@@ -86,10 +83,12 @@ def test_a_category_has_its_own_index_and_one_period_has_none(stock):
         analyst.index()
 
 
-def test_day_on_which_hardly_anything_is_quoted_bends_no_other(stock):
+def test_day_with_very_few_products_is_skipped(builder):
     for number in range(30):
-        stock.daily(f"product {number}", [1, 1, 3 if number < 2 else None, 2 if number < 2 else 1])
+        builder.daily(
+            f"product {number}", [1, 1, 3 if number < 2 else None, 2 if number < 2 else 1]
+        )
     notes = []
-    rows = stock.publish().index("day", note=notes.append)
+    rows = builder.publish().index("day", note=notes.append)
     assert rows["index"].to_list() == pytest.approx([100, 100, 100 * 2 ** (2 / 30)])
     assert "2024-01-03" in notes[0]

@@ -1,4 +1,4 @@
-"""Asks a dashboard over a real socket."""
+"""A test client that calls a running dashboard over a real socket."""
 
 import json
 from http.client import HTTPConnection
@@ -15,7 +15,7 @@ PAGES = [
 ]
 
 
-class Answer(NamedTuple):
+class WebResponse(NamedTuple):
     headers: object
     body: bytes
 
@@ -32,7 +32,7 @@ class Answer(NamedTuple):
         return self.html.css_first("main").text(separator=" ")
 
 
-class Site(NamedTuple):
+class WebClient(NamedTuple):
     url: str
     workspace: object
 
@@ -41,7 +41,7 @@ class Site(NamedTuple):
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
         connection.request(method, quote(address, "/?=&%+"), headers=headers)
         with connection.getresponse() as response:
-            answer = Answer(response.headers, response.read())
+            answer = WebResponse(response.headers, response.read())
         connection.close()
         if response.status == 302:
             return self.get(response.headers["Location"], status)

@@ -6,31 +6,40 @@ from pathlib import Path
 import pytest
 
 from marketday import Workspace
+from marketday.cli.options import as_flag
+from marketday.option_names import spelled
 from marketday.practice import Fault, PracticeMarket, generate
 from marketday.web import Dashboard
 from tests.support.articles import write
 from tests.support.harness import Harness
 from tests.support.skips import unavailable
-from tests.support.web_client import HOSTILE, Site
+from tests.support.web_client import HOSTILE, WebClient
 
-SWITCHES = ("background-networking", "component-update", "sync", "default-apps", "extensions")
+DISABLED_FEATURES = (
+    "background-networking",
+    "component-update",
+    "sync",
+    "default-apps",
+    "extensions",
+)
 
 
 @contextmanager
 def serving(workspace):
     dashboard = Dashboard(workspace)
-    thread = threading.Thread(target=dashboard.run)
+    # As under `marketday serve`, the server starts with the command line's option spelling.
+    thread = threading.Thread(target=spelled(as_flag)(dashboard.run))
     thread.start()
     try:
-        yield Site(dashboard.url, workspace)
+        yield WebClient(dashboard.url, workspace)
     finally:
         dashboard.stop()
         thread.join()
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory):
-    """Over three generated years, with a page that stays dead, a hostile name and two articles."""
+def client(tmp_path_factory):
+    """Serves three years of prices, with one failed page, a hostile name and two articles."""
     folder = tmp_path_factory.mktemp("web")
     quotes = generate(days=1200, markets=2, products=3)
     quotes.insert(0, quotes[0]._replace(product=HOSTILE))
@@ -45,15 +54,15 @@ def site(tmp_path_factory):
     workspace = Workspace(harness.workspace.store, folder=folder)
     workspace.docs.index(folder / "articles")
     workspace.build()
-    with serving(workspace) as site:
-        yield site
+    with serving(workspace) as client:
+        yield client
 
 
 @pytest.fixture
-def live(harness):
+def empty_client(harness):
     """The dashboard of a store that does not exist yet."""
-    with serving(Workspace(harness.workspace.store, folder=Path.cwd())) as site:
-        yield site
+    with serving(Workspace(harness.workspace.store, folder=Path.cwd())) as client:
+        yield client
 
 
 @pytest.fixture(scope="session")
@@ -66,19 +75,20 @@ def browser():
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=program, args=[only_loopback, *(f"--disable-{s}" for s in SWITCHES)]
+            executable_path=program,
+            args=[only_loopback, *(f"--disable-{s}" for s in DISABLED_FEATURES)],
         )
 
 
 @pytest.fixture
-def tab(browser, site):
-    """Fails its test if a script errs, a dialog opens, or anything is asked of another host."""
-    faults = []
-    with browser.new_context(base_url=site.url, locale="en-GB") as context:
+def tab(browser, client):
+    """Fails its test on a script error, a dialog, or a request to another host."""
+    problems = []
+    with browser.new_context(base_url=client.url, locale="en-GB") as context:
         tab = context.new_page()
-        tab.on("pageerror", faults.append)
-        tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        tab.on("console", lambda note: note.type == "error" and faults.append(note.text))
-        tab.on("request", lambda r: r.url.startswith(site.url) or faults.append(r.url))
+        tab.on("pageerror", problems.append)
+        tab.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+        tab.on("console", lambda note: note.type == "error" and problems.append(note.text))
+        tab.on("request", lambda r: r.url.startswith(client.url) or problems.append(r.url))
         yield tab
-    assert faults == []
+    assert problems == []

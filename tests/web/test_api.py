@@ -8,7 +8,7 @@ from marketday.web.api import ROUTERS
 from tests.support.web_client import HOSTILE
 
 ROUTES = {route.path: route for router in ROUTERS for route in router.routes}
-NEEDED = {
+REQUIRED_QUERY = {
     "/api/coverage": "source=mine",
     "/api/products": "q=fanqie",
     "/api/search": "q=tomato",
@@ -18,40 +18,43 @@ NEEDED = {
 
 
 @pytest.mark.parametrize("path", ROUTES)
-def test_every_answer_has_rows_that_fit_its_description(site, path):
-    answer = site.get(f"{path}?{NEEDED.get(path, '')}")
+def test_every_response_matches_its_schema(client, path):
+    answer = client.get(f"{path}?{REQUIRED_QUERY.get(path, '')}")
     assert ROUTES[path].response_model.model_validate_json(answer.body).rows
 
 
-def test_description_lists_every_route(site):
-    assert site.get("/api/openapi.json").json["paths"].keys() == ROUTES.keys()
-    assert all(path in site.get("/api/docs").text for path in ROUTES)
+def test_openapi_description_lists_every_route(client):
+    assert client.get("/api/openapi.json").json["paths"].keys() == ROUTES.keys()
+    assert all(path in client.get("/api/docs").text for path in ROUTES)
 
 
-def test_following_next_gives_each_quote_once(site):
-    rows = site.all_rows("/api/prices?from=2025-06-01&limit=7")
-    stored = site.workspace.quotes(start="2025-06-01")
+def test_following_next_gives_each_quote_once(client):
+    rows = client.all_rows("/api/prices?from=2025-06-01&limit=7")
+    stored = client.workspace.quotes(start="2025-06-01")
     assert [(r["date"], r["market"], r["product"]) for r in rows] == [
         (str(day), *rest) for day, *rest in stored.select("date", "market", "product").rows()
     ]
 
 
-def test_index_is_that_of_the_python_api(site):
-    rows = site.all_rows("/api/index?by=week&limit=50")
-    assert [row["index"] for row in rows] == site.workspace.analyze.index("week")["index"].to_list()
+def test_index_matches_the_python_api(client):
+    rows = client.all_rows("/api/index?by=week&limit=50")
+    assert [row["index"] for row in rows] == client.workspace.analyze.index("week")[
+        "index"
+    ].to_list()
 
 
-def test_downloads_keep_text_as_text(site):
+def test_downloads_keep_text_as_text(client):
     address = "/api/prices?from=2025-06-30&format="
-    lines = csv.DictReader(io.StringIO(site.get(address + "csv").body.decode("utf-8-sig")))
+    lines = csv.DictReader(io.StringIO(client.get(address + "csv").body.decode("utf-8-sig")))
     assert f"'{HOSTILE}" in [line["product"] for line in lines]
-    sheet = openpyxl.load_workbook(io.BytesIO(site.get(address + "xlsx").body)).active
+    sheet = openpyxl.load_workbook(io.BytesIO(client.get(address + "xlsx").body)).active
     assert [c.data_type for row in sheet for c in row if c.value == HOSTILE] == ["s"]
 
 
-def test_line_break_in_a_name_reaches_no_header(site):
-    answer = site.get("/api/prices?format=csv&market=a%0d%0aSet-Cookie:%20x")
+def test_line_break_in_a_name_reaches_no_header(client):
+    answer = client.get("/api/prices?format=csv&market=a%0d%0aSet-Cookie:%20x")
     assert "Set-Cookie" not in answer.headers
+    assert answer.headers["Content-Disposition"].endswith("prices-a-Set-Cookie-x.csv")
 
 
 @pytest.mark.parametrize(
@@ -65,19 +68,19 @@ def test_line_break_in_a_name_reaches_no_header(site):
         ("/api/nothing", 404, "/api/docs"),
     ],
 )
-def test_wrong_question_is_told_what_is_wrong(site, address, status, words):
-    assert words in site.get(address, status).json["error"]
+def test_invalid_request_gets_an_explanation(client, address, status, words):
+    assert words in client.get(address, status).json["error"]
 
 
 @pytest.mark.parametrize("method", ["POST", "PUT", "DELETE"])
-def test_nothing_can_be_written(site, method):
-    assert site.get("/api/prices", 405, method).headers["Allow"] == "GET, HEAD"
+def test_nothing_can_be_written(client, method):
+    assert client.get("/api/prices", 405, method).headers["Allow"] == "GET, HEAD"
 
 
-def test_metrics_tell_freshness_and_held_back_days(site):
-    lines = site.get("/metrics").body.decode().splitlines()
+def test_metrics_report_freshness_and_held_back_days(client):
+    lines = client.get("/metrics").body.decode().splitlines()
     samples = dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
-    held = site.workspace.coverage("mine").filter(state="held_back")
+    held = client.workspace.coverage("mine").filter(state="held_back")
     assert int(samples['marketday_days{source="mine",state="held_back"}']) == len(held) > 0
     assert samples['marketday_last_day_timestamp_seconds{source="mine"}'] == "1751241600"
     assert samples['marketday_alarm{source="mine",kind="gap"}'] == "1"

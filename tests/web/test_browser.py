@@ -18,7 +18,7 @@ def test_every_page_fits_a_phone_and_needs_no_other_host(tab, language):
         assert tab.evaluate("() => document.documentElement.scrollWidth") <= 360, address
 
 
-def test_keyboard_alone_leads_from_search_to_a_reading_of_the_chart(tab):
+def test_search_and_chart_work_with_the_keyboard_alone(tab):
     tab.goto("/")
     tab.keyboard.press("/")
     tab.keyboard.type("xihongshi")
@@ -36,7 +36,7 @@ def test_keyboard_alone_leads_from_search_to_a_reading_of_the_chart(tab):
     assert chart.locator("[data-reading]").all_inner_texts() != latest
 
 
-def test_arrow_keys_walk_the_calendar(tab):
+def test_arrow_keys_move_through_the_calendar(tab):
     tab.goto("/coverage?year=2024")
     tab.locator(".calendar a[tabindex='0']").press("ArrowUp")
     tab.keyboard.press("ArrowLeft")
@@ -51,7 +51,7 @@ def test_forecast_arrives_after_its_page(tab):
     assert "%" in tab.locator("#forecast").inner_text()
 
 
-def test_download_holds_what_is_shown(tab, site):
+def test_download_contains_what_is_shown(tab, client):
     tab.goto("/product?product=tomato&range=3m")
     with tab.expect_download() as download:
         tab.get_by_role("link", name="CSV").first.click()

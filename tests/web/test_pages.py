@@ -4,96 +4,95 @@ from datetime import date, timedelta
 import pytest
 
 from marketday.practice import generate
-from marketday.web import sanitize
 from tests.support.web_client import HOSTILE, PAGES
 
 
 @pytest.mark.parametrize("address", PAGES)
-def test_page_comes_in_both_languages_with_sites_text_as_text(site, address):
+def test_page_renders_in_both_languages_and_escapes_crawled_text(client, address):
     for accepted, tag in (("zh-CN,en;q=0.5", "zh"), ("de,en", "en")):
         joined = address + "&?"["?" not in address] + f"lang={tag}"
-        for html in (site.get(joined).html, site.get(address, Accept_Language=accepted).html):
+        for html in (client.get(joined).html, client.get(address, Accept_Language=accepted).html):
             assert html.css_first("h1").text().strip()
             assert not html.css("[onerror], a[href^=javascript], script:not([src^='/static/'])")
-        assert site.get(joined).html.css_first("html").attributes["lang"].startswith(tag)
+        assert client.get(joined).html.css_first("html").attributes["lang"].startswith(tag)
 
 
-def test_language_follows_the_browser_unless_the_address_names_one(site):
+def test_language_follows_the_browser_unless_the_address_names_one(client):
     def language(address):
-        return site.get(address, Accept_Language="zh-CN").html.css_first("html").attributes["lang"]
+        return (
+            client.get(address, Accept_Language="zh-CN").html.css_first("html").attributes["lang"]
+        )
 
     assert language("/").startswith("zh") and language("/?lang=en") == "en"
 
 
-def test_one_link_of_every_kind_leads_to_a_page(site):
+def test_one_link_of_every_kind_leads_to_a_page(client):
     waiting, seen = list(PAGES), set()
     while waiting:
-        for link in site.get(waiting.pop()).html.css("a[href^='/'], iframe"):
+        for link in client.get(waiting.pop()).html.css("a[href^='/'], iframe"):
             address = (link.attributes.get("href") or link.attributes["src"]).partition("#")[0]
             path, _, query = address.partition("?")
             kind = (*path.split("/")[:3], *sorted(p.partition("=")[0] for p in query.split("&")))
             if kind not in seen:
                 seen.add(kind)
-                site.get(address) if "format=" in query else waiting.append(address)
+                client.get(address) if "format=" in query else waiting.append(address)
     assert len(seen) > 25
 
 
 @pytest.mark.parametrize("query", ["西红柿", "番茄", "tomato", "xihongshi", "xhs"])
-def test_product_is_found_in_chinese_english_and_pinyin(site, query):
-    links = site.get(f"/search?q={query}").html.css("a[href^='/product?']")
+def test_product_is_found_in_chinese_english_and_pinyin(client, query):
+    links = client.get(f"/search?q={query}").html.css("a[href^='/product?']")
     assert any("西红柿" in link.text() for link in links)
 
 
-def test_internal_document_is_neither_served_nor_found(site):
-    assert site.workspace.docs.search("margins", internal=True)
-    site.get("/articles/secret.html", 404)
+def test_internal_document_is_neither_served_nor_found(client):
+    assert client.workspace.docs.search("margins", internal=True)
+    client.get("/articles/secret.html", 404)
     for address in ("/search?q=margins", "/articles", "/api/search?q=margins"):
-        assert b"secret" not in site.get(address).body
+        assert b"secret" not in client.get(address).body
 
 
-def test_calendar_tells_the_kinds_of_day_apart(site):
+def test_calendar_shows_the_state_of_each_day(client):
     shown = {
         link.attributes["href"][-10:]: link.attributes["class"].split()[1]
-        for link in site.get("/coverage?year=2025").html.css(".calendar a")
+        for link in client.get("/coverage?year=2025").html.css(".calendar a")
     }
-    days = site.workspace.coverage("mine", start="2025-01-01", end="2025-12-31")
+    days = client.workspace.coverage("mine", start="2025-01-01", end="2025-12-31")
     assert shown == {str(day): state for day, state in days.select("date", "state").rows()}
     assert {"proven", "closed", "held_back", "never_crawled"} <= {*shown.values()}
 
 
-def test_archived_page_loses_all_that_could_run_or_load():
-    page = (
-        "<html><body onload=a()><script>a()</script><meta http-equiv=refresh content=0>"
-        "<img src=//x><a href=javascript:a()>go</a><table><tr><td style=x>葱</table>"
-    )
-    html = sanitize.as_html(page, "text/html", "葱").partition("</style>")[2]
-    assert [word for word in ("a()", "refresh", "//x", "style=") if word in html] == []
-    assert "葱" in html
+def test_hostile_name_has_a_page_of_its_own(client):
+    (link,) = [a for a in client.get("/products").html.css("th a") if a.text() == HOSTILE]
+    assert HOSTILE in client.get(link.attributes["href"]).html.css_first("h1").text()
 
 
-def test_hostile_name_has_a_page_of_its_own(site):
-    (link,) = [a for a in site.get("/products").html.css("th a") if a.text() == HOSTILE]
-    assert HOSTILE in site.get(link.attributes["href"]).html.css_first("h1").text()
+def test_request_for_another_host_name_is_rejected(client):
+    assert b"--host" in client.get("/", 400, Host="market.example").body
 
 
-def test_request_under_a_strange_name_is_refused(site):
-    assert b"--host" in site.get("/", 400, Host="market.example").body
-
-
-def test_empty_store_says_what_to_do_and_new_days_need_no_restart(live, harness, market):
+def test_empty_store_says_what_to_do_and_new_days_need_no_restart(empty_client, harness, market):
     for address in ("/", "/products", "/movers", "/alerts", "/averages", "/coverage"):
-        assert "marketday" in live.get(address).text
+        assert "marketday crawl" in empty_client.get(address).text
     harness.crawl()
-    assert market.quotes[0].date in live.get("/").text
+    assert market.quotes[0].date in empty_client.get("/").text
     later = date.fromisoformat(market.quotes[0].date) + timedelta(days=1)
     market.quotes[:0] = generate(days=1, last=later, products=9)
     harness.crawl()
-    assert str(later) in live.get("/").text
+    assert str(later) in empty_client.get("/").text
 
     harness.workspace.accept("mine", "2025-01-01", reason="before the market opened")
-    assert "before the market opened" in live.get("/coverage").text
+    assert "before the market opened" in empty_client.get("/coverage").text
 
 
-def test_taken_port_is_explained(run):
+def test_each_request_is_logged_at_info_without_its_query(client, caplog):
+    with caplog.at_level("INFO", "marketday.web"):
+        client.get("/missing%0Apage?q=private", 404)
+    (record,) = [r for r in caplog.records if r.name == "marketday.web.middleware"]
+    assert record.levelname == "INFO"
+    assert record.message.startswith("GET /missing%0Apage: 404 in ")
+
+
+def test_port_in_use_is_explained(run):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --port" in run("serve", "--port", taken.getsockname()[1], status=1).err

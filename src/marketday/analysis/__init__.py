@@ -1,4 +1,4 @@
-"""What prices tell: an index, movers, averages, seasons, alerts, forecasts and comparisons."""
+"""Price analysis: an index, movers, averages, seasons, alerts, forecasts and comparisons."""
 
 from marketday.analysis.analyst import Analyst
 from marketday.analysis.errors import TooLittleHistory

@@ -1,5 +1,7 @@
-"""`Workspace.analyze`."""
+"""The public analysis API, which `Workspace.analyze` returns."""
 
+import logging
+import time
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,29 +13,37 @@ import polars as pl
 
 from marketday import export
 from marketday.analysis import alerts, averages, comparison, forecasts, geks, movers, seasons
-from marketday.analysis.backtest import GRAINS
-from marketday.analysis.cache import Cache
-from marketday.analysis.daily import KEY, PriceChunk
+from marketday.analysis.backtest import PERIOD_SETTINGS
+from marketday.analysis.cache import MemoCache
+from marketday.analysis.daily import SERIES_KEY, PriceChunk
 from marketday.analysis.loader import Loader
-from marketday.analysis.price_frames import Prices
+from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.scope import Choice, Scope
 from marketday.arguments import Day, Names, StrPath, days, listed
 from marketday.clean import Vocabulary
 from marketday.config.settings import Settings
 from marketday.errors import UsageError
+from marketday.option_names import option
 from marketday.read.quotes import Overlap, Quotes
 from marketday.store import Store, translate_errors
 
-_MEGABYTE = 2**20
+log = logging.getLogger(__name__)
+
+_MAX_LOADERS = 16
+_MAX_CHUNK_BYTES = 512 * 2**20
+_MAX_RESULT_BYTES = 64 * 2**20
+_RESULT_OVERHEAD_BYTES = 20_000
 
 
 class Analyst:
-    """Answers from the store as it is now. Several threads may share one.
+    """Analyses the current version of the store. It is thread-safe.
 
-    Each method takes `source`, `market`, `product`, `exact`, `spec` and `unit` to choose series,
-    and `note`, a function that is told what was left out. `end` sets the clock back to that day.
-    "The series" among the columns are source, market, product, spec, unit and currency. Changes
-    and errors are shares: 0.25 is 25%. With too few prices, `TooLittleHistory` is raised.
+    Every method takes `source`, `market`, `product`, `exact`, `spec` and `unit` to select series,
+    and `note`, a function that receives a message about anything that was skipped. With `end`,
+    later prices are ignored. If there are too few prices, `TooLittleHistory` is raised.
+
+    The "series columns" are source, market, product, spec, unit and currency. Changes and errors
+    are fractions: 0.25 is 25%.
     """
 
     def __init__(
@@ -45,9 +55,11 @@ class Analyst:
     ) -> None:
         self._store, self._settings, self._overlap = store, settings, overlap
         self._vocabulary = cache(vocabulary)
-        self._readers = Cache(16)
-        self._stretches = Cache(512 * _MEGABYTE, PriceChunk.size)
-        self._answers = Cache(64 * _MEGABYTE, lambda kept: kept[0].estimated_size() + 20_000)
+        self._loaders = MemoCache(_MAX_LOADERS)
+        self._chunks = MemoCache(_MAX_CHUNK_BYTES, PriceChunk.size)
+        self._results = MemoCache(
+            _MAX_RESULT_BYTES, lambda result: result[0].estimated_size() + _RESULT_OVERHEAD_BYTES
+        )
 
     def index(
         self,
@@ -58,21 +70,24 @@ class Analyst:
         end: Day = None,
         **choice: Unpack[Choice],
     ) -> pl.DataFrame:
-        """The GEKS-Jevons index: `period`, which is its first day, and `index`, from 100."""
-        _one_of("--by", by, ("day", "week", "month"))
+        """The GEKS-Jevons price index.
+
+        Columns: `period` (its first day) and `index`, which starts at 100.
+        """
+        _check_choice("by", by, ("day", "week", "month"))
         first, last = days(start, end)
-        return self._answer(choice, last, geks.index, by, first, category=category)
+        return self._run(choice, last, geks.index, by, first, category=category)
 
     def movers(
         self, over: str = "week", *, limit: int = 10, end: Day = None, **choice: Unpack[Choice]
     ) -> pl.DataFrame:
-        """Up to `limit` rises and as many falls, from the largest rise to the largest fall.
+        """Up to `limit` rises and `limit` falls, sorted from the largest rise to the largest fall.
 
-        The series, `since`, `before`, `date`, `price` and `change`.
+        Columns: the series columns, `since`, `before`, `date`, `price` and `change`.
         """
-        _one_of("--over", over, movers.SLACK)
-        _between("--limit", limit, 1, 10**9)
-        return self._answer(choice, days(None, end)[1], movers.movers, over, limit)
+        _check_choice("over", over, movers.TOLERANCE_DAYS)
+        _check_range("limit", limit, 1, 10**9)
+        return self._run(choice, days(None, end)[1], movers.movers, over, limit)
 
     def average(
         self,
@@ -84,26 +99,27 @@ class Analyst:
         format: str | None = None,
         **choice: Unpack[Choice],
     ) -> pl.DataFrame:
-        """Mean prices in the latest period, or in all from `start` on.
+        """Mean prices in the latest period, or in every period from `start` on.
 
-        `period`, the series, `price`, `change`, `year_change` and `days`. The report is also
-        written `to` a file, as products by markets.
+        Columns: `period`, the series columns, `price`, `change`, `year_change` and `days`. With
+        `to`, a report is also written to that file, with products as rows and markets as columns.
         """
-        _one_of("--by", by, ("week", "month"))
+        _check_choice("by", by, ("week", "month"))
         first, last = days(start, end)
-        rows = self._answer(choice, last, averages.averages, by, first)
+        rows = self._run(choice, last, averages.averages, by, first)
         if to is not None:
-            report = averages.by_markets(rows, by)
+            report = averages.pivot_by_market(rows, by)
             export.save([report], report.schema, format, to)
         return rows
 
     def seasons(self, *, end: Day = None, **choice: Unpack[Choice]) -> pl.DataFrame:
-        """Each month's normal price, with this year's against it.
+        """Each month's normal price, compared with this year's price.
 
-        The series, `month` from 1 to 12, `normal`, `low` and `high` over so many earlier `years`,
-        then this `year`, its `price`, and that price's `change` on the normal one.
+        Columns: the series columns, `month` (1 to 12), the `normal`, `low` and `high` price of
+        earlier years, the number of those `years`, the current `year`, its `price`, and the
+        `change` of that price from the normal one.
         """
-        return self._answer(choice, days(None, end)[1], seasons.seasons)
+        return self._run(choice, days(None, end)[1], seasons.seasons)
 
     def alerts(
         self,
@@ -114,17 +130,19 @@ class Analyst:
         end: Day = None,
         **choice: Unpack[Choice],
     ) -> pl.DataFrame:
-        """Unusual prices of the latest month and the last 30 days, or of all from `start` on.
+        """Unusual prices in the latest month and the last 30 days, or from `start` on.
 
-        `method`, `level`, the series, `date`, `price`, `expected` and `score`. The levels of
-        "alps" are stress, alert and crisis; of "ifpa", moderately_high and abnormally_high; of
-        "spike", spike, drop and typing_error. With `normal`, the level normal is listed too.
+        Columns: `method`, `level`, the series columns, `date`, `price`, `expected` and `score`.
+
+        The levels are stress, alert and crisis for "alps"; moderately_high and abnormally_high for
+        "ifpa"; and spike, drop and typing_error for "spike". With `normal`, prices at the level
+        normal are listed too.
         """
-        methods = tuple(listed(method) or alerts.NEEDS)
+        methods = tuple(listed(method) or alerts.REQUIREMENTS)
         for name in methods:
-            _one_of("--method", name, alerts.NEEDS)
+            _check_choice("method", name, alerts.REQUIREMENTS)
         first, last = days(start, end)
-        return self._answer(choice, last, alerts.alerts, methods, first, normal)
+        return self._run(choice, last, alerts.alerts, methods, first, normal)
 
     def forecast(
         self,
@@ -135,18 +153,18 @@ class Analyst:
         end: Day = None,
         **choice: Unpack[Choice],
     ) -> pl.DataFrame:
-        """The next periods' prices, each with an interval meant to hold `level` in 100 of them.
+        """Forecast the next periods, with intervals that should contain `level`% of the prices.
 
-        The series, `by`, `date`, `forecast`, `low`, `high`, and the `model` that made them. That
-        is "last price" unless the `challenger`, the best model, won: the backtest's errors are
-        `model_error` and `last_price_error`.
+        Columns: the series columns, `by`, `date`, `forecast`, `low`, `high` and the `model` used.
+        The model is "last price" unless the `challenger`, the best fitted model, won the backtest.
+        `model_error` and `last_price_error` are their errors in the backtest.
         """
         if by is not None:
-            _one_of("--by", by, GRAINS)
+            _check_choice("by", by, PERIOD_SETTINGS)
         if horizon is not None:
-            _between("--horizon", horizon, 1, 90)
-        _between("--level", level, 50, 95)
-        return self._answer(choice, days(None, end)[1], forecasts.forecasts, by, horizon, level)
+            _check_range("horizon", horizon, 1, 90)
+        _check_range("level", level, 50, 95)
+        return self._run(choice, days(None, end)[1], forecasts.forecasts, by, horizon, level)
 
     def compare(
         self,
@@ -158,37 +176,41 @@ class Analyst:
     ) -> pl.DataFrame:
         """Each commodity's latest prices across markets, the cheapest first.
 
-        `commodity`, `trade` (wholesale or retail), the series, `date`, `price` as quoted,
-        `price_per_kg` `in_currency`, and how far that is above the cheapest as a `spread` and as a
-        share, `premium`. Where those are null, a "weight" or a "rate" is `missing`.
+        Columns: `commodity`, `trade` (wholesale or retail), the series columns, `date`, `price` as
+        quoted, `price_per_kg`, its currency `in_currency`, and the difference from the cheapest
+        price as an amount (`spread`) and as a fraction (`premium`). If a price cannot be converted,
+        these figures are null and `missing` is "weight" or "rate".
         """
-        _between("--within", within, 1, 183)
+        _check_range("within", within, 1, 183)
         code = self._settings.overridden({"currency": currency}).currency if currency else None
         preferred, last = self._settings.currency, days(None, end)[1]
-        return self._answer(choice, last, comparison.compare, code, preferred, within)
+        return self._run(choice, last, comparison.compare, code, preferred, within)
 
     def history(
         self, *, start: Day = None, end: Day = None, **choice: Unpack[Choice]
     ) -> pl.DataFrame:
-        """A row for each series and day: the series, `date`, `low`, `avg`, `high`, `typing_error`.
+        """One row for each series and day. The result is empty if nothing matches.
 
-        Empty where nothing matches.
+        Columns: the series columns, `date`, `low`, `avg`, `high` and `typing_error`.
         """
         first, last = days(start, end)
-        with self._prices(choice, last) as prices:
-            rows = prices.days(first).join(prices.series(first).select("series", *KEY), on="series")
-        rows = rows.select("source", *KEY, "date", "low", "avg", "high", "typing_error")
-        return rows.sort(*KEY, "date")
+        with self._open_prices(choice, last) as prices:
+            rows = prices.days(first).join(
+                prices.series(first).select("series", *SERIES_KEY), on="series"
+            )
+        rows = rows.select("source", *SERIES_KEY, "date", "low", "avg", "high", "typing_error")
+        return rows.sort(*SERIES_KEY, "date")
 
     def series(self, **choice: Unpack[Choice]) -> pl.DataFrame:
-        """The series, `commodity`, `category`, the `first` and `last` of its `days`, last `price`.
+        """One row for each series. The result is empty if nothing matches.
 
-        Empty where nothing matches.
+        Columns: the series columns, `commodity`, `category`, the `first` and `last` day, the number
+        of `days`, and the last `price`.
         """
-        with self._prices(choice, date.max) as prices:
-            return prices.series().drop("series").sort(KEY)
+        with self._open_prices(choice, date.max) as prices:
+            return prices.series().drop("series").sort(SERIES_KEY)
 
-    def _answer(
+    def _run(
         self,
         choice: Choice,
         end: date,
@@ -196,39 +218,47 @@ class Analyst:
         *options: Hashable,
         category: Names = (),
     ) -> pl.DataFrame:
-        def work_out() -> tuple[pl.DataFrame, list[str]]:
+        def compute() -> tuple[pl.DataFrame, list[str]]:
+            started = time.monotonic()
             notes: list[str] = []
-            noting = replace(prices, note=notes.append)
-            noting.check_names()
-            return method(noting, *options), notes
+            recording = replace(prices, note=notes.append)
+            recording.check_names()
+            rows = method(recording, *options)
+            seconds = time.monotonic() - started
+            log.info("Computed %s: %d rows in %.2f s", method.__name__, len(rows), seconds)
+            return rows, notes
 
-        with self._prices(choice, end, category) as prices:
-            snapshot = prices.reader.quotes.snapshot
+        with self._open_prices(choice, end, category) as prices:
+            snapshot = prices.loader.quotes.snapshot
             if not snapshot.id:
                 self._store.require()
-            question = snapshot.id, snapshot.version, prices.scope, end, method, options
-            rows, notes = self._answers.get(question, work_out)
+            # Notes name options, so a result is cached separately for each spelling of them.
+            spelling = option("start")
+            key = snapshot.id, snapshot.version, prices.scope, end, method, options, spelling
+            rows, notes = self._results.get(key, compute)
         for note in notes:
             prices.note(note)
         return rows.clone()
 
     @contextmanager
-    def _prices(self, choice: Choice, end: date, category: Names = ()) -> Iterator[Prices]:
+    def _open_prices(
+        self, choice: Choice, end: date, category: Names = ()
+    ) -> Iterator[PriceFrames]:
         scope = Scope.of(choice, category, self._overlap, self._vocabulary)
         with translate_errors(self._store.url):
             snapshot = self._store.snapshot()
-            reader = self._readers.get(
+            loader = self._loaders.get(
                 (snapshot.id, snapshot.version, scope.sources),
-                lambda: Loader(Quotes(snapshot, self._overlap, scope.sources), self._stretches),
+                lambda: Loader(Quotes(snapshot, self._overlap, scope.sources), self._chunks),
             )
-            yield Prices(reader, scope, end, choice.get("note") or (lambda _: None))
+            yield PriceFrames(loader, scope, end, choice.get("note") or (lambda _: None))
 
 
-def _one_of(option: str, value: str, known: Collection[str]) -> None:
-    if value not in known:
-        raise UsageError(f'{option}: "{value}" is none of {", ".join(known)}.')
+def _check_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise UsageError(f'{option(name)}: "{value}" is invalid. Use one of {", ".join(choices)}.')
 
 
-def _between(option: str, value: int, least: int, most: int) -> None:
-    if not least <= value <= most:
-        raise UsageError(f"{option} is a number from {least} to {most:,}.")
+def _check_range(name: str, value: int, minimum: int, maximum: int) -> None:
+    if not minimum <= value <= maximum:
+        raise UsageError(f"{option(name)} must be a number from {minimum} to {maximum:,}.")

@@ -6,31 +6,31 @@ import polars as pl
 
 from marketday.analysis import resample
 
-ALPS_MONTHS: Final = 36
-ALPS_QUOTED: Final = 0.7
+ALPS_MIN_MONTHS: Final = 36
+ALPS_MIN_COVERAGE: Final = 0.7
 
 IFPA_YEARS: Final = 4
-_IFPA_LEAST = 3
-"""Five years of prices hold just three earlier growth rates over a year."""
-_IFPA_SHARES = {3: 0.4, 12: 0.6}
-_IFPA_LEAST_SPREAD = 1e-4
-"""Of monthly growth. A price that never moved would otherwise be divided by zero."""
+_IFPA_MIN_YEARS = 3
+"""Five years of prices contain only three earlier yearly growth rates."""
+_IFPA_WEIGHTS = {3: 0.4, 12: 0.6}
+_IFPA_MIN_SPREAD = 1e-4
+"""A floor for the deviation of monthly growth. Without it, a constant price divides by zero."""
 
 SPIKE_DAYS: Final = 30
-SPIKE_QUOTES: Final = 7
+SPIKE_MIN_QUOTES: Final = 7
 _MAD_TO_DEVIATION = 1.4826
-_SPIKE_LEAST_SPREAD = 0.05
-"""Many prices stand still for weeks. Their MAD is zero, and any step would be a spike."""
+_SPIKE_MIN_SPREAD = 0.05
+"""Many prices are constant for weeks. Their MAD is zero, so any change would be a spike."""
 
 
 def alps(months: pl.DataFrame) -> pl.DataFrame:
     """WFP's Alert for Price Spikes: the residual from trend and month, in standard deviations."""
     time, price, residual = pl.col("time"), pl.col("price"), pl.col("residual")
     span = time.max() - time.min() + 1
-    is_long = (span >= ALPS_MONTHS) & (pl.len() >= span * ALPS_QUOTED)
+    is_long = (span >= ALPS_MIN_MONTHS) & (pl.len() >= span * ALPS_MIN_COVERAGE)
     season = ("series", "month")
-    # With one dummy for each month, least squares is a plain slope through what is left of time
-    # and price once each month's mean is taken out.
+    # With one dummy variable for each month, least squares reduces to a simple slope of price on
+    # time, after each month's mean is subtracted from both.
     x, y = pl.col("x"), pl.col("y")
     slope = ((x * y).sum() / (x * x).sum()).over("series")
     spread = residual.std().over("series")
@@ -44,38 +44,38 @@ def alps(months: pl.DataFrame) -> pl.DataFrame:
             expected=price - residual,
             score=pl.when(spread > price * 1e-9).then(residual / spread).otherwise(0),
         )
-        .filter(pl.len().over(season) > 1)  # a month's only price is its own expectation
+        .filter(pl.len().over(season) > 1)  # a single price would just predict itself
         .select("series", "price", "expected", "score", date="period")
         .collect()
     )
 
 
-def ifpa(months: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
-    """FAO's indicator of food price anomalies, for the `judged` ones among the months.
+def ifpa(months: pl.DataFrame, to_score: pl.DataFrame) -> pl.DataFrame:
+    """FAO's indicator of food price anomalies, for the months in `to_score`.
 
-    Growth over a quarter and over a year, each against the same month's in earlier years.
+    It compares quarterly and yearly growth with the growth in the same month of earlier years.
     """
     known = months.lazy().select("series", "price", time=resample.number("month"))
     years = pl.LazyFrame({"back": range(IFPA_YEARS + 1)}, schema={"back": pl.Int32()})
     ends = (
-        judged.lazy()
+        to_score.lazy()
         .select("series", "period")
         .join(years, how="cross")
         .with_columns(time=resample.number("month") - 12 * pl.col("back"))
         .join(known, on=["series", "time"])
     )
-    scored = judged.lazy().with_columns(score=0.0)
-    for length, share in _IFPA_SHARES.items():
+    scored = to_score.lazy().with_columns(score=0.0)
+    for length, share in _IFPA_WEIGHTS.items():
         starts = known.select("series", pl.col("time") + length, start="price")
         growth = (pl.col("price") / pl.col("start")) ** (1 / length) - 1
         rates = ends.join(starts, on=["series", "time"]).with_columns(growth=growth)
-        scored = scored.join(_against_earlier_years(rates), on=["series", "period"])
+        scored = scored.join(_growth_scores(rates), on=["series", "period"])
         scored = scored.with_columns(pl.col("score") + share * pl.col("part")).drop("part")
     expected = pl.lit(None, pl.Float64).alias("expected")
     return scored.select("series", "price", expected, "score", date="period").collect()
 
 
-def _against_earlier_years(rates: pl.LazyFrame) -> pl.LazyFrame:
+def _growth_scores(rates: pl.LazyFrame) -> pl.LazyFrame:
     month, growth, weight = ("series", "period"), pl.col("growth"), pl.col("weight")
     mean = (growth * weight).sum().over(month) / weight.sum().over(month)
     squares = (weight * (growth - pl.col("mean")) ** 2).sum()
@@ -85,17 +85,19 @@ def _against_earlier_years(rates: pl.LazyFrame) -> pl.LazyFrame:
         .with_columns(mean=mean)
         .group_by(month)
         .agg(pl.col("mean").first(), pl.len(), variance=squares / weight.sum())
-        .filter(pl.col("len") >= _IFPA_LEAST)
+        .filter(pl.col("len") >= _IFPA_MIN_YEARS)
     )
     spread = (pl.col("variance") * pl.col("len") / (pl.col("len") - 1)).sqrt()
-    part = (growth - pl.col("mean")) / spread.clip(_IFPA_LEAST_SPREAD)
+    part = (growth - pl.col("mean")) / spread.clip(_IFPA_MIN_SPREAD)
     return rates.filter(back=0).join(earlier, on=month).select(*month, part=part)
 
 
 def spikes(days: pl.DataFrame) -> pl.DataFrame:
-    """A day's price against the median of the days before, in deviations estimated by their MAD.
+    """Score each day's price against the median of the preceding days.
 
-    `step` is its change on the quote before. A typing error is scored, and is nobody's past.
+    The score is in standard deviations, estimated from the median absolute deviation (MAD). `step`
+    is the change from the previous quote. A typing error gets a score, but is not used as history
+    for later days.
     """
     log, past = pl.col("log"), pl.col("past")
     ordered = (
@@ -107,11 +109,11 @@ def spikes(days: pl.DataFrame) -> pl.DataFrame:
     usual = windows.agg(
         median=past.median(), mad=(past - past.median()).abs().median(), quotes=past.count()
     )
-    spread = (pl.col("mad") * _MAD_TO_DEVIATION).clip(_SPIKE_LEAST_SPREAD)
+    spread = (pl.col("mad") * _MAD_TO_DEVIATION).clip(_SPIKE_MIN_SPREAD)
     return (
         ordered.with_columns(step=(log - past.shift().forward_fill().over("series")).exp() - 1)
         .join(usual, on=["series", "date"])
-        .filter((pl.col("quotes") >= SPIKE_QUOTES) | pl.col("typing_error"))
+        .filter((pl.col("quotes") >= SPIKE_MIN_QUOTES) | pl.col("typing_error"))
         .select(
             *("series", "date", "step", "typing_error"),
             price="avg",

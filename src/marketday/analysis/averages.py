@@ -1,45 +1,51 @@
-"""The analyst's report: each period's mean price, against the period and the year before."""
+"""Each period's mean price, compared with the previous period and the previous year."""
 
 from datetime import date
 
 import polars as pl
 
 from marketday.analysis import resample
-from marketday.analysis.daily import KEY
+from marketday.analysis.daily import SERIES_KEY
 from marketday.analysis.errors import TooLittleHistory
-from marketday.analysis.price_frames import Prices
+from marketday.analysis.price_frames import PriceFrames
 
 _ITEM = ("period", "product", "spec", "unit", "currency")
 _YEAR = {"week": "52w", "month": "1y"}
-_LOOK_BACK = 366
+_LOOK_BACK_DAYS = 366
 
 
-def averages(prices: Prices, by: str, first: date) -> pl.DataFrame:
+def averages(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
     first = resample.start_of(prices.latest if first == date.min else first, by)
-    since = resample.start_of(resample.before(first, _LOOK_BACK), by)
+    since = resample.start_of(resample.before(first, _LOOK_BACK_DAYS), by)
     series = prices.series(since)
-    means = resample.with_thin(prices.means(by, since), series)
+    means = resample.mark_sparse(prices.means(by, since), series)
     rows = means.filter(pl.col("period") >= first)
     if rows.is_empty():
         raise TooLittleHistory(
-            f"There is no price from {first} on. The latest is of {prices.latest}."
+            f"There are no prices on or after {first}. The latest price is from {prices.latest}."
         )
-    prices.note_if_unfinished(by, means)
+    prices.note_if_incomplete(by, means)
     for name, span in (("change", resample.EVERY[by]), ("year_change", _YEAR[by])):
-        earlier = means.filter(~pl.col("thin")).select(
+        earlier = means.filter(~pl.col("sparse")).select(
             "series", pl.col("period").dt.offset_by(span), pl.col("price").alias(name)
         )
-        change = pl.when(~pl.col("thin")).then(resample.change(pl.col("price"), pl.col(name)))
+        change = pl.when(~pl.col("sparse")).then(resample.change(pl.col("price"), pl.col(name)))
         rows = rows.join(earlier, on=["series", "period"], how="left")
         rows = rows.with_columns(change.alias(name))
-    named = rows.join(series.select("series", "source", *KEY), on="series")
+    named = rows.join(series.select("series", "source", *SERIES_KEY), on="series")
     return named.sort(*_ITEM, "market").select(
-        "period", "source", *KEY, "price", "change", "year_change", pl.col("days").cast(pl.Int64)
+        "period",
+        "source",
+        *SERIES_KEY,
+        "price",
+        "change",
+        "year_change",
+        pl.col("days").cast(pl.Int64),
     )
 
 
-def by_markets(rows: pl.DataFrame, by: str) -> pl.DataFrame:
-    """The report as it is read: products down the side, and four columns for each market."""
+def pivot_by_market(rows: pl.DataFrame, by: str) -> pl.DataFrame:
+    """Reshape the rows for a file: one row for each product, four columns for each market."""
     figures = {
         "average": pl.col("price").round(4),
         f"% on last {by}": (pl.col("change") * 100).round(1),

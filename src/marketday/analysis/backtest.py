@@ -1,5 +1,6 @@
-"""Forecasts one series by what would have done best in its recent past. Prices are logarithms."""
+"""Forecasts one series with the model that wins a backtest. All prices here are logarithms."""
 
+import logging
 import math
 import warnings
 from collections.abc import Sequence
@@ -12,105 +13,121 @@ from typing import Final, NamedTuple
 from marketday.analysis import models
 from marketday.analysis.models import Predict
 
+log = logging.getLogger(__name__)
+
 LAST_PRICE: Final = "last price"
-MARGIN: Final = 0.95
-"""A model must be this much better. Of several tried, one wins narrowly by luck."""
+MAX_ERROR_RATIO: Final = 0.95
+"""A model's error must be below this fraction of the baseline's. A narrow win may be luck."""
+_MIN_TO_FIT = 12
+_MIN_RESIDUALS = 9
 
 
-class Grain(NamedTuple):
+class PeriodSettings(NamedTuple):
+    """How to forecast by day, by week or by month. Every field is a number of periods."""
+
     horizon: int
     season: int
     origins: int
-    """From how many of the latest periods the backtest forecasts."""
-    longest: int
-    longest_gap: int
-    """A longer pause starts the history afresh."""
+    """How many of the latest periods the backtest forecasts from."""
+    max_history: int
+    max_gap: int
+    """Prices before a longer gap are not used."""
 
 
-GRAINS: Final = {
-    "day": Grain(horizon=14, season=1, origins=120, longest=730, longest_gap=31),
-    "week": Grain(horizon=4, season=1, origins=52, longest=260, longest_gap=13),
-    "month": Grain(horizon=3, season=12, origins=48, longest=240, longest_gap=6),
+PERIOD_SETTINGS: Final = {
+    "day": PeriodSettings(horizon=14, season=1, origins=120, max_history=730, max_gap=31),
+    "week": PeriodSettings(horizon=4, season=1, origins=52, max_history=260, max_gap=13),
+    "month": PeriodSettings(horizon=3, season=12, origins=48, max_history=240, max_gap=6),
 }
-_MIN_TO_FIT = 12
-_MIN_ERRORS = 9
 
 
 @dataclass(frozen=True, slots=True)
-class Outlook:
+class SeriesForecast:
     model: str
     values: Sequence[float]
     widths: Sequence[float]
-    """How far, at each step, the interval reaches to either side."""
+    """Half the width of the interval, for each step."""
     challenger: str | None
-    """The best of the models, whether it won or not."""
+    """The best fitted model, even if it lost to the last price."""
     model_error: float | None
     last_price_error: float
 
 
 @dataclass(frozen=True, slots=True)
-class _Trial:
+class _Backtest:
     values: Sequence[float]
-    misses: Sequence[Sequence[float]]
-    """For each step ahead, forecast minus outcome."""
+    residuals: Sequence[Sequence[float]]
+    """For each step ahead, the differences between forecast and actual price."""
 
     @property
     def error(self) -> float:
-        """The mean absolute percentage error, as a share."""
-        return fmean(abs(math.expm1(miss)) for step in self.misses for miss in step)
+        """The mean absolute percentage error, as a fraction."""
+        return fmean(abs(math.expm1(residual)) for step in self.residuals for residual in step)
 
 
-def least_periods(horizon: int, level: int) -> int:
-    """The shortest history that can do, if it has no gaps."""
-    return _MIN_TO_FIT + _least_errors(level) + horizon - 1
+def min_periods(horizon: int, level: int) -> int:
+    """The minimum length of a history without gaps."""
+    return _MIN_TO_FIT + _min_residuals(level) + horizon - 1
 
 
-def outlook(
-    history: Sequence[float | None], grain: Grain, horizon: int, level: int
-) -> Outlook | None:
-    """`history` has None where there was no quote, but not at its ends. None if it is too short."""
+def forecast_series(
+    history: Sequence[float | None], settings: PeriodSettings, horizon: int, level: int
+) -> SeriesForecast | None:
+    """Forecast `horizon` periods, or return None if the history is too short.
+
+    `history` has None for a period without a quote. Its first and last values must not be None.
+    """
     filled: list[float] = []
     for price in history:
         filled.append(filled[-1] if price is None else price)
-    spare = len(history) - least_periods(horizon, level)
+    spare = len(history) - min_periods(horizon, level)
     if spare < 0:
         return None
-    # What history there is beyond the least is shared between fitting and testing.
-    to_fit = max(_MIN_TO_FIT + spare // 2, len(history) - grain.origins - horizon + 1)
+    # Any history beyond the minimum is split between fitting and testing.
+    to_fit = max(_MIN_TO_FIT + spare // 2, len(history) - settings.origins - horizon + 1)
     origins = [at for at in range(to_fit - 1, len(history) - 1) if history[at] is not None]
 
-    def trial(predict: Predict) -> _Trial:
-        misses: list[list[float]] = [[] for _ in range(horizon)]
+    def run_backtest(predict: Predict) -> _Backtest:
+        residuals: list[list[float]] = [[] for _ in range(horizon)]
         for at in origins:
             predicted = predict(filled[: at + 1], horizon)
-            for step, value, outcome in zip(misses, predicted, history[at + 1 :], strict=False):
+            for step, value, outcome in zip(residuals, predicted, history[at + 1 :], strict=False):
                 if outcome is not None:
                     step.append(value - outcome)
-        return _Trial(predict(filled, horizon), misses)
+        return _Backtest(predict(filled, horizon), residuals)
 
-    plain = trial(models.last_price)
-    if min(map(len, plain.misses)) < _least_errors(level):
+    baseline = run_backtest(models.last_price)
+    if min(map(len, baseline.residuals)) < _min_residuals(level):
         return None
-    errors, trials = {}, {LAST_PRICE: plain}
-    for name, predict in models.fitted(filled[:to_fit], grain.season).items():
-        with warnings.catch_warnings(action="ignore"), suppress(Exception):  # then it has lost
-            trials[name] = trial(predict)
-            if math.isfinite(error := trials[name].error) and math.isfinite(
-                sum(trials[name].values)
+    errors, backtests = {}, {LAST_PRICE: baseline}
+    for name, predict in models.fit_models(filled[:to_fit], settings.season).items():
+        # A model that fails is skipped.
+        with warnings.catch_warnings(action="ignore"), suppress(Exception):
+            backtests[name] = run_backtest(predict)
+            if math.isfinite(error := backtests[name].error) and math.isfinite(
+                sum(backtests[name].values)
             ):
                 errors[name] = error
     best = min(errors, key=errors.__getitem__, default=None)
-    chosen = best if best and errors[best] < plain.error * MARGIN else LAST_PRICE
-    widths = list(accumulate((_width(step, level) for step in trials[chosen].misses), max))
-    return Outlook(
-        chosen, trials[chosen].values, widths, best, errors[best] if best else None, plain.error
+    chosen = best if best and errors[best] < baseline.error * MAX_ERROR_RATIO else LAST_PRICE
+    log.debug("Backtest errors: %s, last price %.4f. Chose %s.", errors, baseline.error, chosen)
+    widths = list(
+        accumulate((_half_width(step, level) for step in backtests[chosen].residuals), max)
+    )
+    return SeriesForecast(
+        chosen,
+        backtests[chosen].values,
+        widths,
+        best,
+        errors[best] if best else None,
+        baseline.error,
     )
 
 
-def _least_errors(level: int) -> int:
-    return max(_MIN_ERRORS, math.ceil(level / (100 - level)))
+def _min_residuals(level: int) -> int:
+    return max(_MIN_RESIDUALS, math.ceil(level / (100 - level)))
 
 
-def _width(misses: Sequence[float], level: int) -> float:
-    """The conformal quantile: the miss that a next one stays within, `level` times in 100."""
-    return sorted(map(abs, misses))[math.ceil((len(misses) + 1) * level / 100) - 1]
+def _half_width(residuals: Sequence[float], level: int) -> float:
+    """The conformal quantile: a bound that `level`% of future errors should stay within."""
+    return sorted(map(abs, residuals))[math.ceil((len(residuals) + 1) * level / 100) - 1]

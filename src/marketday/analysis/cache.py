@@ -1,47 +1,36 @@
-"""Keeps what was costly to work out, within a budget of memory, for several threads."""
+"""A thread-safe LRU cache for values that are expensive to compute."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+
+from cachetools import LRUCache, cached
 
 T = TypeVar("T")
 
 
-class Cache:
-    """A key names its value for good, so nothing is invalidated: what is not used falls out."""
+class MemoCache:
+    """Holds values up to a total size of `max_size`, and evicts the least recently used.
 
-    def __init__(self, budget: int, size: Callable[[Any], int] = lambda _: 1) -> None:
-        self._room, self._size = budget, size
-        self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._makers: dict[Hashable, threading.Lock] = {}
-        self._lock = threading.Lock()
+    A key must always mean the same value, because nothing is invalidated. An exception is not
+    cached, and neither is a value larger than the whole cache.
+    """
+
+    def __init__(self, max_size: int, size_of: Callable[[Any], int] | None = None) -> None:
+        """Without `size_of`, each value has size 1."""
+        self._values: LRUCache[Hashable, Any] = LRUCache(max_size, size_of)
+        self._condition = threading.Condition()
+        memoize = cached(self._values, key=lambda key, _: key, condition=self._condition)
+        self._get = memoize(lambda _, compute: compute())
 
     def __contains__(self, key: Hashable) -> bool:
-        return key in self._kept
+        with self._condition:
+            return key in self._values
 
-    def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Threads that want the same thing wait for the first, and others do not."""
-        with self._lock:
-            turn = self._makers.setdefault(key, threading.Lock())
-        with turn:
-            try:
-                with self._lock:
-                    if key in self._kept:
-                        self._kept.move_to_end(key)
-                        kept: T = self._kept[key][0]
-                        return kept
-                self._keep(key, made := make())
-                return made
-            finally:
-                with self._lock:
-                    self._makers.pop(key, None)
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return the value of `key`, and call `compute` if it is missing.
 
-    def _keep(self, key: Hashable, value: object) -> None:
-        size = self._size(value)
-        with self._lock:
-            if key not in self._kept:
-                self._kept[key] = value, size
-                self._room -= size
-            while self._room < 0:
-                self._room += self._kept.popitem(last=False)[1][1]
+        Threads that want the same key wait for the first one. Other keys are not blocked.
+        """
+        value: T = self._get(key, compute)
+        return value

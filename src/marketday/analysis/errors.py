@@ -1,18 +1,18 @@
-"""What an analysis cannot tell, or leaves out, it says."""
+"""How an analysis reports that it has no result, or that it skipped something."""
 
 from collections.abc import Callable, Iterable
 
 from marketday.errors import MarketdayError
 
 Note = Callable[[str], None]
-"""Takes a sentence that belongs beside a result."""
+"""Receives a message that should be shown with the result."""
 
 
 class TooLittleHistory(MarketdayError):
-    """The chosen prices are too few for an answer."""
+    """The selection has too few prices for this analysis."""
 
 
-def some_of(names: Iterable[str], most: int = 5) -> str:
+def format_names(names: Iterable[str], limit: int = 5) -> str:
     listed = list(dict.fromkeys(names))
-    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
-    return ", ".join(listed[:most]) + rest
+    rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + rest

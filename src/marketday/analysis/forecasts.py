@@ -1,4 +1,4 @@
-"""Each series' next days, weeks or months, with an interval."""
+"""Forecasts the next days, weeks or months of each series, with an interval."""
 
 import math
 from datetime import date
@@ -7,15 +7,16 @@ from typing import Final
 import polars as pl
 
 from marketday.analysis import backtest, models, resample
-from marketday.analysis.backtest import GRAINS
-from marketday.analysis.daily import KEY, in_words
-from marketday.analysis.errors import TooLittleHistory, some_of
-from marketday.analysis.price_frames import Prices
+from marketday.analysis.backtest import PERIOD_SETTINGS
+from marketday.analysis.daily import SERIES_KEY, series_labels
+from marketday.analysis.errors import TooLittleHistory, format_names
+from marketday.analysis.price_frames import PriceFrames
 from marketday.errors import UsageError
+from marketday.option_names import option
 
 MAX_SERIES: Final = 200
 
-_FIGURES = {
+_SCHEMA = {
     "by": pl.String(),
     "date": pl.Date(),
     **dict.fromkeys(("forecast", "low", "high"), pl.Float64()),
@@ -24,54 +25,56 @@ _FIGURES = {
 }
 
 
-def forecasts(prices: Prices, by: str | None, horizon: int | None, level: int) -> pl.DataFrame:
-    series = prices.current().select("series", "source", *KEY).sort(KEY)
+def forecasts(prices: PriceFrames, by: str | None, horizon: int | None, level: int) -> pl.DataFrame:
+    series = prices.current().select("series", "source", *SERIES_KEY).sort(SERIES_KEY)
     if len(series) > MAX_SERIES:
         raise UsageError(
-            f"That is {len(series):,} series, and a forecast takes at most {MAX_SERIES}. "
-            "Choose with --product and --market."
+            f"{len(series):,} series are selected, but the limit for a forecast is {MAX_SERIES}. "
+            f"Select fewer with {option('product')} and {option('market')}."
         )
     days = prices.days().join(series, on="series", how="semi").sort("date")
     histories = days.partition_by("series", as_dict=True)
     found, needs = [], set()
     for number in series["series"]:
         own = histories[number,]
-        grain = by or grain_of(own["date"])
-        steps = horizon or GRAINS[grain].horizon
-        rows = _forecast(own, grain, steps, level)
+        period = by or _default_period(own["date"])
+        steps = horizon or PERIOD_SETTINGS[period].horizon
+        rows = _forecast(own, period, steps, level)
         found.append(rows.with_columns(series=pl.lit(number, pl.UInt64)))
         if rows.is_empty():
-            needs.add(f"{backtest.least_periods(steps, level)} {grain}s")
+            needs.add(f"{backtest.min_periods(steps, level)} {period}s")
     rows = pl.concat(found)
     least = " or ".join(sorted(needs))
     need = f"A forecast and its backtest need {least} of prices, and more if some are missing"
-    short = some_of(in_words(series.join(rows, on="series", how="anti", maintain_order="left")), 3)
+    short = format_names(
+        series_labels(series.join(rows, on="series", how="anti", maintain_order="left")), 3
+    )
     if rows.is_empty():
-        raise TooLittleHistory(f"{need}. There are too few of {short}.")
+        raise TooLittleHistory(f"{need}. Too few prices for: {short}.")
     if short:
-        prices.note(f"{need}. Left out: {short}.")
+        prices.note(f"{need}. Skipped: {short}.")
     if not models.are_installed():
         prices.note(
-            "No model was tried, so this is the last price, with intervals from its past errors. "
-            "`pip install 'marketday[forecast]'` adds statsforecast's models."
+            "No model is installed, so the forecast is the last price, with intervals from its "
+            "past errors. Run `pip install 'marketday[forecast]'` to add the statsforecast models."
         )
     return series.join(rows, on="series", maintain_order="left_right").drop("series")
 
 
-def grain_of(dates: pl.Series) -> str:
-    """As often as the series has been quoted of late."""
+def _default_period(dates: pl.Series) -> str:
+    """Return "day", "week" or "month", depending on how often the series was quoted recently."""
     gaps = dates.tail(30).diff().dt.total_days().drop_nulls().sort()
     usual = gaps[len(gaps) // 2] if len(gaps) else 1
     return "month" if usual > 10 else "week" if usual > 1 else "day"
 
 
-def history_of(days: pl.DataFrame, by: str) -> tuple[list[float | None], date]:
-    """One series' log prices since its last long pause, one a period; and the last period."""
-    means = resample.well_quoted(resample.means(days, by))
-    grain, time = GRAINS[by], pl.col("time")
-    pauses = (time.diff() > grain.longest_gap + 1).fill_null(False).cum_sum()
+def _log_history(days: pl.DataFrame, by: str) -> tuple[list[float | None], date]:
+    """Return one log price for each period since the last long gap, and the last period."""
+    means = resample.drop_sparse(resample.means(days, by))
+    settings, time = PERIOD_SETTINGS[by], pl.col("time")
+    gaps = (time.diff() > settings.max_gap + 1).fill_null(False).cum_sum()
     means = means.with_columns(time=resample.number(by))
-    means = means.filter(pauses == pauses.max(), time > time.max() - grain.longest)
+    means = means.filter(gaps == gaps.max(), time > time.max() - settings.max_history)
     logs = dict(zip(means["time"], means["price"].log(), strict=True))
     if not logs:
         return [], date.min
@@ -79,15 +82,15 @@ def history_of(days: pl.DataFrame, by: str) -> tuple[list[float | None], date]:
 
 
 def _forecast(days: pl.DataFrame, by: str, horizon: int, level: int) -> pl.DataFrame:
-    history, last = history_of(days, by)
-    if not (seen := backtest.outlook(history, GRAINS[by], horizon, level)):
-        return pl.DataFrame(schema=_FIGURES)
+    history, last = _log_history(days, by)
+    if not (result := backtest.forecast_series(history, PERIOD_SETTINGS[by], horizon, level)):
+        return pl.DataFrame(schema=_SCHEMA)
     rows = [
         (
             *(by, resample.after(last, step + 1, by)),
             *(round(math.exp(log), 4) for log in (value, value - width, value + width)),
-            *(seen.model, seen.challenger, seen.model_error, seen.last_price_error),
+            *(result.model, result.challenger, result.model_error, result.last_price_error),
         )
-        for step, (value, width) in enumerate(zip(seen.values, seen.widths, strict=True))
+        for step, (value, width) in enumerate(zip(result.values, result.widths, strict=True))
     ]
-    return pl.DataFrame(rows, schema=_FIGURES, orient="row")
+    return pl.DataFrame(rows, schema=_SCHEMA, orient="row")

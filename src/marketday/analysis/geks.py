@@ -11,60 +11,64 @@ import polars as pl
 
 from marketday.analysis import resample
 from marketday.analysis.errors import TooLittleHistory
-from marketday.analysis.price_frames import Prices
+from marketday.analysis.price_frames import PriceFrames
+from marketday.option_names import option
 from marketday.schema import format_days
 
 WINDOW: Final = 13
-_SPARSE, _MANY_SERIES = 1 / 5, 20
-"""GEKS weighs all periods alike, so one with two of sixty products would bend its whole window."""
+_MIN_SHARE_QUOTED, _MIN_USUAL_SERIES = 1 / 5, 20
+"""A period is skipped if it has under this share of the usual series, and those are this many.
 
-Links = Sequence[Mapping[int, float]]
-"""For each period, the Jevons index to it from each near period that it shares a series with."""
+GEKS gives all periods equal weight, so one with two of sixty products would distort its window.
+"""
+
+JevonsLinks = Sequence[Mapping[int, float]]
+"""For each period, the Jevons index from each nearby period that has a series in common."""
 
 
-class Level(NamedTuple):
+class IndexLevel(NamedTuple):
     chain: int
-    """Levels can be compared only within a chain of periods that shared series join."""
+    """A chain is a set of periods linked by common series. Only its own levels are comparable."""
     value: float
 
 
-def index(prices: Prices, by: str, first: date) -> pl.DataFrame:
+def index(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
     means = prices.means(by, first)
     if by != "day":
-        means = resample.with_thin(means, prices.series(resample.start_of(first, by)))
-        means = means.filter(~pl.col("thin"))
+        means = resample.mark_sparse(means, prices.series(resample.start_of(first, by)))
+        means = means.filter(~pl.col("sparse"))
     counts = means["period"].value_counts().sort("period")
     usual = pl.col("count").rolling_median(WINDOW, min_samples=1, center=True)
-    is_sparse = (usual >= _MANY_SERIES) & (pl.col("count") < usual * _SPARSE)
+    is_sparse = (usual >= _MIN_USUAL_SERIES) & (pl.col("count") < usual * _MIN_SHARE_QUOTED)
     if len(sparse := counts.filter(is_sparse)["period"]):
-        prices.note(f"Too few products were quoted for an index: {format_days(list(sparse), 5)}.")
-    calendar = counts.filter(~is_sparse)["period"]
-    means = means.filter(pl.col("period").is_in(calendar.implode()))
-    levels = spliced(jevons(means, calendar)) if len(calendar) else []
+        prices.note(f"Skipped {format_days(list(sparse), 5)}: too few products were quoted.")
+    periods = counts.filter(~is_sparse)["period"]
+    means = means.filter(pl.col("period").is_in(periods.implode()))
+    levels = splice(jevons(means, periods)) if len(periods) else []
     lengths = Counter(level.chain for level in levels)
     if max(lengths.values(), default=0) < 2:
         raise TooLittleHistory(
-            f"An index needs two {by}s in which the same product is quoted, and there are none."
-            + ("" if by == "day" else " Try --by day.")
+            f"An index needs two {by}s with a price for the same product, but none were found."
+            + ("" if by == "day" else f" Try {option('by', 'day')}.")
         )
     longest = max(lengths, key=lengths.__getitem__)
     linked = pl.Series([level.chain == longest for level in levels])
     if not linked.all():
         prices.note(
-            f"No product links these to the other {by}s, so they have no index: "
-            f"{format_days(calendar.filter(~linked).to_list(), 5)}. --from starts one there."
+            f"Skipped {format_days(periods.filter(~linked).to_list(), 5)}: no product in common "
+            f"with the other {by}s. Use {option('start')} to start an index there."
         )
-    prices.note_if_unfinished(by, means)
+    prices.note_if_incomplete(by, means)
     values = [level.value for level in levels if level.chain == longest]
     numbers = [round(100 * math.exp(value - values[0]), 9) for value in values]
-    return pl.DataFrame({"period": calendar.filter(linked), "index": numbers})
+    return pl.DataFrame({"period": periods.filter(linked), "index": numbers})
 
 
-def jevons(means: pl.DataFrame, calendar: pl.Series) -> Links:
-    """Periods without prices are not counted, so a closed market does not shorten the window."""
-    # Series lie further apart on this line than a window is long, so one sort lines up all pairs.
-    count, series = len(calendar), means["series"].unique()
-    period = pl.col("period").replace_strict(calendar, range(count), return_dtype=pl.Int64)
+def jevons(means: pl.DataFrame, periods: pl.Series) -> JevonsLinks:
+    """Periods without prices are not counted, so a market closure does not shorten the window."""
+    # Put all series on one axis, more than a window apart, so that one sort aligns all pairs.
+    count, series = len(periods), means["series"].unique()
+    period = pl.col("period").replace_strict(periods, range(count), return_dtype=pl.Int64)
     row = pl.col("series").replace_strict(series, range(len(series)), return_dtype=pl.Int64)
     place = row * (count + WINDOW) + pl.col("period")
     line = means.with_columns(period).select("period", place=place, log=pl.col("price").log())
@@ -85,15 +89,15 @@ def jevons(means: pl.DataFrame, calendar: pl.Series) -> Links:
     return links
 
 
-def spliced(links: Links) -> list[Level]:
-    """Each new period moves the index by the mean of what every splice point would give."""
+def splice(links: JevonsLinks) -> list[IndexLevel]:
+    """Extend the index one period at a time, by the mean change over all splice points."""
     old = geks(links, range(min(WINDOW, len(links))))
     published = [old[period] for period in sorted(old)]
     lengths = Counter(level.chain for level in published)
     for now in range(WINDOW, len(links)):
         new = geks(links, range(now - WINDOW + 1, now + 1))
         joined = [period for period in new if period != now and new[period].chain == new[now].chain]
-        level = Level(now, 0)
+        level = IndexLevel(now, 0)
         if joined:
             last = max(joined, key=lambda period: (lengths[published[period].chain], period))
             step = fmean(
@@ -101,35 +105,35 @@ def spliced(links: Links) -> list[Level]:
                 for point in joined
                 if old[point].chain == old[last].chain
             )
-            level = Level(published[last].chain, published[last].value + step)
+            level = IndexLevel(published[last].chain, published[last].value + step)
         published.append(level)
         lengths[level.chain] += 1
         old = new
     return published
 
 
-def geks(links: Links, window: range) -> dict[int, Level]:
-    """The levels that come nearest to all the window's Jevons indexes, by least squares."""
-    levels: dict[int, Level] = {}
+def geks(links: JevonsLinks, window: range) -> dict[int, IndexLevel]:
+    """The levels that best fit all the Jevons indexes in the window, by least squares."""
+    levels: dict[int, IndexLevel] = {}
     for start in window:
         if start not in levels:
             chain = [start]
-            for period in chain:  # grows as it goes
+            for period in chain:  # breadth-first search: the list grows in the loop
                 if len(chain) < len(window):
                     chain += [
                         near for near in links[period] if near in window and near not in chain
                     ]
-            for period, value in zip(chain, _fitted(links, chain), strict=True):
-                levels[period] = Level(start, value)
+            for period, value in zip(chain, _fit_levels(links, chain), strict=True):
+                levels[period] = IndexLevel(start, value)
     return levels
 
 
-def _fitted(links: Links, chain: list[int]) -> list[float]:
+def _fit_levels(links: JevonsLinks, chain: list[int]) -> list[float]:
     changes = [[links[to][since] for since in chain if since in links[to]] for to in chain]
     if all(len(own) == len(chain) - 1 for own in changes):
-        return [sum(own) / len(chain) for own in changes]  # the textbook's geometric mean
-    # Where two periods share nothing, the mean of the other links would lean to one side. These
-    # are the normal equations, plus the sum of all levels, which is thereby held at zero.
+        return [sum(own) / len(chain) for own in changes]  # the standard geometric mean
+    # If two periods have no series in common, the mean of the other links would be biased. Solve
+    # the normal equations instead. Adding the sum of all levels to each one fixes that sum at zero.
     rows = [
         [*(len(own) + 1.0 if other == to else other not in links[to] for other in chain), sum(own)]
         for to, own in zip(chain, changes, strict=True)

@@ -1,5 +1,6 @@
-"""Reads one version of the store a source's year at a time, so that a new day costs one year."""
+"""Loads one version of the store by source and year, so a new day reloads only its year."""
 
+import logging
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -8,30 +9,32 @@ from functools import cached_property
 
 import polars as pl
 
-from marketday.analysis.cache import Cache
-from marketday.analysis.daily import WITNESS_DAYS, PriceChunk
+from marketday.analysis.cache import MemoCache
+from marketday.analysis.daily import NEIGHBOUR_DAYS, PriceChunk
 from marketday.analysis.scope import Scope
 from marketday.read.quotes import Quotes
 
-_MARGIN = timedelta(WITNESS_DAYS)
+log = logging.getLogger(__name__)
+
+_MARGIN = timedelta(NEIGHBOUR_DAYS)
 
 
 @dataclass(frozen=True, slots=True)
-class Year:
+class SourceYear:
     source: str
     first: date
     last: date
-    stamp: Hashable
-    """Changes whenever the quotes in and around the year do."""
+    fingerprint: Hashable
+    """Changes whenever a quote in or near the year changes."""
 
 
 class Loader:
-    def __init__(self, quotes: Quotes, stretches: Cache) -> None:
-        self.quotes, self._stretches = quotes, stretches
+    def __init__(self, quotes: Quotes, chunks: MemoCache) -> None:
+        self.quotes, self._chunks = quotes, chunks
 
     @cached_property
-    def years(self) -> list[Year]:
-        return [year for source in self.quotes.sources for year in self._years_of(source)]
+    def years(self) -> list[SourceYear]:
+        return [year for source in self.quotes.sources for year in self._source_years(source)]
 
     @cached_property
     def markets(self) -> pl.DataFrame:
@@ -44,15 +47,17 @@ class Loader:
             for source in self.quotes.sources
         )
 
-    def stretches(self, scope: Scope, first: date, last: date) -> list[PriceChunk]:
-        """At least the series in scope, on at least these days."""
-        years = self._years_in(scope)
-        if scope.products and not all(year in self._stretches for year in years):
+    def chunks(self, scope: Scope, first: date, last: date) -> list[PriceChunk]:
+        """Chunks that cover the series in scope on these days. They may contain more."""
+        years = self._years_in_scope(scope)
+        if scope.products and not all(year in self._chunks for year in years):
             sources = dict.fromkeys(year.source for year in years)
-            return [self._of_products(source, scope) for source in sources]
-        return [self._of_year(year) for year in years if year.first <= last and first <= year.last]
+            return [self._load_products(source, scope) for source in sources]
+        return [
+            self._load_year(year) for year in years if year.first <= last and first <= year.last
+        ]
 
-    def _years_in(self, scope: Scope) -> list[Year]:
+    def _years_in_scope(self, scope: Scope) -> list[SourceYear]:
         if not scope.markets or not self.years:
             return self.years
         spans = self.markets.filter(pl.col("market").is_in(scope.markets)).drop("market").rows()
@@ -65,21 +70,23 @@ class Loader:
             )
         ]
 
-    def _of_year(self, year: Year) -> PriceChunk:
+    def _load_year(self, year: SourceYear) -> PriceChunk:
         def read() -> PriceChunk:
+            log.debug("Loading the %d prices of %s", year.first.year, year.source)
             quotes = self.quotes.scan_source(year.source, year.first - _MARGIN, year.last + _MARGIN)
             return PriceChunk.of(quotes, year.first, year.last)
 
-        return self._stretches.get(year, read)
+        return self._chunks.get(year, read)
 
-    def _of_products(self, source: str, scope: Scope) -> PriceChunk:
+    def _load_products(self, source: str, scope: Scope) -> PriceChunk:
         def read() -> PriceChunk:
-            quotes = self.quotes.scan_source(source).filter(scope.of_products())
+            log.debug("Loading the prices of %d products of %s", len(scope.products), source)
+            quotes = self.quotes.scan_source(source).filter(scope.product_filter())
             return PriceChunk.of(quotes, date.min, date.max)
 
-        return self._stretches.get((source, self.quotes.stamp(source), scope.products), read)
+        return self._chunks.get((source, self.quotes.stamp(source), scope.products), read)
 
-    def _years_of(self, source: str) -> list[Year]:
+    def _source_years(self, source: str) -> list[SourceYear]:
         snapshot, outranked = self.quotes.snapshot, self.quotes.outranked(source)
         versions = snapshot.ledger(source).days
         days = sorted(versions)
@@ -90,5 +97,5 @@ class Loader:
             around = days[bisect_left(days, since) : bisect_right(days, until)]
             events = frozenset(versions[day].event for day in around)
             lost = outranked.filter(pl.col("date").is_between(since, until)).hash_rows().sum()
-            years.append(Year(source, first, last, (snapshot.id, events, lost)))
+            years.append(SourceYear(source, first, last, (snapshot.id, events, lost)))
         return years

@@ -1,4 +1,4 @@
-"""The models that may replace "same as the last price". They come from statsforecast."""
+"""The statsforecast models that compete with the baseline, "same as the last price"."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 Predict = Callable[[Sequence[float], int], Sequence[float]]
-"""From a history and a number of steps to the values that follow."""
+"""Takes a history and a number of steps, and returns the predicted values."""
 
 _MIN_SEASONS = 3
 
@@ -20,8 +20,8 @@ def last_price(history: Sequence[float], steps: int) -> Sequence[float]:
     return [history[-1]] * steps
 
 
-def fitted(history: Sequence[float], season: int) -> dict[str, Predict]:
-    """Models with their parameters taken from `history`, ready to run on a longer one."""
+def fit_models(history: Sequence[float], season: int) -> dict[str, Predict]:
+    """Fit each model on `history`. The results can predict from a longer history."""
     if not are_installed() or min(history) == max(history):
         return {}
     import numpy as np
@@ -35,12 +35,12 @@ def fitted(history: Sequence[float], season: int) -> dict[str, Predict]:
         "AR(2)": ARIMA(order=(2, 0, 0)),
     }
 
-    def predicting(model: Any) -> Predict:
+    def predictor(model: Any) -> Predict:
         return lambda longer, steps: model.forward(np.array(longer), steps)["mean"].tolist()
 
     found = {}
     for name, model in candidates.items():
-        # A model that cannot be fitted has lost. statsforecast raises bare exceptions for that.
+        # Skip a model that cannot be fitted. statsforecast raises a plain Exception for that.
         with warnings.catch_warnings(action="ignore"), suppress(Exception):
-            found[name] = predicting(model.fit(np.array(history)))
+            found[name] = predictor(model.fit(np.array(history)))
     return found

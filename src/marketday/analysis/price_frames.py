@@ -1,4 +1,4 @@
-"""The prices that one question is about, in the shapes that the methods take."""
+"""The prices selected for one analysis, as the data frames that the analyses need."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,28 +10,29 @@ import polars as pl
 
 from marketday.analysis import resample
 from marketday.analysis.daily import NAMES, PriceChunk
-from marketday.analysis.errors import Note, TooLittleHistory, some_of
+from marketday.analysis.errors import Note, TooLittleHistory, format_names
 from marketday.analysis.loader import Loader
-from marketday.analysis.scope import Scope, is_product
+from marketday.analysis.scope import Scope, matches_product
 from marketday.errors import UsageError, suggestion
+from marketday.option_names import option
 from marketday.read.quotes import QUOTE
 
 RECENT_DAYS: Final = 183
-"""What has not been quoted for six months has no present to report. WFP draws the same line."""
+"""A series with no quote for six months is not current. WFP uses the same limit."""
 
-_NOTHING = PriceChunk.of(pl.LazyFrame(schema=QUOTE), date.min, date.max)
+_EMPTY_CHUNK = PriceChunk.of(pl.LazyFrame(schema=QUOTE), date.min, date.max)
 
 
 @dataclass(frozen=True)
-class Prices:
-    reader: Loader
+class PriceFrames:
+    loader: Loader
     scope: Scope
     end: date
     note: Note
 
     def series(self, first: date = date.min) -> pl.DataFrame:
-        """The series of the years from `first` on, under their latest names."""
-        parts = pl.concat(chosen for _, chosen in self._parts(first)).sort("last")
+        """The series quoted in the year of `first` or later, with their latest names."""
+        parts = pl.concat(selected for _, selected in self._selected_chunks(first)).sort("last")
         return parts.group_by("series").agg(
             pl.col(NAMES).last(),
             pl.col("first").min(),
@@ -41,102 +42,107 @@ class Prices:
         )
 
     def days(self, first: date = date.min, last: date = date.max) -> pl.DataFrame:
-        """In no order, and with the typing errors, which are marked."""
+        """Daily prices, unsorted. Typing errors are included and marked."""
         within = pl.col("date").is_between(first, last)
         return pl.concat(
-            _only(stretch.days, chosen, stretch)
+            _rows_of_series(chunk.days, selected, chunk)
             .filter(within)
-            .with_columns(source=pl.lit(chosen["source"].first(), pl.String))
-            for stretch, chosen in self._parts(first, last)
+            .with_columns(source=pl.lit(selected["source"].first(), pl.String))
+            for chunk, selected in self._selected_chunks(first, last)
         )
 
     def means(self, by: str, first: date = date.min) -> pl.DataFrame:
-        """Each series' mean in each period, from the whole one in which `first` lies."""
+        """Each series' mean in each period, from the period that contains `first`."""
         first = resample.start_of(first, by)
         if by != "month":
             return resample.means(self.days(first), by)
-        parts = [_only(stretch.months, chosen, stretch) for stretch, chosen in self._parts(first)]
-        return resample.merged(parts).filter(pl.col("period") >= first)
+        parts = [
+            _rows_of_series(chunk.months, selected, chunk)
+            for chunk, selected in self._selected_chunks(first)
+        ]
+        return resample.merge_means(parts).filter(pl.col("period") >= first)
 
     @cached_property
     def latest(self) -> date:
         """The newest day that has a price."""
-        for first in sorted({y.first for y in self.reader.years if y.first <= self.end})[::-1]:
+        for first in sorted({y.first for y in self.loader.years if y.first <= self.end})[::-1]:
             if isinstance(found := self.series(first)["last"].max(), date):
                 return found
         raise TooLittleHistory(
-            "There is no price to analyse among those chosen. Provisional days and doubtful "
-            "quotes do not count."
+            "The selection has no prices to analyse. Provisional days and doubtful quotes are "
+            "not used."
         )
 
     def current(self) -> pl.DataFrame:
-        """The series that were quoted lately, with their market's latest day as `today`."""
+        """The recently quoted series. The column `today` is the latest day of their market."""
         since = resample.before(self.latest, RECENT_DAYS)
         series = self.series(since).filter(pl.col("last") >= since)
         if stale := sorted(self._markets() - set(series["market"])):
             self.note(
-                f"No prices since {since}, so left out: {some_of(stale)}. "
-                "--market or --to shows them."
+                f"Skipped {format_names(stale)}: no prices since {since}. "
+                f"Use {option('market')} or {option('end')} to see older prices."
             )
         return series.with_columns(today=pl.col("last").max().over("market"))
 
-    def note_if_unfinished(self, by: str, means: pl.DataFrame) -> None:
-        """A monthly source's one price stands for its month, so that is never unfinished."""
+    def note_if_incomplete(self, by: str, means: pl.DataFrame) -> None:
+        """Note that the last period is incomplete, unless the source has one price per period."""
         following = resample.after(resample.start_of(self.latest, by), 1, by)
         if (following - self.latest).days > 1 and (means["days"] > 1).any():
             self.note(f"The last {by} has prices only up to {self.latest}.")
 
     def check_names(self) -> None:
-        """A misspelt name is told apart from one that has too few prices."""
+        """Raise `UsageError` for an unknown name, rather than report too little history."""
         scope = self.scope
-        if not self.reader.years:
+        if not self.loader.years:
             return
         if scope.markets:
-            _require("market", scope.markets, self.reader.markets["market"])
+            _check_known("market", scope.markets, self.loader.markets["market"])
         for product in scope.products:
-            if self.series().filter(is_product(*product)).is_empty():
-                known = self.reader.quotes.scan().select("product", "commodity").unique().collect()
-                if known.filter(is_product(*product)).is_empty():
-                    _require("product", product[:1], known["product"])
+            if self.series().filter(matches_product(*product)).is_empty():
+                known = self.loader.quotes.scan().select("product", "commodity").unique().collect()
+                if known.filter(matches_product(*product)).is_empty():
+                    _check_known("product", product[:1], known["product"])
         if scope.categories and self.series().is_empty():
-            known = self.reader.quotes.scan().select("category").unique().collect()
-            _require("category", scope.categories, known["category"])
+            known = self.loader.quotes.scan().select("category").unique().collect()
+            _check_known("category", scope.categories, known["category"])
 
     def _markets(self) -> set[str]:
         if self.scope.products or self.scope.specs or self.scope.units:
             return set(self.series()["market"])
-        begun = self.reader.markets.filter(pl.col("first") <= self.end)
+        begun = self.loader.markets.filter(pl.col("first") <= self.end)
         return set(self.scope.markets or begun["market"])
 
-    def _parts(self, first: date, last: date = date.max) -> list[tuple[PriceChunk, pl.DataFrame]]:
-        stretches = self.reader.stretches(self.scope, first, min(last, self.end))
-        parts = map(self._part_of, stretches)
-        return [part for part in parts if len(part[1])] or [(_NOTHING, _NOTHING.series)]
+    def _selected_chunks(
+        self, first: date, last: date = date.max
+    ) -> list[tuple[PriceChunk, pl.DataFrame]]:
+        chunks = self.loader.chunks(self.scope, first, min(last, self.end))
+        parts = map(self._select, chunks)
+        return [part for part in parts if len(part[1])] or [(_EMPTY_CHUNK, _EMPTY_CHUNK.series)]
 
     @cached_property
-    def _part_of(self) -> Callable[[PriceChunk], tuple[PriceChunk, pl.DataFrame]]:
-        """A stretch up to the end, and its series in scope. One question asks for it often."""
+    def _select(self) -> Callable[[PriceChunk], tuple[PriceChunk, pl.DataFrame]]:
+        """Cuts a chunk at `end` and selects its series. Cached, since an analysis repeats it."""
         conditions, end = self.scope.conditions(), self.end
 
         @cache
-        def part_of(whole: PriceChunk) -> tuple[PriceChunk, pl.DataFrame]:
-            stretch = whole.until(end)
-            return stretch, stretch.series.filter(*conditions, True)
+        def select(whole: PriceChunk) -> tuple[PriceChunk, pl.DataFrame]:
+            chunk = whole.until(end)
+            return chunk, chunk.series.filter(*conditions, True)
 
-        return part_of
+        return select
 
 
-def _only(rows: pl.DataFrame, chosen: pl.DataFrame, stretch: PriceChunk) -> pl.DataFrame:
-    if len(chosen) == len(stretch.series):
+def _rows_of_series(rows: pl.DataFrame, selected: pl.DataFrame, chunk: PriceChunk) -> pl.DataFrame:
+    if len(selected) == len(chunk.series):
         return rows
-    return rows.filter(pl.col("series").is_in(chosen["series"].implode()))
+    return rows.filter(pl.col("series").is_in(selected["series"].implode()))
 
 
-def _require(what: str, names: Iterable[str], known: pl.Series) -> None:
+def _check_known(what: str, names: Iterable[str], known: pl.Series) -> None:
     choices = set(known.drop_nulls())
     for name in names:
         if name not in choices:
             advice = suggestion(name, choices)
             if len(advice) > 200:
-                advice = f"Known: {some_of(sorted(choices), 10)}."
-            raise UsageError(f'--{what}: the store has no prices of "{name}". {advice}')
+                advice = f"Known: {format_names(sorted(choices), 10)}."
+            raise UsageError(f'{option(what)}: the store has no prices for "{name}". {advice}')

@@ -1,4 +1,4 @@
-"""Which series a question is about."""
+"""Selects the series for an analysis."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,13 +19,13 @@ class Choice(TypedDict, total=False):
     source: Names
     market: Names
     product: Names
-    """Also finds the commodity's other names, unless `exact`."""
+    """Also matches other names of the same commodity, unless `exact` is set."""
     exact: bool
     spec: Names
-    """An empty text chooses the series that have none, as it does for `unit`."""
+    """An empty string selects the series without a spec. The same applies to `unit`."""
     unit: Names
     note: Note | None
-    """Is told what the result leaves out, and why."""
+    """Receives a message about anything that was skipped, with the reason."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +33,14 @@ class Scope:
     sources: tuple[str, ...]
     markets: tuple[str, ...]
     products: tuple[tuple[str, str | None], ...]
-    """Each name, with the commodity that it also stands for."""
+    """Pairs of a product name and the commodity that it also matches."""
     specs: tuple[str, ...]
     units: tuple[str, ...]
     categories: tuple[str, ...]
 
     @classmethod
     def of(
-        cls, choice: Choice, category: Names, overlap: Overlap, words: Callable[[], Vocabulary]
+        cls, choice: Choice, category: Names, overlap: Overlap, vocabulary: Callable[[], Vocabulary]
     ) -> Self:
         if unknown := choice.keys() - Choice.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -48,7 +48,7 @@ class Scope:
             tuple(map(catalog.name_of, listed(choice.get("source", ())))),
             tuple(overlap.aliases.get(name, name) for name in listed(choice.get("market", ()))),
             tuple(
-                (name, None if choice.get("exact") else words().commodity(name))
+                (name, None if choice.get("exact") else vocabulary().commodity(name))
                 for name in listed(choice.get("product", ()))
             ),
             tuple(listed(choice.get("spec", ()))),
@@ -56,8 +56,8 @@ class Scope:
             tuple(listed(category)),
         )
 
-    def of_products(self) -> pl.Expr:
-        return pl.any_horizontal(is_product(*product) for product in self.products)
+    def product_filter(self) -> pl.Expr:
+        return pl.any_horizontal(matches_product(*product) for product in self.products)
 
     def conditions(self) -> list[pl.Expr]:
         chosen = {
@@ -67,9 +67,9 @@ class Scope:
             "category": self.categories,
         }
         found = [pl.col(key).fill_null("").is_in(names) for key, names in chosen.items() if names]
-        return [*found, self.of_products()] if self.products else found
+        return [*found, self.product_filter()] if self.products else found
 
 
-def is_product(name: str, commodity: str | None) -> pl.Expr:
+def matches_product(name: str, commodity: str | None) -> pl.Expr:
     by_name = pl.col("product") == name
     return by_name | (pl.col("commodity") == commodity) if commodity else by_name

@@ -1,4 +1,4 @@
-"""The read-only dashboard and JSON API: a thin way into one long-lived `Workspace`."""
+"""The read-only dashboard and JSON API: a thin layer over one long-lived `Workspace`."""
 
 from marketday.web.server import Dashboard
 

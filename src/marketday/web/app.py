@@ -1,4 +1,4 @@
-"""Joins the pages, the API and the metrics into one application."""
+"""Builds the ASGI application from the pages, the API and the metrics."""
 
 import mimetypes
 from collections.abc import AsyncIterator
@@ -18,19 +18,23 @@ from marketday.analysis import TooLittleHistory
 from marketday.errors import MarketdayError, UsageError
 from marketday.web import api, metrics, pages
 from marketday.web.cache import CacheWarmer
-from marketday.web.request_context import RequestContext, without_dashes
-from marketday.web.security import SecurityMiddleware
+from marketday.web.middleware import (
+    AccessLogMiddleware,
+    OptionSpellingMiddleware,
+    SecurityMiddleware,
+)
+from marketday.web.request_context import RequestContext
 from marketday.workspace import Workspace
 
 _STATUS = {TooLittleHistory: 422, UsageError: 400, MarketdayError: 503}
 
 
 def create_app(workspace: Workspace, *, only_host: str | None) -> ASGIApp:
-    press = CacheWarmer(workspace, pages.warm)
+    warmer = CacheWarmer(workspace, pages.warm)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with press.running():
+        with warmer.running():
             yield
 
     app = FastAPI(
@@ -42,22 +46,23 @@ def create_app(workspace: Workspace, *, only_host: str | None) -> ASGIApp:
         redoc_url=None,
         lifespan=lifespan,
     )
-    app.state.press, app.state.language = press, workspace.language
+    app.state.warmer, app.state.language = warmer, workspace.language
     for router in api.ROUTERS:
         app.include_router(router)
     for router in (*pages.ROUTERS, metrics.router):
         app.include_router(router, include_in_schema=False)
-    # Windows' registry may call scripts and styles plain text, which browsers would then refuse.
+    # The Windows registry may map these files to text/plain, which browsers refuse to use.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (MarketdayError, HTTPException, RequestValidationError, Exception):
-        app.add_exception_handler(kind, _explain)
-    return SecurityMiddleware(GZipMiddleware(app, compresslevel=3), only_host)
+        app.add_exception_handler(kind, _error_response)
+    compressed = GZipMiddleware(OptionSpellingMiddleware(app), compresslevel=3)
+    return AccessLogMiddleware(SecurityMiddleware(compressed, only_host))
 
 
-def _explain(request: Request, error: Exception) -> Response:
-    status, message = _diagnosis(error)
+def _error_response(request: Request, error: Exception) -> Response:
+    status, message = _status_and_message(error)
     if request.url.path.startswith("/api/"):
         response: Response = JSONResponse({"error": message}, status)
     else:
@@ -70,12 +75,14 @@ def _explain(request: Request, error: Exception) -> Response:
     return response
 
 
-def _diagnosis(error: Exception) -> tuple[int, str]:
+def _status_and_message(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
-        return error.status_code, f"{error.detail}. /api/docs lists what can be asked for."
+        return error.status_code, f"{error.detail}. See /api/docs for the available routes."
     if isinstance(error, RequestValidationError):
-        return 400, " ".join(f"{fault['loc'][1]}: {fault['msg']}." for fault in error.errors())
+        return 400, " ".join(
+            f"{problem['loc'][1]}: {problem['msg']}." for problem in error.errors()
+        )
     for kind, status in _STATUS.items():
         if isinstance(error, kind):
-            return status, without_dashes(error)
-    return 500, "The dashboard failed. Its terminal says why."
+            return status, str(error)
+    return 500, "Internal error. See the server's terminal for details."

@@ -1,97 +1,85 @@
-"""Costly answers, kept for as long as the store stays as it is."""
+"""Caches expensive results until the store changes, and warms the cache in the background."""
 
 import logging
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
+from marketday.analysis.cache import MemoCache
 from marketday.errors import MarketdayError
+from marketday.option_names import spelled
+from marketday.web.spelling import as_query_parameter
 from marketday.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-LARGE_ROWS = 500_000
-"""From this size on, visitors get the last edition while the next is being made."""
-_KEPT = 512
-_LOOK_EVERY = 2.0
+LARGE_STORE_ROWS = 500_000
+"""For a store with this many rows, pages use the previous cache while the next one is warmed."""
+_MAX_ENTRIES = 512
+_POLL_SECONDS = 2.0
 
 
-class VersionCache:
-    """One version of the store, and what has been worked out from it."""
+class VersionCache(MemoCache):
+    """The cached results for one version of the store."""
 
     def __init__(self, workspace: Workspace, version: tuple[str, int]) -> None:
+        super().__init__(_MAX_ENTRIES)
         self.workspace, self.version = workspace, version
         self.is_superseded = False
-        self._answers: OrderedDict[Hashable, Future[Any]] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def answer(self, key: Hashable, work: Callable[[], T]) -> T:
-        """Those who ask at once share one piece of work. A failure is not kept."""
-        mine: Future[T] = Future()
-        with self._lock:
-            future: Future[T] = self._answers.setdefault(key, mine)
-            self._answers.move_to_end(key)
-            if len(self._answers) > _KEPT:
-                self._answers.popitem(last=False)
-        if future is mine:
-            try:
-                mine.set_result(work())
-            except BaseException as error:
-                with self._lock:
-                    self._answers.pop(key, None)
-                mine.set_exception(error)
-        return future.result()
 
 
 def cached(
-    work: Callable[Concatenate[VersionCache, P], T],
+    function: Callable[Concatenate[VersionCache, P], T],
 ) -> Callable[Concatenate[VersionCache, P], T]:
-    """Makes a function of an edition remember its answers there."""
+    """Cache a function's results in the `VersionCache` that is its first argument."""
 
-    @wraps(work)
-    def remembering(edition: VersionCache, /, *args: P.args, **options: P.kwargs) -> T:
-        key = (work, args, *sorted(options.items()))
-        return edition.answer(key, lambda: work(edition, *args, **options))
+    @wraps(function)
+    def wrapper(cache: VersionCache, /, *args: P.args, **options: P.kwargs) -> T:
+        key = (function, args, *sorted(options.items()))
+        return cache.get(key, lambda: function(cache, *args, **options))
 
-    return remembering
+    return wrapper
 
 
 class CacheWarmer:
-    """Starts a new edition whenever the store changes, and warms it before anybody asks."""
+    """Creates a new cache whenever the store changes, and fills it in a background thread."""
 
     def __init__(self, workspace: Workspace, warm: Callable[[VersionCache], None]) -> None:
         self._workspace, self._warm = workspace, warm
         self._newest = VersionCache(workspace, ("", 0))
-        self._standby: VersionCache | None = None
-        """The last edition that was warmed, if the store is large."""
+        self._warmed: VersionCache | None = None
+        """The last cache that was warmed. It is set only for a large store."""
         self._lock = threading.Lock()
 
     def current(self) -> VersionCache:
-        newest, standby = self._latest(), self._standby
-        return standby if standby and standby.version[0] == newest.version[0] else newest
+        newest, warmed = self._latest(), self._warmed
+        return warmed if warmed and warmed.version[0] == newest.version[0] else newest
 
     @contextmanager
     def running(self) -> Iterator[None]:
         stopped = threading.Event()
-        # A daemon, so that Ctrl+C need not wait for an analysis.
-        thread = threading.Thread(target=self._watch, args=[stopped], name="press", daemon=True)
+        # A daemon thread, so that Ctrl+C does not wait for an analysis.
+        thread = threading.Thread(
+            target=self._watch, args=[stopped], name="cache-warmer", daemon=True
+        )
         thread.start()
         try:
             yield
         finally:
             stopped.set()
-            thread.join(_LOOK_EVERY)
+            thread.join(_POLL_SECONDS)
 
     def _latest(self) -> VersionCache:
         version = self._workspace.version()
         with self._lock:
             store, number = self._newest.version
-            if version[0] != store or version[1] > number:  # a slower thread may bring old news
+            if version[0] != store or version[1] > number:  # a slow thread may be out of date
                 self._newest.is_superseded = True
                 self._newest = VersionCache(self._workspace, version)
             return self._newest
@@ -99,21 +87,24 @@ class CacheWarmer:
     def _watch(self, stopped: threading.Event) -> None:
         tried = None
         while not stopped.is_set():
-            with suppress(MarketdayError):  # the pages will say what is wrong with the store
-                if (edition := self._latest()) is not tried:
-                    tried = edition
-                    self._prepare(edition)
-            stopped.wait(_LOOK_EVERY)
+            # The pages report a store error themselves.
+            with spelled(as_query_parameter), suppress(MarketdayError):
+                if (cache := self._latest()) is not tried:
+                    tried = cache
+                    self._warm_cache(cache)
+            stopped.wait(_POLL_SECONDS)
 
-    def _prepare(self, edition: VersionCache) -> None:
-        standby = None
+    def _warm_cache(self, cache: VersionCache) -> None:
+        warmed, started = None, time.monotonic()
         try:
-            self._warm(edition)
-            if sum(source.rows for source in self._workspace.status()) >= LARGE_ROWS:
-                standby = edition
+            self._warm(cache)
+            seconds = time.monotonic() - started
+            log.info("Warmed the cache for store version %d in %.1f s", cache.version[1], seconds)
+            if sum(source.rows for source in self._workspace.status()) >= LARGE_STORE_ROWS:
+                warmed = cache
         except MarketdayError:
             raise
         except Exception:
-            logging.getLogger(__name__).exception("Could not prepare the dashboard's pages.")
+            log.exception("Could not warm the dashboard's cache.")
         finally:
-            self._standby = standby
+            self._warmed = warmed

@@ -1,6 +1,6 @@
-"""The geometry of charts, which templates write as SVG.
+"""Computes the geometry of charts. The templates write it as SVG.
 
-Places are percentages of the plot, so a chart fits any screen while its text keeps its size.
+Positions are percentages of the plot area, so a chart fits any screen and its text keeps its size.
 """
 
 import math
@@ -12,10 +12,84 @@ from statistics import median
 from typing import NamedTuple
 
 from marketday.web import i18n
-from marketday.web.i18n import Words
+from marketday.web.i18n import Translator
 
 _VALUE_STEPS = 6
 _DATE_TICKS = 8
+_MAX_BRIDGED_GAP = 10
+"""The longest gap, in days, that a line crosses. It is longer for a rarely quoted series."""
+
+Values = Sequence[float | None]
+
+
+class Layer(NamedTuple):
+    """A line, or a band between `values` and `upper`."""
+
+    style: str
+    label: str
+    values: Values
+    upper: Values | None = None
+
+
+class Tick(NamedTuple):
+    at: float
+    label: str
+
+
+class LayerPath(NamedTuple):
+    style: str
+    label: str
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    layers: list[LayerPath]
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+    readings: list[list[float | str]]
+    """For each point: its x position, its label, and each layer's formatted value."""
+
+
+def chart(
+    days: Sequence[date],
+    layers: Sequence[Layer],
+    tr: Translator,
+    *,
+    names: Sequence[str] | None = None,
+    ticks: Sequence[tuple[date, str]] | None = None,
+    format_value: Callable[[float | None], str] = i18n.price,
+) -> Chart | None:
+    """Return None if there is nothing to draw. Points are labelled with `names`, or their dates."""
+    layers = [layer for layer in layers if _non_null(layer.values)]
+    if not layers:
+        return None
+    every = [
+        value for layer in layers for value in _non_null([*layer.values, *(layer.upper or ())])
+    ]
+    marks = value_ticks(min(every), max(every))
+    y_scale = _scale(marks[-1][0], marks[0][0])
+    x_scale = _scale(days[0].toordinal(), days[-1].toordinal())
+    positions = [x_scale(day.toordinal()) for day in days]
+    paths = ("".join(_svg_paths(days, positions, layer, y_scale)) for layer in layers)
+    columns = (_format_values(layer, format_value) for layer in layers)
+    ticks = ticks or date_ticks(days[0], days[-1], tr)
+    return Chart(
+        [
+            LayerPath(layer.style, layer.label, path)
+            for layer, path in zip(layers, paths, strict=True)
+        ],
+        [Tick(x_scale(day.toordinal()), label) for day, label in ticks],
+        [Tick(y_scale(value), label) for value, label in marks],
+        [list(point) for point in zip(positions, names or map(str, days), *columns, strict=True)],
+    )
+
+
+def sparkline(values: Sequence[float]) -> str:
+    if len(values) < 2:
+        return ""
+    x_scale, y_scale = _scale(0, len(values) - 1), _scale(max(values), min(values))
+    return "M" + " ".join(f"{x_scale(n)},{y_scale(value)}" for n, value in enumerate(values))
 
 
 def value_ticks(low: float, high: float) -> list[tuple[float, str]]:
@@ -33,100 +107,30 @@ def value_ticks(low: float, high: float) -> list[tuple[float, str]]:
     return [(value, f"{value:,.{decimals}f}") for value in values]
 
 
-def date_ticks(first: date, last: date, say: Words) -> list[tuple[date, str]]:
+def date_ticks(first: date, last: date, tr: Translator) -> list[tuple[date, str]]:
     """A few days, months or years in the range, with their labels."""
     span = (last - first).days
     for step in (1, 2, 7, 14):
         if span < step * _DATE_TICKS:
             days = (first + timedelta(n) for n in range(0, span + 1, step))
-            return [(day, say("tick_day", month=month(day, say), day=day.day)) for day in days]
+            return [(day, tr("tick_day", month=month(day, tr), day=day.day)) for day in days]
     step = next(n for n in _month_steps() if span < n * 30.5 * _DATE_TICKS)
     every = range(first.year * 12, last.year * 12 + 12)
     starts = (date(n // 12, n % 12 + 1, 1) for n in every if n % step == 0)
     return [
-        (day, str(day.year) if day.month == 1 else month(day, say))
+        (day, str(day.year) if day.month == 1 else month(day, tr))
         for day in takewhile(last.__ge__, starts)
         if day >= first
     ]
 
 
-def month(day: date, say: Words) -> str:
-    return say("months").split()[day.month - 1]
+def month(day: date, tr: Translator) -> str:
+    return tr("months").split()[day.month - 1]
 
 
 def _month_steps() -> Iterator[int]:
     yield from (1, 2, 3, 6)
     yield from (12 * n * 10**power for power in count() for n in (1, 2, 5))
-
-
-Values = Sequence[float | None]
-_MAX_BRIDGED_GAP = 10
-"""Days without a price that a line may cross. It may cross more where quotes are that rare."""
-
-
-class Layer(NamedTuple):
-    """A line, or with `upper` the band between two."""
-
-    style: str
-    label: str
-    values: Values
-    upper: Values | None = None
-
-
-class Tick(NamedTuple):
-    at: float
-    label: str
-
-
-class Drawn(NamedTuple):
-    style: str
-    label: str
-    path: str
-
-
-@dataclass(frozen=True, slots=True)
-class Chart:
-    layers: list[Drawn]
-    across: list[Tick]
-    up: list[Tick]
-    readings: list[list[float | str]]
-    """For each point: its place, its name, and each layer's value in words."""
-
-
-def chart(
-    days: Sequence[date],
-    layers: Sequence[Layer],
-    say: Words,
-    *,
-    names: Sequence[str] | None = None,
-    ticks: Sequence[tuple[date, str]] | None = None,
-    written: Callable[[float | None], str] = i18n.price,
-) -> Chart | None:
-    """None where there is nothing to draw. Points are named by their days unless `names` does."""
-    layers = [layer for layer in layers if _known(layer.values)]
-    if not layers:
-        return None
-    every = [value for layer in layers for value in _known([*layer.values, *(layer.upper or ())])]
-    marks = value_ticks(min(every), max(every))
-    up = _scale(marks[-1][0], marks[0][0])
-    across = _scale(days[0].toordinal(), days[-1].toordinal())
-    places = [across(day.toordinal()) for day in days]
-    paths = ("".join(_shapes(days, places, layer, up)) for layer in layers)
-    columns = (_in_words(layer, written) for layer in layers)
-    ticks = ticks or date_ticks(days[0], days[-1], say)
-    return Chart(
-        [Drawn(layer.style, layer.label, path) for layer, path in zip(layers, paths, strict=True)],
-        [Tick(across(day.toordinal()), label) for day, label in ticks],
-        [Tick(up(value), label) for value, label in marks],
-        [list(point) for point in zip(places, names or map(str, days), *columns, strict=True)],
-    )
-
-
-def sparkline(values: Sequence[float]) -> str:
-    if len(values) < 2:
-        return ""
-    across, up = _scale(0, len(values) - 1), _scale(max(values), min(values))
-    return "M" + " ".join(f"{across(n)},{up(value)}" for n, value in enumerate(values))
 
 
 def _scale(start: float, end: float) -> Callable[[float], float]:
@@ -135,32 +139,35 @@ def _scale(start: float, end: float) -> Callable[[float], float]:
     return lambda value: round(100 * (value - start) / (end - start), 2)
 
 
-def _known(values: Values) -> list[float]:
+def _non_null(values: Values) -> list[float]:
     return [value for value in values if value is not None]
 
 
-def _shapes(
-    days: Sequence[date], places: Sequence[float], layer: Layer, up: Callable[[float], float]
+def _svg_paths(
+    days: Sequence[date],
+    positions: Sequence[float],
+    layer: Layer,
+    y_scale: Callable[[float], float],
 ) -> Iterator[str]:
-    """One for each unbroken run of points: a line across a season would invent prices."""
-    edges = zip(days, places, layer.values, layer.upper or layer.values, strict=True)
+    """One SVG path for each run of points. A line across a long gap would invent prices."""
+    edges = zip(days, positions, layer.values, layer.upper or layer.values, strict=True)
     points = [(day, x, a, b) for day, x, a, b in edges if a is not None and b is not None]
     steps = [(later[0] - earlier[0]).days for earlier, later in pairwise(points)]
     longest = max(_MAX_BRIDGED_GAP, 2.5 * median(steps or [0]))
     breaks = [0, *(n for n, step in enumerate(steps, 1) if step > longest), len(points)]
     for start, end in pairwise(breaks if points else ()):
         run = points[start:end]
-        there = " ".join(f"{x},{up(low)}" for _, x, low, _ in run)
+        there = " ".join(f"{x},{y_scale(low)}" for _, x, low, _ in run)
         if layer.upper is None:
-            yield f"M{there}h0"  # so that a lone point is drawn, as a dot
+            yield f"M{there}h0"  # "h0" draws a single point as a dot
         else:
-            yield f"M{there} {' '.join(f'{x},{up(high)}' for _, x, _, high in reversed(run))}z"
+            yield f"M{there} {' '.join(f'{x},{y_scale(high)}' for _, x, _, high in reversed(run))}z"
 
 
-def _in_words(layer: Layer, written: Callable[[float | None], str]) -> list[str]:
+def _format_values(layer: Layer, format_value: Callable[[float | None], str]) -> list[str]:
     if layer.upper is None:
-        return ["" if value is None else written(value) for value in layer.values]
+        return ["" if value is None else format_value(value) for value in layer.values]
     return [
-        "" if low is None or high is None else f"{written(low)}–{written(high)}"
+        "" if low is None or high is None else f"{format_value(low)}–{format_value(high)}"
         for low, high in zip(layer.values, layer.upper, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""Gauges for Prometheus, in its text format."""
+"""The /metrics route: gauges in the Prometheus text format."""
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, time
@@ -6,43 +6,45 @@ from datetime import UTC, datetime, time
 from fastapi import APIRouter, Response
 
 from marketday.web import queries
-from marketday.web.request_context import Visitor
+from marketday.web.request_context import PageContext
 from marketday.workspace import Status
 
 router = APIRouter()
 
 GAUGES = {
-    "store_version": "The version of the store; 0 while there is none.",
-    "last_day_timestamp_seconds": "The start, in UTC, of the date of a source's newest day.",
+    "store_version": "The store's version, or 0 if there is no store yet.",
+    "last_day_timestamp_seconds": "Midnight UTC on the date of a source's newest day.",
     "last_attempt_timestamp_seconds": "When a source was last crawled.",
-    "last_success_timestamp_seconds": "When a crawl of a source was last complete.",
-    "days": "A source's calendar days in each state.",
-    "held_back_ranges": "Ranges of days that could not be proven, those of unknown length too.",
+    "last_success_timestamp_seconds": "When a source was last crawled completely.",
+    "days": "The number of a source's calendar days in each state.",
+    "held_back_ranges": "Ranges of days that could not be proven, including open-ended ones.",
     "rows": "A source's published rows.",
     "rejected_rows": "A source's rows that could not be read.",
-    "alarm": "1 while a source is overdue, has a gap that nobody has accepted, or has failed.",
+    "alarm": "1 if a source is overdue, has a gap that is not accepted, or failed its last crawl.",
 }
 _Sample = tuple[str, Mapping[str, str], int]
 
 
 @router.get("/metrics")
-def metrics(visit: Visitor) -> Response:
-    workspace = visit.edition.workspace
+def metrics(ctx: PageContext) -> Response:
+    workspace = ctx.cache.workspace
     samples: list[_Sample] = [("store_version", {}, workspace.version()[1])]
     for status in workspace.status(unknown=False):
-        states = dict(queries.coverage(visit.edition, status)["state"].value_counts().rows())
-        samples += _of_source(status, states)
+        states = dict(queries.coverage(ctx.cache, status)["state"].value_counts().rows())
+        samples += _source_samples(status, states)
     lines = []
     for gauge, meaning in GAUGES.items():
         name = f"marketday_{gauge}"
         lines += [f"# HELP {name} {meaning}", f"# TYPE {name} gauge"]
         lines += [
-            f"{name}{_written(labels)} {value}" for of, labels, value in samples if of == gauge
+            f"{name}{_format_labels(labels)} {value}"
+            for sampled, labels, value in samples
+            if sampled == gauge
         ]
     return Response("\n".join(lines) + "\n", media_type="text/plain; version=0.0.4")
 
 
-def _of_source(status: Status, states: Mapping[str, int]) -> Iterator[_Sample]:
+def _source_samples(status: Status, states: Mapping[str, int]) -> Iterator[_Sample]:
     source = {"source": status.source}
     moments = {
         "last_day": datetime.combine(status.last, time.min, UTC) if status.last else None,
@@ -61,7 +63,7 @@ def _of_source(status: Status, states: Mapping[str, int]) -> Iterator[_Sample]:
         yield "alarm", source | {"kind": kind}, int(any(a.kind == kind for a in status.alarms))
 
 
-def _written(labels: Mapping[str, str]) -> str:
+def _format_labels(labels: Mapping[str, str]) -> str:
     escapes = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
     pairs = ",".join(f'{name}="{value.translate(escapes)}"' for name, value in labels.items())
     return f"{{{pairs}}}" if pairs else ""

@@ -1,4 +1,4 @@
-"""What pages and the API ask of the workspace, each answer kept with its edition."""
+"""The workspace queries that pages and the API share, cached for each version of the store."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from marketday.analysis import TooLittleHistory
+from marketday.analysis.daily import SERIES_KEY
 from marketday.errors import UsageError
 from marketday.web.cache import VersionCache, cached
 from marketday.workspace import Status
 
-KEY = ("market", "product", "spec", "unit", "currency")
-"""Quotes that agree in these are one series."""
 STATES = ("proven", "provisional", "closed", "held_back", "accepted", "withdrawn", "never_crawled")
-"""What is known of a source's day."""
-Row = Mapping[str, Any]
+"""The states that a source's day can have."""
+RowDict = Mapping[str, Any]
 
 
-class Market(NamedTuple):
+class MarketInfo(NamedTuple):
     name: str
     source: str
     last: date
@@ -26,67 +25,67 @@ class Market(NamedTuple):
     """How many series it quoted on that day."""
 
 
-def analysis(edition: VersionCache, method: str, /, **options: Any) -> pl.DataFrame | None:
-    """None where there is too little history. An option that is None is not passed on."""
-    return _analysis(edition, method, **{k: v for k, v in options.items() if v is not None})
+def analysis(cache: VersionCache, method: str, /, **options: Any) -> pl.DataFrame | None:
+    """Run an analysis, or return None for too little history. None options are omitted."""
+    return _analysis(cache, method, **{k: v for k, v in options.items() if v is not None})
 
 
 @cached
-def _analysis(edition: VersionCache, method: str, /, **options: Any) -> pl.DataFrame | None:
+def _analysis(cache: VersionCache, method: str, /, **options: Any) -> pl.DataFrame | None:
     try:
-        rows: pl.DataFrame = getattr(edition.workspace.analyze, method)(**options)
+        rows: pl.DataFrame = getattr(cache.workspace.analyze, method)(**options)
     except TooLittleHistory:
         return None
     return rows
 
 
-def of_series(
-    edition: VersionCache, method: str, series: Row, **options: Any
+def series_analysis(
+    cache: VersionCache, method: str, series: RowDict, **options: Any
 ) -> pl.DataFrame | None:
-    """An analysis of just one series. None where that has too little history, or no rows."""
-    rows = analysis(edition, method, **choice_of(series), **options)
-    own = None if rows is None else rows.filter(is_series(series))
+    """Run an analysis on one series. Return None for too little history or no rows."""
+    rows = analysis(cache, method, **series_options(series), **options)
+    own = None if rows is None else rows.filter(matches_series(series))
     return None if own is None or own.is_empty() else own
 
 
-def choice_of(series: Row) -> dict[str, Any]:
-    return {"exact": True} | {name: series[name] or "" for name in KEY if name != "currency"}
+def series_options(series: RowDict) -> dict[str, Any]:
+    return {"exact": True} | {name: series[name] or "" for name in SERIES_KEY if name != "currency"}
 
 
-def is_series(series: Row) -> pl.Expr:
-    return pl.all_horizontal(pl.col(name).eq_missing(series[name]) for name in KEY)
+def matches_series(series: RowDict) -> pl.Expr:
+    return pl.all_horizontal(pl.col(name).eq_missing(series[name]) for name in SERIES_KEY)
 
 
 @cached
-def series(edition: VersionCache) -> pl.DataFrame:
-    """Every series: the most recent first, and among those the longest."""
-    every = edition.workspace.analyze.series()
+def series(cache: VersionCache) -> pl.DataFrame:
+    """All series, sorted by last day and then by length, both descending."""
+    every = cache.workspace.analyze.series()
     return every.sort("last", "days", descending=True, maintain_order=True)
 
 
 @cached
-def markets(edition: VersionCache) -> dict[str, Market]:
-    """The most recent first, and among those the largest."""
-    latest = series(edition).filter(pl.col("last") == pl.col("last").max().over("market"))
+def markets(cache: VersionCache) -> dict[str, MarketInfo]:
+    """All markets, sorted by last day and then by size, both descending."""
+    latest = series(cache).filter(pl.col("last") == pl.col("last").max().over("market"))
     rows = latest.group_by("market").agg(pl.col("source", "last").first(), pl.len())
     ordered = rows.sort("last", "len", "market", descending=[True, True, False])
-    return {row[0]: Market(*row) for row in ordered.rows()}
+    return {row[0]: MarketInfo(*row) for row in ordered.rows()}
 
 
 @cached
-def names(edition: VersionCache) -> dict[str, list[str]]:
-    """For each product whose commodity is known, that commodity's names."""
-    known = series(edition).drop_nulls("commodity").unique("product", keep="first")
+def names(cache: VersionCache) -> dict[str, list[str]]:
+    """Map each product with a known commodity to the names of that commodity."""
+    known = series(cache).drop_nulls("commodity").unique("product", keep="first")
     found = {}
     for product, commodity in known.select("product", "commodity").rows():
         try:
-            found[product] = edition.workspace.names(commodity)
-        except UsageError:  # the vocabulary that knew it is no longer among the settings
+            found[product] = cache.workspace.names(commodity)
+        except UsageError:  # its vocabulary file was removed from the settings
             found[product] = [commodity.replace("_", " ")]
     return found
 
 
-def coverage(edition: VersionCache, status: Status) -> pl.DataFrame:
-    """Kept by the status too: a crawl that fails leaves the store's version as it was."""
+def coverage(cache: VersionCache, status: Status) -> pl.DataFrame:
+    """The cache key includes the status, because a failed crawl does not change the version."""
     key = status.source, status.last_attempt, status.held_back, status.accepted
-    return edition.answer((coverage, *key), lambda: edition.workspace.coverage(status.source))
+    return cache.get((coverage, *key), lambda: cache.workspace.coverage(status.source))

@@ -1,4 +1,4 @@
-"""The dashboard on a port."""
+"""Runs the dashboard's HTTP server."""
 
 import errno
 import ipaddress
@@ -13,7 +13,7 @@ from marketday.workspace import Workspace
 
 
 class Dashboard:
-    """Holds its port from the start, so that a failure to get it is told before anything else."""
+    """Binds its port when it is created, so that a port conflict is reported early."""
 
     def __init__(self, workspace: Workspace, host: str = "127.0.0.1", port: int = 0) -> None:
         self._socket = _listen(host, port)
@@ -25,14 +25,16 @@ class Dashboard:
         self.url = f"http://{name}:{port}"
         config = uvicorn.Config(
             create_app(workspace, only_host=host if self.is_private else None),
+            log_config=None,  # the command line configures logging
             log_level="warning",
+            access_log=False,
             server_header=False,
             timeout_graceful_shutdown=2,
         )
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:
-        """Serve until `stop`, or a signal to end."""
+        """Serve until `stop` is called or the process gets a termination signal."""
         with self._socket:
             self._server.run([self._socket])
 
@@ -45,22 +47,24 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:  # TypeError: a name that IDNA cannot encode
-        raise MarketdayError(_why_not(host, port, getattr(error, "errno", None))) from None
-    # Connections inherit this. Without it, a small response waits 40 ms for an acknowledgement.
+        raise MarketdayError(
+            _listen_error_message(host, port, getattr(error, "errno", None))
+        ) from None
+    # Connections inherit this option. Without it, a small response waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def _why_not(host: str, port: int, code: int | None) -> str:
+def _listen_error_message(host: str, port: int, code: int | None) -> str:
     if code == errno.EADDRINUSE:
         return (
-            f"Port {port} of {host} is taken, perhaps by another `marketday serve`. "
-            "End that program, or give another --port; 0 takes any free one."
+            f"Port {port} of {host} is in use, perhaps by another `marketday serve`. "
+            "Stop that program, or choose another --port (0 picks a free one)."
         )
     if code == errno.EACCES:
-        return f"You may not listen on port {port}. Give another --port, above 1023."
+        return f"No permission to listen on port {port}. Choose another --port, above 1023."
     reason = f" ({os.strerror(code)})" if code and code > 0 else ""
     return (
-        f'Cannot listen on "{host}"{reason}. --host takes an address of this machine: '
-        "127.0.0.1 for yourself, or 0.0.0.0 for everyone who can reach it."
+        f'Cannot listen on "{host}"{reason}. --host must be an address of this machine: '
+        "127.0.0.1 for local use, or 0.0.0.0 to allow other machines."
     )

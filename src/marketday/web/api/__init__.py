@@ -1,9 +1,9 @@
-"""The JSON API. The dashboard's downloads are its answers in another format."""
+"""The JSON API. The dashboard's CSV and Excel downloads use the same routes."""
 
 from marketday.web.api import analyses, stored
 
 ROUTERS = [stored.router, analyses.router]
 DESCRIPTION = (
-    "Read-only. Every answer is a page of `rows`; follow `next` until it is null. With `format`, "
-    "the whole table comes as a file instead."
+    "A read-only API. Each response is one page of `rows`. Follow `next` until it is null, or "
+    "set `format` to download the whole table as a file."
 )

@@ -1,4 +1,4 @@
-"""Each analysis, as the command line has it. Changes and errors are shares: 0.25 is 25%."""
+"""One route for each analysis. Changes and errors are fractions: 0.25 is 25%."""
 
 from typing import Annotated, Any
 
@@ -6,76 +6,76 @@ import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
 from marketday.web.api import params, responses, schemas
-from marketday.web.api.responses import listing
-from marketday.web.request_context import RequestContext, without_dashes
+from marketday.web.api.responses import table_route
+from marketday.web.request_context import RequestContext
 
 router = APIRouter()
 
 
-@listing(router, schemas.Series)
-def series(request: Request, asked: Annotated[params.Chosen, Query()]) -> Response:
-    """Each market's products by spec, unit and currency, with their days and last price."""
-    return _answer(request, asked, "series")
+@table_route(router, schemas.SeriesRow)
+def series(request: Request, query: Annotated[params.SeriesParams, Query()]) -> Response:
+    """Each market's products by spec, unit and currency, with their date range and last price."""
+    return _run_analysis(request, query, "series")
 
 
-@listing(router, schemas.SeriesDay)
-def history(request: Request, asked: Annotated[params.History, Query()]) -> Response:
-    """One price for each series and final day, without doubtful quotes."""
-    return _answer(request, asked, "history")
+@table_route(router, schemas.HistoryRow)
+def history(request: Request, query: Annotated[params.HistoryParams, Query()]) -> Response:
+    """One price for each series and final day. Doubtful quotes are excluded."""
+    return _run_analysis(request, query, "history")
 
 
-@listing(router, schemas.Level)
-def index(request: Request, asked: Annotated[params.Index, Query()]) -> Response:
+@table_route(router, schemas.IndexRow)
+def index(request: Request, query: Annotated[params.IndexParams, Query()]) -> Response:
     """The GEKS-Jevons price index, with the first period at 100."""
-    return _answer(request, asked, "index")
+    return _run_analysis(request, query, "index")
 
 
-@listing(router, schemas.Mover)
-def movers(request: Request, asked: Annotated[params.Movers, Query()]) -> Response:
-    """What moved, from the largest rise to the largest fall. A change of 0.25 is 25%."""
-    return _answer(request, asked, "movers", limit=10**9)
+@table_route(router, schemas.MoverRow)
+def movers(request: Request, query: Annotated[params.MoversParams, Query()]) -> Response:
+    """Price changes, from the largest rise to the largest fall. A change of 0.25 is 25%."""
+    return _run_analysis(request, query, "movers", limit=10**9)
 
 
-@listing(router, schemas.Average)
-def average(request: Request, asked: Annotated[params.Average, Query()]) -> Response:
-    """Mean prices of the latest period, or of each in a range. A file has products by markets."""
-    if asked.format == "json":
-        return _answer(request, asked, "average")
-    report = RequestContext(request).edition.workspace.analyze.average
+@table_route(router, schemas.AverageRow)
+def average(request: Request, query: Annotated[params.AverageParams, Query()]) -> Response:
+    """Mean prices in the latest period or a date range. In a file, markets are columns."""
+    if query.format == "json":
+        return _run_analysis(request, query, "average")
+    report = RequestContext(request).cache.workspace.analyze.average
     return responses.download(
-        request, asked, lambda out: report(to=out, format=asked.format, **asked.options())
+        request, query, lambda out: report(to=out, format=query.format, **query.options())
     )
 
 
-@listing(router, schemas.Season)
-def seasons(request: Request, asked: Annotated[params.Seasons, Query()]) -> Response:
-    """Each month's normal price, with this year's against it."""
-    return _answer(request, asked, "seasons")
+@table_route(router, schemas.SeasonRow)
+def seasons(request: Request, query: Annotated[params.SeasonsParams, Query()]) -> Response:
+    """Each month's normal price, compared with this year's price."""
+    return _run_analysis(request, query, "seasons")
 
 
-@listing(router, schemas.Alert)
-def alerts(request: Request, asked: Annotated[params.Alerts, Query()]) -> Response:
-    """Unusual prices, by WFP's ALPS, FAO's indicator of anomalies, and daily spikes."""
-    return _answer(request, asked, "alerts")
+@table_route(router, schemas.AlertRow)
+def alerts(request: Request, query: Annotated[params.AlertsParams, Query()]) -> Response:
+    """Unusual prices, found by WFP's ALPS, FAO's price anomaly indicator and daily spikes."""
+    return _run_analysis(request, query, "alerts")
 
 
-@listing(router, schemas.Forecast)
-def forecast(request: Request, asked: Annotated[params.Forecast, Query()]) -> Response:
-    """The next periods' prices, with intervals and the backtest's errors. Seconds for a series."""
-    return _answer(request, asked, "forecast")
+@table_route(router, schemas.ForecastRow)
+def forecast(request: Request, query: Annotated[params.ForecastParams, Query()]) -> Response:
+    """Forecasts with intervals and backtest errors. Each series can take a few seconds."""
+    return _run_analysis(request, query, "forecast")
 
 
-@listing(router, schemas.Comparison)
-def compare(request: Request, asked: Annotated[params.Compare, Query()]) -> Response:
+@table_route(router, schemas.ComparisonRow)
+def compare(request: Request, query: Annotated[params.CompareParams, Query()]) -> Response:
     """Each commodity across markets, per kilogram and in one currency, the cheapest first."""
-    return _answer(request, asked, "compare")
+    return _run_analysis(request, query, "compare")
 
 
-def _answer(request: Request, asked: params.Paged, method: str, **more: Any) -> Response:
+def _run_analysis(request: Request, query: params.ListParams, method: str, **more: Any) -> Response:
     notes: list[str] = []
-    options = asked.options() | more
-    currency = options.pop("currency", None) if isinstance(asked, params.InCurrency) else None
-    analyst = RequestContext(request).edition.workspace.analyze
+    options = query.options() | more
+    currency = options.pop("currency", None) if isinstance(query, params.CurrencyParams) else None
+    analyst = RequestContext(request).cache.workspace.analyze
     found: pl.DataFrame = getattr(analyst, method)(note=notes.append, **options)
     chosen = found.filter(currency=currency) if currency else found
-    return responses.table(request, asked, chosen, list(map(without_dashes, notes)))
+    return responses.table(request, query, chosen, notes)

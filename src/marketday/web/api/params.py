@@ -1,110 +1,110 @@
-"""The API's parameters. They have the names of the command line's options."""
+"""The API's query parameters. They are named like the command-line options."""
 
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from marketday.web.request_context import Day
+from marketday.web.request_context import DateParam
 
 
-class Paged(BaseModel):
+class ListParams(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     limit: int = Field(100, ge=1, le=10_000)
-    """Rows on a page, up to 10,000."""
+    """Rows per page, up to 10,000."""
     offset: int = Field(0, ge=0, le=10**9)
     """Rows to skip."""
     format: Literal["json", "csv", "xlsx"] = "json"
-    """A file holds every row, whatever `limit` and `offset` say."""
+    """A csv or xlsx file contains every row, and ignores `limit` and `offset`."""
 
     def options(self) -> dict[str, Any]:
-        """The other parameters, as the workspace takes them."""
-        given = self.model_dump(exclude=set(Paged.model_fields), exclude_none=True)
+        """The other parameters, as keyword arguments for the workspace."""
+        given = self.model_dump(exclude=set(ListParams.model_fields), exclude_none=True)
         return {name: tuple(v) if isinstance(v, list) else v for name, v in given.items()}
 
 
-class Until(Paged):
-    end: Day = Field(None, alias="to")
+class EndDateParams(ListParams):
+    end: DateParam = Field(None, alias="to")
     """The last day."""
 
 
-class Between(Until):
-    start: Day = Field(None, alias="from")
+class DateRangeParams(EndDateParams):
+    start: DateParam = Field(None, alias="from")
     """The first day."""
 
 
-class Named(Paged):
+class NameParams(ListParams):
     source: list[str] = []
-    """May be repeated, like every list."""
+    """Can be repeated, like every list parameter."""
     market: list[str] = []
     product: list[str] = []
-    """Also finds the commodity's other names."""
+    """Also matches other names of the same commodity."""
 
 
-class Chosen(Named):
+class SeriesParams(NameParams):
     exact: bool = False
-    """Take `product` as it is written."""
+    """Match only the exact name in `product`."""
     spec: list[str] = []
-    """An empty one chooses the series that have none."""
+    """An empty value selects the series without a spec."""
     unit: list[str] = []
 
 
-class InCurrency(Chosen):
+class CurrencyParams(SeriesParams):
     currency: str | None = None
-    """Only the series that are quoted in it."""
+    """Select only the series quoted in this currency."""
 
 
-class Prices(Between, Named):
+class PricesParams(DateRangeParams, NameParams):
     pass
 
 
-class Coverage(Between):
+class CoverageParams(DateRangeParams):
     source: str
 
 
-class Search(Paged):
+class SearchParams(ListParams):
     q: str = Field(max_length=200)
-    """The words to find."""
+    """The search query."""
 
 
-class History(Between, InCurrency):
+class HistoryParams(DateRangeParams, CurrencyParams):
     pass
 
 
-class Seasons(Until, InCurrency):
+class SeasonsParams(EndDateParams, CurrencyParams):
     pass
 
 
-class Index(Between, Chosen):
+class IndexParams(DateRangeParams, SeriesParams):
     by: Literal["day", "week", "month"] = "month"
     category: list[str] = []
 
 
-class Movers(Until, Chosen):
+class MoversParams(EndDateParams, SeriesParams):
     over: Literal["day", "week", "month", "year"] = "week"
 
 
-class Average(Between, Chosen):
+class AverageParams(DateRangeParams, SeriesParams):
     by: Literal["week", "month"] = "month"
 
 
-class Alerts(Between, Chosen):
+class AlertsParams(DateRangeParams, SeriesParams):
     method: list[Literal["alps", "ifpa", "spike"]] = []
     normal: bool = False
-    """List the prices that are not unusual, too."""
+    """Also list normal prices."""
 
 
-class Forecast(Until, InCurrency):
+class ForecastParams(EndDateParams, CurrencyParams):
     by: Literal["day", "week", "month"] | None = None
-    """By default, as often as the series is quoted."""
+    """By default, it follows how often the series is quoted."""
     horizon: int | None = None
-    """How many periods ahead."""
+    """The number of periods to forecast."""
     level: int = 80
-    """How many prices in 100 the interval is meant to hold."""
+    """The percentage of prices that the interval should contain."""
 
 
-class Compare(Until, Chosen):
+class CompareParams(EndDateParams, SeriesParams):
     currency: str | None = None
-    """Convert to it, by the rates of each price's own date."""
+    """Convert to this currency, at the exchange rate of each price's date."""
     within: int = 7
-    """How many days older than the newest a price may be."""
+    """Use only prices from this many days, counting back from the newest one."""

@@ -1,4 +1,4 @@
-"""A table as a page of JSON, or as a file."""
+"""Returns a table as one page of JSON, or as a file download."""
 
 import io
 import json
@@ -11,28 +11,28 @@ import polars as pl
 from fastapi import APIRouter, Request, Response
 
 from marketday import export
-from marketday.web.api.params import Paged
-from marketday.web.api.schemas import Failure, Page
+from marketday.web.api.params import ListParams
+from marketday.web.api.schemas import ErrorBody, RowsPage
 
-Route = TypeVar("Route", bound=Callable[..., Response])
+RouteT = TypeVar("RouteT", bound=Callable[..., Response])
 
 _MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
-_FAILURES: dict[int | str, dict[str, Any]] = {
-    400: {"model": Failure, "description": "A parameter is wrong."},
-    422: {"model": Failure, "description": "There is too little history for an answer."},
-    503: {"model": Failure, "description": "The store or the search index cannot be read."},
+_ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
+    400: {"model": ErrorBody, "description": "A parameter is invalid."},
+    422: {"model": ErrorBody, "description": "There is too little history for this analysis."},
+    503: {"model": ErrorBody, "description": "The store or the search index cannot be read."},
 }
 
 
-def listing(router: APIRouter, row: type) -> Callable[[Route], Route]:
-    """Serves a function under its own name, as pages of `row`."""
+def table_route(router: APIRouter, row: type) -> Callable[[RouteT], RouteT]:
+    """Register a function at /api/<its name>, and document its response as pages of `row`."""
 
-    def add(route: Route) -> Route:
-        name, page = route.__name__, Page.__class_getitem__(row)
-        options = {"response_model": page, "responses": _FAILURES, "operation_id": name}
+    def add(route: RouteT) -> RouteT:
+        name, page = route.__name__, RowsPage.__class_getitem__(row)
+        options = {"response_model": page, "responses": _ERROR_RESPONSES, "operation_id": name}
         router.add_api_route(f"/api/{name}", route, **options)  # type: ignore[arg-type]
         return route
 
@@ -40,39 +40,41 @@ def listing(router: APIRouter, row: type) -> Callable[[Route], Route]:
 
 
 def table(
-    request: Request, asked: Paged, rows: pl.DataFrame, notes: Sequence[str] = ()
+    request: Request, query: ListParams, rows: pl.DataFrame, notes: Sequence[str] = ()
 ) -> Response:
-    if asked.format != "json":
-        return download(request, asked, lambda out: _write(rows, asked.format, out))
-    end = asked.offset + asked.limit
-    following = {"offset": end} if end < len(rows) else None
-    return page(request, rows.slice(asked.offset, asked.limit), len(rows), following, notes)
+    if query.format != "json":
+        return download(request, query, lambda out: _write(rows, query.format, out))
+    end = query.offset + query.limit
+    next_params = {"offset": end} if end < len(rows) else None
+    return page(request, rows.slice(query.offset, query.limit), len(rows), next_params, notes)
 
 
 def page(
     request: Request,
     rows: pl.DataFrame,
     total: int | None,
-    following: Mapping[str, object] | None,
+    next_params: Mapping[str, object] | None,
     notes: Sequence[str] = (),
 ) -> Response:
-    """`following` holds the parameters in which the next page differs."""
-    _write(rows, "jsonl", lines := io.BytesIO())  # which keeps decimals exact
-    url = request.url.include_query_params(**following) if following else None
+    """`next_params` are the query parameters that change for the next page, if there is one."""
+    _write(rows, "jsonl", lines := io.BytesIO())  # this writer keeps decimals exact
+    url = request.url.include_query_params(**next_params) if next_params else None
     about = {"total": total, "next": url and f"{url.path}?{url.query}", "notes": notes}
     members = json.dumps(about, ensure_ascii=False).removeprefix("{").encode()
     body = b'{"rows": [%b], %b' % (b",\n".join(lines.getvalue().splitlines()), members)
     return Response(body, media_type="application/json")
 
 
-def download(request: Request, asked: Paged, write: Callable[[io.BytesIO], object]) -> Response:
+def download(
+    request: Request, query: ListParams, write: Callable[[io.BytesIO], object]
+) -> Response:
     write(content := io.BytesIO())
     kind = request.url.path.rpartition("/")[2]
     about = (request.query_params.get(name, "") for name in ("market", "product", "from"))
     name = "-".join(re.findall(r"\w+", " ".join([kind, *about])))[:80]
-    names = f"filename=\"{kind}.{asked.format}\"; filename*=UTF-8''{quote(name)}.{asked.format}"
+    names = f"filename=\"{kind}.{query.format}\"; filename*=UTF-8''{quote(name)}.{query.format}"
     headers = {"Content-Disposition": f"attachment; {names}"}
-    return Response(content.getvalue(), headers=headers, media_type=_MEDIA_TYPES[asked.format])
+    return Response(content.getvalue(), headers=headers, media_type=_MEDIA_TYPES[query.format])
 
 
 def _write(rows: pl.DataFrame, format: Any, out: io.BytesIO) -> None:

@@ -1,4 +1,4 @@
-"""The rows that the API answers with, for its description. Tests hold the answers to them."""
+"""The response schemas for the OpenAPI description. Tests check real responses against them."""
 
 import datetime as dt
 from typing import Any, Generic, TypeVar
@@ -8,25 +8,25 @@ from pydantic import BaseModel, ConfigDict
 T = TypeVar("T")
 
 
-class Described(BaseModel):
+class ApiModel(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
 
-class Page(Described, Generic[T]):
+class RowsPage(ApiModel, Generic[T]):
     rows: list[T]
     total: int | None
-    """The rows on all pages; null for prices, which are not counted beforehand."""
+    """The number of rows on all pages. It is null for prices, which are not counted in advance."""
     next: str | None
-    """The path and query of the next page; null on the last."""
+    """The path and query of the next page, or null on the last page."""
     notes: list[str]
-    """What the answer leaves out, and why."""
+    """Messages about anything that was skipped, with the reason."""
 
 
-class Failure(Described):
+class ErrorBody(ApiModel):
     error: str
 
 
-class Source(Described):
+class SourceRow(ApiModel):
     source: str
     days: int
     first: dt.date | None
@@ -39,14 +39,14 @@ class Source(Described):
     alarms: list[str]
 
 
-class SourceDay(Described):
+class CoverageRow(ApiModel):
     date: dt.date
     state: str
     rows: int
     note: str | None
 
 
-class Hit(Described):
+class SearchHitRow(ApiModel):
     doc_id: str
     title: str
     url: str
@@ -54,7 +54,7 @@ class Hit(Described):
     snippet: str
 
 
-class OfSeries(Described):
+class SeriesColumns(ApiModel):
     source: str
     market: str
     product: str
@@ -63,7 +63,7 @@ class OfSeries(Described):
     currency: str | None
 
 
-class Quote(OfSeries):
+class QuoteRow(SeriesColumns):
     date: dt.date
     category: str | None
     origin: str | None
@@ -79,7 +79,7 @@ class Quote(OfSeries):
     final: bool
 
 
-class Series(OfSeries):
+class SeriesRow(SeriesColumns):
     commodity: str | None
     category: str | None
     first: dt.date
@@ -88,11 +88,11 @@ class Series(OfSeries):
     price: float | None
 
 
-class Product(Series):
+class ProductRow(SeriesRow):
     markets: int
 
 
-class SeriesDay(OfSeries):
+class HistoryRow(SeriesColumns):
     date: dt.date
     low: float | None
     avg: float
@@ -100,12 +100,12 @@ class SeriesDay(OfSeries):
     typing_error: bool
 
 
-class Level(Described):
+class IndexRow(ApiModel):
     period: dt.date
     index: float
 
 
-class Mover(OfSeries):
+class MoverRow(SeriesColumns):
     since: dt.date
     before: float
     date: dt.date
@@ -113,7 +113,7 @@ class Mover(OfSeries):
     change: float
 
 
-class Average(OfSeries):
+class AverageRow(SeriesColumns):
     period: dt.date
     price: float
     change: float | None
@@ -121,7 +121,7 @@ class Average(OfSeries):
     days: int
 
 
-class Season(OfSeries):
+class SeasonRow(SeriesColumns):
     month: int
     normal: float | None
     low: float | None
@@ -132,7 +132,7 @@ class Season(OfSeries):
     change: float | None
 
 
-class Alert(OfSeries):
+class AlertRow(SeriesColumns):
     method: str
     level: str
     date: dt.date
@@ -141,7 +141,7 @@ class Alert(OfSeries):
     score: float | None
 
 
-class Forecast(OfSeries):
+class ForecastRow(SeriesColumns):
     by: str
     date: dt.date
     forecast: float
@@ -153,7 +153,7 @@ class Forecast(OfSeries):
     last_price_error: float | None
 
 
-class Comparison(OfSeries):
+class ComparisonRow(SeriesColumns):
     commodity: str
     trade: str
     date: dt.date

@@ -1,4 +1,4 @@
-"""What the store holds, as it was published."""
+"""The routes for stored data: sources, coverage, prices, products and documents."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -12,103 +12,110 @@ from marketday.errors import UsageError, suggestion
 from marketday.read.quotes import QUOTE
 from marketday.web import queries
 from marketday.web.api import params, responses, schemas
-from marketday.web.api.responses import listing
+from marketday.web.api.responses import table_route
 from marketday.web.cache import VersionCache
-from marketday.web.pages.catalogue import find_products
+from marketday.web.pages.product_search import find_products
 from marketday.web.request_context import RequestContext
 
 router = APIRouter()
 
 MAX_FILE_ROWS = 200_000
-_MAX_AT_ONCE = 1_000_000
-_GROWTH = 30
+_MAX_BATCH_ROWS = 1_000_000
+_BATCH_GROWTH = 30
 _MAX_HITS = 1000
 
 
-@listing(router, schemas.Source)
-def sources(request: Request, asked: Annotated[params.Paged, Query()]) -> Response:
-    """Each source's days, its last crawl, and what needs attention."""
-    statuses = RequestContext(request).edition.workspace.status(unknown=False)
-    columns = {name: [getattr(s, name) for s in statuses] for name in schemas.Source.model_fields}
+@table_route(router, schemas.SourceRow)
+def sources(request: Request, query: Annotated[params.ListParams, Query()]) -> Response:
+    """Each source's days, last crawl and alarms."""
+    statuses = RequestContext(request).cache.workspace.status(unknown=False)
+    columns = {
+        name: [getattr(s, name) for s in statuses] for name in schemas.SourceRow.model_fields
+    }
     columns["alarms"] = [[f"{a.kind}: {a.message}" for a in s.alarms] for s in statuses]
     found = pl.DataFrame(columns, schema_overrides={"alarms": pl.List(pl.String)})
-    return responses.table(request, asked, found)
+    return responses.table(request, query, found)
 
 
-@listing(router, schemas.SourceDay)
-def coverage(request: Request, asked: Annotated[params.Coverage, Query()]) -> Response:
-    """Whether each day is proven, provisional, closed, held back, accepted, withdrawn or unseen."""
-    edition = RequestContext(request).edition
-    statuses = {status.source: status for status in edition.workspace.status(unknown=False)}
-    if asked.source not in statuses:
-        advice = suggestion(asked.source, statuses)
-        raise UsageError(f'There is no source "{asked.source}". {advice}')
-    within = pl.col("date").is_between(*days(asked.start, asked.end))
-    found = queries.coverage(edition, statuses[asked.source]).filter(within)
-    return responses.table(request, asked, found)
+@table_route(router, schemas.CoverageRow)
+def coverage(request: Request, query: Annotated[params.CoverageParams, Query()]) -> Response:
+    """The state of each day, such as proven, provisional, closed or held back."""
+    cache = RequestContext(request).cache
+    statuses = {status.source: status for status in cache.workspace.status(unknown=False)}
+    if query.source not in statuses:
+        advice = suggestion(query.source, statuses)
+        raise UsageError(f'There is no source "{query.source}". {advice}')
+    within = pl.col("date").is_between(*days(query.start, query.end))
+    found = queries.coverage(cache, statuses[query.source]).filter(within)
+    return responses.table(request, query, found)
 
 
-@listing(router, schemas.Quote)
-def prices(request: Request, asked: Annotated[params.Prices, Query()]) -> Response:
-    """Published quotes, oldest first. A market's day that two sources carry comes once."""
-    edition, is_file = RequestContext(request).edition, asked.format != "json"
-    if asked.offset > MAX_FILE_ROWS * 5:
-        raise UsageError("That offset is too far in. Follow `next`, which moves `from` instead.")
-    end = MAX_FILE_ROWS if is_file else asked.offset + asked.limit
+@table_route(router, schemas.QuoteRow)
+def prices(request: Request, query: Annotated[params.PricesParams, Query()]) -> Response:
+    """Published quotes, oldest first. A market day that two sources cover is listed once."""
+    cache, is_file = RequestContext(request).cache, query.format != "json"
+    if query.offset > MAX_FILE_ROWS * 5:
+        raise UsageError("`offset` is too large. Follow `next`, which advances `from` instead.")
+    end = MAX_FILE_ROWS if is_file else query.offset + query.limit
     found = pl.DataFrame(schema=QUOTE)
-    for part in _in_order(edition, asked.options(), end + 1):
+    for part in _quote_batches(cache, query.options(), end + 1):
         found = pl.concat([found, part])
         if len(found) > end:
             break
     if is_file:
         if len(found) > end:
             raise UsageError(
-                f"That is over {end:,} rows. Choose fewer days, or use `marketday export`."
+                f"The file would have over {end:,} rows. "
+                "Select fewer days, or use `marketday export`."
             )
-        return responses.table(request, asked, found)
-    following = None
-    if len(found) > end:  # counted from its own day, so that late pages cost no more than early
+        return responses.table(request, query, found)
+    next_params = None
+    # The offset counts from the row's own day, so late pages are as fast as early ones.
+    if len(found) > end:
         day = found["date"][end]
-        following = {"from": day, "offset": (found["date"].head(end) == day).sum()}
-    return responses.page(request, found.slice(asked.offset, asked.limit), None, following)
+        next_params = {"from": day, "offset": (found["date"].head(end) == day).sum()}
+    return responses.page(request, found.slice(query.offset, query.limit), None, next_params)
 
 
-@listing(router, schemas.Product)
-def products(request: Request, asked: Annotated[params.Search, Query()]) -> Response:
-    """Products by a Chinese, English or pinyin name, each with its most recent series."""
-    return responses.table(request, asked, find_products(RequestContext(request).edition, asked.q))
+@table_route(router, schemas.ProductRow)
+def products(request: Request, query: Annotated[params.SearchParams, Query()]) -> Response:
+    """Find products by Chinese, English or pinyin name. Each has its most recent series."""
+    return responses.table(request, query, find_products(RequestContext(request).cache, query.q))
 
 
-@listing(router, schemas.Hit)
-def search(request: Request, asked: Annotated[params.Search, Query()]) -> Response:
-    """Bulletins and public articles, the best first."""
-    hits = RequestContext(request).edition.workspace.docs.search(asked.q, limit=_MAX_HITS)
+@table_route(router, schemas.SearchHitRow)
+def search(request: Request, query: Annotated[params.SearchParams, Query()]) -> Response:
+    """Search bulletins and public articles. The best match comes first."""
+    hits = RequestContext(request).cache.workspace.docs.search(query.q, limit=_MAX_HITS)
     found = pl.DataFrame(
-        {name: [getattr(h, name) for h in hits] for name in schemas.Hit.model_fields}
+        {name: [getattr(h, name) for h in hits] for name in schemas.SearchHitRow.model_fields}
     )
-    notes = [f"Only the best {_MAX_HITS:,} are listed."] * (len(hits) == _MAX_HITS)
-    return responses.table(request, asked, found, notes)
+    notes = [f"Only the best {_MAX_HITS:,} results are listed."] * (len(hits) == _MAX_HITS)
+    return responses.table(request, query, found, notes)
 
 
-def _in_order(
-    edition: VersionCache, options: dict[str, Any], wanted: int
+def _quote_batches(
+    cache: VersionCache, options: dict[str, Any], batch_rows: int
 ) -> Iterator[pl.DataFrame]:
-    """Whole days at a time: first just enough if every row is chosen, then ever more."""
+    """Yield quotes by date, in batches of whole days.
+
+    The first batch has `batch_rows` rows if no filter removes any. Later batches are larger.
+    """
     first, last = days(options.pop("start", None), options.pop("end", None))
-    workspace = edition.workspace
-    held = [queries.coverage(edition, status) for status in workspace.status(unknown=False)]
+    workspace = cache.workspace
+    coverages = [queries.coverage(cache, status) for status in workspace.status(unknown=False)]
     sizes = pl.concat(
-        [pl.DataFrame(schema={"date": pl.Date, "rows": pl.Int64}), *held], how="diagonal"
+        [pl.DataFrame(schema={"date": pl.Date, "rows": pl.Int64}), *coverages], how="diagonal"
     )
     ahead = sizes.filter(pl.col("date").is_between(first, last)).sort("date")
     while True:
-        beyond = ahead.filter(pl.col("rows").cum_sum() >= wanted)["date"]
+        beyond = ahead.filter(pl.col("rows").cum_sum() >= batch_rows)["date"]
         until: date = beyond[0] if len(beyond) else last
         yield workspace.quotes(start=first, end=until, **options)
         if until == last:
             return
-        first, wanted = (
+        first, batch_rows = (
             date.fromordinal(until.toordinal() + 1),
-            min(wanted * _GROWTH, _MAX_AT_ONCE),
+            min(batch_rows * _BATCH_GROWTH, _MAX_BATCH_ROWS),
         )
         ahead = ahead.filter(pl.col("date") >= first)

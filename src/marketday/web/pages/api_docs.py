@@ -1,18 +1,18 @@
-"""The API's documentation, written from its OpenAPI description, so that it works offline."""
+"""The API documentation page. It is built from the OpenAPI description, and works offline."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 
-from marketday.web.request_context import Visitor
+from marketday.web.request_context import PageContext
 
 router = APIRouter()
 
-Schema = Mapping[str, Any]
+JsonSchema = Mapping[str, Any]
 
 
-class Field(NamedTuple):
+class ApiField(NamedTuple):
     name: str
     type: str
     meaning: str
@@ -21,29 +21,29 @@ class Field(NamedTuple):
     is_required: bool
 
 
-class Operation(NamedTuple):
+class ApiOperation(NamedTuple):
     path: str
     meaning: str
-    parameters: list[Field]
-    columns: list[Field]
+    parameters: list[ApiField]
+    columns: list[ApiField]
 
 
 @router.get("/api")
 @router.get("/api/docs")
-def reference(visit: Visitor, request: Request) -> Response:
+def api_docs(ctx: PageContext, request: Request) -> Response:
     described = request.app.openapi()
     schemas = described["components"]["schemas"]
     operations = [_operation(path, of["get"], schemas) for path, of in described["paths"].items()]
-    return visit.page("reference", operations=operations)
+    return ctx.page("api_docs", operations=operations)
 
 
-def _operation(path: str, operation: Schema, schemas: Schema) -> Operation:
-    def named(reference: Schema) -> Any:
+def _operation(path: str, operation: JsonSchema, schemas: JsonSchema) -> ApiOperation:
+    def resolve(reference: JsonSchema) -> Any:
         return schemas[reference["$ref"].rpartition("/")[2]]
 
-    page = named(operation["responses"]["200"]["content"]["application/json"]["schema"])
-    columns = named(page["properties"]["rows"]["items"])["properties"]
-    return Operation(
+    page = resolve(operation["responses"]["200"]["content"]["application/json"]["schema"])
+    columns = resolve(page["properties"]["rows"]["items"])["properties"]
+    return ApiOperation(
         path,
         operation["description"],
         [_field(p["name"], p["schema"], p["required"]) for p in operation["parameters"]],
@@ -51,8 +51,8 @@ def _operation(path: str, operation: Schema, schemas: Schema) -> Operation:
     )
 
 
-def _field(name: str, schema: Schema, is_required: bool) -> Field:
+def _field(name: str, schema: JsonSchema, is_required: bool) -> ApiField:
     kind = schema.get("anyOf", [schema])[0]  # the other one is null
     choices = kind.get("items", kind).get("enum", ["true", "false"] * (kind["type"] == "boolean"))
     meaning, default = schema.get("description", ""), schema.get("default") or ""
-    return Field(name, kind.get("format", kind["type"]), meaning, choices, default, is_required)
+    return ApiField(name, kind.get("format", kind["type"]), meaning, choices, default, is_required)

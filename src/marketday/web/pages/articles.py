@@ -1,4 +1,4 @@
-"""Bulletins and articles, each at the URL that its front matter names."""
+"""Bulletins and articles. Each is served at the URL in its front matter."""
 
 import re
 from datetime import date
@@ -14,67 +14,67 @@ from marketday.errors import MarketdayError, StoreError
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
 from marketday.web.markdown import render_markdown
-from marketday.web.request_context import Day, RequestContext, Visitor
+from marketday.web.request_context import DateParam, PageContext, RequestContext
 
 router = APIRouter()
 
 _BULLETIN = re.compile(r"bulletins/[^/]+/(\d{4}-\d\d-\d\d)\.html")
-_LATEST = 6
+_MAX_LATEST_BULLETINS = 6
 
 
 @router.get("/articles")
-def library(visit: Visitor) -> Response:
-    edition, latest = visit.edition, {}
-    for status in edition.workspace.status(unknown=False):
-        if status.source in queries.series(edition)["source"]:
-            held = queries.coverage(edition, status).filter(pl.col("rows") > 0)
-            latest[status.source] = held.tail(_LATEST).reverse().to_dicts()
+def article_list(ctx: PageContext) -> Response:
+    cache, latest = ctx.cache, {}
+    for status in cache.workspace.status(unknown=False):
+        if status.source in queries.series(cache)["source"]:
+            published = queries.coverage(cache, status).filter(pl.col("rows") > 0)
+            latest[status.source] = published.tail(_MAX_LATEST_BULLETINS).reverse().to_dicts()
     try:
-        articles, failure = edition.workspace.docs.articles(1000), None
+        articles, failure = cache.workspace.docs.articles(1000), None
     except MarketdayError as error:
         articles, failure = [], str(error)
-    return visit.page("library", latest=latest, articles=articles, failure=failure)
+    return ctx.page("articles", latest=latest, articles=articles, failure=failure)
 
 
 @router.get("/bulletin")
-def bulletin(visit: Visitor, source: str, date: Day = None) -> Response:
-    """Leads from a source and a date to the bulletin's own URL."""
-    if date and (found := _bulletin(visit.edition, source, date.isoformat())):
-        return RedirectResponse(visit.link(quote(found.front["url"])), 302)
-    return visit.page("unbuilt", 404, source=source, date=date)
+def bulletin(ctx: PageContext, source: str, date: DateParam = None) -> Response:
+    """Redirect from a source and a date to the bulletin's URL."""
+    if date and (found := _load_bulletin(ctx.cache, source, date.isoformat())):
+        return RedirectResponse(ctx.link(quote(found.front["url"])), 302)
+    return ctx.page("no_bulletin", 404, source=source, date=date)
 
 
 @router.get("/articles/{path:path}")
-def article(visit: Visitor, path: str) -> Response:
-    url, workspace = f"/articles/{path}", visit.edition.workspace
-    # From the store, since the machine that built a bulletin may keep the index for itself.
+def article(ctx: PageContext, path: str) -> Response:
+    url, workspace = f"/articles/{path}", ctx.cache.workspace
+    # Read bulletins from the store, since the search index may exist only on another machine.
     if dated := _BULLETIN.fullmatch(path):
         for status in workspace.status(unknown=False):
-            found = _bulletin(visit.edition, status.source, dated[1])
+            found = _load_bulletin(ctx.cache, status.source, dated[1])
             if found and found.front["url"] == url:
                 front, day = found.front, {"source": status.source, "date": dated[1]}
-                return _page(visit, front["title"], found.markdown, front["modified"], day)
+                return _render_article(ctx, front["title"], found.markdown, front["modified"], day)
     if not (public := workspace.docs.article(quote(url))):
         raise HTTPException(404)
-    return _page(visit, public.title, public.markdown, public.modified, None)
+    return _render_article(ctx, public.title, public.markdown, public.modified, None)
 
 
 @cached
-def _bulletin(edition: VersionCache, source: str, day: str) -> Document | None:
+def _load_bulletin(cache: VersionCache, source: str, day: str) -> Document | None:
     try:
-        return documents.parse(edition.workspace.bulletin(source, day).encode())
+        return documents.parse(cache.workspace.bulletin(source, day).encode())
     except MarketdayError as error:
-        if isinstance(error, StoreError) and edition.version[0]:
+        if isinstance(error, StoreError) and cache.version[0]:
             raise
         return None
 
 
-def _page(
-    visit: RequestContext,
+def _render_article(
+    ctx: RequestContext,
     title: str,
     markdown: str,
     modified: date | str,
     day: dict[str, str] | None,
 ) -> Response:
-    body = render_markdown(markdown, title, visit.link)
-    return visit.page("article", title=title, body=body, modified=modified, day=day)
+    body = render_markdown(markdown, title, ctx.link)
+    return ctx.page("article", title=title, body=body, modified=modified, day=day)

@@ -1,4 +1,4 @@
-"""Which days are held, each day's quotes, and the pages that they were read from."""
+"""The coverage calendar, each day's quotes, and the archived pages that they came from."""
 
 from calendar import monthrange
 from collections import Counter
@@ -16,94 +16,110 @@ from marketday.errors import MarketdayError, StoreError, UsageError
 from marketday.web import queries, sanitize
 from marketday.web.cache import VersionCache, cached
 from marketday.web.pages.today import welcome
-from marketday.web.queries import Row
-from marketday.web.request_context import Day, Pagination, RequestContext, Text, Visitor
+from marketday.web.queries import RowDict
+from marketday.web.request_context import (
+    DateParam,
+    PageContext,
+    Pagination,
+    RequestContext,
+    TextParam,
+)
 from marketday.workspace import ArchivedPage, Status
 
 router = APIRouter()
 
 
 @dataclass(frozen=True, slots=True)
-class Calendar:
+class CoverageCalendar:
     status: Status
-    months: dict[date, list[Row | None]]
-    """By each month's first day. None stands for a day before the first or after the last."""
+    months: dict[date, list[RowDict | None]]
+    """Keyed by each month's first day. A day outside the source's range is None."""
     states: Counter[str]
     years: list[int]
 
 
 @router.get("/coverage")
 def coverage(
-    visit: Visitor, source: Text = None, year: Annotated[int | None, Query(ge=1, le=9999)] = None
+    ctx: PageContext,
+    source: TextParam = None,
+    year: Annotated[int | None, Query(ge=1, le=9999)] = None,
 ) -> Response:
-    edition = visit.edition
-    statuses = [_status(visit, source)] if source else edition.workspace.status(unknown=False)
+    cache = ctx.cache
+    statuses = [_status_or_404(ctx, source)] if source else cache.workspace.status(unknown=False)
     if not statuses:
-        return welcome(visit, "coverage")
-    calendars = [_calendar(status, queries.coverage(edition, status), year) for status in statuses]
-    return visit.page(
+        return welcome(ctx, "coverage")
+    calendars = [_calendar(status, queries.coverage(cache, status), year) for status in statuses]
+    return ctx.page(
         "coverage", calendars=calendars, source=source, year=year, states=queries.STATES
     )
 
 
 @router.get("/day")
 def day(
-    visit: Visitor,
+    ctx: PageContext,
     source: str,
-    date: Day = None,
-    market: Text = None,
-    product: Text = None,
+    date: DateParam = None,
+    market: TextParam = None,
+    product: TextParam = None,
     page: int = 1,
 ) -> Response:
-    status = _status(visit, source)
+    status = _status_or_404(ctx, source)
     if not (date := date or status.last):
         raise HTTPException(404)
-    days = queries.coverage(visit.edition, status)
-    held = days.filter(pl.col("rows") > 0)["date"]
-    known = visit.edition.workspace.coverage(source, start=date, end=date).row(0, named=True)
-    quotes = _quotes(visit.edition, source, date) if known["rows"] else None
+    days = queries.coverage(ctx.cache, status)
+    published = days.filter(pl.col("rows") > 0)["date"]
+    known = ctx.cache.workspace.coverage(source, start=date, end=date).row(0, named=True)
+    quotes = _quotes(ctx.cache, source, date) if known["rows"] else None
     given = {name: value for name, value in (("market", market), ("product", product)) if value}
-    return visit.page(
+    return ctx.page(
         "day",
         source=source,
         day=known,
-        earlier=held.filter(held < date).max(),
-        later=held.filter(held > date).min(),
+        earlier=published.filter(published < date).max(),
+        later=published.filter(published > date).min(),
         given=given,
         has_prices=quotes is not None,
-        leaf=Pagination.of(None if quotes is None else quotes.filter(True, **given), page, 100),
+        pagination=Pagination.of(
+            None if quotes is None else quotes.filter(True, **given), page, 100
+        ),
     )
 
 
 @router.get("/archive")
-def archive(visit: Visitor, source: str, id: str, mark: str = "") -> Response:
-    page = _archived(visit.edition, source, id)
+def archive(ctx: PageContext, source: str, id: str, mark: str = "") -> Response:
+    page = _archived_page_or_404(ctx.cache, source, id)
     parts = urlsplit(page.url)
-    # An imported file's folder, like a password in an address, is nobody else's business.
+    # Do not show a password in a URL, or the folder of an imported file.
     where = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
     origin = where if parts.scheme in ("http", "https") else page.url.rpartition("/")[2]
-    is_cut = sanitize.is_cut(page.text or "", page.media_type)
-    return visit.page(
-        "archive", page=page, origin=origin, is_cut=is_cut, source=source, id=id, mark=mark
+    is_truncated = sanitize.is_truncated(page.text or "", page.media_type)
+    return ctx.page(
+        "archive",
+        page=page,
+        origin=origin,
+        is_truncated=is_truncated,
+        source=source,
+        id=id,
+        mark=mark,
     )
 
 
 @router.get("/archive/content")
-def archived_content(visit: Visitor, source: str, id: str, mark: str = "") -> Response:
-    page = _archived(visit.edition, source, id)
+def archived_content(ctx: PageContext, source: str, id: str, mark: str = "") -> Response:
+    page = _archived_page_or_404(ctx.cache, source, id)
     html = sanitize.as_html(page.text or "", page.media_type, mark)
     return HTMLResponse(html, headers={"Content-Security-Policy": sanitize.POLICY})
 
 
-def _status(visit: RequestContext, source: str) -> Status:
-    for status in visit.edition.workspace.status(unknown=False):
+def _status_or_404(ctx: RequestContext, source: str) -> Status:
+    for status in ctx.cache.workspace.status(unknown=False):
         if status.source == source:
             return status
     raise HTTPException(404)
 
 
-def _calendar(status: Status, days: pl.DataFrame, year: int | None) -> Calendar:
-    """Of `year`, or else of the twelve months up to the last day that there is news of."""
+def _calendar(status: Status, days: pl.DataFrame, year: int | None) -> CoverageCalendar:
+    """The calendar of `year`, or else of the 12 months up to the last day with crawl results."""
     month = pl.col("date").dt.month_start()
     if year:
         shown = days.filter(pl.col("date").dt.year() == year)
@@ -111,36 +127,37 @@ def _calendar(status: Status, days: pl.DataFrame, year: int | None) -> Calendar:
         last = month.filter(~pl.col("state").is_in(["closed", "never_crawled"])).max()
         shown = days.filter(month.is_between(last.dt.offset_by("-11mo"), last))
     by_date = {row["date"]: row for row in shown.to_dicts()}
-    months: dict[date, list[Row | None]] = {
-        first: [by_date.get(first.replace(day=n + 1)) for n in range(_length(first))]
+    months: dict[date, list[RowDict | None]] = {
+        first: [by_date.get(first.replace(day=n + 1)) for n in range(_days_in_month(first))]
         for first in sorted({day.replace(day=1) for day in by_date})
     }
     years = days["date"].dt.year().unique().sort().to_list()
-    return Calendar(status, months, Counter(shown["state"]), years)
+    return CoverageCalendar(status, months, Counter(shown["state"]), years)
 
 
-def _length(month: date) -> int:
+def _days_in_month(month: date) -> int:
     return monthrange(month.year, month.month)[1]
 
 
 @cached
-def _quotes(edition: VersionCache, source: str, day: date) -> pl.DataFrame | None:
+def _quotes(cache: VersionCache, source: str, day: date) -> pl.DataFrame | None:
     try:
-        return edition.workspace.quotes(source=source, start=day, end=day)
+        return cache.workspace.quotes(source=source, start=day, end=day)
     except UsageError:  # a source of exchange rates
         return None
 
 
-def _archived(edition: VersionCache, source: str, id: str) -> ArchivedPage:
+def _archived_page_or_404(cache: VersionCache, source: str, id: str) -> ArchivedPage:
     try:
-        return _page(edition, source, id)
+        return _load_page(cache, source, id)
     except StoreError:
         raise
     except MarketdayError:
         raise HTTPException(404) from None
 
 
-# The frame asks for the same page again at once. Few are kept, since one can be a whole file.
+# The iframe requests the same page immediately. The cache is small, since a page can be a whole
+# file.
 @lru_cache(maxsize=2)
-def _page(edition: VersionCache, source: str, id: str) -> ArchivedPage:
-    return edition.workspace.page(source, id)
+def _load_page(cache: VersionCache, source: str, id: str) -> ArchivedPage:
+    return cache.workspace.page(source, id)

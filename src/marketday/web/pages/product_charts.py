@@ -1,4 +1,4 @@
-"""A product's charts."""
+"""The charts on a product's page."""
 
 from datetime import date, timedelta
 
@@ -6,22 +6,22 @@ import polars as pl
 
 from marketday.web import charts
 from marketday.web.charts import Chart, Layer, chart
-from marketday.web.i18n import Words
+from marketday.web.i18n import Translator
 
-_PAST_FOR_EACH_DAY_AHEAD = 4
+_HISTORY_DAYS_PER_FORECAST_DAY = 4
 
 
-def history(days: pl.DataFrame, say: Words) -> Chart | None:
-    """Without likely typing errors, one of which would flatten all the rest."""
-    sound = days.filter(~pl.col("typing_error")).to_dict(as_series=False)
+def history(days: pl.DataFrame, tr: Translator) -> Chart | None:
+    """Likely typing errors are omitted, since one would flatten the rest of the chart."""
+    valid = days.filter(~pl.col("typing_error")).to_dict(as_series=False)
     layers = [
-        Layer("line", say("average"), sound["avg"]),
-        Layer("band", say("low_high"), sound["low"], sound["high"]),
+        Layer("line", tr("average"), valid["avg"]),
+        Layer("band", tr("low_high"), valid["low"], valid["high"]),
     ]
-    return chart(sound["date"], layers, say)
+    return chart(valid["date"], layers, tr)
 
 
-def seasons(months: pl.DataFrame | None, say: Words) -> Chart | None:
+def seasons(months: pl.DataFrame | None, tr: Translator) -> Chart | None:
     if months is None:
         return None
     year = pl.DataFrame({"month": range(1, 13)})
@@ -29,26 +29,28 @@ def seasons(months: pl.DataFrame | None, say: Words) -> Chart | None:
         as_series=False
     )
     days = [date(2001, month, 1) for month in whole["month"]]
-    names = [charts.month(day, say) for day in days]
+    names = [charts.month(day, tr) for day in days]
     layers = [
         Layer("line", str(months["year"][0]), whole["price"]),
-        Layer("usual", say("normal_year"), whole["normal"]),
-        Layer("usual-band", say("earlier_years"), whole["low"], whole["high"]),
+        Layer("usual", tr("normal_year"), whole["normal"]),
+        Layer("usual-band", tr("earlier_years"), whole["low"], whole["high"]),
     ]
-    return chart(days, layers, say, names=names, ticks=list(zip(days, names, strict=True)))
+    return chart(days, layers, tr, names=names, ticks=list(zip(days, names, strict=True)))
 
 
-def forecast(days: pl.DataFrame | None, outlook: pl.DataFrame | None, say: Words) -> Chart | None:
-    if days is None or outlook is None:
+def forecast(
+    days: pl.DataFrame | None, predicted: pl.DataFrame | None, tr: Translator
+) -> Chart | None:
+    if days is None or predicted is None:
         return None
-    last, ahead = days["date"][-1], outlook["date"][-1] - days["date"][-1]
-    since = last - max(ahead, timedelta(days=14)) * _PAST_FOR_EACH_DAY_AHEAD
+    last, ahead = days["date"][-1], predicted["date"][-1] - days["date"][-1]
+    since = last - max(ahead, timedelta(days=14)) * _HISTORY_DAYS_PER_FORECAST_DAY
     past = days.filter(pl.col("date") >= since, ~pl.col("typing_error")).select("date", "avg")
-    both = past.join(outlook, on="date", how="full", coalesce=True).sort("date")
+    both = past.join(predicted, on="date", how="full", coalesce=True).sort("date")
     columns = both.to_dict(as_series=False)
     layers = [
-        Layer("line", say("average"), columns["avg"]),
-        Layer("outlook", say("forecast"), columns["forecast"]),
-        Layer("outlook-band", say("interval"), columns["low"], columns["high"]),
+        Layer("line", tr("average"), columns["avg"]),
+        Layer("outlook", tr("forecast"), columns["forecast"]),
+        Layer("outlook-band", tr("interval"), columns["low"], columns["high"]),
     ]
-    return chart(columns["date"], layers, say)
+    return chart(columns["date"], layers, tr)

@@ -1,12 +1,12 @@
-// Every page works without this file. It adds reading charts, keys, and parts that load later.
+// Every page works without this file. It adds chart cursors, keyboard shortcuts and lazy loading.
 
-function readChart(figure) {
+function addChartCursor(figure) {
   const readings = JSON.parse(figure.dataset.readings);
   const plot = figure.querySelector(".plot");
   const cursor = figure.querySelector(".cursor");
   const fields = figure.querySelectorAll("[data-reading]");
-  const resting = Number(figure.dataset.resting);
-  let at = resting;
+  const initial = Number(figure.dataset.initial);
+  let at = initial;
 
   function show(index, active = true) {
     at = Math.max(0, Math.min(readings.length - 1, index));
@@ -26,13 +26,13 @@ function readChart(figure) {
   plot.addEventListener("pointermove", point);
   plot.addEventListener("pointerdown", point);
   plot.addEventListener("pointerleave", (event) => {
-    if (event.pointerType === "mouse") show(resting, false);
+    if (event.pointerType === "mouse") show(initial, false);
   });
   plot.addEventListener("focus", () => show(at));
-  plot.addEventListener("blur", () => show(resting, false));
+  plot.addEventListener("blur", () => show(initial, false));
   plot.addEventListener("keydown", (event) => {
-    const leap = Math.ceil(readings.length / 12);
-    const steps = { ArrowLeft: -1, ArrowRight: 1, PageUp: -leap, PageDown: leap };
+    const pageSize = Math.ceil(readings.length / 12);
+    const steps = { ArrowLeft: -1, ArrowRight: 1, PageUp: -pageSize, PageDown: pageSize };
     const step = { ...steps, Home: -Infinity, End: Infinity }[event.key];
     if (!step || event.altKey || event.metaKey) return;
     event.preventDefault();
@@ -40,8 +40,8 @@ function readChart(figure) {
   });
 }
 
-// A calendar is one stop of the Tab key, and the arrow keys move within it.
-function walkCalendar(calendar) {
+// A calendar is a single tab stop. The arrow keys move between its days.
+function addCalendarKeys(calendar) {
   const days = [...calendar.querySelectorAll("td a")];
   days.forEach((day) => (day.tabIndex = day === days.at(-1) ? 0 : -1));
   calendar.addEventListener("keydown", (event) => {
@@ -61,25 +61,25 @@ function walkCalendar(calendar) {
   });
 }
 
-// If the part cannot be had, its link stays, and leads to a page that says why.
-async function loadLater(part) {
+// If loading fails, the fallback link stays. It leads to a page that shows the error.
+async function lazyLoad(part) {
   part.setAttribute("aria-busy", "true");
   try {
-    const reply = await fetch(part.dataset.later);
-    if (!reply.ok) return;
-    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+    const response = await fetch(part.dataset.later);
+    if (!response.ok) return;
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
     part.replaceChildren(...page.getElementById(part.id).childNodes);
-    part.querySelectorAll(".chart").forEach(readChart);
+    part.querySelectorAll(".chart").forEach(addChartCursor);
   } finally {
     part.removeAttribute("aria-busy");
   }
 }
 
-document.querySelectorAll(".chart").forEach(readChart);
-document.querySelectorAll(".calendar").forEach(walkCalendar);
-document.querySelectorAll("[data-later]").forEach(loadLater);
+document.querySelectorAll(".chart").forEach(addChartCursor);
+document.querySelectorAll(".calendar").forEach(addCalendarKeys);
+document.querySelectorAll("[data-later]").forEach(lazyLoad);
 
-// Empty fields would clutter an address that is meant to be shared.
+// Empty fields would clutter a URL that users may share.
 document.addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
 });
