@@ -104,9 +104,8 @@ def forecast_series(
         # A model that fails is skipped.
         with warnings.catch_warnings(action="ignore"), suppress(Exception):
             backtests[name] = run_backtest(predict)
-            if math.isfinite(error := backtests[name].error) and math.isfinite(
-                sum(backtests[name].values)
-            ):
+            error = backtests[name].error
+            if math.isfinite(error) and math.isfinite(sum(backtests[name].values)):
                 errors[name] = error
     best = min(errors, key=errors.__getitem__, default=None)
     chosen = best if best and errors[best] < baseline.error * MAX_ERROR_RATIO else LAST_PRICE

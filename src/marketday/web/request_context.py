@@ -49,15 +49,13 @@ TEMPLATES.filters |= {
 
 
 class RequestContext:
+    """Templates get this object as `ctx`, and its translator as `tr`."""
+
     def __init__(self, request: Request) -> None:
         self._request = request
-        requested, accepted = (
-            request.query_params.get("lang"),
-            request.headers.get("accept-language"),
-        )
-        self.tr = translator_for(
-            choose_language(requested, accepted or "", request.app.state.language)
-        )
+        requested = request.query_params.get("lang")
+        accepted = request.headers.get("accept-language", "")
+        self.tr = translator_for(choose_language(requested, accepted, request.app.state.language))
 
     @cached_property
     def cache(self) -> VersionCache:
