@@ -25,7 +25,7 @@ def test_another_seed_gives_other_prices() -> None:
     assert generate(days=1, seed=1) != generate(days=1, seed=2)
 
 
-def test_average_lies_inside_a_positive_range() -> None:
+def test_average_is_inside_a_positive_range() -> None:
     quotes = generate(days=365, markets=1, products=24)
     assert all(0 < Decimal(q.low) < Decimal(q.avg) < Decimal(q.high) for q in quotes)
 
@@ -40,7 +40,7 @@ def test_watermelons_are_sold_only_in_season() -> None:
     assert months == set(range(4, 10))
 
 
-def test_cucumbers_are_dear_in_winter_and_follow_the_day_before() -> None:
+def test_cucumbers_cost_more_in_winter_and_change_gradually() -> None:
     quotes = [q for q in generate(days=730, markets=1, products=3) if q.product == "黄瓜"]
     winter, summer = (mean(float(q.avg) for q in quotes if m in q.date) for m in ("-02-", "-08-"))
     prices = [float(quote.avg) for quote in quotes]

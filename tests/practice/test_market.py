@@ -121,7 +121,7 @@ def test_api_silently_caps_the_page_size(market: PracticeMarket) -> None:
 
 
 @pytest.mark.parametrize("query", ["page=0", "page=x", "size=-1"])
-def test_api_refuses_senseless_paging(market: PracticeMarket, query: str) -> None:
+def test_api_rejects_invalid_paging(market: PracticeMarket, query: str) -> None:
     assert fetch(market, f"/api/prices?{query}").status == 400
 
 
@@ -160,7 +160,7 @@ def test_connection_is_kept_alive_until_the_market_closes() -> None:
         (Fault.ERROR_PAGE, 200, "系统繁忙"),
     ],
 )
-def test_refusal_is_served_as_often_as_asked(
+def test_error_is_served_the_given_number_of_times(
     market: PracticeMarket, route: str, fault: Fault, status: int, body: str
 ) -> None:
     market.spoil(2, fault, times=2)
@@ -186,9 +186,7 @@ def test_reset_and_stall_send_nothing(market: PracticeMarket, route: str) -> Non
 
 
 @ROUTES
-def test_empty_and_cut_bodies_look_sound_from_their_headers(
-    market: PracticeMarket, route: str
-) -> None:
+def test_empty_and_truncated_bodies_have_normal_headers(market: PracticeMarket, route: str) -> None:
     market.spoil(6, Fault.EMPTY)
     market.spoil(6, Fault.CUT)
     empty, cut, whole = (fetch(market, route.format(6)) for _ in range(3))

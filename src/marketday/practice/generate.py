@@ -1,4 +1,4 @@
-"""Invented prices for invented markets."""
+"""Generates repeatable, realistic prices for fictional markets."""
 
 import math
 from collections.abc import Container, Iterator
@@ -23,49 +23,49 @@ class Quote(NamedTuple):
     high: str
 
 
-class Product(NamedTuple):
+class ProductProfile(NamedTuple):
     name: str
     category: str
     spec: str
     origin: str
     unit: str
     usual_price: float
-    dearest_month: int
+    peak_month: int
     seasonal_swing: float
     months_on_sale: Container[int] = range(1, 13)
 
 
 PRODUCTS: Final = (
-    Product("大白菜", "蔬菜", "", "河北", "斤", 0.7, 8, 0.30),
-    Product("西红柿", "蔬菜", "硬粉", "山东", "斤", 2.2, 1, 0.30),
-    Product("黄瓜", "蔬菜", "鲜花", "辽宁", "斤", 2.0, 2, 0.40),
-    Product("土豆", "蔬菜", "黄心", "内蒙古", "斤", 1.1, 4, 0.15),
-    Product("富士苹果", "水果", "一级", "陕西", "公斤", 8.0, 7, 0.12),
-    Product("鸡蛋", "肉禽蛋", "散装", "河北", "斤", 4.6, 9, 0.10),
-    Product("白条猪", "肉禽蛋", "瘦", "河南", "公斤", 21.0, 12, 0.08),
-    Product("香蕉", "水果", "", "广西", "公斤", 5.2, 3, 0.15),
-    Product("茄子", "蔬菜", "长", "山东", "斤", 2.1, 2, 0.35),
-    Product("胡萝卜", "蔬菜", "水洗", "福建", "斤", 1.3, 4, 0.12),
-    Product("西瓜", "水果", "麒麟", "山东", "公斤", 4.4, 2, 0.35, range(4, 10)),
-    Product("草莓", "水果", "盒装", "辽宁", "斤", 13.0, 12, 0.40, (12, 1, 2, 3, 4)),
-    Product("菠菜", "蔬菜", "", "河北", "斤", 2.6, 8, 0.45),
-    Product("芹菜", "蔬菜", "", "山东", "斤", 1.4, 9, 0.25),
-    Product("青椒", "蔬菜", "", "海南", "斤", 2.4, 2, 0.30),
-    Product("大葱", "蔬菜", "", "山东", "斤", 1.9, 1, 0.25),
-    Product("大蒜", "蔬菜", "紫皮", "河南", "斤", 4.8, 3, 0.15),
-    Product("生姜", "蔬菜", "", "山东", "斤", 5.5, 8, 0.12),
-    Product("鸭梨", "水果", "", "河北", "公斤", 4.2, 6, 0.12),
-    Product("巨峰葡萄", "水果", "", "辽宁", "公斤", 10.0, 4, 0.25, range(6, 11)),
-    Product("荔枝", "水果", "妃子笑", "广东", "公斤", 20.0, 3, 0.40, range(5, 8)),
-    Product("牛肉", "肉禽蛋", "", "内蒙古", "公斤", 66.0, 1, 0.04),
-    Product("羊肉", "肉禽蛋", "", "内蒙古", "公斤", 60.0, 1, 0.06),
-    Product("白条鸡", "肉禽蛋", "", "山东", "公斤", 15.0, 10, 0.05),
+    ProductProfile("大白菜", "蔬菜", "", "河北", "斤", 0.7, 8, 0.30),
+    ProductProfile("西红柿", "蔬菜", "硬粉", "山东", "斤", 2.2, 1, 0.30),
+    ProductProfile("黄瓜", "蔬菜", "鲜花", "辽宁", "斤", 2.0, 2, 0.40),
+    ProductProfile("土豆", "蔬菜", "黄心", "内蒙古", "斤", 1.1, 4, 0.15),
+    ProductProfile("富士苹果", "水果", "一级", "陕西", "公斤", 8.0, 7, 0.12),
+    ProductProfile("鸡蛋", "肉禽蛋", "散装", "河北", "斤", 4.6, 9, 0.10),
+    ProductProfile("白条猪", "肉禽蛋", "瘦", "河南", "公斤", 21.0, 12, 0.08),
+    ProductProfile("香蕉", "水果", "", "广西", "公斤", 5.2, 3, 0.15),
+    ProductProfile("茄子", "蔬菜", "长", "山东", "斤", 2.1, 2, 0.35),
+    ProductProfile("胡萝卜", "蔬菜", "水洗", "福建", "斤", 1.3, 4, 0.12),
+    ProductProfile("西瓜", "水果", "麒麟", "山东", "公斤", 4.4, 2, 0.35, range(4, 10)),
+    ProductProfile("草莓", "水果", "盒装", "辽宁", "斤", 13.0, 12, 0.40, (12, 1, 2, 3, 4)),
+    ProductProfile("菠菜", "蔬菜", "", "河北", "斤", 2.6, 8, 0.45),
+    ProductProfile("芹菜", "蔬菜", "", "山东", "斤", 1.4, 9, 0.25),
+    ProductProfile("青椒", "蔬菜", "", "海南", "斤", 2.4, 2, 0.30),
+    ProductProfile("大葱", "蔬菜", "", "山东", "斤", 1.9, 1, 0.25),
+    ProductProfile("大蒜", "蔬菜", "紫皮", "河南", "斤", 4.8, 3, 0.15),
+    ProductProfile("生姜", "蔬菜", "", "山东", "斤", 5.5, 8, 0.12),
+    ProductProfile("鸭梨", "水果", "", "河北", "公斤", 4.2, 6, 0.12),
+    ProductProfile("巨峰葡萄", "水果", "", "辽宁", "公斤", 10.0, 4, 0.25, range(6, 11)),
+    ProductProfile("荔枝", "水果", "妃子笑", "广东", "公斤", 20.0, 3, 0.40, range(5, 8)),
+    ProductProfile("牛肉", "肉禽蛋", "", "内蒙古", "公斤", 66.0, 1, 0.04),
+    ProductProfile("羊肉", "肉禽蛋", "", "内蒙古", "公斤", 60.0, 1, 0.06),
+    ProductProfile("白条鸡", "肉禽蛋", "", "山东", "公斤", 15.0, 10, 0.05),
 )
 
-# Places from old tales, so that nobody takes these prices for real ones.
+# Places from Chinese fiction, so that nobody mistakes these prices for real ones.
 PLACES: Final = ("桃花源", "花果山", "高老庄", "大观园", "水帘洞", "广寒宫")
-CLOSED: Final = ((1, 1), (1, 2))
-YEAR: Final = 365.25
+_CLOSED_DAYS: Final = ((1, 1), (1, 2))
+_DAYS_PER_YEAR: Final = 365.25
 
 
 def generate(
@@ -79,7 +79,7 @@ def generate(
     """The quotes of `days` calendar days up to `last`, newest first.
 
     A day's rows do not depend on `days` or `last`. The markets are closed on 1 and 2 January;
-    the first ten products are sold on every other day, and some of the rest only in season.
+    the first ten products are sold on all other days, and some of the rest only in season.
     """
     if products > len(PRODUCTS):
         raise ValueError(f"There are only {len(PRODUCTS)} products, not {products}.")
@@ -88,7 +88,7 @@ def generate(
     return [
         quote
         for day in calendar
-        if (day.month, day.day) not in CLOSED
+        if (day.month, day.day) not in _CLOSED_DAYS
         for quote in _market_day(day, names, PRODUCTS[:products], seed)
     ]
 
@@ -99,18 +99,18 @@ def _market_name(number: int) -> str:
 
 
 def _market_day(
-    day: date, markets: list[str], products: tuple[Product, ...], seed: int
+    day: date, markets: list[str], products: tuple[ProductProfile, ...], seed: int
 ) -> Iterator[Quote]:
-    on_sale = [(p, _going_price(p, day, seed)) for p in products if day.month in p.months_on_sale]
-    written = day.isoformat()
+    on_sale = [(p, _base_price(p, day, seed)) for p in products if day.month in p.months_on_sale]
+    iso_date = day.isoformat()
     for market in markets:
-        level = 1 + 0.12 * _chance(f"{seed} {market}")
-        for product, going_price in on_sale:
-            stall = f"{seed} {market} {product.name}"
-            price = going_price * level * (1 + 0.05 * _drift(stall, day, span=4))
-            spread = price * (0.1 + 0.04 * _chance(stall))
+        level = 1 + 0.12 * _noise(f"{seed} {market}")
+        for product, base_price in on_sale:
+            series = f"{seed} {market} {product.name}"
+            price = base_price * level * (1 + 0.05 * _smooth_noise(series, day, span=4))
+            spread = price * (0.1 + 0.04 * _noise(series))
             yield Quote(
-                written,
+                iso_date,
                 market,
                 product.name,
                 product.category,
@@ -123,25 +123,25 @@ def _market_day(
             )
 
 
-def _going_price(product: Product, day: date, seed: int) -> float:
-    years = (day - date(2025, 1, 1)).days / YEAR
-    season = math.cos(math.tau * (years - (product.dearest_month - 0.5) / 12))
-    harvest = _drift(f"{seed} {product.name} harvest", day, span=120)
-    weather = _drift(f"{seed} {product.name} weather", day, span=11)
+def _base_price(product: ProductProfile, day: date, seed: int) -> float:
+    years = (day - date(2025, 1, 1)).days / _DAYS_PER_YEAR
+    season = math.cos(math.tau * (years - (product.peak_month - 0.5) / 12))
+    harvest = _smooth_noise(f"{seed} {product.name} harvest", day, span=120)
+    weather = _smooth_noise(f"{seed} {product.name} weather", day, span=11)
     swing = product.seasonal_swing
     return product.usual_price * math.exp(
         0.025 * years + swing * season + 0.08 * harvest + 0.3 * swing * weather
     )
 
 
-def _drift(cause: str, day: date, span: int) -> float:
+def _smooth_noise(key: str, day: date, span: int) -> float:
     """Noise that lasts about `span` days. Unlike a random walk, it needs no earlier day."""
     step, elapsed = divmod(day.toordinal(), span)
-    start, end = _chance(f"{cause} {step}"), _chance(f"{cause} {step + 1}")
+    start, end = _noise(f"{key} {step}"), _noise(f"{key} {step + 1}")
     return start + (end - start) * elapsed / span
 
 
 @lru_cache(maxsize=4096)
-def _chance(cause: str) -> float:
-    """A number between -1 and 1 that depends on `cause` alone."""
-    return int.from_bytes(blake2b(cause.encode(), digest_size=4).digest()) / 2**31 - 1
+def _noise(key: str) -> float:
+    """A number between -1 and 1 that depends on `key` alone."""
+    return int.from_bytes(blake2b(key.encode(), digest_size=4).digest()) / 2**31 - 1

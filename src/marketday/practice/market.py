@@ -1,4 +1,4 @@
-"""The practice market: its routes, its switches and the faults that it has in store."""
+"""The practice market: its routes, its options and its queue of faults."""
 
 import random
 import re
@@ -13,23 +13,23 @@ from typing import Final, Literal, Self
 
 from marketday.practice.faults import PASSING, Fault, spoiled_response
 from marketday.practice.generate import Quote
-from marketday.practice.render import COLUMNS, Listing, Page, as_html, as_json
+from marketday.practice.render import COLUMNS, PagedQuotes, QuotePage, as_html, as_json
 from marketday.practice.server import Handler, Request, Response, Server
 
-API: Final = "/api/prices"
-LIST: Final = re.compile(r"/prices/(\d+)\.html")
-NOT_FOUND: Final = Response(b"Not Found", 404, content_type="text/plain")
-BAD_PAGING: Final = Response(b"page and size count from 1", 400, content_type="text/plain")
+_API_PATH: Final = "/api/prices"
+_HTML_PATH: Final = re.compile(r"/prices/(\d+)\.html")
+_NOT_FOUND: Final = Response(b"Not Found", 404, content_type="text/plain")
+_BAD_PAGING: Final = Response(b"page and size count from 1", 400, content_type="text/plain")
 
-Spoiler = Callable[[Request, Response], Response]
+FaultFunction = Callable[[Request, Response], Response]
 Action = Callable[[], object]
 
 
 @dataclass(eq=False, repr=False)
 class PracticeMarket:
-    """Serves `quotes`, newest first, at /prices/N.html and /api/prices while it is entered.
+    """Serves `quotes`, newest first, at /prices/N.html and /api/prices inside a `with` block.
 
-    Every field may be changed while it serves. To edit `quotes` in place in the middle of a
+    Any field may be changed while it runs. To edit `quotes` in place in the middle of a
     crawl, use `after` or `every`, whose actions run between two pages.
     """
 
@@ -42,20 +42,20 @@ class PracticeMarket:
     past_end: Literal["repeat", "empty", "404"] = "repeat"
     largest_page: int = 1000
     filters_by_date: bool = True
-    robots: Response = NOT_FOUND
+    robots: Response = _NOT_FOUND
     delay: float = 0.0
 
     def __post_init__(self) -> None:
         self.requests: list[Request] = []
         self.spoiled: Counter[Fault] = Counter()
         self._routes: dict[str, Handler] = {}
-        self._faults: defaultdict[int, deque[Fault | Spoiler]] = defaultdict(deque)
+        self._faults: defaultdict[int, deque[Fault | FaultFunction]] = defaultdict(deque)
         self._actions: defaultdict[int, list[Action]] = defaultdict(list)
         self._served = 0
         self._lock = threading.RLock()
 
     def __enter__(self) -> Self:
-        self._server = Server(self._answer)
+        self._server = Server(self._handle)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -88,15 +88,15 @@ class PracticeMarket:
 
         self.after(requests, run_and_repeat)
 
-    def spoil(self, page: int, fault: Fault | Spoiler, times: int = 1) -> None:
-        """Spoil the next responses for that page number, on either route."""
+    def spoil(self, page: int, fault: Fault | FaultFunction, times: int = 1) -> None:
+        """Inject a fault into the next `times` responses for that page, as HTML or JSON."""
         with self._lock:
             self._faults[page].extend([fault] * times)
 
     def storm(self, share: float, seed: int = 0, faults: Sequence[Fault] = PASSING) -> None:
-        """Spoil that share of the HTML pages once each, with the faults in turn."""
-        struck = random.Random(seed).sample(range(1, self.pages + 1), round(self.pages * share))
-        for page, fault in zip(struck, cycle(faults)):
+        """Inject one fault each into a random `share` of the HTML pages, cycling over `faults`."""
+        chosen = random.Random(seed).sample(range(1, self.pages + 1), round(self.pages * share))
+        for page, fault in zip(chosen, cycle(faults)):
             self.spoil(page, fault)
 
     def heal(self) -> None:
@@ -104,7 +104,7 @@ class PracticeMarket:
         with self._lock:
             self._faults.clear()
 
-    def _answer(self, request: Request) -> Response:
+    def _handle(self, request: Request) -> Response:
         handler = self._routes.get(request.path)
         if request.path == "/robots.txt":
             return handler(request) if handler else self.robots
@@ -120,7 +120,7 @@ class PracticeMarket:
         return respond()
 
     def _prepare(self, request: Request) -> Callable[[], Response]:
-        """Read the list now, but leave the caller's own code, which may block, for later."""
+        """Read the quotes now, under the lock. A fault function may block, so it runs later."""
         faults = self._faults.get(request.page or 0)
         fault = faults.popleft() if faults else None
         if callable(fault):
@@ -129,45 +129,51 @@ class PracticeMarket:
         return lambda: response
 
     def _response(self, request: Request, fault: Fault | None) -> Response:
-        if request.path == API:
-            size = _counting_number(request.params.get("size") or str(self.page_size))
+        if request.path == _API_PATH:
+            size = _positive_int(request.params.get("size") or str(self.page_size))
             if not (request.page and size):
-                return BAD_PAGING
-            listing = self._filtered_list(request.params, min(size, self.largest_page))
-            return self._show(listing, request.page, self._as_json, fault)
-        listing = self._whole_list()
-        if not request.page or (request.page > listing.last and self.past_end == "404"):
-            return NOT_FOUND
-        number = min(request.page, listing.last) if self.past_end == "repeat" else request.page
-        return self._show(listing, number, self._as_html, fault)
+                return _BAD_PAGING
+            paged = self._filtered_list(request.params, min(size, self.largest_page))
+            return self._render_page(paged, request.page, self._as_json, fault)
+        paged = self._whole_list()
+        if not request.page or (request.page > paged.last and self.past_end == "404"):
+            return _NOT_FOUND
+        number = min(request.page, paged.last) if self.past_end == "repeat" else request.page
+        return self._render_page(paged, number, self._as_html, fault)
 
-    def _show(
-        self, listing: Listing, number: int, render: Callable[[Page], Response], fault: Fault | None
+    def _render_page(
+        self,
+        paged: PagedQuotes,
+        number: int,
+        render: Callable[[QuotePage], Response],
+        fault: Fault | None,
     ) -> Response:
-        page = listing.page(number)
-        sound = render(page)
+        page = paged.page(number)
+        intact = render(page)
         if fault is None:
-            return sound
-        response = spoiled_response(fault, listing, page, render)
-        if response != sound:
+            return intact
+        response = spoiled_response(fault, paged, page, render)
+        if response != intact:
             self.spoiled[fault] += 1
         return response
 
-    def _whole_list(self) -> Listing:
+    def _whole_list(self) -> PagedQuotes:
         quotes = self.quotes
-        return Listing(quotes, range(len(quotes)), self.page_size)
+        return PagedQuotes(quotes, range(len(quotes)), self.page_size)
 
-    def _filtered_list(self, params: Mapping[str, str], size: int) -> Listing:
+    def _filtered_list(self, params: Mapping[str, str], size: int) -> PagedQuotes:
         quotes, first, last = self.quotes, params.get("from", ""), params.get("to", "")
         if not (self.filters_by_date and (first or last)):
-            return Listing(quotes, range(len(quotes)), size)
+            return PagedQuotes(quotes, range(len(quotes)), size)
         last = last or "9999-12-31"
-        return Listing(quotes, [i for i, q in enumerate(quotes) if first <= q.date <= last], size)
+        return PagedQuotes(
+            quotes, [i for i, q in enumerate(quotes) if first <= q.date <= last], size
+        )
 
-    def _as_json(self, page: Page) -> Response:
+    def _as_json(self, page: QuotePage) -> Response:
         return as_json(page, declares_total=self.declares_total)
 
-    def _as_html(self, page: Page) -> Response:
+    def _as_html(self, page: QuotePage) -> Response:
         return as_html(
             page,
             columns=self.columns,
@@ -178,12 +184,12 @@ class PracticeMarket:
 
 
 def _page_number(request: Request) -> int | None:
-    if request.path == API:
-        return _counting_number(request.params.get("page") or "1")
-    if match := LIST.fullmatch(request.path):
-        return _counting_number(match[1])
+    if request.path == _API_PATH:
+        return _positive_int(request.params.get("page") or "1")
+    if match := _HTML_PATH.fullmatch(request.path):
+        return _positive_int(match[1])
     return 1 if request.path == "/" else None
 
 
-def _counting_number(text: str) -> int | None:
+def _positive_int(text: str) -> int | None:
     return (int(text) or None) if text.isdecimal() else None

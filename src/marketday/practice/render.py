@@ -1,4 +1,4 @@
-"""The price list cut into pages, and a page as HTML or JSON."""
+"""Splits the quotes into pages, and renders a page as HTML or JSON."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ COLUMNS: Final[Mapping[str, str]] = {
 
 
 @dataclass(frozen=True)
-class Page:
+class QuotePage:
     number: int
     last: int
     total: int
@@ -32,8 +32,8 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Listing:
-    """The quotes at `positions`, `size` to a page."""
+class PagedQuotes:
+    """The quotes at `positions`, in pages of `size` rows."""
 
     quotes: Sequence[Quote]
     positions: Sequence[int]
@@ -43,13 +43,13 @@ class Listing:
     def last(self) -> int:
         return max(1, -(-len(self.positions) // self.size))
 
-    def page(self, number: int) -> Page:
+    def page(self, number: int) -> QuotePage:
         shown = self.positions[(number - 1) * self.size : number * self.size]
         rows = [(len(self.quotes) - position, self.quotes[position]) for position in shown]
-        return Page(number, self.last, len(self.positions), rows)
+        return QuotePage(number, self.last, len(self.positions), rows)
 
 
-def as_json(page: Page, *, declares_total: bool) -> Response:
+def as_json(page: QuotePage, *, declares_total: bool) -> Response:
     rows = [{"id": row_id, **quote._asdict()} for row_id, quote in page.rows]
     total = {"total": page.total} if declares_total else {}
     text = json.dumps({**total, "page": page.number, "rows": rows}, ensure_ascii=False)
@@ -57,10 +57,15 @@ def as_json(page: Page, *, declares_total: bool) -> Response:
 
 
 def as_html(
-    page: Page, *, columns: Mapping[str, str], table_id: str, declares_total: bool, encoding: str
+    page: QuotePage,
+    *,
+    columns: Mapping[str, str],
+    table_id: str,
+    declares_total: bool,
+    encoding: str,
 ) -> Response:
     header = "".join(f"<th>{escape(word)}</th>" for word in columns.values())
-    rows = "\n".join(_row(quote, columns) for _, quote in page.rows)
+    rows = "\n".join(_html_row(quote, columns) for _, quote in page.rows)
     total = f'<span id="total">共 {page.total:,} 条记录</span>' if declares_total else ""
     text = f"""<!DOCTYPE html>
 <html lang="zh-CN">
@@ -78,7 +83,7 @@ def as_html(
 {rows}
 </tbody>
 </table>
-<div class="pager">{_pager(page)}</div>
+<div class="pager">{_html_pager(page)}</div>
 </main>
 <footer>本站的市场和价格均为虚构。</footer>
 </body>
@@ -87,21 +92,21 @@ def as_html(
     return Response(text.encode(encoding, "xmlcharrefreplace"), content_type="text/html")
 
 
-def _row(quote: Quote, columns: Mapping[str, str]) -> str:
+def _html_row(quote: Quote, columns: Mapping[str, str]) -> str:
     cells = "</td><td>".join([escape(getattr(quote, name, ""), quote=False) for name in columns])
     return f"<tr><td>{cells}</td></tr>"
 
 
-def _pager(page: Page) -> str:
-    links = [_link("first", 1, "第一页")]
+def _html_pager(page: QuotePage) -> str:
+    links = [_html_link("first", 1, "第一页")]
     if page.number > 1:
-        links.append(_link("previous", page.number - 1, "上一页"))
+        links.append(_html_link("previous", page.number - 1, "上一页"))
     links.append(f'<span class="current">{page.number}</span>')
     if page.number < page.last:
-        links.append(_link("next", page.number + 1, "下一页"))
-    links.append(_link("last", page.last, "尾页"))
+        links.append(_html_link("next", page.number + 1, "下一页"))
+    links.append(_html_link("last", page.last, "尾页"))
     return " ".join(links)
 
 
-def _link(role: str, number: int, text: str) -> str:
+def _html_link(role: str, number: int, text: str) -> str:
     return f'<a class="{role}" href="/prices/{number}.html">{text}</a>'

@@ -1,4 +1,4 @@
-"""An HTTP server on loopback that can also break the protocol, as real ones do."""
+"""An HTTP server on loopback that can also violate the protocol, as real servers do."""
 
 import json
 import socket
@@ -18,7 +18,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 @dataclass(frozen=True)
 class Request:
-    """`params` joins the query with a form or JSON body; `page` is set on the price lists."""
+    """A received request. `params` merges the query and the body. Price lists set `page`."""
 
     method: str
     path: str
@@ -31,7 +31,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Response:
-    """A `delivery` of "unframed" sends no length, and "reset" and "stall" send nothing at all."""
+    """A response to send. "unframed" omits Content-Length; "reset" and "stall" send nothing."""
 
     body: bytes = b""
     status: int = 200
@@ -44,20 +44,20 @@ Handler = Callable[[Request], Response]
 
 
 class Server(ThreadingTCPServer):
-    """Serves `answer` from a thread, on a free port, until it is stopped."""
+    """Serves `handler` from a thread, on a free port, until it is stopped."""
 
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, answer: Handler) -> None:
+    def __init__(self, handler: Handler) -> None:
         super().__init__(("127.0.0.1", 0), _Connection)
-        self.answer = answer
+        self.handler = handler
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self._clients: set[socket.socket] = set()
         threading.Thread(target=self.serve_forever, args=(None,), daemon=True).start()
 
     def stop(self) -> None:
-        # The loop notices that it is to stop only when a connection wakes it.
+        # The loop sees the shutdown request only when a new connection wakes it.
         (stopping := threading.Thread(target=self.shutdown)).start()
         while stopping.is_alive():
             with suppress(OSError):
@@ -89,8 +89,8 @@ class _Connection(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         url = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        params = _form(url.query) | _posted(body, self.headers.get_content_type())
-        response = self.server.answer(Request(self.command, url.path, params, self.headers, body))
+        params = _parse_form(url.query) | _parse_body(body, self.headers.get_content_type())
+        response = self.server.handler(Request(self.command, url.path, params, self.headers, body))
         match response.delivery:
             case "reset":
                 self._reset()
@@ -103,7 +103,7 @@ class _Connection(BaseHTTPRequestHandler):
         self.do_GET()
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The market keeps its own log."""
+        """Print nothing. `PracticeMarket.requests` is the log."""
 
     def _send(self, response: Response) -> None:
         headers = {"Content-Type": response.content_type}
@@ -119,7 +119,7 @@ class _Connection(BaseHTTPRequestHandler):
 
     def _reset(self) -> None:
         # Closing with a linger time of zero sends RST. It must come before the server's own
-        # orderly shutdown, and takes effect only once the reader has let go of the socket.
+        # orderly shutdown, and takes effect only once the reader has released the socket.
         linger = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
         self.rfile.close()
@@ -127,17 +127,17 @@ class _Connection(BaseHTTPRequestHandler):
         self.close_connection = True
 
     def _stall(self) -> None:
-        self.rfile.read()  # returns when either side hangs up
+        self.rfile.read()  # returns when either side closes the connection
         self.close_connection = True
 
 
-def _form(text: str) -> dict[str, str]:
+def _parse_form(text: str) -> dict[str, str]:
     return dict(parse_qsl(text, keep_blank_values=True))
 
 
-def _posted(body: bytes, content_type: str) -> dict[str, str]:
+def _parse_body(body: bytes, content_type: str) -> dict[str, str]:
     if content_type != "application/json":
-        return _form(body.decode(errors="replace"))
+        return _parse_form(body.decode(errors="replace"))
     with suppress(ValueError):
         if isinstance(fields := json.loads(body), dict):
             return {name: "" if value is None else str(value) for name, value in fields.items()}
