@@ -49,7 +49,7 @@ def test_manual_says_what_a_source_was_checked_against_and_which_key_it_needs(na
     assert all(word in line for word in [BUILT_IN[name].checked, *BUILT_IN[name].variables])
 
 
-def recorded(site, address, path):
+def serve_file(site, address, path):
     site.route(
         address, lambda _: Response(path.read_bytes(), content_type="application/octet-stream")
     )
@@ -63,7 +63,7 @@ def prices(rows, product):
 @pytest.mark.parametrize("language", ["en", "np"])
 def test_kalimati_reads_a_recorded_response(shared, site, crawl, language):
     path = shared / f"data/world/replies/kalimati-{language}-2026-08-22.json"
-    recorded(site, "/api/daily-prices/en", path)
+    serve_file(site, "/api/daily-prices/en", path)
     rows = crawl("kalimati")
     listed = json.loads(path.read_bytes())["prices"]
     assert (len(rows), str(rows["date"].unique().item())) == (len(listed), "2026-08-22")
@@ -71,7 +71,7 @@ def test_kalimati_reads_a_recorded_response(shared, site, crawl, language):
 
 
 def test_hongkong_reads_the_recorded_file_in_big5(shared, site, crawl):
-    recorded(site, samples.AFCD, shared / "data/china/hongkong/afcd-2016-05-26.csv")
+    serve_file(site, samples.AFCD, shared / "data/china/hongkong/afcd-2016-05-26.csv")
     rows = crawl("hongkong")
     assert (len(rows), str(rows["date"].unique().item())) == (33, "2016-05-26")
     assert Decimal("44.3129") in rows.filter(product="活雞")["price_per_kg"].to_list()
@@ -86,13 +86,13 @@ def test_taiwan_reads_recorded_rows_over_three_pages(shared, site, crawl):
 
 
 def test_wfp_reads_the_recorded_file_without_its_row_of_tags(shared, site, crawl):
-    recorded(site, samples.HDX, shared / "data/world/histories/wfp-kenya-2006-2023.csv")
+    serve_file(site, samples.HDX, shared / "data/world/histories/wfp-kenya-2006-2023.csv")
     rows = crawl("wfp")
     assert (len(rows), set(rows["spec"])) == (15_995, {"Wholesale", "Retail"})
     assert [None, 16.13, None] in prices(rows, "Maize")
 
 
 def test_xinfadi_reads_a_recorded_response(shared, site, crawl):
-    recorded(site, "/getPriceData.html", shared / "data/china/xinfadi-api/reply-2026-10-06.json")
+    serve_file(site, "/getPriceData.html", shared / "data/china/xinfadi-api/reply-2026-10-06.json")
     rows = crawl("xinfadi", "2026-10-06", "2026-10-06")
     assert (len(rows), rows["avg"].null_count()) == (474, 0)

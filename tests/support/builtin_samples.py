@@ -1,6 +1,6 @@
-"""A small, made-up site for each built-in source, and the table that a crawl of it must give.
+"""A small fake site for each built-in source, and the rows that a crawl of it must give.
 
-Each function serves its site on a practice market, and returns the expected rows.
+A function named after a source serves its site on a practice market, and returns the expected rows.
 """
 
 import base64
@@ -20,7 +20,7 @@ def row(day, market, product, low, avg, high, **more):
 
 
 def quotes(count):
-    """Newest first, and no two alike."""
+    """Newest first, and all different."""
     return [(DAYS[n * 2 // count], f"菜{n}", n + 1, n + 2, n + 4) for n in range(count)]
 
 
@@ -37,7 +37,7 @@ def table(attributes, rows):
     return f"<table {attributes}>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
-def within(first, last, format):
+def days_between(first, last, format):
     first, last = (datetime.strptime(text, format).date() for text in (first, last))  # noqa: DTZ007
     return [day for day in DAYS if first <= day <= last]
 
@@ -192,7 +192,7 @@ def kalimati(site):
     return [row(DAYS[0], "Kalimati", "Okra", 80, 86, 90, currency="NPR", price_per_kg=86)]
 
 
-def _mandi(site, resource, spell, days):
+def _serve_mandi(site, resource, key_case, days):
     def answer(request):
         sorts = [name for name in request.params if name.startswith("sort[")]
         if request.params["api-key"] != KEY or len(sorts) < 8:
@@ -202,7 +202,7 @@ def _mandi(site, resource, spell, days):
         prices = {"min_price": 900, "max_price": "1300", "modal_price": 1000}
         dates = [f"{day:%d/%m/%Y}" for day in days]
         found = [
-            {spell(k): v for k, v in {**place, **kind, **prices, "arrival_date": day}.items()}
+            {key_case(k): v for k, v in {**place, **kind, **prices, "arrival_date": day}.items()}
             for day in dates
             if request.params.get("filters[Arrival_Date]", day) == day
         ]
@@ -213,11 +213,11 @@ def _mandi(site, resource, spell, days):
 
 
 def datagovin(site):
-    return _mandi(site, "9ef84268-d588-465a-a308-a864a43d0070", str, DAYS[:1])
+    return _serve_mandi(site, "9ef84268-d588-465a-a308-a864a43d0070", str, DAYS[:1])
 
 
 def datagovin_history(site):
-    return _mandi(site, "35985678-0d79-46b4-9ed6-6f13308a1d24", str.title, DAYS)
+    return _serve_mandi(site, "35985678-0d79-46b4-9ed6-6f13308a1d24", str.title, DAYS)
 
 
 def usda(site):
@@ -227,14 +227,14 @@ def usda(site):
             != f"Basic {base64.b64encode(f'{KEY}:'.encode()).decode()}"
         ):
             return Response(status=403)
-        days = within(
+        days = days_between(
             *request.params["q"].removeprefix("report_begin_date=").split(":"), "%m/%d/%Y"
         )
         goods = {"commodity": request.path.split("/")[4], "variety": "HASS", "item_size": "N/A"}
         terms = {"package": "10 kg cartons", "low_price": "30.00", "high_price": "32.00"}
         same = {"market_location_name": "New York", "origin": "N/A", **goods, **terms}
         found = [{"report_date": f"{day:%m/%d/%Y}", **same} for day in days]
-        # Like the site, it cuts a long response short. Here two rows are too many.
+        # Like the site, it truncates a long response. Here the limit is one row.
         return as_json({"stats": {"totalRows": len(found)}, "results": found[:1]})
 
     reports = ["2314", "2315", "2316"]
@@ -256,14 +256,14 @@ def sniim(site):
     cells = ["Papa", "Primera", "Arpilla de 20 kg.", "Sonora", "10.00", "14.00", "11.00", ""]
 
     def answer(request):
-        asked = request.params
-        days = within(asked["fechaInicio"], asked["fechaFinal"], "%d/%m/%Y")
-        if asked["DestinoId"] == "3" or not days:
+        params = request.params
+        days = days_between(params["fechaInicio"], params["fechaFinal"], "%d/%m/%Y")
+        if params["DestinoId"] == "3" or not days:
             return page("NO HAY REGISTROS")
         rows = [header, ["Hortalizas"], cells]
-        if asked["fechaInicio"] != asked["fechaFinal"]:
+        if params["fechaInicio"] != params["fechaFinal"]:
             rows = [["Fecha", *header], rows[1], *([f"{day:%d/%m/%Y}", *cells] for day in days)]
-        pages = len(days) if asked["DestinoId"] == "2" else 1
+        pages = len(days) if params["DestinoId"] == "2" else 1
         listed = table("id=tblResultados", rows[:3] if pages > 1 else rows)
         return page(f"<span id=lblPaginacion>Página  1 de  {pages}</span>{table('', [[listed]])}")
 

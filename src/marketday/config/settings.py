@@ -1,4 +1,4 @@
-"""Settings: a flag, then a `MARKETDAY_*` variable, then `marketday.toml`, then the default."""
+"""Settings. In order of priority: an option, a `MARKETDAY_*` variable, `marketday.toml`."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from marketday.config import toml
 from marketday.config.durations import Duration
 from marketday.config.toml import Section
 from marketday.errors import UsageError, suggestion
+from marketday.option_names import option
 
 FILE = "marketday.toml"
 _PREFIX = "MARKETDAY_"
@@ -21,14 +22,15 @@ _PREFIX = "MARKETDAY_"
 STARTER = """\
 # Settings for marketday. A flag, or a variable such as MARKETDAY_STORE, overrides each of them.
 
-# Where pages and prices are kept.
+# The folder or URL where pages and prices are stored.
 store = "marketday-data"
 
-# What `marketday crawl` takes when it is given no source: built-in names (`marketday sources`
-# lists them), or .toml files of your own.
+# The sources that `marketday crawl` uses if you name none: built-in names (`marketday sources`
+# lists them), or your own .toml files.
 sources = ["xinfadi"]
 
-# Bulletins: their language ("en" or "zh"), and a currency to quote too, which needs "ecb" above.
+# The language of bulletins ("en" or "zh"), and a second currency to show their prices in.
+# The currency needs "ecb" in `sources`.
 # language = "en"
 # currency = "USD"
 
@@ -40,17 +42,17 @@ sources = ["xinfadi"]
 # documents = "articles"
 # search = "http://127.0.0.1:9200/marketday"
 
-# Where two sources carry one market's day, analysis takes the first of these.
+# If two sources have the same market day, analysis uses the one that is listed first here.
 # precedence = ["xinfadi", "xinfadi-html", "vipveg"]
 
-# rate = 2          # requests a second to each host; 0 is no limit
-# concurrency = 8   # requests in flight for each source
-# retries = 4       # how often one page is asked for again
-# timeout = 30      # seconds of silence after which a request is given up
-# deadline = "1h"   # how long `update` gives each source; the next run goes on from there
-# recheck = "90d"   # all history is read again over this time, to find silent edits
+# rate = 2          # requests per second to each host; 0 means no limit
+# concurrency = 8   # parallel requests for each source
+# retries = 4       # how many times a failed request is retried
+# timeout = 30      # seconds without data after which a request fails
+# deadline = "1h"   # time limit for each source in `update`; the next run continues from there
+# recheck = "90d"   # all history is read again over this period, to find unannounced edits
 
-# Other names of a market, and the name to use.
+# Aliases of markets: "other name" = "name to use".
 # [markets]
 # "北京新发地农产品批发市场" = "北京新发地"
 
@@ -61,8 +63,8 @@ sources = ["xinfadi"]
 """
 
 
-def _in_bytes(size: object) -> object:
-    """Sizes are binary, as Hadoop's are: 128MB and 128m are both 128 × 2²⁰."""
+def _parse_size(size: object) -> object:
+    """Units are binary, as in Hadoop: 128MB and 128m are both 128 × 2²⁰."""
     if not isinstance(size, str):
         return size
     if not (match := re.fullmatch(r"(\d+) ?([kmg]?)(?:i?b)?", size.strip().lower())):
@@ -73,7 +75,7 @@ def _in_bytes(size: object) -> object:
 class Hdfs(Section):
     replication: Annotated[int, Field(ge=1, le=512)] | None = None
     block_size: (
-        Annotated[int, BeforeValidator(_in_bytes), Field(ge=2**20, multiple_of=512)] | None
+        Annotated[int, BeforeValidator(_parse_size), Field(ge=2**20, multiple_of=512)] | None
     ) = None
 
 
@@ -100,13 +102,14 @@ class Settings(Section):
     hdfs: Hdfs = Field(default_factory=Hdfs)
 
     def overridden(self, flags: Mapping[str, object]) -> "Settings":
+        """A validated copy with these options applied. An option that is None is skipped."""
         settings = self
         for name, value in flags.items():
             if value is not None:
-                settings = settings._with(name, value, f"--{name}")
+                settings = settings._with_value(name, value, option(name))
         return settings
 
-    def _with(self, name: str, value: object, origin: str) -> "Settings":
+    def _with_value(self, name: str, value: object, origin: str) -> "Settings":
         data = self.model_dump()
         section, _, key = name.rpartition(".")
         (data[section] if section else data)[key] = value
@@ -114,6 +117,7 @@ class Settings(Section):
 
 
 def load(folder: Path) -> Settings:
+    """Read `marketday.toml` in `folder`, if it exists, then apply the environment variables."""
     path = folder / FILE
     settings = toml.validate(Settings, toml.read(path) if path.exists() else {}, path)
     names = [
@@ -125,8 +129,8 @@ def load(folder: Path) -> Settings:
         if (name := known.get(variable)) and text:
             is_list = isinstance(getattr(settings, name, None), tuple)
             value = [item.strip() for item in text.split(",")] if is_list else text
-            settings = settings._with(name, value, variable)
-        # Users keep their sources' keys under this prefix too, so only a near miss is a mistake.
+            settings = settings._with_value(name, value, variable)
+        # API keys may use this prefix too, so report only a name that looks like a typing error.
         elif (
             not name
             and variable.startswith(_PREFIX)

@@ -1,40 +1,40 @@
-"""Text with `{placeholders}` and `${VARIABLES}`, as a definition's requests are written."""
+"""Templates with `{placeholders}` and `${VARIABLES}`, as used in a definition's requests."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 
 Value = str | int | date | None
-"""None is a bound left open, such as `{from}` on a first crawl."""
+"""None means no value, such as `{from}` on a first crawl, which has no start date."""
 
-_HOLE = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<name>[A-Za-z_]\w*)(?::(?P<format>%[^}]*))?\}")
+_FIELD = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<name>[A-Za-z_]\w*)(?::(?P<format>%[^}]*))?\}")
 _ROC_EPOCH = 1911
 
 
 def placeholders(template: object) -> set[str]:
-    return {hole["name"] for hole in _holes(template) if hole["name"]}
+    return {match["name"] for match in _find_fields(template) if match["name"]}
 
 
 def variables(template: object) -> set[str]:
-    return {hole["variable"] for hole in _holes(template) if hole["variable"]}
+    return {match["variable"] for match in _find_fields(template) if match["variable"]}
 
 
 def fill(template: str, values: Mapping[str, Value], quote: Callable[[str], str] = str) -> str:
-    """Fill every hole in one pass, so that a site's text is never itself read as a template."""
+    """Fill the template in one pass, so that text from a site is never read as a template."""
 
-    def text(hole: re.Match[str]) -> str:
-        if hole["variable"]:
-            return secret_placeholder(hole["variable"])
-        value = values.get(hole["name"])
+    def text(match: re.Match[str]) -> str:
+        if match["variable"]:
+            return secret_placeholder(match["variable"])
+        value = values.get(match["name"])
         if isinstance(value, date):
-            return quote(_format_date(value, hole["format"] or "%Y-%m-%d"))
+            return quote(_format_date(value, match["format"] or "%Y-%m-%d"))
         return quote("" if value is None else str(value))
 
-    return _HOLE.sub(text, template) if "{" in template else template
+    return _FIELD.sub(text, template) if "{" in template else template
 
 
 def secret_placeholder(variable: str) -> str:
-    """What takes a key's place until the request is sent. It needs no escaping anywhere."""
+    """The text used in place of a key until the request is sent. It never needs escaping."""
     return f"SECRET.{variable}.HIDDEN"
 
 
@@ -45,11 +45,11 @@ def _format_date(day: date, format: str) -> str:
     return re.sub("%.", lambda directive: day.strftime(directive[0]), format)
 
 
-def _holes(template: object) -> Iterator[re.Match[str]]:
+def _find_fields(template: object) -> Iterator[re.Match[str]]:
     if isinstance(template, str):
-        yield from _HOLE.finditer(template)
+        yield from _FIELD.finditer(template)
     elif isinstance(template, Mapping):
-        yield from _holes(list(template.values()))
+        yield from _find_fields(list(template.values()))
     elif isinstance(template, list | tuple):
         for item in template:
-            yield from _holes(item)
+            yield from _find_fields(item)

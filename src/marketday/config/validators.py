@@ -1,4 +1,4 @@
-"""The kinds of value that a definition holds, each checked when the file is read."""
+"""The types of a definition's values. Each is validated when the file is read."""
 
 import codecs
 import re
@@ -13,16 +13,18 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 def check_name(name: str) -> str:
     # Names become folders and URIs, on file systems that may ignore case.
     if not re.fullmatch(r"[^\W_][\w-]{0,63}", name) or name != name.lower():
-        raise ValueError(f'"{name}" is not a name: use lower-case letters, digits, "-" and "_"')
+        raise ValueError(
+            f'"{name}" is not a valid name: use lower-case letters, digits, "-" and "_"'
+        )
     return name
 
 
 def check_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("write a whole address, starting with http:// or https://")
+        raise ValueError("write a full URL, starting with http:// or https://")
     if parts.username:
-        raise ValueError("leave the login out of the address, and give user and password")
+        raise ValueError("leave the login out of the URL, and set user and password instead")
     return url
 
 
@@ -30,7 +32,7 @@ def check_selector(selector: str) -> str:
     try:
         LexborHTMLParser("").css(selector)
     except SelectolaxError:
-        raise ValueError(f'"{selector}" is not a CSS selector') from None
+        raise ValueError(f'"{selector}" is not a valid CSS selector') from None
     return selector
 
 
@@ -38,7 +40,7 @@ def _check_pattern(pattern: str) -> str:
     try:
         re.compile(pattern)
     except re.error as error:
-        raise ValueError(f"not a regular expression: {error}") from None
+        raise ValueError(f"invalid regular expression: {error}") from None
     return pattern
 
 
@@ -46,7 +48,9 @@ def _check_time_zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f'"{name}" is not a time zone such as "Asia/Shanghai"') from None
+        raise ValueError(
+            f'"{name}" is not a known time zone; use a name such as "Asia/Shanghai"'
+        ) from None
     return name
 
 
@@ -54,7 +58,9 @@ def check_encoding(name: str) -> str:
     try:
         codecs.lookup(name)
     except LookupError:
-        raise ValueError(f'"{name}" is not an encoding such as "utf-8" or "gb18030"') from None
+        raise ValueError(
+            f'"{name}" is not a known encoding; use a name such as "utf-8" or "gb18030"'
+        ) from None
     return name
 
 
@@ -65,4 +71,4 @@ Pattern = Annotated[str, AfterValidator(_check_pattern)]
 TimeZone = Annotated[str, AfterValidator(_check_time_zone)]
 Encoding = Annotated[str, AfterValidator(check_encoding)]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
-"""A parameter's value, which TOML lets people write as a bare number."""
+"""A parameter's value. An integer may be written without quotes."""

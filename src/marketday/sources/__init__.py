@@ -1,4 +1,4 @@
-"""The definition of a source, and the built-in ones. Adding a site adds no Python."""
+"""Source definitions, and the built-in sources. A new site needs a TOML file and no Python."""
 
 from marketday.sources.definition import (
     Dates,

@@ -30,9 +30,10 @@ class Calendar(Section):
     weekdays: Annotated[tuple[Weekday, ...], Field(min_length=1)] = _WEEKDAYS
     holidays: tuple[Annotated[str, AfterValidator(_check_holiday)], ...] = ()
     grace: Duration = timedelta(hours=26)
-    """How long after its closing time an open day may still be lacking. A daily run is in time."""
+    """How long an open day may be missing after its closing time. The default suits a daily run."""
 
     def is_open(self, day: date) -> bool:
+        # The three ways to write a holiday: "2001-12-31", "12-31" and "easter-2".
         names = (str(day), str(day)[5:], f"easter{(day - easter(day.year)).days:+}")
         return _WEEKDAYS[day.weekday()] in self.weekdays and set(names).isdisjoint(self.holidays)
 
@@ -44,12 +45,14 @@ class Calendar(Section):
             yield day
 
     def last_open(self, day: date) -> date:
+        """The latest open day on or before `day`."""
         earlier = (day - n * _DAY for n in range(_MAX_CLOSED_DAYS))
         return next(filter(self.is_open, earlier), day)
 
     def next_open(self, day: date) -> date:
+        """The first open day after `day`."""
         return max(self.closed_after(day), default=day) + _DAY
 
 
 UNSTATED = Calendar.model_construct(grace=timedelta(days=7))
-"""Long enough for a weekend with holidays on both sides."""
+"""For a source without `[calendar]`. The grace covers a weekend with holidays on both sides."""

@@ -10,21 +10,21 @@ from marketday.config import toml
 from marketday.errors import UsageError, suggestion
 from marketday.sources.definition import Source
 
-_BUILT_IN = Path(__file__).with_name("builtin")
+_BUILT_IN_FOLDER = Path(__file__).with_name("builtin")
 
 
 def load(path: Path) -> Source:
-    """Read a definition. Its name is its file's, unless it gives one."""
+    """Read a definition. The default name is the file's name."""
     return toml.validate(Source, {"name": path.stem.lower()} | toml.read(path), path)
 
 
 def built_in() -> list[Source]:
-    return [load(path) for _, path in sorted(_shipped().items())]
+    return [load(path) for _, path in sorted(_built_in_paths().items())]
 
 
 @dataclass(frozen=True, slots=True)
 class InvalidSource:
-    """A configured source that cannot be crawled until its user mends something."""
+    """A configured source that cannot be crawled until the user fixes `error`."""
 
     name: str
     error: UsageError
@@ -32,51 +32,57 @@ class InvalidSource:
 
 @dataclass(frozen=True, slots=True)
 class Catalog:
-    """The built-in sources, and over them the files that the settings in `folder` list."""
+    """The built-in sources, and the files that the settings list. A file overrides a built-in."""
 
     folder: Path = Path()
     listed: Sequence[str] = ()
 
-    def own(self) -> dict[str, Source | InvalidSource]:
-        sources = (_attempt(self.folder / entry) for entry in self.listed if is_file(entry))
+    def _from_files(self) -> dict[str, Source | InvalidSource]:
+        sources = (_try_load(self.folder / entry) for entry in self.listed if is_file(entry))
         return {source.name: source for source in sources}
 
     def all(self) -> list[Source]:
-        own = self.own()
+        own = self._from_files()
         others = (source for source in built_in() if source.name not in own)
-        return [*map(_sound, own.values()), *others]
+        return [*map(_require_valid, own.values()), *others]
 
     def entries(self) -> list[Source | InvalidSource]:
-        """The configured sources. A mistake in one does not keep the others from being read."""
+        """The configured sources. An invalid one is returned as such, and raises nothing."""
         found: list[Source | InvalidSource] = []
         for entry in self.listed:
             try:
-                found.append(_attempt(self.folder / entry) if is_file(entry) else self.find(entry))
+                found.append(_try_load(self.folder / entry) if is_file(entry) else self.find(entry))
             except UsageError as error:
-                found.append(_broken(entry, error))
+                found.append(_invalid_source(entry, error))
         return found
 
     def configured(self) -> list[Source]:
-        return list(map(_sound, self.entries()))
+        """The configured sources. Raises UsageError if one is invalid."""
+        return list(map(_require_valid, self.entries()))
 
     def known(self, names: Iterable[str]) -> dict[str, Source]:
-        """The sound definitions that there are of these names."""
-        own, shipped = self.own(), _shipped()
-        found = (own.get(name) or (name in shipped and load(shipped[name])) for name in names)
+        """The definitions with these names. Unknown names and invalid files are skipped."""
+        own, paths = self._from_files(), _built_in_paths()
+        found = (own.get(name) or (name in paths and load(paths[name])) for name in names)
         return {source.name: source for source in found if isinstance(source, Source)}
 
     def get(self, source: str) -> Source | None:
+        """The source with this name or in this file. None for an unknown name."""
         if is_file(source):
             return load(Path(source))
-        own, shipped = self.own().get(source), _shipped().get(source)
-        return _sound(own) if own else load(shipped) if shipped else None
+        if own := self._from_files().get(source):
+            return _require_valid(own)
+        path = _built_in_paths().get(source)
+        return load(path) if path else None
 
     def find(self, source: str) -> Source:
+        """Like `get`, but an unknown name raises UsageError."""
         if found := self.get(source):
             return found
+        names = [*self._from_files(), *_built_in_paths()]
         raise UsageError(
-            f'There is no source "{source}". {suggestion(source, [*self.own(), *_shipped()])} '
-            "`marketday sources` lists them; a definition of your own is named by its .toml file."
+            f'There is no source "{source}". {suggestion(source, names)} '
+            "`marketday sources` lists all sources. For your own source, give its .toml file."
         )
 
 
@@ -89,25 +95,25 @@ def is_file(source: str) -> bool:
     return source.lower().endswith(".toml")
 
 
-def _attempt(path: Path) -> Source | InvalidSource:
+def _try_load(path: Path) -> Source | InvalidSource:
     try:
         return load(path)
     except UsageError as error:
         with suppress(UsageError, KeyError):
-            return _broken(str(toml.read(path)["name"]), error)
-        return _broken(path.stem, error)
+            return _invalid_source(str(toml.read(path)["name"]), error)
+        return _invalid_source(path.stem, error)
 
 
-def _broken(name: str, error: UsageError) -> InvalidSource:
-    """Its name goes into the store's paths, and may be the very thing that is wrong."""
+def _invalid_source(name: str, error: UsageError) -> InvalidSource:
+    """The name is used in the store's paths and may itself be invalid, so it is sanitised."""
     return InvalidSource(re.sub(r"[^\w-]+", "-", name.lower())[:64] or "-", error)
 
 
-def _sound(source: Source | InvalidSource) -> Source:
+def _require_valid(source: Source | InvalidSource) -> Source:
     if isinstance(source, InvalidSource):
         raise source.error
     return source
 
 
-def _shipped() -> dict[str, Path]:
-    return {path.stem: path for path in _BUILT_IN.glob("*.toml")}
+def _built_in_paths() -> dict[str, Path]:
+    return {path.stem: path for path in _BUILT_IN_FOLDER.glob("*.toml")}

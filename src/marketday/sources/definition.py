@@ -1,4 +1,4 @@
-"""A source's definition: which pages to ask for. `docs/sources.md` is its manual."""
+"""A source's definition: which pages to request. `docs/sources.md` describes every key."""
 
 import re
 from dataclasses import dataclass
@@ -25,18 +25,21 @@ from marketday.config.validators import (
 )
 from marketday.errors import UsageError
 from marketday.extract.layout import Layout, Pick
+from marketday.option_names import option
 from marketday.paginators import PAGINATORS
 from marketday.paginators.paging import Paging
 from marketday.sources.calendar import Calendar
 
-_OWN_PLACEHOLDERS = {
+MAX_FOLLOW_DEPTH = 20
+
+_RESERVED_PLACEHOLDERS = {
     *("size", "date", "from", "to", "list", "place"),
     *(paginator.placeholder for paginator in PAGINATORS.values() if paginator.placeholder),
 }
 
 
 class RequestTemplate(Section):
-    """How a page is asked for. With `form` or `json` it is a POST."""
+    """The request for a page, with placeholders. With `form` or `json` it is a POST."""
 
     url: Address
     query: dict[str, Text] = Field(default_factory=dict)
@@ -47,10 +50,10 @@ class RequestTemplate(Section):
     password: str = ""
     encoding: Encoding = "utf-8"
     empty: tuple[int, ...] = ()
-    """Statuses that mean "no rows", such as 404 on a day that the market was closed."""
+    """HTTP statuses that mean "no rows", such as 404 on a day when the market was closed."""
 
     @model_validator(mode="after")
-    def _one_body(self) -> Self:
+    def _check_one_body(self) -> Self:
         if self.form is not None and self.json_body is not None:
             raise ValueError("give form or json, not both")
         return self
@@ -61,36 +64,36 @@ class RequestTemplate(Section):
 
 
 class Step(RequestTemplate):
-    """A page that is read first, for values that the next requests need."""
+    """A page that is read first, to get values that later requests need."""
 
     take: dict[str, Pick] = Field(default_factory=dict)
-    """One value each, such as a form's token."""
+    """Picks for single values, such as a form's token."""
     each: dict[str, Pick] = Field(default_factory=dict)
-    """Lists of values, side by side. What follows is done for each item."""
+    """Picks for parallel lists of values. Later requests are repeated for each item."""
 
 
 class Dates(Section):
-    """Which days a request that takes dates is made for."""
+    """The days to request, for a request that has date placeholders."""
 
     earliest: date
     each: Literal["day", "month"] = "day"
-    """What one `{date}` stands for."""
+    """The period that one `{date}` covers."""
     longest: PositiveInt | None = None
-    """The most days that `{from}` and `{to}` may span."""
+    """The maximum number of days from `{from}` to `{to}`."""
 
 
 class Follow(Section):
     """Links that lead from the request's page to the tables."""
 
     tables: Pattern
-    """The addresses of the pages that must hold the table."""
-    depth: Annotated[int, Field(ge=1, le=20)] = 1
+    """Matches the URLs of the pages that must have the table."""
+    depth: Annotated[int, Field(ge=1, le=MAX_FOLLOW_DEPTH)] = 1
     links: Selector = "a[href], area[href], frame[src], iframe[src]"
     pattern: Pattern | None = None
-    """The addresses of other pages to pass through. By default, any on the site."""
+    """Matches the URLs of other pages whose links are followed. By default, all on the site."""
     order: Literal["breadth-first", "depth-first"] = "breadth-first"
     drop: tuple[str, ...] = ()
-    """Parameters that do not change a page, such as a session's id."""
+    """Parameters that do not change a page, such as a session id."""
     most_pages: PositiveInt = 100_000
 
 
@@ -111,7 +114,7 @@ class Earlier(Layout):
 
 
 class Source(Layout):
-    """A site's list of prices."""
+    """The definition of one site's list of prices or exchange rates."""
 
     name: Name
     renamed_from: Name | None = None
@@ -134,15 +137,13 @@ class Source(Layout):
     earlier: tuple[Earlier, ...] = ()
 
     @model_validator(mode="after")
-    def _placeholders_have_values(self) -> Self:
+    def _check_placeholders(self) -> Self:
         known = {"today", *self.each}
         for number, step in enumerate(self.steps):
             _require_values(f"steps.{number}", step.placeholders, known)
             known |= {*step.take, *step.each}
-        if taken := known & _OWN_PLACEHOLDERS:
-            raise ValueError(
-                f'"{min(taken)}" is a name that marketday fills itself; choose another'
-            )
+        if taken := known & _RESERVED_PLACEHOLDERS:
+            raise ValueError(f'"{min(taken)}" is a reserved placeholder; choose another name')
         used = self.request.placeholders
         if needed := self.paging.paginator.placeholder:
             if needed not in used:
@@ -157,16 +158,16 @@ class Source(Layout):
         return self
 
     @model_validator(mode="after")
-    def _parts_fit_together(self) -> Self:
+    def _check_sections_agree(self) -> Self:
         used = self.request.placeholders
         if self.renamed_from == self.name:
-            raise ValueError("renamed_from is the source's own name; give it a new name too")
+            raise ValueError("renamed_from equals the source's name; change name to the new name")
         if len({layout.until for layout in self.earlier}) < len(self.earlier):
-            raise ValueError("two [[earlier]] layouts have the same until")
+            raise ValueError("two [[earlier]] layouts have the same until date")
         if "size" in used and not self.paging.size:
             raise ValueError("the request has {size}, so give paging.size")
         if len(used & {"from", "to"}) == 1 or {"date", "from"} <= used:
-            raise ValueError("the request takes either {date}, or both {from} and {to}")
+            raise ValueError("the request must use either {date}, or both {from} and {to}")
         if "date" in used and not self.dates:
             raise ValueError("the request has {date}, so give dates.earliest, the site's first day")
         if self.dates and not self.takes_dates:
@@ -182,7 +183,7 @@ class Source(Layout):
 
     @property
     def variables(self) -> set[str]:
-        return template.variables([call.model_dump() for call in (*self.steps, self.request)])
+        return template.variables([request.model_dump() for request in (*self.steps, self.request)])
 
     @property
     def takes_dates(self) -> bool:
@@ -195,27 +196,28 @@ class Source(Layout):
 
     @property
     def is_one_page(self) -> bool:
-        """Whether one response, to the same request every time, holds all that the site has."""
+        """Whether the request never changes, and its one response has all of the site's rows."""
         return not (self.paging.paginator.is_paged or self.takes_dates or self.has_many_lists)
 
     def today(self) -> date:
         return datetime.now(ZoneInfo(self.timezone)).date()
 
     def is_closed(self, day: date, at: datetime) -> bool:
-        """Whether a reading made `at` that time is the day's final one."""
+        """Whether rows of `day` that are read `at` that time are final."""
         return at >= self.closing(day)
 
     def closing(self, day: date) -> datetime:
         return datetime.combine(day, self.closes, ZoneInfo(self.timezone))
 
     def layouts_at(self, fetched: datetime) -> list[Layout]:
-        """The layout of a page fetched then. On the day of a redesign: the new one, or the old."""
+        """The layouts to try on a page fetched then. On a redesign's day: the new, then the old."""
         day = fetched.astimezone(ZoneInfo(self.timezone)).date()
         since = sorted((old for old in self.earlier if old.until >= day), key=lambda old: old.until)
         layouts: list[Layout] = [*since, self]
         return layouts[1::-1] if since and since[0].until == day else layouts[:1]
 
     def laid_out(self, layout: Layout) -> Self:
+        """This source with another layout."""
         return self.model_construct(
             **dict(self) | {n: getattr(layout, n) for n in Layout.model_fields}
         )
@@ -225,18 +227,18 @@ class Source(Layout):
         try:
             base = urlsplit(check_address(base_url))
         except ValueError as error:
-            raise UsageError(f"--base-url: {error}.") from None
+            raise UsageError(f"{option('base_url')}: {error}.") from None
         site = f"{base.scheme}://{base.netloc}"
 
-        def moved(call: RequestTemplate) -> RequestTemplate:
-            return call.model_copy(
-                update={"url": re.sub("^[^/]+//[^/?]+", lambda _: site, call.url)}
+        def with_base(request: RequestTemplate) -> RequestTemplate:
+            return request.model_copy(
+                update={"url": re.sub("^[^/]+//[^/?]+", lambda _: site, request.url)}
             )
 
-        steps = tuple(map(moved, self.steps))
-        return self.model_copy(update={"request": moved(self.request), "steps": steps})
+        steps = tuple(map(with_base, self.steps))
+        return self.model_copy(update={"request": with_base(self.request), "steps": steps})
 
 
 def _require_values(key: str, used: set[str], known: set[str]) -> None:
     if unknown := used - known:
-        raise ValueError(f"{key}: nothing gives {{{min(unknown)}}} a value")
+        raise ValueError(f"{key}: the placeholder {{{min(unknown)}}} is not defined")
