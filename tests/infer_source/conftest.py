@@ -7,6 +7,6 @@ def site(serve):
 
 
 @pytest.fixture(autouse=True)
-def little_patience(own_folder_and_settings, monkeypatch):
-    """Each probe past the end of a list waits between its retries."""
+def one_retry(own_folder_and_settings, monkeypatch):
+    """Keeps the tests fast: each request past the end of a list waits between its retries."""
     monkeypatch.setenv("MARKETDAY_RETRIES", "1")

@@ -1,6 +1,7 @@
-"""A site changes its pages."""
+"""`inspect SOURCE`, mostly after the site has changed its pages."""
 
 from datetime import date
+from itertools import pairwise
 
 import pytest
 
@@ -15,7 +16,7 @@ def redesign(site):
     site.columns = dict(reversed((COLUMNS | {"avg": "均价"}).items()))
 
 
-def test_proposed_edit_reads_old_and_new_pages_alike(harness, run):
+def test_proposed_edit_reads_both_old_and_new_pages(harness, run):
     site = ["--base-url", harness.market.url, "--rate", 0, "--store", harness.workspace.store]
     harness.crawl()
     assert "is as the definition says" in run("inspect", harness.path, *site).err
@@ -23,8 +24,8 @@ def test_proposed_edit_reads_old_and_new_pages_alike(harness, run):
     harness.market.quotes = generate(days=24, last=date(2025, 7, 4), products=9)
     assert not harness.crawl(retries=0).complete
 
-    said = run("inspect", harness.path, *site, "--write", harness.path, "--force").err
-    assert 'table.at: "table#prices" →' in said and 'columns.avg: "平均价" → "均价"' in said
+    stderr = run("inspect", harness.path, *site, "--write", harness.path, "--force").err
+    assert 'table.at: "table#prices" →' in stderr and 'columns.avg: "平均价" → "均价"' in stderr
     assert "127.0.0.1/prices" in harness.path.read_text(encoding="utf-8")  # not the stand-in's port
     assert harness.crawl().complete
     report = harness.workspace.reparse(harness.path)
@@ -56,8 +57,23 @@ def test_days_that_a_site_showed_only_while_unreadable_are_recovered(harness):
     assert harness.days() == by_day(week)
 
 
-def test_site_that_is_down_is_not_taken_for_a_redesign(harness, monkeypatch):
+def test_site_that_is_down_is_not_reported_as_a_redesign(harness, monkeypatch):
     harness.market.storm(1, faults=[Fault.UNAVAILABLE])
     monkeypatch.setenv("MARKETDAY_RETRIES", "0")
     with pytest.raises(MarketdayError, match="HTTP 503"):
         Workspace().inspect(harness.path, base_url=harness.market.url, rate=0)
+
+
+@pytest.mark.parametrize(
+    ("own_rate", "flags"), [(0.5, []), (1000, ["--rate", 0.5])], ids=["source", "flag"]
+)
+def test_inspect_keeps_to_the_sources_rate_unless_a_flag_overrides_it(
+    harness, run, monkeypatch, own_rate, flags
+):
+    """Without a rate limit, the retry would come less than a second after the first request."""
+    monkeypatch.setenv("MARKETDAY_RATE", "0")
+    harness.define(f"rate = {own_rate}\n{HTML}")
+    harness.market.spoil(1, Fault.EMPTY)
+    run("inspect", harness.path, "--base-url", harness.market.url, *flags)
+    times = [request.at for request in harness.market.requests]
+    assert min(later - earlier for earlier, later in pairwise(times)) > 1.5

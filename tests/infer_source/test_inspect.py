@@ -1,16 +1,18 @@
 import json
+import logging
 import os
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from marketday import UsageError, Workspace
 from marketday.practice import Response
 from tests.support.unknown_sites import (
     QUOTES,
     as_json,
     crawl,
-    learn,
+    infer,
     on_page,
     page,
     records,
@@ -36,10 +38,10 @@ def test_table_shows_the_first_rows_and_counts_all(run, site):
     assert (len(lines), lines[-1][:8]) == (23, "127 rows")
 
 
-def test_page_without_prices_is_named_with_what_to_try(run, site):
+def test_page_without_prices_is_reported_with_advice(run, site):
     site.route("/app", lambda _: page("<div id=app></div><script src=app.js></script>"))
-    told = run("inspect", f"{site.url}/app", "--rate", 0, "--write", "a.toml", status=1).err
-    assert all(words in told for words in (f"{site.url}/app", "--depth", "JavaScript"))
+    stderr = run("inspect", f"{site.url}/app", "--rate", 0, "--write", "a.toml", status=1).err
+    assert all(words in stderr for words in (f"{site.url}/app", "--depth", "JavaScript"))
     assert not Path("a.toml").exists()
 
 
@@ -63,7 +65,23 @@ def test_definition_is_replaced_only_by_force(run, market):
     assert tomllib.loads(Path("My Market.toml").read_text("utf-8"))["name"] == "my-market"
 
 
-def test_key_in_the_address_is_sent_but_neither_printed_nor_saved(run, site, monkeypatch):
+def test_python_errors_name_arguments_and_not_flags(site):
+    Path("mine.toml").write_text("mine")
+    with pytest.raises(UsageError, match="Give `write` another name, or add `force=True`"):
+        Workspace().inspect(site.url, write="mine.toml")
+    with pytest.raises(UsageError, match="`depth` must be a number of links from 0 to 20"):
+        Workspace().inspect(site.url, depth=21)
+
+
+def test_advice_from_layout_inference_names_the_flag(run, site):
+    """The layout of a fetched page is inferred in the network's thread."""
+    site.route("/a.csv", lambda _: Response(b"Date,Product,Price\n03/04/2024,Yam,2.5\n"))
+    assert "--date-format" in run("inspect", f"{site.url}/a.csv", "--rate", 0, status=2).err
+
+
+def test_key_in_the_url_is_sent_but_never_printed_logged_or_saved(run, site, monkeypatch, caplog):
+    caplog.set_level(logging.DEBUG, "marketday.infer_source")
+
     def answer(request):
         if request.params.get("api-key") != "s3cret-key":
             return Response(status=403)
@@ -74,7 +92,8 @@ def test_key_in_the_address_is_sent_but_neither_printed_nor_saved(run, site, mon
     site.route("/api", answer)
     ran = run("inspect", f"{site.url}/api?api-key=s3cret-key", "--rate", 0, "--write", "mine.toml")
     written = Path("mine.toml").read_text("utf-8")
-    assert "s3cret" not in ran.out + ran.err + written + str(os.environ)
+    assert "s3cret" not in ran.out + ran.err + written + str(os.environ) + caplog.text
+    assert "Paging by page works" in caplog.text
     assert "api-key=${SITE_API_KEY}" in written
     monkeypatch.setenv("SITE_API_KEY", "s3cret-key")
     assert crawl(site)[1] == truth()
@@ -82,22 +101,22 @@ def test_key_in_the_address_is_sent_but_neither_printed_nor_saved(run, site, mon
 
 def test_wrong_key_is_not_printed_with_the_failure(run, site):
     site.route("/api", lambda _: Response(status=403))
-    told = run("inspect", f"{site.url}/api?token=s3cret", "--rate", 0, status=1).err
-    assert "token=${SITE_TOKEN} answers HTTP 403" in told
+    stderr = run("inspect", f"{site.url}/api?token=s3cret", "--rate", 0, status=1).err
+    assert "token=${SITE_TOKEN} answers HTTP 403" in stderr
 
 
-def test_what_a_site_wrote_stays_text_in_the_definition(site):
+def test_text_from_a_site_stays_text_in_the_definition(site):
     odd = "a\"'\\ ${HOME} {page} \x7f\u2028\n[request]"
     listed = table(QUOTES).replace("<tr>", "<tr><td>x</td>").replace(">x<", f">{odd}<", 1)
     site.route("/list", lambda _: page(f"<title>{odd}</title>{listed}"))
-    _, source = learn(f"{site.url}/list?q={{page}}", unit="{from}")
+    _, source = infer(f"{site.url}/list?q={{page}}", unit="{from}")
     assert (source.variables, source.request.placeholders) == (set(), set())
     assert crawl(site)[1] == truth()
 
 
-def test_words_in_an_address_are_sent_in_the_sites_own_encoding(site):
+def test_text_in_a_url_is_sent_in_the_sites_encoding(site):
     site.route("/list", lambda _: page(table(QUOTES, "zh"), "gbk"))
-    _, source = learn(f"{site.url}/list?pname=白菜")
+    _, source = infer(f"{site.url}/list?pname=白菜")
     assert (source.request.url[-18:], source.request.encoding) == ("pname=%B0%D7%B2%CB", "gb18030")
 
 
@@ -105,9 +124,9 @@ def test_words_in_an_address_are_sent_in_the_sites_own_encoding(site):
     ("language", "currency", "zone"),
     [("pt-BR", None, "America/Sao_Paulo"), ("en", "KES", "Africa/Nairobi")],
 )
-def test_time_zone_is_guessed_and_said_to_be(site, language, currency, zone):
+def test_time_zone_is_guessed_with_a_comment(site, language, currency, zone):
     body = f"<html lang={language}><body>{table(QUOTES)}</body></html>"
     site.route("/list", lambda _: Response(body.encode()))
-    found, source = learn(f"{site.url}/list", currency=currency)
+    found, source = infer(f"{site.url}/list", currency=currency)
     assert source.timezone == zone
     assert f"# The time zone, {zone}, is guessed" in found.definition

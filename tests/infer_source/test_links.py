@@ -4,9 +4,9 @@ from itertools import pairwise
 import pytest
 
 from marketday import MarketdayError
-from marketday.infer_source.links.url_patterns import cover
+from marketday.infer_source.links.url_patterns import pattern_for
 from marketday.practice import Response
-from tests.support.unknown_sites import QUOTES, crawl, learn, link, on_page, page, table, truth
+from tests.support.unknown_sites import QUOTES, crawl, infer, link, on_page, page, table, truth
 
 NAMES = ["fig", "red-onion", "kale", "leek", "yam", "okra", "pea", "lime", "plum"]
 PRODUCTS = {
@@ -16,108 +16,108 @@ PRODUCTS = {
 HOME = link("/", "Home")
 
 
-def publish(site, pages):
+def serve_pages(site, pages):
     for path, content in pages.items():
         site.route(path, lambda _, content=content: page(HOME + content))
 
 
-def shop(site, home=""):
+def serve_catalogue(site, home=""):
     groups = {"fruit": NAMES[:4], "greens": NAMES[4:]}
     pages = {"/": home + "".join(link(f"/groups/{g}/", g) for g in groups) + link("/about", "Us")}
     for group, names in groups.items():
         pages[f"/groups/{group}/"] = "".join(link(f"/prices/{name}.html", name) for name in names)
     pages |= {f"/prices/{name}.html": table(quotes) for name, quotes in PRODUCTS.items()}
-    publish(site, pages | {"/about": "Since 1990"})
+    serve_pages(site, pages | {"/about": "Since 1990"})
 
 
-def assert_whole(site):
+def assert_crawls_all_rows(site):
     report, rows = crawl(site)
     assert (report.complete, rows) == (True, truth())
 
 
 def test_slugs_become_patterns_and_other_pages_are_not_crawled(site):
-    shop(site)
-    found, source = learn(site.url, depth=2)
+    serve_catalogue(site)
+    found, source = infer(site.url, depth=2)
     assert (len(found.rows), source.follow.tables) == (len(QUOTES), r"^/prices/[^/?&]+\.html$")
     site.requests.clear()
-    assert_whole(site)
+    assert_crawls_all_rows(site)
     assert "/about" not in [request.path for request in site.requests]
 
 
 def test_too_small_a_depth_suggests_a_larger_one(site):
-    shop(site)
-    with pytest.raises(MarketdayError, match="--depth 2"):
-        learn(site.url, depth=1)
+    serve_catalogue(site)
+    with pytest.raises(MarketdayError, match="try `depth=2`"):
+        infer(site.url, depth=1)
 
 
 def test_highlights_on_the_home_page_do_not_count_twice(site):
-    shop(site, home=table(QUOTES[:6]))
-    learn(site.url, depth=2)
-    assert_whole(site)
+    serve_catalogue(site, home=table(QUOTES[:6]))
+    infer(site.url, depth=2)
+    assert_crawls_all_rows(site)
 
 
 def test_other_sites_are_never_visited_even_by_a_redirect(site, serve):
     other = serve(QUOTES)
-    shop(site, home=link(f"{other.url}/prices/1.html", "Friend") + link("/out", "Ad"))
+    serve_catalogue(site, home=link(f"{other.url}/prices/1.html", "Friend") + link("/out", "Ad"))
     site.route("/out", lambda _: Response(status=302, headers={"Location": other.url}))
-    learn(site.url, depth=2)
+    infer(site.url, depth=2)
     assert other.requests == []
 
 
 def test_product_without_prices_today_is_kept_for_tomorrow(site):
-    shop(site)
-    publish(site, {"/prices/kale.html": "No records found."})
-    learn(site.url, depth=2)
+    serve_catalogue(site)
+    serve_pages(site, {"/prices/kale.html": "No records found."})
+    infer(site.url, depth=2)
     assert crawl(site)[0].complete
-    shop(site)
-    assert_whole(site)
+    serve_catalogue(site)
+    assert_crawls_all_rows(site)
 
 
-def test_tables_with_pagers_and_sessions_in_their_links_are_read_whole(site):
+def test_tables_with_pagers_and_sessions_in_their_links_are_read_completely(site):
     def product(request):
         name, n = request.params["name"], int(request.params.get("page", 1))
         onward = link(f"?name={name}&page={n + 1}", "Next", n * 6 < len(PRODUCTS[name]))
         return page(HOME + table(on_page(n, PRODUCTS[name], 6)) + onward)
 
-    publish(site, {"/": "".join(link(f"/p?name={name}&PHPSESSID=a1", name) for name in NAMES)})
+    serve_pages(site, {"/": "".join(link(f"/p?name={name}&PHPSESSID=a1", name) for name in NAMES)})
     site.route("/p", product)
-    _, source = learn(site.url, depth=1)
+    _, source = infer(site.url, depth=1)
     assert (source.paging.by, source.follow.drop) == ("link", ("PHPSESSID",))
-    assert_whole(site)
+    assert_crawls_all_rows(site)
 
 
-def test_next_link_to_another_product_is_no_pager(site):
-    shop(site)
+def test_next_link_to_another_product_is_not_a_pager(site):
+    serve_catalogue(site)
     for name, following in pairwise(NAMES):
         onward = link(f"{following}.html", "Next")
-        publish(site, {f"/prices/{name}.html": table(PRODUCTS[name]) + onward})
-    _, source = learn(site.url, depth=2)
+        serve_pages(site, {f"/prices/{name}.html": table(PRODUCTS[name]) + onward})
+    _, source = infer(site.url, depth=2)
     assert source.paging.by == "none"
-    assert_whole(site)
+    assert_crawls_all_rows(site)
 
 
-def test_pages_of_links_are_turned_without_using_up_the_depth(site):
+def test_paginated_index_does_not_count_toward_the_depth(site):
     def index(request):
         n = int(request.params.get("page", 1))
         products = "".join(link(f"/prices/{name}.html", name) for name in on_page(n, NAMES, 3))
         return page(products + link(f"/?page={n + 1}", "Next", n < 3))
 
-    shop(site)
+    serve_catalogue(site)
     site.route("/", index)
-    learn(site.url, depth=1)
-    assert_whole(site)
+    infer(site.url, depth=1)
+    assert_crawls_all_rows(site)
 
 
-def test_large_site_is_sampled_and_still_crawled_whole(site, monkeypatch):
+def test_large_site_is_sampled_and_still_crawled_completely(site, monkeypatch):
     monkeypatch.setattr("marketday.infer_source.probe._MAX_PAGES", 8)
-    shop(site)
-    found, _ = learn(site.url, depth=2)
-    assert "rest on a sample" in " ".join(found.warnings)
-    assert_whole(site)
+    serve_catalogue(site)
+    found, _ = infer(site.url, depth=2)
+    assert "based on a sample" in " ".join(found.warnings)
+    assert_crawls_all_rows(site)
 
 
 @pytest.mark.parametrize(
-    ("wanted", "unwanted", "alike"),
+    ("wanted", "unwanted", "similar"),
     [
         (["/p/1.html", "/p/22.html"], ["/g/1.html"], "/p/303.html"),
         (["/2024/fig", "/2024/yam"], [], "/2025/red-onion"),
@@ -127,6 +127,6 @@ def test_large_site_is_sampled_and_still_crawled_whole(site, monkeypatch):
         (["/q?n=%E7%99%BD", "/q?n=%E8%8F%9C"], ["/q"], "/q?n=%E7%93%9C"),
     ],
 )
-def test_pattern_takes_addresses_like_those_seen_and_none_known_to_differ(wanted, unwanted, alike):
-    pattern = cover(wanted, unwanted)
-    assert [a for a in [*wanted, alike, *unwanted] if re.search(pattern, a)] == [*wanted, alike]
+def test_pattern_matches_similar_urls_but_no_unwanted_one(wanted, unwanted, similar):
+    pattern = pattern_for(wanted, unwanted)
+    assert [a for a in [*wanted, similar, *unwanted] if re.search(pattern, a)] == [*wanted, similar]

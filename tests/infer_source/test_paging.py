@@ -9,7 +9,7 @@ from tests.support.unknown_sites import (
     SIZE,
     as_json,
     crawl,
-    learn,
+    infer,
     link,
     on_page,
     page,
@@ -21,12 +21,12 @@ from tests.support.unknown_sites import (
 TOTAL = len(QUOTES)
 
 
-def assert_whole(site, proof, quotes=QUOTES):
+def assert_crawls_all_rows(site, proof, quotes=QUOTES):
     report, rows = crawl(site)
     assert (report.proof, rows) == (proof, truth(quotes))
 
 
-def numbered(site, pager, quotes=QUOTES, size=SIZE):
+def serve_numbered_list(site, pager, quotes=QUOTES, size=SIZE):
     def answer(request):
         n = int(request.params.get("pg", 1))
         return page(table(on_page(n, quotes, size)) + pager(n))
@@ -52,25 +52,27 @@ def next_link(n, label="Next"):
     ],
 )
 def test_pager_and_total_are_found_in_any_wording(site, wording, label):
-    url = numbered(site, lambda n: wording.format(total=TOTAL, n=n) + next_link(n, label))
-    _, source = learn(url)
+    url = serve_numbered_list(
+        site, lambda n: wording.format(total=TOTAL, n=n) + next_link(n, label)
+    )
+    _, source = infer(url)
     assert (source.paging.by, source.paging.size, source.paging.order) == (
         "page",
         20,
         "newest-first",
     )
-    assert_whole(site, "counted")
+    assert_crawls_all_rows(site, "counted")
 
 
 def test_total_is_still_read_when_it_gains_a_thousands_separator(site):
     quotes = list(QUOTES)
-    learn(numbered(site, lambda n: f"{len(quotes):,} records" + next_link(n), quotes))
+    infer(serve_numbered_list(site, lambda n: f"{len(quotes):,} records" + next_link(n), quotes))
     quotes[:] = generate(days=40, products=9)
-    assert_whole(site, "counted", quotes)
+    assert_crawls_all_rows(site, "counted", quotes)
 
 
-def test_number_that_the_last_page_does_not_bear_out_is_no_total(site):
-    found, source = learn(numbered(site, lambda n: "130 records" + next_link(n)))
+def test_total_that_the_last_page_contradicts_is_not_used(site):
+    found, source = infer(serve_numbered_list(site, lambda n: "130 records" + next_link(n)))
     assert source.paging.total is None
     assert "declares 130 rows, but its pages end after 127" in " ".join(found.warnings)
 
@@ -78,26 +80,26 @@ def test_number_that_the_last_page_does_not_bear_out_is_no_total(site):
 @pytest.mark.parametrize("past_end", ["repeat", "empty", "404"])
 def test_end_of_a_list_without_a_total_is_found(serve, past_end):
     site = serve(QUOTES, declares_total=False, past_end=past_end)
-    _, source = learn(f"{site.url}/prices/3.html")
+    _, source = infer(f"{site.url}/prices/3.html")
     assert source.request.url == f"{site.url}/prices/{{page}}.html"
-    assert_whole(site, "exhausted")
+    assert_crawls_all_rows(site, "exhausted")
 
 
 @pytest.mark.parametrize("fault", PASSING)
-def test_passing_fault_while_inspecting_does_no_harm(serve, fault):
+def test_temporary_fault_while_inspecting_does_no_harm(serve, fault):
     site = serve(QUOTES)
     for number in (1, 2, PAGES):
         site.spoil(number, fault)
-    _, source = learn(f"{site.url}/prices/1.html")
+    _, source = infer(f"{site.url}/prices/1.html")
     assert (source.paging.by, source.paging.size) == ("page", SIZE)
     assert source.paging.total
 
 
-def test_list_that_is_not_in_date_order_is_not_declared_so(site):
+def test_list_that_is_not_in_date_order_gets_no_order(site):
     quotes = QUOTES[20:] + QUOTES[:20]
-    _, source = learn(numbered(site, next_link, quotes))
+    _, source = infer(serve_numbered_list(site, next_link, quotes))
     assert source.paging.order is None
-    assert_whole(site, "exhausted")
+    assert_crawls_all_rows(site, "exhausted")
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -108,9 +110,9 @@ def test_offset_in_links_is_found_from_the_last_page(site, first):
         return page(f"{table(QUOTES[start : start + SIZE])}<p>{links}</p>")
 
     site.route("/list", answer)
-    _, source = learn(f"{site.url}/list?s={120 + first}")
+    _, source = infer(f"{site.url}/list?s={120 + first}")
     assert (source.paging.by, source.paging.first or 0) == ("offset", first)
-    assert_whole(site, "exhausted")
+    assert_crawls_all_rows(site, "exhausted")
 
 
 def test_page_zero_that_shows_the_last_page_is_not_the_first(site):
@@ -123,12 +125,12 @@ def test_page_zero_that_shows_the_last_page_is_not_the_first(site):
         return page(table(on_page(n, quotes)) + pager)
 
     site.route("/list", answer)
-    _, source = learn(f"{site.url}/list")
+    _, source = infer(f"{site.url}/list")
     assert (source.paging.by, source.paging.first) == ("page", None)
 
 
 @pytest.mark.parametrize("with_next", [True, False])
-def test_first_page_with_an_address_of_its_own_is_followed_by_links(site, with_next):
+def test_first_page_with_a_different_url_is_followed_by_links(site, with_next):
     def address(n):
         return "/index.html" if n == 1 else f"/index_{n - 1}.html"
 
@@ -139,9 +141,9 @@ def test_first_page_with_an_address_of_its_own_is_followed_by_links(site, with_n
             f"{table(on_page(n), 'zh')}共{TOTAL}条<div class=pager>{pager}</div>", "gbk"
         )
         site.route(address(n), lambda _, response=response: response)
-    _, source = learn(site.url + address(3))
+    _, source = infer(site.url + address(3))
     assert (source.paging.by, source.request.url) == ("link", site.url + address(1))
-    assert_whole(site, "counted")
+    assert_crawls_all_rows(site, "counted")
 
 
 def test_api_that_counts_pages_from_zero_is_read_from_zero(site):
@@ -151,9 +153,9 @@ def test_api_that_counts_pages_from_zero_is_read_from_zero(site):
         return as_json({"content": rows, "number": n, "totalElements": TOTAL, "count": len(rows)})
 
     site.route("/api", answer)
-    _, source = learn(f"{site.url}/api?page=1")
+    _, source = infer(f"{site.url}/api?page=1")
     assert (source.paging.first, source.paging.total.json_path) == (0, "totalElements")
-    assert_whole(site, "counted")
+    assert_crawls_all_rows(site, "counted")
 
 
 def test_bare_array_is_tried_with_the_usual_parameters(site):
@@ -162,9 +164,9 @@ def test_bare_array_is_tried_with_the_usual_parameters(site):
         return as_json(records(rows), headers={"X-Total-Count": str(TOTAL)})
 
     site.route("/api", answer)
-    _, source = learn(f"{site.url}/api")
+    _, source = infer(f"{site.url}/api")
     assert source.paging.by == "offset"
-    assert_whole(site, "counted")
+    assert_crawls_all_rows(site, "counted")
 
 
 @pytest.mark.parametrize(("way", "by"), [("key", "cursor"), ("url", "link"), ("header", "link")])
@@ -180,9 +182,9 @@ def test_opaque_cursor_is_followed(site, way, by):
         )
 
     site.route("/api", answer)
-    _, source = learn(f"{site.url}/api")
+    _, source = infer(f"{site.url}/api")
     assert source.paging.by == by
-    assert_whole(site, "counted")
+    assert_crawls_all_rows(site, "counted")
 
 
 @pytest.mark.parametrize("control", ["numbers", "link", "button"])
@@ -201,9 +203,9 @@ def test_asp_net_postback_is_followed(site, control):
         return page(f"<form method=post>{state}{table(on_page(n))}<div>{pager}</div></form>")
 
     site.route("/Price.aspx", answer)
-    _, source = learn(f"{site.url}/Price.aspx")
+    _, source = infer(f"{site.url}/Price.aspx")
     assert source.paging.by == "postback"
-    assert_whole(site, "exhausted")
+    assert_crawls_all_rows(site, "exhausted")
 
 
 @pytest.mark.parametrize("method", ["post", "get"])
@@ -222,27 +224,49 @@ def test_script_that_submits_a_form_is_imitated_with_a_fresh_token(site, method)
         )
 
     site.route("/list", answer)
-    learn(f"{site.url}/list")
+    infer(f"{site.url}/list")
     token[0] = "two"
-    assert_whole(site, "counted")
+    assert_crawls_all_rows(site, "counted")
 
 
-def test_script_that_joins_an_address_is_imitated(site):
+def test_get_form_is_sent_in_the_sites_encoding(site):
+    def answer(request):
+        n = int(request.params.get("yema", 1))
+        fields = "<input name=pname value='白菜 &amp; 葱'><input name=note><input name=yema>"
+        script = "<script>function go(n) { f.yema.value = n; f.submit() }</script>"
+        pager = link(f"javascript:go({n + 1})", "下一页", n < PAGES)
+        form = f"<form name=f action='/list?old=1'>{fields}</form>"
+        return page(form + script + table(on_page(n), "zh") + pager, "gbk")
+
+    site.route("/list", answer)
+    _, source = infer(f"{site.url}/list")
+    assert (
+        source.request.url == f"{site.url}/list?pname=%B0%D7%B2%CB+%26+%B4%D0&note=&yema={{page}}"
+    )
+
+
+def test_script_that_builds_a_url_is_imitated(site):
     script = "<script>function go(n) { location.href = 'list?kind=7&pg=' + n }</script>"
-    learn(numbered(site, lambda n: script + link(f"javascript:go({n + 1})", "Next", n < PAGES)))
-    assert_whole(site, "exhausted")
+    infer(
+        serve_numbered_list(
+            site, lambda n: script + link(f"javascript:go({n + 1})", "Next", n < PAGES)
+        )
+    )
+    assert_crawls_all_rows(site, "exhausted")
 
 
 @pytest.mark.parametrize("pager", [link("javascript:turn(2)", "Next"), "Page 1 of 7"])
-def test_pager_that_cannot_be_worked_is_never_taken_for_one_page(site, pager):
-    found, _ = learn(numbered(site, lambda n: pager))
+def test_pager_that_cannot_be_followed_is_marked_incomplete(site, pager):
+    found, _ = infer(serve_numbered_list(site, lambda n: pager))
     assert "NOT THE WHOLE LIST" in " ".join(found.warnings)
     report, rows = crawl(site)
     assert (report.complete, rows) == (False, {})
 
 
-def test_site_that_shows_only_its_first_pages_is_not_taken_for_whole(site):
-    found, _ = learn(numbered(site, lambda n: "5,000 results" + next_link(n), QUOTES[:60]))
+def test_site_that_shows_only_its_first_pages_is_marked_incomplete(site):
+    found, _ = infer(
+        serve_numbered_list(site, lambda n: "5,000 results" + next_link(n), QUOTES[:60])
+    )
     assert "NOT THE WHOLE LIST" in " ".join(found.warnings)
     assert not crawl(site)[0].complete
 
@@ -250,24 +274,24 @@ def test_site_that_shows_only_its_first_pages_is_not_taken_for_whole(site):
 def test_single_page_keeps_its_total_so_that_growth_is_noticed(site):
     quotes = QUOTES[:15]
     idle = link("javascript:go(1)", "下一页")
-    found, _ = learn(numbered(site, lambda n: f"共{len(quotes)}条 {idle}", quotes))
+    found, _ = infer(serve_numbered_list(site, lambda n: f"共{len(quotes)}条 {idle}", quotes))
     assert "WHOLE LIST" not in " ".join(found.warnings)
-    assert_whole(site, "counted", quotes)
+    assert_crawls_all_rows(site, "counted", quotes)
     quotes += QUOTES[15:]
     assert not crawl(site)[0].complete
 
 
 def test_next_link_on_a_list_of_one_page_is_kept_for_when_it_grows(site):
     quotes = QUOTES[:15]
-    learn(numbered(site, next_link, quotes))
+    infer(serve_numbered_list(site, next_link, quotes))
     quotes += QUOTES[15:]
-    assert_whole(site, "exhausted")
+    assert_crawls_all_rows(site, "exhausted")
 
 
 @pytest.mark.parametrize(("cycle", "is_kept"), [(1000, True), (SIZE, False)])
 def test_id_is_kept_only_if_it_is_distinct_across_pages(site, cycle, is_kept):
     rows = [{"id": 50_000 + 7 * (n % cycle), **row} for n, row in enumerate(records(QUOTES))]
     site.route("/api", lambda request: as_json(on_page(int(request.params["page"]), rows)))
-    _, source = learn(f"{site.url}/api?page=1")
+    _, source = infer(f"{site.url}/api?page=1")
     assert bool(source.table.id) == is_kept
-    assert_whole(site, "exhausted")
+    assert_crawls_all_rows(site, "exhausted")

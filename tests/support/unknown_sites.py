@@ -1,4 +1,4 @@
-"""Made-up market sites of many kinds, which `inspect` has no description of."""
+"""Helpers to build fake market sites, inspect them, and crawl them with the written definition."""
 
 import json
 from collections import Counter
@@ -46,14 +46,14 @@ def link(href, label, shown=True):
     return f'<a href="{href}">{label}</a> ' if shown else ""
 
 
-def learn(url, **options):
-    """The inspection, and the source that it wrote."""
+def infer(url, **options):
+    """Inspect `url` and write mine.toml. Returns the inspection and the source."""
     found = Workspace("store").inspect(url, write="mine.toml", rate=0, **options)
     return found, catalog.load(Path("mine.toml"))
 
 
 def crawl(site):
-    """The report, and the rows that were published."""
+    """Crawl mine.toml. Returns the report and the published rows."""
     workspace = Workspace("store")
     (report,) = workspace.crawl("mine.toml", base_url=site.url, rate=0, retries=1)
     rows = workspace.prices().select("date", "market", "product", "avg").rows()

@@ -1,4 +1,5 @@
-"""Learns a source from its site. All guessing is done here, and written down, so `crawl` need not.
+"""Infers a source's definition from its site, so that `crawl` never has to guess.
 
-`inspection.py` is the way in. Each guess about the pager is tried on the site before it is kept.
+Start reading at `inspect.py` for a URL or a file, and at `drift.py` for an existing source.
+Each guess about pagination is tested on the site before it is written to the definition.
 """

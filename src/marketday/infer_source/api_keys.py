@@ -1,4 +1,4 @@
-"""Keys in an address. They are sent to the site, but never printed or saved."""
+"""API keys in a URL. They are sent to the site, but never printed or saved."""
 
 import re
 from collections.abc import Mapping
@@ -16,32 +16,34 @@ _LOOKS_RANDOM = re.compile(r"(?=.*\d)[\w.~+/=-]{8,}|[\w-]{20,}", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
-class Keyed:
+class RedactedUrl:
     url: str
-    """With a stand-in for each key."""
+    """Has a placeholder in place of each key."""
     variables: frozenset[str]
+    """The names of the environment variables that a crawl reads the keys from."""
     values: Mapping[str, str] = field(repr=False)
-    """Of the variables that the address spelt out."""
+    """The keys that were written out in the URL, by variable name."""
 
     @classmethod
-    def of(cls, url: str) -> Self:
+    def from_url(cls, url: str) -> Self:
         values: dict[str, str] = {}
 
         def as_variable(parameter: re.Match[str]) -> str:
             name, value = unquote(parameter[1]), unquote(parameter[2])
-            if not _is_key(name, value) or template.variables(value):
+            if not _is_api_key(name, value) or template.variables(value):
                 return parameter[0]
-            values[variable := _variable(urlsplit(url).hostname or "", name)] = value
+            values[variable := _variable_name(urlsplit(url).hostname or "", name)] = value
             return f"{parameter[1]}=${{{variable}}}"
 
-        hidden = _PARAMETER.sub(as_variable, url)
-        variables = frozenset(template.variables(hidden))
+        # Replaced in place, because `urls.with_parameter` would change the parameters' order.
+        redacted = _PARAMETER.sub(as_variable, url)
+        variables = frozenset(template.variables(redacted))
         for name in variables:
-            hidden = hidden.replace(f"${{{name}}}", template.secret_placeholder(name))
-        return cls(hidden, variables, values)
+            redacted = redacted.replace(f"${{{name}}}", template.secret_placeholder(name))
+        return cls(redacted, variables, values)
 
-    def written(self, text: str) -> str:
-        """The text with each stand-in as its `${VARIABLE}`."""
+    def with_variables(self, text: str) -> str:
+        """The text with `${VARIABLE}` in place of each key's placeholder."""
         for name in self.variables:
             text = text.replace(template.secret_placeholder(name), f"${{{name}}}")
         return text
@@ -50,14 +52,14 @@ class Keyed:
         return Secrets(RequestTemplate(url=self.url), set(self.variables), given=self.values)
 
 
-def _is_key(name: str, value: str) -> bool:
-    # A bare "key" is as often a word to search for.
+def _is_api_key(name: str, value: str) -> bool:
+    # A parameter named just "key" often holds a search word.
     if name.lower() == "key":
         return bool(_LOOKS_RANDOM.fullmatch(value))
-    return bool(phrases.KEY.fullmatch(phrases.letters(name)))
+    return bool(phrases.API_KEY.fullmatch(phrases.letters_only(name)))
 
 
-def _variable(host: str, parameter: str) -> str:
-    """Named for the site too, so that one site is never sent another's key."""
+def _variable_name(host: str, parameter: str) -> str:
+    """The name includes the site, so that one site is never sent another site's key."""
     site = re.sub(r"^(www|api)\.", "", host) if host[:1].isalpha() else "site"
     return re.sub("[^A-Z0-9]+", "_", f"{site} {parameter}".upper()).strip("_")

@@ -1,5 +1,6 @@
-"""What a source's site shows now, how that differs from its definition, and the edit to make."""
+"""Compares a site's first page with its source's definition, and proposes an edit."""
 
+import logging
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ from marketday.extract.layout import Layout, Pick
 from marketday.http import Network, NullRecorder
 from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_source import toml_writer
-from marketday.infer_source.inspect import about, cleaned_rows
+from marketday.infer_source.inspect import cleaned_rows, errors_prefixed
 from marketday.infer_source.paging import totals
 from marketday.infer_source.result import Inspection
 from marketday.infer_source.sampler import Sample
@@ -34,8 +35,10 @@ from marketday.prove import Missing, PageFailure, PageRequest, PageSummary, Targ
 from marketday.sources import Earlier, Source
 from marketday.store import Archive, Store
 
-_HEADING = "Proposed by `marketday inspect` after a redesign. [[earlier]] reads the archived pages."
-_COUNTS = ("total", "pages", "number")
+log = logging.getLogger(__name__)
+
+_HEADING = "Proposed by `marketday inspect` after a redesign. [[earlier]] is for archived pages."
+_COUNT_KEYS = ("total", "pages", "number")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +51,15 @@ class FirstPage:
         return read_page(source, self.page_request, self.response, self.ref, datetime.now(UTC))[1]
 
 
-class _Found(Exception):
+class _FirstPageFound(Exception):
+    """Stops the crawl, and carries its first page to `first_page`."""
+
     def __init__(self, page: FirstPage) -> None:
         self.page = page
 
 
 class _FirstPageFetcher(Fetcher):
-    """Ends the crawl at the first page that has rows, or that came and could not be read."""
+    """Stops the crawl at the first page that has rows, or that arrived but cannot be parsed."""
 
     def fetch(self, page_jobs: Sequence[PageJob]) -> dict[Request, PageSummary | PageFailure]:
         answers: dict[Request, PageSummary | PageFailure] = {}
@@ -62,7 +67,7 @@ class _FirstPageFetcher(Fetcher):
             self._last: FirstPage | None = None
             answers |= super().fetch([page_job])
             if self._last and answers[page_job[1]]:
-                raise _Found(self._last)
+                raise _FirstPageFound(self._last)
             if isinstance(answers[page_job[1]], PageFailure):
                 break
         return answers
@@ -73,7 +78,7 @@ class _FirstPageFetcher(Fetcher):
 
 
 def first_page(source: Source, options: CrawlOptions, archive: Archive) -> FirstPage:
-    """Nothing is added to the archive."""
+    """Fetch the first page exactly as a crawl would, but add nothing to the archive."""
     with Network() as network:
         client = source_client(source, options, network, NullRecorder())
         fetcher = _FirstPageFetcher(source, client, RunStats())
@@ -81,7 +86,7 @@ def first_page(source: Source, options: CrawlOptions, archive: Archive) -> First
         try:
             findings = CrawlPlanner(reader, (), order_doubted=False).findings(TargetDays())
             missing = next((finding for finding in findings if isinstance(finding, Missing)), None)
-        except _Found as found:
+        except _FirstPageFound as found:
             return found.page
     raise MarketdayError(f"{missing.reason}." if missing else "the site lists no rows.")
 
@@ -97,44 +102,44 @@ def diagnose(
     write: Path | None,
     force: bool,
 ) -> Inspection:
-    """The store is only read, for when the old layout was last seen."""
+    """Inspect a source. The store is only read, to find the last day that the old layout worked."""
     if write:
-        toml_writer.check(write, force=force)
-    with about(source.name):
-        asked = source.served_from(base_url) if base_url else source
-        first = first_page(asked, options, store.archive(source.name))
-    if not (fault := _fault(first, source, vocabulary)):
+        toml_writer.check_destination(write, force=force)
+    with errors_prefixed(source.name):
+        target = source.served_from(base_url) if base_url else source
+        first = first_page(target, options, store.archive(source.name))
+    if not (problem := _describe_problem(first, source, vocabulary)):
         rows = cleaned_rows([first.read(source)], source.name, vocabulary)
         return Inspection(*rows, (), (), differences=())
-    with about(f"{source.name}: the first page {fault}. Looked at afresh, it"):
-        mended = _mended(source, first, hints, vocabulary)
+    log.info("%s: the first page does not match the definition; inferring an edit", source.name)
+    failure = f"{source.name}: the first page {problem}"
+    with errors_prefixed(f"{failure}. When inspected as a new page, it"):
+        proposed = _propose_source(source, first, hints, vocabulary)
     read = [
         day.read_at for day in store.snapshot().ledger(source.name, source.kind).days_read.values()
     ]
-    if read and _layout(mended) != _layout(source):
-        until = max(read).astimezone(ZoneInfo(source.timezone)).date()
-        others = [old for old in source.earlier if old.until != until]
-        old = Earlier.model_construct(until=until, **_layout(source))
-        mended = mended.model_copy(update={"earlier": (*others, old)})
-    text = as_toml(mended.model_copy(update={"checked": None}), _HEADING, {})
-    mended = toml.validate(Source, tomllib.loads(text), "The proposed definition")
-    changes = tuple(differences(source, mended))
-    if not changes or (left := _fault(first, mended, vocabulary)):
+    if read and _layout_fields(proposed) != _layout_fields(source):
+        proposed = proposed.model_copy(update={"earlier": _earlier_layouts(source, max(read))})
+    text = as_toml(proposed.model_copy(update={"checked": None}), _HEADING, {})
+    proposed = toml.validate(Source, tomllib.loads(text), "The proposed definition")
+    changes = tuple(differences(source, proposed))
+    if not changes or (remaining := _describe_problem(first, proposed, vocabulary)):
         raise MarketdayError(
-            f"{source.name}: the first page {fault}, and no edit was found that mends it. "
-            + (f"With {'; '.join(changes)}, it {left}. " if changes else "")
-            + "`marketday inspect URL` starts afresh."
+            f"{failure}, and no edit was found that fixes it. "
+            + (f"With {'; '.join(changes)}, it {remaining}. " if changes else "")
+            + "Run `marketday inspect URL` to write a new definition."
         )
     if write:
         toml_writer.save(write, text)
-    rows = cleaned_rows([first.read(mended)], source.name, vocabulary)
-    warnings = [f"The first page {fault}."]
-    if source.paging.total and not mended.paging.total:
-        warnings.append("No total was found on it, so a crawl can no longer count its rows.")
+    rows = cleaned_rows([first.read(proposed)], source.name, vocabulary)
+    warnings = [f"The first page {problem}."]
+    if source.paging.total and not proposed.paging.total:
+        warnings.append("The page has no total any more, so a crawl cannot check the row count.")
     return Inspection(*rows, (), tuple(warnings), text, changes)
 
 
-def _fault(first: FirstPage, source: Source, vocabulary: Vocabulary) -> str | None:
+def _describe_problem(first: FirstPage, source: Source, vocabulary: Vocabulary) -> str | None:
+    """Text that continues "the first page …", or None if `source` reads the page well."""
     try:
         rows, rejected = cleaned_rows([first.read(source)], source.name, vocabulary)
     except PageError as error:
@@ -146,8 +151,10 @@ def _fault(first: FirstPage, source: Source, vocabulary: Vocabulary) -> str | No
     )
 
 
-def _mended(source: Source, first: FirstPage, hints: Hints, vocabulary: Vocabulary) -> Source:
-    """Whatever still works is kept, and so are the constants that the page cannot tell."""
+def _propose_source(
+    source: Source, first: FirstPage, hints: Hints, vocabulary: Vocabulary
+) -> Source:
+    """Keep the parts of the definition that still work, and the values that are still found."""
     document = Document(first.response, source.table.encoding)
     given = {field: pick.text for field, pick in source.values.items() if pick.text}
     hints = replace(
@@ -155,34 +162,43 @@ def _mended(source: Source, first: FirstPage, hints: Hints, vocabulary: Vocabula
         product=hints.product or given.get("product"),
         currency=hints.currency or given.get("currency"),
     )
-    mended = source
-    if _fault(first, _uncounted(source), vocabulary):
+    proposed = source
+    if _describe_problem(first, _without_counts(source), vocabulary):
         guessed = infer_layout(Document(first.response), hints, vocabulary).layout
         values = {
             field: pick
             for field, pick in source.values.items()
             if field not in guessed.columns and document.pick(pick)
         }
-        mended = source.laid_out(guessed.model_copy(update={"values": guessed.values | values}))
+        proposed = source.laid_out(guessed.model_copy(update={"values": guessed.values | values}))
     sample = Sample(
-        document, parse_page(document, mended), mended.table.format, source.request.encoding
+        document, parse_page(document, proposed), proposed.table.format, source.request.encoding
     )
-    paging = mended.paging.model_copy(update=dict(_counts(mended, sample)))
-    return mended.model_copy(update={"paging": paging})
+    paging = proposed.paging.model_copy(update=dict(_relocated_counts(proposed, sample)))
+    return proposed.model_copy(update={"paging": paging})
 
 
-def _uncounted(source: Source) -> Source:
-    paging = source.paging.model_copy(update=dict.fromkeys(_COUNTS))
+def _without_counts(source: Source) -> Source:
+    paging = source.paging.model_copy(update=dict.fromkeys(_COUNT_KEYS))
     return source.model_copy(update={"paging": paging})
 
 
-def _counts(source: Source, sample: Sample) -> Iterator[tuple[str, Pick | None]]:
-    """A new place for each count that is no longer where it was."""
-    for key in _COUNTS:
+def _relocated_counts(source: Source, sample: Sample) -> Iterator[tuple[str, Pick | None]]:
+    """A new pick, or None, for each count that its old pick no longer finds."""
+    for key in _COUNT_KEYS:
         if (pick := getattr(source.paging, key)) and not sample.document.pick(pick):
-            found = (c.pick for c in totals.declared(sample) if c.key == key and c.is_sure)
+            found = (
+                c.pick for c in totals.declared_counts(sample) if c.key == key and c.is_reliable
+            )
             yield key, next(found, None)
 
 
-def _layout(source: Source) -> dict[str, Any]:
+def _earlier_layouts(source: Source, last_read: datetime) -> tuple[Earlier, ...]:
+    """The source's `[[earlier]]` layouts, plus its current one, which ended at `last_read`."""
+    until = last_read.astimezone(ZoneInfo(source.timezone)).date()
+    others = [old for old in source.earlier if old.until != until]
+    return *others, Earlier.model_construct(until=until, **_layout_fields(source))
+
+
+def _layout_fields(source: Source) -> dict[str, Any]:
     return {name: getattr(source, name) for name in Layout.model_fields}

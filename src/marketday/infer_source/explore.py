@@ -1,92 +1,106 @@
-"""Visits a site, and finds its table and the way to all of its pages."""
+"""Explores a site: finds its price table, and how to reach all pages of that table."""
 
+import logging
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from marketday.errors import MarketdayError, PageError
 from marketday.infer_layout import Guess, NoPrices
-from marketday.infer_source.draft import RequestPlan
-from marketday.infer_source.links import common_layout, follow, site_walk, url_patterns
-from marketday.infer_source.paging.detect import find_pager
+from marketday.infer_source.links import common_layout, follow, site_walk
+from marketday.infer_source.paging.detect import detect_paging
+from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.messages import Request
+from marketday.option_names import option
 from marketday.urls import normalise
+
+log = logging.getLogger(__name__)
 
 
 class Exploration(NamedTuple):
     guess: Guess
     plan: RequestPlan
     shown: list[Sample]
-    """The inspected page, or the tables behind its links."""
+    """The pages whose rows are shown: the inspected page, or the tables that it links to."""
 
 
-def survey(address: str, depth: int, visitor: ProbeClient) -> Exploration:
-    url, start = _open(address, depth, visitor)
-    if depth and (found := _behind_links(start, depth, visitor.on_site())):
+def explore_site(address: str, depth: int, client: ProbeClient) -> Exploration:
+    url, start = _fetch_start_page(address, depth, client)
+    if depth and (found := _explore_links(start, depth, client.same_site_only())):
         return found
     if isinstance(start.guess, NoPrices):
-        raise NoPrices(f"{start.guess}\n{_advice(start, depth)}")
+        raise NoPrices(f"{start.guess}\n{_no_prices_advice(start, depth)}")
     if isinstance(start.guess, MarketdayError):
         raise start.guess
-    sampler = Sampler(visitor, start.guess.layout, start.encoding)
-    # The first response may have been a short or a wrong one.
-    given = sampler.read(start.document.response)
-    given = max(sampler.take(Request(url)) or given, given, key=len)
+    sampler = Sampler(client, start.guess.layout, start.encoding)
+    # The first response may have been a short page or the wrong page, so fetch it again.
+    given = sampler.parse(start.document.response)
+    given = max(sampler.get(Request(url)) or given, given, key=len)
     if not given:
-        raise NoPrices("Its table has no rows.")
-    return Exploration(start.guess, find_pager(url, given, sampler), [given])
+        raise NoPrices("The price table has no rows.")
+    return Exploration(start.guess, detect_paging(url, given, sampler), [given])
 
 
-def _open(address: str, depth: int, visitor: ProbeClient) -> tuple[str, ProbedPage]:
-    """Words in an address are sent as the site's own form would, once its encoding is known."""
-    enough = site_walk.is_sound if depth else lambda visit: not isinstance(visit.guess, NoPrices)
+def _fetch_start_page(address: str, depth: int, client: ProbeClient) -> tuple[str, ProbedPage]:
+    """The URL that was requested, and its page.
+
+    Once the site's encoding is known, non-ASCII text in the URL is sent again in that encoding,
+    as the site's own form would send it.
+    """
+    accept = site_walk.has_prices_or_links if depth else lambda page: page.has_prices
     url = normalise(address, address) or address
-    visit = visitor.visit(url, enough, probe=False)
-    if (own := normalise(address, address, visit.encoding) or url) != url:
-        return own, visitor.visit(own, enough, probe=False)
-    return url, visit
+    page = client.fetch_page(url, accept, probe=False)
+    if (encoded := normalise(address, address, page.encoding) or url) != url:
+        log.info("The site uses %s; requesting the URL again in that encoding", page.encoding)
+        return encoded, client.fetch_page(encoded, accept, probe=False)
+    return url, page
 
 
-def _behind_links(start: ProbedPage, depth: int, visitor: ProbeClient) -> Exploration | None:
-    walked = site_walk.tour(start, start.document.response.url, depth, visitor)
-    visits = [(stop, stop.visit) for stop in walked.stops if stop.visit]
-    if not (guess := common_layout.best_guess([visit for _, visit in visits])):
-        for _, visit in visits:
-            if isinstance(visit.guess, MarketdayError) and not isinstance(visit.guess, NoPrices):
-                raise visit.guess
+def _explore_links(start: ProbedPage, depth: int, client: ProbeClient) -> Exploration | None:
+    """None if no linked page has a price table."""
+    walk = site_walk.walk_site(start, start.document.response.url, depth, client)
+    fetched = [(node, node.page) for node in walk.nodes if node.page]
+    log.info("Read %d of the %d pages found within depth %d", len(fetched), len(walk.nodes), depth)
+    if not (guess := common_layout.best_guess([page for _, page in fetched])):
+        for _, page in fetched:
+            if isinstance(page.guess, MarketdayError) and page.has_prices:
+                raise page.guess
         return None
-    kinds = {
-        url_patterns.family(s.address) for s, v in visits if common_layout.read(v, guess.layout)
+    families = {
+        node.family for node, page in fetched if common_layout.try_extract(page, guess.layout)
     }
-    siblings = [visit for stop, visit in visits if url_patterns.family(stop.address) in kinds]
-    guess = common_layout.allowing_empty(guess, siblings)
-    sampler = Sampler(visitor, guess.layout, start.encoding)
-    tables = follow.without_summaries(list(_tables(walked, kinds, sampler)))
-    if not any(sample and stop.hops for stop, sample in tables):
+    siblings = [page for node, page in fetched if node.family in families]
+    guess = common_layout.with_empty_marker(guess, siblings)
+    sampler = Sampler(client, guess.layout, start.encoding)
+    tables = follow.without_summaries(list(_parse_tables(walk, families, sampler)))
+    if not any(sample and node.hops for node, sample in tables):
         return None
-    plan = follow.plan_links(walked, tables, depth, sampler)
-    # A page may have two addresses.
+    plan = follow.plan_follow(walk, tables, depth, sampler)
+    # One page may have two URLs.
     shown = {tuple(sample.rows): sample for _, sample in tables if sample}
     return Exploration(guess, plan, list(shown.values()))
 
 
-def _tables(
-    walked: site_walk.SiteWalk, kinds: set[Hashable], sampler: Sampler
-) -> Iterator[follow.Table]:
-    for stop in walked.stops:
-        if stop.visit and url_patterns.family(stop.address) in kinds:
+def _parse_tables(
+    walk: site_walk.SiteWalk, families: set[Hashable], sampler: Sampler
+) -> Iterator[follow.TablePage]:
+    for node in walk.nodes:
+        if node.page and node.family in families:
             with suppress(PageError):
-                yield stop, sampler.read(stop.visit.document.response)
+                yield node, sampler.parse(node.page.document.response)
 
 
-def _advice(start: ProbedPage, depth: int) -> str:
-    further = f"No page within {depth} of its links has any: try --depth {depth + 1}."
-    links = further if depth else "If the prices lie behind its links, try --depth 1 or 2."
+def _no_prices_advice(start: ProbedPage, depth: int) -> str:
+    deeper = option("depth", depth + 1)
+    if depth:
+        advice = f"No linked page up to depth {depth} has prices either: try {deeper}."
+    else:
+        advice = f"If the prices are on pages that it links to, try {deeper} or 2."
     if "<script" not in start.document.text.lower():
-        return links
+        return advice
     return (
-        f"{links} The page may also need JavaScript: then inspect the address that it loads its "
-        "prices from, which the Network tab of a browser's developer tools shows."
+        f"{advice} The page may also load its prices with JavaScript. In that case, find the URL "
+        "of the data in the Network tab of your browser's developer tools, and inspect that URL."
     )

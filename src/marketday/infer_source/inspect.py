@@ -1,4 +1,4 @@
-"""An inspection: fetch or open, guess, try the pager, clean, and write it all down."""
+"""Inspects a URL or a file: infers its layout and paging, and returns rows and a definition."""
 
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -19,18 +19,19 @@ from marketday.http import FetchSettings, Network
 from marketday.importer.inputs import open_file
 from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_source import draft, toml_writer
-from marketday.infer_source.api_keys import Keyed
-from marketday.infer_source.explore import Exploration, survey
-from marketday.infer_source.links.follow import MAX_DEPTH
+from marketday.infer_source.api_keys import RedactedUrl
+from marketday.infer_source.explore import Exploration, explore_site
 from marketday.infer_source.probe import ProbeClient
 from marketday.infer_source.result import Inspection
 from marketday.infer_source.sampler import as_crawled
-from marketday.infer_source.timezone import guess_zone
+from marketday.infer_source.timezone import guess_timezone
 from marketday.infer_source.toml_writer import as_toml
 from marketday.ingest.pages import ParsedPage, Slice, clean_slices, parse_page
+from marketday.option_names import option
 from marketday.sources import Source
+from marketday.sources.definition import MAX_FOLLOW_DEPTH
 
-_HEADING = "Written by `marketday inspect`. Each comment is a guess: check it, and edit freely."
+_HEADING = "Written by `marketday inspect`. Each comment explains a guess. Check and edit them."
 
 
 def inspect(
@@ -44,18 +45,20 @@ def inspect(
     force: bool,
 ) -> Inspection:
     inspector = _Inspector(toml_writer.source_name(write), hints, vocabulary)
-    if not 0 <= depth <= MAX_DEPTH:
-        raise UsageError(f"--depth is a number of links, from 0 to {MAX_DEPTH}.")
+    if not 0 <= depth <= MAX_FOLLOW_DEPTH:
+        raise UsageError(
+            f"{option('depth')} must be a number of links from 0 to {MAX_FOLLOW_DEPTH}."
+        )
     if "://" not in target:
         if write or depth:
             raise UsageError(
-                f"{target} is a file, so it has no address to crawl: --write and --depth need a "
-                f"URL. To store its prices, run `marketday import {target} --source NAME`."
+                f"{target} is a file, but {option('write')} and {option('depth')} need a URL. "
+                "To store the file's prices, use `marketday import`."
             )
-        return inspector.file(Path(target))
+        return inspector.inspect_file(Path(target))
     if write:
-        toml_writer.check(write, force=force)
-    inspection = inspector.site(target, depth, settings)
+        toml_writer.check_destination(write, force=force)
+    inspection = inspector.inspect_site(target, depth, settings)
     if write and inspection.definition:
         toml_writer.save(write, inspection.definition)
     return inspection
@@ -67,74 +70,79 @@ class _Inspector:
     hints: Hints
     vocabulary: Vocabulary
 
-    def file(self, path: Path) -> Inspection:
+    def inspect_file(self, path: Path) -> Inspection:
         document = Document(open_file(path))
-        with about(str(path)):
+        with errors_prefixed(str(path)):
             guess = infer_layout(document, self.hints, self.vocabulary)
             page = parse_page(document, guess.layout)
         if not page.days:
             raise MarketdayError(f"{path} has a header, but no rows.")
-        return Inspection(*self._cleaned([page]), tuple(guess.notes), tuple(guess.warnings))
+        return Inspection(*self._clean([page]), tuple(guess.notes), tuple(guess.warnings))
 
-    def site(self, url: str, depth: int, settings: Settings) -> Inspection:
-        keyed = Keyed.of(_checked(url))
+    def inspect_site(self, url: str, depth: int, settings: Settings) -> Inspection:
+        redacted = RedactedUrl.from_url(_validated_url(url))
         fetch_settings = FetchSettings(
             settings.rate, settings.concurrency, settings.retries, settings.timeout
         )
         guess = partial(infer_layout, hints=self.hints, vocabulary=self.vocabulary)
-        secrets = keyed.secrets()
-        with Network() as network, about(keyed.written(keyed.url)):
-            found = survey(keyed.url, depth, ProbeClient(network, fetch_settings, secrets, guess))
-        return self._written(found, keyed)
+        secrets = redacted.secrets()
+        with Network() as network, errors_prefixed(redacted.with_variables(redacted.url)):
+            found = explore_site(
+                redacted.url, depth, ProbeClient(network, fetch_settings, secrets, guess)
+            )
+        return self._build_inspection(found, redacted)
 
-    def _written(self, found: Exploration, keyed: Keyed) -> Inspection:
+    def _build_inspection(self, found: Exploration, redacted: RedactedUrl) -> Inspection:
         guess, plan, shown = found
-        sample, _ = self._cleaned([shown[0].page])
+        sample, _ = self._clean([shown[0].page])
         currency = next(iter(sample["currency"].drop_nulls()), None)
-        zone, reason = guess_zone(shown[0].document, currency, "".join(sample["product"][:50]))
-        source = draft.draft(self.name, zone, guess.layout, plan, shown)
+        zone, reason = guess_timezone(shown[0].document, currency, "".join(sample["product"][:50]))
+        source = draft.draft_source(self.name, zone, guess.layout, plan, shown)
         notes = {**plan.notes, "timezone": reason}
-        if keyed.variables:
-            names = " and ".join(sorted(keyed.variables))
+        if redacted.variables:
+            names = " and ".join(sorted(redacted.variables))
             notes["request.url"] = f"The key is not saved. Set the environment variable {names}."
         if plan.request.encoding != "utf-8":
             notes["request.encoding"] = f"Links and forms are sent in {plan.request.encoding}."
         if guess.layout.table.id and not source.table.id:
-            notes["table.extra"] = "The id comes again on other pages, so it is kept in extra."
-        text = keyed.written(as_toml(source, _HEADING, {**guess.comments, **notes}))
+            notes["table.extra"] = "The id repeats on other pages, so it is kept in extra."
+        text = redacted.with_variables(as_toml(source, _HEADING, {**guess.comments, **notes}))
+        # Show the rows that the written text gives, because that is what a crawl will use.
         source = toml.validate(Source, tomllib.loads(text), "The guessed definition")
         documents = (as_crawled(page.document.response, source, source.today()) for page in shown)
-        warnings = [*guess.warnings, *draft.doubts(source), *plan.warnings]
+        warnings = [*guess.warnings, *draft.fixed_date_warnings(source), *plan.warnings]
         guesses = [note for note in (*guess.notes, *notes.values()) if note not in warnings]
         return Inspection(
-            *self._cleaned([parse_page(document, source) for document in documents]),
-            tuple(map(keyed.written, guesses)),
-            tuple(map(keyed.written, warnings)),
+            *self._clean([parse_page(document, source) for document in documents]),
+            tuple(map(redacted.with_variables, guesses)),
+            tuple(map(redacted.with_variables, warnings)),
             text,
         )
 
-    def _cleaned(self, pages: Sequence[ParsedPage]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def _clean(self, pages: Sequence[ParsedPage]) -> tuple[pl.DataFrame, pl.DataFrame]:
         return cleaned_rows(pages, self.name, self.vocabulary)
 
 
 def cleaned_rows(
     pages: Sequence[ParsedPage], source: str, vocabulary: Vocabulary
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The accepted and the rejected rows. Their `page` is null, because nothing is archived."""
     slices = [Slice("", page, 0, len(page.days)) for page in pages]
     rows, rejected = clean_slices(slices, source, vocabulary)
     no_record = pl.lit(None, pl.String).alias("page")
     return rows.with_columns(no_record), rejected.with_columns(no_record)
 
 
-def _checked(url: str) -> str:
+def _validated_url(url: str) -> str:
     try:
         return check_address(url)
     except ValueError as error:
-        raise UsageError(f"That address cannot be inspected: {error}.") from None
+        raise UsageError(f"That URL cannot be inspected: {error}.") from None
 
 
 @contextmanager
-def about(name: str) -> Iterator[None]:
+def errors_prefixed(name: str) -> Iterator[None]:
+    """Put `name` in front of the message of any error raised in this context."""
     try:
         yield
     except PageError as error:

@@ -1,4 +1,4 @@
-"""Fetches pages as politely as a crawl does, and keeps none of them."""
+"""The HTTP client of `inspect URL`. It obeys robots.txt and the rate, and archives nothing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,12 +8,12 @@ from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
 from marketday.extract.encoding import detect
 from marketday.http import Client, FetchSettings, Network, NullRecorder, Secrets
-from marketday.infer_layout import Guess
+from marketday.infer_layout import Guess, NoPrices
 from marketday.messages import Request, Response
 
 _PROBE_RETRIES = 2
 _WALK_SECONDS = 30
-"""Seconds to spend on a walk through pages, at the allowed rate."""
+"""How long a walk through pages should take at the configured rate."""
 _MIN_PAGES, _MAX_PAGES = 60, 500
 
 T = TypeVar("T")
@@ -21,11 +21,17 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class ProbedPage:
-    """A page, and its layout or why it has none."""
+    """A page with its inferred layout, or with the error that inference raised."""
 
     document: Document
     guess: Guess | MarketdayError
     encoding: str
+    """The encoding that the page's links and forms are sent in."""
+
+    @property
+    def has_prices(self) -> bool:
+        """Also true if the page has prices that cannot be read without a hint."""
+        return not isinstance(self.guess, NoPrices)
 
 
 class ProbeClient:
@@ -38,34 +44,37 @@ class ProbeClient:
     ) -> None:
         self._client = Client(network, settings, secrets, NullRecorder())
         self._secrets, self._guess = secrets, guess
-        affordable = int(settings.rate * _WALK_SECONDS) or _MAX_PAGES
-        self.budget = min(max(affordable, _MIN_PAGES), _MAX_PAGES)
-        """How many pages one walk may take."""
+        pages_in_time = int(settings.rate * _WALK_SECONDS) or _MAX_PAGES
+        self.max_pages = min(max(pages_in_time, _MIN_PAGES), _MAX_PAGES)
+        """The maximum number of pages that one walk may request."""
 
-    def on_site(self) -> "ProbeClient":
-        """One that follows no redirect to another site."""
+    def same_site_only(self) -> "ProbeClient":
+        """A client that does not follow redirects to other sites."""
         network, settings = self._client.network, self._client.settings
         return ProbeClient(
             network, replace(settings, stays_on_site=True), self._secrets, self._guess
         )
 
     def fetch(self, request: Request, read: Callable[[Response], T], *, probe: bool = True) -> T:
-        """A probe may well lead nowhere, so it is given up sooner."""
+        """A `probe` is a request for a page that may not exist, so it gets fewer retries."""
         client, retries = self._client, self._client.settings.retries
         retries = min(retries, _PROBE_RETRIES) if probe else retries
         return client.network.run(
             client.fetch(request, lambda response, _: read(response), retries)
         )
 
-    def visit(
-        self, url: str, enough: Callable[[ProbedPage], bool], *, probe: bool = True
+    def fetch_page(
+        self, url: str, accept: Callable[[ProbedPage], bool], *, probe: bool = True
     ) -> ProbedPage:
-        """A page that is not `enough` may be a passing error page, and is asked for again."""
+        """Retry a page that `accept` refuses, as it may be a temporary error page.
+
+        If it is refused every time, the last attempt is returned.
+        """
         seen: list[ProbedPage] = []
 
         def read(response: Response) -> ProbedPage:
-            seen.append(self._look_at(response))
-            if enough(seen[-1]) or len(seen) > _PROBE_RETRIES:
+            seen.append(self._infer_page(response))
+            if accept(seen[-1]) or len(seen) > _PROBE_RETRIES:
                 return seen[-1]
             raise PageError("has no prices")
 
@@ -76,10 +85,10 @@ class ProbeClient:
                 return seen[-1]
             raise
 
-    def _look_at(self, response: Response) -> ProbedPage:
+    def _infer_page(self, response: Response) -> ProbedPage:
         document = Document(response, "auto")
         encoding = detect(document.content, response.header("Content-Type"))
-        # Browsers, too, send UTF-8 from a page in UTF-16.
+        # Like a browser, send UTF-8 even if the page is in UTF-16.
         encoding = "utf-8" if encoding.startswith("utf") else encoding
         try:
             return ProbedPage(document, self._guess(Document(response)), encoding)

@@ -1,4 +1,4 @@
-"""What an inspection gives."""
+"""The result of `inspect`. It has its own module so that importing it stays fast."""
 
 from dataclasses import dataclass
 
@@ -7,12 +7,14 @@ import polars as pl
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
+    """The rows of a page or a file, and the guesses that were made to read them."""
+
     rows: pl.DataFrame
-    """Cleaned, in the order of the page or the file."""
+    """The cleaned rows, in the same order as on the page or in the file."""
     rejected: pl.DataFrame
     guesses: tuple[str, ...]
     warnings: tuple[str, ...]
     definition: str | None = None
-    """As TOML. A file has none, as it has no address to crawl."""
+    """The source's definition as TOML. None for a file, which has no URL to crawl."""
     differences: tuple[str, ...] | None = None
-    """For a source: the keys that `definition` changes. Empty if its site is as it says."""
+    """For a source: the keys that `definition` changes. Empty if the site still matches."""

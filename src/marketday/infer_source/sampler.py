@@ -1,4 +1,4 @@
-"""Pages of one list, read by the guessed layout so that they can be compared."""
+"""Fetches pages of one list and parses them with the inferred layout, to compare them."""
 
 from collections import Counter
 from contextlib import suppress
@@ -8,9 +8,8 @@ from functools import cached_property
 
 from marketday.errors import PageError
 from marketday.extract import Document
-from marketday.extract.layout import Layout
-from marketday.infer_source.paging import controls
-from marketday.infer_source.paging.controls import Control
+from marketday.extract.layout import Layout, Pick
+from marketday.infer_source.paging.controls import Control, find_controls
 from marketday.infer_source.probe import ProbeClient
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.messages import Request, Response
@@ -18,11 +17,13 @@ from marketday.messages import Request, Response
 
 @dataclass(frozen=True)
 class Sample:
+    """A parsed page. Its length is its number of rows, so a page without rows is false."""
+
     document: Document
     page: ParsedPage
     format: str
     encoding: str
-    """Of its links and forms."""
+    """The encoding that the page's links and forms are sent in."""
 
     def __len__(self) -> int:
         return self.page.cells.listed
@@ -38,59 +39,66 @@ class Sample:
 
     @cached_property
     def controls(self) -> list[Control]:
-        return controls.on(self.document, self.format, self.encoding)
+        return find_controls(self.document, self.format, self.encoding)
 
     def resembles(self, other: "Sample") -> bool:
-        """Whether it is the same page, give or take the rows that arrived meanwhile."""
+        """Whether most rows are equal. New rows may shift a page between two requests."""
         shared = (Counter(self.rows) & Counter(other.rows)).total()
         return shared * 2 > max(len(self.rows), len(other.rows))
 
     def links(self, *roles: str) -> list[str]:
-        """Where its controls of these roles lead, other than back to itself."""
+        """The URLs of the pager's controls with these roles, except the page's own URL."""
         urls = (control.url for control in self.controls if control.role in roles)
         return list(dict.fromkeys(url for url in urls if url and url != self.url))
 
 
+def visible_text(pattern: str | None = None) -> Pick:
+    """A pick in the text that a browser shows, so that tags between words do not matter."""
+    return Pick(css="body", pattern=pattern)
+
+
 def as_crawled(response: Response, layout: Layout, today: date | None = None) -> Document:
-    """A page without a date gets the day on which it is read."""
+    """The document as a crawl would see it, with a value for `{today}`."""
     context = {"today": str(today or datetime.now(UTC).date())}
     return Document(replace(response, context=context), layout.table.encoding)
 
 
 class Sampler:
-    def __init__(self, visitor: ProbeClient, layout: Layout, encoding: str) -> None:
-        self.visitor, self.layout, self.encoding = visitor, layout, encoding
-        self._taken: dict[Request, Sample | None] = {}
-        self._fullest = 0
+    """Fetches and caches the pages of one list."""
 
-    def read(self, response: Response) -> Sample:
+    def __init__(self, client: ProbeClient, layout: Layout, encoding: str) -> None:
+        self.client, self.layout, self.encoding = client, layout, encoding
+        self._cache: dict[Request, Sample | None] = {}
+        self._largest_size = 0
+
+    def parse(self, response: Response) -> Sample:
         document, format = as_crawled(response, self.layout), self.layout.table.format
         sample = Sample(document, parse_page(document, self.layout), format, self.encoding)
-        self._fullest = max(self._fullest, len(sample))
+        self._largest_size = max(self._largest_size, len(sample))
         return sample
 
-    def take(self, request: Request) -> Sample | None:
-        """The page, or None. One that is short, or is like another, is read twice to be sure."""
-        if request not in self._taken:
+    def get(self, request: Request) -> Sample | None:
+        """The page, or None if it fails. A short or repeated page is fetched twice to be sure."""
+        if request not in self._cache:
             sample = self._fetch(request)
-            if sample and (len(sample) < self._fullest or self._is_repeat(sample)):
+            if sample and (len(sample) < self._largest_size or self._is_repeat(sample)):
                 again = self._fetch(request) or sample
                 sample = again if self._is_repeat(sample) else max(again, sample, key=len)
-            self._taken[request] = sample
-        return self._taken[request]
+            self._cache[request] = sample
+        return self._cache[request]
 
-    def earlier(self, sample: Sample) -> Sample | None:
-        """A page that its pager puts before it: the first, if it links to that."""
+    def earlier_page(self, sample: Sample) -> Sample | None:
+        """Page 1 if the pager links to it, otherwise the previous page. None on page 1."""
         firsts = [c.url for c in sample.controls if c.number == 1 and c.url]
         for url in [*firsts, *sample.links("previous")]:
-            if (page := self.take(Request(url))) and not page.resembles(sample):
+            if (page := self.get(Request(url))) and not page.resembles(sample):
                 return page
         return None
 
     def _is_repeat(self, sample: Sample) -> bool:
-        return any(other and other.rows == sample.rows for other in self._taken.values())
+        return any(other and other.rows == sample.rows for other in self._cache.values())
 
     def _fetch(self, request: Request) -> Sample | None:
         with suppress(PageError):
-            return self.visitor.fetch(request, self.read)
+            return self.client.fetch(request, self.parse)
         return None

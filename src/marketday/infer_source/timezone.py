@@ -1,12 +1,14 @@
-"""A site's time zone, from its domain, its currency or its language."""
+"""Guesses a site's time zone from its domain, its currency or its language."""
 
 import re
 from urllib.parse import urlsplit
 
 from marketday.extract import Document
 
+# Not taken from tzdata's zone.tab: it has no currencies, and the first zone that it lists for a
+# large country can be a remote one, such as Lord Howe Island for Australia.
 _COUNTRIES = {
-    # domain: (currency, time zone)
+    # top-level domain: (currency, time zone)
     "ar": ("ARS", "America/Argentina/Buenos_Aires"),
     "au": ("AUD", "Australia/Sydney"),
     "bd": ("BDT", "Asia/Dhaka"),
@@ -40,13 +42,13 @@ _COUNTRIES = {
     "za": ("ZAR", "Africa/Johannesburg"),
 }
 _LANGUAGES = {"zh": "cn", "ja": "jp", "ko": "kr", "ne": "np", "hi": "in", "tr": "tr", "fr": "fr"}
-_DECLARED = re.compile(r"""<html[^>]*\blang=["']?([a-z]+)(?:[-_]([a-z]+))?""", re.IGNORECASE)
+_HTML_LANG = re.compile(r"""<html[^>]*\blang=["']?([a-z]+)(?:[-_]([a-z]+))?""", re.IGNORECASE)
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
-def guess_zone(document: Document, currency: str | None, products: str) -> tuple[str, str]:
-    """The zone, and a sentence that says where it came from."""
-    declared = _DECLARED.search(document.content[:4096].decode("latin-1"))
+def guess_timezone(document: Document, currency: str | None, products: str) -> tuple[str, str]:
+    """The time zone, and a sentence that says how it was guessed."""
+    declared = _HTML_LANG.search(document.content[:4096].decode("latin-1"))
     language, region = (part.lower() for part in declared.groups("")) if declared else ("", "")
     by_currency = {money: country for country, (money, _) in _COUNTRIES.items() if money}
     clues = [
@@ -60,4 +62,4 @@ def guess_zone(document: Document, currency: str | None, products: str) -> tuple
         if country in _COUNTRIES:
             zone = _COUNTRIES[country][1]
             return zone, f"The time zone, {zone}, is guessed from {clue}."
-    return "UTC", "Nothing tells the market's time zone. Put it in place of UTC."
+    return "UTC", "The market's time zone could not be guessed. Replace UTC with the right one."

@@ -1,4 +1,4 @@
-"""One layout for the tables of many pages."""
+"""Chooses one layout for the tables of many pages."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,61 +8,60 @@ from marketday.errors import PageError
 from marketday.extract import Cells, extract
 from marketday.extract.layout import Layout
 from marketday.infer_layout import Guess
-from marketday.infer_source import draft
 from marketday.infer_source.paging import phrases
 from marketday.infer_source.probe import ProbedPage
-from marketday.infer_source.sampler import as_crawled
+from marketday.infer_source.sampler import as_crawled, visible_text
 
-_MAX_TRIED = 4
-_ESSENTIAL = ("date", "product", "low", "avg", "high")
+_MAX_CANDIDATES = 4
+_REQUIRED_COLUMNS = ("date", "product", "low", "avg", "high")
 
 
-def best_guess(visits: Sequence[ProbedPage]) -> Guess | None:
-    """The guess that reads the most as each page's own guess does."""
-    guessed = [(visit, visit.guess) for visit in visits if isinstance(visit.guess, Guess)]
-    own = [(visit, cells) for visit, guess in guessed if (cells := read(visit, guess.layout))]
+def best_guess(pages: Sequence[ProbedPage]) -> Guess | None:
+    """The guess that agrees with each page's own guess on the most pages, then the most cells."""
+    guessed = [(page, page.guess) for page in pages if isinstance(page.guess, Guess)]
+    own = [(page, cells) for page, guess in guessed if (cells := try_extract(page, guess.layout))]
     by_text = {guess.layout.model_dump_json(): guess for _, guess in reversed(guessed)}
     votes = Counter(guess.layout.model_dump_json() for _, guess in guessed)
-    guesses = [by_text[text] for text, _ in votes.most_common(_MAX_TRIED)]
-    guesses += [
-        replace(guess, layout=_lenient(guess.layout)) for guess in guesses if len(votes) > 1
-    ]
+    guesses = [by_text[text] for text, _ in votes.most_common(_MAX_CANDIDATES)]
+    if len(votes) > 1:
+        guesses += [replace(g, layout=_with_optional_columns(g.layout)) for g in guesses]
 
     def agreement(guess: Guess) -> tuple[int, int]:
-        shared = [_shared(read(visit, guess.layout), cells) for visit, cells in own]
-        return sum(map(bool, shared)), sum(shared)
+        equal = [_count_equal_cells(try_extract(page, guess.layout), cells) for page, cells in own]
+        return sum(map(bool, equal)), sum(equal)
 
     return max(guesses, key=agreement, default=None)
 
 
-def read(visit: ProbedPage, layout: Layout) -> Cells | None:
+def try_extract(page: ProbedPage, layout: Layout) -> Cells | None:
     try:
-        return extract(as_crawled(visit.document.response, layout), layout)
+        return extract(as_crawled(page.document.response, layout), layout)
     except PageError:
         return None
 
 
-def allowing_empty(guess: Guess, siblings: Sequence[ProbedPage]) -> Guess:
-    """With the words by which a page of the same kind says that it has no rows."""
-    texts = (v.document.pick(draft.in_text()) or "" for v in siblings if not read(v, guess.layout))
-    if not (said := next(filter(None, map(phrases.NO_ROWS.search, texts)), None)):
+def with_empty_marker(guess: Guess, siblings: Sequence[ProbedPage]) -> Guess:
+    """Set `table.empty`, if a page with a similar URL says in words that it has no rows."""
+    without_table = (page for page in siblings if not try_extract(page, guess.layout))
+    texts = (page.document.pick(visible_text()) or "" for page in without_table)
+    if not (marker := next(filter(None, map(phrases.NO_ROWS.search, texts)), None)):
         return guess
-    table = guess.layout.table.model_copy(update={"empty": draft.in_text(said[0])})
-    note = f'A page that says "{said[0]}" has no rows.'
+    table = guess.layout.table.model_copy(update={"empty": visible_text(marker[0])})
+    note = f'A page that says "{marker[0]}" has no rows.'
     layout = guess.layout.model_copy(update={"table": table})
     return replace(guess, layout=layout, notes=[*guess.notes, note])
 
 
-def _shared(cells: Cells | None, own: Cells) -> int:
-    """The cells that are read alike; none, if the products are not."""
+def _count_equal_cells(cells: Cells | None, own: Cells) -> int:
+    """The number of cells in the columns that are equal. Zero if the products differ."""
     if not cells or cells.fields.get("product") != own.fields.get("product"):
         return 0
     return own.count * sum(cells.fields.get(name) == texts for name, texts in own.fields.items())
 
 
-def _lenient(layout: Layout) -> Layout:
+def _with_optional_columns(layout: Layout) -> Layout:
     columns = {
-        name: column.model_copy(update={"optional": column.optional or name not in _ESSENTIAL})
+        name: column if name in _REQUIRED_COLUMNS else column.model_copy(update={"optional": True})
         for name, column in layout.columns.items()
     }
     return layout.model_copy(update={"columns": columns})

@@ -1,134 +1,158 @@
-"""From a tour of a site, the `[follow]` that reaches all of its tables."""
+"""Turns a walk through a site into the `[follow]` section that reaches all of its tables."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
-from marketday.infer_layout import NoPrices
-from marketday.infer_source.draft import RequestPlan
-from marketday.infer_source.links import url_patterns
-from marketday.infer_source.links.site_walk import LinkNode, SiteWalk, is_sound
+from marketday.infer_source.links.site_walk import LinkNode, SiteWalk, has_prices_or_links
+from marketday.infer_source.links.url_patterns import pattern_for
 from marketday.infer_source.paging import has_more, totals
-from marketday.infer_source.paging.detect import capped, find_pager
+from marketday.infer_source.paging.detect import detect_paging
+from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.paginators.paging import Paging
 from marketday.sources import Follow, RequestTemplate
+from marketday.sources.definition import MAX_FOLLOW_DEPTH
 from marketday.urls import canonical_url
 
-MAX_DEPTH = 20
-_NAMED = 3
+log = logging.getLogger(__name__)
 
-Table = tuple[LinkNode, Sample]
+_MAX_URLS_IN_WARNING = 3
+
+TablePage = tuple[LinkNode, Sample]
 
 
-def without_summaries(tables: Sequence[Table]) -> list[Table]:
-    """A home page or a group's page may repeat rows of the full tables, which must count once."""
-    kinds: defaultdict[Hashable, list[Table]] = defaultdict(list)
-    for stop, sample in tables:
-        kinds[url_patterns.family(stop.address)].append((stop, sample))
-    kept: list[Table] = []
+def without_summaries(tables: Sequence[TablePage]) -> list[TablePage]:
+    """Drop the pages, such as a home page, that mostly repeat rows of the full tables."""
+    families: defaultdict[Hashable, list[TablePage]] = defaultdict(list)
+    for node, sample in tables:
+        families[node.family].append((node, sample))
+    kept_urls: set[str] = set()
     seen: set[tuple[str, ...]] = set()
-    for kind in sorted(kinds.values(), key=lambda kind: -len({r for _, s in kind for r in s.rows})):
-        rows = {row for _, sample in kind for row in sample.rows}
+    for family in sorted(families.values(), key=lambda family: -len(_distinct_rows(family))):
+        rows = _distinct_rows(family)
         if len(rows & seen) * 2 <= len(rows):
-            kept += kind
+            kept_urls.update(node.url for node, _ in family)
             seen |= rows
-    stops = {stop.url for stop, _ in kept}
-    return [table for table in tables if table[0].url in stops]
+        else:
+            log.info("Skipping pages like %s: they repeat other pages' rows", family[0][0].path)
+    return [(node, sample) for node, sample in tables if node.url in kept_urls]
 
 
-def plan_links(
-    tour: SiteWalk, tables: Sequence[Table], depth: int, sampler: Sampler
+def plan_follow(
+    walk: SiteWalk, tables: Sequence[TablePage], depth: int, sampler: Sampler
 ) -> RequestPlan:
-    held = [stop for stop, _ in tables]
-    others = _except([s for s in tour.stops if s.visit and is_sound(s.visit)], held)
-    on_the_way = _like(list(_referrers(held)), _except(tour.stops[1:], held))
-    unseen = _except(tour.stops, [*held, *others, *on_the_way])
-    wanted = url_patterns.cover(_addresses(held + _like(held, unseen)), _addresses(others))
+    with_table = [node for node, _ in tables]
+    usable = [node for node in walk.nodes if node.page and has_prices_or_links(node.page)]
+    without_table = _excluding(usable, with_table)
+    on_the_way = _similar_to(list(_ancestors(with_table)), _excluding(walk.nodes[1:], with_table))
+    unread = _excluding(walk.nodes, [*with_table, *without_table, *on_the_way])
+    wanted = with_table + _similar_to(with_table, unread)
+    tables_pattern = pattern_for(_paths(wanted), _paths(without_table))
     follow = Follow(
-        tables=wanted,
-        # Pages of links that are themselves paged may grow more of them.
-        depth=MAX_DEPTH if any(stop.hops > stop.level for stop in held) else depth,
-        pattern=url_patterns.cover(_addresses(on_the_way)) if on_the_way else wanted,
-        drop=tour.drop,
+        tables=tables_pattern,
+        # A paginated list of links may get more pages later, and each page is one more hop.
+        depth=MAX_FOLLOW_DEPTH if any(node.hops > node.level for node in with_table) else depth,
+        pattern=pattern_for(_paths(on_the_way)) if on_the_way else tables_pattern,
+        drop=walk.drop,
     )
-    plan = _paging(tour, tables, sampler)
-    call = RequestTemplate(url=tour.stops[0].url, encoding=sampler.encoding)
-    visited = sum(stop.visit is not None for stop in tour.stops)
-    found = (
-        f"{len(held):,} of the {visited:,} pages read hold the table, such as {held[0].address}."
+    read = sum(node.page is not None for node in walk.nodes)
+    plan = _detect_table_paging(walk, tables, sampler).with_note(
+        "follow.tables",
+        f"{len(with_table):,} of the {read:,} pages read have the table, "
+        f"such as {with_table[0].path}.",
     )
-    plan = plan.noting("follow.tables", found)
     if on_the_way:
-        plan = plan.noting("follow.pattern", f"Pages such as {on_the_way[0].address} lead there.")
-    warnings = [*plan.warnings, *_doubts(tour, held, others)]
-    return replace(plan, request=call, follow=follow, warnings=warnings)
+        reason = f"Pages such as {on_the_way[0].path} lead to the tables."
+        plan = plan.with_note("follow.pattern", reason)
+    return replace(
+        plan,
+        request=RequestTemplate(url=walk.nodes[0].url, encoding=sampler.encoding),
+        follow=follow,
+        warnings=[*plan.warnings, *_skipped_page_warnings(walk, with_table, without_table)],
+    )
 
 
-def _paging(tour: SiteWalk, tables: Sequence[Table], sampler: Sampler) -> RequestPlan:
-    """As the first table that has a pager shows it, with the counts that all tables declare."""
+def _detect_table_paging(
+    walk: SiteWalk, tables: Sequence[TablePage], sampler: Sampler
+) -> RequestPlan:
+    """The paging of the first table that has a pager, with only the counts that all tables have."""
     samples = [sample for _, sample in tables if sample]
-    paged = [sample for sample in samples if has_more.of_more(sample)]
+    paged = [sample for sample in samples if has_more.find_evidence(sample)]
     example = (paged or samples)[0]
-    plan = find_pager(example.url, example, sampler, numbered=False)
+    plan = detect_paging(example.url, example, sampler, try_numbered=False)
     unpaged = replace(plan, paging=Paging(), notes={}, warnings=())
-    if plan.paging.by == "cursor":
-        return capped(unpaged, len(example), "Tables behind links cannot be paged by a cursor.")
-    # "Next" may lead to the next product, whose table is reached anyway and must count once.
-    reached = {canonical_url(stop.url) for stop in tour.stops}
+    if plan.paging.paginator.placeholder:  # a followed link has no placeholder to fill
+        problem = "The tables are paginated with a cursor, which [follow] does not support."
+        return unpaged.marked_incomplete(len(example), problem)
+    # "Next" may lead to the next product. Its table is reached anyway, and must count only once.
+    reached = {canonical_url(node.url) for node in walk.nodes}
     later = {canonical_url(page.url) for number, page in plan.pages.items() if number > 1}
     if plan.paging.by == "link" and later and later <= reached:
+        log.info("The next link leads to another table, so it is not used for paging")
         return unpaged
-    keys: dict[str, object] = {"order": None}
+    cleared: dict[str, object] = {"order": None}
     for key in ("total", "pages"):
         pick = getattr(plan.paging, key)
-        if pick and any(totals.value(sample, pick) is None for _, sample in tables):
-            keys[key] = None
+        if pick and any(totals.read_count(sample, pick) is None for _, sample in tables):
+            cleared[key] = None
     if len(set(map(len, paged))) > 1 or max(map(len, samples)) > len(example):
-        keys["size"] = None
-    notes = {key: note for key, note in plan.notes.items() if key.partition(".")[2] not in keys}
-    return replace(plan.paged(**keys), notes=notes)
+        cleared["size"] = None
+    notes = {key: note for key, note in plan.notes.items() if key.partition(".")[2] not in cleared}
+    return replace(plan.with_paging(**cleared), notes=notes)
 
 
-def _doubts(tour: SiteWalk, held: list[LinkNode], others: list[LinkNode]) -> Iterator[str]:
-    priced = [s for s in others if s.visit and not isinstance(s.visit.guess, NoPrices)]
-    doubts = {
-        "Left out, as their prices are laid out otherwise or repeat those of other pages": priced,
-        "Left out, as they have no table, though their addresses are like those that do": (
-            _except(_like(held, others), [*priced, *_referrers(held), tour.stops[0]])
+def _skipped_page_warnings(
+    walk: SiteWalk, with_table: list[LinkNode], without_table: list[LinkNode]
+) -> Iterator[str]:
+    priced = [node for node in without_table if node.page and node.page.has_prices]
+    explained = [*priced, *_ancestors(with_table), walk.nodes[0]]
+    nodes_by_warning = {
+        "Skipped, because their prices have another layout or repeat other pages": priced,
+        "Skipped, because they have no table, although their URLs look like the tables' URLs": (
+            _excluding(_similar_to(with_table, without_table), explained)
         ),
-        "These could not be read": [stop for stop in tour.stops if stop.failure],
-        "The site is large, so the patterns rest on a sample. Not looked at": [
-            stop for stop in tour.stops if not (stop.visit or stop.failure)
+        "These pages could not be read": [node for node in walk.nodes if node.failure],
+        "The site is large, so the patterns are based on a sample. Not read": [
+            node for node in walk.nodes if not (node.page or node.failure)
         ],
     }
-    for doubt, stops in doubts.items():
-        more = f" and {len(stops) - _NAMED:,} more" if len(stops) > _NAMED else ""
-        if stops:
-            yield f"{doubt}: {', '.join(_addresses(stops[:_NAMED]))}{more}."
+    for warning, nodes in nodes_by_warning.items():
+        named, rest = nodes[:_MAX_URLS_IN_WARNING], nodes[_MAX_URLS_IN_WARNING:]
+        more = f" and {len(rest):,} more" if rest else ""
+        if named:
+            yield f"{warning}: {', '.join(_paths(named))}{more}."
 
 
-def _referrers(stops: Sequence[LinkNode]) -> Iterator[LinkNode]:
-    """All that lead to these, however far back."""
+def _ancestors(nodes: Sequence[LinkNode]) -> Iterator[LinkNode]:
+    """All pages that lead to these, directly or indirectly, except the start page."""
     found: dict[str, LinkNode] = {}
-    waiting = list(stops)
-    while waiting:
-        waiting = [
-            found.setdefault(r.url, r) for s in waiting for r in s.referrers if r.url not in found
+    queue = list(nodes)
+    while queue:
+        queue = [
+            found.setdefault(referrer.url, referrer)
+            for node in queue
+            for referrer in node.referrers
+            if referrer.url not in found
         ]
-    return (stop for stop in found.values() if stop.hops)
+    return (node for node in found.values() if node.hops)
 
 
-def _like(examples: Sequence[LinkNode], stops: Sequence[LinkNode]) -> list[LinkNode]:
-    """Those of `stops` whose addresses are like the examples'."""
-    kinds = {url_patterns.family(stop.address) for stop in examples}
-    return [stop for stop in stops if url_patterns.family(stop.address) in kinds]
+def _similar_to(examples: Sequence[LinkNode], nodes: Sequence[LinkNode]) -> list[LinkNode]:
+    """The `nodes` whose URLs are in the same family as one of the examples."""
+    families = {node.family for node in examples}
+    return [node for node in nodes if node.family in families]
 
 
-def _except(stops: Sequence[LinkNode], unwanted: Sequence[LinkNode]) -> list[LinkNode]:
-    urls = {stop.url for stop in unwanted}
-    return [stop for stop in stops if stop.url not in urls]
+def _excluding(nodes: Sequence[LinkNode], unwanted: Sequence[LinkNode]) -> list[LinkNode]:
+    urls = {node.url for node in unwanted}
+    return [node for node in nodes if node.url not in urls]
 
 
-def _addresses(stops: Sequence[LinkNode]) -> list[str]:
-    return [stop.address for stop in stops]
+def _paths(nodes: Sequence[LinkNode]) -> list[str]:
+    return [node.path for node in nodes]
+
+
+def _distinct_rows(tables: Sequence[TablePage]) -> set[tuple[str, ...]]:
+    return {row for _, sample in tables for row in sample.rows}

@@ -1,15 +1,16 @@
-"""A bounded walk through a site's links, which samples every kind of address."""
+"""A walk through a limited number of a site's pages, which samples every family of URLs."""
 
 import re
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from marketday import urls
 from marketday.errors import PageError
 from marketday.http import links
-from marketday.infer_layout import NoPrices
-from marketday.infer_source.links import url_patterns
-from marketday.infer_source.paging import controls, phrases
+from marketday.infer_source.links.url_patterns import url_family
+from marketday.infer_source.paging import phrases
+from marketday.infer_source.paging.controls import find_controls
 from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.sources import Follow
 
@@ -19,72 +20,81 @@ _PAGER_ROLES = ("next", "previous", "last", "number", "more")
 
 @dataclass(slots=True)
 class LinkNode:
+    """A URL that the walk found. It has neither `page` nor `failure` if it was not requested."""
+
     url: str
     hops: int = 0
-    """The links from the start to it."""
+    """The number of links from the start page to this one."""
     level: int = 0
-    """The same, without those that only turn a page of links."""
+    """Like `hops`, but the links of a pager are not counted."""
     referrers: list["LinkNode"] = field(default_factory=list)
-    visit: ProbedPage | None = None
+    page: ProbedPage | None = None
     failure: PageError | None = None
 
     @property
-    def address(self) -> str:
+    def path(self) -> str:
+        """The URL's path and query."""
         return urls.path_and_query(self.url)
+
+    @property
+    def family(self) -> Hashable:
+        return url_family(self.path)
 
 
 @dataclass(frozen=True, slots=True)
 class SiteWalk:
-    stops: list[LinkNode]
-    """Every page that was linked to, visited or not. The start is the first."""
+    nodes: list[LinkNode]
+    """Every page that was linked to, whether it was read or not. The start page is first."""
     drop: tuple[str, ...]
+    """The session and tracking parameters that were removed from the links."""
 
 
-def tour(start: ProbedPage, url: str, depth: int, visitor: ProbeClient) -> SiteWalk:
-    stops = {urls.canonical_url(url): LinkNode(url, visit=start)}
-    waiting: list[LinkNode] = []
+def walk_site(start: ProbedPage, url: str, depth: int, client: ProbeClient) -> SiteWalk:
+    node = LinkNode(url, page=start)
+    nodes = {urls.canonical_url(url): node}
+    queue: list[LinkNode] = []
     drop: set[str] = set()
-    kinds: Counter[object] = Counter()
-    stop = stops[urls.canonical_url(url)]
+    requested: Counter[Hashable] = Counter()
     while True:
-        for link, turns_page in _onward(stop, drop):
-            level = stop.level + (not turns_page)
-            if level <= depth and (key := urls.canonical_url(link)) not in stops:
-                stops[key] = LinkNode(link, stop.hops + 1, level)
-                waiting.append(stops[key])
-            if (found := stops.get(urls.canonical_url(link))) and found.hops > stop.hops:
-                found.referrers.append(stop)
-        if not waiting or kinds.total() >= visitor.budget:
-            return SiteWalk(list(stops.values()), tuple(sorted(drop)))
-        # If all cannot be seen, the rarest kind of address tells the most.
-        is_short = len(waiting) > visitor.budget - kinds.total()
-        stop = min(
-            waiting, key=lambda s: (is_short and kinds[url_patterns.family(s.address)], s.hops)
-        )
-        waiting = [other for other in waiting if other is not stop]
-        kinds[url_patterns.family(stop.address)] += 1
+        for link, is_pager_link in _links_to_follow(node, drop):
+            key, level = urls.canonical_url(link), node.level + (not is_pager_link)
+            if level <= depth and key not in nodes:
+                nodes[key] = LinkNode(link, node.hops + 1, level)
+                queue.append(nodes[key])
+            if (target := nodes.get(key)) and target.hops > node.hops:
+                target.referrers.append(node)
+        if not queue or requested.total() >= client.max_pages:
+            return SiteWalk(list(nodes.values()), tuple(sorted(drop)))
+        # If not every page can be read, prefer the family of URLs that was requested least.
+        must_sample = len(queue) > client.max_pages - requested.total()
+        node = min(queue, key=lambda n: (must_sample and requested[n.family], n.hops))
+        queue = [other for other in queue if other is not node]
+        requested[node.family] += 1
         try:
-            stop.visit = visitor.visit(stop.url, is_sound)
+            node.page = client.fetch_page(node.url, has_prices_or_links)
         except PageError as error:
-            stop.failure = error
+            node.failure = error
 
 
-def is_sound(visit: ProbedPage) -> bool:
-    """An error page has neither prices nor links."""
-    return not isinstance(visit.guess, NoPrices) or bool(
-        visit.document.is_whole and visit.document.html.css_first(_EVERY_LINK.links)
+def has_prices_or_links(page: ProbedPage) -> bool:
+    """A page that has neither is probably an error page."""
+    return page.has_prices or bool(
+        page.document.is_whole and page.document.html.css_first(_EVERY_LINK.links)
     )
 
 
-def _onward(stop: LinkNode, drop: set[str]) -> list[tuple[str, bool]]:
-    """Each link, and whether it is a pager's. A table's own pager is not the tour's business."""
-    if not (visit := stop.visit) or not visit.document.text.lstrip().startswith("<"):
+def _links_to_follow(node: LinkNode, drop: set[str]) -> list[tuple[str, bool]]:
+    """Each link, and whether it belongs to a pager. Adds session parameters to `drop`.
+
+    The pager of a price table is left out, because `detect_paging` handles it.
+    """
+    if not (page := node.page) or not page.document.text.lstrip().startswith("<"):
         return []
-    document, encoding = visit.document, visit.encoding
+    document, encoding = page.document, page.encoding
     found = links.links_on(document, _EVERY_LINK, encoding)
     names = (name for link in found for name in re.findall(r"[?&;](\w+)=", link))
     drop.update(filter(phrases.SESSION.fullmatch, names))
-    pager = {c.url for c in controls.on(document, "html", encoding) if c.role in _PAGER_ROLES}
-    if not isinstance(visit.guess, NoPrices):
+    pager = {c.url for c in find_controls(document, "html", encoding) if c.role in _PAGER_ROLES}
+    if page.has_prices:
         found = [link for link in found if link not in pager]
     return [(urls.without_parameters(link, drop), link in pager) for link in found]

@@ -1,5 +1,6 @@
-"""Tries whether each page leads to the next: by a link, a cursor or an ASP.NET postback."""
+"""Tests whether each page leads to the next: by a link, a cursor or an ASP.NET postback."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,87 +9,94 @@ from urllib.parse import parse_qsl, urlsplit
 from marketday.errors import PageError
 from marketday.extract.layout import Pick
 from marketday.http import requests
-from marketday.infer_source import draft
-from marketday.infer_source.draft import RequestPlan
 from marketday.infer_source.paging import has_more, phrases
-from marketday.infer_source.paging.json_scalars import cursors, path_name
+from marketday.infer_source.paging.json_scalars import cursor_paths, last_key
 from marketday.infer_source.paging.next_selector import next_selectors
-from marketday.infer_source.paging.totals import declared
+from marketday.infer_source.paging.totals import declared_counts
+from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.messages import Request
 from marketday.paginators.paging import Paging
 from marketday.sources import RequestTemplate
 from marketday.urls import without_parameters
 
+log = logging.getLogger(__name__)
 
-def by_chain(url: str, given: Sample, sampler: Sampler) -> RequestPlan | None:
-    if not (start := _rewound(given, sampler)):
+_PAGES_IF_LAST_IS_LINKED = 3
+
+
+def plan_chained(url: str, given: Sample, sampler: Sampler) -> RequestPlan | None:
+    """A plan for the list that the `given` page is in. None if no candidate works."""
+    if not (start := _find_first_page(given, sampler)):
         return None
-    for call, paging in _ways(url if start is given else start.url, start):
-        first = sampler.take(requests.build(call, {})) if paging.by == "cursor" else start
-        if first and (plan := _walk(RequestPlan(call, paging, {1: first}), sampler)):
+    for request, paging in _candidates(url if start is given else start.url, start):
+        log.debug("Trying paging by %s, with next at %s", paging.by, paging.next or "the default")
+        # A request with a placeholder differs from the one that `start` was fetched with.
+        is_new_request = paging.paginator.placeholder is not None
+        first = sampler.get(requests.build(request, {})) if is_new_request else start
+        if first and (plan := _follow_chain(RequestPlan(request, paging, {1: first}), sampler)):
             return plan
     return None
 
 
-def _rewound(page: Sample, sampler: Sampler) -> Sample | None:
-    """The list's first page, if it is within reach."""
-    for _ in range(sampler.visitor.budget):
-        if not (earlier := sampler.earlier(page)):
+def _find_first_page(page: Sample, sampler: Sampler) -> Sample | None:
+    """None if the list's first page is more than `max_pages` pages back."""
+    for _ in range(sampler.client.max_pages):
+        if not (earlier := sampler.earlier_page(page)):
             return page
         page = earlier
     return None
 
 
-def _ways(url: str, start: Sample) -> Iterator[tuple[RequestTemplate, Paging]]:
-    call = RequestTemplate(url=url, encoding=start.encoding)
+def _candidates(url: str, start: Sample) -> Iterator[tuple[RequestTemplate, Paging]]:
+    """The ways of paging that the first page suggests, most likely first."""
+    request = RequestTemplate(url=url, encoding=start.encoding)
     if start.links("next"):
-        yield call, Paging(by="link")
+        yield request, Paging(by="link")
     for control in start.controls:
         if control.path and control.role == "next":
-            yield call, Paging(by="link", next=Pick(json=control.path))
+            yield request, Paging(by="link", next=Pick(json=control.path))
     for selector, control in next_selectors(start):
         if control.url:
-            yield call, Paging(by="link", next=draft.pick_at(selector, "href"))
+            yield request, Paging(by="link", next=Pick(css=selector, attribute="href"))
         elif control.role != "number":
-            yield call, Paging(by="postback", next=draft.pick_at(selector))
+            yield request, Paging(by="postback", next=Pick(css=selector))
     if any("PostBack" in control.script for control in start.controls):
-        yield call, Paging(by="postback")
-    for path in cursors(start.document) if start.format == "json" else ():
-        for name in _cursor_names(url, path_name(path)):
+        yield request, Paging(by="postback")
+    for path in cursor_paths(start.document) if start.format == "json" else ():
+        for name in _cursor_parameters(url, last_key(path)):
             keys = {"url": without_parameters(url, [name]), "query": {name: "{cursor}"}}
-            yield call.model_copy(update=keys), Paging(by="cursor", next=Pick(json=path))
+            yield request.model_copy(update=keys), Paging(by="cursor", next=Pick(json=path))
 
 
-def _cursor_names(url: str, key: str) -> list[str]:
-    """The parameter is mostly named as the key is: `nextPageToken` goes into `pageToken`."""
+def _cursor_parameters(url: str, key: str) -> list[str]:
+    """The parameter is usually named after the JSON key: `nextPageToken` goes in `pageToken`."""
     bare = re.sub("^(?:next|end)[_-]?", "", key, flags=re.IGNORECASE)
-    given = [name for name, _ in parse_qsl(urlsplit(url).query) if phrases.ONWARD.search(name)]
-    names = [*given, bare[:1].lower() + bare[1:], key, *phrases.USUAL_CURSORS]
+    in_url = [name for name, _ in parse_qsl(urlsplit(url).query) if phrases.FORWARD.search(name)]
+    names = [*in_url, bare[:1].lower() + bare[1:], key, *phrases.COMMON_CURSOR_PARAMETERS]
     return [name for name in dict.fromkeys(names) if re.fullmatch(r"\w+", name, re.ASCII)]
 
 
-def _walk(plan: RequestPlan, sampler: Sampler) -> RequestPlan | None:
-    pages, last = dict(plan.pages), _declared_last(plan.pages[1], sampler)
-    is_over = False
-    while not is_over and len(pages) < (3 if last else sampler.visitor.budget):
+def _follow_chain(plan: RequestPlan, sampler: Sampler) -> RequestPlan | None:
+    """Read page after page, and add them to the plan. None if the plan does not work."""
+    pages, last = dict(plan.pages), _linked_last_page(plan.pages[1], sampler)
+    max_pages = _PAGES_IF_LAST_IS_LINKED if last else sampler.client.max_pages
+    while len(pages) < max_pages:
         latest = pages[len(pages)]
-        request = _after(plan, latest, len(pages))
-        page = sampler.take(request) if request else None
+        request = _next_request(plan, latest, len(pages))
+        page = sampler.get(request) if request else None
         if page and not page.resembles(latest) and not page.resembles(pages[1]):
             pages[len(pages) + 1] = page
         elif len(pages) == 1:
-            return _one_page(plan, page)
-        elif not request and _shows_later(latest, len(pages)):
+            return _plan_for_one_page(plan, page)
+        elif not request and _links_to_later_page(latest, len(pages)):
             return None
         elif request and page is None:
-            lost = f"Page {len(pages) + 1} could not be read, so the list's end was not seen."
-            return replace(_sized(plan, pages), warnings=[lost])
+            warning = f"Page {len(pages) + 1} could not be read, so the last page was not found."
+            return replace(_with_pages(plan, pages), warnings=[warning])
         else:
-            is_over = True
-    if is_over:
-        return replace(_sized(plan, pages), total=sum(map(len, pages.values())))
-    plan = _sized(plan, pages)
+            return replace(_with_pages(plan, pages), total=sum(map(len, pages.values())))
+    plan = _with_pages(plan, pages)
     if last and plan.paging.size:
         number, page = last
         total = (number - 1) * plan.paging.size + len(page)
@@ -96,41 +104,45 @@ def _walk(plan: RequestPlan, sampler: Sampler) -> RequestPlan | None:
     return plan
 
 
-def _one_page(plan: RequestPlan, second: Sample | None) -> RequestPlan | None:
-    """A next link that leads to nothing new may do so once the list has grown."""
+def _plan_for_one_page(plan: RequestPlan, second: Sample | None) -> RequestPlan | None:
+    """Keep a next link that gives no new rows today, because the list may grow."""
     start = plan.pages[1]
-    if second is None or plan.paging.by != "link" or has_more.declared_more(start):
+    if second is None or plan.paging.by != "link" or has_more.evidence_in_counts(start):
         return None
     if not second:
         return replace(plan, total=len(start))
-    same = "The next page has the same rows. If a browser shows others, this is not the whole list."
-    return replace(plan, total=len(start), warnings=[same])
+    warning = (
+        "The next page has the same rows. If a browser shows other rows there, "
+        "this is not the whole list."
+    )
+    return replace(plan, total=len(start), warnings=[warning])
 
 
-def _after(plan: RequestPlan, page: Sample, number: int) -> Request | None:
+def _next_request(plan: RequestPlan, page: Sample, number: int) -> Request | None:
     try:
-        way = plan.paging.paginator.next_page(page.document, number, page.encoding)
+        found = plan.paging.paginator.next_page(page.document, number, page.encoding)
     except PageError:
         return None
-    return requests.build(plan.request, {"cursor": way}) if isinstance(way, str) else way
+    return requests.build(plan.request, {"cursor": found}) if isinstance(found, str) else found
 
 
-def _shows_later(page: Sample, number: int) -> bool:
+def _links_to_later_page(page: Sample, number: int) -> bool:
     return any((c.url or c.script) and (c.number or 0) > number for c in page.controls)
 
 
-def _declared_last(start: Sample, sampler: Sampler) -> tuple[int, Sample] | None:
-    """The last page and its number, if a link leads there and it has what the total leaves."""
-    totals = [count.value for count in declared(start) if count.key == "total"]
+def _linked_last_page(start: Sample, sampler: Sampler) -> tuple[int, Sample] | None:
+    """The last page and its number, if the pager links to it and its size fits the total."""
+    totals = [count.value for count in declared_counts(start) if count.key == "total"]
     for url in start.links("last")[:1] if totals else ():
-        page = sampler.take(Request(url))
+        page = sampler.get(Request(url))
         for before, rest in (divmod(total - 1, len(start)) for total in totals):
             if page and before > 2 and len(page) == rest + 1 and not page.resembles(start):
                 return before + 1, page
     return None
 
 
-def _sized(plan: RequestPlan, pages: dict[int, Sample]) -> RequestPlan:
+def _with_pages(plan: RequestPlan, pages: dict[int, Sample]) -> RequestPlan:
+    """Also sets `paging.size`, if all pages except the last have the same size."""
     *full, last = map(len, pages.values())
     size = full[0] if len(set(full)) == 1 and last <= full[0] else None
-    return replace(plan, pages=pages, paging=plan.paging.model_copy(update={"size": size}))
+    return replace(plan, pages=pages).with_paging(size=size)

@@ -1,51 +1,51 @@
-"""Signs that a page is not the whole of its list. Each continues "the page …"."""
+"""Evidence that a list has more than one page, as text that continues "The page …"."""
 
 from collections.abc import Iterator
 
-from marketday.infer_source.paging import json_scalars, phrases, totals
-from marketday.infer_source.paging.totals import Count
+from marketday.infer_source.paging import phrases
+from marketday.infer_source.paging.json_scalars import last_key, scalars_by_path
+from marketday.infer_source.paging.totals import DeclaredCount, declared_counts
 from marketday.infer_source.sampler import Sample
 
 
-def of_more(sample: Sample) -> str | None:
-    # A list of one page often keeps its pager.
-    if any(_says_it_is_all(count, sample) for count in totals.declared(sample)):
+def find_evidence(sample: Sample) -> str | None:
+    # Many sites show a pager even when the list has one page.
+    if any(_means_single_page(count, sample) for count in declared_counts(sample)):
         return None
-    return declared_more(sample) or next(_ways_on(sample), None)
+    return evidence_in_counts(sample) or next(_evidence_in_controls(sample), None)
 
 
-def declared_more(sample: Sample) -> str | None:
-    for key, _, value, is_sure in totals.declared(sample):
-        if is_sure and key == "total" and value > len(sample):
-            return f"declares {value:,} rows, and shows {len(sample):,}"
-        if is_sure and key == "pages" and value > 1:
+def evidence_in_counts(sample: Sample) -> str | None:
+    for key, _, value, is_reliable in declared_counts(sample):
+        if is_reliable and key == "total" and value > len(sample):
+            return f"declares {value:,} rows and shows {len(sample):,}"
+        if is_reliable and key == "pages" and value > 1:
             return f"is one of {value:,}"
     return None
 
 
-def _says_it_is_all(count: Count, sample: Sample) -> bool:
-    may_be_the_pages_own = sample.format == "json" and "total" not in str(count.pick).lower()
-    is_whole = count.key == "total" and count.value == len(sample) and not may_be_the_pages_own
-    is_only = count.key == "pages" and count.value == 1
-    return count.is_sure and (is_whole or is_only) and not _contradicted(sample)
+def _means_single_page(count: DeclaredCount, sample: Sample) -> bool:
+    # In JSON, a key such as "count" may be the number of rows on this page only.
+    may_be_page_size = sample.format == "json" and "total" not in str(count.pick).lower()
+    has_all_rows = count.key == "total" and count.value == len(sample) and not may_be_page_size
+    is_only_page = count.key == "pages" and count.value == 1
+    return count.is_reliable and (has_all_rows or is_only_page) and not _shows_second_page(sample)
 
 
-def _contradicted(sample: Sample) -> bool:
-    """By a link to a second page, or by a number of pages."""
+def _shows_second_page(sample: Sample) -> bool:
     return any(c.number and c.number > 1 for c in sample.controls) or any(
-        c.is_sure and c.key == "pages" and c.value > 1 for c in totals.declared(sample)
+        c.is_reliable and c.key == "pages" and c.value > 1 for c in declared_counts(sample)
     )
 
 
-def _ways_on(sample: Sample) -> Iterator[str]:
+def _evidence_in_controls(sample: Sample) -> Iterator[str]:
+    """A pager's link to another page, or a JSON flag such as "hasMore"."""
     for control in sample.controls:
-        leads_on = control.script or control.url not in (None, sample.url)
-        is_an_end = control.role in ("first", "last") or control.number == 1
-        if leads_on and control.is_worded and not is_an_end:
+        leads_elsewhere = control.script or control.url not in (None, sample.url)
+        is_first_or_last = control.role in ("first", "last") or control.number == 1
+        if leads_elsewhere and control.has_label and not is_first_or_last:
             yield "has a pager"
-    for path, text in (
-        json_scalars.in_json(sample.document).items() if sample.format == "json" else ()
-    ):
+    for path, text in scalars_by_path(sample.document).items() if sample.format == "json" else ():
         is_set = text not in ("", "false", "0", "-1")
-        if is_set and phrases.MORE.fullmatch(phrases.letters(json_scalars.path_name(path))):
-            yield f'has a "{path}"'
+        if is_set and phrases.HAS_MORE.fullmatch(phrases.letters_only(last_key(path))):
+            yield f'has the key "{path}"'

@@ -1,4 +1,4 @@
-"""A CSS selector that finds the control for the next page, on every page of a list."""
+"""Builds CSS selectors for the "next page" control that should work on every page of a list."""
 
 import json
 import re
@@ -14,18 +14,18 @@ _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 
 
 def next_selectors(sample: Sample) -> Iterator[tuple[str, Control]]:
-    """Selectors whose first match on this first page is the way to the second, and that way."""
+    """Selectors whose first match on page 1 leads to page 2, each with the matched control."""
     second = next((c for c in sample.controls if c.number == 2 and (c.url or c.script)), None)
     for control in sample.controls:
-        # "»" may as well lead to the last page, or ten pages on.
-        agrees = control.is_worded or not second or control.url == second.url
-        if control.node and control.role in ("next", "more") and agrees:
-            yield from _finding(sample, control, _by_label(control.node))
+        # "»" could also lead to the last page, or ten pages ahead.
+        is_plausible = control.has_label or not second or control.url == second.url
+        if control.node and control.role in ("next", "more") and is_plausible:
+            yield from _selectors_that_match(sample, control, _selectors_by_label(control.node))
     if second and second.node:
-        yield from _finding(sample, second, _by_neighbour(second.node))
+        yield from _selectors_that_match(sample, second, _selectors_by_neighbour(second.node))
 
 
-def _finding(
+def _selectors_that_match(
     sample: Sample, control: Control, selectors: Iterator[str]
 ) -> Iterator[tuple[str, Control]]:
     for selector in selectors:
@@ -34,30 +34,30 @@ def _finding(
             yield selector, control
 
 
-def _by_label(node: LexborNode) -> Iterator[str]:
+def _selectors_by_label(node: LexborNode) -> Iterator[str]:
     tag, attributes = node.tag, node.attributes
     if "next" in (attributes.get("rel") or "").lower().split():
         yield f"{tag}[rel~=next]"
-    for word in filter(phrases.ONWARD.search, _classes(node)):
+    for word in filter(phrases.FORWARD.search, _classes(node)):
         yield f"{tag}.{word}"
-    for word in filter(phrases.ONWARD.search, _classes(node.parent)):
+    for word in filter(phrases.FORWARD.search, _classes(node.parent)):
         yield f".{word} > {tag}"
     if label := node.text(deep=False).strip():
-        yield f"{tag}:lexbor-contains({_quoted(label)})"
+        yield f"{tag}:lexbor-contains({_css_string(label)})"
     for name in ("title", "aria-label", "name", "id", "value"):
         if (text := attributes.get(name)) and not (name == "title" and re.search(r"\d", text)):
-            yield f"{tag}[{name}={_quoted(text)}]"
+            yield f"{tag}[{name}={_css_string(text)}]"
     for inner in node.css("*"):
         if inner.mem_id == node.mem_id:
             continue
         if label := inner.text(deep=False).strip():
-            yield f"{tag}:has(:lexbor-contains({_quoted(label)}))"
+            yield f"{tag}:has(:lexbor-contains({_css_string(label)}))"
         if alt := inner.attributes.get("alt"):
-            yield f"{tag}:has([alt={_quoted(alt)}])"
+            yield f"{tag}:has([alt={_css_string(alt)}])"
 
 
-def _by_neighbour(node: LexborNode) -> Iterator[str]:
-    """In a pager of numbers alone, the next is the one after the marked one."""
+def _selectors_by_neighbour(node: LexborNode) -> Iterator[str]:
+    """In a pager that has only numbers, the next page is the one after the highlighted number."""
     for item, inside in ((node, ""), (node.parent, f" > {node.tag}")):
         before = item.prev if item else None
         while before and not before.is_element_node:
@@ -75,5 +75,5 @@ def _classes(node: LexborNode | None) -> list[str]:
     return [name for name in names if _PLAIN_NAME.fullmatch(name)]
 
 
-def _quoted(text: str) -> str:
+def _css_string(text: str) -> str:
     return json.dumps(text.splitlines()[0].strip() if text.strip() else "", ensure_ascii=False)

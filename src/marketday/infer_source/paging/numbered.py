@@ -1,33 +1,44 @@
-"""Tries whether a slot numbers the pages of the inspected list, and finds its last page."""
+"""Tests whether a parameter is the list's page number or offset, and finds the last page."""
 
+import logging
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from marketday.infer_source.draft import RequestPlan
-from marketday.infer_source.paging import totals
 from marketday.infer_source.paging.parameters import PageParameter
+from marketday.infer_source.paging.totals import declared_counts
+from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.paginators.paging import Paging
 
-_FAR = 2**20
-_By = Literal["page", "offset"]
+log = logging.getLogger(__name__)
+
+_PAST_THE_END = 2**20
+"""A page number that is assumed to be after the end of any list."""
+
+_Numbering = Literal["page", "offset"]
 
 
-def by_number(slot: PageParameter, given: Sample, sampler: Sampler) -> RequestPlan | None:
-    for by, first in _ways(slot, sampler):
-        start = sampler.take(slot.request(sampler.encoding, first))
-        if start and (plan := _Trial(slot, sampler, by, first, start).plan(given)):
+def plan_numbered(parameter: PageParameter, given: Sample, sampler: Sampler) -> RequestPlan | None:
+    """A plan for the list that the `given` page is in. None if `parameter` does not page it."""
+    for by, first in _candidates(parameter, sampler):
+        log.debug("Trying paging by %s, counted from %d, at %s", by, first, parameter.url)
+        start = sampler.get(parameter.request(sampler.encoding, first))
+        if start and (plan := _NumberedList(parameter, sampler, by, first, start).plan(given)):
             return plan
+    log.info("Numbered pages do not work at %s", parameter.url)
     return None
 
 
-def _ways(slot: PageParameter, sampler: Sampler) -> Iterator[tuple[_By, int]]:
-    """From 1 to 2, a page number brings other rows, and an offset moves them by one at most."""
-    if not (one := sampler.take(slot.request(sampler.encoding, 1))):
+def _candidates(parameter: PageParameter, sampler: Sampler) -> Iterator[tuple[_Numbering, int]]:
+    """Each possible meaning of the parameter, with its value for the first page.
+
+    From 1 to 2, a page number gives different rows, while an offset moves them by one at most.
+    """
+    if not (one := sampler.get(parameter.request(sampler.encoding, 1))):
         return
-    zero, two = (sampler.take(slot.request(sampler.encoding, place)) for place in (0, 2))
+    zero, two = (sampler.get(parameter.request(sampler.encoding, value)) for value in (0, 2))
     if zero and not zero.resembles(one):
         yield "page", 0
     if two and not two.resembles(one):
@@ -37,78 +48,89 @@ def _ways(slot: PageParameter, sampler: Sampler) -> Iterator[tuple[_By, int]]:
 
 
 @dataclass
-class _Trial:
-    slot: PageParameter
+class _NumberedList:
+    """The list that one candidate gives. Pages are counted from 1, whatever the site calls them."""
+
+    parameter: PageParameter
     sampler: Sampler
-    by: _By
+    by: _Numbering
     first: int
     start: Sample
     seen: dict[int, Sample] = field(default_factory=dict)
 
     def plan(self, given: Sample) -> RequestPlan | None:
-        if not self._is_new(2, after=1) or self.sampler.earlier(self.start):
+        if not self._has_new_rows(2, compared_to=1) or self.sampler.earlier_page(self.start):
             return None
-        if not self._has(given) or not (last := self._last()):
+        if not self._contains(given) or not (last := self._find_last_page()):
             return None
         pages = {n: self.seen[n] for n in sorted(self.seen) if n <= last}
         size = len(self.start)
         if any(len(page) > size or (len(page) < size and n < last) for n, page in pages.items()):
             return None
-        usual_first = 1 if self.by == "page" else 0
-        paging = Paging(
-            by=self.by, size=size, first=None if self.first == usual_first else self.first
-        )
+        default_first = 1 if self.by == "page" else 0
+        first = None if self.first == default_first else self.first
+        paging = Paging(by=self.by, size=size, first=first)
         total = (last - 1) * size + len(pages[last])
-        call = self.slot.call(self.sampler.encoding, self.by)
-        return RequestPlan(call, paging, pages, total, self.slot.steps)
-
-    def _page(self, number: int) -> Sample | None:
-        place = self.first + (number - 1) * self._step
-        if page := self.sampler.take(self.slot.request(self.sampler.encoding, place)):
-            self.seen[number] = page
-        return page
+        request = self.parameter.request_template(self.sampler.encoding, self.by)
+        return RequestPlan(request, paging, pages, total, self.parameter.steps)
 
     @property
     def _step(self) -> int:
+        """How much the parameter increases from one page to the next."""
         return 1 if self.by == "page" else len(self.start)
 
-    def _is_new(self, number: int, *, after: int) -> bool:
-        """Past its end a list may be empty, fail, start again or repeat its last page."""
-        before, page = self._page(after), self._page(number)
-        return bool(page and not any(page.resembles(p) for p in (self.start, before) if p))
+    def _page_number(self, value: int) -> int:
+        return (value - self.first) // self._step + 1
 
-    def _has(self, given: Sample) -> bool:
-        """It has not, if the slot chooses something else, or the first page has another address."""
-        near = [(place - self.first) // self._step + 1 for place in self.slot.near[:12]]
+    def _get_page(self, number: int) -> Sample | None:
+        value = self.first + (number - 1) * self._step
+        if page := self.sampler.get(self.parameter.request(self.sampler.encoding, value)):
+            self.seen[number] = page
+        return page
+
+    def _has_new_rows(self, number: int, *, compared_to: int) -> bool:
+        """A page after the end may be empty, fail, or repeat the first or the last page."""
+        other, page = self._get_page(compared_to), self._get_page(number)
+        return bool(page and not any(page.resembles(p) for p in (self.start, other) if p))
+
+    def _contains(self, given: Sample) -> bool:
+        """False if the parameter selects something else, or page 1 has a URL of another form."""
+        near = map(self._page_number, self.parameter.nearby_values[:12])
         numbers = (number + side for number in [0, *near] for side in (-1, 0, 1))
-        return any((page := self._page(n)) and page.resembles(given) for n in numbers if n > 0)
+        return any((page := self._get_page(n)) and page.resembles(given) for n in numbers if n > 0)
 
-    def _last(self) -> int | None:
+    def _find_last_page(self) -> int | None:
+        """Try the numbers that the site declares or links to, and search if none is right."""
         size = len(self.start)
-        said = (
+        declared = (
             -(-count.value // size) if count.key == "total" else count.value
-            for count in totals.declared(self.start)
+            for count in declared_counts(self.start)
             if count.key != "number"
         )
-        linked = (max(self.slot.near, default=0) - self.first) // self._step + 1
-        for last in dict.fromkeys([*said, linked]):
-            if self._is_last(last):
+        linked = self._page_number(max(self.parameter.nearby_values, default=0))
+        for last in dict.fromkeys([*declared, linked]):
+            if self._is_last_page(last):
                 return last
-        return last if self._is_last(last := self._search()) else None
+        log.debug("No declared or linked page is the last one; searching for it")
+        return last if self._is_last_page(last := self._search_last_page()) else None
 
-    def _is_last(self, number: int) -> bool:
+    def _is_last_page(self, number: int) -> bool:
         return (
             number > 1
-            and self._is_new(number, after=number - 1)
-            and not self._is_new(number + 1, after=number)
+            and self._has_new_rows(number, compared_to=number - 1)
+            and not self._has_new_rows(number + 1, compared_to=number)
         )
 
-    def _search(self) -> int:
-        """By doubling and then halving."""
-        repeats_last = self._is_new(_FAR, after=1)
+    def _search_last_page(self) -> int:
+        """Double the page number until it is past the end, then use binary search."""
+
+        def is_past_end(number: int) -> bool:
+            return not self._has_new_rows(number, compared_to=_PAST_THE_END)
+
+        # If the site repeats its last page, that page itself looks like one past the end.
+        repeats_last = self._has_new_rows(_PAST_THE_END, compared_to=1)
         known = 1
-        while known < _FAR and self._is_new(2 * known, after=_FAR):
+        while known < _PAST_THE_END and not is_past_end(2 * known):
             known *= 2
-        between = range(known + 1, 2 * known)
-        known += bisect_left(between, True, key=lambda n: not self._is_new(n, after=_FAR))
+        known += bisect_left(range(known + 1, 2 * known), True, key=is_past_end)
         return known + repeats_last

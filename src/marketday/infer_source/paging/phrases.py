@@ -1,27 +1,27 @@
-"""How sites word their pagers, in Chinese, English, Spanish, Portuguese and French."""
+"""The words and names that pagers use, in Chinese, English, Spanish, Portuguese and French."""
 
 import re
 
 
-def _any(*patterns: str) -> re.Pattern[str]:
+def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.IGNORECASE)
 
 
 _PAGE = r"(?:page|p[aá]gina|p[aá]g\.?)"
 
 
-def _label(chinese: str, others: str) -> re.Pattern[str]:
-    return _any(f"(?:{chinese})一?[页頁]", rf"(?:go to )?(?:{_PAGE} )?(?:{others})(?: {_PAGE})?")
+def _page_label(chinese: str, others: str) -> re.Pattern[str]:
+    return _any_of(f"(?:{chinese})一?[页頁]", rf"(?:go to )?(?:{_PAGE} )?(?:{others})(?: {_PAGE})?")
 
 
 LABELS = {
-    "next": _label(
+    "next": _page_label(
         "下|后|後|次", "next|older|siguientes?|sig|pr[oó]xim[oa]|seguinte|suivante?|suiv"
     ),
-    "previous": _label("上|前", "prev|previous|newer|anterior|pr[eé]c[eé]dente?|pr[eé]c"),
-    "first": _label("首|第|最前", "first|primer[oa]|primeir[oa]|premi[eè]re?|d[eé]but"),
-    "last": _label("尾|末|最后|最後|最末", "last|[uú]ltim[oa]|derni[eè]re?|fin"),
-    "more": _any(
+    "previous": _page_label("上|前", "prev|previous|newer|anterior|pr[eé]c[eé]dente?|pr[eé]c"),
+    "first": _page_label("首|第|最前", "first|primer[oa]|primeir[oa]|premi[eè]re?|d[eé]but"),
+    "last": _page_label("尾|末|最后|最後|最末", "last|[uú]ltim[oa]|derni[eè]re?|fin"),
+    "more": _any_of(
         "(?:加载|載入|显示|顯示)更多", "(?:load|show) more", "(?:cargar|carregar) m[aá]i?s"
     ),
 }
@@ -36,7 +36,7 @@ _ROWS = (
     "|elementos|r[eé]sultats?|enregistrements?|lignes|[eé]l[eé]ments"
 )
 _OF = "(?:of|de|sur)"
-COUNTS = [
+COUNT_PHRASES = [
     re.compile(pattern.replace("#", NUMBER).replace("_", r"\s*"), re.IGNORECASE)
     for pattern in (
         "(?:[共总總合][共计計有]?|找到|查询到)_[:：]?_(?P<total>#)_[条條笔筆项項行]",
@@ -53,48 +53,50 @@ COUNTS = [
         rf"\b(?:{_OF}|total:?)_(?P<pages>#)_{_PAGE}s\b",
     )
 ]
-"""In a page's text. Here # stands for a number, and _ for any white space."""
+"""Counts in a page's text. In these patterns, # means a number and _ means optional whitespace."""
 
-# The rest are names of parameters, keys and headers, in lower case and with letters only.
-PAGE = _any(
+# Names of parameters, JSON keys and headers. Most are matched against `letters_only(name)`.
+PAGE = _any_of(
     "(?:cur|curr|current|now|to|goto|jump|txt|hid|hdn)?(?:page|pagina)(?:no|num|number|index|idx)?",
     "p|pn|pg|pag|pno|cp|paged|current|number",
 )
-OFFSET = _any("offset|skip|start|from|(?:limit|row)start|start(?:row|index|at|record)|desde")
+OFFSET = _any_of("offset|skip|start|from|(?:limit|row)start|start(?:row|index|at|record)|desde")
 COUNT_NAMES = {
-    "total": _any(
+    "total": _any_of(
         "(?:x|xwp)?total(?:de)?(?:count|num|size|rows?|records?|results|items|elements|registros)?",
         "(?:records?|rows?|results?|items?|all|data|odata)?(?:count|total)|numfound|nhits",
     ),
-    "pages": _any(
+    "pages": _any_of(
         "(?:x|xwp)?(?:total|num|last|max|all)(?:pages?|paginas)|pages|pagecount|pagetotal"
     ),
     "number": PAGE,
 }
-ONWARD = _any("next|cursor|after|marker|continu|scroll|bookmark|siguiente|proxim|suivant")
-BACKWARD = _any("prev|before|anterior|precedent")
-MORE = _any("(?:has)?more(?:pages|results)?|(?:has)?next(?:page)?(?:cursor|token|key|offset|url)?")
-TOKEN = _any("token|csrf|xsrf|nonce")
-KEY = _any(
+FORWARD = _any_of("next|cursor|after|marker|continu|scroll|bookmark|siguiente|proxim|suivant")
+BACKWARD = _any_of("prev|before|anterior|precedent")
+HAS_MORE = _any_of(
+    "(?:has)?more(?:pages|results)?|(?:has)?next(?:page)?(?:cursor|token|key|offset|url)?"
+)
+TOKEN = _any_of("token|csrf|xsrf|nonce")
+API_KEY = _any_of(
     "(?:x|ocpapim)?(?:api|app|access|auth|service|subscription|client|user|secret)(?:key|token)",
     "(?:app|client|api)?secret|token|auth|password|passwd|pwd|sig|signature",
 )
-SESSION = _any("(?:j|php|asp)?sess(?:ion)?_?id|cfid|cftoken|utm.*|spm")
-NO_ROWS = _any(
+SESSION = _any_of("(?:j|php|asp)?sess(?:ion)?_?id|cfid|cftoken|utm.*|spm")
+NO_ROWS = _any_of(
     "(?:暂无|暫無|没有|沒有|查无|查無)(?:相关|相關|任何)?(?:数据|资料|資料|记录|記錄|价格|價格|报价|信息)",
     f"no (?:hay |se encontraron )?(?:{_ROWS}|data|datos)",
     "nenhum (?:registro|resultado)|aucune? (?:résultat|donnée)",
 )
 
-USUAL_PLACES = ("page", "offset", "pageNum", "pageNo", "p", "start", "skip")
-USUAL_CURSORS = ("cursor", "after", "page_token")
+COMMON_PAGE_PARAMETERS = ("page", "offset", "pageNum", "pageNo", "p", "start", "skip")
+COMMON_CURSOR_PARAMETERS = ("cursor", "after", "page_token")
 
 
-def letters(name: str) -> str:
+def letters_only(name: str) -> str:
     return re.sub("[^a-z]", "", name.lower())
 
 
-def is_place(name: str) -> bool:
+def is_page_parameter(name: str) -> bool:
     """Whether a parameter of this name may hold a page number or an offset."""
-    name = letters(re.split(r"[$:]", name)[-1])
+    name = letters_only(re.split(r"[$:]", name)[-1])
     return bool(PAGE.fullmatch(name) or OFFSET.fullmatch(name))

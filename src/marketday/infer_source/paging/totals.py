@@ -1,130 +1,141 @@
-"""What a page declares of its list: the total, the number of pages, and its own number."""
+"""Finds the counts that a page declares: the total rows, the number of pages, its own number."""
 
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from marketday.extract.layout import Pick
-from marketday.infer_source import draft
 from marketday.infer_source.paging import phrases
-from marketday.infer_source.paging.json_scalars import in_json, path_name
-from marketday.infer_source.sampler import Sample
+from marketday.infer_source.paging.json_scalars import last_key, scalars_by_path
+from marketday.infer_source.sampler import Sample, visible_text
 
 _ANY_NUMBER = f"({phrases.NUMBER})"
-_UNSPACED = r"(\d+(?:[,.\xa0\u202f]\d{3})*)"
-_IN_CODE = re.compile(r"""\b([A-Za-z_-]+)(?:["']?\s*[=:]\s*["']?|>)(\d+)""")
+_NUMBER_WITHOUT_SPACES = r"(\d+(?:[,.\xa0\u202f]\d{3})*)"
+_ASSIGNMENT = re.compile(r"""\b([A-Za-z_-]+)(?:["']?\s*[=:]\s*["']?|>)(\d+)""")
 
 
-class Count(NamedTuple):
+class DeclaredCount(NamedTuple):
     key: str
-    """Of `[paging]`: total, pages or number."""
+    """The key in `[paging]`: "total", "pages" or "number"."""
     pick: Pick
     value: int
-    is_sure: bool = True
-    """False for what may be a count of anything, unless the last page bears it out."""
+    is_reliable: bool = True
+    """False for a number in the source code, which could count anything until it is verified."""
 
 
-def declared(sample: Sample) -> list[Count]:
-    """Every candidate, the likeliest first."""
-    chosen = [*_in_json(sample), *_in_headers(sample), *_in_text(sample)]
-    found = [(key, pick, value(sample, pick), True) for key, pick in chosen]
-    found += [(key, pick, value(sample, pick), False) for key, pick in _in_code(sample)]
-    return [Count(key, pick, n, sure) for key, pick, n, sure in found if n is not None]
+def declared_counts(sample: Sample) -> list[DeclaredCount]:
+    """Every candidate, most likely first."""
+    chosen = [*_picks_in_json(sample), *_picks_in_headers(sample), *_picks_in_text(sample)]
+    found = [(key, pick, read_count(sample, pick), True) for key, pick in chosen]
+    found += [
+        (key, pick, read_count(sample, pick), False) for key, pick in _picks_in_source(sample)
+    ]
+    return [
+        DeclaredCount(key, pick, n, reliable) for key, pick, n, reliable in found if n is not None
+    ]
 
 
-def value(sample: Sample, pick: Pick) -> int | None:
+def read_count(sample: Sample, pick: Pick) -> int | None:
     text = sample.document.pick(pick) or ""
     is_count = len(text) < 20 and re.fullmatch(phrases.NUMBER, text)
     return int(re.sub(r"\D", "", text)) if is_count else None
 
 
-def borne_out(
+def verified_picks(
     pages: Mapping[int, Sample], total: int | None, first: int | None = None
 ) -> dict[str, Pick]:
-    """The picks that are right on each page. Without a `total`, the last page was not reached."""
-    truths: dict[str, Mapping[int, int]] = {}
-    candidates = [(count.key, count.pick) for count in declared(pages[1])]
+    """The picks that give the right count on every page, by their key in `[paging]`.
+
+    `total` is None if the last page was not reached. `first` is the site's number for page 1.
+    """
+    expected: dict[str, Mapping[int, int]] = {}
+    candidates = [(count.key, count.pick) for count in declared_counts(pages[1])]
     if total is not None:
-        truths |= {"total": dict.fromkeys(pages, total), "pages": dict.fromkeys(pages, max(pages))}
+        expected |= {
+            "total": dict.fromkeys(pages, total),
+            "pages": dict.fromkeys(pages, max(pages)),
+        }
     if total is not None and len(pages) > 1:
-        candidates += [("total", pick) for pick in _in_any_words(pages[1], total)]
+        candidates += [("total", pick) for pick in _picks_for_known_total(pages[1], total)]
     if first is not None:
-        truths["number"] = {number: number - 1 + first for number in pages}
+        expected["number"] = {number: number - 1 + first for number in pages}
     chosen: dict[str, Pick] = {}
     for key, pick in candidates:
-        if key in truths and all(value(pages[n], pick) == due for n, due in truths[key].items()):
+        if key in expected and all(
+            read_count(pages[n], pick) == right for n, right in expected[key].items()
+        ):
             chosen.setdefault(key, pick)
     return chosen
 
 
-def _keys(name: str) -> list[str]:
-    name = phrases.letters(name)
+def _count_keys(name: str) -> list[str]:
+    name = phrases.letters_only(name)
     return [key for key, names in phrases.COUNT_NAMES.items() if names.fullmatch(name)]
 
 
-def _in_json(sample: Sample) -> Iterator[tuple[str, Pick]]:
-    paths = in_json(sample.document) if sample.format == "json" else {}
-    # Beside a "total", "count" is mostly that of the one page.
+def _picks_in_json(sample: Sample) -> Iterator[tuple[str, Pick]]:
+    paths = scalars_by_path(sample.document) if sample.format == "json" else {}
+    # If there is a "total" too, "count" is usually the number of rows on this page.
     for path in sorted(paths, key=lambda path: "total" not in path.lower()):
-        yield from ((key, Pick(json=path)) for key in _keys(path_name(path)))
+        yield from ((key, Pick(json=path)) for key in _count_keys(last_key(path)))
 
 
-def _in_headers(sample: Sample) -> Iterator[tuple[str, Pick]]:
+def _picks_in_headers(sample: Sample) -> Iterator[tuple[str, Pick]]:
     for name, _ in sample.document.response.headers:
-        yield from ((key, draft.in_header(name)) for key in _keys(name))
-    yield "total", draft.in_header("Content-Range", pattern=r"/(\d+)")
+        yield from ((key, Pick(header=name)) for key in _count_keys(name))
+    yield "total", Pick(header="Content-Range", pattern=r"/(\d+)")
 
 
-def _in_text(sample: Sample) -> Iterator[tuple[str, Pick]]:
-    text = _text(sample)
-    for match in filter(None, (pattern.search(text) for pattern in phrases.COUNTS)):
+def _picks_in_text(sample: Sample) -> Iterator[tuple[str, Pick]]:
+    text = _page_text(sample)
+    for match in filter(None, (pattern.search(text) for pattern in phrases.COUNT_PHRASES)):
         for key, number in match.groupdict().items():
             before, after = (
                 text[match.start() : match.start(key)],
                 text[match.end(key) : match.end()],
             )
-            yield from ((key, pick) for pick in _between(before, number, after))
+            yield from ((key, pick) for pick in _picks_between(before, number, after))
 
 
-def _in_code(sample: Sample) -> Iterator[tuple[str, Pick]]:
-    """A script's variable, an attribute, or an element of XML."""
+def _picks_in_source(sample: Sample) -> Iterator[tuple[str, Pick]]:
+    """Counts in a script's variable, an attribute or an XML element."""
     source = sample.document.text if sample.format in ("html", "xml") else ""
     seen = set()
-    for match in _IN_CODE.finditer(source):
+    for match in _ASSIGNMENT.finditer(source):
         if match[1] not in seen:
             seen.add(match[1])
-            pattern = rf"\b{_like(source[match.start() : match.start(2)])}(\d+)"
+            pattern = rf"\b{_as_pattern(source[match.start() : match.start(2)])}(\d+)"
             yield from (
-                (key, draft.in_source(pattern)) for key in _keys(match[1]) if key != "number"
+                (key, Pick(pattern=pattern)) for key in _count_keys(match[1]) if key != "number"
             )
 
 
-def _in_any_words(sample: Sample, total: int) -> Iterator[Pick]:
-    """Once the total is known, it can be found in a language that has no wording here."""
-    text = _text(sample)
+def _picks_for_known_total(sample: Sample, total: int) -> Iterator[Pick]:
+    """Search for the total by its value, which works in languages that `phrases` lacks."""
+    text = _page_text(sample)
     for number in re.finditer(phrases.NUMBER, text):
         if re.sub(r"\D", "", number[0]) == str(total):
             before = re.search(r"(?:[^\d\s]{1,12}\s*)?$", text[: number.start()][-40:])
             after = re.match(r"(?:\s*[^\W\d]{1,12})?", text[number.end() :])
             if before and after and (before[0] or after[0]):
-                yield from _between(before[0], number[0], after[0])
+                yield from _picks_between(before[0], number[0], after[0])
 
 
-def _text(sample: Sample) -> str:
-    return (sample.format == "html" and sample.document.pick(draft.in_text())) or ""
+def _page_text(sample: Sample) -> str:
+    return (sample.format == "html" and sample.document.pick(visible_text())) or ""
 
 
-def _between(before: str, number: str, after: str) -> Iterator[Pick]:
-    """A space may divide thousands, or this number from one beside it, such as the last cell."""
+def _picks_between(before: str, number: str, after: str) -> Iterator[Pick]:
+    """A space may separate thousands, or separate this number from another one next to it."""
     is_enclosed = bool(before and after)
     if not is_enclosed:
-        yield draft.in_text(_like(before) + _UNSPACED + _like(after))
+        yield visible_text(_as_pattern(before) + _NUMBER_WITHOUT_SPACES + _as_pattern(after))
     if is_enclosed or " " in number:
-        yield draft.in_text(_like(before) + _ANY_NUMBER + _like(after))
+        yield visible_text(_as_pattern(before) + _ANY_NUMBER + _as_pattern(after))
 
 
-def _like(text: str) -> str:
-    """A pattern for the same words around other numbers."""
+def _as_pattern(text: str) -> str:
+    """A pattern for this text with any numbers in place of its own."""
     return "".join(
         r"\s*" if part.isspace() else r"\d[\d,.\s]*" if part[0].isdecimal() else re.escape(part)
         for part in re.findall(rf"\s+|{phrases.NUMBER}|[^\s\d]+", text)

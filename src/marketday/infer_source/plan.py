@@ -1,0 +1,39 @@
+"""What is known so far about how to request all pages of a site."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from marketday.infer_source.sampler import Sample
+from marketday.paginators.paging import Paging
+from marketday.sources import Follow, RequestTemplate, Step
+
+
+@dataclass(frozen=True, slots=True)
+class RequestPlan:
+    request: RequestTemplate
+    paging: Paging
+    pages: Mapping[int, Sample]
+    """The pages that the plan was tested on, by page number, counted from 1."""
+    total: int | None = None
+    """The number of rows in the list, if its last page was seen."""
+    steps: tuple[Step, ...] = ()
+    follow: Follow | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """The reason for each guess, by the definition's dotted key, such as "paging.total"."""
+    warnings: Sequence[str] = ()
+
+    def with_paging(self, **keys: object) -> Self:
+        return replace(self, paging=self.paging.model_copy(update=keys))
+
+    def with_note(self, key: str, reason: str) -> Self:
+        return replace(self, notes={**self.notes, key: reason})
+
+    def marked_incomplete(self, rows: int, problem: str) -> Self:
+        """Set `paging.cap`, so that a crawl does not publish a part of the list as the whole."""
+        warning = (
+            f"THIS IS NOT THE WHOLE LIST. {problem} A crawl holds these days back until you "
+            "complete [paging] in the definition and remove its cap."
+        )
+        capped = self.with_paging(cap=rows).with_note("paging.cap", warning)
+        return replace(capped, warnings=[warning])

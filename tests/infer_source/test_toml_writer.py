@@ -1,0 +1,79 @@
+import tomllib
+from datetime import date
+
+import pytest
+
+from marketday.extract.layout import Column
+from marketday.infer_source.toml_writer import as_toml, differences
+from marketday.practice import DEFINITION
+from marketday.sources import Earlier, Source, catalog
+
+SOURCE = catalog.load(DEFINITION)
+AWKWARD_TEXTS = [
+    'a"b',
+    "a\\d'\"",
+    "'''\"\"\"",
+    "a\n[request]\nurl = 1",
+    "a\r\nb\rc\td",
+    "\x00\x08\x1b[2J\x7f",
+    "\x85\x9b\xa0\u2028\u202e\U000e0001",
+    "# 白菜 🥬",
+]
+
+
+def parsed(text):
+    return Source.model_validate(tomllib.loads(text))
+
+
+@pytest.mark.parametrize("source", catalog.built_in(), ids=lambda source: source.name)
+def test_built_in_source_is_unchanged_by_writing_and_reading(source):
+    assert parsed(as_toml(source, "", {})).model_dump() == source.model_dump()
+
+
+@pytest.mark.parametrize("text", AWKWARD_TEXTS, ids=ascii)
+def test_any_text_stays_text_in_values_keys_and_comments(text):
+    request = SOURCE.request.model_copy(update={"form": {text: text}})
+    source = SOURCE.model_copy(update={"title": text, "request": request})
+    written = as_toml(source, text, dict.fromkeys(["title", "paging", "paging.by"], text))
+    assert parsed(written).model_dump() == source.model_dump()
+    assert written.replace("\n", "").isprintable()
+
+
+def test_lone_surrogate_is_replaced_because_toml_cannot_hold_it():
+    columns = SOURCE.columns | {"avg": Column.model_construct(header=("a\ud800b",))}
+    source = SOURCE.model_copy(update={"columns": columns})
+    written = as_toml(source, "", {"columns.avg": "c\udfffd"})
+    assert '# c d\navg = "a\ufffdb"\n' in written
+
+
+def test_comments_are_wrapped_and_written_above_their_keys():
+    comments = {"timezone": "Guessed.", "paging": "A pager.", "paging.size": "word " * 25}
+    written = as_toml(SOURCE, "Heading.", comments)
+    assert written.startswith('# Heading.\n\nname = "practice"\n')
+    assert '# Guessed.\ntimezone = "UTC"\n' in written
+    assert "\n\n[paging]\n# A pager.\n" in written
+    assert f"\n#{' word' * 19}\n#{' word' * 6}\nsize = 100\n" in written
+
+
+def test_columns_are_written_in_short_form_and_patterns_as_literal_strings():
+    columns = SOURCE.columns | {"avg": Column(header="价", pattern=r"\d+"), "low": Column(number=3)}
+    lines = as_toml(SOURCE.model_copy(update={"columns": columns}), "", {}).splitlines()
+    assert {'date = "日期"', "low = 3", r"""avg = {header = "价", pattern = '\d+'}"""} <= set(lines)
+
+
+def test_earlier_layouts_are_written_with_their_dates():
+    layout = {"table": SOURCE.table, "columns": SOURCE.columns, "values": SOURCE.values}
+    earlier = tuple(Earlier(until=date(year, 1, 2), **layout) for year in (2023, 2024))
+    written = as_toml(SOURCE.model_copy(update={"earlier": earlier}), "", {})
+    assert "[[earlier]]\nuntil = 2024-01-02\n" in written
+    assert parsed(written).earlier == earlier
+
+
+def test_differences_name_each_changed_key():
+    columns = SOURCE.columns | {"avg": Column(header="均\u202e价")}
+    paging = SOURCE.paging.model_copy(update={"total": None})
+    changed = SOURCE.model_copy(update={"columns": columns, "paging": paging})
+    assert list(differences(SOURCE, changed)) == [
+        'paging.total: {css = "#total"} → not given',
+        r'columns.avg: "平均价" → "均\U0000202E价"',
+    ]
