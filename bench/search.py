@@ -1,4 +1,4 @@
-"""Indexing and searching generated documents in English, Chinese and Russian."""
+"""Measures indexing and search on generated documents in English, Chinese and Russian."""
 
 import argparse
 import json
@@ -20,31 +20,31 @@ from services.opensearch import opensearch_server
 WORDS = 20_000
 QUERIES = 100
 STOP_WORDS = 20
-"""The commonest words, each of which is in about half of a language's documents or more."""
+"""The number of stop words. Each is in about half of its language's documents, or more."""
 PRODUCTS = ("tomato", "garlic", "onion", "potato", "西红柿", "大葱", "大白菜", "黄瓜")
 
-chance = random.Random(6)
+rng = random.Random(6)
 
 
 class Language:
-    """Made-up words, as frequent as Zipf's law has it."""
+    """Generated words, whose frequencies follow Zipf's law."""
 
     def __init__(self, letters: str, lengths: range, space: str, stop: str) -> None:
         self.space, self._stop = space, stop
         weights = list(accumulate(1 / (rank + 10) for rank in range(len(letters))))
         self._words = [
-            "".join(chance.choices(letters, cum_weights=weights, k=chance.choice(lengths)))
+            "".join(rng.choices(letters, cum_weights=weights, k=rng.choice(lengths)))
             for _ in range(WORDS)
         ]
         self._weights = list(accumulate(1 / rank for rank in range(1, WORDS + 1)))
-        self.commonest = self._words[:STOP_WORDS]
+        self.stop_words = self._words[:STOP_WORDS]
 
     def words(self, count: int) -> str:
-        return self.space.join(chance.choices(self._words, cum_weights=self._weights, k=count))
+        return self.space.join(rng.choices(self._words, cum_weights=self._weights, k=count))
 
     def keyword(self) -> str:
-        """As often as it is written, unless it is a stop word."""
-        while (word := self.words(1)) in self.commonest:
+        """A word that is not a stop word, chosen by its frequency."""
+        while (word := self.words(1)) in self.stop_words:
             pass
         return word
 
@@ -53,7 +53,7 @@ class Language:
             sentences = [self.words(12), f"**{self.words(2)}**", f"[{self.words(3)}](/a.html)"]
             return self._stop.join([*sentences, self.words(14), self.words(14), ""])
 
-        table = f"| {self.words(1)} | 2025 |\n|---|---|\n| {chance.choice(PRODUCTS)} | 1.50 |"
+        table = f"| {self.words(1)} | 2025 |\n|---|---|\n| {rng.choice(PRODUCTS)} | 1.50 |"
         items = "\n".join(f"- {self.words(4)}" for _ in range(3))
         return "\n\n".join(
             [f"# {self.words(4)}", paragraph(), items, paragraph(), table, paragraph()]
@@ -65,15 +65,15 @@ CHINESE = Language("".join(map(chr, range(0x4E00, 0x4E00 + 3000))), range(2, 4),
 RUSSIAN = Language("оеаинтсрвлкмдпуяызбг", range(3, 10), " ", ". ")
 
 
-def language() -> Language:
-    return chance.choices([ENGLISH, CHINESE, RUSSIAN], [5, 4, 1])[0]
+def random_language() -> Language:
+    return rng.choices([ENGLISH, CHINESE, RUSSIAN], [5, 4, 1])[0]
 
 
 def write(folder: Path, number: int) -> int:
-    own = language()
+    language = random_language()
     front = {
         "doc_id": f"note-{number}",
-        "title": own.words(5),
+        "title": language.words(5),
         "url": f"/articles/note-{number}.html",
         "section": f"section-{number % 8}",
         "tags": [f"tag-{number % 50}"],
@@ -84,11 +84,11 @@ def write(folder: Path, number: int) -> int:
     }
     path = folder / str(number // 1000) / f"{number}.md"
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.write_bytes(f"---\n{json.dumps(front)}\n---\n{own.markdown()}\n".encode())
+    return path.write_bytes(f"---\n{json.dumps(front)}\n---\n{language.markdown()}\n".encode())
 
 
 def time_index(name: str, home: Path) -> None:
-    """The whole command, with Python's start."""
+    """Time the whole command, including Python's start-up."""
     command = [sys.executable, "-m", "marketday", "index", "articles", "--json"]
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=home, stdout=subprocess.PIPE) as process:
@@ -102,15 +102,15 @@ def time_index(name: str, home: Path) -> None:
 
 def kinds_of_query() -> Iterator[tuple[str, Callable[[], str], dict[str, str]]]:
     def two_words() -> str:
-        own = language()
-        return own.keyword() + own.space + own.keyword()
+        language = random_language()
+        return language.keyword() + language.space + language.keyword()
 
-    yield "One word", lambda: language().keyword(), {}
+    yield "One word", lambda: random_language().keyword(), {}
     yield "Two words", two_words, {}
     yield "One Chinese character", lambda: CHINESE.keyword()[0], {}
-    yield "A product, with synonyms", lambda: chance.choice(PRODUCTS), {}
-    yield "One word and a tag", lambda: language().keyword(), {"tag": "tag-7"}
-    yield "A stop word alone", lambda: chance.choice(language().commonest), {}
+    yield "A product, with synonyms", lambda: rng.choice(PRODUCTS), {}
+    yield "One word and a tag", lambda: random_language().keyword(), {"tag": "tag-7"}
+    yield "A stop word alone", lambda: rng.choice(random_language().stop_words), {}
 
 
 def time_queries(home: Path) -> None:
@@ -128,7 +128,7 @@ def time_queries(home: Path) -> None:
             walls.setdefault(name, []).append(time.perf_counter() - wall)
             cpus.setdefault(name, []).append(time.process_time() - cpu)
     for times in (walls, cpus):
-        times["All"] = [seconds for own in times.values() for seconds in own]
+        times["All"] = [seconds for kind in times.values() for seconds in kind]
     for name in walls:
         wall_cuts, cpu_cuts = (quantiles(times[name], n=20) for times in (walls, cpus))
         print_row([name, *(f"{s * 1000:.1f}" for s in (wall_cuts[9], wall_cuts[18], cpu_cuts[18]))])
@@ -137,7 +137,9 @@ def time_queries(home: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.search", description=__doc__)
     parser.add_argument("--documents", type=int, default=50_000)
-    parser.add_argument("--opensearch", action="store_true", help="start one, and use it")
+    parser.add_argument(
+        "--opensearch", action="store_true", help="start a local OpenSearch, and use it"
+    )
     options = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("MARKETDAY_")]:
         del os.environ[name]  # they could name a real index

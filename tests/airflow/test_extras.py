@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from marketday.airflow.extras import announcement, named_in
+from marketday.airflow.extras import announcement, versions_in
 
 PRICES, RATES = "marketday://prices/a", "marketday://rates/b"
 FIRST, SECOND = date(2025, 10, 1), date(2025, 10, 2)
@@ -42,13 +42,13 @@ def test_a_store_that_was_replaced_is_announced_from_its_start():
 
 def test_ten_years_fit_one_small_event():
     extra = announcement(PRICES, log(*[(PRICES, FIRST - timedelta(n), 1) for n in range(3653)]), [])
-    assert len(named_in([extra])) == 3653
+    assert len(versions_in([extra])) == 3653
     assert len(json.dumps(extra)) < 64_000
 
 
 def test_merged_events_give_the_newest_versions_in_any_order():
     extras = [{"partitions": {"2025-10-01": 3}}, {"partitions": {"2025-10-01": 2, "2025-10-02": 1}}]
-    assert named_in(extras) == named_in(extras[::-1]) == {FIRST: 3, SECOND: 1}
+    assert versions_in(extras) == versions_in(extras[::-1]) == {FIRST: 3, SECOND: 1}
 
 
 @pytest.mark.parametrize(
@@ -62,5 +62,5 @@ def test_merged_events_give_the_newest_versions_in_any_order():
         {"2025-10-01": True},
     ],
 )
-def test_an_extra_that_is_not_in_form_names_no_day(partitions):
-    assert named_in([{"partitions": partitions}, {}]) == {}
+def test_an_invalid_extra_names_no_day(partitions):
+    assert versions_in([{"partitions": partitions}, {}]) == {}

@@ -46,7 +46,7 @@ def test_the_asset_is_found_by_its_exact_name_on_any_page(api, announce):
         (Response(b"", 403), "Check MARKETDAY_AIRFLOW_TOKEN"),
         (Response(b"", 404), "an Airflow 3 API server"),
         (Response(b"", 503), "again later"),
-        (Response(b"<html>"), "other than its API's JSON"),
+        (Response(b"<html>"), "unexpected response body"),
         (Response(delivery="reset"), "cannot be reached"),
         (as_json(assets=[]), "knows none of this store's assets"),
     ],
@@ -64,8 +64,10 @@ def test_the_token_does_not_follow_a_redirect(api, serve, announce):
 
 
 def test_the_login_comes_only_from_variables(api, announce, monkeypatch):
-    assert "leave the login out" in announce(api.url.replace("//", "//me:s3cret@"), 2).err
-    assert "write the API server's address" in announce(api.url.removeprefix("http://"), 2).err
+    assert "remove the login" in announce(api.url.replace("//", "//me:s3cret@"), 2).err
+    assert (
+        "--airflow: give the API server's URL" in announce(api.url.removeprefix("http://"), 2).err
+    )
     monkeypatch.delenv("MARKETDAY_AIRFLOW_TOKEN")
     assert "Airflow needs a login" in announce(api.url, 2).err
     assert api.requests == []

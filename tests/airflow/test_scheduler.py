@@ -1,6 +1,6 @@
 """The manual's DAG files on a real API server, scheduler and DAG processor.
 
-A scenario mostly waits for the scheduler, so all of them are played at once, each in a thread.
+A scenario mostly waits for the scheduler, so all of them run at once, each in a thread.
 """
 
 import os
@@ -28,7 +28,7 @@ pytestmark = pytest.mark.airflow
 
 FIRST, SECOND, THIRD = "2025-10-01", "2025-10-02", "2025-10-03"
 AND = {"PRICES | RATES": "PRICES & RATES"}
-BY_HAND = {"PRICES | RATES": "None"}
+MANUAL_ONLY = {"PRICES | RATES": "None"}
 BY_INTERVAL = {
     "import Asset,": "import CronDataIntervalTimetable, Asset,",
     "from marketday import": "from datetime import datetime\nfrom marketday import",
@@ -47,8 +47,8 @@ SCENARIOS = {}
 
 
 def scenario(example, changes=None, before=lambda scenario: None):
-    def register(play):
-        SCENARIOS[play.__name__] = (example, changes or {}, before, play)
+    def register(steps):
+        SCENARIOS[steps.__name__] = (example, changes or {}, before, steps)
 
     return register
 
@@ -82,7 +82,7 @@ def announced(scenario, asset):
 
 
 @scenario(CRAWL_AND_BUILD, generated(), two_sources)
-def crawls_announce_only_news_and_bulletins_follow_a_one_sided_correction(scenario):
+def crawls_announce_only_changes_and_bulletins_follow_a_one_sided_correction(scenario):
     bulletins = scenario.prices.replace("prices", "bulletins")
     assert not (scenario.folder / "marketday-data").exists(), "parsing touched the store"
     assert scenario.market.requests == []
@@ -200,7 +200,7 @@ def a_cleared_task_does_its_days_again(scenario):
     assert scenario.clear("join", first).days == {FIRST: [1, 1]}
 
 
-@scenario(OWN_DAG, BY_HAND, three_days)
+@scenario(OWN_DAG, MANUAL_ONLY, three_days)
 def a_manual_run_takes_its_day_from_conf_and_from_nothing_else(scenario):
     scenario.publish_prices(SECOND, 3)
     run = scenario.trigger("join", {"partition": SECOND, "versions": {scenario.prices: 1}})
@@ -231,9 +231,9 @@ def the_users_own_asset_is_matched_by_date_too(scenario):
 def outcomes(request, tmp_path_factory):
     items = [item for item in request.session.items if item.module is request.module]
     chosen = [item.callspec.params["name"] for item in items]
-    dags, stages = tmp_path_factory.mktemp("dags"), {}
+    dags, scenarios = tmp_path_factory.mktemp("dags"), {}
     with ExitStack() as running:
-        # This fixture outlives the one that shields each test from the user's own settings.
+        # This fixture lasts longer than the one that hides the user's settings from each test.
         variables = running.enter_context(pytest.MonkeyPatch.context())
         for name in list(os.environ):
             if name.startswith("MARKETDAY_") or name.lower().endswith("_proxy"):
@@ -241,7 +241,7 @@ def outcomes(request, tmp_path_factory):
         threads = running.enter_context(ThreadPoolExecutor(len(chosen)))
         for number, name in enumerate(chosen):
             example, changes, before, _ = SCENARIOS[name]
-            scenario = stages[name] = Scenario(f"s{number}", tmp_path_factory.mktemp("scenario"))
+            scenario = scenarios[name] = Scenario(f"s{number}", tmp_path_factory.mktemp("scenario"))
             scenario.market = running.enter_context(PracticeMarket([]))
             before(scenario)
             (dags / f"{name}.py").write_text(scenario.adapted(example, changes), encoding="utf-8")
@@ -250,10 +250,11 @@ def outcomes(request, tmp_path_factory):
         except Unavailable as error:
             unavailable(str(error))
         eventually(lambda: parsed(api) == len(chosen), "the DAG files to be parsed")
-        for scenario in stages.values():
+        for scenario in scenarios.values():
             scenario.api = api
         yield {
-            name: threads.submit(SCENARIOS[name][-1], scenario) for name, scenario in stages.items()
+            name: threads.submit(SCENARIOS[name][-1], scenario)
+            for name, scenario in scenarios.items()
         }
 
 

@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 
 from marketday import MarketdayError, UsageError, Workspace
-from marketday.documents import Invalid, parse, plain_text
+from marketday.documents import InvalidDocument, parse, plain_text
 from tests.support.articles import text_of, write
 
 
-def complaints(content):
-    with pytest.raises(Invalid) as raised:
+def problems(content):
+    with pytest.raises(InvalidDocument) as raised:
         parse(content if isinstance(content, bytes) else content.encode())
-    return raised.value.complaints
+    return raised.value.problems
 
 
 def test_hash_is_of_the_canonical_record():
@@ -61,10 +61,10 @@ def test_how_a_file_is_saved_changes_nothing():
         "modified": ["2025-02-30", "20250630", "2025-W27-1", "2025-06-30T00:00", 20250630],
     }.items(),
 )
-def test_wrong_value_is_refused_by_its_fields_name(field, values):
+def test_invalid_value_is_reported_with_its_field_name(field, values):
     for value in values:
-        (complaint,) = complaints(text_of("a", **{field: value}))
-        assert complaint.startswith(f"{field}: must be")
+        (problem,) = problems(text_of("a", **{field: value}))
+        assert problem.startswith(f"{field}: must be")
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_wrong_value_is_refused_by_its_fields_name(field, values):
         ("", 'first line must be "---"'),
         ("# secret\n", 'first line must be "---"'),
         ('---\n{"title": "secret"}\n', "has no end"),
-        ("---\ntitle: secret\n---\n", "not JSON at line 2, column 1"),
+        ("---\ntitle: secret\n---\n", "not valid JSON at line 2, column 1"),
         ('---\n[["title", "secret"]]\n---\n', "one JSON object"),
         ("---\n" + "[" * 5000 + "\n---\n", "nested too deeply"),
         (text_of("a").replace("{", '{"title": "secret", '), "title: is given twice"),
@@ -85,8 +85,8 @@ def test_wrong_value_is_refused_by_its_fields_name(field, values):
     ids=range(11),
 )
 def test_broken_file_is_explained_without_its_text(content, expected):
-    (complaint,) = complaints(content)
-    assert expected in complaint and "secret" not in complaint
+    (problem,) = problems(content)
+    assert expected in problem and "secret" not in problem
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_file_that_changes_between_the_passes_is_caught():
         next(records)
 
 
-def test_configured_folder_lies_beside_the_settings(run):
+def test_configured_folder_is_relative_to_the_settings_file(run):
     with pytest.raises(UsageError, match="set `documents`"):
         Workspace().docs.check()
     write("../team/notes/a")

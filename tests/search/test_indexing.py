@@ -49,7 +49,7 @@ def test_bad_file_or_wrong_folder_changes_nothing(workspace):
     only = write("a", "cabbage")
     workspace.docs.index()
     only.unlink()
-    with pytest.raises(MarketdayError, match="--allow-empty"):
+    with pytest.raises(MarketdayError, match="use `allow_empty=True`"):
         workspace.docs.index()
     with pytest.raises(MarketdayError, match="artciles does not exist"):
         workspace.docs.index("artciles", allow_empty=True)
@@ -98,7 +98,7 @@ def test_first_runs_at_once_make_one_index(workspace):
     assert found(workspace, "cabbage") == ["a", "b", "c"]
 
 
-def test_bulletins_follow_the_store_whatever_the_folder_holds(workspace, monkeypatch):
+def test_bulletins_follow_the_store_independently_of_the_folder(workspace, monkeypatch):
     name = "bulletin-town-2025-06-30"
     twin = write(name, "turnip", url=BULLETIN)
     workspace.docs.index()
@@ -129,11 +129,11 @@ def test_rebuild_refuses_to_lose_documents_or_bulletins(workspace):
     publish(workspace)
     write("a")
     Path(workspace.store, "format.json").unlink()
-    with pytest.raises(MarketdayError, match="Give --store"):
+    with pytest.raises(MarketdayError, match="Name the store with `store`"):
         workspace.docs.index(rebuild=True)
     settings = Path("marketday.toml")
     settings.write_text(settings.read_text().replace('documents = "articles"', ""))
-    with pytest.raises(UsageError, match="--allow-empty"):
+    with pytest.raises(UsageError, match="use `allow_empty=True`"):
         Workspace().docs.index(rebuild=True)
     assert found(workspace, "kohlrabi")
 

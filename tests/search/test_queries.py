@@ -79,7 +79,7 @@ def test_title_outranks_any_body_and_internal_documents_are_hidden(library):
     assert [(hit.doc_id, hit.score > 1) for hit in hits] == [("in-title", True), ("in-body", False)]
     assert found(library, "garlic", internal=True) == ["in-title", "in-body", "hidden"]
     assert found(library, "garlic", internal=True, limit=2) == ["in-title", "in-body"]
-    with pytest.raises(UsageError, match="--limit"):
+    with pytest.raises(UsageError, match="`limit` must be a number from 1 to 10,000"):
         library.search("garlic", limit=0)
 
 

@@ -1,10 +1,13 @@
 import sqlite3
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from marketday import MarketdayError, Workspace
 from marketday.search.sqlite import backend
@@ -53,15 +56,15 @@ def execute(sql):
     ],
     ids=["overwritten", "emptied", "cut", "pages", "table", "format"],
 )
-def test_unusable_index_names_the_command_that_mends_it(library, damage):
+def test_unusable_index_says_how_to_rebuild_it(library, damage):
     damage()
-    with pytest.raises(MarketdayError, match="index --rebuild"):
+    with pytest.raises(MarketdayError, match="run `index` with `rebuild=True`"):
         library.search("cabbage")
     library.index("articles", rebuild=True)
     assert len(library.search("cabbage")) == 1
 
 
-def test_reader_that_is_open_does_not_hinder_a_rebuild(library):
+def test_open_reader_does_not_block_a_rebuild(library):
     write("b", "cabbage")
     with closing(sqlite3.connect(INDEX)) as reader:
         reader.execute("BEGIN")
@@ -71,8 +74,21 @@ def test_reader_that_is_open_does_not_hinder_a_rebuild(library):
         assert reader.execute("SELECT count(*) FROM entries").fetchone() == (1,)
 
 
+def test_waiting_for_another_writer_logs_one_warning(library, caplog):
+    write("b", "cabbage")
+    with ThreadPoolExecutor(1) as pool, FileLock(INDEX.with_suffix(".lock")):
+        indexing, deadline = pool.submit(library.index, "articles"), time.monotonic() + 30
+        while not caplog.records and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert not indexing.done()
+    assert indexing.result().added == 1
+    assert [(record.levelname, record.message) for record in caplog.records] == [
+        ("WARNING", f"Waiting for another process that is writing {INDEX.absolute()}.")
+    ]
+
+
 def test_documents_are_written_in_batches(library, monkeypatch):
-    monkeypatch.setattr(backend, "_ROWS", 2)
+    monkeypatch.setattr(backend, "_MAX_BATCH_ROWS", 2)
     for name in "abcde":
         write(name, f"turnip {name}{name}")
     library.index("articles")

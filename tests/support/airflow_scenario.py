@@ -1,4 +1,4 @@
-"""One scenario's share of a real Airflow: a folder, two sources and the manual's DAG files."""
+"""A test scenario on a real Airflow: a folder, two sources and the manual's DAG files."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from marketday import Workspace
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "airflow.md").read_text(encoding="utf-8")
 CRAWL_AND_BUILD, OWN_DAG, OWN_ASSET = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
-PATIENCE = 300
+TIMEOUT_SECONDS = 300
 
 
 class Api:
@@ -39,16 +39,16 @@ class Api:
             return json.load(response)
 
 
-def eventually(look, what):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := look()):
-        assert time.monotonic() < deadline, f"Waited in vain for {what}."
+def eventually(check, what):
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not (found := check()):
+        assert time.monotonic() < deadline, f"Timed out waiting for {what}."
         time.sleep(3)
     return found
 
 
 class Scenario:
-    """Every name is the scenario's own, so that scenarios can share one Airflow side by side."""
+    """Each scenario has its own names, so that all can run on one Airflow at the same time."""
 
     api: Api
 
@@ -123,7 +123,7 @@ class Scenario:
         return self.api(f"dags/{self.name}_{dag}/dagRuns?order_by=id")["dag_runs"]
 
     def next_run(self, dag):
-        """The oldest run that was not looked at yet, once it has ended."""
+        """The oldest run that has not been returned yet, once it has ended."""
 
         def ended():
             new = [r for r in self.runs(dag) if (dag, r["dag_run_id"]) not in self._seen]

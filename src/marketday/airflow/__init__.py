@@ -1,4 +1,4 @@
-"""marketday in Apache Airflow 3: DAGs made from marketday.toml, and matched days for your own."""
+"""Apache Airflow 3 integration: DAGs made from marketday.toml, and day matching for your DAGs."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

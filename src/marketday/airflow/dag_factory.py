@@ -1,4 +1,4 @@
-"""Turns marketday.toml into DAGs. It runs at each parse, so it reads nothing but TOML files."""
+"""Makes DAGs from marketday.toml. Airflow runs this at every parse, so it reads only TOML files."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -32,34 +32,34 @@ def dags(
     """A DAG that crawls each source of `folder`'s marketday.toml, and one that builds bulletins.
 
     Sources are crawled on `schedule`, or on their own entry in `schedules`. Bulletins are built
-    when "any" asset has news, or only when "all" have; `outside` adds the URIs of assets that
-    are published elsewhere. Other arguments go to every DAG.
+    when "any" asset is updated, or only when "all" are. `outside` adds the URIs of assets that
+    are published elsewhere. Other arguments are passed to every DAG.
     """
     home, schedules = str(Path(folder).absolute()), schedules or {}
-    sources = _sources(home)
-    _check(sources, schedules, build_when, outside)
+    sources = _assets_by_source(home)
+    _check_arguments(sources, schedules, build_when, outside)
     common = {"catchup": False, "max_active_runs": 1, "tags": ["marketday"], **dag_arguments}
-    made = []
+    crawl_dags = []
     for name, uris in sources.items():
         with DAG(f"{prefix}_crawl_{name}", schedule=schedules.get(name, schedule), **common) as dag:
             _announce_after(_task(tasks.crawl, home, name), home, uris)
-        made.append(dag)
+        crawl_dags.append(dag)
 
     inputs = sorted({*outside}.union(*sources.values()))
     bulletins = [uri.replace(_PRICES, _BULLETINS) for uri in inputs if uri.startswith(_PRICES)]
     condition = _CONDITIONS[build_when](*map(Asset, inputs))
     with DAG(f"{prefix}_build", schedule=condition, **common) as dag:
         _announce_after(_task(tasks.build, home), home, bulletins) >> _task(tasks.compact, home)
-    return [*made, dag]
+    return [*crawl_dags, dag]
 
 
-def _sources(folder: str) -> dict[str, list[str]]:
+def _assets_by_source(folder: str) -> dict[str, list[str]]:
     if not Path(folder, settings.FILE).is_file():
         raise UsageError(f"{folder} has no {settings.FILE}. `marketday init` writes one.")
     return Workspace(folder=folder).assets() if settings.load(Path(folder)).sources else {}
 
 
-def _check(
+def _check_arguments(
     sources: Mapping[str, object], scheduled: Iterable[str], build_when: str, outside: Sequence[str]
 ) -> None:
     if not sources and not outside:
@@ -68,14 +68,14 @@ def _check(
         if name not in sources:
             raise UsageError(f'schedules: "{name}" is not a source. {suggestion(name, sources)}')
     if build_when not in _CONDITIONS:
-        raise UsageError(f'build_when is "any" or "all", not "{build_when}".')
+        raise UsageError(f'build_when must be "any" or "all", not "{build_when}".')
     if not all(re.fullmatch(r"marketday://(prices|rates)/[\w-]+", uri) for uri in outside):
-        raise UsageError('outside is a list of URIs, such as ["marketday://rates/fx"].')
+        raise UsageError('outside must be a list of URIs, such as ["marketday://rates/fx"].')
 
 
 def _announce_after(work: PythonOperator, folder: str, uris: Iterable[str]) -> EmptyOperator:
-    """Announce whatever became of the work. The task returned ends the run as the work ended."""
-    # A run takes its state from its last tasks, so without this one a failure would be hidden.
+    """Announce new days even if `work` fails. Returns a last task that fails if `work` did."""
+    # A run takes its state from its last tasks, so without this task a failure would be hidden.
     verdict = EmptyOperator(task_id="verdict", trigger_rule="none_failed")
     work >> verdict
     for uri in uris:

@@ -1,4 +1,4 @@
-"""The extra of an Airflow asset event: which days are ready, and how far the log is announced."""
+"""The `extra` of an Airflow asset event: the days that are ready, and a cursor into the log."""
 
 from __future__ import annotations
 
@@ -9,37 +9,39 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from marketday.workspace import Event
 
-Extra = Mapping[str, Any]
-Versions = dict[date, int]
+EventExtra = Mapping[str, Any]
+DayVersions = dict[date, int]
 
-FORM = '{"partitions": {"2025-10-01": 1}}'
-LOOK_BACK = 20
-"""How many of an asset's events are searched for the cursor: people add some without one."""
+EXAMPLE = '{"partitions": {"2025-10-01": 1}}'
+MAX_EVENTS_SEARCHED = 20
+"""How many of an asset's events to search for the cursor. Events added by hand have none."""
 
 
-def announcement(asset: str, log: Sequence[Event], earlier: Iterable[Extra]) -> Extra | None:
+def announcement(
+    asset: str, log: Sequence[Event], earlier: Iterable[EventExtra]
+) -> EventExtra | None:
     """The extra for the asset's events that no `earlier` extra covers, or None if there are none.
 
-    The cursor travels in the announcement itself, so no crash can save one without the other.
+    The cursor is part of the announcement, so a crash cannot save one without the other.
     """
-    own = [event for event in log if event.asset == asset]
+    asset_events = [event for event in log if event.asset == asset]
     cursors = [extra.get("through") for extra in earlier]
-    announced = max((event.id for event in own if _cursor(event) in cursors), default=0)
-    if not (news := [event for event in own if event.id > announced]):
+    announced = max((event.id for event in asset_events if _cursor(event) in cursors), default=0)
+    if not (new_events := [event for event in asset_events if event.id > announced]):
         return None
-    versions = newest((event.partition, event.version) for event in news)
+    versions = newest_versions((event.partition, event.version) for event in new_events)
     return {
         "partitions": {day.isoformat(): versions[day] for day in sorted(versions)},
-        "through": _cursor(news[-1]),
+        "through": _cursor(new_events[-1]),
     }
 
 
-def named_in(extras: Iterable[Extra]) -> Versions:
-    """The newest version of each day that the extras name, whatever their order."""
-    return newest(pair for extra in extras for pair in _pairs(extra))
+def versions_in(extras: Iterable[EventExtra]) -> DayVersions:
+    """The newest version of each day in the extras, which can be in any order."""
+    return newest_versions(pair for extra in extras for pair in _day_version_pairs(extra))
 
 
-def newest(pairs: Iterable[tuple[date, int]]) -> Versions:
+def newest_versions(pairs: Iterable[tuple[date, int]]) -> DayVersions:
     return dict(sorted(pairs))
 
 
@@ -48,12 +50,12 @@ def is_version(value: object) -> bool:
 
 
 def _cursor(event: Event) -> dict[str, object]:
-    # The time tells this log from that of a store which was replaced, and had the same ids.
+    # A store that was replaced reuses the ids, so the time is needed to tell the logs apart.
     return {"id": event.id, "at": event.at.isoformat(timespec="seconds")}
 
 
-def _pairs(extra: Extra) -> list[tuple[date, int]]:
-    """Nothing, unless the extra is wholly in form. Raising would fail every later run too."""
+def _day_version_pairs(extra: EventExtra) -> list[tuple[date, int]]:
+    """Empty if any part of the extra is invalid. Raising would make every later run fail too."""
     try:
         pairs = [(date.fromisoformat(day), n) for day, n in extra["partitions"].items()]
     except (KeyError, AttributeError, TypeError, ValueError):

@@ -1,23 +1,23 @@
-"""From what a run asks for to the days that all of its assets hold. Pure."""
+"""Finds the days of a run that all of its assets have. It does no I/O."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from marketday.airflow.extras import FORM, Versions
-from marketday.airflow.run_params import DateRange, Partition
+from marketday.airflow.extras import EXAMPLE, DayVersions
+from marketday.airflow.run_params import RequestedDay, RequestedRange
 from marketday.errors import MarketdayError, UsageError, suggestion
 
-ByAsset = Mapping[str, Versions]
-_MAX_NAMED = 5
+VersionsByAsset = Mapping[str, DayVersions]
+_MAX_DAYS_LISTED = 5
 
 
 class UnmatchedError(MarketdayError):
-    """A run has no day that all of its assets hold."""
+    """A run has no day that all of its assets have."""
 
 
 class WaitingError(UnmatchedError):
-    """The run's days are known, and some asset does not hold them yet."""
+    """The run's days are known, but some asset does not have them yet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,18 +28,21 @@ class MatchedDay:
     versions: Mapping[str, int]
 
 
-def match_asked(asked: Partition | DateRange | None, held: ByAsset) -> list[MatchedDay]:
-    """The days of a manual or an interval run. It comes only once, so it gets all or fails."""
-    match asked:
-        case Partition(day, versions):
-            (newest,) = _all_of([day], held)
-            return [_pinned(newest, versions)]
-        case DateRange(first, last):
-            leader = next(iter(held))
-            if days := [day for day in held[leader] if first <= day <= last]:
-                return _all_of(days, held)
+def match_requested(
+    requested: RequestedDay | RequestedRange | None, available: VersionsByAsset
+) -> list[MatchedDay]:
+    """The days of a manual or an interval run. It runs only once, so it gets them all or fails."""
+    match requested:
+        case RequestedDay(day, versions):
+            (newest,) = _require_all([day], available)
+            return [_with_pinned_versions(newest, versions)]
+        case RequestedRange(first, last):
+            first_asset = next(iter(available))
+            if days := [day for day in available[first_asset] if first <= day <= last]:
+                return _require_all(days, available)
             raise WaitingError(
-                f"{leader} has no day from {first} to {last} ({_end(held[leader])})."
+                f"{first_asset} has no day from {first} to {last} "
+                f"({_describe_last_day(available[first_asset])})."
             )
     raise UnmatchedError(
         "This run names no day, and today's date is never assumed. Trigger it with the conf "
@@ -49,54 +52,57 @@ def match_asked(asked: Partition | DateRange | None, held: ByAsset) -> list[Matc
 
 
 def match_announced(
-    announced: ByAsset, held: ByAsset, owed: Collection[date], done: Collection[MatchedDay]
+    announced: VersionsByAsset,
+    available: VersionsByAsset,
+    pending: Collection[date],
+    done: Collection[MatchedDay],
 ) -> list[MatchedDay]:
-    """The days of an asset-triggered run; none if it only repeats what is `done`.
+    """The days of an asset-triggered run. Empty if it only repeats what is `done`.
 
-    The events that were `announced` only wake the run. It also takes the days that are `owed`
-    by the store's log, so that an event which was lost, or whose run failed, loses no day.
+    The `announced` events only start the run. It also takes the `pending` days from the store's
+    log, so no day is missed when an event is lost or its run fails.
     """
     for asset, versions in announced.items():
         for day, version in versions.items():
-            if version > held[asset].get(day, 0):
+            if version > available[asset].get(day, 0):
                 raise UnmatchedError(
                     f"{asset} was announced with version {version} of {day}, which is not in the "
                     "store's log. Do the producer and this task use the same store?"
                 )
     named = {day for versions in announced.values() for day in versions}
     handled = {day.partition: day.versions for day in done}
-    matched = _matched(named.union(owed), held)
-    if fresh := [day for day in matched if day.versions != handled.get(day.partition)]:
-        return fresh
+    matched = _common_days(named.union(pending), available)
+    if unhandled := [day for day in matched if day.versions != handled.get(day.partition)]:
+        return unhandled
     if not named:
         raise UnmatchedError(
-            f"No event of this run names a day of {' or '.join(held)}. An event's extra must be "
-            f"like {FORM}; set it through outlet_events, as a task's return value is not used."
+            f"No event of this run names a day of {' or '.join(available)}. An event's extra must "
+            f"look like {EXAMPLE}. Set it through outlet_events; a task's return value is not used."
         )
-    _all_of(named, held)
+    _require_all(named, available)
     return []
 
 
-def _matched(days: Iterable[date], held: ByAsset) -> list[MatchedDay]:
+def _common_days(days: Iterable[date], available: VersionsByAsset) -> list[MatchedDay]:
     return [
-        MatchedDay(day, {asset: versions[day] for asset, versions in held.items()})
+        MatchedDay(day, {asset: versions[day] for asset, versions in available.items()})
         for day in sorted(days)
-        if all(day in versions for versions in held.values())
+        if all(day in versions for versions in available.values())
     ]
 
 
-def _all_of(days: Collection[date], held: ByAsset) -> list[MatchedDay]:
+def _require_all(days: Collection[date], available: VersionsByAsset) -> list[MatchedDay]:
     gaps = [
-        f"{asset} has no {_listed(lacking)} ({_end(versions)})."
-        for asset, versions in held.items()
-        if (lacking := sorted(set(days) - versions.keys()))
+        f"{asset} has no {_format_first_days(missing)} ({_describe_last_day(versions)})."
+        for asset, versions in available.items()
+        if (missing := sorted(set(days) - versions.keys()))
     ]
     if gaps:
         raise WaitingError(" ".join([*gaps, "Days of different dates are never joined."]))
-    return _matched(days, held)
+    return _common_days(days, available)
 
 
-def _pinned(newest: MatchedDay, versions: Mapping[str, int]) -> MatchedDay:
+def _with_pinned_versions(newest: MatchedDay, versions: Mapping[str, int]) -> MatchedDay:
     for asset, version in versions.items():
         if asset not in newest.versions:
             raise UsageError(
@@ -111,10 +117,10 @@ def _pinned(newest: MatchedDay, versions: Mapping[str, int]) -> MatchedDay:
     return MatchedDay(newest.partition, {**newest.versions, **versions})
 
 
-def _listed(days: list[date]) -> str:
-    more = len(days[_MAX_NAMED:])
-    return ", ".join(map(str, days[:_MAX_NAMED])) + (f" and {more:,} more" if more else "")
+def _format_first_days(days: list[date]) -> str:
+    more = len(days[_MAX_DAYS_LISTED:])
+    return ", ".join(map(str, days[:_MAX_DAYS_LISTED])) + (f" and {more:,} more" if more else "")
 
 
-def _end(versions: Versions) -> str:
+def _describe_last_day(versions: DayVersions) -> str:
     return f"its last day is {max(versions)}" if versions else "it has no days at all"

@@ -1,4 +1,4 @@
-"""Which days a manual or an interval run asks for. None of it reads a clock."""
+"""The days that a manual or an interval run requests. The current time is never used."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,20 +10,20 @@ from marketday.errors import UsageError
 
 
 @dataclass(frozen=True, slots=True)
-class Partition:
+class RequestedDay:
     day: date
     versions: Mapping[str, int] = field(default_factory=dict)
-    """By asset. Those left out are taken at their newest."""
+    """By asset. For an asset that is not listed, the newest version is used."""
 
 
 @dataclass(frozen=True, slots=True)
-class DateRange:
+class RequestedRange:
     first: date
     last: date
 
 
-def asked_in(conf: Mapping[str, Any]) -> Partition | DateRange | None:
-    """Keys other than these four are the DAG's own business."""
+def days_in_conf(conf: Mapping[str, Any]) -> RequestedDay | RequestedRange | None:
+    """The days that a run's conf requests. Keys other than these four are ignored."""
     given = {
         key: conf[key]
         for key in ("partition", "versions", "from", "to")
@@ -33,26 +33,28 @@ def asked_in(conf: Mapping[str, Any]) -> Partition | DateRange | None:
         case {"partition": str(text), **rest} if rest.keys() <= {"versions"}:
             versions = rest.get("versions", {})
             if isinstance(versions, dict) and all(map(is_version, versions.values())):
-                return Partition(_date(text, "partition"), versions)
+                return RequestedDay(_date(text, "partition"), versions)
         case {"from": str(first), "to": str(last), **rest} if not rest:
-            span = DateRange(_date(first, "from"), _date(last, "to"))
+            span = RequestedRange(_date(first, "from"), _date(last, "to"))
             if span.first <= span.last:
                 return span
     if not given:
         return None
     raise UsageError(
-        f'The conf {given} is not understood. Write {{"partition": "2025-10-01"}}, perhaps with '
+        f'The conf {given} is invalid. Write {{"partition": "2025-10-01"}}, optionally with '
         '"versions": {"ASSET": 2}, or {"from": "2025-10-01", "to": "2025-10-07"}.'
     )
 
 
-def covered_by(start: datetime | None, end: datetime | None, zone: tzinfo) -> DateRange | None:
-    """From the day on which an interval starts, up to but without the day on which it ends."""
+def days_in_interval(
+    start: datetime | None, end: datetime | None, zone: tzinfo
+) -> RequestedRange | None:
+    """From the day on which the interval starts, up to but not including the day it ends."""
     # A plain cron schedule has an empty interval at the time of the run, which is today's date.
     if start is None or end is None or start >= end:
         return None
     first = start.astimezone(zone).date()
-    return DateRange(first, max(first, end.astimezone(zone).date() - timedelta(days=1)))
+    return RequestedRange(first, max(first, end.astimezone(zone).date() - timedelta(days=1)))
 
 
 def _date(text: str, key: str) -> date:

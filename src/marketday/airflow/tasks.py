@@ -1,4 +1,4 @@
-"""What the tasks of the generated DAGs do. Only here is the store opened."""
+"""The tasks of the generated DAGs. They open the store; parsing a DAG does not."""
 
 import logging
 
@@ -9,14 +9,14 @@ from marketday.airflow import extras
 from marketday.errors import MarketdayError
 from marketday.workspace import Workspace
 
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 def crawl(folder: str, source: str) -> None:
     (report,) = Workspace(folder=folder).crawl(source)
-    _log.info("%s: %d rows found, %d days written.", source, report.rows, report.days_written)
+    log.info("%s: %d rows found, %d days written.", source, report.rows, report.days_written)
     for note in report.notes:
-        _log.warning("%s: %s", source, note)
+        log.warning("%s: %s", source, note)
     if not report.complete:
         raise MarketdayError(
             f"{source} is incomplete. Its proven days are published, and will be announced. "
@@ -27,21 +27,21 @@ def crawl(folder: str, source: str) -> None:
 def build(folder: str) -> None:
     builds = Workspace(folder=folder).build()
     waiting = [bulletin for bulletin in builds if bulletin.state == "waiting"]
-    _log.info("%d bulletins built, %d waiting.", len(builds) - len(waiting), len(waiting))
+    log.info("%d bulletins built, %d waiting.", len(builds) - len(waiting), len(waiting))
     for bulletin in waiting:
-        _log.info("%s of %s: %s", bulletin.asset, bulletin.partition, bulletin.reason)
+        log.info("%s of %s: %s", bulletin.asset, bulletin.partition, bulletin.reason)
 
 
 def compact(folder: str) -> None:
     if Workspace(folder=folder).compact(if_due=True) is None:
-        raise AirflowSkipException("No compaction is due.")
+        raise AirflowSkipException("No compaction is needed yet.")
 
 
 def announce(folder: str, uri: str) -> None:
     context, asset = get_current_context(), Asset(uri)
-    earlier = context["inlet_events"][asset].ascending(False).limit(extras.LOOK_BACK)
-    log = Workspace(folder=folder).events()
-    extra = extras.announcement(uri, log, [event.extra or {} for event in earlier])
+    earlier = context["inlet_events"][asset].ascending(False).limit(extras.MAX_EVENTS_SEARCHED)
+    events = Workspace(folder=folder).events()
+    extra = extras.announcement(uri, events, [event.extra or {} for event in earlier])
     if extra is None:
         # A task that succeeds always updates its outlets, and one that is skipped never does.
         raise AirflowSkipException(f"{uri} has nothing new.")

@@ -1,4 +1,4 @@
-"""What one task has handled in its asset-triggered runs, in a form that fits a Variable. Pure."""
+"""The days that a task has handled in asset-triggered runs, to store in an Airflow Variable."""
 
 import json
 from collections.abc import Sequence
@@ -8,26 +8,29 @@ from typing import Self
 
 from marketday.airflow.matching import MatchedDay
 
-Entries = dict[str, list[int]]
+_VersionsByDay = dict[str, list[int]]
 
 
 @dataclass(frozen=True, slots=True)
 class Watermarks:
-    """A task cannot record its own success. So it notes what it tries, and the next run settles."""
+    """A task cannot record its own success, so it records its attempt and the next run checks it.
+
+    The field names are the keys of the stored JSON, so they must not change.
+    """
 
     assets: list[str]
     since: int
     """The log's last id at the first run. Older days are taken only when they are announced."""
-    done: Entries = field(default_factory=dict)
+    done: _VersionsByDay = field(default_factory=dict)
     last_run: str | None = None
-    tried: Entries = field(default_factory=dict)
+    tried: _VersionsByDay = field(default_factory=dict)
 
     @classmethod
     def load(cls, text: str | None, assets: Sequence[str], log_end: int) -> Self:
-        """A task whose assets have changed, or whose store has shrunk, starts afresh."""
-        fresh = cls(sorted(assets), log_end)
-        kept = cls(**json.loads(text)) if text else fresh
-        return kept if kept.assets == fresh.assets and kept.since <= log_end else fresh
+        """A task whose assets have changed, or whose store has shrunk, starts from scratch."""
+        empty = cls(sorted(assets), log_end)
+        saved = cls(**json.loads(text)) if text else empty
+        return saved if saved.assets == empty.assets and saved.since <= log_end else empty
 
     def dump(self) -> str:
         return json.dumps(asdict(self), separators=(",", ":"))
@@ -41,9 +44,9 @@ class Watermarks:
     def unfinished(self) -> set[date]:
         return set(map(date.fromisoformat, self.tried))
 
-    def trying(self, run: str, days: Sequence[MatchedDay]) -> Self:
+    def with_attempt(self, run: str, days: Sequence[MatchedDay]) -> Self:
         tried = {str(day.partition): [day.versions[a] for a in self.assets] for day in days}
         return replace(self, last_run=run, tried=tried)
 
-    def succeeded(self) -> Self:
+    def with_success(self) -> Self:
         return replace(self, done=self.done | self.tried, last_run=None, tried={})

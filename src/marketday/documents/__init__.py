@@ -1,7 +1,16 @@
-"""Documents: Markdown under JSON front matter, checked and prepared for search."""
+"""Documents: Markdown files with JSON front matter, validated and prepared for search."""
 
-from marketday.documents.article import Document, Invalid, parse
+from marketday.documents.checked_folder import CheckedFolder
+from marketday.documents.markdown_document import InvalidDocument, MarkdownDocument, parse
 from marketday.documents.plain import plain_text
-from marketday.documents.scan import CheckedFolder
 
-__all__ = ["CheckedFolder", "Document", "Invalid", "parse", "plain_text"]
+Document = MarkdownDocument
+
+__all__ = [
+    "CheckedFolder",
+    "Document",
+    "InvalidDocument",
+    "MarkdownDocument",
+    "parse",
+    "plain_text",
+]

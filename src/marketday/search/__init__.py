@@ -1,4 +1,4 @@
-"""Search over a team's documents and the bulletins, embedded or in OpenSearch."""
+"""Full-text search of documents and bulletins, in an embedded SQLite index or in OpenSearch."""
 
 from marketday.search.library import Library
 from marketday.search.results import Article, ArticleInfo, Changes, Hit

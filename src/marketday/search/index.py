@@ -1,4 +1,4 @@
-"""What the library asks of a back end, and what it hands to one."""
+"""The interface that each search back end implements, and the entries that it stores."""
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -7,39 +7,44 @@ from datetime import date
 from typing import Any, Protocol, Self
 from urllib.parse import unquote
 
-from marketday.documents import Document
+from marketday.documents import MarkdownDocument
 from marketday.errors import MarketdayError
-from marketday.search.query import Query
+from marketday.option_names import option
+from marketday.search.query import SearchQuery
 from marketday.search.results import Article
 from marketday.search.tokenizer import GAP, terms
 
 FORMAT = 1
 DOCUMENTS, BULLETINS = "documents", "bulletins"
 TITLE_WEIGHT = 5
+ARTICLE_FIELDS = ("doc_id", "title", "url", "section", "tags", "modified", "markdown")
 
 
 class UnusableIndex(MarketdayError):
     def __init__(self, place: object, fault: str) -> None:
         super().__init__(
-            f"The search index at {place} {fault}. `marketday index --rebuild` makes it anew."
+            f"The search index at {place} {fault}. "
+            f"To rebuild it, run `index` with {option('rebuild', True)}."
         )
 
     @classmethod
     def of_format(cls, place: object, found: object) -> Self:
-        return cls(place, f"has format {found}, and this marketday reads format {FORMAT}")
+        return cls(
+            place, f"has format {found}, but this version of marketday reads format {FORMAT}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    """A key is unique in its collection only, so no document can displace a bulletin."""
+class IndexEntry:
+    """A key is unique only within its collection, so a document cannot overwrite a bulletin."""
 
     collection: str
     key: str
     fingerprint: str
-    document: Document
+    document: MarkdownDocument
 
     def fields(self) -> dict[str, Any]:
-        """The prepared record, and what else the index keeps."""
+        """The prepared record, plus the other fields that the index stores."""
         record = self.document.record()
         parts = (record["body"], *record["tags"], *record["identifiers"])
         return record | {
@@ -53,36 +58,37 @@ class Entry:
         }
 
 
-SHOWN = ("doc_id", "title", "url", "section", "tags", "modified", "markdown")
-
-
 def as_article(fields: Mapping[str, Any]) -> Article:
     typed = {"tags": tuple(fields["tags"]), "modified": date.fromisoformat(fields["modified"])}
     return Article(**{**fields, **typed})
 
 
-class Index(Protocol):
-    """Where there is no index yet, reading finds nothing and creates nothing."""
+class SearchBackend(Protocol):
+    """If there is no index yet, reads find nothing and create nothing."""
 
     def exists(self) -> bool: ...
 
-    def turn(self) -> AbstractContextManager[object]:
+    def write_lock(self) -> AbstractContextManager[object]:
         """Held from reading the fingerprints until the changes are written."""
 
     def fingerprints(self, collection: str) -> dict[str, str]:
-        """By key."""
+        """The fingerprint of each entry in the collection, by key."""
 
-    def apply(self, collection: str, entries: Iterable[Entry], gone: Collection[str]) -> None:
-        """Add or replace the entries, and only then delete the keys that are gone."""
+    def apply(
+        self, collection: str, entries: Iterable[IndexEntry], removed: Collection[str]
+    ) -> None:
+        """Add or replace the entries, and only then delete the `removed` keys."""
 
-    def replace(self, entries: Iterable[Entry]) -> None:
-        """Make a new index, and put it in the old one's place in one step."""
+    def replace(self, entries: Iterable[IndexEntry]) -> None:
+        """Build a new index, and replace the old one with it atomically."""
 
-    def find(self, query: Query, limit: int, *, in_title: bool) -> list[tuple[float, Article]]:
-        """The best first; for a query without clauses, the newest."""
+    def find(
+        self, query: SearchQuery, limit: int, *, in_title: bool
+    ) -> list[tuple[float, Article]]:
+        """Scores and articles, best first. For a query without clauses, newest first."""
 
     def article(self, path: str) -> Article | None:
-        """A public one. Of two at one path, the bulletin."""
+        """The public entry at the path. If a document and a bulletin share it, the bulletin."""
 
     def newest(self, limit: int) -> list[Article]:
-        """The public entries of the documents' collection."""
+        """The public documents, newest first, without bulletins."""

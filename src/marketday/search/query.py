@@ -1,4 +1,4 @@
-"""What someone typed, as clauses that a document must all meet. Any text is a valid query."""
+"""Parses a query into clauses, all of which a document must match. Any text is a valid query."""
 
 import re
 import unicodedata
@@ -7,34 +7,34 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise
 
 from marketday.clean import Vocabulary
-from marketday.search.tokenizer import GAP, UNSPACED, located, terms
+from marketday.search.tokenizer import GAP, UNSPACED, terms, terms_with_offsets
 
 Phrase = tuple[str, ...]
-"""Terms that follow each other."""
+"""Consecutive terms."""
 Clause = tuple[Phrase, ...]
-"""Met by any one of its phrases."""
+"""Matches if any one of its phrases does."""
 Synonyms = Mapping[Phrase, Clause]
 
 _QUOTED = re.compile('["“«]([^"“”«»]*)["”»]')
 _JOINERS = frozenset(".-/_:'’‐–")
-"""Node.js and 2024-06-30 are phrases."""
+"""Words joined by one of these are a phrase, such as Node.js and 2024-06-30."""
 _PARTICLES = frozenset("的了和与及")
 _IS_UNSPACED = re.compile(UNSPACED).match
-_MAX_NAME_LENGTH = 8
+_MAX_NAME_WORDS = 8
 _MAX_PHRASES = 400
-"""OpenSearch refuses over 1,024 clauses, and each phrase is sought in two fields."""
+"""OpenSearch rejects more than 1,024 clauses, and each phrase is searched in two fields."""
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class SearchQuery:
     clauses: Sequence[Clause]
-    facets: Sequence[tuple[str, str]]
-    """Fields, each with a value that it must hold exactly."""
+    filters: Sequence[tuple[str, str]]
+    """Pairs of a field and the exact value that it must have."""
     internal: bool
 
 
-def synonyms(vocabulary: Vocabulary) -> Synonyms:
-    """From each name of a commodity to all of them."""
+def build_synonyms(vocabulary: Vocabulary) -> Synonyms:
+    """Maps each name of a commodity to all of its names."""
     found: dict[Phrase, Clause] = {}
     for chinese, english, others in map(vocabulary.names, vocabulary.commodities):
         phrases = (tuple(terms(name)) for name in (chinese, english, *others) if name)
@@ -44,11 +44,11 @@ def synonyms(vocabulary: Vocabulary) -> Synonyms:
     return found
 
 
-def clauses(text: str, names: Synonyms) -> list[Clause]:
+def parse_clauses(text: str, names: Synonyms) -> list[Clause]:
     found: list[Clause] = []
-    for place, part in enumerate(_QUOTED.split(unicodedata.normalize("NFKC", text))):
-        if place % 2 == 0:
-            found += _loose(part, names)
+    for position, part in enumerate(_QUOTED.split(unicodedata.normalize("NFKC", text))):
+        if position % 2 == 0:
+            found += _unquoted_clauses(part, names)
         elif phrase := tuple(terms(part)):
             found.append((phrase,))
     distinct = list(dict.fromkeys(found))
@@ -56,23 +56,23 @@ def clauses(text: str, names: Synonyms) -> list[Clause]:
     return [clause for clause, size in zip(distinct, sizes, strict=True) if size <= _MAX_PHRASES]
 
 
-def _loose(text: str, names: Synonyms) -> Iterator[Clause]:
-    for unspaced, run in groupby(_words(text), lambda word: bool(_IS_UNSPACED(word[0]))):
+def _unquoted_clauses(text: str, names: Synonyms) -> Iterator[Clause]:
+    for unspaced, run in groupby(_split_words(text), lambda word: bool(_IS_UNSPACED(word[0]))):
         words = list(run)
-        for is_name, group in _by_names(words, names, unspaced):
+        for is_name, group in _split_at_product_names(words, names, unspaced):
             phrase = sum(group, ())
             if is_name:
                 yield names[phrase]
             elif not unspaced:
                 yield from ((word,) for word in group if word != (GAP,))
             elif len(words) == 1 or not _PARTICLES.issuperset(phrase):
-                yield from _by_pairs(phrase)
+                yield from _bigram_clauses(phrase)
 
 
-def _words(text: str) -> list[Phrase]:
+def _split_words(text: str) -> list[Phrase]:
     words: list[Phrase] = []
     last_end = 0
-    for term, start, end in located(text):
+    for term, start, end in terms_with_offsets(text):
         joined = words and text[last_end:start] in _JOINERS
         if joined and not _IS_UNSPACED(term) and not _IS_UNSPACED(words[-1][0]):
             words[-1] += (term,)
@@ -82,14 +82,14 @@ def _words(text: str) -> list[Phrase]:
     return words
 
 
-def _by_names(
+def _split_at_product_names(
     words: Sequence[Phrase], names: Synonyms, unspaced: bool
 ) -> Iterator[tuple[bool, Sequence[Phrase]]]:
-    """The longest names of products, from the left, and the stretches between them."""
-    shortest = 2 if unspaced and len(words) > 1 else 1  # the 米 of 厘米 is no rice
+    """Split into the longest product names, from the left (True), and the words between (False)."""
+    shortest = 2 if unspaced and len(words) > 1 else 1  # the 米 in 厘米 does not mean rice
     done = start = 0
     while start < len(words):
-        ends = range(min(len(words), start + _MAX_NAME_LENGTH), start + shortest - 1, -1)
+        ends = range(min(len(words), start + _MAX_NAME_WORDS), start + shortest - 1, -1)
         if end := next((end for end in ends if sum(words[start:end], ()) in names), None):
             if done < start:
                 yield False, words[done:start]
@@ -101,15 +101,15 @@ def _by_names(
         yield False, words[done:]
 
 
-def _by_pairs(characters: Phrase) -> Iterator[Clause]:
-    """Each character must stand beside one of its neighbours: 价格上涨 finds 价格持续上涨."""
+def _bigram_clauses(characters: Phrase) -> Iterator[Clause]:
+    """Each character must be next to one of its neighbours: 价格上涨 finds 价格持续上涨."""
     if len(characters) <= 2:
         yield (characters,)
         return
     pairs = list(pairwise(characters))
     choices = [
-        tuple(pairs[max(place - 1, 0) : place + 1])
-        for place, character in enumerate(characters)
+        tuple(pairs[max(position - 1, 0) : position + 1])
+        for position, character in enumerate(characters)
         if character not in _PARTICLES
     ]
     certain = {choice[0] for choice in choices if len(choice) == 1}

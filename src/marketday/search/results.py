@@ -1,4 +1,4 @@
-"""What the library returns."""
+"""The types that `Library` returns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,16 +34,16 @@ class Hit:
     title: str
     url: str
     score: float
-    """Up to 2 where the title matches the whole query, and else up to 1."""
+    """Up to 2 if the title matches the whole query, and otherwise up to 1."""
     snippet: str
     """Plain text, on one line."""
     highlights: tuple[tuple[int, int], ...]
-    """Where in the snippet each match starts and ends."""
+    """The start and end offset of each match in the snippet."""
     section: str
     modified: date
 
     def marked(self, before: str, after: str, escape: Callable[[str], str]) -> str:
-        """The escaped snippet, with each match between two marks."""
+        """The escaped snippet, with each match between `before` and `after`."""
         parts, done = [], 0
         for start, end in self.highlights:
             parts += [escape(self.snippet[done:start]), before]

@@ -1,73 +1,77 @@
-"""The stretch of a document that best shows why it was found."""
+"""Chooses the excerpt of a document that best shows why it matched."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from marketday.search.query import Clause, Phrase
-from marketday.search.tokenizer import UNSPACED, located, terms
+from marketday.search.tokenizer import UNSPACED, terms, terms_with_offsets
 
-Span = tuple[int, int]
-_Wanted = Mapping[str, list[tuple[Phrase, int]]]
-"""By its first term, each phrase and the number of its clause."""
+MatchOffsets = tuple[int, int]
+_PhraseLookup = Mapping[str, list[tuple[Phrase, int]]]
+"""Each phrase with the number of its clause, keyed by the phrase's first term."""
 
-_LENGTH = 160
-_LEAD = 40
+_SNIPPET_LENGTH = 160
+_LEADING_CONTEXT = 40
 _MAX_BLOCKS = 12
 _MAX_SCANNED = 20_000
-"""Characters read in search of a better block, once there is one."""
-_WRAPPED = re.compile(rf"\n(?<={UNSPACED}\n)(?={UNSPACED})")
+"""How many characters to scan for a better block after the first one that matches."""
+_WRAPPED_LINE = re.compile(rf"\n(?<={UNSPACED}\n)(?={UNSPACED})")
 
 
-def snippet(body: str, clauses: Sequence[Clause]) -> tuple[str, tuple[Span, ...]]:
-    """One line of the body, and the matches in it. With no match, the body's opening."""
-    wanted = defaultdict(list)
+def make_snippet(body: str, clauses: Sequence[Clause]) -> tuple[str, tuple[MatchOffsets, ...]]:
+    """A one-line excerpt and the matches in it. If nothing matches, the start of the body."""
+    phrases = defaultdict(list)
     for number, clause in enumerate(clauses):
         for phrase in clause:
-            wanted[phrase[0]].append((phrase, number))
+            phrases[phrase[0]].append((phrase, number))
     blocks = body.split("\n\n")
-    best = _best_block(blocks, wanted, len(clauses))
-    first = next((span[0] for span, _ in _matches(_one_line(blocks[best]), wanted)), 0)
+    best = _best_block(blocks, phrases, len(clauses))
+    first = next((span[0] for span, _ in _find_matches(_one_line(blocks[best]), phrases)), 0)
     text = _one_line("\n\n".join(blocks[best : best + _MAX_BLOCKS]))
-    start = _break(text, first - _LEAD, first) if first > _LENGTH - _LEAD else 0
-    end = _break(text, start + _LENGTH, start + _LENGTH + 20)
+    start = (
+        _word_boundary(text, first - _LEADING_CONTEXT, first)
+        if first > _SNIPPET_LENGTH - _LEADING_CONTEXT
+        else 0
+    )
+    end = _word_boundary(text, start + _SNIPPET_LENGTH, start + _SNIPPET_LENGTH + 20)
     shown = "…" * (start > 0) + text[start:end].strip() + "…" * (end < len(text))
-    return shown, _merged([span for span, _ in _matches(shown, wanted)])
+    return shown, _merge_overlapping([span for span, _ in _find_matches(shown, phrases)])
 
 
-def _best_block(blocks: Sequence[str], wanted: _Wanted, clauses: int) -> int:
-    """The first of those that meet the most clauses."""
+def _best_block(blocks: Sequence[str], phrases: _PhraseLookup, clauses: int) -> int:
+    """The position of the first block that matches the most clauses."""
     best = most = read = 0
-    for place, block in enumerate(blocks):
+    for position, block in enumerate(blocks):
         if most == clauses or read > _MAX_SCANNED:
             break
         read += len(block) if most else 0
-        if not wanted.keys().isdisjoint(terms(block)):
-            met = len({number for _, number in _matches(block, wanted)})
-            best, most = (place, met) if met > most else (best, most)
+        if not phrases.keys().isdisjoint(terms(block)):
+            matched = len({number for _, number in _find_matches(block, phrases)})
+            best, most = (position, matched) if matched > most else (best, most)
     return best
 
 
-def _matches(text: str, wanted: _Wanted) -> Iterator[tuple[Span, int]]:
-    tokens = list(located(text))
-    for place, (term, start, _) in enumerate(tokens):
-        for phrase, number in wanted.get(term, ()):
-            following = tokens[place : place + len(phrase)]
+def _find_matches(text: str, phrases: _PhraseLookup) -> Iterator[tuple[MatchOffsets, int]]:
+    tokens = list(terms_with_offsets(text))
+    for position, (term, start, _) in enumerate(tokens):
+        for phrase, number in phrases.get(term, ()):
+            following = tokens[position : position + len(phrase)]
             if tuple(token[0] for token in following) == phrase:
                 yield (start, following[-1][2]), number
 
 
 def _one_line(text: str) -> str:
-    return " ".join(_WRAPPED.sub("", text).split())
+    return " ".join(_WRAPPED_LINE.sub("", text).split())
 
 
-def _break(text: str, first: int, last: int) -> int:
-    """A place that cuts no word, if there is one between the two."""
+def _word_boundary(text: str, first: int, last: int) -> int:
+    """The offset of the first space between `first` and `last`, or `first` if there is none."""
     return space if (space := text.find(" ", first, last)) >= 0 else first
 
 
-def _merged(spans: Sequence[Span]) -> tuple[Span, ...]:
-    merged: list[Span] = []
+def _merge_overlapping(spans: Sequence[MatchOffsets]) -> tuple[MatchOffsets, ...]:
+    merged: list[MatchOffsets] = []
     for start, end in spans:
         if merged and start <= merged[-1][1]:
             merged[-1] = merged[-1][0], max(end, merged[-1][1])

@@ -1,4 +1,4 @@
-"""The two collections as they should be, and the plan that makes the index equal to one."""
+"""What the index should contain, and the changes that bring it up to date."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -6,45 +6,51 @@ from itertools import groupby
 
 from marketday import documents
 from marketday.documents import CheckedFolder
-from marketday.search.index import BULLETINS, DOCUMENTS, Entry
+from marketday.search.index import BULLETINS, DOCUMENTS, IndexEntry
 from marketday.search.results import Changes
 from marketday.store import Store, translate_errors
 
-_TEXTS_AT_ONCE = 1000
+_READ_BATCH_SIZE = 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class SyncTarget:
+    """What one collection of the index should contain."""
+
     collection: str
     fingerprints: Mapping[str, str]
-    entries: Callable[[Collection[str]], Iterator[Entry]]
-    """Reads just the texts of some keys."""
+    entries: Callable[[Collection[str]], Iterator[IndexEntry]]
+    """Loads the entries with the given keys, and no others."""
 
 
 @dataclass(frozen=True, slots=True)
 class SyncPlan:
-    due: list[str]
-    gone: list[str]
+    to_index: list[str]
+    to_delete: list[str]
     changes: Changes
 
 
-def plan(wanted: Mapping[str, str], held: Mapping[str, str]) -> SyncPlan:
-    due = [key for key, fingerprint in wanted.items() if held.get(key) != fingerprint]
-    gone = [key for key in held if key not in wanted]
-    updated = sum(key in held for key in due)
+def plan(target: Mapping[str, str], indexed: Mapping[str, str]) -> SyncPlan:
+    to_index = [key for key, fingerprint in target.items() if indexed.get(key) != fingerprint]
+    to_delete = [key for key in indexed if key not in target]
+    updated = sum(key in indexed for key in to_index)
     return SyncPlan(
-        due, gone, Changes(len(due) - updated, updated, len(gone), len(wanted) - len(due))
+        to_index,
+        to_delete,
+        Changes(len(to_index) - updated, updated, len(to_delete), len(target) - len(to_index)),
     )
 
 
-def of_folder(folder: CheckedFolder) -> Wanted:
-    def entries(keys: Collection[str]) -> Iterator[Entry]:
-        return (Entry(DOCUMENTS, key, folder.fingerprints[key], folder.read(key)) for key in keys)
+def documents_in(folder: CheckedFolder) -> SyncTarget:
+    def entries(keys: Collection[str]) -> Iterator[IndexEntry]:
+        return (
+            IndexEntry(DOCUMENTS, key, folder.fingerprints[key], folder.read(key)) for key in keys
+        )
 
-    return Wanted(DOCUMENTS, folder.fingerprints, entries)
+    return SyncTarget(DOCUMENTS, folder.fingerprints, entries)
 
 
-def of_store(store: Store) -> Wanted:
+def bulletins_in(store: Store) -> SyncTarget:
     """A bulletin's key is SOURCE/DATE, and its fingerprint is the digest in the ledger."""
     with translate_errors(store.url):
         snapshot = store.snapshot()
@@ -54,14 +60,16 @@ def of_store(store: Store) -> Wanted:
             for day, version in snapshot.ledger(source, BULLETINS).days.items()
         }
 
-    def entries(keys: Collection[str]) -> Iterator[Entry]:
+    def entries(keys: Collection[str]) -> Iterator[IndexEntry]:
         for source, group in groupby(sorted(keys), lambda key: key.rpartition("/")[0]):
-            own = list(group)
-            for start in range(0, len(own), _TEXTS_AT_ONCE):
-                batch = {key: digests[key] for key in own[start : start + _TEXTS_AT_ONCE]}
+            source_keys = list(group)
+            for start in range(0, len(source_keys), _READ_BATCH_SIZE):
+                batch = {key: digests[key] for key in source_keys[start : start + _READ_BATCH_SIZE]}
                 with translate_errors(store.url):
                     texts = snapshot.blobs(source, BULLETINS).get(batch.values())
                 for key, digest in batch.items():
-                    yield Entry(BULLETINS, key, digest, documents.parse(texts[digest].encode()))
+                    yield IndexEntry(
+                        BULLETINS, key, digest, documents.parse(texts[digest].encode())
+                    )
 
-    return Wanted(BULLETINS, digests, entries)
+    return SyncTarget(BULLETINS, digests, entries)

@@ -1,5 +1,6 @@
-"""The indexes behind a prefix. The prefix is an alias, which a rebuild moves to a new index."""
+"""Creates and replaces indexes. The prefix is an alias, which a rebuild moves to a new index."""
 
+import logging
 import re
 import secrets
 import time
@@ -8,11 +9,13 @@ from contextlib import contextmanager, suppress
 
 from marketday.errors import MarketdayError
 from marketday.search.index import FORMAT, UnusableIndex
-from marketday.search.opensearch.connection import Cluster
+from marketday.search.opensearch.connection import OpenSearchConnection
 
-MISSING = ("index_not_found_exception",)
-_ABANDONED = 24 * 60 * 60
-"""A younger index without the alias may be another machine's rebuild."""
+log = logging.getLogger(__name__)
+
+_NOT_FOUND = ("index_not_found_exception",)
+_ABANDONED_AFTER = 24 * 60 * 60
+"""Seconds. A newer index without the alias may be a rebuild that another machine is running."""
 
 _KEYWORDS = ("doc_id", "url", "section", "tags", "identifiers", "visibility", "content_hash")
 _TERMS = {"type": "text", "analyzer": "whitespace"}
@@ -36,64 +39,68 @@ _SCHEMA = {
 }
 
 
-def is_ready(cluster: Cluster) -> bool:
-    """Whether there is an index. Raises if there is one that cannot be used."""
-    formats = list(_current(cluster).values())
+def is_ready(connection: OpenSearchConnection) -> bool:
+    """Whether the index exists. Raises if it exists but cannot be used."""
+    formats = list(_aliased_formats(connection).values())
     if len(formats) > 1:
-        raise UnusableIndex(cluster.url, "is an alias of several indexes")
+        raise UnusableIndex(connection.url, "is an alias of several indexes")
     if formats and formats != [FORMAT]:
-        raise UnusableIndex.of_format(cluster.url, formats[0])
+        raise UnusableIndex.of_format(connection.url, formats[0])
     return bool(formats)
 
 
-def create_first(cluster: Cluster) -> None:
-    """Its name is fixed, so two first runs at once make one index."""
-    first = f"{cluster.prefix}-0"
-    body = _SCHEMA | {"aliases": {cluster.prefix: {}}}
-    made = cluster.ask("PUT", f"/{first}", body, unless=["resource_already_exists_exception"])
-    if not made and not is_ready(cluster):
-        raise UnusableIndex(cluster.url, f'has lost its alias to "{first}"')
+def create_first_index(connection: OpenSearchConnection) -> None:
+    """The first index has a fixed name, so two concurrent first runs create only one."""
+    first = f"{connection.prefix}-0"
+    body = _SCHEMA | {"aliases": {connection.prefix: {}}}
+    made = connection.request(
+        "PUT", f"/{first}", body, ignore=["resource_already_exists_exception"]
+    )
+    if not made and not is_ready(connection):
+        raise UnusableIndex(connection.url, f'has lost its alias to "{first}"')
 
 
 @contextmanager
-def replacing(cluster: Cluster) -> Iterator[str]:
-    """The name of an empty index, which takes the alias once it is filled."""
-    _current(cluster)  # refuses another program's index before anything is sent
-    new = f"{cluster.prefix}-{int(time.time())}-{secrets.token_hex(4)}"
-    cluster.ask("PUT", f"/{new}", _SCHEMA)
+def replace_index(connection: OpenSearchConnection) -> Iterator[str]:
+    """Yield the name of an empty index, and move the alias to it once it is filled."""
+    _aliased_formats(connection)  # refuses another program's index before anything is sent
+    new = f"{connection.prefix}-{int(time.time())}-{secrets.token_hex(4)}"
+    connection.request("PUT", f"/{new}", _SCHEMA)
     try:
         yield new
-        cluster.ask("POST", f"/{new}/_refresh")
+        connection.request("POST", f"/{new}/_refresh")
     except BaseException:
         with suppress(MarketdayError):
-            cluster.ask("DELETE", f"/{new}")
+            connection.request("DELETE", f"/{new}")
         raise
-    actions = [{"remove_index": {"index": old}} for old in _current(cluster)]
-    actions.append({"add": {"index": new, "alias": cluster.prefix}})
-    cluster.ask("POST", "/_aliases", {"actions": actions})
-    _drop_abandoned(cluster)
+    actions = [{"remove_index": {"index": old}} for old in _aliased_formats(connection)]
+    actions.append({"add": {"index": new, "alias": connection.prefix}})
+    connection.request("POST", "/_aliases", {"actions": actions})
+    log.info("Moved the alias %s to the index %s", connection.prefix, new)
+    _drop_abandoned(connection)
 
 
-def _drop_abandoned(cluster: Cluster) -> None:
-    own = re.compile(rf"{re.escape(cluster.prefix)}-(\d+)(-[0-9a-f]{{8}})?")
-    for name, index in cluster.ask("GET", f"/{cluster.prefix}-*").items():
+def _drop_abandoned(connection: OpenSearchConnection) -> None:
+    own = re.compile(rf"{re.escape(connection.prefix)}-(\d+)(-[0-9a-f]{{8}})?")
+    for name, index in connection.request("GET", f"/{connection.prefix}-*").items():
         made = own.fullmatch(name)
-        unused = not index["aliases"] and _format(index) is not None
-        if made and unused and int(made[1]) < time.time() - _ABANDONED:
-            cluster.ask("DELETE", f"/{name}", unless=MISSING)
+        unused = not index["aliases"] and _format_version(index) is not None
+        if made and unused and int(made[1]) < time.time() - _ABANDONED_AFTER:
+            log.info("Deleting the index %s, left by an interrupted rebuild", name)
+            connection.request("DELETE", f"/{name}", ignore=_NOT_FOUND)
 
 
-def _current(cluster: Cluster) -> dict[str, object]:
-    """The format of each index that the prefix stands for."""
-    found = cluster.ask("GET", f"/{cluster.prefix}/_mapping", unless=MISSING) or {}
-    formats = {name: _format(index) for name, index in found.items()}
-    if None in formats.values() or cluster.prefix in formats:
-        fault = "is an index that marketday did not make"
-        raise cluster.failure(fault, "End the setting `search` in another prefix")
+def _aliased_formats(connection: OpenSearchConnection) -> dict[str, object]:
+    """The format version of each index that the alias points to."""
+    found = connection.request("GET", f"/{connection.prefix}/_mapping", ignore=_NOT_FOUND) or {}
+    formats = {name: _format_version(index) for name, index in found.items()}
+    if None in formats.values() or connection.prefix in formats:
+        fault = "is an index that marketday did not create"
+        raise connection.error(fault, "Use another prefix in the `search` setting")
     return formats
 
 
-def _format(index: object) -> object:
+def _format_version(index: object) -> object:
     for key in ("mappings", "_meta", "marketday"):
         index = index.get(key) if isinstance(index, dict) else None
     return index

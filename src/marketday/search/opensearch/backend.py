@@ -1,141 +1,70 @@
-"""The back end for a team: OpenSearch, which is given the same terms as the embedded index."""
+"""The OpenSearch back end, for a team. It indexes the same terms as the embedded one."""
 
 import hashlib
-import json
-import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
+from typing import Any
 
-from marketday.search.index import DOCUMENTS, SHOWN, TITLE_WEIGHT, Entry, as_article
+from marketday.search.index import ARTICLE_FIELDS, DOCUMENTS, TITLE_WEIGHT, IndexEntry, as_article
 from marketday.search.opensearch import aliases
-from marketday.search.opensearch.connection import Cluster, reason
-from marketday.search.query import Clause, Query
+from marketday.search.opensearch.connection import OpenSearchConnection, describe_error
+from marketday.search.query import Clause, SearchQuery
 from marketday.search.results import Article
 
-_BYTES = 2**21
-_PAUSES = (0, 1, 4, 10)
-"""Seconds before each try of the items that a busy server has turned away."""
-_NAMED = 10
+_MAX_FAILURES_LISTED = 10
 _MAX_KEY_LENGTH = 100
-
-
-class Item(NamedTuple):
-    key: str
-    lines: bytes
-
-
-def put(entry: Entry) -> Item:
-    action = {"index": {"_id": _id(entry.collection, entry.key)}}
-    return Item(entry.key, _line(action) + _line(entry.fields()))
-
-
-def delete(collection: str, key: str) -> Item:
-    return Item(key, _line({"delete": {"_id": _id(collection, key)}}))
-
-
-def send(cluster: Cluster, target: str, items: Iterable[Item]) -> None:
-    """Send all, and then raise if any was refused."""
-    refused = [line for batch in _batches(items) for line in _refused(cluster, target, batch)]
-    if refused:
-        fault = f"refused {len(refused):,} of the changes:\n" + "\n".join(refused[:_NAMED])
-        raise cluster.failure(fault, "Nothing is lost. Remove the cause")
-
-
-def _refused(cluster: Cluster, target: str, batch: Sequence[Item]) -> Iterator[str]:
-    # Were the alias deleted meanwhile, a plain request would make an index without a schema.
-    guard = {"require_alias": "true"} if target == cluster.prefix else {}
-    for pause in _PAUSES:
-        time.sleep(pause)
-        body = b"".join(item.lines for item in batch)
-        fates = cluster.ask("POST", f"/{target}/_bulk", body, unless=(), **guard)["items"]
-        again = []
-        for item, fate in zip(batch, fates, strict=True):
-            (outcome,) = fate.values()
-            if outcome["status"] == 429 and pause != _PAUSES[-1]:
-                again.append(item)
-            elif "error" in outcome:
-                yield f"{item.key}: {reason(outcome['error'])}"
-        if not (batch := again):
-            return
-
-
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    batch, size = [], 0
-    for item in items:
-        batch.append(item)
-        if (size := size + len(item.lines)) >= _BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _id(collection: str, key: str) -> str:
-    """An id may have 512 bytes at most."""
-    short = key if len(key) <= _MAX_KEY_LENGTH else f"#{hashlib.sha256(key.encode()).hexdigest()}"
-    return f"{collection}:{short}"
-
-
-def _line(value: Mapping[str, Any]) -> bytes:
-    return json.dumps(value, ensure_ascii=False).encode() + b"\n"
-
-
-_PAGE = 10_000
-_SCROLL = "2m"
 _PUBLIC = {"term": {"visibility": "public"}}
 _NEWEST = ({"modified": "desc"}, "doc_id")
 
+_KeyedAction = tuple[str, dict[str, Any]]
+"""An entry's key, for messages, and a bulk action for that entry."""
 
-class OpenSearch:
+
+class OpenSearchBackend:
     def __init__(self, address: str) -> None:
-        self._cluster = Cluster(address)
-        self._alias = self._cluster.prefix
+        self._connection = OpenSearchConnection(address)
+        self._alias = self._connection.prefix
 
     def exists(self) -> bool:
-        return aliases.is_ready(self._cluster)
+        return aliases.is_ready(self._connection)
 
-    def turn(self) -> AbstractContextManager[object]:
-        """Machines share no lock. Each write is whole, and the next run evens out any mix."""
+    def write_lock(self) -> AbstractContextManager[object]:
+        """Machines share no lock. Each write is atomic, and the next run fixes any mix of two."""
         return nullcontext()
 
     def fingerprints(self, collection: str) -> dict[str, str]:
         if not self.exists():
             return {}
-        self._refresh()  # a killed run's last writes may not show yet
-        body = {
+        self._refresh()  # the last writes of a killed run may not be visible yet
+        query = {
             "query": {"term": {"collection": collection}},
-            "size": _PAGE,
-            "sort": ["_doc"],
             "stored_fields": "_none_",
             "docvalue_fields": ["key", "fingerprint"],
         }
-        found: dict[str, str] = {}
-        page = self._cluster.ask("POST", f"/{self._alias}/_search", body, scroll=_SCROLL)
-        while hits := self._hits(page):
-            found |= {hit["fields"]["key"][0]: hit["fields"]["fingerprint"][0] for hit in hits}
-            more = {"scroll_id": page["_scroll_id"], "scroll": _SCROLL}
-            page = self._cluster.ask("POST", "/_search/scroll", more)
-        self._cluster.ask("DELETE", "/_search/scroll", {"scroll_id": page["_scroll_id"]})
-        return found
+        hits = self._connection.scan(query)
+        return {hit["fields"]["key"][0]: hit["fields"]["fingerprint"][0] for hit in hits}
 
-    def apply(self, collection: str, entries: Iterable[Entry], gone: Collection[str]) -> None:
+    def apply(
+        self, collection: str, entries: Iterable[IndexEntry], removed: Collection[str]
+    ) -> None:
         if not self.exists():
-            aliases.create_first(self._cluster)
-        send(self._cluster, self._alias, map(put, entries))
-        send(self._cluster, self._alias, (delete(collection, key) for key in gone))
+            aliases.create_first_index(self._connection)
+        self._send(self._alias, map(_index_action, entries))
+        self._send(self._alias, (_delete_action(collection, key) for key in removed))
         self._refresh()
 
-    def replace(self, entries: Iterable[Entry]) -> None:
-        with aliases.replacing(self._cluster) as new:
-            send(self._cluster, new, map(put, entries))
+    def replace(self, entries: Iterable[IndexEntry]) -> None:
+        with aliases.replace_index(self._connection) as new:
+            self._send(new, map(_index_action, entries))
 
-    def find(self, query: Query, limit: int, *, in_title: bool) -> list[tuple[float, Article]]:
-        filters = [{"term": {field: value}} for field, value in query.facets]
+    def find(
+        self, query: SearchQuery, limit: int, *, in_title: bool
+    ) -> list[tuple[float, Article]]:
+        filters = [{"term": {field: value}} for field, value in query.filters]
         filters += [] if query.internal else [_PUBLIC]
-        needed = [_any_of(clause, in_title) for clause in query.clauses]
-        order = ("_score", *_NEWEST) if needed else _NEWEST
-        return self._search({"must": needed, "filter": filters}, order, limit)
+        required = [_clause_query(clause, in_title) for clause in query.clauses]
+        order = ("_score", *_NEWEST) if required else _NEWEST
+        return self._search({"must": required, "filter": filters}, order, limit)
 
     def article(self, path: str) -> Article | None:
         found = self._search({"filter": [{"term": {"path": path}}, _PUBLIC]}, ["collection"], 1)
@@ -150,20 +79,42 @@ class OpenSearch:
     ) -> list[tuple[float, Article]]:
         if not self.exists():
             return []
-        body = {"query": {"bool": conditions}, "sort": [*order], "size": limit, "_source": SHOWN}
-        page = self._cluster.ask("POST", f"/{self._alias}/_search", body, track_total_hits="false")
-        return [(hit["_score"] or 1, as_article(hit["_source"])) for hit in self._hits(page)]
-
-    def _hits(self, page: dict[str, Any]) -> list[Any]:
+        body = {
+            "query": {"bool": conditions},
+            "sort": [*order],
+            "size": limit,
+            "_source": ARTICLE_FIELDS,
+        }
+        page = self._connection.request(
+            "POST", f"/{self._alias}/_search", body, track_total_hits="false"
+        )
         if page["timed_out"] or page["_shards"]["failed"]:
-            raise self._cluster.failure("answered only in part", "Check the cluster's health")
-        return list(page["hits"]["hits"])
+            raise self._connection.partial_results()
+        return [(hit["_score"] or 1, as_article(hit["_source"])) for hit in page["hits"]["hits"]]
+
+    def _send(self, index: str, keyed_actions: Iterable[_KeyedAction]) -> None:
+        """Send all the actions, and then raise if any of them failed."""
+        key_by_id: dict[str, str] = {}
+
+        def actions() -> Iterator[dict[str, Any]]:
+            for key, action in keyed_actions:
+                key_by_id[action["_id"]] = key
+                yield action
+
+        failures = [
+            f"{key_by_id[result['_id']]}: {describe_error(result['error'])}"
+            for result in self._connection.bulk(index, actions())
+        ]
+        if failures:
+            listed = "\n".join(failures[:_MAX_FAILURES_LISTED])
+            problem = f"rejected {len(failures):,} of the changes:\n{listed}"
+            raise self._connection.error(problem, "Nothing is lost. Fix the cause")
 
     def _refresh(self) -> None:
-        self._cluster.ask("POST", f"/{self._alias}/_refresh")
+        self._connection.request("POST", f"/{self._alias}/_refresh")
 
 
-def _any_of(clause: Clause, in_title: bool) -> dict[str, Any]:
+def _clause_query(clause: Clause, in_title: bool) -> dict[str, Any]:
     weights = {"title_terms": TITLE_WEIGHT} | ({} if in_title else {"body_terms": 1})
     choices = [
         {"match_phrase": {field: {"query": " ".join(phrase), "boost": weight}}}
@@ -171,3 +122,17 @@ def _any_of(clause: Clause, in_title: bool) -> dict[str, Any]:
         for field, weight in weights.items()
     ]
     return {"bool": {"should": choices}}
+
+
+def _index_action(entry: IndexEntry) -> _KeyedAction:
+    return entry.key, {"_id": _document_id(entry.collection, entry.key), "_source": entry.fields()}
+
+
+def _delete_action(collection: str, key: str) -> _KeyedAction:
+    return key, {"_op_type": "delete", "_id": _document_id(collection, key)}
+
+
+def _document_id(collection: str, key: str) -> str:
+    """A long key is hashed, because an id can have at most 512 bytes."""
+    short = key if len(key) <= _MAX_KEY_LENGTH else f"#{hashlib.sha256(key.encode()).hexdigest()}"
+    return f"{collection}:{short}"
