@@ -8,7 +8,7 @@ import pytest
 from marketday.practice import Fault
 
 
-def lines(ran):
+def json_lines(ran):
     return [json.loads(line) for line in ran.out.splitlines()]
 
 
@@ -18,10 +18,10 @@ def crawled(harness, monkeypatch):
     harness.crawl()
 
 
-def test_crawl_prints_the_contracts_line_and_status_3_when_incomplete(run, harness, market):
+def test_crawl_prints_the_documented_json_and_exits_with_3_when_incomplete(run, harness, market):
     market.spoil(13, Fault.EMPTY)
     ran = run(*harness.arguments("--json", "--retries", 0), status=3)
-    (line,) = lines(ran)
+    (line,) = json_lines(ran)
     keys = "source complete proof declared rows rejected pages days_written store_version missing"
     assert list(line) == keys.split()
     assert line["missing"] == [
@@ -32,7 +32,7 @@ def test_crawl_prints_the_contracts_line_and_status_3_when_incomplete(run, harne
     assert "complete. 540 rows on 20 days" in run(*harness.arguments()).out
 
 
-def test_sites_text_cannot_drive_the_terminal(run, harness, market):
+def test_escape_sequences_from_a_site_are_not_printed(run, harness, market):
     market.quotes[0] = market.quotes[0]._replace(product="\x1b[2J葱")
     harness.crawl()
     out = run("--store", harness.workspace.store, "query", "SELECT product FROM prices").out
@@ -65,12 +65,12 @@ def test_failed_export_leaves_the_old_file(run, harness, crawled):
 
 
 def test_query_reads_and_cannot_write(run, crawled):
-    assert lines(run("query", "SELECT count(*) AS n FROM prices", "--json")) == [{"n": 540}]
+    assert json_lines(run("query", "SELECT count(*) AS n FROM prices", "--json")) == [{"n": 540}]
     run("query", "DELETE FROM prices", status=2)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "told"),
+    ("arguments", "status", "message"),
     [
         (["crawl", "xinfady"], 2, 'Did you mean "xinfadi"?'),
         (["crawl"], 2, "Name a source"),
@@ -87,18 +87,18 @@ def test_query_reads_and_cannot_write(run, crawled):
         (["status", "--store", "ftp://127.0.0.1/x"], 2, "ftp://"),
     ],
 )
-def test_mistake_gets_a_message_that_names_it(run, crawled, arguments, status, told):
-    assert told in run(*arguments, status=status).err
+def test_mistake_gets_a_message_that_names_it(run, crawled, arguments, status, message):
+    assert message in run(*arguments, status=status).err
 
 
 def test_init_writes_settings_that_work_and_never_overwrites(run):
     run("init")
-    assert [line["source"] for line in lines(run("status", "--json"))] == ["xinfadi"]
+    assert [line["source"] for line in json_lines(run("status", "--json"))] == ["xinfadi"]
     assert "already" in run("init", status=2).err
 
 
 def test_sources_says_what_each_was_checked_against(run):
-    checked = {line["name"]: line["checked"] for line in lines(run("sources", "--json"))}
+    checked = {line["name"]: line["checked"] for line in json_lines(run("sources", "--json"))}
     assert (checked["xinfadi"], checked["xinfadi-html"]) == ("recorded reply", "description only")
 
 

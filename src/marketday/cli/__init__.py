@@ -1,28 +1,55 @@
-"""The `marketday` command: a thin way into `Workspace`. Heavy imports happen on use."""
+"""The `marketday` command: a thin layer over `Workspace`.
+
+Commands import heavy libraries inside their functions, so that `marketday --help` is fast.
+"""
 
 import atexit
 import gc
 import io
 import os
 import sys
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from marketday.cli import analyze, crawl, demo, events, inspect, maintenance, read, search, setup
 from marketday.cli.console import print_stderr
-from marketday.cli.options import as_flag
+from marketday.cli.options import spelling_for
+from marketday.cli.verbosity import logging_to_stderr, verbose_option
 from marketday.errors import MarketdayError
 from marketday.option_names import spelled
 
+
+class _RootCommand(TyperGroup):
+    """Gives every command and subcommand `-v`, and its own spelling of options in messages."""
+
+    def __init__(self, **attributes: Any) -> None:
+        super().__init__(**attributes)
+        verbose = verbose_option()
+        for command in _with_subcommands(self):
+            command.params.append(verbose)
+            if command.callback:
+                command.callback = spelled(spelling_for(command))(command.callback)
+
+
+def _with_subcommands(command: Any) -> Iterator[Any]:
+    yield command
+    if isinstance(command, TyperGroup):
+        for subcommand in command.commands.values():
+            yield from _with_subcommands(subcommand)
+
+
 app = typer.Typer(
+    cls=_RootCommand,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
+for function in (
     demo.demo,
     setup.init,
     setup.sources,
@@ -47,13 +74,13 @@ for command in (
     search.search,
     setup.serve,
 ):
-    app.command(command.__name__.removesuffix("_files"))(command)
+    app.command(function.__name__.removesuffix("_files"))(function)
 app.add_typer(search.docs, name="docs")
 app.add_typer(analyze.analyze, name="analyze")
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _print_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
         print(f"marketday {version('marketday')}")
@@ -61,30 +88,40 @@ def _show_version(asked: bool) -> None:
 
 
 @app.callback()
-def _marketday(
+def _global_options(
     context: typer.Context,
     store: Annotated[str | None, typer.Option(hidden=True)] = None,
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Crawl wholesale farm prices, prove that every row arrived, and keep them in open formats.
+    """Crawl wholesale farm prices, prove that every row arrived, and store them in open formats.
+
+    To try it without a network, run `marketday demo`. For help with one command, run
+    `marketday COMMAND --help`.
 
     Exit status: 0 done and complete, 1 failed, 2 wrong usage, 3 incomplete.
     """
-    given = {"store": store}
-    of_groups = {command.name: given for command in analyze.analyze.registered_commands}
-    context.default_map = {context.invoked_subcommand or "": given | of_groups}
+    # Only if it was given: a None here can replace a command's own default, such as the demo's.
+    if store is not None:
+        context.default_map = _store_defaults(context.command, store)
+
+
+def _store_defaults(command: Any, store: str) -> dict[str, Any]:
+    """A `default_map` that passes a `--store` before the command on to the command."""
+    if isinstance(command, TyperGroup):
+        return {name: _store_defaults(sub, store) for name, sub in command.commands.items()}
+    return {"store": store}
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # a crawl makes many small objects, and hardly any cycles
-    atexit.register(gc.freeze)  # or Python would search all of them for cycles as it ends
+    gc.set_threshold(20_000)  # a crawl makes many small objects, and very few cycles
+    atexit.register(gc.freeze)  # or Python would search all of them for cycles at exit
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would not take Chinese
+        if isinstance(stream, io.TextIOWrapper):  # on Windows, a pipe does not default to UTF-8
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with spelled(as_flag):
+        with logging_to_stderr():
             app(prog_name="marketday")
     except MarketdayError as error:
         print_stderr(str(error))

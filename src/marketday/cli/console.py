@@ -1,4 +1,4 @@
-"""Results go to standard output, and messages to standard error."""
+"""Printing. Results go to standard output, and messages to standard error."""
 
 import json
 import re
@@ -8,29 +8,30 @@ from datetime import date
 from decimal import Decimal
 
 INCOMPLETE = 3
+"""The exit status when some of the work could not be done."""
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def print_stderr(message: str) -> None:
-    print(_inert(message), file=sys.stderr)
+    print(without_control_characters(message), file=sys.stderr)
 
 
 def print_stdout(result: str) -> None:
-    print(_inert(result))
+    print(without_control_characters(result))
 
 
-def show_json(line: Mapping[str, object]) -> None:
-    text = json.dumps(line, ensure_ascii=False, default=_as_json)
+def print_json(line: Mapping[str, object]) -> None:
+    text = json.dumps(line, ensure_ascii=False, default=_date_as_json)
     print(re.sub("[\x7f-\x9f\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
-def show_table(
+def print_table(
     header: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = ()
 ) -> None:
-    """Columns as wide as their text, so that no price is ever cut to fit the terminal."""
+    """Each column is as wide as its text, so no price is ever truncated to fit the terminal."""
     from rich.cells import cell_len
 
-    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
+    lines = [list(header), *([_format_cell(value) for value in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["─" * width for width in widths])
     for line in lines:
@@ -47,21 +48,21 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _inert(text: str) -> str:
-    """A site's text must not drive the terminal."""
+def without_control_characters(text: str) -> str:
+    """Text from a site must not be able to send escape sequences to the terminal."""
     return _CONTROL.sub("\ufffd", text)
 
 
-def _cell(value: object) -> str:
+def _format_cell(value: object) -> str:
     if isinstance(value, Decimal):
         text = f"{value:f}"
         return text.rstrip("0").removesuffix(".") if "." in text else text
     if isinstance(value, list):
-        return ", ".join(map(_cell, value))
+        return ", ".join(map(_format_cell, value))
     return "" if value is None else " ".join(str(value).split())
 
 
-def _as_json(value: object) -> str:
+def _date_as_json(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()
     raise TypeError(value)

@@ -1,4 +1,4 @@
-"""Commands that put days into the store."""
+"""Commands that add days to the store: `crawl`, `reparse` and `import`."""
 
 from typing import Annotated
 
@@ -11,30 +11,40 @@ from marketday.cli import options, run_reports
 def crawl(
     sources: Annotated[
         list[str] | None,
-        Argument(metavar="SOURCE...", help="Names or .toml files.  [default: the configured ones]"),
+        Argument(
+            metavar="SOURCE",
+            help="Source names or .toml files.  [default: the `sources` setting]",
+        ),
     ] = None,
     start: options.Start = None,
     end: options.End = None,
     base_url: options.BaseUrl = None,
     rate: options.Rate = None,
     concurrency: Annotated[
-        int | None, Option(help="Requests in flight for each source.  [default: 8]")
+        int | None, Option(metavar="N", help="Parallel requests for each source.  [default: 8]")
     ] = None,
     retries: Annotated[
-        int | None, Option(help="How often one page is asked for again.  [default: 4]")
+        int | None, Option(metavar="N", help="How many times to retry a page.  [default: 4]")
     ] = None,
     timeout: Annotated[
-        float | None, Option(help="Seconds of silence that end a request.  [default: 30]")
+        float | None,
+        Option(
+            metavar="SECONDS", help="End a request after this long without data.  [default: 30]"
+        ),
     ] = None,
     engine: options.Engine = None,
     master: options.Master = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fetch prices, and publish each day that is proven complete."""
+    """Fetch prices, and publish each day that is proven complete.
+
+    The first crawl fetches all that the site has. Later crawls are incremental: they fetch what
+    is new, changed or missing. With --from, every day from that date is fetched again.
+    """
     workspace = marketday.Workspace(store)
     with run_reports.progress_bars() as progress:
-        done = workspace.crawl(
+        reports = workspace.crawl(
             *sources or (),
             start=start,
             end=end,
@@ -47,25 +57,30 @@ def crawl(
             master=master,
             progress=progress,
         )
-    run_reports.finish(done, as_json)
+    run_reports.print_and_set_status(reports, as_json)
 
 
 def reparse(
-    source: Annotated[str, Argument(metavar="SOURCE", help="A name or a .toml file.")],
+    source: options.SourceArgument,
     engine: options.Engine = None,
     master: options.Master = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Rebuild a source's days from the archive alone, offline."""
+    """Rebuild a source's days from the archive, offline.
+
+    The archived pages are parsed again with the current definition and vocabulary.
+    """
     report = marketday.Workspace(store).reparse(source, engine=engine, master=master)
-    run_reports.finish([report], as_json, crawled=False)
+    run_reports.print_and_set_status([report], as_json, crawled=False)
 
 
 def import_files(
-    files: Annotated[list[str], Argument(metavar="FILE...", help="CSV, JSON, Excel or HTML.")],
-    source: Annotated[str, Option(metavar="NAME", help="The name to store their days under.")],
-    kind: Annotated[str, Option(metavar="prices|rates", help="What the files hold.")] = "prices",
+    files: Annotated[list[str], Argument(metavar="FILE", help="CSV, JSON, Excel or HTML files.")],
+    source: Annotated[str, Option(metavar="NAME", help="The source name to store the days under.")],
+    kind: Annotated[
+        str, Option(metavar="prices|rates", help="Whether the files hold prices or exchange rates.")
+    ] = "prices",
     column: options.Column = None,
     product: options.Product = None,
     unit: options.Unit = None,
@@ -77,17 +92,21 @@ def import_files(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     replace: Annotated[
-        bool, Option("--replace", help="Let the files replace the markets' days that they have.")
+        bool, Option("--replace", help="Overwrite stored prices of the same market and day.")
     ] = False,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Take in files of prices. The options fill in what a file does not say."""
+    """Import price files.
+
+    The columns, dates and units are detected. Use the options for anything that a file does not
+    state. `marketday inspect FILE` shows what would be imported.
+    """
     report = marketday.Workspace(store).import_files(
         *files,
         source=source,
         kind=kind,
-        columns=options.columns(column),
+        columns=options.parse_columns(column),
         product=product,
         unit=unit,
         currency=currency,
@@ -99,4 +118,4 @@ def import_files(
         sheet=sheet,
         replace=replace,
     )
-    run_reports.finish([report], as_json, crawled=False)
+    run_reports.print_and_set_status([report], as_json, crawled=False)

@@ -1,4 +1,4 @@
-"""The demo: a crawl of the practice market, through its faults."""
+"""The demo: a crawl of the practice market, a local site that injects faults."""
 
 import time
 from collections import Counter
@@ -11,11 +11,12 @@ from typer import Option
 
 import marketday
 from marketday.cli import run_reports
-from marketday.cli.console import print_stdout, show_table
-from marketday.errors import MarketdayError
+from marketday.cli.console import print_stdout, print_table
+from marketday.errors import MarketdayError, UsageError
 
+_DEFAULT_STORE = "marketday-demo"
 _YEARS = 3
-_LATEST = """
+_LATEST_PRICES_SQL = """
     SELECT market, product, unit, low, avg, high, commodity, price_per_kg AS "per kg" FROM prices
     WHERE source = 'practice' AND date = (SELECT max(date) FROM prices WHERE source = 'practice')
     QUALIFY row_number() OVER (PARTITION BY market ORDER BY commodity) <= 3
@@ -25,15 +26,30 @@ _LATEST = """
 
 def demo(
     store: Annotated[
-        str, Option(metavar="FOLDER", help="The demo's own store.")
-    ] = "marketday-demo",
+        str | None,
+        Option(
+            metavar="FOLDER", help=f"A folder for the demo's prices.  [default: {_DEFAULT_STORE}]"
+        ),
+    ] = None,
 ) -> None:
-    """Crawl a practice market through its faults, with no network."""
+    """Try marketday on a local practice market, with no network.
+
+    The practice market serves generated prices, and makes some of its responses fail. The demo
+    has its own store: it ignores the `store` setting, and refuses a store with other sources.
+    """
     from marketday import practice
+
+    store = store or _DEFAULT_STORE  # given None, `Workspace` would open the configured store
+    workspace = marketday.Workspace(store)
+    if any(not event.asset.endswith("/practice") for event in workspace.events()):
+        raise UsageError(
+            f"The store at {workspace.store} has other sources, so the demo will not add generated "
+            "prices to it. Name a new folder with --store."
+        )
 
     yesterday = date.today() - timedelta(days=1)  # noqa: DTZ011
     quotes = practice.generate(days=365 * _YEARS, last=yesterday, products=8)
-    workspace, started = marketday.Workspace(store), time.monotonic()
+    started = time.monotonic()
     with practice.PracticeMarket(quotes, page_size=100) as site:
         site.storm(0.1)
         site.spoil(site.pages // 2, practice.Fault.STALL)
@@ -41,28 +57,25 @@ def demo(
         print_stdout(
             f"The practice market lists {len(quotes):,} generated prices on {site.pages:,} pages,"
         )
-        print_stdout("and spoils some of its responses. Crawling it…\n")
+        print_stdout("and makes some of its responses fail. Crawling it…\n")
         with run_reports.progress_bars() as progress:
             (report,) = workspace.crawl(
                 practice.DEFINITION,
-                start=quotes[-1].date,  # so that a second demo reads it all again
+                start=quotes[-1].date,  # so that a second demo fetches every page again
                 base_url=site.url,
                 rate=0,
                 retries=4,
                 timeout=1,
                 progress=progress,
             )
-    faults = [(fault, n) for fault, n in site.spoiled.most_common()]
-    show_table(["The site answered with", "times"], faults, right=["times"])
-    print_stdout(
-        f"\nAsked again and mended: {', '.join(f'{c} ×{n}' for c, n in report.mended.items())}."
-    )
-    print_stdout(run_reports.summary(report))
+    print_table(["The site answered with", "times"], site.spoiled.most_common(), right=["times"])
+    print_stdout(f"\nRecovered by retrying: {run_reports.format_counts(report.mended)}.")
+    print_stdout(run_reports.format_summary(report))
 
     stored = workspace.prices(source="practice", start=quotes[-1].date)
-    truth = Counter((q.date, q.market, q.product, Decimal(q.avg)) for q in quotes)
+    expected = Counter((q.date, q.market, q.product, Decimal(q.avg)) for q in quotes)
     rows = stored.select("date", "market", "product", "avg").rows()
-    if Counter((str(day), *rest) for day, *rest in rows) != truth:
+    if Counter((str(day), *rest) for day, *rest in rows) != expected:
         raise MarketdayError(
             f"The store differs from the practice market. Delete {store} and try again."
         )
@@ -70,9 +83,9 @@ def demo(
         f"Every stored row equals the site's own. It took {time.monotonic() - started:.1f} s.\n"
     )
 
-    latest = workspace.query(_LATEST)
-    print_stdout(f"Some prices of {quotes[0].date}, in yuan:")
-    show_table(latest.columns, latest.rows(), right=["low", "avg", "high", "per kg"])
+    latest = workspace.query(_LATEST_PRICES_SQL)
+    print_stdout(f"Some prices for {quotes[0].date}, in yuan:")
+    print_table(latest.columns, latest.rows(), right=["low", "avg", "high", "per kg"])
     option = f'--store "{store}"' if " " in store else f"--store {Path(store)}"
     print_stdout(f"\nNext:\n  marketday status {option}")
     print_stdout(f"  marketday export {option} --product tomato -o tomato.xlsx")

@@ -1,4 +1,4 @@
-"""The command that shows what a page or a file holds, and writes a source for it."""
+"""The `inspect` command: shows the prices in a page or a file, and writes a source definition."""
 
 import shlex
 import sys
@@ -8,24 +8,28 @@ from typer import Argument, Option
 
 import marketday
 from marketday.cli import options
-from marketday.cli.console import counted, print_stderr, print_stdout, show_table
+from marketday.cli.console import counted, print_stderr, print_stdout, print_table
 
-_ROWS_SHOWN = 20
-_NUMBERS = ("low", "avg", "high", "volume", "price_per_kg")
-_NOT_SHOWN = ("source", "extra", "page")
+_MAX_ROWS_SHOWN = 20
+_NUMERIC_COLUMNS = ("low", "avg", "high", "volume", "price_per_kg")
+_HIDDEN_COLUMNS = ("source", "extra", "page")
 
 
 def inspect(
     target: Annotated[
         str,
         Argument(
-            metavar="URL|FILE|SOURCE", help="A page or a file with prices, or a source to check."
+            metavar="URL|FILE|SOURCE",
+            help="A page or a file with prices, or a source to compare with its site.",
         ),
     ],
     write: Annotated[
-        str | None, Option(metavar="FILE.toml", help="Save a source that `crawl` runs.")
+        str | None,
+        Option(metavar="FILE.toml", help="Save a source definition for `marketday crawl`."),
     ] = None,
-    force: Annotated[bool, Option("--force", help="Let --write replace a file.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Let --write overwrite an existing file.")
+    ] = False,
     depth: Annotated[
         int, Option(metavar="N", help="Look for tables up to N links away from the page.")
     ] = 0,
@@ -44,9 +48,11 @@ def inspect(
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Find the price table, and print its rows and each guess. Nothing is stored.
+    """Find the price table in a page or a file, and show its rows.
 
-    Given a source, show how its site differs from its definition, and propose the edit.
+    Each guess about the table is printed too. Nothing is added to the store.
+
+    Given a source, it shows how the site differs from the definition, and suggests edits.
     """
     from marketday.export import JSON_COLUMNS, save
 
@@ -57,7 +63,7 @@ def inspect(
         force=force,
         rate=rate,
         base_url=base_url,
-        columns=options.columns(column),
+        columns=options.parse_columns(column),
         product=product,
         unit=unit,
         currency=currency,
@@ -71,7 +77,7 @@ def inspect(
     if as_json:
         save([found.rows], found.rows.schema, "jsonl", sys.stdout.buffer, JSON_COLUMNS)
     else:
-        _show_rows(found)
+        _print_rows(found)
     sys.stdout.flush()
     for guess in found.guesses:
         print_stderr(f"guess: {guess}")
@@ -88,13 +94,15 @@ def inspect(
             "--write FILE.toml saves these edits, and keeps the old layout for archived pages."
         )
     elif found.differences is not None:
-        print_stderr("The site's first page is as the definition says.")
+        print_stderr("The site's first page matches the definition.")
 
 
-def _show_rows(found: "marketday.Inspection") -> None:
-    first = found.rows.head(_ROWS_SHOWN).drop(_NOT_SHOWN)
+def _print_rows(found: "marketday.Inspection") -> None:
+    first = found.rows.head(_MAX_ROWS_SHOWN).drop(_HIDDEN_COLUMNS)
     first = first.select(column for column in first if any(column.to_list()))
-    show_table(first.columns, first.rows(), right=_NUMBERS)
+    print_table(first.columns, first.rows(), right=_NUMERIC_COLUMNS)
     rejected = f", and {len(found.rejected):,} rejected" if len(found.rejected) else ""
-    rest = f" These are the first {len(first)}; --json prints all." * (len(found.rows) > len(first))
+    rest = f" These are the first {len(first)}; --json prints them all." * (
+        len(found.rows) > len(first)
+    )
     print_stdout(f"{counted(len(found.rows), 'row')}{rejected}.{rest}")

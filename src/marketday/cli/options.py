@@ -1,67 +1,152 @@
-"""Options that several commands share."""
+"""Options that several commands share, and how messages spell an option on the command line."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
+from typer.core import TyperArgument, TyperCommand
 
 from marketday.errors import UsageError
+from marketday.option_names import Spelling
+
+_FLAGS = {
+    "start": "--from",
+    "end": "--to",
+    "columns": "--column",
+    "to": "-o",
+    "internal": "--all",
+}
+"""The flags that are not named like their Python arguments."""
+
+SourceArgument = Annotated[
+    str, Argument(metavar="SOURCE", help="A source's name, or its .toml file.")
+]
+DayArgument = Annotated[str, Argument(metavar="DATE", help="The market day, such as 2024-06-30.")]
 
 Store = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Where the store lies.  [default: marketday-data]")
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        help="The store's folder or URL.  [default: the `store` setting, or marketday-data]",
+    ),
 ]
-Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object per line.")]
 Check = Annotated[
-    bool, Option("--check", help="Give status 3 if, and only if, a source needs someone.")
+    bool, Option("--check", help="Exit with 3 if any source has an alarm, and only then.")
 ]
 Start = Annotated[
-    str | None, Option("--from", metavar="DATE", help="The first day, as 2024-06-01.")
+    str | None, Option("--from", metavar="DATE", help="The first day, such as 2024-06-01.")
 ]
-End = Annotated[str | None, Option("--to", metavar="DATE", help="The last day.")]
+End = Annotated[str | None, Option("--to", metavar="DATE", help="The last day, inclusive.")]
 BaseUrl = Annotated[
-    str | None, Option(metavar="URL", help="Replaces each source's scheme, host and port.")
+    str | None,
+    Option(metavar="URL", help="Use this scheme, host and port instead of the source's own."),
 ]
 Rate = Annotated[
-    float | None, Option(help="Requests a second to each host; 0 is no limit.  [default: 2]")
+    float | None,
+    Option(metavar="N", help="Requests per second to each host. 0 means no limit.  [default: 2]"),
 ]
 Format = Annotated[
     str | None,
-    Option(metavar="csv|tsv|jsonl|parquet|xlsx", help="[default: by the file's ending, else csv]"),
+    Option(
+        metavar="FORMAT",
+        help="csv, tsv, jsonl, parquet or xlsx. With -o, the default is the file's extension.",
+    ),
 ]
 Output = Annotated[
-    str | None, Option("-o", "--output", metavar="PATH", help="[default: standard output]")
+    str | None,
+    Option("-o", "--output", metavar="PATH", help="The file to write.  [default: standard output]"),
 ]
-Engine = Annotated[str | None, Option(metavar="local|spark", help="Where pages are worked on.")]
-Master = Annotated[str | None, Option(metavar="URL", help="Spark's master.")]
+Engine = Annotated[
+    str | None,
+    Option(metavar="local|spark", help="Process pages on this machine, or on a Spark cluster."),
+]
+Master = Annotated[
+    str | None, Option(metavar="URL", help="The Spark master to use with --engine spark.")
+]
 
-# What a file or a page does not say itself.
+# Filters on stored prices.
+SourceFilter = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Only this source. Can be repeated.")
+]
+MarketFilter = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Only this market. Can be repeated.")
+]
+ProductFilter = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Only this product, under any of its names. Can be repeated."),
+]
+
+# Facts that a file or a page does not state itself.
 Column = Annotated[
     list[str] | None,
-    Option(metavar="FIELD=HEADER", help="A field's column, by header or number. May be repeated."),
+    Option(
+        metavar="FIELD=HEADER",
+        help="The column that holds a field, by header or number: avg=Price. Can be repeated.",
+    ),
 ]
-Product = Annotated[str | None, Option(metavar="NAME", help="The product, if there is only one.")]
-Unit = Annotated[str | None, Option(help="The unit that prices are for, such as kg.")]
+Product = Annotated[
+    str | None, Option(metavar="NAME", help="The product, if all rows are for the same one.")
+]
+Unit = Annotated[
+    str | None, Option(metavar="NAME", help="The unit that the prices are for, such as kg.")
+]
 Currency = Annotated[
-    str | None, Option(metavar="CODE", help="An ISO code. It also tells which 斤 is meant.")
+    str | None,
+    Option(metavar="CODE", help="The currency, such as CNY. It also decides how much a 斤 weighs."),
 ]
-Market = Annotated[str | None, Option(metavar="NAME", help="The market.")]
-Date = Annotated[str | None, Option(help="The day of the prices, as 2024-06-30.")]
-DateFormat = Annotated[str | None, Option(metavar="FORMAT", help="Such as %d/%m/%Y.")]
-Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="Such as gb18030.")]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Market = Annotated[str | None, Option(metavar="NAME", help="The market that the prices come from.")]
+Date = Annotated[
+    str | None, Option("--date", metavar="DATE", help="The day of the prices, such as 2024-06-30.")
+]
+DateFormat = Annotated[
+    str | None, Option(metavar="FORMAT", help="How dates are written, such as %d/%m/%Y.")
+]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal separator.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as gb18030.")]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="The sheet of a workbook, or the file in a zip.")
+]
 
 
-def columns(pairs: list[str] | None) -> dict[str, str]:
+def parse_columns(pairs: list[str] | None) -> dict[str, str]:
     for pair in pairs or ():
         if "=" not in pair:
             raise UsageError(f'--column: write "{pair}" as FIELD=HEADER, such as avg=Price.')
     return {field.strip(): header for field, _, header in (p.partition("=") for p in pairs or ())}
 
 
-_FLAGS = {"start": "--from", "end": "--to", "columns": "--column", "to": "-o"}
-"""The flags that are not named like their Python arguments."""
-
-
 def as_flag(name: str, value: object) -> str:
+    """A Python argument as a user types it: `at_version=3` is `--at-version 3`."""
     flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
-    return flag if value is None or value is True else f"{flag} {value}"
+    if value is None or value is True:
+        return flag
+    if isinstance(value, Mapping):
+        return " ".join(f"{flag} {key}={_quoted(item)}" for key, item in value.items())
+    values = value if isinstance(value, list | tuple) else [value]
+    return " ".join(f"{flag} {_quoted(item)}" for item in values)
+
+
+def spelling_for(command: TyperCommand) -> Spelling:
+    """Like `as_flag`, but it knows the command's positional arguments.
+
+    `date` is --date for `import`, and DATE for `accept`.
+    """
+    positional = {
+        parameter.name: parameter.metavar
+        for parameter in command.params
+        if isinstance(parameter, TyperArgument) and parameter.metavar
+    }
+
+    def spell(name: str, value: object) -> str:
+        if name not in positional:
+            return as_flag(name, value)
+        return positional[name] if value is None else _quoted(value)
+
+    return spell
+
+
+def _quoted(value: object) -> str:
+    """Double quotes work in every shell, on Windows too."""
+    text = str(value)
+    return f'"{text}"' if not text or (" " in text and '"' not in text) else text

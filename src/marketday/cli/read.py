@@ -1,4 +1,4 @@
-"""Commands that read the store."""
+"""Commands that read the store: `status`, `export` and `query`."""
 
 import sys
 from dataclasses import asdict
@@ -11,32 +11,34 @@ from marketday.cli import options
 from marketday.cli.console import (
     INCOMPLETE,
     counted,
+    print_json,
     print_stderr,
     print_stdout,
-    show_json,
-    show_table,
+    print_table,
 )
-from marketday.cli.run_reports import held_as_json, print_alarms
+from marketday.cli.run_reports import held_back_as_json, print_alarms
 from marketday.errors import UsageError
 
-_RECENT_GAPS = 3
+_MAX_GAPS_SHOWN = 3
 
 
 def status(
     check: options.Check = False, store: options.Store = None, as_json: options.Json = False
 ) -> None:
-    """Show each source's days, its gaps, and what is held back and why."""
+    """Show each source's published, missing and held-back days."""
     workspace = marketday.Workspace(store)
     sources = workspace.check() if check else workspace.status()
     if as_json:
         for source in sources:
-            show_json(asdict(source) | {"held_back": list(map(held_as_json, source.held_back))})
+            print_json(
+                asdict(source) | {"held_back": list(map(held_back_as_json, source.held_back))}
+            )
     elif not sources:
         print_stderr(
             f"Nothing has been crawled into {workspace.store} yet. Try `marketday crawl --help`."
         )
     else:
-        _show_status(sources)
+        _print_status(sources)
     if check:
         sys.stdout.flush()
         for source in sources:
@@ -46,7 +48,7 @@ def status(
             raise Exit(INCOMPLETE)
 
 
-def _show_status(sources: "list[marketday.Status]") -> None:
+def _print_status(sources: "list[marketday.Status]") -> None:
     from marketday.schema import format_days, format_range
 
     header = ["source", "days", "first", "last", "rows", "rejected", "last complete crawl"]
@@ -57,7 +59,7 @@ def _show_status(sources: "list[marketday.Status]") -> None:
         ]
         for s in sources
     )
-    show_table(header, rows, right=("days", "rows", "rejected"))
+    print_table(header, rows, right=("days", "rows", "rejected"))
     for source in sources:
         lines = [f"held back: {held}" for held in source.held_back]
         lines += [f"overdue: {a.message}" for a in source.alarms if a.kind == "overdue"]
@@ -66,8 +68,10 @@ def _show_status(sources: "list[marketday.Status]") -> None:
             days = format_days([day.date for day in source.accepted if day.reason == reason])
             lines.append(f"accepted: {days}: {reason}")
         if source.gaps:
-            latest = ", ".join(format_range(*gap) for gap in source.gaps[-_RECENT_GAPS:])
-            lines.append(f"{counted(len(source.gaps), 'gap')} without prices, lately {latest}")
+            latest = ", ".join(format_range(*gap) for gap in source.gaps[-_MAX_GAPS_SHOWN:])
+            lines.append(
+                f"{counted(len(source.gaps), 'gap')} without prices, most recently {latest}"
+            )
         for state in ("provisional", "withdrawn", "restored"):
             if dates := getattr(source, state):
                 lines.append(f"{state}: {format_days(dates)}")
@@ -81,31 +85,32 @@ def _show_status(sources: "list[marketday.Status]") -> None:
 
 
 def export(
-    source: Annotated[list[str] | None, Option(metavar="NAME", help="May be repeated.")] = None,
-    market: Annotated[list[str] | None, Option(metavar="NAME", help="May be repeated.")] = None,
-    product: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Also finds the commodity's other names.")
-    ] = None,
+    source: options.SourceFilter = None,
+    market: options.MarketFilter = None,
+    product: options.ProductFilter = None,
     start: options.Start = None,
     end: options.End = None,
     format: options.Format = None,
     output: options.Output = None,
     currency: Annotated[
-        str | None, Option(metavar="CODE", help="Convert, by the rates of each row's own date.")
+        str | None, Option(metavar="CODE", help="Convert prices at each day's exchange rate.")
     ] = None,
     append: Annotated[
-        bool, Option("--append", help="Add to a TSV file the versions of days that it lacks.")
+        bool, Option("--append", help="Append only new and changed days to a TSV file.")
     ] = False,
     rejected: Annotated[
-        bool, Option("--rejected", help="The rows that could not be read, instead.")
+        bool, Option("--rejected", help="Export the rows that could not be parsed instead.")
     ] = False,
     at_version: Annotated[
-        int | None, Option(metavar="N", help="As the store stood at that version.")
+        int | None, Option(metavar="N", help="Export from this earlier version of the store.")
     ] = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write prices as CSV, TSV, JSON Lines, Parquet or Excel."""
+    """Export prices as CSV, TSV, JSON Lines, Parquet or Excel.
+
+    Without -o or --format, it prints CSV.
+    """
     format = "jsonl" if as_json else format
     rows = marketday.Workspace(store).export(
         output or _standard_output(format),
@@ -123,17 +128,23 @@ def export(
     if output:
         print_stderr(f"Wrote {counted(rows, 'row')} to {output}.")
     elif not rows:
-        print_stderr("No row matches.")
+        print_stderr("No rows match.")
 
 
 def query(
-    sql: Annotated[str, Argument(metavar="SQL", help="One DuckDB statement.")],
+    sql: Annotated[
+        str, Argument(metavar="SQL", help="One statement, in the SQL dialect of DuckDB.")
+    ],
     format: options.Format = None,
     output: options.Output = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run read-only SQL over the tables `prices`, `quotes` and `rejected`."""
+    """Run a read-only SQL query on the store.
+
+    The tables are `prices` (all published rows), `quotes` (the same, with overlapping sources
+    counted once) and `rejected` (rows that could not be parsed).
+    """
     format = "jsonl" if as_json else format
     workspace = marketday.Workspace(store)
     if format or output:
@@ -141,10 +152,10 @@ def query(
     else:
         frame = workspace.query(sql)
         numbers = [name for name, type in frame.schema.items() if type.is_numeric()]
-        show_table(frame.columns, frame.rows(), numbers)
+        print_table(frame.columns, frame.rows(), numbers)
 
 
 def _standard_output(format: str | None) -> BinaryIO:
     if format in ("parquet", "xlsx") and sys.stdout.isatty():
-        raise UsageError(f"A terminal cannot show {format}. Name a file with -o.")
+        raise UsageError(f"A terminal cannot show {format}. Write it to a file with -o.")
     return sys.stdout.buffer

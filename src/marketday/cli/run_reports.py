@@ -1,20 +1,20 @@
-"""Tells how a crawl, re-parse or import went."""
+"""Prints the progress and the result of a crawl, a reparse or an import."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
 
-from marketday.cli.console import INCOMPLETE, counted, print_stderr, print_stdout, show_json
+from marketday.cli.console import INCOMPLETE, counted, print_json, print_stderr, print_stdout
 
 if TYPE_CHECKING:
     from marketday import Alarm, HeldBack, Progress, Report
 
-_MAX_NAMED = 10
+_MAX_LISTED = 10
 _JSON_KEYS = (
     "source",
     "complete",
@@ -28,16 +28,16 @@ _JSON_KEYS = (
 )
 
 
-def finish(reports: Sequence[Report], as_json: bool, crawled: bool = True) -> None:
+def print_and_set_status(reports: Sequence[Report], as_json: bool, crawled: bool = True) -> None:
     print_reports(reports, as_json, crawled)
     if not all(report.complete for report in reports):
         raise typer.Exit(INCOMPLETE)
 
 
 def print_alarms(source: str, alarms: Sequence[Alarm]) -> None:
-    for alarm in alarms[:_MAX_NAMED]:
+    for alarm in alarms[:_MAX_LISTED]:
         print_stderr(f"{source}: ALARM, {alarm.kind}: {alarm.message}")
-    if more := len(alarms[_MAX_NAMED:]):
+    if more := len(alarms[_MAX_LISTED:]):
         print_stderr(f"{source}: and {more:,} more, which `marketday status` lists.")
 
 
@@ -45,9 +45,9 @@ def print_reports(reports: Sequence[Report], as_json: bool, crawled: bool = True
     for report in reports:
         if as_json:
             line = {key: getattr(report, key) for key in _JSON_KEYS}
-            show_json(line | {"missing": [held_as_json(held) for held in report.missing]})
+            print_json(line | {"missing": [held_back_as_json(held) for held in report.missing]})
         else:
-            print_stdout(summary(report, crawled))
+            print_stdout(format_summary(report, crawled))
         sys.stdout.flush()
         for message in _messages(report):
             print_stderr(f"{report.source}: {message}")
@@ -55,7 +55,7 @@ def print_reports(reports: Sequence[Report], as_json: bool, crawled: bool = True
             print_stderr("Run the same command again to fetch only what is missing.")
 
 
-def summary(report: Report, crawled: bool = True) -> str:
+def format_summary(report: Report, crawled: bool = True) -> str:
     found = f"{counted(report.rows, 'row')} on {counted(report.days, 'day')}"
     if report.rejected:
         found += f", and {report.rejected:,} rejected"
@@ -68,64 +68,64 @@ def summary(report: Report, crawled: bool = True) -> str:
         return f"{report.source}: {'' if report.complete else 'INCOMPLETE. '}{found}. {written}."
     verdict = {
         "counted": f"complete. {found}; the site declares {report.declared or 0:,}",
-        "exhausted": f"complete. {found}; no total is declared, and all was read",
+        "exhausted": f"complete. {found}; the site declares no total, and every page was read",
         "incomplete": f"INCOMPLETE. {found}",
     }[report.proof]
     return f"{report.source}: {verdict}. {counted(report.pages, 'page')} read, {written}."
 
 
-def held_as_json(held: HeldBack) -> dict[str, object]:
+def format_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} ×{count:,}" for name, count in counts.items())
+
+
+def held_back_as_json(held: HeldBack) -> dict[str, object]:
     return {"from": held.first, "to": held.last, "reason": held.reason}
 
 
 def _messages(report: Report) -> Iterator[str]:
     if report.mended:
-        yield "mended: " + ", ".join(f"{cause} ×{n:,}" for cause, n in report.mended.items()) + "."
+        yield f"recovered from: {format_counts(report.mended)}."
     yield from report.notes
     if report.error:
         yield report.error
         return
     if report.accepted:
-        yield f"still lacks {counted(len(report.accepted), 'accepted gap')}."
+        yield f"still has {counted(len(report.accepted), 'accepted gap')}."
     if report.rejected:
         yield f"`marketday export --rejected --source {report.source}` shows the rejected rows."
-    yield from (f"held back: {held}." for held in report.missing[:_MAX_NAMED])
-    if more := len(report.missing[_MAX_NAMED:]):
+    yield from (f"held back: {held}." for held in report.missing[:_MAX_LISTED])
+    if more := len(report.missing[_MAX_LISTED:]):
         yield f"and {more:,} more, which `marketday status` lists."
 
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[Sequence[Progress]], None]]:
-    """A bar for each source on a terminal. Elsewhere, only a word on why nothing is happening."""
+    """A `progress` callback that draws a bar for each source, if standard error is a terminal."""
     from rich.console import Console
     from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
-    from rich.progress import Progress as Bars
+    from rich.progress import Progress as RichProgress
 
     columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[text]}")
-    bars = Bars(
+    bars = RichProgress(
         *columns,
         TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,
         disable=not sys.stderr.isatty(),
     )
-    waited: set[str] = set()
 
     def update(sources: Sequence[Progress]) -> None:
         for source in sources[len(bars.task_ids) :]:
             bars.add_task(source.source, total=None, text="")
         for task, source in zip(bars.task_ids, sources, strict=True):
             text = f"{counted(source.pages, 'page')}, {counted(source.days_written, 'day')} written"
+            if source.waiting:  # only on the bar: the store logs a warning about the lock
+                text = "waiting for another process"
             bars.update(task, completed=source.pages, total=source.pages_expected, text=text)
-            if source.waiting and source.source not in waited:
-                waited.add(source.source)
-                print_stderr(
-                    f"{source.source}: waiting for another process that is writing this source."
-                )
 
     try:
         with bars:
             yield update
     except KeyboardInterrupt:
-        print_stderr("Stopped. The store is sound; run the same command again to go on from here.")
+        print_stderr("Stopped. The store is intact. Run the same command again to resume.")
         raise

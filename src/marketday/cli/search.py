@@ -1,4 +1,4 @@
-"""Commands for documents and search."""
+"""Commands for documents and search: `docs check`, `index` and `search`."""
 
 import html
 import sys
@@ -10,64 +10,91 @@ from typer import Argument, Option
 
 import marketday
 from marketday.cli import options
-from marketday.cli.console import counted, print_stderr, print_stdout, show_json
+from marketday.cli.console import counted, print_json, print_stderr, print_stdout
 
 if TYPE_CHECKING:
     from marketday.search import Hit
 
-docs = typer.Typer(help="Work with a folder of documents.", no_args_is_help=True)
+docs = typer.Typer(help="Check a folder of Markdown documents.", no_args_is_help=True)
 
-_Folder = Annotated[str | None, Argument(metavar="DIR", help="[default: the setting `documents`]")]
+_FolderArgument = Annotated[
+    str | None,
+    Argument(metavar="DIR", help="The folder of documents.  [default: the `documents` setting]"),
+]
 
 
 @docs.command()
-def check(folder: _Folder = None, as_json: options.Json = False) -> None:
-    """Report every error in a folder's documents. With none, --json prints their records."""
+def check(folder: _FolderArgument = None, as_json: options.Json = False) -> None:
+    """Report every error in a folder of documents.
+
+    If there are no errors, --json prints each document's prepared record.
+    """
     records = marketday.Workspace().docs.check(folder)
     if not as_json:
         print_stdout(f"{counted(sum(1 for _ in records), 'document')}, no errors.")
         return
     for record in records:
-        show_json(record)
+        print_json(record)
 
 
 def index(
-    folder: _Folder = None,
+    folder: _FolderArgument = None,
     allow_empty: Annotated[
-        bool, Option("--allow-empty", help="Let an empty folder clear the documents.")
+        bool,
+        Option(
+            "--allow-empty", help="Accept an empty folder, and remove all documents from the index."
+        ),
     ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only count what would change.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count the changes without making them.")
+    ] = False,
     rebuild: Annotated[
-        bool, Option("--rebuild", help="Make a new index, with the bulletins, and switch to it.")
+        bool,
+        Option(
+            "--rebuild", help="Build a new index of the documents and bulletins, then switch to it."
+        ),
     ] = False,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Make the search index's documents equal to a folder's."""
+    """Update the search index from a folder of documents.
+
+    New and changed documents are indexed. Documents that are no longer in the folder are removed.
+    """
     library = marketday.Workspace(store).docs
     changes = library.index(folder, allow_empty=allow_empty, dry_run=dry_run, rebuild=rebuild)
     if as_json:
-        show_json(asdict(changes))
+        print_json(asdict(changes))
         return
     counts = ", ".join(f"{count:,} {name}" for name, count in asdict(changes).items())
-    print_stdout(f"{'Documents after a real run' if dry_run else 'Documents'}: {counts}.")
+    print_stdout(f"{'Documents (dry run)' if dry_run else 'Documents'}: {counts}.")
 
 
 def search(
-    query: Annotated[list[str] | None, Argument(metavar="QUERY", show_default=False)] = None,
+    query: Annotated[
+        list[str] | None,
+        Argument(metavar="QUERY", help="The words to search for.", show_default=False),
+    ] = None,
     identifier: Annotated[
-        list[str] | None, Option(metavar="X", help="Only with this identifier. May be repeated.")
+        list[str] | None,
+        Option(metavar="ID", help="Only documents with this identifier. Can be repeated."),
     ] = None,
     tag: Annotated[
-        list[str] | None, Option(metavar="T", help="Only with this tag. May be repeated.")
+        list[str] | None,
+        Option(metavar="NAME", help="Only documents with this tag. Can be repeated."),
     ] = None,
-    section: Annotated[str | None, Option(metavar="S", help="Only in this section.")] = None,
-    internal: Annotated[bool, Option("--all", help="Internal documents too.")] = False,
-    limit: Annotated[int, Option(metavar="N", help="The most hits to print.")] = 10,
+    section: Annotated[
+        str | None, Option(metavar="NAME", help="Only documents in this section.")
+    ] = None,
+    internal: Annotated[bool, Option("--all", help="Include internal documents.")] = False,
+    limit: Annotated[int, Option(metavar="N", help="The maximum number of results.")] = 10,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Find documents and bulletins. With filters and no query, list the newest."""
+    """Search documents and bulletins.
+
+    With filters and no query, it lists the newest that match the filters.
+    """
     if not (query or identifier or tag or section):
         raise marketday.UsageError("Give words to search for, or a filter such as --tag.")
     library = marketday.Workspace(store).docs
@@ -80,23 +107,23 @@ def search(
         limit=limit,
     )
     for hit in hits:
-        (_show_json if as_json else _show)(hit)
+        (_print_hit_as_json if as_json else _print_hit)(hit)
     if not hits and not library.has_index():
         print_stderr(
-            "There is no search index yet. `marketday index DIR` puts your documents in one, "
-            "and `marketday build` the bulletins."
+            "There is no search index yet. `marketday index DIR` indexes your documents, "
+            "and `marketday build` indexes the bulletins."
         )
     elif not hits:
         print_stderr("Nothing was found.")
 
 
-def _show_json(hit: "Hit") -> None:
+def _print_hit_as_json(hit: "Hit") -> None:
     line = asdict(hit) | {"snippet": hit.marked("<mark>", "</mark>", html.escape)}
     del line["highlights"]
-    show_json(line)
+    print_json(line)
 
 
-def _show(hit: "Hit") -> None:
+def _print_hit(hit: "Hit") -> None:
     from rich.console import Console
     from rich.text import Text
 

@@ -1,4 +1,4 @@
-"""Commands that get a user started."""
+"""Commands for getting started: `init`, `sources` and `serve`."""
 
 from contextlib import suppress
 from dataclasses import asdict
@@ -9,41 +9,56 @@ from typer import Option
 
 import marketday
 from marketday.cli import options
-from marketday.cli.console import print_stderr, show_json, show_table
+from marketday.cli.console import print_json, print_stderr, print_table
 from marketday.errors import MarketdayError, UsageError
 
 
 def init() -> None:
-    """Write a commented marketday.toml in this folder."""
+    """Create a settings file, marketday.toml, in this folder."""
     from marketday.config.settings import FILE, STARTER
 
     try:
         with Path(FILE).open("x", encoding="utf-8") as file:
             file.write(STARTER)
     except FileExistsError:
-        raise UsageError(f"{FILE} is already here. Edit it, or move it away first.") from None
+        raise UsageError(f"{FILE} already exists. Edit it, or rename it first.") from None
     except OSError as error:
         raise MarketdayError(f"{FILE} cannot be written: {error.strerror}.") from None
     print_stderr(f"Wrote {FILE}. Choose your sources in it, then run `marketday crawl`.")
 
 
 def sources(as_json: options.Json = False) -> None:
-    """List the sources, and what each was checked against."""
+    """List the built-in and configured sources.
+
+    For a built-in source, it also shows what the definition was checked against.
+    """
     found = marketday.Workspace().sources()
     if as_json:
         for source in found:
-            show_json(asdict(source))
+            print_json(asdict(source))
     else:
         rows = ([s.name, s.checked or "your own", s.title] for s in found)
-        show_table(["source", "checked against", "site"], rows)
+        print_table(["source", "checked against", "site"], rows)
 
 
 def serve(
     host: Annotated[
-        str, Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
+        str,
+        Option(
+            "--host",
+            metavar="ADDRESS",
+            help="The address to listen on. 0.0.0.0 allows other machines.",
+        ),
     ] = "127.0.0.1",
     port: Annotated[
-        int, Option("--port", metavar="N", min=0, max=65535, help="0 takes any free port.")
+        int,
+        Option(
+            "--port",
+            metavar="N",
+            min=0,
+            max=65535,
+            help="The port to listen on. 0 picks a free one.",
+        ),
     ] = 8000,
     store: options.Store = None,
 ) -> None:
@@ -56,6 +71,6 @@ def serve(
         f"The dashboard of {workspace.store} is at {dashboard.url}/ until you press Ctrl+C."
     )
     if not dashboard.is_private:
-        print_stderr("It asks for no password: whoever can reach this port can read the store.")
+        print_stderr("There is no password: anyone who can reach this port can read the store.")
     with suppress(KeyboardInterrupt):
         dashboard.run()
