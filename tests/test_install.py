@@ -1,4 +1,4 @@
-"""The package works once installed, away from the checkout."""
+"""The installed package works outside the checkout."""
 
 import subprocess
 import sys
@@ -10,16 +10,16 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def call(*command):
+def output_of(*command):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
 @pytest.mark.slow
 def test_wheel_and_git_install_both_run_the_demo(tmp_path):
-    call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", ROOT)
+    output_of(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", ROOT)
     venv.create(tmp_path / "env", with_pip=True)
     scripts = tmp_path / "env" / ("Scripts" if sys.platform == "win32" else "bin")
     for package in (*(tmp_path / "dist").glob("*.whl"), f"git+{ROOT.as_uri()}"):
-        call(scripts / "pip", "install", "--quiet", package)
-        assert "Every stored row equals" in call(scripts / "marketday", "demo")
-        call(scripts / "pip", "uninstall", "--quiet", "--yes", "marketday")
+        output_of(scripts / "pip", "install", "--quiet", package)
+        assert "Every stored row equals" in output_of(scripts / "marketday", "demo")
+        output_of(scripts / "pip", "uninstall", "--quiet", "--yes", "marketday")
