@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test test-services test-airflow soak simulate lint
+.PHONY: demo test test-services test-airflow test-lowest soak simulate lint
 .PHONY: bench bench-faults bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files
 
 demo: .venv/.plain
@@ -16,6 +16,15 @@ test-services: .venv/.dev
 test-airflow: .venv/.dev .venv-airflow/.installed
 	$(BIN)/mypy --python-executable .venv-airflow/bin/python --cache-dir .venv-airflow/mypy src/marketday/airflow
 	.venv-airflow/bin/pytest -q -m airflow tests/airflow
+
+# The quick tests with the lowest version of each dependency that pyproject.toml allows.
+test-lowest: .venv/.test
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --only-binary :all: pyproject.toml \
+		--extra forecast --extra hdfs --extra opensearch --extra plot --extra s3 >.venv/lowest.txt
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/python -m pip install --quiet --requirement .venv/lowest.txt --editable ".[test]"
+	.venv-lowest/bin/pytest -q -n auto --ignore tests/services
 
 soak: .venv/.test
 	SOAK_STORMS=1000 SOAK_KILLS=200 $(BIN)/pytest -q -n auto -m slow tests/test_soak.py

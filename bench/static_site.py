@@ -14,7 +14,7 @@ from pathlib import Path
 from bench.crawlers import PAGE_ROWS
 from marketday.practice import COLUMNS, Quote, generate
 from marketday.practice.generate import PLACES, PRODUCTS
-from marketday.practice.render import Listing, as_html
+from marketday.practice.render import PagedQuotes, as_html
 
 _MARKETS = 20
 _TOPICS = ("价格行情", "供应信息", "求购信息", "市场分析", "产地动态", "种植技术", "质量检测")
@@ -39,7 +39,7 @@ def quotes_for(pages: int) -> list[Quote]:
 def write_pages(folder: Path, quotes: Sequence[Quote]) -> int:
     """Returns the bytes written."""
     (folder / "prices").mkdir(parents=True)
-    listing, written = Listing(quotes, range(len(quotes)), PAGE_ROWS), 0
+    listing, written = PagedQuotes(quotes, range(len(quotes)), PAGE_ROWS), 0
     menus = "\n".join(_menu(topic, random.Random(topic)) for topic in _TOPICS)
     for number in range(1, listing.last + 1):
         page = listing.page(number)

@@ -8,9 +8,9 @@ import pytest
 
 from marketday import cli
 from marketday.practice import PracticeMarket, generate
-from tests.support.clock import Webhook
 from tests.support.harness import Harness
 from tests.support.skips import unavailable
+from tests.support.webhook import Webhook
 
 
 @pytest.fixture(scope="session")

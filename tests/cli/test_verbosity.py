@@ -53,9 +53,9 @@ def without_time(lines):
 )
 def test_each_v_adds_a_level_of_marketdays_own_log(logged, command, count):
     lines = [
-        "DEBUG marketday.example: detail",
-        "INFO marketday.example: step \ufffd[2J",
-        "WARNING marketday.example: waiting",
+        "DEBUG [MainThread] marketday.example: detail",
+        "INFO [MainThread] marketday.example: step \ufffd[2J",
+        "WARNING [MainThread] marketday.example: waiting",
     ]
     assert without_time(logged(command)) == lines[-count:]
 

@@ -17,7 +17,9 @@ def test_each_request_retry_and_finding_is_logged(harness, market, caplog):
     assert len(answered) == len(market.requests)
     assert f"GET {market.url}/prices/2.html: HTTP 503, 0 bytes" in answered
     assert f"GET {market.url}/prices/2.html: answers HTTP 503; retry 1 of 2" in caplog.text
-    assert "mine: proven (counted)" in caplog.text and "mine: published" in caplog.text
+    assert {"proven", "published"} <= {
+        r.msg.split()[0] for r in caplog.records if r.threadName == "mine"
+    }
 
 
 def test_day_that_is_not_proven_is_logged_with_the_reason(harness, market, caplog):
@@ -25,7 +27,7 @@ def test_day_that_is_not_proven_is_logged_with_the_reason(harness, market, caplo
     with caplog.at_level(logging.INFO, "marketday"):
         (held,) = harness.crawl(retries=0).missing
     assert "13.html: answers HTTP 500; giving up" in caplog.text
-    assert f"mine: not proven: {held}" in caplog.text
+    assert f"not proven: {held}" in caplog.text
 
 
 def test_nothing_is_logged_by_default(harness, market, caplog):

@@ -19,7 +19,7 @@ def redesign(site):
 def test_proposed_edit_reads_both_old_and_new_pages(harness, run):
     site = ["--base-url", harness.market.url, "--rate", 0, "--store", harness.workspace.store]
     harness.crawl()
-    assert "is as the definition says" in run("inspect", harness.path, *site).err
+    assert "matches the definition" in run("inspect", harness.path, *site).err
     redesign(harness.market)
     harness.market.quotes = generate(days=24, last=date(2025, 7, 4), products=9)
     assert not harness.crawl(retries=0).complete

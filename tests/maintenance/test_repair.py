@@ -64,7 +64,7 @@ DAMAGE = {
 
 def test_sound_store_is_left_as_it_is(harness, stored, run):
     before = harness.workspace.version()
-    assert run("mend", "--store", stored).out == "mine: every file is sound.\n"
+    assert run("mend", "--store", stored).out == "mine: no file is damaged.\n"
     assert harness.workspace.version() == before
     assert "mine" in run("mend", "mien", "--store", stored, status=2).err
 

@@ -49,7 +49,7 @@ def test_backfill_resumes_where_its_deadline_stopped_it(serve, webhook):
 def test_source_that_another_run_is_writing_is_skipped(small_site, run):
     workspace = configure(busy=definition_for(small_site), free=definition_for(small_site))
     with Store(workspace.store).writing("busy", lambda: None):
-        assert "busy: left alone" in run("update").err
+        assert "busy: skipped" in run("update").err
     assert workspace.prices()["source"].unique().to_list() == ["free"]
 
 

@@ -12,7 +12,7 @@ from typer import Option
 import marketday
 from marketday.cli import run_reports
 from marketday.cli.console import print_stdout, print_table
-from marketday.errors import MarketdayError, UsageError
+from marketday.errors import MarketdayError
 
 _DEFAULT_STORE = "marketday-demo"
 _YEARS = 3
@@ -35,18 +35,12 @@ def demo(
     """Try marketday on a local practice market, with no network.
 
     The practice market serves generated prices, and makes some of its responses fail. The demo
-    has its own store: it ignores the `store` setting, and refuses a store with other sources.
+    has its own store: it ignores the `store` setting.
     """
     from marketday import practice
 
     store = store or _DEFAULT_STORE  # given None, `Workspace` would open the configured store
     workspace = marketday.Workspace(store)
-    if any(not event.asset.endswith("/practice") for event in workspace.events()):
-        raise UsageError(
-            f"The store at {workspace.store} has other sources, so the demo will not add generated "
-            "prices to it. Name a new folder with --store."
-        )
-
     yesterday = date.today() - timedelta(days=1)  # noqa: DTZ011
     quotes = practice.generate(days=365 * _YEARS, last=yesterday, products=8)
     started = time.monotonic()

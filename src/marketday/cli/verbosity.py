@@ -17,7 +17,8 @@ _LEVELS = (logging.WARNING, logging.INFO, logging.DEBUG)
 _COUNT_KEY = "marketday.verbosity"
 _BRIEF = logging.Formatter("%(message)s")
 _DETAILED = logging.Formatter(
-    "%(asctime)s.%(msecs)03d %(levelname)s %(name)s: %(message)s", "%Y-%m-%d %H:%M:%S"
+    "%(asctime)s.%(msecs)03d %(levelname)s [%(threadName)s] %(name)s: %(message)s",
+    "%Y-%m-%d %H:%M:%S",
 )
 
 

@@ -83,7 +83,7 @@ class Checkpoint:
             if held.first and held.last:  # or a recheck whose page failed would be forgotten
                 again |= {day for day in stored if held.first <= day <= held.last}
         if again:
-            log.info("%s: stored days to read again: %s", source.name, format_days(again, 3))
+            log.info("stored days to read again: %s", format_days(again, 3))
         settled = {day: version.listed for day, version in stored.items() if day not in again}
         read = (v for v in ledger.versions if v.date in overruled and v.listed and not v.inputs)
         settled |= {v.date: v.listed for v in sorted(read, key=lambda v: v.read_at)}
@@ -92,7 +92,7 @@ class Checkpoint:
     def unfinished_records(self, archive: Archive) -> Iterator[tuple[RecordRef, Record]]:
         """What an unfinished crawl of the same days archived."""
         if self._resumes and (unfinished := self.before.unfinished):
-            log.info("%s: resuming the crawl that started %s", self._source.name, unfinished.since)
+            log.info("resuming the crawl that started %s", unfinished.since)
             age = MANY_LISTS_RESUMABLE_FOR if self._source.has_many_lists else RESUMABLE_FOR
             oldest = max(unfinished.since, self.started - age)
             found = archive.scan(unfinished.since)

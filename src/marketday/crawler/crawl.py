@@ -134,21 +134,20 @@ class SourceCrawl:
             yield Missing(target.first, target.last, reason)
 
     def _record(self, finding: Finding, checkpoint: Checkpoint) -> None:
-        name = self.source.name
         match finding:
             case Proven(days, proof=proof):
                 rows = sum(days.values())
-                log.info("%s: proven (%s), %d rows: %s", name, proof, rows, format_days(days, 3))
+                log.info("proven (%s), %d rows: %s", proof, rows, format_days(days, 3))
                 checkpoint.record_proven(finding)
             case Unchanged(days):
                 if days:
-                    log.info("%s: unchanged by count: %s", name, format_days(days, 3))
+                    log.info("unchanged by count: %s", format_days(days, 3))
                 self._outcome.unchanged |= days
             case Missing(first, last, reason):
-                log.info("%s: not proven: %s, because %s", name, format_range(first, last), reason)
+                log.info("not proven: %s, because %s", format_range(first, last), reason)
                 self._outcome.missing.append(finding)
             case Searched(first, last):
-                log.debug("%s: found every day in this range: %s", name, format_range(first, last))
+                log.debug("found every day in this range: %s", format_range(first, last))
                 checkpoint.record_search(finding)
             case OrderVerdict(holds):
                 checkpoint.record_order(holds)

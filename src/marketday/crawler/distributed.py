@@ -39,7 +39,7 @@ class DistributedFetcher(Fetcher):
             return super().fetch(jobs)
         url = jobs[0].request.url
         workers = split_across_workers(self.client, min(self._engine.width, len(jobs)), url)
-        log.info("%s: fetching %d pages in %d tasks", self.source.name, len(jobs), len(workers))
+        log.info("fetching %d pages in %d tasks", len(jobs), len(workers))
         shares = [(worker, jobs[n :: len(workers)]) for n, worker in enumerate(workers)]
         throttle, task = self.client.host(url).throttle, partial(_fetch, self._store, self.source)
         results: dict[Request, PageResult] = {}

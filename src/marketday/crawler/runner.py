@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from contextvars import copy_context
+from threading import current_thread
 
 from marketday.clean import Vocabulary
 from marketday.crawler.checkpoint import record_failure
@@ -48,7 +49,7 @@ def crawl_sources(
             if isinstance(source, Source)
         }
         futures = {
-            crawl.source.name: pool.submit(copy_context().run, crawl.run)
+            crawl.source.name: pool.submit(copy_context().run, _run, crawl)
             # Sites without history go first: what they show now is gone tomorrow.
             for crawl in sorted(crawls.values(), key=lambda crawl: crawl.source.keeps_history)
         }
@@ -87,6 +88,11 @@ def _check(
     except UsageError as error:
         return error
     return entry
+
+
+def _run(crawl: SourceCrawl) -> Report:
+    current_thread().name = crawl.source.name  # tells the sources apart in the log
+    return crawl.run()
 
 
 def _result(store: Store, future: Future[Report]) -> Report | Exception | None:

@@ -4,11 +4,8 @@ from marketday.documents.checked_folder import CheckedFolder
 from marketday.documents.markdown_document import InvalidDocument, MarkdownDocument, parse
 from marketday.documents.plain import plain_text
 
-Document = MarkdownDocument
-
 __all__ = [
     "CheckedFolder",
-    "Document",
     "InvalidDocument",
     "MarkdownDocument",
     "parse",

@@ -50,7 +50,7 @@ class Network:
 
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread = threading.Thread(target=self._loop.run_forever, name="http", daemon=True)
         self._hosts: dict[str, Host] = {}
         self._sessions: list[aiohttp.ClientSession] = []
         self._closing = threading.Lock()

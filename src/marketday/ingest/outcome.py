@@ -73,7 +73,7 @@ class RunOutcome:
                 self.shrunk.pop(day, None)
 
     def hold(self, day: date, rows: int, reason: str) -> None:
-        log.info("%s: %s is held back, because %s", self.source, day, reason)
+        log.info("%s is held back, because %s", day, reason)
         self.held[day] = Missing(day, day, reason, rows)
 
     def record_cut_off(self, day: date, rows: int, stored: int) -> None:

@@ -46,7 +46,9 @@ class Publisher:
         self._store, self._source = stager.store, stager.source
         self._unarchived = set(self._store.crawl_state(self._source).unarchived if archive else ())
         self._queue: queue.Queue[Proven | None] = queue.Queue(maxsize=2)
-        self._thread = threading.Thread(target=copy_context().run, args=[self._work], daemon=True)
+        self._thread = threading.Thread(
+            target=copy_context().run, args=[self._work], name=self._source, daemon=True
+        )
         self._error: Exception | None = None
 
     def __enter__(self) -> Self:
@@ -117,7 +119,7 @@ class Publisher:
             ):
                 break
         if changed:
-            log.info("%s: published %s", self._source, format_days(changed, 3))
+            log.info("published %s", format_days(changed, 3))
         self._outcome.written |= changed
         for proven in allowed:
             self._outcome.record_published(proven, staged.refused)

@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import RedirectResponse
 
 from marketday import documents
-from marketday.documents import Document
+from marketday.documents import MarkdownDocument
 from marketday.errors import MarketdayError, StoreError
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
@@ -60,7 +60,7 @@ def article(ctx: PageContext, path: str) -> Response:
 
 
 @cached
-def _load_bulletin(cache: VersionCache, source: str, day: str) -> Document | None:
+def _load_bulletin(cache: VersionCache, source: str, day: str) -> MarkdownDocument | None:
     try:
         return documents.parse(cache.workspace.bulletin(source, day).encode())
     except MarketdayError as error:
