@@ -1,4 +1,4 @@
-"""The row, and the shapes that it passes through on its way from a page to the store."""
+"""The schemas of a row on its way from a page to the store, and helpers for sets of days."""
 
 from collections.abc import Collection, Mapping
 from datetime import date
@@ -7,7 +7,7 @@ from typing import Final, Literal, get_args
 import polars as pl
 
 Proof = Literal["counted", "exhausted"]
-"""A day matches the total that its site declares; or the site declares none, and all was read."""
+"""How a day was proven: its rows match the site's total, or there is no total and all was read."""
 
 KINDS: Final = ("prices", "rates", "bulletins")
 """The kinds of asset."""
@@ -36,7 +36,7 @@ ROW: Final = pl.Schema(
         "page": pl.String(),
     }
 )
-"""A quote as it is published."""
+"""A quote as it is published. A new column goes last, and needs a line in `store/migrations.py`."""
 
 REJECTED: Final = pl.Schema(
     {
@@ -47,7 +47,7 @@ REJECTED: Final = pl.Schema(
         "page": pl.String(),
     }
 )
-"""A row that could not be read, kept with the market day that it stood in."""
+"""A row that could not be read, kept with the market day that it was listed under."""
 
 FieldName = Literal[
     "market",
@@ -70,10 +70,11 @@ CELLS: Final = pl.Schema(
     {**dict.fromkeys((*FIELDS, "extra", "rejection", "page"), pl.String()), "day": pl.Date()}
 )
 """Rows as text, before cleaning. `day` is the market day that a row is filed under: its own
-date, or a neighbour's where that is unreadable. `rejection` is set where `extract` already
+date, or a nearby row's if that is unreadable. `rejection` is set where `extract` already
 knows why a row cannot be a quote."""
 
 GROUP_ROWS = 200_000
+"""How many rows to hold in memory at a time."""
 
 
 def in_groups(rows: Mapping[date, int]) -> list[list[date]]:
@@ -98,7 +99,7 @@ def format_range(first: date | None, last: date | None) -> str:
 
 
 def format_days(days: Collection[date], most: int = 10) -> str:
-    """The latest days by their dates, and the others by their number and range."""
+    """List the latest `most` days, and summarize the earlier ones as a count and a range."""
     ordered = sorted(days)
     earlier, named = ordered[:-most], ordered[-most:]
     others = (

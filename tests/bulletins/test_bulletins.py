@@ -107,11 +107,11 @@ def test_correction_rebuilds_just_what_depends_on_it_and_so_does_a_late_day(harn
 
 def test_bulletin_waits_for_the_rates_of_its_own_day_and_follows_them(harness):
     load(workspace := configured(harness, 'currency = "USD"\nlanguage = "zh"'))
-    bank = EcbSite(harness.market, harness.workspace).fix("2025-06-26", "2025-06-27", cny="10")
-    bank.crawl()
+    ecb = EcbSite(harness.market, harness.workspace).fix("2025-06-26", "2025-06-27", cny="10")
+    ecb.crawl()
     assert built(workspace) == [(26, 1), (27, 1)]
     assert built(workspace, "waiting") == [(30, None)]
-    bank.fix("2025-06-27", "2025-06-30", cny="5").crawl()
+    ecb.fix("2025-06-27", "2025-06-30", cny="5").crawl()
     assert built(workspace) == [(27, 2), (30, 1)]
     text = workspace.bulletin("town", "2025-06-30")
     assert "按 2025-06-30 汇率，1 CNY = 0.25 USD。" in text and "| +10.0% | 27.50 |" in text

@@ -34,7 +34,7 @@ def test_each_version_of_a_day_is_added_once(harness, market):
 
 
 @pytest.mark.parametrize("state_survives", [True, False])
-def test_crash_at_any_byte_is_mended(harness, state_survives):
+def test_crash_at_any_byte_is_repaired(harness, state_survives):
     harness.crawl()
     append(harness, end="2025-06-27")
     length, state = FILE.stat().st_size, STATE.read_bytes()
@@ -48,7 +48,7 @@ def test_crash_at_any_byte_is_mended(harness, state_survives):
         assert FILE.read_bytes() == whole
 
 
-def test_file_that_was_deleted_starts_anew(harness):
+def test_deleted_file_is_written_again_from_the_start(harness):
     harness.crawl()
     append(harness)
     FILE.unlink()
@@ -68,5 +68,5 @@ def test_file_with_other_lines_is_refused_and_left_alone(harness, ours_first):
 @pytest.mark.parametrize("options", [{"product": "tomato"}, {"format": "csv"}, {"rejected": True}])
 def test_only_whole_days_as_tsv(harness, options):
     harness.crawl()
-    with pytest.raises(UsageError, match="--append"):
+    with pytest.raises(UsageError, match="`append=True`"):
         append(harness, **options)

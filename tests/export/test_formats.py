@@ -46,7 +46,7 @@ def table(data: bytes, format: Format) -> list[list[Any]]:
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_many_frames_go_down_a_pipe_in_order(quotes: pl.DataFrame, format: Format) -> None:
+def test_frames_are_written_to_a_pipe_in_order(quotes: pl.DataFrame, format: Format) -> None:
     frames = iter([quotes.clear(), quotes, quotes.head(1).select(reversed(quotes.columns))])
     read_end, write_end = os.pipe()
     with os.fdopen(read_end, "rb") as source, ThreadPoolExecutor() as pool:
@@ -132,7 +132,7 @@ def test_json_columns_are_embedded_on_request(quotes: pl.DataFrame) -> None:
 
 
 @pytest.mark.parametrize("text", ["", "12", "{", '{"a":1},"b":2', '{"a":NaN}', '["\n"]', "[01]"])
-def test_text_that_is_no_json_object_stays_a_string(text: str) -> None:
+def test_text_that_is_not_a_json_object_stays_a_string(text: str) -> None:
     line = written(pl.DataFrame({"extra": [text]}), "jsonl", json_columns=JSON_COLUMNS)
     assert json.loads(line) == {"extra": text}
 

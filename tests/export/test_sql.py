@@ -12,7 +12,7 @@ from marketday.errors import UsageError
 from marketday.export import query
 from marketday.schema import REJECTED, ROW
 
-Ask = Callable[[str], pl.DataFrame]
+RunSql = Callable[[str], pl.DataFrame]
 
 
 @pytest.fixture
@@ -24,17 +24,17 @@ def file(quotes: pl.DataFrame, tmp_path: Path) -> Path:
 
 
 @pytest.fixture
-def ask(file: Path) -> Ask:
+def run_sql(file: Path) -> RunSql:
     prices = {"practice": [file], "farmer's": [file], "idle": []}
     rejected = pl.DataFrame([{"source": "practice", "reason": "unreadable"}], schema=REJECTED)
     return lambda sql: pl.concat(query(sql, prices, {"rejected": rejected}))
 
 
-def test_prices_are_the_files_with_their_source(ask: Ask, quotes: pl.DataFrame) -> None:
-    result = ask("SELECT * FROM prices WHERE source = 'practice' ORDER BY date DESC")
+def test_prices_are_the_files_with_their_source(run_sql: RunSql, quotes: pl.DataFrame) -> None:
+    result = run_sql("SELECT * FROM prices WHERE source = 'practice' ORDER BY date DESC")
     assert result.schema == ROW
     assert result.equals(quotes)
-    assert ask("SELECT count(*) FROM prices JOIN rejected USING (source)").item() == 2
+    assert run_sql("SELECT count(*) FROM prices JOIN rejected USING (source)").item() == 2
 
 
 @pytest.mark.parametrize(("table", "schema"), [("prices", ROW), ("rejected", REJECTED)])
@@ -61,8 +61,8 @@ def test_long_result_comes_in_ordered_batches_and_can_be_abandoned() -> None:
         ("SELECT unnest(flags) AS update, ('copy') FROM prices WHERE product != 'query('", 4),
     ],
 )
-def test_statements_that_only_read_are_allowed(ask: Ask, sql: str, rows: int) -> None:
-    assert ask(sql).height == rows
+def test_statements_that_only_read_are_allowed(run_sql: RunSql, sql: str, rows: int) -> None:
+    assert run_sql(sql).height == rows
 
 
 @pytest.mark.parametrize(
@@ -89,17 +89,17 @@ def test_statements_that_only_read_are_allowed(ask: Ask, sql: str, rows: int) ->
         "FROM '{other}'",
     ],
 )
-def test_anything_else_is_refused(ask: Ask, file: Path, sql: str) -> None:
+def test_anything_else_is_refused(run_sql: RunSql, file: Path, sql: str) -> None:
     other = file.with_name("other.csv")
     other.write_text("a\n1\n")
     before = file.read_bytes()
     with pytest.raises(UsageError):
-        ask(sql.format(file=file, other=other))
+        run_sql(sql.format(file=file, other=other))
     assert file.read_bytes() == before
 
 
-def test_database_is_locked_down(ask: Ask) -> None:
-    settings = dict(ask("SELECT name, value FROM duckdb_settings()").rows())
+def test_database_is_locked_down(run_sql: RunSql) -> None:
+    settings = dict(run_sql("SELECT name, value FROM duckdb_settings()").rows())
     assert settings["lock_configuration"] == "true"
     assert settings["enable_external_access"] == "false"
     assert settings["autoinstall_known_extensions"] == "false"
@@ -107,20 +107,20 @@ def test_database_is_locked_down(ask: Ask) -> None:
 
 
 @pytest.mark.parametrize(
-    ("sql", "told"),
+    ("sql", "expected"),
     [
         ("SELEC 1", "SELEC"),
         ("SELECT prodcut FROM prices", "product"),
         ("SELECT if(range < 2_000_000, 1, error('late')) FROM range(2_000_001)", "late"),
     ],
 )
-def test_mistake_is_explained(ask: Ask, sql: str, told: str) -> None:
-    with pytest.raises(UsageError, match=told):
-        ask(sql)
+def test_mistake_is_explained(run_sql: RunSql, sql: str, expected: str) -> None:
+    with pytest.raises(UsageError, match=expected):
+        run_sql(sql)
 
 
-def test_repeated_column_names_are_numbered(ask: Ask) -> None:
-    result = ask('SELECT 1 a, 2 a, 3 a_1, 4 "A", 5 "*", 6 "^a""$"')
+def test_repeated_column_names_are_numbered(run_sql: RunSql) -> None:
+    result = run_sql('SELECT 1 a, 2 a, 3 a_1, 4 "A", 5 "*", 6 "^a""$"')
     assert result.to_dicts() == [{"a": 1, "a_2": 2, "a_1": 3, "A_3": 4, "*": 5, '^a"$': 6}]
 
 
@@ -137,8 +137,8 @@ def test_repeated_column_names_are_numbered(ask: Ask) -> None:
         ("1::VARIANT", "1"),
     ],
 )
-def test_unusual_types_come_through(ask: Ask, expression: str, value: object) -> None:
-    assert ask(f"SELECT {expression}").item() == value
+def test_unusual_types_come_through(run_sql: RunSql, expression: str, value: object) -> None:
+    assert run_sql(f"SELECT {expression}").item() == value
 
 
 def test_pyarrow_is_not_needed_and_heavy_libraries_load_on_use(file: Path) -> None:

@@ -1,4 +1,4 @@
-"""Prices meet the rates of their own date, and no other's."""
+"""Prices are converted only with the rates of their own date."""
 
 import json
 import shutil
@@ -33,12 +33,12 @@ def test_closed_days_carry_the_day_before_and_a_late_working_day_has_nothing(har
     ]
 
 
-def test_corrected_friday_moves_its_weekend_and_nothing_else(harness, tmp_path):
-    bank = EcbSite(harness.market, harness.workspace).fix("2025-06-26", "2025-06-27", "2025-06-30")
-    assert bank.crawl().days_written == 5
-    again = bank.crawl()
+def test_corrected_friday_updates_only_itself_and_its_weekend(harness, tmp_path):
+    ecb = EcbSite(harness.market, harness.workspace).fix("2025-06-26", "2025-06-27", "2025-06-30")
+    assert ecb.crawl().days_written == 5
+    again = ecb.crawl()
     assert (again.complete, again.days_written, again.notes) == (True, 0, ())
-    bank.fix("2025-06-27", usd="1.3").crawl(start="2025-06-29")
+    ecb.fix("2025-06-27", usd="1.3").crawl(start="2025-06-29")
     assert [(e.partition.day, e.version) for e in harness.workspace.events(after=5)] == [
         (27, 2),
         (28, 2),
@@ -50,7 +50,7 @@ def test_corrected_friday_moves_its_weekend_and_nothing_else(harness, tmp_path):
     assert other.prices(source="ecb").equals(harness.workspace.prices(source="ecb"))
 
 
-def test_days_without_their_rate_are_left_out_and_named(harness, run):
+def test_days_without_a_rate_are_skipped_and_listed(harness, run):
     harness.crawl(start="2025-06-26")
     EcbSite(harness.market, harness.workspace).fix(
         "2025-06-25", "2025-06-27", usd="1.25", cny="10"
@@ -62,7 +62,8 @@ def test_days_without_their_rate_are_left_out_and_named(harness, run):
     }
     yuan = harness.workspace.prices(start="2025-06-27")["avg"][0]
     assert rows[0]["avg"] == pytest.approx(yuan / 8, abs=Decimal("0.00005"))
-    assert "2025-06-26, 2025-06-30" in ran.err
+    assert "skipped 2025-06-26, 2025-06-30: no exchange rate from CNY to USD" in ran.err
+    assert "--kind rates" in ran.err
     with pytest.raises(IncompleteError) as raised:
         harness.workspace.prices(currency="USD")
     assert raised.value.days == (date(2025, 6, 26), date(2025, 6, 30))
@@ -85,7 +86,7 @@ def load(harness, text, **options):
         ),
     ],
 )
-def test_imported_rates_are_chained_with_the_banks(harness, text, options):
+def test_imported_rates_are_chained_with_ecb_rates(harness, text, options):
     harness.crawl(start="2025-06-30")
     EcbSite(harness.market, harness.workspace).fix("2025-06-30", cny="10").crawl()
     load(harness, text, **options)
@@ -95,7 +96,7 @@ def test_imported_rates_are_chained_with_the_banks(harness, text, options):
 def test_files_of_rates_share_a_day_and_a_different_rate_needs_replace(harness):
     load(harness, "date,NPR\n2025-06-30,156.25\n")
     load(harness, "date,TWD,NPR\n2025-06-30,34.5,156.250000\n")
-    with pytest.raises(MarketdayError, match=r"NPR.*--replace"):
+    with pytest.raises(MarketdayError, match=r"NPR.*replace"):
         load(harness, "date,NPR\n2025-06-30,157.5\n")
     load(harness, "date,NPR\n2025-06-30,157.5\n", replace=True)
     assert harness.workspace.prices(source="fx")["rate"].to_list() == [157.5, 34.5]

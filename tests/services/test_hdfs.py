@@ -45,7 +45,7 @@ def test_hadoop_conf_dir_names_the_namenode_and_shapes_the_files(tmp_path, marke
 
 
 @pytest.mark.usefixtures("hadoop_conf_dir")
-def test_own_settings_outrank_hadoops_for_every_file(tmp_path, market, hdfs, root):
+def test_own_settings_override_hadoops_for_every_file(tmp_path, market, hdfs, root):
     Path("marketday.toml").write_text('[hdfs]\nreplication = 2\nblock_size = "64MB"')
     harness = Harness(tmp_path, market, f"{root}/store")
     harness.crawl(end="2025-06-20")
@@ -83,13 +83,13 @@ def frozen(hdfs):
     hdfs.start()
 
 
-@pytest.mark.parametrize("mishap", [killed, frozen])
+@pytest.mark.parametrize("failure", [killed, frozen])
 def test_namenode_lost_mid_crawl_fails_within_a_minute_and_the_next_run_resumes(
-    harness, market, hdfs, machine, mishap
+    harness, market, hdfs, machine, failure
 ):
     market.delay = 0.1
     process = machine.crawl_until(10, harness, "--concurrency", 1)
-    with mishap(hdfs):
+    with failure(hdfs):
         message = machine.finish(process, status=1, within=60).stderr
     assert hdfs.address in message and "Check that its server is up" in message
     assert "Traceback" not in message

@@ -1,4 +1,4 @@
-"""What holds in a folder holds on HDFS and on S3."""
+"""A store on HDFS or S3 has the same guarantees as one in a folder."""
 
 import json
 import signal
@@ -7,9 +7,10 @@ from datetime import date
 
 import pytest
 
-from marketday import Workspace
+from marketday import StoreError, Workspace
 from marketday.practice import Quote, generate
 from marketday.store.files import open_files
+from tests.store.next_format import NextRelease, unpack_fixture
 from tests.support.harness import by_day
 
 pytestmark = pytest.mark.slow
@@ -82,6 +83,17 @@ def test_every_command_works_from_a_machine_that_has_never_seen_the_store(
     exported = on_a_new_machine("export", "--source", "mine")
     quotes = (Quote(*(str(row[name]) for name in Quote._fields)) for row in exported)
     assert by_day(quotes) == harness.truth
+
+
+def test_released_store_is_read_and_upgraded_by_the_next_format(root, tmp_path):
+    unpack_fixture(tmp_path)
+    local, remote = open_files("store"), open_files(root)
+    for file in local.list(""):
+        remote.write(file.path, local.read(file.path))
+    next_release = NextRelease(tmp_path / "next")
+    next_release.run(root, "reads_without_writing", "upgrades_and_changes_no_day", "adds_new_rows")
+    with pytest.raises(StoreError, match="Upgrade marketday"):
+        Workspace(root).prices()
 
 
 def test_two_machines_at_once_double_no_day(harness, market, machine, other_machine):

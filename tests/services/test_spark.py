@@ -93,7 +93,7 @@ def test_executor_killed_mid_crawl_doubles_nothing(harness, market, machine):
     assert (report.rows, report.days_written) == (len(market.quotes), 0)
 
 
-def test_reparse_applies_a_mended_definition_to_the_archive(harness, market, machine):
+def test_reparse_applies_a_corrected_definition_to_the_archive(harness, market, machine):
     harness.define(HTML.replace('"CNY"', '"USD"'))
     harness.crawl()
     harness.define(HTML)

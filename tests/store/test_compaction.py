@@ -52,7 +52,7 @@ def test_small_files_are_merged_and_nothing_is_lost(harness):
     assert harness.workspace.reparse("mine").days_written == harness.crawl().days_written == 0
 
 
-def test_versions_stay_readable_as_long_as_asked_and_then_say_so(harness):
+def test_versions_stay_readable_for_keep_days_and_then_expire(harness):
     crawl_daily(harness, 5)
     assert harness.workspace.compact(keep=3.5).oldest_version == 2
     assert harness.days(at_version=2) == by_day(harness.market.quotes[-6:])
@@ -61,14 +61,23 @@ def test_versions_stay_readable_as_long_as_asked_and_then_say_so(harness):
 
 
 @pytest.mark.slow
-def test_number_of_files_does_not_follow_the_number_of_crawls(harness, monkeypatch):
-    monkeypatch.setattr(compaction, "DUE_AT", 4)
+def test_number_of_files_does_not_grow_with_the_number_of_crawls(harness, monkeypatch):
+    monkeypatch.setattr(compaction, "MIN_SMALL_FILES", 4)
     done = []
     crawl_daily(harness, 45, lambda: done.append(harness.workspace.compact(keep=2, if_due=True)))
     assert done[0] is None
     assert harness.workspace.compact(keep=0).files_after < 55  # it would be over 180
     assert not files(harness, f"{0:020}.json")
     assert harness.days() == harness.truth
+
+
+def test_commits_compaction_and_vacuum_are_logged(harness, caplog):
+    caplog.set_level("INFO", "marketday.store")
+    crawl_daily(harness, 2)
+    harness.workspace.compact(keep=0)
+    assert "prices/mine: committed 1 day(s) (2025-03-02)" in caplog.messages
+    assert "mine: merged 2 data files with 6 rows" in caplog.messages
+    assert caplog.messages[-1] == "Deleted 3 unused files; the oldest readable version is 3"
 
 
 def test_large_files_are_left_alone(harness, monkeypatch):
@@ -102,7 +111,7 @@ def test_compaction_stopped_at_any_step_loses_and_doubles_nothing(harness, monke
     assert record_ids(harness) == archived and len(files(harness, "*.warc.gz")) == 1
 
 
-def test_only_files_that_the_store_abandoned_are_swept(harness):
+def test_vacuum_deletes_only_old_files_that_the_store_wrote(harness):
     crawl_daily(harness, 1)
     folder = Path(harness.workspace.store, "prices/source=mine")
     old, pending, foreign = (folder / f"{name}.parquet" for name in ("a" * 32, "b" * 32, "notes"))
@@ -115,9 +124,8 @@ def test_only_files_that_the_store_abandoned_are_swept(harness):
 
 
 def test_compaction_beside_crawls_that_correct_and_reread(harness, market, monkeypatch):
-    monkeypatch.setattr(
-        page_cache, "_ROWS_IN_MEMORY", 20
-    )  # so that pages are read back from segments
+    # A small cache, so that pages are read back from the archive.
+    monkeypatch.setattr(page_cache, "_ROWS_IN_MEMORY", 20)
     harness.define(sites.UNORDERED)
     harness.crawl()
     stop, failures = threading.Event(), []

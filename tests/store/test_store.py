@@ -5,11 +5,12 @@ from pathlib import Path
 import duckdb
 import polars as pl
 import pytest
-from deltalake import DeltaTable
+from deltalake import DeltaTable, Field
 
 from marketday import StoreError, UsageError
 from marketday.schema import ROW
 from marketday.store import Draft, Store, translate_errors
+from marketday.store.table import Change
 
 
 def day(number):
@@ -99,6 +100,24 @@ def test_newer_format_is_refused(store):
         store.snapshot()
 
 
+@pytest.mark.parametrize("content", ["", "[]", '{"format": "csv"}', '{"format": 0}'])
+def test_format_file_of_another_program_is_refused_and_kept(store, content):
+    (path := Path(store.url, "format.json")).write_text(content)
+    with pytest.raises(StoreError, match="is not a store"):
+        store.create()
+    assert path.read_text() == content
+
+
+def test_writer_stops_if_a_newer_version_adds_a_column_before_its_commit(store):
+    def upgrade_first(_):
+        DeltaTable(f"{store.url}/prices").alter.add_columns([Field("from_the_future", "string")])
+        return Change([], [], {"events": 1})
+
+    with pytest.raises(StoreError, match=r"from_the_future\. Upgrade"):
+        store.transact(upgrade_first)
+    assert store.table().counter("events") is None
+
+
 def test_version_that_does_not_exist_is_refused(store):
     with pytest.raises(UsageError, match="its latest is 0"):
         store.snapshot(5)
@@ -107,5 +126,5 @@ def test_version_that_does_not_exist_is_refused(store):
 def test_store_that_cannot_be_written_is_explained(tmp_path):
     (tmp_path / "file").touch()
     store = Store(str(tmp_path / "file" / "store"))
-    with pytest.raises(StoreError, match="--store"), translate_errors(store.url):
+    with pytest.raises(StoreError, match="`store`"), translate_errors(store.url):
         store.create()

@@ -1,4 +1,4 @@
-"""The ECB's history file, with generated rates."""
+"""A stand-in for the ECB's history file, with generated rates."""
 
 import io
 import zipfile
@@ -7,7 +7,7 @@ from marketday.practice import Response
 
 
 class EcbSite:
-    """`rates` maps a date to its dollars and yuan for one euro."""
+    """`rates` maps a date to the price of one euro in dollars and in yuan."""
 
     def __init__(self, market, workspace=None):
         self.market, self.workspace, self.rates = market, workspace, {}

@@ -1,14 +1,5 @@
-"""Daily bulletins, made from published days. Pure."""
+"""Daily bulletins: `figures` computes them, `render` writes the text, and `build` stores it."""
 
-from marketday.bulletins.figures import MarketFigures, figures, previous_days
-from marketday.bulletins.render import Heading, Language, for_market, render
+from marketday.bulletins.render import for_market
 
-__all__ = [
-    "Heading",
-    "Language",
-    "MarketFigures",
-    "figures",
-    "for_market",
-    "previous_days",
-    "render",
-]
+__all__ = ["for_market"]

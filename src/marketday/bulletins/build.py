@@ -1,5 +1,6 @@
-"""Builds the bulletins whose inputs are not the versions that they were made from."""
+"""Builds the bulletins that are missing, or whose inputs or settings have changed."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -8,8 +9,8 @@ from typing import Literal
 
 import polars as pl
 
-from marketday import bulletins
-from marketday.bulletins import Heading, Language
+from marketday.bulletins.figures import compute_figures, previous_days
+from marketday.bulletins.render import Heading, Language, render_bulletin
 from marketday.errors import MarketdayError
 from marketday.fx.convert import Converter
 from marketday.fx.rates import Conversion
@@ -17,12 +18,14 @@ from marketday.read.events import SCHEME
 from marketday.schema import in_groups
 from marketday.store import Draft, Input, Snapshot, Store, blobs, withdrawal
 
+log = logging.getLogger(__name__)
+
 KIND = "bulletins"
 
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """A bulletin that was out of date. While it waits, `version` is that of the old one, if any."""
+    """A bulletin that was out of date. If it is waiting, `version` is the old one's, if any."""
 
     asset: str
     partition: date
@@ -32,12 +35,13 @@ class Build:
 
 
 @dataclass(frozen=True, slots=True)
-class _Plan:
+class _BulletinInputs:
     """What one day's bulletin is made from."""
 
     previous: dict[str, date | None]
     conversions: dict[str, Conversion]
-    lacking: list[str]
+    missing_rates: list[str]
+    """The currencies that have no exchange rate for the day."""
     inputs: tuple[Input, ...]
 
 
@@ -50,35 +54,41 @@ class Builder:
     currency: str | None
 
     def build(self) -> list[Build]:
-        while (done := self._attempt(self.store.snapshot())) is None:
-            pass  # another machine has built some meanwhile
+        while (done := self._try_build(self.store.snapshot())) is None:
+            log.info("%s: another process built bulletins meanwhile; checking again", self.source)
         return done
 
-    def _attempt(self, snapshot: Snapshot) -> list[Build] | None:
+    def _try_build(self, snapshot: Snapshot) -> list[Build] | None:
         ledger, recipe = (
             snapshot.ledger(self.source, KIND),
             f"{self.source} {self.language} {self.currency}",
         )
         asset = f"{SCHEME}{KIND}/{self.source}"
-        due: dict[date, _Plan] = {}
+        due: dict[date, _BulletinInputs] = {}
         done = []
         for day, plan in self._plans(snapshot):
             old = ledger.days.get(day)
             version = old.version if old else None
-            if old and (old.inputs, old.recipe) == (plan.inputs, recipe) and not plan.lacking:
+            if old and (old.inputs, old.recipe) == (plan.inputs, recipe) and not plan.missing_rates:
                 continue
             build = Build(asset, day, "waiting", version, "")
-            if plan.lacking:
-                reason = f"no rate from {', '.join(plan.lacking)} to {self.currency} for {day} yet"
+            if plan.missing_rates:
+                reason = (
+                    f"no rate from {', '.join(plan.missing_rates)} to {self.currency} for {day} yet"
+                )
                 done.append(replace(build, reason=reason))
             else:
-                reason = _difference(old, plan) if old else "new"
+                reason = _rebuild_reason(old, plan) if old else "new"
                 done.append(
                     replace(build, state="built", version=ledger.next_version(day), reason=reason)
                 )
                 due[day] = plan
+        if due:
+            self.store.upgrade()  # the texts are written before the commit
         revisions = {build.partition: build.version or 0 for build in done}
-        drafts = [replace(draft, recipe=recipe) for draft in self._write(snapshot, due, revisions)]
+        drafts = [
+            replace(draft, recipe=recipe) for draft in self._write_texts(snapshot, due, revisions)
+        ]
         for day in sorted(ledger.days.keys() - snapshot.ledger(self.source).days.keys()):
             drafts.append(withdrawal(day, datetime.now(UTC)))
             version = ledger.next_version(day)
@@ -87,14 +97,14 @@ class Builder:
             return None
         return done
 
-    def _plans(self, snapshot: Snapshot) -> Iterator[tuple[date, _Plan]]:
-        """One pass over three columns tells each day's markets and currencies."""
+    def _plans(self, snapshot: Snapshot) -> Iterator[tuple[date, _BulletinInputs]]:
+        """One pass over three columns finds each day's markets and currencies."""
         days = snapshot.ledger(self.source).days
         seen = snapshot.scan(self.source).select("date", pl.col("market").fill_null(""), "currency")
         markets: dict[date, dict[str, date | None]] = defaultdict(dict)
         currencies: dict[date, set[str]] = defaultdict(set)
         rows = seen.unique().collect().rows()
-        for (day, market), before in bulletins.previous_days({row[:2] for row in rows}).items():
+        for (day, market), before in previous_days({row[:2] for row in rows}).items():
             markets[day][market] = before
         for day, _, currency in rows if self.currency else ():
             currencies[day] |= {currency} - {None, self.currency}
@@ -112,11 +122,14 @@ class Builder:
                 name for conversion in conversions.values() for name in conversion.sources
             }:
                 inputs.add(Input(f"rates/{name}", day, rates[name][day].version))
-            lacking = sorted(currencies[day] - conversions.keys())
-            yield day, _Plan(markets[day], conversions, lacking, tuple(sorted(inputs)))
+            missing_rates = sorted(currencies[day] - conversions.keys())
+            yield (
+                day,
+                _BulletinInputs(markets[day], conversions, missing_rates, tuple(sorted(inputs))),
+            )
 
-    def _write(
-        self, snapshot: Snapshot, due: Mapping[date, _Plan], revisions: Mapping[date, int]
+    def _write_texts(
+        self, snapshot: Snapshot, due: Mapping[date, _BulletinInputs], revisions: Mapping[date, int]
     ) -> Iterator[Draft]:
         days, today = snapshot.ledger(self.source).days, datetime.now(UTC).date()
         for group in in_groups({day: days[day].rows for day in due}):
@@ -125,7 +138,7 @@ class Builder:
             rows = snapshot.scan(self.source, needed[0], needed[-1]).filter(
                 pl.col("date").is_in(needed)
             )
-            figures, written = bulletins.figures(rows.collect(), previous), []
+            figures, written = compute_figures(rows.collect(), previous), []
             for day in (days[day] for day in group):
                 plan = due[day.date]
                 heading = Heading(
@@ -140,7 +153,7 @@ class Builder:
                     currency=self.currency,
                     conversions=plan.conversions,
                 )
-                written.append(bulletins.render(heading, figures[day.date], self.language))
+                written.append(render_bulletin(heading, figures[day.date], self.language))
                 digest = blobs.digest(written[-1])
                 yield Draft(
                     day.date,
@@ -160,14 +173,14 @@ def read_bulletin(snapshot: Snapshot, source: str, day: date) -> str:
         if version := snapshot.ledger(source, KIND).days.get(day):
             return snapshot.blobs(source, KIND).get([version.digest])[version.digest]
         raise MarketdayError(
-            f"The bulletin of {source} for {day} is not built. Run `marketday build`."
+            f"The bulletin of {source} for {day} has not been built. Run `marketday build`."
         )
     raise MarketdayError(
         f'"{source}" has no published day {day}. `marketday status` shows its days.'
     )
 
 
-def _difference(old: Draft, plan: _Plan) -> str:
+def _rebuild_reason(old: Draft, plan: _BulletinInputs) -> str:
     changed = [
         f"{i.asset} {i.partition} is at version {i.version}"
         for i in plan.inputs

@@ -24,7 +24,7 @@ _SECTION = "\n## "
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """What a bulletin says of its day as a whole."""
+    """The facts about the whole day that a bulletin starts with."""
 
     source: str
     day: date
@@ -39,12 +39,14 @@ class Heading:
     """Into `currency`, from each of the day's other currencies."""
 
 
-def render(heading: Heading, markets: Mapping[str, MarketFigures], language: Language) -> str:
-    return _Writer(heading, _words()[language]).bulletin(markets)
+def render_bulletin(
+    heading: Heading, markets: Mapping[str, MarketFigures], language: Language
+) -> str:
+    return _BulletinWriter(heading, _words()[language]).bulletin(markets)
 
 
 def for_market(bulletin: str, market: str) -> str:
-    """The bulletin without its other markets. A site's text is escaped, so it is no heading."""
+    """The bulletin without its other markets. Site text is escaped, so it is never a heading."""
     opening, *sections = bulletin.split(_SECTION)
     by_name = {re.sub(r"\\(.)", r"\1", text.partition("\n")[0]): text for text in sections}
     if market not in by_name:
@@ -52,13 +54,13 @@ def for_market(bulletin: str, market: str) -> str:
     return f"{opening}{_SECTION}{by_name[market]}"
 
 
-class _Writer:
+class _BulletinWriter:
     def __init__(self, heading: Heading, words: Mapping[str, str]) -> None:
         self._heading, self._words = heading, words
 
     def bulletin(self, markets: Mapping[str, MarketFigures]) -> str:
         heading = self._heading
-        title = self._say("title", source=heading.source, date=heading.day)
+        title = self._phrase("title", source=heading.source, date=heading.day)
         slug = _slug(heading.source)
         front = {
             "doc_id": f"bulletin-{slug}-{heading.day}",
@@ -71,26 +73,31 @@ class _Writer:
             "revision": heading.revision,
             "modified": str(heading.modified),
         }
-        blocks = [f"# {_escape(title)}", self._words["between_sentences"].join(self._standing())]
+        blocks = [f"# {_escape(title)}", self._words["between_sentences"].join(self._day_summary())]
         for market, figures in markets.items():
-            blocks += [f"## {_escape(market) or self._words['unnamed']}", *self._market(figures)]
+            blocks += [
+                f"## {_escape(market) or self._words['unnamed']}",
+                *self._market_blocks(figures),
+            ]
         return f"---\n{json.dumps(front, ensure_ascii=False)}\n---\n" + "\n\n".join(blocks) + "\n"
 
-    def _standing(self) -> Iterator[str]:
+    def _day_summary(self) -> Iterator[str]:
         heading = self._heading
         yield self._words["final" if heading.final else "provisional"]
-        yield self._say(heading.proof, listed=f"{heading.listed:,}")
+        yield self._phrase(heading.proof, listed=f"{heading.listed:,}")
         if heading.rejected:
-            yield self._say("rejected", count=f"{heading.rejected:,}")
+            yield self._phrase("rejected", count=f"{heading.rejected:,}")
         for have, (rate, fixed, _) in sorted(heading.conversions.items()):
             shown = f"{Decimal(f'{rate:.6g}').normalize():f}"
-            yield self._say("rate", have=have, want=heading.currency, rate=shown, date=fixed)
+            yield self._phrase("rate", have=have, want=heading.currency, rate=shown, date=fixed)
 
-    def _market(self, figures: MarketFigures) -> Iterator[str]:
+    def _market_blocks(self, figures: MarketFigures) -> Iterator[str]:
         if figures.change is None:
-            yield self._say("unmatched" if figures.previous else "first", previous=figures.previous)
+            yield self._phrase(
+                "unmatched" if figures.previous else "first", previous=figures.previous
+            )
         else:
-            yield self._say(
+            yield self._phrase(
                 "overall",
                 previous=figures.previous,
                 change=_percent(figures.change),
@@ -101,17 +108,17 @@ class _Writer:
             )
         for name, (count, items) in figures.lists.items():
             yield f"### {self._words[name]}"
-            more = [self._say("more", count=count - len(items))] if count > len(items) else []
+            more = [self._phrase("more", count=count - len(items))] if count > len(items) else []
             if name in ("new", "gone"):
                 yield self._words["between_names"].join([*map(self._name, items), *more])
             elif name == "doubtful":
-                yield from (self._doubts(items), *more)
+                yield from (self._doubtful_table(items), *more)
             else:
-                yield self._prices(items)
+                yield self._price_table(items)
         yield f"### {self._words['products']}"
         yield self._words["between_names"].join(map(_escape, figures.products))
 
-    def _prices(self, items: Sequence[Item]) -> str:
+    def _price_table(self, items: Sequence[Item]) -> str:
         conversions, words = self._heading.conversions, self._words
         header = [words[word] for word in ("item", "unit", "price", "before", "change")]
         rows = []
@@ -123,7 +130,7 @@ class _Writer:
             rows.append([self._name(item), _unit(item), *numbers])
         return _table(header + [str(self._heading.currency)] * bool(conversions), rows, 2)
 
-    def _doubts(self, items: Sequence[Item]) -> str:
+    def _doubtful_table(self, items: Sequence[Item]) -> str:
         words = self._words
         rows = (
             [
@@ -137,9 +144,9 @@ class _Writer:
 
     def _name(self, item: Item) -> str:
         product, spec = _escape(item["product"]), _escape(item["spec"] or "")
-        return self._say("with_spec", product=product, spec=spec) if spec else product
+        return self._phrase("with_spec", product=product, spec=spec) if spec else product
 
-    def _say(self, key: str, **values: object) -> str:
+    def _phrase(self, key: str, **values: object) -> str:
         return self._words[key].format(**values)
 
 
@@ -170,7 +177,7 @@ def _escape(text: str) -> str:
 
 
 def _slug(source: str) -> str:
-    """A document's id allows less than a source's name, so other names get a mark of their own."""
+    """A document id allows fewer characters than a source name. Changed names get a hash suffix."""
     plain = re.sub("[^a-z0-9-]+", "-", source).strip("-")
-    mark = hashlib.sha256(source.encode()).hexdigest()[:8]
-    return source if plain == source else f"{plain}-{mark}".lstrip("-")
+    suffix = hashlib.sha256(source.encode()).hexdigest()[:8]
+    return source if plain == source else f"{plain}-{suffix}".lstrip("-")

@@ -1,4 +1,4 @@
-"""Rows on their way out: as files in common formats, or through read-only SQL."""
+"""Exports rows as files in common formats, and runs read-only SQL on them."""
 
 from marketday.export.delimited import tsv_lines
 from marketday.export.output import format_of, save

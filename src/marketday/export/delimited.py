@@ -31,14 +31,14 @@ def write_tsv(
 
 
 def tsv_lines(frame: pl.DataFrame, *, for_spreadsheets: bool = True) -> bytes:
-    """The frame's rows, one a line, without a header. Null is an empty field."""
+    """The frame's rows, one per line, without a header. Null is an empty field."""
     cells = _cells(frame, for_spreadsheets).select(pl.all().str.replace_many(TSV_ESCAPES))
     return as_lines(cells, separator="\t", quote_style="never")
 
 
 def _csv_lines(frame: pl.DataFrame, for_spreadsheets: bool) -> bytes:
     cells = _cells(frame, for_spreadsheets)
-    # Polars quotes empty text. That is noise, unless the line would be blank and get skipped.
+    # Polars quotes empty text. That is needed only if the line would otherwise be blank.
     empty = pl.all().replace("", None) if cells.width > 1 else pl.all().fill_null("")
     return as_lines(cells.select(empty), line_terminator="\r\n")
 

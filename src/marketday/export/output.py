@@ -1,4 +1,4 @@
-"""Where an export goes: a stream, or a file that appears only once it is whole."""
+"""Writes an export to a stream, or to a file that appears only when it is complete."""
 
 import os
 import uuid
@@ -14,7 +14,8 @@ from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.export.append import append_days
 from marketday.export.writers import FORMATS, Format, write
 from marketday.fx.convert import Converter
-from marketday.fx.rates import CONVERSION, RATE
+from marketday.fx.rates import CONVERTED_ROW, RATE
+from marketday.option_names import option
 from marketday.read.selection import Selection
 from marketday.schema import REJECTED, ROW
 from marketday.store import translate_errors
@@ -29,37 +30,40 @@ def save(
     json_columns: Collection[str] = (),
 ) -> int:
     if not isinstance(to, str | os.PathLike):
-        return write(frames, schema, _known(format or "csv"), to, json_columns=json_columns)
+        return write(frames, schema, _check_format(format or "csv"), to, json_columns=json_columns)
     path = Path(to)
     chosen = format_of(path.name, format)
     special = path.exists() and not path.is_file()  # a device or a pipe is written to, not replaced
-    draft = path if special else path.resolve().with_name(f".{uuid.uuid4().hex}.part")
+    temp = path if special else path.resolve().with_name(f".{uuid.uuid4().hex}.part")
     try:
-        with draft.open("wb") as out:
+        with temp.open("wb") as out:
             rows = write(frames, schema, chosen, out, json_columns=json_columns)
         if not special:
-            draft.replace(path.resolve())
+            temp.replace(path.resolve())
     except OSError as error:
         raise MarketdayError(f"{path} cannot be written: {error.strerror or error}.") from None
     finally:
         if not special:
-            draft.unlink(missing_ok=True)
+            temp.unlink(missing_ok=True)
     return rows
 
 
-def _known(name: str) -> Format:
+def _check_format(name: str) -> Format:
     for format in FORMATS:
         if format == name:
             return format
-    raise UsageError(f'--format: "{name}" is not a format. {suggestion(name, FORMATS)}')
+    raise UsageError(f'{option("format")}: "{name}" is not a format. {suggestion(name, FORMATS)}')
 
 
 def format_of(name: str, format: str | None) -> Format:
-    """The format asked for, or else the one that a file's name tells."""
-    ending = Path(name).suffix.lower().removeprefix(".")
-    if not format and ending not in FORMATS:
-        raise UsageError(f"The name {name} tells no format. Give --format {'|'.join(FORMATS)}.")
-    return _known(format or ending)
+    """The requested format, or else the one in the file name's extension."""
+    extension = Path(name).suffix.lower().removeprefix(".")
+    if not format and extension not in FORMATS:
+        raise UsageError(
+            f"Cannot tell the format from the name {name}. "
+            f"Set {option('format')} to one of: {', '.join(FORMATS)}."
+        )
+    return _check_format(format or extension)
 
 
 def save_to_address(
@@ -76,8 +80,8 @@ def save_to_address(
     chosen = format_of(name, format)
     with (
         translate_errors(to, "The file"),
-        files.atomic_write(name) as draft,
-        draft.open("wb") as out,
+        files.atomic_write(name) as temp,
+        temp.open("wb") as out,
     ):
         return write(frames, schema, chosen, out, json_columns=json_columns)
 
@@ -86,14 +90,17 @@ def append_to_address(
     selection: Selection, format: str | None, to: StrPath | BinaryIO, hdfs: Hdfs, partial: bool
 ) -> int:
     if not isinstance(to, str | os.PathLike):
-        raise UsageError("--append needs a file. Name one with -o.")
+        raise UsageError(f"{option('append', True)} needs a file. Name one with {option('to')}.")
     if partial or selection.is_of_rates:
         raise UsageError(
-            "--append takes whole days of prices as stored. Choose by source and date alone."
+            f"{option('append', True)} exports only whole days of prices, as they are stored. "
+            "Select them by source and date only."
         )
     files, name = open_parent(os.fspath(to), hdfs)
     if format_of(name, format) != "tsv":
-        raise UsageError("--append writes TSV. Give --format tsv.")
+        raise UsageError(
+            f"{option('append', True)} writes only TSV. Use {option('format', 'tsv')}."
+        )
     with translate_errors(os.fspath(to), "The file"):
         return append_days(selection, files, name)
 
@@ -101,12 +108,13 @@ def append_to_address(
 def tables(
     selection: Selection, rejected: bool, converter: Converter | None
 ) -> tuple[pl.Schema, Iterator[pl.DataFrame]]:
+    """The schema and the rows to export."""
     if converter and (rejected or selection.is_of_rates):
-        raise UsageError("--currency converts prices, and these rows have none.")
+        raise UsageError(f"{option('currency')} converts only prices, not rates or rejected rows.")
     if rejected:
         return REJECTED, selection.rejected()
     if selection.is_of_rates:
         return RATE, selection.rates()
     if converter:
-        return pl.Schema(ROW | CONVERSION), converter.convert(selection.prices())
+        return CONVERTED_ROW, converter.convert(selection.prices())
     return ROW, selection.prices()

@@ -1,7 +1,7 @@
 """Refuses SQL that could do more than read.
 
-DuckDB's sandbox is not enough. A file that it may read, it may also overwrite, and a statement
-that it calls a SELECT can hold a COPY in a WITH clause, or hand one to a table function as text.
+DuckDB's sandbox is not enough. It can overwrite any file that it may read. Also, a statement that
+it classifies as a SELECT can contain a COPY, in a WITH clause or as text for a table function.
 """
 
 from itertools import pairwise
@@ -12,35 +12,35 @@ from marketday.errors import UsageError
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-OPENINGS: Final = frozenset(
+READ_KEYWORDS: Final = frozenset(
     {"select", "from", "with", "values", "table", "describe", "desc", "summarize", "show"}
     | {"pivot", "pivot_wider", "unpivot", "pivot_longer"}
 )
-WRITES: Final = frozenset({"copy", "delete", "insert", "merge", "truncate", "update"})
-HARMLESS_TABLE_FUNCTIONS: Final = frozenset(
+WRITE_KEYWORDS: Final = frozenset({"copy", "delete", "insert", "merge", "truncate", "update"})
+ALLOWED_TABLE_FUNCTIONS: Final = frozenset(
     {"generate_series", "json_each", "json_tree", "range", "repeat", "unnest"}
     | {"duckdb_columns", "duckdb_functions", "duckdb_settings", "pg_timezone_names"}
 )
-RULE: Final = 'A query can only read the tables "prices" and "rejected"'
+_READ_ONLY: Final = 'A query can only read the tables "prices", "quotes" and "rejected"'
 
 
 def require_read_only(sql: str, database: "DuckDBPyConnection") -> None:
     statements = database.extract_statements(sql)
     if len(statements) != 1:
-        raise UsageError(f"Give one SQL statement, such as a SELECT; this has {len(statements)}.")
-    words = _words(statements[0].query)
-    opening = next(word for word in words if word != "(")
-    if opening not in OPENINGS:
-        raise UsageError(f"{RULE}, so {opening.upper()} is not allowed. Use SELECT.")
-    forbidden = _table_functions(database) - HARMLESS_TABLE_FUNCTIONS
+        raise UsageError(f"Give one SQL statement, such as a SELECT. Found {len(statements)}.")
+    words = _tokens(statements[0].query)
+    first = next(word for word in words if word != "(")
+    if first not in READ_KEYWORDS:
+        raise UsageError(f"{_READ_ONLY}, so {first.upper()} is not allowed. Use SELECT.")
+    forbidden = _table_functions(database) - ALLOWED_TABLE_FUNCTIONS
     for word, following in pairwise(words):
-        if word in ("(", ")") and following in WRITES:
-            raise UsageError(f"{RULE}, so {following.upper()} is not allowed. Use SELECT.")
+        if word in ("(", ")") and following in WRITE_KEYWORDS:
+            raise UsageError(f"{_READ_ONLY}, so {following.upper()} is not allowed. Use SELECT.")
         if following == "(" and (name := word.strip("\"'`")) in forbidden:
-            raise UsageError(f"{RULE}, so {name}() is not allowed.")
+            raise UsageError(f"{_READ_ONLY}, so {name}() is not allowed.")
 
 
-def _words(sql: str) -> list[str]:
+def _tokens(sql: str) -> list[str]:
     """The tokens in lower case, without comments."""
     import duckdb
 

@@ -1,10 +1,11 @@
 """Read-only DuckDB SQL over the prices.
 
-DuckDB's own bridge to Polars needs pyarrow, which the plain install lacks. So DuckDB reads the
-Parquet files itself, and frames cross over as Arrow C streams.
+DuckDB's own bridge to Polars needs pyarrow, which the basic install does not have. So DuckDB
+reads the Parquet files itself, and frames are passed as Arrow C streams.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,10 @@ import polars as pl
 
 from marketday.errors import StoreError, UsageError
 from marketday.export.readonly import require_read_only
+from marketday.read.quotes import QUOTE
 from marketday.schema import ROW
+from marketday.store import UNREADABLE
+from marketday.store.migrations import ADDED_COLUMNS
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
@@ -26,26 +30,30 @@ SETTINGS: Final = {
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
 }
-NESTED: Final = ("array", "list", "map", "struct")
-MOMENTS: Final = ("date", "timestamp", "timestamp with time zone")
+NESTED_TYPES: Final = ("array", "list", "map", "struct")
+DATE_TYPES: Final = ("date", "timestamp", "timestamp with time zone")
 # Polars lacks these types, or would get their raw bytes.
 SHOWN_AS_TEXT: Final = frozenset(
     {"bignum", "bit", "blob", "geometry", "interval", "time with time zone", "type", "uhugeint"}
     | {"union", "variant"}
 )
-_OF_A_FILE: Final = re.compile(r"parquet|TProtocolException|ZSTD", re.IGNORECASE)
-_MEND: Final = "A file seems damaged or lost: `marketday mend` rebuilds it from the archive."
+_FILE_ERROR: Final = re.compile(r"parquet|TProtocolException|ZSTD", re.IGNORECASE)
+_REPAIR_ADVICE: Final = (
+    "A data file seems damaged or missing. `marketday mend` rebuilds it from the archive."
+)
 
-_QUOTES: Final = """
+_QUOTES_VIEW: Final = """
     CREATE VIEW quotes AS
     WITH named AS (
         SELECT prices.* REPLACE (coalesce(name, market, source) AS market)
         FROM prices LEFT JOIN market_aliases ON alias = coalesce(market, source)
     )
-    SELECT named.*, provisional_days.date IS NULL AS final
-    FROM named
-    ANTI JOIN outranked_days USING (source, market, date)
-    LEFT JOIN provisional_days USING (source, date)
+    SELECT {columns} FROM (
+        SELECT named.*, provisional_days.date IS NULL AS final
+        FROM named
+        ANTI JOIN outranked_days USING (source, market, date)
+        LEFT JOIN provisional_days USING (source, date)
+    )
 """
 
 
@@ -55,8 +63,8 @@ def query(
     """The result of one SELECT-like statement, in at least one frame.
 
     `prices` gives each source's Parquet files, which lack the `source` column. The view `quotes`
-    is there if `tables` has those that it is made of. Nothing runs, and no error is raised, until
-    the first frame is asked for.
+    is defined if `tables` has the tables that it needs. Nothing runs, and no error is raised, until
+    the first frame is requested.
     """
     import duckdb
 
@@ -67,22 +75,24 @@ def query(
     ):
         try:
             _define_tables(database, files, tables)
-        except duckdb.Error as error:
-            raise StoreError(f"The prices cannot be read. {error}\n{_MEND}") from error
-        _lock(database, [path for paths in files.values() for path in paths])
+        except (duckdb.Error, OSError, *UNREADABLE) as error:
+            raise StoreError(f"The prices cannot be read. {error}\n{_REPAIR_ADVICE}") from error
+        _restrict_access(database, [path for paths in files.values() for path in paths])
         try:
             require_read_only(sql, database)
-            yield from _frames(_for_polars(database.sql(sql)))
+            yield from _frames(_cast_for_polars(database.sql(sql)))
         except (duckdb.Error, pl.exceptions.ComputeError) as error:
             reason = str(error).removeprefix("got external error: ")
-            if _OF_A_FILE.search(reason) and not _OF_A_FILE.search(sql):
-                raise StoreError(f"The prices cannot be read. {reason}\n{_MEND}") from error
+            if _FILE_ERROR.search(reason) and not _FILE_ERROR.search(sql):
+                raise StoreError(
+                    f"The prices cannot be read. {reason}\n{_REPAIR_ADVICE}"
+                ) from error
             raise UsageError(f"The query failed. {reason}") from error
 
 
 @dataclass(frozen=True)
 class _ArrowStream:
-    """Hides that a frame is from Polars, so that DuckDB does not reach for pyarrow."""
+    """Hides that a frame is from Polars, so that DuckDB does not import pyarrow."""
 
     frame: pl.DataFrame
 
@@ -99,22 +109,34 @@ def _define_tables(
         database.register("stream", _ArrowStream(frame))
         database.execute(f"CREATE TABLE {name} AS FROM stream")
         database.unregister("stream")
-    columns = ", ".join(map(_identifier, ROW.names()[1:]))
-    scans = [
-        f"SELECT {_literal(source)} AS source, {columns} FROM read_parquet("
-        f"[{', '.join(map(_literal, paths))}], hive_partitioning = false)"
-        for source, paths in files.items()
-        if paths
-    ]
+    types = dict(zip(ROW, database.table("no_prices").types, strict=True))
+    scans = [scan for source, paths in files.items() for scan in _scans(source, paths, types)]
     if scans:
         database.execute(f"DROP TABLE no_prices; CREATE VIEW prices AS {' UNION ALL '.join(scans)}")
     else:
         database.execute("ALTER TABLE no_prices RENAME TO prices")
     if "outranked_days" in tables:
-        database.execute(_QUOTES)
+        database.execute(_QUOTES_VIEW.format(columns=", ".join(map(_identifier, QUOTE))))
 
 
-def _lock(database: "DuckDBPyConnection", readable: list[str]) -> None:
+def _scans(source: str, paths: list[str], types: Mapping[str, "DuckDBPyType"]) -> Iterator[str]:
+    """A SELECT for each format among a source's files, with null for the columns that it lacks.
+
+    DuckDB's `union_by_name` would also turn a column of a damaged file into nulls, with no error.
+    """
+    by_missing = defaultdict(list)
+    for path in paths:
+        file = pl.scan_parquet(path, hive_partitioning=False, glob=False)
+        by_missing[tuple(c for c in ADDED_COLUMNS if c not in file.collect_schema())].append(path)
+    for missing, group in by_missing.items():
+        values = {name: _identifier(name) for name in ROW} | {"source": _literal(source)}
+        values |= {name: f"NULL::{types[name]}" for name in missing}
+        columns = ", ".join(f"{value} AS {_identifier(name)}" for name, value in values.items())
+        listed = ", ".join(map(_literal, group))
+        yield f"SELECT {columns} FROM read_parquet([{listed}], hive_partitioning = false)"
+
+
+def _restrict_access(database: "DuckDBPyConnection", readable: list[str]) -> None:
     database.execute(f"""
         SET enable_progress_bar = false;
         SET allowed_paths = [{", ".join(map(_literal, readable))}];
@@ -124,27 +146,27 @@ def _lock(database: "DuckDBPyConnection", readable: list[str]) -> None:
     """)
 
 
-def _for_polars(result: "DuckDBPyRelation") -> "DuckDBPyRelation":
+def _cast_for_polars(result: "DuckDBPyRelation") -> "DuckDBPyRelation":
     columns = []
-    names = _distinct(result.columns)
+    names = _unique_names(result.columns)
     for number, (name, dtype) in enumerate(zip(names, result.types, strict=True), start=1):
         value = f"#{number}"
         if _needs_text(dtype):
             value = f"{value}::VARCHAR"
-        elif dtype.id in MOMENTS:
+        elif dtype.id in DATE_TYPES:
             value = f"CASE WHEN isfinite({value}) THEN {value} END"
         columns.append(f"{value} AS {_identifier(name)}")
     return result.project(", ".join(columns))
 
 
 def _needs_text(dtype: "DuckDBPyType") -> bool:
-    if dtype.id in NESTED:
+    if dtype.id in NESTED_TYPES:
         return any(_needs_text(c) for _, c in dtype.children if isinstance(c, type(dtype)))
     return dtype.id in SHOWN_AS_TEXT
 
 
-def _distinct(names: list[str]) -> list[str]:
-    """Number the repeats: a, a_1, a_2. SQL ignores case, and so must this."""
+def _unique_names(names: list[str]) -> list[str]:
+    """Number repeated names: a, a_1, a_2. Like SQL, this ignores case."""
     given = {name.lower() for name in names}
     chosen: dict[str, str] = {}
     for name in names:

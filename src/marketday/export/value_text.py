@@ -70,7 +70,7 @@ def json_object(members: dict[str, pl.Expr]) -> pl.Expr:
 
 
 def as_lines(cells: pl.DataFrame, **dialect: Any) -> bytes:
-    """One line of UTF-8 a row. Going through a Python string would take ten times as long."""
+    """One line of UTF-8 per row. Going through a Python string would take ten times as long."""
     lines = BytesIO()
     cells.write_csv(lines, include_header=False, **dialect)
     return lines.getvalue()

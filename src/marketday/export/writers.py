@@ -1,4 +1,4 @@
-"""One way in to every file format."""
+"""`write`, the entry point for all export formats, and the JSON Lines and Parquet writers."""
 
 import shutil
 from collections.abc import Collection, Iterable, Iterator
@@ -13,12 +13,20 @@ from marketday.export.delimited import write_csv, write_tsv
 from marketday.export.value_text import as_json, as_lines, json_object
 from marketday.export.xlsx import write_xlsx
 
+Format = Literal["csv", "tsv", "jsonl", "parquet", "xlsx"]
+FORMATS: Final[tuple[Format, ...]] = get_args(Format)
+
+JSON_COLUMNS: Final = ("extra", "cells")
+"""The columns of quotes and rejected rows that hold JSON."""
+
+BATCH_ROWS: Final = 50_000
+
 LINE_BREAKS: Final = {
     # JSON allows these inside strings, but some readers split lines at them.
     "\u0085": r"\u0085",
     "\u2028": r"\u2028",
     "\u2029": r"\u2029",
-    # These can be left only between the tokens of embedded JSON.
+    # These can only occur between the tokens of embedded JSON.
     "\n": " ",
     "\r": " ",
 }
@@ -29,7 +37,7 @@ def write_jsonl(
 ) -> None:
     for frame in frames:
         members = {
-            name: _embedded(pl.nth(i))
+            name: _embed_json(pl.nth(i))
             if name in json_columns and dtype == pl.String
             else as_json(pl.nth(i), dtype)
             for i, (name, dtype) in enumerate(frame.schema.items())
@@ -40,7 +48,7 @@ def write_jsonl(
         out.write(as_lines(lines.to_frame(), quote_style="never"))
 
 
-def _embedded(text: pl.Expr) -> pl.Expr:
+def _embed_json(text: pl.Expr) -> pl.Expr:
     is_json = text.str.contains(r"^\s*[\[{]") & text.str.json_path_match("$").is_not_null()
     return pl.when(is_json).then(text).otherwise(as_json(text, pl.String))
 
@@ -57,15 +65,6 @@ def write_parquet(frames: Iterable[pl.DataFrame], schema: pl.Schema, out: Binary
         rows.sink_parquet(whole)
         with whole.open("rb") as file:
             shutil.copyfileobj(file, out)
-
-
-Format = Literal["csv", "tsv", "jsonl", "parquet", "xlsx"]
-FORMATS: Final[tuple[Format, ...]] = get_args(Format)
-
-JSON_COLUMNS: Final = ("extra", "cells")
-"""The columns of quotes and rejected rows that hold JSON."""
-
-BATCH_ROWS: Final = 50_000
 
 
 def write(
@@ -88,7 +87,7 @@ def write(
         nonlocal rows
         for frame in frames:
             rows += frame.height
-            yield from _conform(frame, schema).iter_slices(BATCH_ROWS)
+            yield from _cast_to_schema(frame, schema).iter_slices(BATCH_ROWS)
 
     match format:
         case "csv":
@@ -106,5 +105,5 @@ def write(
     return rows
 
 
-def _conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+def _cast_to_schema(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     return pl.DataFrame([frame.get_column(name).cast(dtype) for name, dtype in schema.items()])

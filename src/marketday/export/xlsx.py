@@ -23,16 +23,16 @@ CELL_CHARACTERS: Final = 32_767
 DIGITS: Final = 15
 YEARS: Final = range(1900, 10_000)
 
-NARROWEST_COLUMN: Final = 10
+MIN_COLUMN_WIDTH: Final = 10
 MAX_COLUMN_WIDTH: Final = 50
-WAY_OUT: Final = "Use --format csv, jsonl or parquet."
+_ADVICE: Final = "Use the format csv, jsonl or parquet instead."
 
 
 def write_xlsx(frames: Iterable[pl.DataFrame], schema: pl.Schema, out: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
     if len(schema) > SHEET_COLUMNS:
-        raise MarketdayError(f"A sheet holds at most {SHEET_COLUMNS:,} columns. {WAY_OUT}")
+        raise MarketdayError(f"A sheet holds at most {SHEET_COLUMNS:,} columns. {_ADVICE}")
     frames = iter(frames)
     first = next(frames, pl.DataFrame(schema=schema))
     with TemporaryDirectory(prefix="marketday-") as folder:
@@ -94,10 +94,10 @@ class _Sheets:
         if length > CELL_CHARACTERS:
             raise MarketdayError(
                 f'"{self._names[column][:80]}" in row {self._row + 1:,} of {self._sheet.name} has '
-                f"{length:,} characters, and a cell holds at most {CELL_CHARACTERS:,}. {WAY_OUT}"
+                f"{length:,} characters, and a cell holds at most {CELL_CHARACTERS:,}. {_ADVICE}"
             )
         if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter takes such text for its own markup and would copy it in unescaped.
+            # XlsxWriter treats such text as its own markup, and would not escape it.
             self._sheet.write_rich_string(self._row, column, "<", "r", text[2:], *style)
         elif text:
             self._sheet.write_string(self._row, column, text, *style)
@@ -117,7 +117,7 @@ def _excel_types(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _is_native(dtype: pl.DataType) -> bool:
     if isinstance(dtype, pl.Datetime):
-        return dtype.time_zone is None  # a cell has no place for the zone
+        return dtype.time_zone is None  # a cell cannot store a time zone
     return dtype.is_numeric() or dtype in (pl.Boolean, pl.Date)
 
 
@@ -126,7 +126,7 @@ def _widths(frame: pl.DataFrame) -> list[int]:
     for column in frame.head(200):
         texts = column.to_frame("value").select(as_text(pl.col("value"), column.dtype))
         longest = max(map(_width, [column.name, *texts.to_series().drop_nulls()]))
-        widths.append(min(max(longest + 2, NARROWEST_COLUMN), MAX_COLUMN_WIDTH))
+        widths.append(min(max(longest + 2, MIN_COLUMN_WIDTH), MAX_COLUMN_WIDTH))
     return widths
 
 

@@ -1,4 +1,4 @@
-"""Joins prices with the rates of the same date, and never with any other's."""
+"""Converts prices with the rates of the same date. A rate of another date is never used."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,18 +9,21 @@ import polars as pl
 from marketday.errors import IncompleteError
 from marketday.fx import rates
 from marketday.fx.rates import Conversion, DailyRates
+from marketday.option_names import option
 from marketday.schema import format_days
 from marketday.store import DayVersion, Snapshot
 
-_REFERENCE = "ecb"
+_PREFERRED_SOURCE = "ecb"
 
 
 class Converter:
     def __init__(self, snapshot: Snapshot, currency: str) -> None:
         self.currency, self._snapshot = currency, snapshot
-        # Imported rates are for the currencies that the reference lacks.
-        self._sources = sorted(snapshot.sources("rates"), key=lambda name: name != _REFERENCE)
-        self._left_out: dict[tuple[str, str | None], set[date]] = defaultdict(set)
+        # Imported rates are for the currencies that the ECB does not publish.
+        self._sources = sorted(
+            snapshot.sources("rates"), key=lambda name: name != _PREFERRED_SOURCE
+        )
+        self._skipped: dict[tuple[str, str | None], set[date]] = defaultdict(set)
 
     def find(self, needs: Iterable[tuple[date, str | None]]) -> dict[tuple[date, str], Conversion]:
         """The conversion of each day and currency that has one."""
@@ -30,51 +33,54 @@ class Converter:
         for source in self._sources:
             stored = self._snapshot.ledger(source, "rates").days
             versions = [stored[day] for day in days & stored.keys()]
-            for version, daily in _daily_rates(self._snapshot, source, versions):
+            for version, daily in _load_daily_rates(self._snapshot, source, versions):
                 daily_rates[version.date][source] = daily
         found = {
-            key: rates.conversion(key[0], daily_rates[key[0]], key[1], self.currency)
+            key: rates.find_conversion(key[0], daily_rates[key[0]], key[1], self.currency)
             for key in named
         }
         return {key: conversion for key, conversion in found.items() if conversion}
 
     def convert(self, frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """Frames of one source's whole days. A day is converted whole, or left out."""
+        """Each frame has whole days of one source. A day is fully converted or skipped."""
         for rows in frames:
             needs = rows.select("date", "currency").unique().rows()
             found = self.find(needs)
-            lacking = [need for need in needs if need not in found]
-            for day, currency in lacking:
-                self._left_out[rows["source"][0], currency].add(day)
-            whole = rows.filter(~pl.col("date").is_in([day for day, _ in lacking]))
-            yield rates.converted(whole, found, self.currency)
+            missing = [need for need in needs if need not in found]
+            for day, currency in missing:
+                self._skipped[rows["source"][0], currency].add(day)
+            convertible = rows.filter(~pl.col("date").is_in([day for day, _ in missing]))
+            yield rates.convert_rows(convertible, found, self.currency)
 
     def raise_if_any_left_out(self) -> None:
         lines = [
-            f"{source}: left out {format_days(days)}, for want of "
+            f"{source}: skipped {format_days(days)}: "
             + (
-                f"that day's rate from {currency} to {self.currency}."
+                f"no exchange rate from {currency} to {self.currency} for that day."
                 if currency
-                else "a currency in its rows."
+                else "some rows have no currency."
             )
-            for (source, currency), days in self._left_out.items()
+            for (source, currency), days in self._skipped.items()
         ]
         if lines:
-            advice = "`marketday crawl ecb` fetches rates, and `import --kind rates` adds others."
-            days = sorted(set().union(*self._left_out.values()))
+            advice = (
+                "Run `marketday crawl ecb` to fetch rates, or import other rates with "
+                f"{option('kind', 'rates')}."
+            )
+            days = sorted(set().union(*self._skipped.values()))
             raise IncompleteError("\n".join([*lines, advice]), days)
 
 
 def as_rows(snapshot: Snapshot, source: str, versions: Sequence[DayVersion]) -> pl.DataFrame:
     rows = [
         (source, version.date, *rate, daily.rate_date)
-        for version, daily in _daily_rates(snapshot, source, versions)
+        for version, daily in _load_daily_rates(snapshot, source, versions)
         for rate in daily.rates
     ]
     return pl.DataFrame(rows, schema=rates.RATE, orient="row")
 
 
-def _daily_rates(
+def _load_daily_rates(
     snapshot: Snapshot, source: str, versions: Sequence[DayVersion]
 ) -> Iterator[tuple[DayVersion, DailyRates]]:
     texts = snapshot.blobs(source, "rates").get({version.digest for version in versions})

@@ -1,4 +1,4 @@
-"""A day's exchange rates, and the way from one currency to another through them. Pure."""
+"""A day's exchange rates, and how to convert between two currencies with them. No I/O."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import polars as pl
 from pydantic import TypeAdapter
 
 from marketday.schema import PRICE
+from marketday.store.migrations import row_with
 
 RATE = pl.Schema(
     {
@@ -22,14 +23,15 @@ RATE = pl.Schema(
     }
 )
 CONVERSION = pl.Schema({"rate": pl.Decimal(24, 12), "rate_date": pl.Date()})
-"""The columns that converted rows gain."""
+"""The columns that a conversion adds."""
+CONVERTED_ROW = row_with(CONVERSION)
 
 _PRICES = ("low", "avg", "high", "price_per_kg")
 _PLACES = Decimal(10) ** -12
 
 
 class Rate(NamedTuple):
-    """So many units of `currency` for one of `base`."""
+    """One unit of `base` is worth `rate` units of `currency`."""
 
     currency: str
     rate: Decimal
@@ -41,7 +43,7 @@ class DailyRates:
     """One source's rates for one partition."""
 
     rate_date: date
-    """The day on which they were fixed: the partition's own, unless the source was closed."""
+    """The day when the rates were set: the partition's date, unless the source was closed then."""
     rates: tuple[Rate, ...]
 
     def as_text(self) -> str:
@@ -59,17 +61,17 @@ class Conversion(NamedTuple):
     rate: Decimal
     rate_date: date
     sources: frozenset[str]
-    """Whose partitions of the day it rests on."""
+    """The sources whose rates were used."""
 
 
-def conversion(
+def find_conversion(
     day: date, daily_rates: Mapping[str, DailyRates], have: str, want: str
 ) -> Conversion | None:
-    """By one source's rates if any will do, the first such; otherwise by those of all together."""
+    """Use the first source whose rates are enough. If there is none, combine all sources."""
     for chosen in (*({name: daily} for name, daily in daily_rates.items()), daily_rates):
         known = {have: Conversion(Decimal(1), day, frozenset())}
         reached = [have]
-        for currency in reached:  # grows as it goes, nearest first
+        for currency in reached:  # a breadth-first search: the list grows during the loop
             so_far = known[currency]
             if currency == want:
                 return so_far._replace(rate=so_far.rate.quantize(_PLACES))
@@ -84,10 +86,10 @@ def conversion(
     return None
 
 
-def converted(
+def convert_rows(
     rows: pl.DataFrame, conversions: Mapping[tuple[date, str], Conversion], currency: str
 ) -> pl.DataFrame:
-    """The rows that have a conversion for their own date and currency, in `currency`."""
+    """Convert rows to `currency`. Drop those with no conversion for their date and currency."""
     table = pl.DataFrame(
         [(day, own, rate, fixed) for (day, own), (rate, fixed, _) in conversions.items()],
         schema={"date": pl.Date(), "currency": pl.String(), **CONVERSION},
@@ -95,4 +97,4 @@ def converted(
     )
     prices = (pl.col(_PRICES) * pl.col("rate")).round(4, "half_away_from_zero").cast(PRICE)
     joined = rows.join(table, on=["date", "currency"], maintain_order="left")
-    return joined.with_columns(prices, currency=pl.lit(currency))
+    return joined.with_columns(prices, currency=pl.lit(currency)).select(CONVERTED_ROW.names())

@@ -9,8 +9,9 @@ import polars as pl
 from marketday.errors import ExpiredError, UsageError
 from marketday.fx import convert
 from marketday.fx.rates import RATE
+from marketday.option_names import option
 from marketday.schema import KINDS, ROW, Proof
-from marketday.store import FORMAT, DayVersion, Snapshot, Store
+from marketday.store import DayVersion, Snapshot, Store
 
 SCHEME = "marketday://"
 _BULLETIN = pl.Schema({"source": pl.String(), "date": pl.Date(), "text": pl.String()})
@@ -36,6 +37,7 @@ class Event:
 
 
 def since(snapshot: Snapshot, after: int) -> list[Event]:
+    """The events with an id above `after`, oldest first."""
     found = (
         Event(
             id,
@@ -46,7 +48,7 @@ def since(snapshot: Snapshot, after: int) -> list[Event]:
             v.proof,
             v.final,
             v.store_version,
-            FORMAT,
+            v.format,
             v.at,
         )
         for kind in KINDS
@@ -59,9 +61,13 @@ def since(snapshot: Snapshot, after: int) -> list[Event]:
 
 
 def read(store: Store, asset: str, day: date, number: int) -> pl.DataFrame:
+    """The content of one version of one day of an asset."""
     match = re.fullmatch(f"{SCHEME}({'|'.join(KINDS)})/([^/]+)", asset)
     if not match:
-        raise UsageError(f"An asset is named like {SCHEME}prices/SOURCE, with rates or bulletins.")
+        raise UsageError(
+            f'"{asset}" is not an asset name. Use {SCHEME}KIND/SOURCE, where KIND is one of: '
+            f"{', '.join(KINDS)}."
+        )
     snapshot, kind = store.snapshot(), match[1]
     source, history = _history(snapshot, kind, match[2], day)
     if not 1 <= number <= len(history):
@@ -77,11 +83,12 @@ def read(store: Store, asset: str, day: date, number: int) -> pl.DataFrame:
         return pl.DataFrame({"source": source, "date": day, "text": text}, _BULLETIN)
     if number < len(history):
         try:
-            snapshot = store.snapshot(history[number].store_version - 1)  # the last that had it
+            # The last store version before the day was replaced.
+            snapshot = store.snapshot(history[number].store_version - 1)
         except ExpiredError:
             raise ExpiredError(
                 f"Version {number} of {day} of {asset} has expired; its latest is {len(history)}. "
-                "`compact --keep DAYS` says how long versions stay."
+                f"To keep versions longer, run `compact` with a larger {option('keep')}."
             ) from None
         source = next(
             name for name in (source, *version.names) if day in snapshot.ledger(name).days
@@ -90,7 +97,7 @@ def read(store: Store, asset: str, day: date, number: int) -> pl.DataFrame:
 
 
 def _history(snapshot: Snapshot, kind: str, name: str, day: date) -> tuple[str, list[DayVersion]]:
-    """A day's versions, and the source that has them now, which may have been renamed."""
+    """A day's versions, and the current name of their source, which may have been renamed."""
     sources = snapshot.sources(kind)
     for source in [name] if name in sources else sources:
         ledger = snapshot.ledger(source, kind)

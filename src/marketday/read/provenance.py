@@ -1,4 +1,4 @@
-"""From a row's `page` back to the response that it was read from."""
+"""Finds the archived response that a row's `page` refers to."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,7 +17,7 @@ class ArchivedPage:
     at: datetime
     media_type: str
     text: str | None
-    """None for a workbook, and for whatever else is not text."""
+    """None for a workbook, and for anything else that is not text."""
 
 
 def archived_page(store: Store, source: str, id: str) -> ArchivedPage:
@@ -25,15 +25,17 @@ def archived_page(store: Store, source: str, id: str) -> ArchivedPage:
     dates = snapshot.scan(source).filter(pl.col("page") == id).select("date").head(1).collect()
     for day in dates["date"]:
         read_at, segments = snapshot.ledger(source).days[day].read_at, archive.segments()
-        # The segment that was finished nearest to the reading is the likeliest.
+        # The page is most likely in the segment that was sealed closest to when the day was read.
         nearest = sorted(segments, key=lambda entry: abs(entry.modified - read_at.timestamp()))
         for ref, record in archive.scan_segments([entry.path for entry in nearest]):
             if ref.id == id:
-                return _shown(record)
-    raise MarketdayError(f'No published row of "{source}" comes from an archived page of that id.')
+                return _as_archived_page(record)
+    raise MarketdayError(
+        f'No published row of "{source}" comes from an archived page with that id.'
+    )
 
 
-def _shown(record: Record) -> ArchivedPage:
+def _as_archived_page(record: Record) -> ArchivedPage:
     response = record.response()
     try:
         document = Document(response, "auto").opened()

@@ -1,4 +1,4 @@
-"""One series for each market, however many sources carry it."""
+"""One series for each market, even if several sources report that market."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,21 +8,23 @@ from functools import cached_property
 import polars as pl
 
 from marketday.errors import UsageError, suggestion
-from marketday.schema import ROW
 from marketday.store import Snapshot
+from marketday.store.migrations import row_with
 
-QUOTE = pl.Schema({**ROW, "final": pl.Boolean()})
-"""A row under its market's one name, which is the source's where the site names no market."""
+QUOTE = row_with({"final": pl.Boolean()})
+"""A row with its market's canonical name, or the source's name if the site names no market."""
 
 MARKET_DAY = pl.Schema({"source": pl.String(), "market": pl.String(), "date": pl.Date()})
 
 
 @dataclass(frozen=True, slots=True)
 class Overlap:
+    """The settings for markets that are in several sources."""
+
     aliases: Mapping[str, str] = field(default_factory=dict)
-    """From a market's other names to its own."""
+    """Maps a market's other names to its canonical name."""
     precedence: Sequence[str] = ()
-    """Sources that it leaves out come after these, by name."""
+    """The preferred sources, best first. The others follow in alphabetical order."""
 
     def market(self, source: str) -> pl.Expr:
         return pl.col("market").fill_null(source).replace(dict(self.aliases))
@@ -32,16 +34,18 @@ class Overlap:
 
 
 class Quotes:
-    """Each market's day, from the first source that has it final, or else has it at all."""
+    """Each market's day, from the first source where it is final, or else the first that has it."""
 
     def __init__(self, snapshot: Snapshot, overlap: Overlap, sources: Sequence[str] = ()) -> None:
-        """With `sources`, the others are as if they were not there."""
-        held = snapshot.sources()
+        """If `sources` are given, all other sources are ignored."""
+        stored = snapshot.sources()
         for source in sources:
-            if source not in held:
-                raise UsageError(f'The store has no days of "{source}". {suggestion(source, held)}')
+            if source not in stored:
+                raise UsageError(
+                    f'The store has no days of "{source}". {suggestion(source, stored)}'
+                )
         self.snapshot, self.overlap = snapshot, overlap
-        self.sources = overlap.in_order(sources or held)
+        self.sources = overlap.in_order(sources or stored)
 
     def scan(self, first: date = date.min, last: date = date.max) -> pl.LazyFrame:
         parts = (self.scan_source(source, first, last) for source in self.sources)
@@ -51,16 +55,23 @@ class Quotes:
         self, source: str, first: date = date.min, last: date = date.max
     ) -> pl.LazyFrame:
         """The quotes that one source contributes."""
-        rows, lost = self._rows(source, first, last), self.outranked(source)
-        return rows.join(lost.lazy(), on=["market", "date"], how="anti") if len(lost) else rows
+        rows = self._with_quote_columns(source, self.snapshot.scan(source, first, last)).select(
+            QUOTE.names()
+        )
+        outranked = self.outranked(source)
+        return (
+            rows.join(outranked.lazy(), on=["market", "date"], how="anti")
+            if len(outranked)
+            else rows
+        )
 
     def stamp(self, source: str) -> Hashable:
         """Changes whenever `scan_source` does, so it can key a cache."""
-        lost = self.outranked(source).hash_rows().sum()
+        outranked = self.outranked(source).hash_rows().sum()
         return (
             self.snapshot.id,
             self.snapshot.ledger(source).id,
-            lost,
+            outranked,
             *self.overlap.aliases.items(),
         )
 
@@ -69,10 +80,10 @@ class Quotes:
         return self._outranked.filter(source=source).drop("source")
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        """What SQL needs to make the same rows from `prices`."""
+        """The tables that SQL needs to derive the same rows from `prices`."""
         aliases, text = list(self.overlap.aliases.items()), pl.String()
         provisional = [
-            (source, day) for source in self.sources for day in self._provisional(source)
+            (source, day) for source in self.sources for day in self._provisional_days(source)
         ]
         return {
             "market_aliases": pl.DataFrame(aliases, {"alias": text, "name": text}, orient="row"),
@@ -82,7 +93,7 @@ class Quotes:
             ),
         }
 
-    def _provisional(self, source: str) -> list[date]:
+    def _provisional_days(self, source: str) -> list[date]:
         return [
             day for day, version in self.snapshot.ledger(source).days.items() if not version.final
         ]
@@ -92,17 +103,15 @@ class Quotes:
         if len(self.sources) < 2:
             return pl.DataFrame(schema=MARKET_DAY)
         days = (
-            self._named(source, self.snapshot.market_days(source).lazy()) for source in self.sources
+            self._with_quote_columns(source, self.snapshot.market_days(source).lazy())
+            for source in self.sources
         )
         ranked = pl.concat(days).sort("final", descending=True, maintain_order=True)
         is_outranked = pl.col("source") != pl.col("source").first().over("market", "date")
         return ranked.filter(is_outranked).select(MARKET_DAY.names()).unique().collect()
 
-    def _rows(self, source: str, first: date, last: date) -> pl.LazyFrame:
-        return self._named(source, self.snapshot.scan(source, first, last))
-
-    def _named(self, source: str, rows: pl.LazyFrame) -> pl.LazyFrame:
-        provisional = pl.Series(self._provisional(source), dtype=pl.Date)
+    def _with_quote_columns(self, source: str, rows: pl.LazyFrame) -> pl.LazyFrame:
+        provisional = pl.Series(self._provisional_days(source), dtype=pl.Date)
         return rows.with_columns(
             source=pl.lit(source),
             market=self.overlap.market(source),

@@ -1,4 +1,4 @@
-"""Chooses published rows by source, market, product and date."""
+"""Selects published rows by source, market, product and date."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -31,21 +31,21 @@ class Selection:
         first: date,
         last: date,
     ) -> Self:
-        held, of_rates = snapshot.sources(), snapshot.sources("rates") if sources else []
+        of_prices, of_rates = snapshot.sources(), snapshot.sources("rates") if sources else []
         for source in sources:
-            if source not in held + of_rates:
-                advice = suggestion(source, held + of_rates)
+            if source not in of_prices + of_rates:
+                advice = suggestion(source, of_prices + of_rates)
                 raise UsageError(f'The store has no days of "{source}". {advice}')
         where = [pl.col("market").is_in(markets)] if markets else []
         if products:
             where.append(pl.col("product").is_in(products) | pl.col("commodity").is_in(commodities))
-        return cls(snapshot, list(dict.fromkeys(sources)) or held, where, first, last)
+        return cls(snapshot, list(dict.fromkeys(sources)) or of_prices, where, first, last)
 
     @property
     def is_of_rates(self) -> bool:
         kinds = {bool(self.snapshot.ledger(source, "rates").id) for source in self.sources}
         if len(kinds) > 1:
-            raise UsageError("Rates and prices have different columns. Export them one at a time.")
+            raise UsageError("Rates and prices have different columns. Export them separately.")
         return kinds == {True}
 
     def rates(self) -> Iterator[pl.DataFrame]:

@@ -1,5 +1,6 @@
-"""One source's archive: every exchange, and receipts that say which pages made which days."""
+"""One source's archive: its requests and responses, and receipts that link pages to days."""
 
+import logging
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
@@ -14,23 +15,25 @@ from isal import isal_zlib
 from marketday.errors import StoreError
 from marketday.messages import RecordRef, Request, Response
 from marketday.store import warc
-from marketday.store.files import Entry, Files
+from marketday.store.files import FileInfo, Files
 from marketday.store.warc import Record
+
+log = logging.getLogger(__name__)
 
 SUFFIX = ".warc.gz"
 MAX_SEGMENT_BYTES = 64 * 2**20
 _FLUSH_SECONDS = 0.1
-_STAMP = "%Y%m%dT%H%M%S%f"
+_TIME_FORMAT = "%Y%m%dT%H%M%S%f"
 _INFO = b"software: marketday\r\nformat: WARC File Format 1.1\r\n"
 
 
 @dataclass(slots=True)
 class _OpenSegment:
     path: str
-    draft: Path
+    temp: Path
     file: BinaryIO
     size: int = 0
-    flushing: threading.Timer | None = None
+    flush_timer: threading.Timer | None = None
 
 
 class Archive:
@@ -59,14 +62,14 @@ class Archive:
         self._append(Record.new("metadata", "application/json", content, fields))
 
     def seal(self) -> None:
-        """Make all that was kept so far durable, and visible to other machines."""
+        """Make all records written so far durable, and visible to other machines."""
         with self._lock:
             if segment := self._open:
                 self._open = None
-                if segment.flushing:
-                    segment.flushing.cancel()
+                if segment.flush_timer:
+                    segment.flush_timer.cancel()
                 segment.file.close()
-                self._files.commit(segment.draft, segment.path)
+                self._files.commit(segment.temp, segment.path)
 
     def load(self, ref: RecordRef) -> Record:
         with self._lock:
@@ -81,21 +84,21 @@ class Archive:
                 raise
             return self.load(ref)
         except isal_zlib.error:  # type: ignore[misc]
-            raise self._damaged(ref.segment, ref.offset) from None
+            raise self._damage_error(ref.segment, ref.offset) from None
 
-    def segments(self) -> list[Entry]:
-        """The sealed ones, oldest first."""
+    def segments(self) -> list[FileInfo]:
+        """The sealed segments, oldest first."""
         return [entry for entry in self._files.list(self._folder) if entry.path.endswith(SUFFIX)]
 
     def scan(self, since: datetime | None = None) -> Iterator[tuple[RecordRef, Record]]:
-        """The records of all segments, or of those that hold any begun `since` a time."""
-        earliest = f"{self._folder}/{since.strftime(_STAMP) if since else ''}"
+        """The records of all segments, or only of those started at or after `since`."""
+        earliest = f"{self._folder}/{since.strftime(_TIME_FORMAT) if since else ''}"
         return self.scan_segments(
             [entry.path for entry in self.segments() if entry.path >= earliest]
         )
 
     def scan_segments(self, paths: Sequence[str]) -> Iterator[tuple[RecordRef, Record]]:
-        """If a compaction merges some away meanwhile, records may come twice, but all come."""
+        """If a compaction merges segments meanwhile, a record may be repeated, but none is lost."""
         for done, path in enumerate(paths):
             try:
                 content = self._files.read(path)
@@ -106,7 +109,7 @@ class Archive:
             yield from self._records(path, content)
 
     def merge(self, paths: Sequence[str]) -> None:
-        """Replace segments by one. A record that a killed merge has left twice is kept once."""
+        """Merge segments into one, and drop the duplicates that an interrupted merge left."""
 
         def packed() -> Iterator[bytes]:
             seen = set()
@@ -118,35 +121,40 @@ class Archive:
                         yield content[ref.offset : ref.offset + ref.length]
 
         with suppress(FileNotFoundError):  # another compaction was first
-            self._files.write_chunks(_beside(paths[-1]), packed())  # the newest, for `scan`
+            # Named after the newest segment, so that `scan(since)` does not skip it.
+            self._files.write_chunks(_sibling_path(paths[-1]), packed())
             for path in paths:
                 self._files.delete(path)
 
     def mend(self) -> list[str]:
-        """Replace each damaged segment by its whole records. Returns the paths of those segments.
+        """Replace each damaged segment with its intact records, and return the damaged paths.
 
-        The originals are kept under damaged/, since nothing in an archive is ever thrown away.
+        The originals are kept under damaged/, because archived data is never deleted.
         """
         damaged = []
         for path in (entry.path for entry in self.segments()):
             content = self._files.read(path)
-            whole = b"".join(warc.intact(content))
-            if not whole or whole != content:
+            intact = b"".join(warc.intact(content))
+            if not intact or intact != content:
                 self._files.write(f"damaged/{path}", content)
-                if whole:
-                    self._files.write(_beside(path), whole)
+                if intact:
+                    self._files.write(_sibling_path(path), intact)
                 self._files.delete(path)
                 damaged.append(path)
         return damaged
 
     def recover(self) -> None:
-        """Seal what a killed process left open, less its torn record. Needs the source's lock."""
-        for draft, path in self._files.drafts(self._folder):
+        """Seal the segments that a killed process left open, without their incomplete last record.
+
+        The caller must hold the source's lock.
+        """
+        for temp, path in self._files.temp_files(self._folder):
             if path.endswith(SUFFIX):
-                content = draft.read_bytes()
+                content = temp.read_bytes()
                 if end := max((at + length for at, length, _ in warc.records(content)), default=0):
                     self._files.write(path, content[:end])
-                draft.unlink()
+                    log.info("Recovered %s, which an interrupted run left open", path)
+                temp.unlink()
 
     def _records(self, path: str, content: bytes) -> Iterator[tuple[RecordRef, Record]]:
         end = 0
@@ -154,43 +162,45 @@ class Archive:
             end = offset + length
             yield RecordRef(record.id, path, offset, length), record
         if end < len(content):
-            raise self._damaged(path, end)
+            raise self._damage_error(path, end)
 
     def _append(self, *records: Record) -> RecordRef:
-        """Write records side by side, and return where the last one lies."""
+        """Write records next to each other, and return the position of the last one."""
         packed = [record.pack() for record in records]
         with self._lock:
-            segment = self._open or self._begin()
+            segment = self._open or self._start_segment()
             end = segment.size = segment.size + segment.file.write(b"".join(packed))
-            if segment.flushing is None:  # a crawl that is killed loses only the pages since then
+            if (
+                segment.flush_timer is None
+            ):  # a killed crawl loses only the pages since the last flush
                 segment.file.flush()
-                segment.flushing = threading.Timer(_FLUSH_SECONDS, self._flush, [segment])
-                segment.flushing.start()
+                segment.flush_timer = threading.Timer(_FLUSH_SECONDS, self._flush, [segment])
+                segment.flush_timer.start()
             if end >= MAX_SEGMENT_BYTES:
                 self.seal()
         return RecordRef(records[-1].id, segment.path, end - len(packed[-1]), len(packed[-1]))
 
     def _flush(self, segment: _OpenSegment) -> None:
-        with self._lock, suppress(OSError):  # the next write meets the same fault, and raises it
-            segment.flushing = None
+        with self._lock, suppress(OSError):  # the next write raises the same error
+            segment.flush_timer = None
             if segment is self._open:
                 segment.file.flush()
 
-    def _begin(self) -> _OpenSegment:
-        name = f"{datetime.now(UTC).strftime(_STAMP)}-{uuid.uuid4().hex[:8]}{SUFFIX}"
-        draft = self._files.temp_path(f"{self._folder}/{name}")
-        self._open = _OpenSegment(f"{self._folder}/{name}", draft, draft.open("wb", 2**20))
+    def _start_segment(self) -> _OpenSegment:
+        name = f"{datetime.now(UTC).strftime(_TIME_FORMAT)}-{uuid.uuid4().hex[:8]}{SUFFIX}"
+        temp = self._files.temp_path(f"{self._folder}/{name}")
+        self._open = _OpenSegment(f"{self._folder}/{name}", temp, temp.open("wb", 2**20))
         info = Record.new("warcinfo", "application/warc-fields", _INFO, {"WARC-Filename": name})
         self._open.size = self._open.file.write(info.pack())
         return self._open
 
-    def _damaged(self, path: str, offset: int) -> StoreError:
+    def _damage_error(self, path: str, offset: int) -> StoreError:
         return StoreError(
             f"{path} in the store at {self._files.url} is damaged at byte {offset:,}. Restore it "
-            f"from a backup, or run `marketday mend {self._source}`, which saves what is whole."
+            f"from a backup, or run `marketday mend {self._source}` to keep its intact records."
         )
 
 
-def _beside(path: str) -> str:
-    """A new name for a segment that was begun at the same time."""
+def _sibling_path(path: str) -> str:
+    """A new name for a segment with the same start time."""
     return f"{path.rpartition('-')[0]}-{uuid.uuid4().hex[:8]}{SUFFIX}"

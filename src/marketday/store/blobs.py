@@ -1,6 +1,7 @@
 """The content of rates and bulletins: one text for each version of a day, found by its digest.
 
-A text counts once a manifest has its digest, so files can be written early, and merged freely.
+A text is unused until a manifest refers to its digest, so files can be written before the commit
+and merged at any time.
 """
 
 import hashlib
@@ -12,10 +13,10 @@ from contextlib import suppress
 import polars as pl
 
 from marketday.errors import StoreError
-from marketday.store.files import Entry, Files
+from marketday.store.files import FileInfo, Files
 
 KINDS = ("rates", "bulletins")
-_TRIES = 3
+_MAX_ATTEMPTS = 3
 
 
 def digest(text: str) -> str:
@@ -33,7 +34,7 @@ class BlobStore:
 
     def get(self, digests: Collection[str]) -> dict[str, str]:
         found: dict[str, str] = {}
-        for _ in range(_TRIES):  # a compaction may merge the files meanwhile
+        for _ in range(_MAX_ATTEMPTS):  # a compaction may merge the files meanwhile
             if found.keys() >= set(digests):
                 return found
             with suppress(FileNotFoundError):
@@ -41,11 +42,11 @@ class BlobStore:
                     rows = pl.scan_parquet(self._files.local(entry.path), glob=False)
                     found |= rows.filter(pl.col("digest").is_in(list(digests))).collect().rows()
         raise StoreError(
-            f"The store at {self._files.url} has lost files of {self._asset}/. "
+            f"Files are missing from {self._asset}/ in the store at {self._files.url}. "
             "Restore them from a backup."
         )
 
-    def files(self) -> list[Entry]:
+    def files(self) -> list[FileInfo]:
         return [entry for entry in self._files.list(self._asset) if entry.path.endswith(".parquet")]
 
     def merge(self, paths: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
-"""Merges small files, so that their number follows the amount of data and not of crawls."""
+"""Merges small files, so that their number depends on the amount of data, not of crawls."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,11 +13,13 @@ from marketday.store import blobs, vacuum
 from marketday.store.store import Store
 from marketday.store.table import Change, DataFile, PriceTable
 
+log = logging.getLogger(__name__)
+
 FILE_ROWS = 1_000_000
 SEGMENT_BYTES = 128 * 2**20
-TEXT_BYTES = 16 * 2**20
-DUE_AT = 16
-"""So many small files of one kind, of one source, are worth merging."""
+BLOB_BYTES = 16 * 2**20
+MIN_SMALL_FILES = 16
+"""Compaction is due when one source has this many small files of one kind."""
 
 T = TypeVar("T")
 
@@ -30,24 +33,27 @@ class Compaction:
 
 
 def compact(store: Store, keep: timedelta) -> Compaction:
-    """Every step writes the new file before it removes the old, so it may be stopped anywhere."""
+    """Every step writes the new file before it removes the old, so it is safe to interrupt."""
+    store.upgrade()
     before = len(store.files.list(""))
     by_source = defaultdict(list)
     for file in sorted(store.table().files, key=lambda file: file.first):
         by_source[file.source].append(file)
     for files in by_source.values():
-        for group in _groups(files, lambda file: file.rows, FILE_ROWS):
-            _merge(store, group)
+        for group in _merge_groups(files, lambda file: file.rows, FILE_ROWS):
+            _merge_data_files(store, group)
     for archive in map(store.archive, store.archived_sources()):
-        for segments in _groups(archive.segments(), lambda entry: entry.size, SEGMENT_BYTES):
+        for segments in _merge_groups(archive.segments(), lambda entry: entry.size, SEGMENT_BYTES):
             archive.merge([segment.path for segment in segments])
+            log.info("Merged %d archive segments, up to %s", len(segments), segments[-1].path)
     snapshot = store.snapshot()
-    for cache in (
+    for blob_store in (
         store.blobs(source, kind) for kind in blobs.KINDS for source in snapshot.sources(kind)
     ):
-        for entries in _groups(cache.files(), lambda entry: entry.size, TEXT_BYTES):
-            cache.merge([entry.path for entry in entries])
-    oldest = vacuum.expire(store, keep)
+        for entries in _merge_groups(blob_store.files(), lambda entry: entry.size, BLOB_BYTES):
+            blob_store.merge([entry.path for entry in entries])
+            log.info("Merged %d files in %s", len(entries), entries[0].path.rpartition("/")[0])
+    oldest = vacuum.vacuum(store, keep)
     return Compaction(before, len(store.files.list("")), oldest)
 
 
@@ -55,11 +61,11 @@ def is_due(store: Store) -> bool:
     tables = Counter(file.source for file in store.table().files if file.rows < FILE_ROWS / 2)
     small = (entry for entry in store.files.list("archive") if entry.size < SEGMENT_BYTES / 2)
     segments = Counter(entry.path.rpartition("/")[0] for entry in small)
-    return max([*tables.values(), *segments.values()], default=0) >= DUE_AT
+    return max([*tables.values(), *segments.values()], default=0) >= MIN_SMALL_FILES
 
 
-def _groups(items: Iterable[T], size: Callable[[T], int], target: int) -> Iterator[list[T]]:
-    """Neighbours to merge. A file of half the target or more is left alone for good."""
+def _merge_groups(items: Iterable[T], size: Callable[[T], int], target: int) -> Iterator[list[T]]:
+    """Groups of adjacent files to merge. A file of half the target or more is never merged."""
     group: list[T] = []
     total = 0
     for item in (item for item in items if size(item) < target / 2):
@@ -72,8 +78,8 @@ def _groups(items: Iterable[T], size: Callable[[T], int], target: int) -> Iterat
         yield group
 
 
-def _merge(store: Store, files: Sequence[DataFile]) -> None:
-    """If a crawl replaces one of the files meanwhile, they are left for the next time."""
+def _merge_data_files(store: Store, files: Sequence[DataFile]) -> None:
+    """If a crawl replaces one of the files meanwhile, the next compaction merges them."""
     try:
         rows = pl.concat([store.read(file) for file in files])
     except FileNotFoundError:
@@ -85,5 +91,8 @@ def _merge(store: Store, files: Sequence[DataFile]) -> None:
     def change(table: PriceTable) -> Change | None:
         return Change([merged], files, {}) if set(files) <= set(table.files) else None
 
-    if not store.transact(change) and merged not in store.table().files:
+    if store.transact(change) or merged in store.table().files:
+        log.info("%s: merged %d data files with %d rows", merged.source, len(files), merged.rows)
+    else:
+        log.info("%s: skipped a merge, because another process replaced a file", merged.source)
         store.files.delete(merged.path)

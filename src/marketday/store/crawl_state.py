@@ -1,4 +1,4 @@
-"""What a source's crawls have left to say: the one part of the store that is overwritten."""
+"""The state that one crawl of a source leaves for the next. Each crawl overwrites it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class HeldBack:
 
 @dataclass(frozen=True, slots=True)
 class Accepted:
-    """A day whose absence a user has put up with."""
+    """A missing day that a user has accepted."""
 
     date: date
     reason: str
@@ -33,7 +33,7 @@ class Accepted:
 
 @dataclass(frozen=True, slots=True)
 class Unfinished:
-    """A crawl whose archived pages the next one may take over."""
+    """A crawl whose archived pages the next crawl can reuse."""
 
     since: datetime
     first: date
@@ -48,16 +48,16 @@ class CrawlState:
     unfinished: Unfinished | None = None
     order_doubted: bool = False
     searched: tuple[tuple[date, date], ...] = ()
-    """Ranges in which every day that the site had was published, so that the others were closed."""
+    """Ranges in which all the site's days are published. The other days in them were closed."""
     failure: str | None = None
-    """What ended the last crawl before it could report."""
+    """The error that ended the last crawl before it could report."""
     catching_up: bool = False
-    """The last crawl was publishing days when its time ran out, and met no other trouble."""
+    """The last crawl was publishing days when its time ran out, and had no other problem."""
     shrunk: tuple[date, ...] = ()
-    """The held days of which the archive has a whole, smaller reading."""
+    """Held-back days for which the archive has a complete version with fewer rows."""
     rechecked: datetime | None = None
     unarchived: tuple[date, ...] = ()
-    """Published days whose pages the archive has lost, so that they are to be fetched again."""
+    """Published days whose pages are missing from the archive, and must be fetched again."""
     accepted: tuple[Accepted, ...] = ()
     """A copy of what the archive records."""
 
@@ -73,7 +73,7 @@ _JSON = TypeAdapter(CrawlState)
 def read(files: Files, source: str) -> CrawlState:
     try:
         return _JSON.validate_json(files.read(f"runs/{source}.json"))
-    except (FileNotFoundError, ValidationError):  # the next crawl learns all of it again
+    except (FileNotFoundError, ValidationError):  # the next crawl rebuilds the state
         return CrawlState()
 
 

@@ -1,7 +1,7 @@
 """Manifests: immutable files that together list every version of every day of one asset.
 
-Each names the earlier ones that it builds on, and swallows those no larger than itself. So a
-commit writes little, and a history of n versions lies in about log n files.
+A manifest lists the earlier manifests that it builds on, and absorbs those that are no larger than
+itself. So a commit writes little, and a history of n versions takes about log n files.
 """
 
 import gzip
@@ -19,6 +19,10 @@ from pydantic import TypeAdapter, ValidationError
 from marketday.errors import StoreError
 from marketday.schema import Proof
 from marketday.store.files import Files
+from marketday.store.migrations import FIRST_FORMAT
+
+_IDS_PER_VERSION = 10**9
+"""A manifest's id is the store version that it was written for, followed by random digits."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +46,7 @@ class Draft:
     rows: int
     rejected: tuple[RejectedRow, ...]
     digest: str
-    """Of the day's content: its rows in any order, without `page`."""
+    """The checksum of the day's rows, in any order, without `page`."""
     proof: Proof
     final: bool
     read_at: datetime
@@ -52,7 +56,7 @@ class Draft:
     """The settings that it was made with."""
     withdrawn: bool = field(default=False, kw_only=True)
     pinned: bool = field(default=False, kw_only=True)
-    """A user has put it back in place of a later reading, so crawls leave it alone."""
+    """A user restored it in place of a later version, so crawls do not replace it."""
 
     def differs_from(self, other: "Draft | None") -> bool:
         return not other or (other.digest, other.final) != (self.digest, self.final)
@@ -64,19 +68,23 @@ class Draft:
 
 
 def withdrawal(day: date, at: datetime, inputs: tuple[Input, ...] = ()) -> Draft:
-    """The version that takes a day out."""
+    """The version that withdraws a day."""
     return Draft(day, 0, (), "", "exhausted", True, at, inputs=inputs, withdrawn=True)
 
 
 @dataclass(frozen=True, slots=True)
 class DayVersion(Draft):
+    """A published version of a market day."""
+
     version: int
     store_version: int
     event: int
-    """The id of its event; with two names, of the first."""
+    """The id of its event, or of the first event if it has two `names`."""
     at: datetime
     names: tuple[str, ...] = ()
-    """The source's names that it was announced under, if not just the present one."""
+    """The source names in its events. Empty if the only one is the source's current name."""
+    format: int = FIRST_FORMAT
+    """The store's format when it was committed. An upgrade does not change it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +125,7 @@ class Ledger:
 
     @property
     def overruled(self) -> set[date]:
-        """The days for which a user's decision stands above whatever the site says."""
+        """The days that a user withdrew or restored. Crawls do not change them."""
         return {day for day, version in self.latest.items() if version.withdrawn or version.pinned}
 
     def history(self, day: date) -> list[DayVersion]:
@@ -128,12 +136,10 @@ class Ledger:
 
     @property
     def days_read(self) -> dict[date, DayVersion]:
-        """Without the days that are derived from others."""
+        """The published days, except those that are derived from other days."""
         return {day: version for day, version in self.days.items() if not version.inputs}
 
 
-_IDS_A_VERSION = 10**9
-"""An id is the version of the store that it is meant for, then random digits."""
 _JSON = TypeAdapter(Manifest)
 
 
@@ -157,28 +163,28 @@ class Manifests:
         return ledger
 
     def extend(self, ledger: Ledger, versions: Sequence[DayVersion], store_version: int) -> int:
-        """Write a manifest that adds versions, and return its id. Only a commit makes it count."""
+        """Write a manifest that adds versions, and return its id. It is unused until committed."""
         earlier, own = list(ledger.manifests), tuple(versions)
         while earlier and len(earlier[-1].versions) <= len(own):
             own = earlier.pop().versions + own
         manifest = Manifest(
-            store_version * _IDS_A_VERSION + secrets.randbelow(_IDS_A_VERSION),
+            store_version * _IDS_PER_VERSION + secrets.randbelow(_IDS_PER_VERSION),
             tuple(other.id for other in earlier),
             own,
         )
         self._files.write(
-            path_of(ledger.asset, manifest.id),
+            manifest_path(ledger.asset, manifest.id),
             gzip.compress(_JSON.dump_json(manifest, exclude_defaults=True), 3),
         )
         self._ledgers[ledger.asset] = Ledger(ledger.asset, (*earlier, manifest))
         return manifest.id
 
     def paths(self, asset: str, id: int) -> list[str]:
-        """The files that a manifest consists of."""
-        return [path_of(asset, other) for other in (*self._read(asset, id).earlier, id)]
+        """The files of a manifest and of the earlier ones that it builds on."""
+        return [manifest_path(asset, other) for other in (*self._read(asset, id).earlier, id)]
 
     def _read(self, asset: str, id: int) -> Manifest:
-        path = path_of(asset, id)
+        path = manifest_path(asset, id)
         try:
             return _JSON.validate_json(gzip.decompress(self._files.read(path)))
         except (ValidationError, EOFError, zlib.error, gzip.BadGzipFile):
@@ -188,11 +194,11 @@ class Manifests:
             ) from None
 
 
-def path_of(asset: str, id: int) -> str:
+def manifest_path(asset: str, id: int) -> str:
     return f"manifests/{asset}/{id}.json.gz"
 
 
-def meant_for(path: str) -> int | None:
+def target_version(path: str) -> int | None:
     """The version of the store that a manifest was written for; None for any other file."""
     match = re.fullmatch(r"manifests/[^/]+/[^/]+/(\d+)\.json\.gz", path)
-    return int(match[1]) // _IDS_A_VERSION if match else None
+    return int(match[1]) // _IDS_PER_VERSION if match else None

@@ -1,38 +1,42 @@
-"""Gives a source's days, with all their history, another name."""
+"""Renames a source, with its days, their history and its archive."""
 
+import logging
 from dataclasses import replace
 
 from marketday.errors import UsageError
 from marketday.schema import KINDS
 from marketday.store import blobs
-from marketday.store.files import UNFINISHED
+from marketday.store.files import TEMP_SUFFIX
 from marketday.store.manifests import Ledger
 from marketday.store.store import Store
 from marketday.store.table import Change, PriceTable
 
+log = logging.getLogger(__name__)
+
 
 def rename(store: Store, old: str, new: str) -> None:
-    """Files are copied, one commit switches over, and the originals go. It can be run again."""
+    """Copy the files, switch over in one commit, then delete the originals. Safe to repeat."""
     folders = [f"{kind}/{{}}" for kind in ("archive", *blobs.KINDS)]
-    with store.writing(old, lambda: None):
-        _refuse_merger(store.table(), old, new)
+    with store.writing(old):
+        _refuse_name_in_use(store.table(), old, new)
         moves = {
             entry.path: folder.format(new) + entry.path.removeprefix(folder.format(old))
             for folder in folders
             for entry in store.files.list(folder.format(old))
-            if not entry.path.endswith(UNFINISHED)
+            if not entry.path.endswith(TEMP_SUFFIX)
         }
         if store.files.size(f"runs/{old}.json") is not None:
             moves[f"runs/{old}.json"] = f"runs/{new}.json"
         for origin, target in moves.items():
             if store.files.size(target) is None:
                 store.files.write(target, store.files.read(origin))
-        store.transact(lambda table: _switch(store, table, old, new))
+        if store.transact(lambda table: _plan_rename(store, table, old, new)):
+            log.info("Renamed the source %s to %s", old, new)
         for origin in moves:
             store.files.delete(origin)
 
 
-def _refuse_merger(table: PriceTable, old: str, new: str) -> None:
+def _refuse_name_in_use(table: PriceTable, old: str, new: str) -> None:
     if all(any(table.counter(f"{kind}/{name}") for kind in KINDS) for name in (old, new)):
         raise UsageError(
             f'"{new}" is renamed from "{old}", but the store has days under both names. '
@@ -40,13 +44,13 @@ def _refuse_merger(table: PriceTable, old: str, new: str) -> None:
         )
 
 
-def _switch(store: Store, table: PriceTable, old: str, new: str) -> Change | None:
-    _refuse_merger(table, old, new)
+def _plan_rename(store: Store, table: PriceTable, old: str, new: str) -> Change | None:
+    _refuse_name_in_use(table, old, new)
     counters: dict[str, int] = {}
     for kind in KINDS:
         if id := table.counter(f"{kind}/{old}"):
             versions = store.manifests.ledger(f"{kind}/{old}", id).versions
-            # What was announced stays as it was announced.
+            # Past events keep the name that they had.
             named = [replace(version, names=version.names or (old,)) for version in versions]
             moved = store.manifests.extend(Ledger(f"{kind}/{new}"), named, table.version + 1)
             counters |= {f"{kind}/{old}": 0, f"{kind}/{new}": moved}

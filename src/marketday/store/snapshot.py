@@ -1,4 +1,4 @@
-"""The store as it stood at one version, for reading."""
+"""A read-only view of the store at one version."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -11,7 +11,7 @@ from marketday.schema import REJECTED, ROW, in_groups
 from marketday.store.blobs import BlobStore
 from marketday.store.files import Files
 from marketday.store.manifests import Ledger, Manifests
-from marketday.store.table import DataFile, PriceTable
+from marketday.store.table import FILE_SCHEMA, DataFile, PriceTable
 
 
 class Snapshot:
@@ -47,22 +47,25 @@ class Snapshot:
     def scan(self, source: str, first: date = date.min, last: date = date.max) -> pl.LazyFrame:
         if not (paths := self.local_files(source, first, last)):
             return pl.LazyFrame(schema=ROW)
-        rows = pl.scan_parquet(paths, hive_partitioning=False, glob=False)
+        # A file from an older format lacks the later columns, which are read as null.
+        rows = pl.scan_parquet(
+            paths, schema=FILE_SCHEMA, missing_columns="insert", hive_partitioning=False, glob=False
+        )
         rows = rows.filter(pl.col("date").is_between(first, last))
         return rows.with_columns(source=pl.lit(source)).select(ROW.names())
 
     def market_days(self, source: str) -> pl.DataFrame:
-        """Each market and date that a source has rows of."""
-        nothing = pl.DataFrame(schema=ROW).select("market", "date")
-        return pl.concat([nothing, *map(_market_days, self.local_files(source))]).unique()
+        """The distinct markets and dates in a source's rows."""
+        empty = pl.DataFrame(schema=ROW).select("market", "date")
+        return pl.concat([empty, *map(_market_days, self.local_files(source))]).unique()
 
     def in_date_order(
         self, source: str, first: date, last: date, where: Sequence[pl.Expr] = ()
     ) -> Iterator[pl.DataFrame]:
-        """A source's rows, a bounded number of whole days at a time."""
+        """A source's rows in batches of whole days, each small enough for memory."""
         days = self.ledger(source).days
         sizes = {day: days[day].rows for day in days if first <= day <= last}
-        if where and len(in_groups(sizes)) > 1:  # a few chosen rows need few passes
+        if where and len(in_groups(sizes)) > 1:  # a narrow filter needs fewer batches
             chosen = self.scan(source, first, last).filter(*where)
             sizes = dict(chosen.group_by("date").len().collect().rows())
         for group in in_groups(sizes):
@@ -82,6 +85,6 @@ class Snapshot:
 
 @lru_cache(maxsize=4096)
 def _market_days(path: Path) -> pl.DataFrame:
-    """A table file never changes."""
+    """Safe to cache, because a data file never changes."""
     rows = pl.scan_parquet(path, hive_partitioning=False, glob=False)
     return rows.select("market", "date").unique().collect()

@@ -1,7 +1,7 @@
-"""A store, opened by its address."""
+"""`Store`: creates and upgrades a store, opens snapshots of it, and commits days to it."""
 
-import io
 import json
+import logging
 import random
 import threading
 import time
@@ -15,31 +15,35 @@ import polars as pl
 
 from marketday.config.settings import Hdfs
 from marketday.errors import ExpiredError, StoreError, UsageError
+from marketday.option_names import option
+from marketday.schema import ROW, format_range
 from marketday.store import crawl_state, table
 from marketday.store.archive import Archive
 from marketday.store.blobs import BlobStore
 from marketday.store.crawl_state import CrawlState
 from marketday.store.files import open_files
 from marketday.store.manifests import DayVersion, Draft, Ledger, Manifests
+from marketday.store.migrations import FIRST_FORMAT, FORMAT
 from marketday.store.snapshot import Snapshot
-from marketday.store.table import Change, DataFile, PriceTable
+from marketday.store.table import AddColumns, Change, DataFile, PriceTable
 
-FORMAT = 1
+log = logging.getLogger(__name__)
+
 _FORMAT_FILE = "format.json"
 _EXPIRY_FILE = "expiry.json"
 _ALARMED_FILE = "alarmed.json"
-_COMMIT_TRIES = 100
+_MAX_COMMIT_ATTEMPTS = 100
 
 
 Trim = Callable[[Sequence[DataFile], frozenset[date]], list[list[DataFile]]]
-"""Applies `Store.without` to each of some files, wherever that work is best done."""
+"""Applies `Store.without` to each file, either in this process or on Spark executors."""
 
 
 class Store:
     def __init__(self, address: str, hdfs: Hdfs | None = None, relative_to: Path = Path()) -> None:
         self.files, self._hdfs = open_files(address, hdfs, relative_to), hdfs
         self.manifests = Manifests(self.files)
-        self._committing, self._following = threading.Lock(), threading.Lock()
+        self._commit_lock, self._table_lock = threading.Lock(), threading.Lock()
         self._latest: PriceTable | None = None
         self.url = self.files.url
 
@@ -47,32 +51,39 @@ class Store:
         return Store, (self.url, self._hdfs)
 
     def exists(self) -> bool:
-        try:
-            format = json.loads(self.files.read(_FORMAT_FILE))["format"]
-        except FileNotFoundError:
-            return False
-        except (ValueError, KeyError, TypeError):
-            raise StoreError(
-                f"{self.url} is not a store: its {_FORMAT_FILE} is another program's."
-            ) from None
-        if format != FORMAT:
-            raise StoreError(
-                f"The store at {self.url} has format {format}, and this marketday reads format "
-                f"{FORMAT}. Upgrade marketday."
-            )
-        return True
+        """Raises `StoreError` if there is a store that this code cannot read."""
+        return self._read_format() is not None
 
     def require(self) -> None:
         if not self.exists():
             raise StoreError(
-                f"There is no store at {self.url}. Crawl a source first, or give --store."
+                f"There is no store at {self.url}. Crawl a source first, or choose another store "
+                f"with {option('store')}."
             )
 
     def create(self) -> None:
-        """Make the store ready for writing, unless it is."""
+        """Make the store ready for writing: create it if it is missing, and upgrade it if old."""
         if not self.exists():
+            log.info("Creating a store at %s", self.url)
             table.create(self.files)
+        self.upgrade()
+
+    def upgrade(self) -> None:
+        """Bring the store to the current format. Runs before every write, and never for a read.
+
+        Replacing `format.json` is the atomic step: from then on, older code refuses the store.
+        The Delta schema follows in one commit, which only other programs need for reading. If the
+        process dies between the two, the next write adds that commit. Both steps are idempotent,
+        so several processes may run them at once.
+        """
+        stored, current = self._read_format(), self.table()
+        self._refuse_unknown_columns(current)
+        if stored != FORMAT:
             self.files.write(_FORMAT_FILE, json.dumps({"format": FORMAT}).encode())
+            if stored:
+                log.info("Upgraded the store at %s from format %d to %d", self.url, stored, FORMAT)
+        if _add_missing_columns(current) and self._commit_with_retries(_add_missing_columns):
+            log.info("Added the columns of format %d to the Delta table's schema", FORMAT)
 
     def snapshot(self, version: int | None = None) -> Snapshot:
         if not self.exists():
@@ -85,7 +96,7 @@ class Store:
         if version < (oldest := self.oldest_version()):
             raise ExpiredError(
                 f"Version {version} of the store has expired; the oldest is {oldest}. "
-                "`compact --keep DAYS` says how long versions stay."
+                f"To keep versions longer, run `compact` with a larger {option('keep')}."
             )
         return Snapshot(self.files, self.manifests, self.table(version))
 
@@ -113,8 +124,9 @@ class Store:
 
     @contextmanager
     def alarmed(self) -> Iterator[set[str]]:
-        """The sources whose last message said that they are bad. Changes to the set are kept."""
-        self.create()
+        """The sources that were last reported to the webhook as bad. Changes to it are saved."""
+        if not self.exists():  # a health check must not upgrade the store
+            self.create()
         with self.files.lock("locks/.alarmed"):
             before: set[str] = set()
             with suppress(FileNotFoundError, ValueError):  # at worst, an alarm is sent again
@@ -127,14 +139,16 @@ class Store:
                     self.files.write(_ALARMED_FILE, json.dumps(sorted(now)).encode())
 
     @contextmanager
-    def writing(self, source: str, while_waiting: Callable[[], None]) -> Iterator[Archive]:
-        """Take this machine's turn at a source, and recover what a killed process left.
+    def writing(self, source: str, on_wait: Callable[[], None] | None = None) -> Iterator[Archive]:
+        """Lock a source on this machine, and recover the pages that a killed process left.
 
-        The lock spares the site a second crawl. Safety does not rest on it, but on `commit`.
+        The lock only prevents a second crawl of the same site. `commit` is safe without it.
+        While another process has the lock, `on_wait` is called twice a second. It may raise an
+        exception to give up.
         """
         self.create()
         archive = self.archive(source)
-        with self.files.lock(f"locks/{source}", while_waiting):
+        with self.files.lock(f"locks/{source}", on_wait):
             archive.recover()
             try:
                 yield archive
@@ -146,10 +160,10 @@ class Store:
         return table.write_file(self.files, source, rows)
 
     def read(self, file: DataFile) -> pl.DataFrame:
-        return pl.read_parquet(io.BytesIO(self.files.read(file.path)))
+        return table.read_file(self.files, file)
 
     def without(self, file: DataFile, days: frozenset[date]) -> list[DataFile]:
-        """Staged files with all of a file's rows but those of some days; itself if it has none."""
+        """Stage a copy of a file without some days. Return the file itself if it has none."""
         others = self.read(file).filter(~pl.col("date").is_in(list(days)))
         if len(others) == file.rows:
             return [file]
@@ -170,7 +184,8 @@ class Store:
     ) -> bool:
         """Publish days in one step. Return False if the source has changed since `base`.
 
-        `dropped` files leave the table unread, since the staged ones take their place.
+        `dropped` files are removed from the table without being read; staged files replace them.
+        With `also_as`, each new version also gets an event under that former name of the source.
         """
         kind, _, source = base.asset.partition("/")
         names = (source, also_as) if also_as else ()
@@ -194,40 +209,35 @@ class Store:
             removed = [file for file in touched if trimmed.get(file) != [file]]
             kept = [new for file in removed for new in trimmed.get(file, ())]
             events = table.counter("events") or 0
-            versions = _numbered(drafts, base, names, table.version + 1, events + 1)
+            versions = _assign_versions(drafts, base, names, table.version + 1, events + 1)
             written.append(self.manifests.extend(base, versions, table.version + 1))
             events += len(versions) * (len(names) or 1)
             counters = {base.asset: written[-1], "events": events}
             return Change([*staged, *kept], [*removed, *dropped], counters)
 
-        # A commit whose answer was lost on the way looks like another writer's.
-        return self.transact(change) or self.table().counter(base.asset) in written
+        # If the response to our commit was lost, the commit looks like another writer's.
+        if not self.transact(change) and self.table().counter(base.asset) not in written:
+            log.info("%s: not committed, because another process changed it first", base.asset)
+            return False
+        days = [draft.date for draft in drafts]
+        dates = format_range(min(days), max(days)) if days else "files only"
+        log.info("%s: committed %d day(s) (%s)", base.asset, len(days), dates)
+        return True
 
     def transact(self, change: Callable[[PriceTable], Change | None]) -> bool:
-        """Commit a change to the latest version, worked out anew if another writer is first."""
-        with self._committing:
-            for attempt in range(_COMMIT_TRIES):
-                current = self.table()
-                try:
-                    if (planned := change(current)) is None:
-                        return False
-                except (FileNotFoundError, StoreError):
-                    if self.table().version == current.version:
-                        raise
-                    continue  # compaction has replaced a file, and removed it
-                if current.commit(planned):
-                    return True
-                time.sleep(random.uniform(0, 0.03 * attempt))
-        raise StoreError(
-            f"The store at {self.url} refused {_COMMIT_TRIES} commits. Try again later."
-        )
+        """Commit what `change` plans for the latest version. Return False if it plans nothing.
+
+        If another writer commits first, `change` is called again with the new version.
+        """
+        self.upgrade()
+        return self._commit_with_retries(change)
 
     def oldest_version(self) -> int:
         with suppress(FileNotFoundError):
             return int(json.loads(self.files.read(_EXPIRY_FILE))["oldest_version"])
         return 0
 
-    def forget_before(self, version: int) -> None:
+    def expire_versions_before(self, version: int) -> None:
         if version > self.oldest_version():
             self.files.write(_EXPIRY_FILE, json.dumps({"oldest_version": version}).encode())
 
@@ -235,18 +245,75 @@ class Store:
         if version is not None:
             found = PriceTable.open(self.files, version)
         else:
-            with self._following:
+            with self._table_lock:
                 known = self._latest
                 found = self._latest = known.latest() if known else PriceTable.open(self.files)
         if found:
             return found
         raise StoreError(
-            f"The store at {self.url} has lost its table, prices/. Restore it from a backup, or "
-            "copy archive/ into a new store and run `marketday reparse` there."
+            f"The table prices/ is missing from the store at {self.url}. Restore it from a backup, "
+            "or copy archive/ into a new store and run `marketday reparse` there."
+        )
+
+    def _read_format(self) -> int | None:
+        """The store's format, or None if there is no store."""
+        try:
+            format = json.loads(self.files.read(_FORMAT_FILE))["format"]
+        except FileNotFoundError:
+            return None
+        except (ValueError, KeyError, TypeError):
+            format = None
+        if not isinstance(format, int) or format < FIRST_FORMAT:
+            raise StoreError(
+                f"{self.url} is not a store: its {_FORMAT_FILE} was not written by marketday. "
+                f"Choose another place with {option('store')}."
+            )
+        if format > FORMAT:
+            raise StoreError(
+                f"The store at {self.url} has format {format}, but this version of marketday "
+                f"reads only formats up to {FORMAT}. Upgrade marketday."
+            )
+        return format
+
+    def _refuse_unknown_columns(self, current: PriceTable) -> None:
+        """Catches a newer version that upgraded the store after `format.json` was read."""
+        if unknown := [name for name in current.columns if name not in ROW]:
+            raise StoreError(
+                f"The table of the store at {self.url} has columns that this version of marketday "
+                f"does not know: {', '.join(unknown)}. Upgrade marketday."
+            )
+
+    def _commit_with_retries(
+        self, change: Callable[[PriceTable], Change | AddColumns | None]
+    ) -> bool:
+        with self._commit_lock:
+            for attempt in range(_MAX_COMMIT_ATTEMPTS):
+                current = self.table()
+                self._refuse_unknown_columns(current)
+                try:
+                    if (planned := change(current)) is None:
+                        return False
+                except (FileNotFoundError, StoreError):
+                    if self.table().version == current.version:
+                        raise
+                    continue  # compaction has replaced a file and deleted it
+                if current.commit(planned):
+                    log.info("The store is now at version %d", current.version + 1)
+                    return True
+                log.debug("Another writer created version %d; retrying", current.version + 1)
+                time.sleep(random.uniform(0, 0.03 * attempt))
+        raise StoreError(
+            f"Cannot commit to the store at {self.url}: another writer was first "
+            f"{_MAX_COMMIT_ATTEMPTS} times. Try again later."
         )
 
 
-def _numbered(
+def _add_missing_columns(current: PriceTable) -> AddColumns | None:
+    missing = [name for name in ROW if name not in current.columns]
+    return AddColumns(missing) if missing else None
+
+
+def _assign_versions(
     drafts: Sequence[Draft],
     base: Ledger,
     names: tuple[str, ...],
@@ -262,6 +329,7 @@ def _numbered(
             event=first_event + place * (len(names) or 1),
             at=now,
             names=names,
+            format=FORMAT,
         )
         for place, draft in enumerate(sorted(drafts, key=lambda draft: draft.date))
     ]

@@ -1,7 +1,8 @@
-"""The Delta table of prices. Its log is the one place where anything is committed.
+"""The Delta table of prices. Every commit to the store goes through its log.
 
-Each commit also carries application transactions, which Delta keeps through checkpoints and log
-cleaning: one for each asset, naming its current manifest, and one that counts the events.
+A commit also carries application transactions, which Delta keeps through checkpoints and log
+cleanup. They are used as counters: one for each asset holds the id of its current manifest, and
+one counts the events.
 """
 
 import io
@@ -10,7 +11,7 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
@@ -23,14 +24,17 @@ from deltalake.transaction import AddAction, RemoveAction
 
 from marketday.schema import ROW
 from marketday.store.files import Files
+from marketday.store.migrations import ADDED_COLUMNS
 
 FOLDER = "prices"
 LOG = f"{FOLDER}/_delta_log"
-_ROW_GROUP = 2**16
-_FOLLOWED_AT_MOST = 64
+FILE_SCHEMA = pl.Schema({name: dtype for name, dtype in ROW.items() if name != "source"})
+"""The columns of a data file. `source` is in the name of its folder."""
+_ROW_GROUP_ROWS = 2**16
+_MAX_ENTRIES_TO_FOLLOW = 64
 _PROPERTIES = {
     "delta.checkpointInterval": "20",
-    "delta.enableExpiredLogCleanup": "false",  # how long versions stay is the user's choice
+    "delta.enableExpiredLogCleanup": "false",  # the user chooses how long versions are kept
 }
 
 
@@ -54,12 +58,26 @@ class Change:
     """Empty if rows only move between files."""
 
 
+@dataclass(frozen=True, slots=True)
+class AddColumns:
+    """A change to the table's schema only."""
+
+    names: Sequence[str]
+
+
 def write_file(files: Files, source: str, rows: pl.DataFrame) -> DataFile:
     rows = rows.drop("source", strict=False).sort("date", maintain_order=True)
-    rows.write_parquet(content := io.BytesIO(), row_group_size=_ROW_GROUP)
+    rows.write_parquet(content := io.BytesIO(), row_group_size=_ROW_GROUP_ROWS)
     path = f"{FOLDER}/source={source}/{uuid.uuid4().hex}.parquet"
     files.write(path, content.getvalue())
     return DataFile(source, path, content.tell(), len(rows), rows["date"][0], rows["date"][-1])
+
+
+def read_file(files: Files, file: DataFile) -> pl.DataFrame:
+    """A file's rows, with nulls in the columns that were added after it was written."""
+    rows = pl.read_parquet(io.BytesIO(files.read(file.path)))
+    missing = (name for name in ADDED_COLUMNS if name not in rows.columns)
+    return rows.with_columns(pl.lit(None, ROW[name]).alias(name) for name in missing)
 
 
 def is_data_file(path: str) -> bool:
@@ -77,25 +95,25 @@ def create(files: Files) -> None:
         storage_options=dict(files.delta_options),
     )
     try:
-        files.attempt(make)
+        files.with_retries(make)
     except DeltaError:
         if PriceTable.open(files) is None:  # otherwise another process was first
             raise
-    files.adopt(f"{LOG}/{0:020}.json")
+    files.make_durable(f"{LOG}/{0:020}.json")
 
 
 class PriceTable:
     """The table at one version. Safe to share between threads.
 
-    The library replays the log for every question that it is asked. So its answers are kept, and
-    handed on to the next version, amended by that version's one entry in the log.
+    The Delta library replays the log for every query. So the counters are cached, and passed on to
+    the next version with the changes from that version's log entry.
     """
 
     def __init__(self, files: Files, id: str, version: int, entry: bytes | None) -> None:
         self._files, self.id, self.version, self._entry = files, id, version, entry
         self._counters: dict[str, int | None] = {}
         self._delta: DeltaTable | None = None
-        self._successor: DeltaTable | None = None
+        self._next_delta: DeltaTable | None = None
         self._lock = threading.Lock()
 
     @staticmethod
@@ -105,47 +123,54 @@ class PriceTable:
         except TableNotFoundError:
             return None
         version = delta.version()
-        table = PriceTable(files, str(delta.metadata().id), version, _entry(files, version))
+        table = PriceTable(
+            files, str(delta.metadata().id), version, _read_log_entry(files, version)
+        )
         table._delta = delta
         return table
 
     def latest(self) -> "PriceTable | None":
         table = self
-        while entry := _entry(self._files, table.version + 1):
-            if table.version - self.version == _FOLLOWED_AT_MOST:
+        while entry := _read_log_entry(self._files, table.version + 1):
+            if table.version - self.version == _MAX_ENTRIES_TO_FOLLOW:
                 return PriceTable.open(self._files)
-            table = table._followed_by(entry)
-        # The log is cleaned from its old end: while this version's entry stands, none was missed.
-        is_unbroken = self._entry and self._entry == _entry(self._files, self.version)
+            table = table._next_version(entry)
+        # Cleanup deletes the oldest entries first. If this version's still exists, none was missed.
+        is_unbroken = self._entry and self._entry == _read_log_entry(self._files, self.version)
         return table if is_unbroken else PriceTable.open(self._files)
 
-    def _followed_by(self, entry: bytes) -> "PriceTable":
+    def _next_version(self, entry: bytes) -> "PriceTable":
         table = PriceTable(self._files, self.id, self.version + 1, entry)
         with self._lock:
-            table._counters, table._delta = dict(self._counters), self._successor
-            self._successor = None
+            table._counters, table._delta = dict(self._counters), self._next_delta
+            self._next_delta = None
         for action in map(json.loads, entry.splitlines()):
             if transaction := action.get("txn"):
                 table._counters[transaction["appId"]] = transaction["version"]
         return table
 
-    def _library(self) -> DeltaTable:
-        """Needs the lock."""
+    def _delta_table(self) -> DeltaTable:
+        """The caller must hold the lock."""
         self._delta = self._delta or _load(self._files, self.version)
         return self._delta
 
     def counter(self, name: str) -> int | None:
         if (key := f"marketday/{name}") not in self._counters:
             with self._lock:
-                read = partial(self._library().transaction_version, key)
-                self._counters[key] = self._files.attempt(read)
+                read = partial(self._delta_table().transaction_version, key)
+                self._counters[key] = self._files.with_retries(read)
         return self._counters[key] or None  # a counter cannot be removed, only set to 0
+
+    @cached_property
+    def columns(self) -> list[str]:
+        with self._lock:
+            return [field.name for field in self._delta_table().schema().fields]
 
     @cached_property
     def files(self) -> list[DataFile]:
         with self._lock:
-            read = partial(self._library().get_add_actions, True)
-            actions = pl.DataFrame(self._files.attempt(read))
+            read = partial(self._delta_table().get_add_actions, True)
+            actions = pl.DataFrame(self._files.with_retries(read))
         return [
             DataFile(
                 action["partition.source"],
@@ -158,45 +183,67 @@ class PriceTable:
             for action in actions.iter_rows(named=True)
         ]
 
-    def commit(self, change: Change) -> bool:
-        """Make the next version. Return False if another writer made it first."""
-        now, is_news = int(time.time() * 1000), bool(change.counters)
-        actions: list[AddAction | RemoveAction] = [
-            AddAction(_name(file), file.size, {"source": file.source}, now, is_news, _stats(file))
-            for file in change.added
-        ]
-        actions += [
-            RemoveAction(_name(file), is_news, now, file.size, {"source": file.source})
-            for file in change.removed
-        ]
-        properties = CommitProperties(
-            # A retry would commit as a later version than the manifest says.
-            max_commit_retries=0,
-            app_transactions=[Transaction(f"marketday/{k}", v) for k, v in change.counters.items()],
-        )
+    def commit(self, change: Change | AddColumns) -> bool:
+        """Create the next version. Return False if another writer created it first."""
         with self._lock:
-            delta, self._delta = self._library(), None  # writing moves it on
-            write = partial(delta.create_write_transaction, actions, "append", delta.schema())
+            delta, self._delta = (
+                self._delta_table(),
+                None,
+            )  # a write advances it to the next version
             try:
-                self._files.attempt(partial(write, ["source"], commit_properties=properties))
+                self._files.with_retries(_delta_operation(delta, change))
             except CommitFailedError:
                 return False
-            self._successor = delta if delta.version() == self.version + 1 else None
-        for ending in ("json", "checkpoint.parquet"):
-            self._files.adopt(f"{LOG}/{self.version + 1:020}.{ending}")
-        self._files.adopt(f"{LOG}/_last_checkpoint")
+            self._next_delta = delta if delta.version() == self.version + 1 else None
+        entry = f"{LOG}/{self.version + 1:020}"
+        self._files.make_durable(
+            f"{entry}.json", f"{entry}.checkpoint.parquet", f"{LOG}/_last_checkpoint"
+        )
         return True
+
+
+def _delta_operation(delta: DeltaTable, change: Change | AddColumns) -> Callable[[], None]:
+    """The library call that commits a change."""
+    if isinstance(change, AddColumns):
+        fields = [field for field in Schema.from_arrow(ROW).fields if field.name in change.names]
+        return partial(delta.alter.add_columns, fields, commit_properties=_commit_properties({}))
+    now, changes_data = int(time.time() * 1000), bool(change.counters)
+    actions: list[AddAction | RemoveAction] = [
+        AddAction(
+            _path_in_table(file),
+            file.size,
+            {"source": file.source},
+            now,
+            changes_data,
+            _stats(file),
+        )
+        for file in change.added
+    ]
+    actions += [
+        RemoveAction(_path_in_table(file), changes_data, now, file.size, {"source": file.source})
+        for file in change.removed
+    ]
+    write = partial(delta.create_write_transaction, actions, "append", delta.schema(), ["source"])
+    return partial(write, commit_properties=_commit_properties(change.counters))
+
+
+def _commit_properties(counters: Mapping[str, int]) -> CommitProperties:
+    return CommitProperties(
+        # A retry would commit as a later version than the manifest says.
+        max_commit_retries=0,
+        app_transactions=[Transaction(f"marketday/{k}", v) for k, v in counters.items()],
+    )
 
 
 def _load(files: Files, version: int | None) -> DeltaTable:
     load = partial(DeltaTable, _url(files), version, dict(files.delta_options))
     try:
-        return files.attempt(load)
+        return files.with_retries(load)
     except (FileNotFoundError, DeltaError):  # compaction may have cleaned the log meanwhile
-        return files.attempt(load)
+        return files.with_retries(load)
 
 
-def _entry(files: Files, version: int) -> bytes | None:
+def _read_log_entry(files: Files, version: int) -> bytes | None:
     try:
         return files.read(f"{LOG}/{version:020}.json")
     except FileNotFoundError:
@@ -207,7 +254,7 @@ def _url(files: Files) -> str:
     return f"{files.url}/{FOLDER}"
 
 
-def _name(file: DataFile) -> str:
+def _path_in_table(file: DataFile) -> str:
     return file.path.removeprefix(f"{FOLDER}/")
 
 

@@ -1,13 +1,13 @@
 """WARC 1.1 records, each its own gzip member, so that one can be read without the rest."""
 
+import base64
 import hashlib
 import json
-import os
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http import HTTPStatus
-from itertools import product
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -18,7 +18,6 @@ from marketday.messages import Headers, Request, Response
 _GZIP = 16 + isal_zlib.MAX_WBITS
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _CHUNK = 2**14
-_BASE32_PAIRS = [*map("".join, product("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", repeat=2))]
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -31,11 +30,11 @@ class Record:
     def new(cls, type: str, media: str, block: bytes, fields: Mapping[str, str]) -> Self:
         common = {
             "WARC-Type": type,
-            "WARC-Record-ID": f"<urn:uuid:{_uuid()}>",
+            "WARC-Record-ID": f"<{uuid.uuid4().urn}>",
             "WARC-Date": datetime.now(UTC)
             .isoformat(timespec="microseconds")
             .replace("+00:00", "Z"),
-            "WARC-Block-Digest": _digest(block),
+            "WARC-Block-Digest": _block_digest(block),
             "Content-Type": media,
             "Content-Length": str(len(block)),
         }
@@ -43,12 +42,14 @@ class Record:
 
     @classmethod
     def of_response(cls, response: Response) -> Self:
-        # The chunks' framing is gone by now, so a header that promises it would mislead a reader.
+        # The body is already de-chunked, so a Transfer-Encoding header would mislead a reader.
         headers = [
             (f"X-Original-{name}" if name.lower() == "transfer-encoding" else name, value)
             for name, value in response.headers
         ]
-        head = _head(f"HTTP/1.1 {response.status} {_PHRASES.get(response.status, '')}", headers)
+        head = _format_head(
+            f"HTTP/1.1 {response.status} {_PHRASES.get(response.status, '')}", headers
+        )
         fields = {
             "WARC-Target-URI": response.url,
             "Marketday-Context": json.dumps(response.context),
@@ -63,7 +64,7 @@ class Record:
         target = (url.path or "/") + (f"?{url.query}" if url.query else "")
         length = (("Content-Length", str(len(request.body))),) if request.body else ()
         headers = (("Host", url.netloc), *request.headers, *length)
-        block = _head(f"{request.method} {target} HTTP/1.1", headers) + request.body
+        block = _format_head(f"{request.method} {target} HTTP/1.1", headers) + request.body
         fields = {"WARC-Target-URI": request.url}
         if response:
             fields["WARC-Concurrent-To"] = f"<{response.id}>"
@@ -84,11 +85,11 @@ class Record:
 
     @classmethod
     def _parse(cls, content: bytes) -> Self:
-        _, fields, rest = _split(content)
+        _, fields, rest = _parse_message(content)
         return cls(dict(fields), rest[:-4])
 
     def pack(self) -> bytes:
-        head = _head("WARC/1.1", self.fields.items())
+        head = _format_head("WARC/1.1", self.fields.items())
         return isal_zlib.compress(b"".join((head, self.block, b"\r\n\r\n")), 2, _GZIP)
 
     @property
@@ -120,13 +121,13 @@ class Record:
     def response(self) -> Response:
         if self.type == "resource":
             return Response(self.fields["WARC-Target-URI"], 200, (), self.block)
-        status_line, headers, body = _split(self.block)
+        status_line, headers, body = _parse_message(self.block)
         status = int(status_line.split()[1])
         return Response(self.fields["WARC-Target-URI"], status, headers, body, self.context)
 
 
 def intact(segment: bytes) -> Iterator[bytes]:
-    """Each packed record that is whole, also those that follow a damaged one."""
+    """Each undamaged record, still compressed, including those after a damaged one."""
     at = 0
     while (start := segment.find(_GZIP_MAGIC, at)) >= 0:
         at = start + 1
@@ -135,7 +136,7 @@ def intact(segment: bytes) -> Iterator[bytes]:
 
 
 def records(segment: bytes, offset: int = 0) -> Iterator[tuple[int, int, Record]]:
-    """Each record with its offset and length, up to the first that is torn or damaged."""
+    """Each record with its offset and length, up to the first that is truncated or damaged."""
     view = memoryview(segment)
     while offset < len(segment):
         inflater, parts, end = isal_zlib.decompressobj(_GZIP), [], offset
@@ -152,24 +153,16 @@ def records(segment: bytes, offset: int = 0) -> Iterator[tuple[int, int, Record]
         offset = end
 
 
-def _digest(block: bytes) -> str:
-    """SHA-1 in base 32. `base64` takes longer to write it than the processor does to compute it."""
-    number = int.from_bytes(hashlib.sha1(block, usedforsecurity=False).digest())
-    return "sha1:" + "".join([_BASE32_PAIRS[number >> at & 1023] for at in range(150, -1, -10)])
+def _block_digest(block: bytes) -> str:
+    return "sha1:" + base64.b32encode(hashlib.sha1(block, usedforsecurity=False).digest()).decode()
 
 
-def _uuid() -> str:
-    """A random one, several times quicker than the standard library's."""
-    digits = os.urandom(15).hex()
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-a{digits[15:18]}-{digits[18:]}"
-
-
-def _head(first_line: str, headers: Iterable[tuple[str, str]]) -> bytes:
+def _format_head(first_line: str, headers: Iterable[tuple[str, str]]) -> bytes:
     lines = [first_line, *map(": ".join, headers), "", ""]
     return "\r\n".join(lines).encode("utf-8", "surrogateescape")
 
 
-def _split(message: bytes) -> tuple[str, Headers, bytes]:
+def _parse_message(message: bytes) -> tuple[str, Headers, bytes]:
     head, _, rest = message.partition(b"\r\n\r\n")
     first_line, *lines = head.decode("utf-8", "surrogateescape").split("\r\n")
     return first_line, tuple([line.partition(": ")[::2] for line in lines]), rest

@@ -1,4 +1,4 @@
-"""Files by address: in a folder, on HDFS or on S3."""
+"""File systems, chosen by address: a local folder, HDFS or S3."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,10 +8,11 @@ from urllib.request import url2pathname
 
 from marketday.config.settings import Hdfs
 from marketday.errors import UsageError
-from marketday.store.files.base import UNFINISHED, Entry, Files
+from marketday.store.files.base import TEMP_SUFFIX, FileInfo, Files
 from marketday.store.files.local import LocalFiles
+from marketday.store.files.locks import file_lock
 
-__all__ = ["UNFINISHED", "Entry", "Files", "open_files", "open_parent"]
+__all__ = ["TEMP_SUFFIX", "FileInfo", "Files", "file_lock", "open_files", "open_parent"]
 
 
 def open_files(address: str, hdfs: Hdfs | None = None, relative_to: Path = Path()) -> Files:
@@ -21,12 +22,14 @@ def open_files(address: str, hdfs: Hdfs | None = None, relative_to: Path = Path(
         url = urlsplit(address)
         _ = url.port
     except ValueError as error:
-        raise UsageError(f"The address of the store or the output is wrong: {error}.") from None
+        raise UsageError(f"The address of the store or the output is invalid: {error}.") from None
     if url.username:
-        raise UsageError("Leave the login out of the address. Keys come from variables.")
+        raise UsageError(
+            "Remove the login from the address. Set credentials in environment variables."
+        )
     if url.scheme == "file":
         return LocalFiles(Path(url2pathname(url.path)))
-    with _needing(url.scheme):
+    with _requiring_extra(url.scheme):
         if url.scheme == "hdfs":
             from marketday.store.files.hdfs import HdfsFiles
 
@@ -35,24 +38,24 @@ def open_files(address: str, hdfs: Hdfs | None = None, relative_to: Path = Path(
             from marketday.store.files.s3 import S3Files
 
             return S3Files(address)
-    raise UsageError(f'Files cannot lie at "{url.scheme}://". Give a folder, hdfs://… or s3://….')
+    raise UsageError(f'"{url.scheme}://" is not supported. Use a folder, hdfs://… or s3://….')
 
 
 def open_parent(address: str, hdfs: Hdfs | None = None) -> tuple[Files, str]:
-    """The place where one file lies, and its name there."""
+    """The folder that contains a file, and the file's name."""
     if "://" not in address:
         return LocalFiles(Path(address).parent), Path(address).name
     if not urlsplit(address).path.rpartition("/")[2]:
-        raise UsageError(f"{address} names no file. Add one, such as /prices.tsv.")
+        raise UsageError(f"{address} has no file name. Add one, such as /prices.tsv.")
     parent, _, name = address.rpartition("/")
     return open_files(parent, hdfs), name
 
 
 @contextmanager
-def _needing(extra: str) -> Iterator[None]:
+def _requiring_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError:
         raise UsageError(
-            f'{extra}:// needs an extra: pip install ".[{extra}]" in a clone.'
+            f'{extra}:// needs an extra. Run pip install ".[{extra}]" in a clone of marketday.'
         ) from None

@@ -1,4 +1,4 @@
-"""Files on S3, or on a server that speaks it. The usual `AWS_*` variables say where and who."""
+"""Files on S3, or a compatible server. The `AWS_*` variables give the endpoint and the keys."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -11,11 +11,11 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from marketday.errors import UsageError
-from marketday.store.files.base import Entry
-from marketday.store.files.remote import Remote
+from marketday.store.files.base import FileInfo
+from marketday.store.files.remote import RemoteFiles
 
 
-class S3Files(Remote):
+class S3Files(RemoteFiles):
     def __init__(self, address: str) -> None:
         super().__init__(address.rstrip("/"))
         endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
@@ -33,31 +33,31 @@ class S3Files(Remote):
 
     def read(self, path: str, offset: int = 0, length: int = -1) -> bytes:
         if length < 0:
-            return self.attempt(lambda: bytes(self._bucket.get(path).bytes()))[offset:]
-        return self.attempt(
+            return self.with_retries(lambda: bytes(self._bucket.get(path).bytes()))[offset:]
+        return self.with_retries(
             lambda: bytes(self._bucket.get_range(path, start=offset, length=length))
         )
 
-    def commit(self, draft: Path, path: str) -> None:
-        self.attempt(lambda: self._bucket.put(path, draft))
-        draft.unlink()
+    def commit(self, temp: Path, path: str) -> None:
+        self.with_retries(lambda: self._bucket.put(path, temp))
+        temp.unlink()
 
     def append(self, path: str, chunks: Iterable[bytes], at: int) -> None:
-        """S3 cannot append, so the object is written anew."""
+        """S3 cannot append, so the object is rewritten."""
         self.write_chunks(path, chain(self.chunks(path, 0, at), chunks))
 
-    def list(self, folder: str) -> Sequence[Entry]:
-        found = self.attempt(lambda: self._bucket.list(folder or None).collect())
-        return sorted(Entry(o["path"], o["size"], o["last_modified"].timestamp()) for o in found)
+    def list(self, folder: str) -> Sequence[FileInfo]:
+        found = self.with_retries(lambda: self._bucket.list(folder or None).collect())
+        return sorted(FileInfo(o["path"], o["size"], o["last_modified"].timestamp()) for o in found)
 
     def size(self, path: str) -> int | None:
         with suppress(FileNotFoundError):
-            return self.attempt(lambda: self._bucket.head(path))["size"]
+            return self.with_retries(lambda: self._bucket.head(path))["size"]
         return None
 
     def delete(self, path: str) -> None:
         with suppress(FileNotFoundError):
-            self.attempt(lambda: self._bucket.delete(path))
+            self.with_retries(lambda: self._bucket.delete(path))
 
     def _ping(self) -> None:
         self._bucket.list_with_delimiter("locks")
