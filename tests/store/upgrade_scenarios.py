@@ -107,7 +107,7 @@ def adds_new_rows(address):
     assert events[:-2] == released and [event["format"] for event in events[-2:]] == [FORMAT] * 2
 
     def assert_only_new_rows_have_a_hall():
-        outside = pl.read_delta(delta_table(address))
+        outside = pl.DataFrame(delta_table(address).to_pyarrow_table(engine="datafusion"))
         for rows in (workspace.prices(), workspace.query("FROM quotes"), outside):
             assert len(rows) == rows_before + 2 and sorted(rows["hall"].drop_nulls()) == ["7", "8"]
         assert [m.damaged for m in workspace.mend("files")] == [()]
@@ -135,9 +135,13 @@ def digest_covers_the_new_column(address):
     assert len({text for one in rows for _, text in lines_by(one, "date").values()}) == len(values)
 
 
+def adds_a_day_in_hall_8(address):
+    import_lines(Workspace(address), "Hall 8,2025-07-01,leek,kg,4")
+
+
 def compacts_files_of_both_formats(address):
+    adds_a_day_in_hall_8(address)
     workspace = Workspace(address)
-    import_lines(workspace, "Hall 8,2025-07-01,leek,kg,4")
     before = workspace.prices()
     workspace.compact(keep=0)
     assert len(Store(address).snapshot().data_files("files")) == 1
