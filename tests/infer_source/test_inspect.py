@@ -1,5 +1,4 @@
 import json
-import logging
 import os
 import tomllib
 from pathlib import Path
@@ -79,9 +78,7 @@ def test_advice_from_layout_inference_names_the_flag(run, site):
     assert "--date-format" in run("inspect", f"{site.url}/a.csv", "--rate", 0, status=2).err
 
 
-def test_key_in_the_url_is_sent_but_never_printed_logged_or_saved(run, site, monkeypatch, caplog):
-    caplog.set_level(logging.DEBUG, "marketday.infer_source")
-
+def test_key_in_the_url_is_sent_but_never_printed_logged_or_saved(run, site, monkeypatch):
     def answer(request):
         if request.params.get("api-key") != "s3cret-key":
             return Response(status=403)
@@ -90,10 +87,11 @@ def test_key_in_the_url_is_sent_but_never_printed_logged_or_saved(run, site, mon
         return as_json({"rows": records(on_page(n)), "next": onward})
 
     site.route("/api", answer)
-    ran = run("inspect", f"{site.url}/api?api-key=s3cret-key", "--rate", 0, "--write", "mine.toml")
+    url = f"{site.url}/api?api-key=s3cret-key"
+    ran = run("inspect", url, "--rate", 0, "--write", "mine.toml", "-vv")
     written = Path("mine.toml").read_text("utf-8")
-    assert "s3cret" not in ran.out + ran.err + written + str(os.environ) + caplog.text
-    assert "Paging by page works" in caplog.text
+    assert "s3cret" not in ran.out + ran.err + written + str(os.environ)
+    assert "Paging by page works" in ran.err
     assert "api-key=${SITE_API_KEY}" in written
     monkeypatch.setenv("SITE_API_KEY", "s3cret-key")
     assert crawl(site)[1] == truth()

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from marketday.prove import Rules, TargetDays, read_dated, read_numbered
+from marketday.prove import ListRules, TargetDays, read_dated, read_numbered
 from tests.support import simulated_list as simulated
 from tests.support.simulated_list import ProofResult, SimulatedList, by_day, day, rows_of
 
@@ -24,14 +24,14 @@ class DateFilter:
     def __init__(self, rows, cap=None):
         self.rows, self.cap = rows, cap
 
-    def prove(self, wanted):
-        site = SimulatedList([row for row in self.rows if row[0] in wanted], 10)
-        return read_numbered(site, Rules(10, ordered=True, cap=self.cap), wanted)
+    def prove(self, target):
+        site = SimulatedList([row for row in self.rows if row[0] in target], 10)
+        return read_numbered(site, ListRules(10, ordered=True, cap=self.cap), target)
 
-    def count(self, wanted):
-        return sum(row[0] in wanted for row in self.rows)
+    def count(self, target):
+        return sum(row[0] in target for row in self.rows)
 
-    def narrowable(self):
+    def splittable_period(self):
         return self.rows[-1][0], self.rows[0][0]
 
 

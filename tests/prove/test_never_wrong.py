@@ -91,10 +91,10 @@ def assert_never_wrong(site, result):
         assert any(state.get(date) == rows for state in site.history), date
 
 
-def assert_nothing_lost_silently(site, result, wanted):
+def assert_nothing_lost_silently(site, result, target):
     always_there = set.intersection(*(set(state) for state in site.history))
     for date in always_there - result.days.keys() - result.unchanged.keys():
-        assert date not in wanted or any(m.first <= date <= m.last for m in result.missing), date
+        assert date not in target or any(m.first <= date <= m.last for m in result.missing), date
 
 
 @seeded
@@ -117,11 +117,11 @@ def test_faults_edits_and_broken_pages_never_publish_a_wrong_day(seed):
     add_edits(site, rng)
     site.broken_pages = {rng.randint(1, page_count(site)) for _ in range(rng.choice([0, 0, 1, 2]))}
     first, last = sorted(day(rng.randint(-1, 25)) for _ in range(2))
-    wanted = TargetDays(first, last) if rng.random() < 0.4 else TargetDays()
-    result = ProofResult(site, wanted, ordered=rng.random() < 0.8)
+    target = TargetDays(first, last) if rng.random() < 0.4 else TargetDays()
+    result = ProofResult(site, target, ordered=rng.random() < 0.8)
     assert_never_wrong(site, result)
-    assert_nothing_lost_silently(site, result, wanted)
-    assert all(date in wanted for date in result.days)
+    assert_nothing_lost_silently(site, result, target)
+    assert all(date in target for date in result.days)
 
 
 @seeded

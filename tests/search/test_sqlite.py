@@ -76,14 +76,15 @@ def test_open_reader_does_not_block_a_rebuild(library):
 
 def test_waiting_for_another_writer_logs_one_warning(library, caplog):
     write("b", "cabbage")
-    with ThreadPoolExecutor(1) as pool, FileLock(INDEX.with_suffix(".lock")):
+    lock = INDEX.with_suffix(".lock").absolute()
+    with ThreadPoolExecutor(1) as pool, FileLock(lock):
         indexing, deadline = pool.submit(library.index, "articles"), time.monotonic() + 30
         while not caplog.records and time.monotonic() < deadline:
             time.sleep(0.05)
         assert not indexing.done()
     assert indexing.result().added == 1
     assert [(record.levelname, record.message) for record in caplog.records] == [
-        ("WARNING", f"Waiting for another process that is writing {INDEX.absolute()}.")
+        ("WARNING", f"Waiting for the lock {lock}, which another process holds.")
     ]
 
 

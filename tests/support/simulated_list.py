@@ -7,11 +7,11 @@ from datetime import UTC, date, datetime, timedelta
 from marketday.errors import Cause, PageError
 from marketday.messages import RecordRef
 from marketday.prove import (
+    ListRules,
     Missing,
     PageFailure,
     PageSummary,
     Proven,
-    Rules,
     TargetDays,
     Unchanged,
     read_chained,
@@ -59,7 +59,7 @@ class SimulatedList:
     def describe(self, number):
         return f"page {number}"
 
-    def note(self, cause):
+    def count_fault(self, cause):
         self.notes.append(cause)
 
     def read(self, page_requests):
@@ -136,10 +136,10 @@ def unstable(site, page_request, rows):
 class ProofResult:
     """Runs the proof on a simulated list. `published` holds every version of every day."""
 
-    def __init__(self, site, wanted=None, **rules):
+    def __init__(self, site, target=None, **rules):
         read = read_chained if site.chained else read_numbered
-        rules = Rules(site.size, **{"ordered": True} | rules)
-        self.findings = list(read(site, rules, wanted or TargetDays()))
+        rules = ListRules(site.size, **{"ordered": True} | rules)
+        self.findings = list(read(site, rules, target or TargetDays()))
         self.published, self.days, self.unchanged = [], {}, {}
         self.missing = [finding for finding in self.findings if isinstance(finding, Missing)]
         for finding in self.findings:

@@ -140,9 +140,9 @@ class Checkpoint:
         held = [(day, day) for day in [*self._outcome.held]]  # the publisher's thread adds to it
         pending = [(day, day) for day in self._proven if not self._outcome.is_done(day)]
         gaps = [(self._source.today(), date.max), *pending, *held]
-        done = [part for period in self.searched for part in periods.without(period, gaps)]
+        done = [part for period in self.searched for part in periods.subtract(period, gaps)]
         earlier = [
-            part for period in self.before.searched for part in periods.without(period, held)
+            part for period in self.before.searched for part in periods.subtract(period, held)
         ]
         searched = tuple(periods.merged([*earlier, *done]))
         self._store.save_crawl_state(self._source.name, replace(self._state, searched=searched))

@@ -37,9 +37,9 @@ class DateWindows:
         if self._step == "month":
             todo = [(max(a, target.first), min(b, target.last)) for a, b in periods.in_months(todo)]
         elif self._step == "day":
-            todo = [day for day in periods.in_spans_of(1, todo) if not target.settled(*day)]
+            todo = [day for day in periods.split(1, todo) if not target.settled(*day)]
         elif dates.longest:
-            todo = list(periods.in_spans_of(dates.longest, todo))
+            todo = list(periods.split(dates.longest, todo))
         return todo[::-1]
 
     def covered(self, first: date, last: date) -> Period:

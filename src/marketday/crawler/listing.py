@@ -63,7 +63,7 @@ class PagedList:
         days = format_range(*self.period) if self.period != ALL_DAYS else ""
         return " of ".join(filter(None, [page, self.label, days]))
 
-    def note(self, cause: Cause) -> None:
+    def count_fault(self, cause: Cause) -> None:
         self.reader.stats.recovered[cause.value] += 1
         self.reader.resume_cache.clear()
 

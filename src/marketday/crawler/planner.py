@@ -11,11 +11,11 @@ from marketday.crawler.fetcher import PageReader
 from marketday.crawler.listing import PagedList
 from marketday.prove import (
     Finding,
+    ListRules,
     Missing,
     PageRequest,
     PageSummary,
     Period,
-    Rules,
     Searched,
     TargetDays,
     periods,
@@ -33,13 +33,13 @@ class CrawlPlanner:
         self._windows = DateWindows(source, source.today(), searched)
         self._values: list[discovery.Values] = []
         self._filter_ignored = False
-        self._rules = Rules(
+        self._rules = ListRules(
             size=paging.paginator.page_size,
             resizable="size" in source.request.placeholders and paging.paginator.is_numbered,
             ordered=bool(paging.order and not source.has_many_lists and not source.table.across),
             order_doubted=order_doubted,
             cap=paging.cap,
-            one_of_many=source.has_many_lists,
+            shares_days=source.has_many_lists,
             retries=reader.client.settings.retries,
         )
 
@@ -65,7 +65,7 @@ class CrawlPlanner:
         return _then_searched(self.prove(target), target)
 
     def prove(self, target: TargetDays) -> Iterator[Finding]:
-        bounds = self.narrowable()
+        bounds = self.splittable_period()
         splittable = bool(bounds and max(target.first, bounds[0]) < min(target.last, bounds[1]))
         rules = replace(self._rules, splittable=splittable)
         read = (
@@ -92,7 +92,7 @@ class CrawlPlanner:
             result.total if isinstance(result, PageSummary) and not paged.ignored_filter else None
         )
 
-    def narrowable(self) -> Period | None:
+    def splittable_period(self) -> Period | None:
         takes_ranges = "from" in self._source.request.placeholders and not self._filter_ignored
         return (self._windows.earliest, self._windows.today) if takes_ranges else None
 
@@ -102,7 +102,7 @@ class CrawlPlanner:
         source, paging = self._source, self._source.paging
         limited = paging.cap or source.has_many_lists or (source.dates and source.dates.longest)
         return bool(
-            paging.total and paging.paginator.is_paged and self.narrowable() and not limited
+            paging.total and paging.paginator.is_paged and self.splittable_period() and not limited
         )
 
     def _prefetching(self, chosen: Sequence[Period]) -> Iterator[Period]:
@@ -129,5 +129,5 @@ def _then_searched(findings: Iterator[Finding], target: TargetDays) -> Iterator[
     for finding in findings:
         missing += [(finding.first, finding.last)] if isinstance(finding, Missing) else []
         yield finding
-    for period in periods.without((target.first, target.last), missing):
+    for period in periods.subtract((target.first, target.last), missing):
         yield Searched(*period)

@@ -49,7 +49,7 @@ class ImportJob:
         stats, outcome = RunStats(pages=len(paths)), RunOutcome(self.source, self.kind, False)
         files = dict(self._read(path, stats) for path in paths)
         days = {day for file in files for day in file.page.days}
-        with self.store.writing(self.source, lambda: None) as archive:
+        with self.store.writing(self.source) as archive:
             before, cache = self.store.snapshot(), PageCache(archive, None)
             require_kind(before, self.source, self.kind)
             stored = before.ledger(self.source, self.kind).days

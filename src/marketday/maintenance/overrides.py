@@ -114,7 +114,7 @@ class Overrides:
             raise UsageError(
                 f'The store has no source "{self.name}". {suggestion(self.name, known)}'
             )
-        with self.store.writing(self.name, lambda: None) as archive:
+        with self.store.writing(self.name) as archive:
             yield archive, self._ledger()
 
     def _ledger(self) -> Ledger:

@@ -34,7 +34,7 @@ class Mending:
 
 
 def repair(store: Store, name: str, source: Source | None, vocabulary: Vocabulary) -> Mending:
-    with store.writing(name, lambda: None) as archive:
+    with store.writing(name) as archive:
         segments = archive.mend()
         index, snapshot = ArchiveIndex.of(archive.scan()), store.snapshot()
         ledger, source = snapshot.ledger(name, snapshot.kind(name)), source or index.definition()

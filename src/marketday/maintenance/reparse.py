@@ -16,11 +16,11 @@ from marketday.ingest.report import Report, make_report
 from marketday.ingest.stage_rates import STAGERS
 from marketday.messages import RecordRef
 from marketday.prove import (
+    ListRules,
     PageFailure,
     PageRequest,
     PageSummary,
     Proven,
-    Rules,
     TargetDays,
     read_numbered,
 )
@@ -39,7 +39,7 @@ def reparse(
         raise MarketdayError(
             f'The store at {store.url} has no archive of "{name}". {suggestion(name, archived)}'
         )
-    with store.writing(name, lambda: None) as archive:
+    with store.writing(name) as archive:
         index = (
             distributed_index(engine, store, name) if engine else ArchiveIndex.of(archive.scan())
         )
@@ -74,7 +74,9 @@ def _recover_unread(source: Source, archive: Archive, index: ArchiveIndex) -> No
     current = {day: receipt for receipt in index.current() for day in receipt.days}
     for ids in index.unread:
         responses = _Replay(source, archive, [index.refs[id] for id in ids if id in index.refs])
-        findings = read_numbered(responses, Rules(size=None, cap=source.paging.cap), TargetDays())
+        findings = read_numbered(
+            responses, ListRules(size=None, cap=source.paging.cap), TargetDays()
+        )
         for proven in (finding for finding in findings if isinstance(finding, Proven)):
             whole = Receipt.of(proven, source.kind)
             for day, rows in proven.days.items():
@@ -103,7 +105,7 @@ class _Replay:
     def describe(self, number: int) -> str:
         return "the page"
 
-    def note(self, cause: Cause) -> None:
+    def count_fault(self, cause: Cause) -> None:
         """A replay counts no faults."""
 
     def _summaries(self, page: PageRequest) -> Iterator[PageSummary]:

@@ -37,10 +37,11 @@ from marketday.prove.findings import (
 )
 from marketday.prove.numbered import read_numbered
 from marketday.prove.periods import Period
-from marketday.prove.types import Listing, PageFailure, PageRequest, PageSummary, Rules
+from marketday.prove.types import Listing, ListRules, PageFailure, PageRequest, PageSummary
 
 __all__ = [
     "Finding",
+    "ListRules",
     "Listing",
     "Missing",
     "OrderVerdict",
@@ -51,7 +52,6 @@ __all__ = [
     "Period",
     "Proven",
     "RowSpan",
-    "Rules",
     "Searched",
     "TargetDays",
     "Unchanged",

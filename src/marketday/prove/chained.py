@@ -34,10 +34,10 @@ from marketday.prove.findings import (
 )
 from marketday.prove.types import (
     Listing,
+    ListRules,
     PageFailure,
     PageRequest,
     PageSummary,
-    Rules,
     describe_list,
 )
 from marketday.schema import Proof, format_range
@@ -55,31 +55,31 @@ class _TotalMismatch(ListChanged):
     """The chain ended, but the number of rows read is not the declared total."""
 
 
-def read_chained(listing: Listing, rules: Rules, wanted: TargetDays) -> Iterator[Finding]:
+def read_chained(listing: Listing, rules: ListRules, target: TargetDays) -> Iterator[Finding]:
     """Yield the findings of the first attempt during which the list does not change."""
     problem = ""
     for attempt in range(1, _MAX_ATTEMPTS + 1):
         try:
-            yield from _ChainReader(listing, rules, wanted).findings()
+            yield from _ChainReader(listing, rules, target).findings()
             return
         except ListChanged as change:
-            listing.note(Cause.LIST_CHANGED)
+            listing.count_fault(Cause.LIST_CHANGED)
             is_mismatch = isinstance(change, _TotalMismatch)
             problem = f"is inconsistent: {change}" if is_mismatch else "keeps changing"
             action = "restarting" if attempt < _MAX_ATTEMPTS else "giving up"
             log.info("%s has changed (%s); %s", describe_list(listing), change, action)
         except PageUnavailable as error:
             yield Missing(
-                wanted.first, wanted.last, str(error), too_wide=isinstance(error, ResultsTruncated)
+                target.first, target.last, str(error), too_wide=isinstance(error, ResultsTruncated)
             )
             return
-    yield Missing(wanted.first, wanted.last, f"{describe_list(listing)} {problem}")
+    yield Missing(target.first, target.last, f"{describe_list(listing)} {problem}")
 
 
 class _ChainReader:
     """One attempt to read the chain, from its first page."""
 
-    def __init__(self, listing: Listing, rules: Rules, target: TargetDays) -> None:
+    def __init__(self, listing: Listing, rules: ListRules, target: TargetDays) -> None:
         self._listing, self._rules, self._target = listing, rules, target
         self._pages: list[PageSummary] = []
         self._rows_by_day: Counter[date] = Counter()
@@ -187,7 +187,7 @@ class _ChainReader:
                 matching_reads += 1
             else:
                 log.info("%s differs from the previous read; using the new response", name)
-                self._listing.note(Cause.WRONG_PAGE)
+                self._listing.count_fault(Cause.WRONG_PAGE)
                 page, matching_reads = again, 1
         raise PageUnavailable(f"{self._listing.describe(number)} differs between reads")
 
@@ -199,7 +199,7 @@ class _ChainReader:
         if page.more and (self._is_short(page) or not page):
             return max(_MATCHING_READS, self._rules.retries + 1), "is short, but is not the last"
         # A source can have thousands of one-page lists, and repeating each would be too costly.
-        one_page_list = page.more is False and previous is None and self._rules.one_of_many
+        one_page_list = page.more is False and previous is None and self._rules.shares_days
         if not page.more and not one_page_list:
             return _MATCHING_READS, "seems to be the last page"
         if self._repeats_rows(page):

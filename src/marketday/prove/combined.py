@@ -17,7 +17,7 @@ MAX_CONSECUTIVE_FAILED_LISTS = 8
 """After this many failed lists in a row, the remaining lists are expected to fail too."""
 
 
-def read_combined(lists: Iterable[Iterable[Finding]], wanted: TargetDays) -> Iterator[Finding]:
+def read_combined(lists: Iterable[Iterable[Finding]], target: TargetDays) -> Iterator[Finding]:
     """Merge the findings of all lists into one. Each list must yield at most one `Proven`."""
     proven: list[Proven] = []
     reasons: list[str] = []
@@ -25,7 +25,7 @@ def read_combined(lists: Iterable[Iterable[Finding]], wanted: TargetDays) -> Ite
     for findings in map(list, lists):
         missing = [finding for finding in findings if isinstance(finding, Missing)]
         if too_wide := [finding for finding in missing if finding.too_wide]:
-            yield Missing(wanted.first, wanted.last, too_wide[0].reason, too_wide=True)
+            yield Missing(target.first, target.last, too_wide[0].reason, too_wide=True)
             return
         proven += (finding for finding in findings if isinstance(finding, Proven))
         reasons += (finding.reason for finding in missing)
@@ -34,7 +34,7 @@ def read_combined(lists: Iterable[Iterable[Finding]], wanted: TargetDays) -> Ite
             log.info("%d lists failed in a row; skipping any that remain", consecutive_failures)
             break
     if reasons:
-        yield Missing(wanted.first, wanted.last, join_reasons(reasons))
+        yield Missing(target.first, target.last, join_reasons(reasons))
     elif proven:
         yield _merge(proven)
 

@@ -1,6 +1,6 @@
 """Proves the days of a site that filters by date, where each range of days is a separate list.
 
-This module only chooses the ranges. Each list is proven by another algorithm, through `Filter`.
+This module only chooses the ranges. Each list is proven by another algorithm, through `DateFilter`.
 
 If the site declares a total for any range, `read_dated` reads the new days, and then requests only
 the total of the stored days. If that equals the store's count, they are skipped. Otherwise the
@@ -28,31 +28,31 @@ log = logging.getLogger(__name__)
 _DAY = timedelta(days=1)
 
 
-class Filter(Protocol):
+class DateFilter(Protocol):
     """A site that can be queried for a range of days."""
 
-    def prove(self, wanted: TargetDays) -> Iterator[Finding]:
+    def prove(self, target: TargetDays) -> Iterator[Finding]:
         """Prove the list of those days."""
 
-    def count(self, wanted: TargetDays) -> int | None:
+    def count(self, target: TargetDays) -> int | None:
         """The site's total for those days; None if it is unavailable or the filter was ignored."""
 
-    def narrowable(self) -> Period | None:
+    def splittable_period(self) -> Period | None:
         """The days that the site may have; None if a shorter range would not shorten the list."""
 
 
-def read_dated(site: Filter, wanted: TargetDays) -> Iterator[Finding]:
+def read_dated(site: DateFilter, target: TargetDays) -> Iterator[Finding]:
     """Read the days after the last settled day, then find and read the older days that changed."""
-    settled = list(wanted.settled())
+    settled = list(target.settled())
     if not settled:
-        yield from _read_range(site, wanted)
+        yield from _read_range(site, target)
         return
-    if settled[-1] < wanted.last:
-        yield from _read_range(site, wanted.within(settled[-1] + _DAY, wanted.last))
-    yield from _read_changed_days(site, wanted.within(wanted.first, settled[-1]))
+    if settled[-1] < target.last:
+        yield from _read_range(site, target.within(settled[-1] + _DAY, target.last))
+    yield from _read_changed_days(site, target.within(target.first, settled[-1]))
 
 
-def read_periods(site: Filter, periods: Iterable[Period], oldest: date) -> Iterator[Finding]:
+def read_periods(site: DateFilter, periods: Iterable[Period], oldest: date) -> Iterator[Finding]:
     """Read each period in full. They must come newest first, and go back to the day `oldest`."""
     consecutive_failures = 0
     for first, last in periods:
@@ -69,7 +69,7 @@ def read_periods(site: Filter, periods: Iterable[Period], oldest: date) -> Itera
             yield Searched(first, last)
 
 
-def _read_changed_days(site: Filter, target: TargetDays) -> Iterator[Finding]:
+def _read_changed_days(site: DateFilter, target: TargetDays) -> Iterator[Finding]:
     """Bisect the settled days, oldest first, until each part matches the store or is read."""
     pending = [target]
     at_oldest = target.first == date.min  # the site has no rows older than the current part
@@ -109,7 +109,7 @@ def _why_not_skipped(part: TargetDays, count: int | None) -> str:
     return f"the site counts {count} rows and the store {sum(part.settled().values())}"
 
 
-def _read_range(site: Filter, target: TargetDays) -> Iterator[Finding]:
+def _read_range(site: DateFilter, target: TargetDays) -> Iterator[Finding]:
     """Read a range of days. Where it is too wide, read shorter ranges, down to a single day."""
     for finding in site.prove(target):
         if isinstance(finding, Missing) and (parts := _shorter_ranges(site, target, finding)):
@@ -126,9 +126,9 @@ def _read_range(site: Filter, target: TargetDays) -> Iterator[Finding]:
             yield finding
 
 
-def _shorter_ranges(site: Filter, target: TargetDays, missing: Missing) -> list[TargetDays]:
+def _shorter_ranges(site: DateFilter, target: TargetDays, missing: Missing) -> list[TargetDays]:
     """The ranges in which to try the missing days again, newest first. Empty if none can help."""
-    if not missing.too_wide or not (bounds := site.narrowable()):
+    if not missing.too_wide or not (bounds := site.splittable_period()):
         return []
     if (missing.first, missing.last) != (target.first, target.last):
         return [target.within(missing.first, missing.last)]

@@ -20,10 +20,10 @@ from marketday.limits import MAX_PAGES
 from marketday.prove.errors import ListChanged, PageUnavailable, ResultsTruncated
 from marketday.prove.types import (
     Listing,
+    ListRules,
     PageFailure,
     PageRequest,
     PageSummary,
-    Rules,
     describe_list,
 )
 
@@ -49,7 +49,7 @@ class ListLength:
     """Pages of the list that have already failed."""
 
 
-def measure_list(listing: Listing, rules: Rules) -> ListLength:
+def measure_list(listing: Listing, rules: ListRules) -> ListLength:
     length = _find_length(listing, rules)
     log.info(
         "%s has %d rows (%s), %s",
@@ -61,7 +61,7 @@ def measure_list(listing: Listing, rules: Rules) -> ListLength:
     return length
 
 
-def _find_length(listing: Listing, rules: Rules) -> ListLength:
+def _find_length(listing: Listing, rules: ListRules) -> ListLength:
     number, size, first, failures = _read_first_available_page(listing, rules)
     if size is None and not _is_whole_list(first):
         raise ResultsTruncated(f"{listing.describe(1)} shows only some of the matching rows")
@@ -84,7 +84,7 @@ def _is_whole_list(page: PageSummary) -> bool:
 
 
 def _read_first_available_page(
-    listing: Listing, rules: Rules
+    listing: Listing, rules: ListRules
 ) -> tuple[int, int | None, PageSummary, dict[int, PageFailure]]:
     """Return the page's number, the page size, the page, and the failures before it.
 
@@ -97,13 +97,13 @@ def _read_first_available_page(
         request, result = _negotiate_page_size(listing, request, rules)
         if isinstance(result, PageFailure):
             failures[number] = result
-        elif number == 1 or (result and request.rows_due(result.total or 0)):
+        elif number == 1 or (result and request.expected_rows(result.total or 0)):
             return number, request.size, result, failures
     raise PageUnavailable(f"{listing.describe(1)} {failures[1].reason}")
 
 
 def _negotiate_page_size(
-    listing: Listing, request: PageRequest, rules: Rules
+    listing: Listing, request: PageRequest, rules: ListRules
 ) -> tuple[PageRequest, PageSummary | PageFailure]:
     """Request as many rows as the server last returned, until the two numbers match.
 
@@ -117,7 +117,7 @@ def _negotiate_page_size(
         if result.total is None:
             expected = request.size if result else 0
         else:
-            expected = request.rows_due(result.total)
+            expected = request.expected_rows(result.total)
         if len(result) == expected:
             return request, result
         request = replace(request, size=len(result) or request.size)
@@ -134,7 +134,7 @@ def _negotiate_page_size(
 class _LastPageSearch:
     """Finds the length of a list that declares no total."""
 
-    def __init__(self, listing: Listing, size: int, first: PageSummary, rules: Rules) -> None:
+    def __init__(self, listing: Listing, size: int, first: PageSummary, rules: ListRules) -> None:
         self._listing, self._size, self._first, self._rules = listing, size, first, rules
 
     def run(self) -> ListLength:

@@ -39,7 +39,7 @@ from marketday.prove.findings import (
 from marketday.prove.length import ListLength, measure_list
 from marketday.prove.page_map import Gap
 from marketday.prove.tracker import ListTracker
-from marketday.prove.types import Listing, PageFailure, PageRequest, Rules, describe_list
+from marketday.prove.types import Listing, ListRules, PageFailure, PageRequest, describe_list
 from marketday.schema import Proof, format_range
 
 log = logging.getLogger(__name__)
@@ -51,33 +51,33 @@ _MAX_RESTARTS = 6
 """How many times in a row the list may change without any new day being proven."""
 
 
-def read_numbered(listing: Listing, rules: Rules, wanted: TargetDays) -> Iterator[Finding]:
+def read_numbered(listing: Listing, rules: ListRules, target: TargetDays) -> Iterator[Finding]:
     """Yield days as they are proven, and at the end those that are unchanged or missing."""
     proven: set[date] = set()
     batch_pages, restarts = _FIRST_BATCH_PAGES, 0
     while restarts < _MAX_RESTARTS:
         try:
             length = measure_list(listing, rules)
-            for finding in _Attempt(listing, length, rules, wanted, batch_pages).findings():
+            for finding in _Attempt(listing, length, rules, target, batch_pages).findings():
                 if isinstance(finding, Proven):
                     restarts = restarts if proven.issuperset(finding.days) else 0
                     proven.update(finding.days)
-                    wanted.settle(finding.days)
+                    target.settle(finding.days)
                 yield finding
             return
         except ListChanged as change:
-            listing.note(Cause.LIST_CHANGED)
+            listing.count_fault(Cause.LIST_CHANGED)
             # A smaller batch is more likely to finish before the list changes again.
             batch_pages, restarts = max(batch_pages // 2, _MIN_BATCH_PAGES), restarts + 1
             action = "restarting" if restarts < _MAX_RESTARTS else "giving up"
             log.info("%s has changed (%s); %s", describe_list(listing), change, action)
         except PageUnavailable as error:
             yield Missing(
-                wanted.first, wanted.last, str(error), too_wide=isinstance(error, ResultsTruncated)
+                target.first, target.last, str(error), too_wide=isinstance(error, ResultsTruncated)
             )
             return
     reason = f"{describe_list(listing)} keeps changing, or has no stable order"
-    yield Missing(wanted.first, wanted.last, reason, too_wide=True)
+    yield Missing(target.first, target.last, reason, too_wide=True)
 
 
 class _Attempt:
@@ -87,7 +87,7 @@ class _Attempt:
         self,
         listing: Listing,
         length: ListLength,
-        rules: Rules,
+        rules: ListRules,
         target: TargetDays,
         batch_pages: int,
     ) -> None:

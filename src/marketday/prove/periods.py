@@ -26,20 +26,20 @@ def merged(periods: Iterable[Period]) -> list[Period]:
     return result
 
 
-def unsearched(wanted: TargetDays, searched: Iterable[Period], recent: date) -> list[Period]:
+def unsearched(target: TargetDays, searched: Iterable[Period], recent: date) -> list[Period]:
     """The periods to request: days never searched, days to read again, and the newest days.
 
     The newest days start after the last settled day. If no day is settled, they start at the first
     day to read again or, in an empty store, at `recent`.
     """
-    settled, again = list(wanted.settled()), wanted.again()
+    settled, again = list(target.settled()), target.again()
     newest_from = settled[-1] + _DAY if settled else min(again, default=recent)
-    todo = [(day, day) for day in again] + [(max(newest_from, wanted.first), wanted.last)]
-    todo += without((wanted.first, wanted.last), searched)
+    todo = [(day, day) for day in again] + [(max(newest_from, target.first), target.last)]
+    todo += subtract((target.first, target.last), searched)
     return merged((first, last) for first, last in todo if first <= last)
 
 
-def without(period: Period, others: Iterable[Period]) -> Iterator[Period]:
+def subtract(period: Period, others: Iterable[Period]) -> Iterator[Period]:
     """The parts of `period` that are in none of the `others`."""
     start, end = period
     for first, last in merged(others):
@@ -52,7 +52,7 @@ def without(period: Period, others: Iterable[Period]) -> Iterator[Period]:
         yield start, end
 
 
-def in_spans_of(days: int, periods: Iterable[Period]) -> Iterator[Period]:
+def split(days: int, periods: Iterable[Period]) -> Iterator[Period]:
     """The periods, split into parts of at most `days` days."""
     for first, last in periods:
         for start in range(first.toordinal(), last.toordinal() + 1, days):
@@ -61,7 +61,7 @@ def in_spans_of(days: int, periods: Iterable[Period]) -> Iterator[Period]:
 
 def in_months(periods: Iterable[Period]) -> list[Period]:
     """The whole months that the periods touch."""
-    return list(dict.fromkeys(month_of(day) for day, _ in in_spans_of(1, periods)))
+    return list(dict.fromkeys(month_of(day) for day, _ in split(1, periods)))
 
 
 def month_of(day: date) -> Period:

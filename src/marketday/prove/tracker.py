@@ -25,10 +25,10 @@ from marketday.prove.length import ListLength
 from marketday.prove.page_map import Gap, PageMap, Segment
 from marketday.prove.types import (
     Listing,
+    ListRules,
     PageFailure,
     PageRequest,
     PageSummary,
-    Rules,
     describe_list,
 )
 
@@ -41,7 +41,7 @@ _MAX_CONSECUTIVE_FAILURES = 48
 
 
 class ListTracker:
-    def __init__(self, listing: Listing, length: ListLength, rules: Rules) -> None:
+    def __init__(self, listing: Listing, length: ListLength, rules: ListRules) -> None:
         self._listing, self._length, self._rules = listing, length, rules
         self.page_size = length.page_size or max(length.total, 1)
         self.page_map = PageMap(length.total)
@@ -60,7 +60,7 @@ class ListTracker:
         for page, summary in length.reference_pages.items():
             start = self._request(page).offset
             self._references.append(Segment(start, start + len(summary), page, summary, start))
-            if length.declared or len(summary) == self._request(page).rows_due(length.total):
+            if length.declared or len(summary) == self._request(page).expected_rows(length.total):
                 self.page_map.add(page, start, summary)
         for page, failure in length.failures.items():
             self._give_up_page(page, failure.reason)
@@ -152,7 +152,7 @@ class ListTracker:
             else:
                 if not self.page_map.add(page, self._locate(page, result), result):
                     log.info("%s has different rows than before; replacing them", describe(page))
-                    self._listing.note(Cause.WRONG_PAGE)
+                    self._listing.count_fault(Cause.WRONG_PAGE)
                     had_problem = True
                 received.append(page)
         if had_problem:  # the cause may be a changed list or a site that is down, not this page

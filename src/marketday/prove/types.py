@@ -80,7 +80,7 @@ class PageRequest:
     def offset(self) -> int:
         return (self.number - 1) * (self.size or 0)
 
-    def rows_due(self, total: int) -> int:
+    def expected_rows(self, total: int) -> int:
         """How many rows this page should have in a list of `total` rows."""
         return max(0, min(self.size or total, total - self.offset))
 
@@ -92,7 +92,7 @@ class PageRequest:
         # A page past the end is not faulty: the list has shrunk, and the proof handles that.
         if not self.exact or total is None or self.offset >= total > 0:
             return
-        if len(summary) != (expected := self.rows_due(total)):
+        if len(summary) != (expected := self.expected_rows(total)):
             cause = Cause.SHORT_PAGE if len(summary) < expected else Cause.LONG_PAGE
             raise PageError(f"has {len(summary):,} rows instead of {expected:,}", cause=cause)
 
@@ -106,7 +106,7 @@ class Listing(Protocol):
     def describe(self, number: int) -> str:
         """A page's name in a message, such as "page 7"."""
 
-    def note(self, cause: Cause) -> None:
+    def count_fault(self, cause: Cause) -> None:
         """Count a fault that the proof found by comparing responses."""
 
 
@@ -116,7 +116,7 @@ def describe_list(listing: Listing) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
+class ListRules:
     """What the proof is told about a source's lists, mostly by the source's definition."""
 
     size: int | None
@@ -131,7 +131,7 @@ class Rules:
     """The most rows that the site returns for one query."""
     splittable: bool = False
     """The same list can be requested for a shorter range of days."""
-    one_of_many: bool = False
+    shares_days: bool = False
     """Other lists have rows of the same days. If this one has a single page, it is read once."""
     retries: int = 4
 

@@ -2,18 +2,15 @@
 
 import hashlib
 import json
-import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from sqlite3 import SQLITE_LIMIT_VARIABLE_NUMBER, Connection
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from marketday.search.index import (
     ARTICLE_FIELDS,
@@ -26,8 +23,7 @@ from marketday.search.index import (
 from marketday.search.query import SearchQuery
 from marketday.search.results import Article
 from marketday.search.sqlite.connection import open_index, replace_index, translate_sqlite_errors
-
-log = logging.getLogger(__name__)
+from marketday.store.files import file_lock
 
 _STORED_COLUMNS = ("collection", "key", "fingerprint", "path", "visibility", *ARTICLE_FIELDS)
 _SEARCHED_COLUMNS = ("title_terms", "body_terms", "facets")
@@ -67,18 +63,11 @@ class SqliteBackend:
 
     @contextmanager
     def write_lock(self) -> Iterator[None]:
-        lock = FileLock(self._path.with_suffix(".lock"))
-        with translate_sqlite_errors(self._path):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire(timeout=0.5)
-            except Timeout:
-                log.warning("Waiting for another process that is writing %s.", self._path)
-                lock.acquire()
-        try:
+        with ExitStack() as stack:
+            with translate_sqlite_errors(self._path):
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(file_lock(self._path.with_suffix(".lock")))
             yield
-        finally:
-            lock.release()
 
     def fingerprints(self, collection: str) -> dict[str, str]:
         sql = "SELECT key, fingerprint FROM entries WHERE collection = ?"
