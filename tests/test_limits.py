@@ -1,4 +1,4 @@
-"""Past each limit the refusal is quick and clear. Every test here runs under a cap."""
+"""Input over a limit is refused quickly and clearly. Memory and CPU are capped in each test."""
 
 import io
 import re
@@ -161,14 +161,14 @@ def test_small_document_that_would_cost_much_is_refused(name):
 
 def test_packed_file_is_not_unpacked_past_the_size_that_it_declares():
     for body in (zipped({"a": bytes(10**6)}, 9), workbook(b"<row ", b"<row" + b" " * 10**6, 9)):
-        with pytest.raises(PageError, match=r"cut short|not a whole"):
+        with pytest.raises(PageError, match=r"cut short"):
             read(body, format="sheet")
 
 
 @pytest.mark.parametrize(
     "row", ["<tr><td><font color=red>fig<td><p>1", "<tr><td><div><a href=x>fig</td><td>1<br></tr>"]
 )
-def test_long_page_that_forgets_its_end_tags_is_still_read(row):
+def test_long_page_that_omits_end_tags_is_still_read(row):
     menu = "<ul>" + "<li><a href=x>more" * 3000 + "</ul>"
     assert read(f"{menu}{HEAD}{row * 3000}</table>").count == 3000
 
@@ -183,7 +183,7 @@ def test_long_page_that_forgets_its_end_tags_is_still_read(row):
     ],
 )
 def test_pattern_that_would_never_end_is_stopped(table):
-    with pytest.raises(PageError, match="keeps the pattern"):
+    with pytest.raises(PageError, match="to search with the pattern"):
         read(f"Name,Price\n{BAIT},1\n", **{"format": "csv"} | table)
 
 
@@ -191,7 +191,7 @@ def test_pattern_is_stopped_on_a_link_too(harness, market):
     request = "[request]\nurl = 'http://127.0.0.1/start'"
     harness.define(f"{request}\n[follow]\ntables = '(a|aa)+$'\n{sites.HTML_LAYOUT}")
     market.route("/start", lambda _: Response(f'<html><a href="/{BAIT}">x</a></html>'.encode()))
-    assert "keeps the pattern" in harness.crawl().missing[0].reason
+    assert "to search with the pattern" in harness.crawl().missing[0].reason
     assert len(market.requests) == 1
 
 
@@ -209,9 +209,7 @@ def test_endless_value_is_unreadable():
         (lambda r: Response(gzip_bomb(), headers={"Content-Encoding": "gzip"}), "unpacks to more"),
     ],
 )
-def test_huge_response_is_not_asked_for_again_and_holds_back_only_its_days(
-    harness, market, spoil, message
-):
+def test_huge_response_is_not_retried_and_holds_back_only_its_days(harness, market, spoil, message):
     del market.quotes[189:]
     market.spoil(9, lambda _, response: spoil(response), times=9)
     assert message in harness.crawl().missing[0].reason
@@ -227,7 +225,7 @@ def test_response_of_no_declared_length_is_cut_off_at_the_limit(harness, market,
 
 
 @pytest.mark.parametrize(("total", "message"), [("9" * 15, "more than 2,097,152 pages")])
-def test_list_that_declares_no_end_is_not_begun(harness, market, total, message):
+def test_list_with_too_many_pages_is_not_crawled(harness, market, total, message):
     page = sites.html_page(market.quotes[:20], f"<p id=total>{total}")
     for number in (1, 2):
         market.spoil(number, lambda *_: page)

@@ -50,14 +50,14 @@ DAYS = st.dates(date(1950, 1, 1), date(2049, 12, 31))
         "18.06.2022",
     ],
 )
-def test_forms_with_one_reading_need_no_format(text):
+def test_unambiguous_forms_need_no_format(text):
     assert parse_date(text) == DAY
 
 
 @pytest.mark.parametrize(
     "text", ["January 2016", "Jan-2016", "2016年1月", "2016-01", "1er janv. 2016"]
 )
-def test_a_month_stands_for_its_first_day(text):
+def test_a_month_means_its_first_day(text):
     assert parse_date(text) == date(2016, 1, 1)
 
 
@@ -69,7 +69,7 @@ def test_a_month_stands_for_its_first_day(text):
         *("2022", "12345", "2016.05", "1655510400", "6月18日", "2022-06-18 2022-06-19"),
     ],
 )
-def test_doubtful_and_impossible_dates_are_unreadable(text):
+def test_ambiguous_and_impossible_dates_are_unreadable(text):
     assert parse_date(text) is None
 
 

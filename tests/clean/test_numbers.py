@@ -1,4 +1,3 @@
-from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -49,7 +48,7 @@ def test_decimal_commas_are_read_when_asked_for(text, expected):
 @pytest.mark.parametrize(
     "text", ["", " ", "-", "——", "暫無", "N/A", "#N/A", "null", "No supply today", "s/c", "$ -"]
 )
-def test_placeholders_are_no_number(text):
+def test_placeholders_give_none(text):
     assert parse_number(text) is None
 
 
@@ -79,7 +78,10 @@ def test_a_written_number_is_read_back_under_either_mark(number, style):
 @settings(deadline=None, database=None, max_examples=300)
 @given(st.text() | st.text("0123456789.,-+e ¥'"), st.sampled_from(".,"))
 def test_whatever_is_read_fits_the_price_column(text, mark):
-    with suppress(ValueError):
+    try:
         number = parse_number(text, mark) or Decimal(0)
+    except ValueError:
+        assert not (text.isascii() and text.isdecimal() and len(text) < 14)
+    else:
         assert abs(number) < 10**14
         assert number == round(number, 4)

@@ -17,7 +17,7 @@ def test_a_price_can_name_its_currency_and_unit():
 
 
 @pytest.mark.parametrize("text", ["1-2-3", "2022-06-18", "3/4", "3/fortnight", "2-", "2.7（个）"])
-def test_other_texts_are_no_price(text):
+def test_other_texts_are_not_prices(text):
     with pytest.raises(ValueError, match="is not a number"):
         parse_price(text)
 
@@ -53,5 +53,5 @@ def test_a_column_settles_its_decimal_mark_or_leaves_the_choice(texts, expected)
         *((text, None) for text in ("$", "元/斤", "Rs./Quintal", "ALL ITEMS", "Europe", "EUR/USD")),
     ],
 )
-def test_a_currency_is_named_only_without_doubt(text, expected):
+def test_a_currency_is_named_only_if_unambiguous(text, expected):
     assert currency_of(text) == expected

@@ -175,9 +175,19 @@ def test_a_computed_average_is_rounded_half_up_and_flagged():
     assert (noise["avg"], noise["flags"]) == (Decimal("0.3"), [])
 
 
-def test_a_row_that_does_not_fit_its_header_is_rejected_though_it_reads():
-    result = cleaned({"avg": "1", "extra": '{"_misfit": "the row has 3 cells, not 2"}'})
-    assert result.rejected["reason"].to_list() == ["the row has 3 cells, not 2"]
+def test_a_row_that_does_not_fit_its_header_is_rejected_even_if_its_cells_parse():
+    reason, extra = "the row has 4 cells, not 3", '{"4": "x", "note": "y"}'
+    result = cleaned({"avg": "1", "extra": extra, "rejection": reason}, {"rejection": ""})
+    # These cells are in the day's checksum, so they must stay as the first release wrote them.
+    cells = (
+        '{"date": "2022-06-18", "product": "番茄", "unit": "斤", "avg": "1", '
+        f'"extra": {{"4": "x", "_misfit": "{reason}", "note": "y"}}}}'
+    )
+    assert result.rejected.select("reason", "cells").rows() == [(reason, cells)]
+
+
+def test_nothing_in_extra_rejects_a_row():
+    assert row(avg="1", extra='{"_misfit": "text"}')["avg"] == 1
 
 
 @seed(8)

@@ -42,7 +42,7 @@ def extended(tmp_path, content):
         ("suanmiao", ["蒜苗"]),
     ],
 )
-def test_the_names_of_one_product_meet(commodity, names):
+def test_all_names_of_a_product_give_its_commodity(commodity, names):
     assert {name: BUILT_IN.commodity(name) for name in names} == dict.fromkeys(names, commodity)
 
 
@@ -110,12 +110,12 @@ def test_a_users_entries_win_and_survive_pickling(tmp_path):
         ('[products]\nTomato = ["x"]', "products.Tomato"),
         ('[products]\ntomato = "x"', "products.tomato"),
         ('[products]\ntomato = [""]', "products.tomato"),
-        ('[products]\na = ["x"]\nb = ["X"]', 'products.b lists "X", as a does'),
+        ('[products]\na = ["x"]\nb = ["X"]', 'products.b lists "X", and so does a'),
         *((f"[units]\nbox = {kg}", 'units."box"') for kg in ("0", "nan", "true", '"ten"', "[1]")),
-        ('[units]\n"$" = 1', "names no unit"),
+        ('[units]\n"$" = 1', "is not a unit"),
     ],
 )
-def test_a_mistake_is_named_with_its_file(tmp_path, content, message):
+def test_an_error_names_its_file(tmp_path, content, message):
     with pytest.raises(UsageError, match=rf"mine\.toml.*{message}"):
         extended(tmp_path, content)
 
@@ -157,3 +157,11 @@ def test_real_lists_of_vegetables_and_fruit_are_covered(shared, path, name, cate
 def test_taiwans_list_is_covered_without_its_cut_flowers(shared):
     rows = json.loads((shared / "data/china/taiwan/farmtrans-2017-08.json").read_bytes())["data"]
     assert coverage([row["作物名稱"] for row in rows if len(row["作物代號"]) <= 3]) >= 0.95
+
+
+def test_a_vocabulary_is_read_like_any_other_toml_file(tmp_path, monkeypatch):
+    content = '[units]\n"筐" = 12.1'.encode("utf-16")
+    assert extended(tmp_path, content).kilograms("筐", None) == Decimal("12.1")
+    monkeypatch.setattr("marketday.config.toml.MAX_TOML_BYTES", 9)
+    with pytest.raises(UsageError, match="is larger than"):
+        extended(tmp_path, content)

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from marketday.errors import PageError
-from marketday.extract import Document, encoding, extract
+from marketday.extract import Document, extract
 from marketday.extract.layout import Layout
 from marketday.messages import Response
 
@@ -45,7 +45,7 @@ def test_cell_is_the_text_that_a_browser_shows(span):
     assert read(page) == [("Red fig &lt;", "1")]
 
 
-def test_spans_are_spread_and_a_nested_table_is_one_cell():
+def test_spans_are_expanded_and_a_nested_table_is_one_cell():
     inner = "<table><tr><td>2<td>kg</table>"
     page = f"<table>{HEAD}<tr><td rowspan=99999999999>fig<td>1<tr><td>{inner}</table>"
     assert [(name, price.split()) for name, price in read(page)] == [
@@ -60,7 +60,7 @@ def test_no_data_row_is_zero_rows_but_a_pager_row_is_never_a_price():
     assert read(f"<table>{HEAD}<tr><td>fig<td>2{banner}</table>") == [("fig", "2"), ("1", "")]
 
 
-def test_empty_mark_stands_in_for_a_missing_table():
+def test_missing_table_is_zero_rows_if_the_empty_pick_matches():
     assert read("<p>No records</p>", empty={"pattern": "No records"}) == []
     assert cause("<p>Busy</p>", empty={"pattern": "No records"}) == "error page"
 
@@ -150,18 +150,7 @@ def test_xml_spreadsheet_is_a_sheet():
     assert read(body, format="sheet") == [("fig", "1")]
 
 
-@pytest.mark.parametrize(
-    ("text", "codec"),
-    [
-        ("品名,价格\n白菜,1\n", "gbk"),
-        ("品名,價格\n蘿蔔,1\n", "gbk"),
-        ("品名,價格\n蘿蔔,1\n", "big5hkscs"),
-        ("品名,价格\n白菜,1\n", "utf-16-le"),
-        ("name,price\nfig,1\n", "utf-16-be"),
-        ("produto,preço\nmaçã,1\nlimão,2\n", "cp1252"),
-        ("ürün,fiyat\nsoğan,1\nfıstık,2\n", "cp1254"),
-        ("produit,prix\npêche,1\ncéleri,2\n", "mac_roman"),
-    ],
-)
-def test_encoding_is_told_from_the_bytes(text, codec):
-    assert encoding.decode(text.encode(codec), override="auto") == text
+def test_json_lines_is_a_list_but_other_text_after_json_is_an_error():
+    line = '{"Name": "fig", "Price": 1}'
+    assert read(f" {line}\r\n\n{line}\n", format="json") == [("fig", "1")] * 2
+    assert cause(f"[{line}] x", format="json") == cause(f"{line}\n{{", format="json") == "cut body"

@@ -1,4 +1,4 @@
-"""What every format shares: the header, odd rows, groups and wide tables."""
+"""What every format shares: the header, non-data rows, groups and wide tables."""
 
 import json
 import tomllib
@@ -26,12 +26,12 @@ def column(cells, field):
     return list(cells.fields[field])
 
 
-def test_header_is_found_below_titles_and_is_no_row_when_repeated():
+def test_header_is_found_below_titles_and_skipped_when_repeated():
     cells = read("Prices,\n,\nName,Price\nleek,1\n,\n NAME,Price\nkale,2\n")
     assert (column(cells, "product"), cells.listed) == (["leek", "kale"], 2)
 
 
-def test_header_repeated_in_another_order_rules_the_rows_below_it():
+def test_header_repeated_in_another_order_applies_to_the_rows_below_it():
     cells = read("Name,Price\nleek,1\nPrice,Name\n2,kale\n")
     assert (column(cells, "product"), column(cells, "avg")) == (["leek", "kale"], ["1", "2"])
 
@@ -58,11 +58,21 @@ def test_header_alone_or_no_content_is_zero_rows(text, status):
     assert read(text, status=status).count == 0
 
 
-def test_rows_that_do_not_fit_are_kept_and_marked():
+def test_ragged_rows_are_kept_with_a_reason_to_reject_them():
     cells = read("Name,Price,Note\nleek,1,a\nkale,1,200,b\npea\nyam,3\nfig,2,c,,\n")
+    long, short = "the row has 4 cells, not 3", "the row has 1 of 3 cells"
+    assert column(cells, "rejection") == ["", long, short, "", ""]
     extras = [json.loads(text or "{}") for text in cells.fields["extra"]]
-    assert ["_misfit" in extra for extra in extras] == [False, True, True, False, False]
-    assert extras[1]["4"] == "b"
+    assert extras == [{"Note": "a"}, {"Note": "200", "4": "b"}, {}, {}, {"Note": "c"}]
+
+
+def test_stored_form_of_a_ragged_row_is_the_released_one():
+    cells = read("Name,Price\nleek,1\npea\n")
+    assert cells.stored_row(0) == {"product": "leek", "avg": "1", "extra": "", "date": "2024-05-06"}
+    assert json.dumps(cells.stored_row(1)) == (
+        r'{"product": "pea", "avg": "", "extra": "{\"_misfit\": \"the row has 1 of 2 cells\"}", '
+        '"date": "2024-05-06"}'
+    )
 
 
 def test_groups_name_the_rows_below_and_skip_drops_totals():

@@ -1,4 +1,4 @@
-"""Each guess is judged by the cells that its layout then extracts."""
+"""Each inferred layout is checked by the cells that it extracts."""
 
 import csv
 import io
@@ -9,11 +9,13 @@ import pytest
 import xlsxwriter
 
 from marketday.clean import Vocabulary, parse_date
+from marketday.cli.options import as_flag
 from marketday.errors import UsageError
 from marketday.extract import Document, extract
 from marketday.extract.layout import Layout
 from marketday.infer_layout import Hints, NoPrices, infer_layout
 from marketday.messages import Response
+from marketday.option_names import spelled
 
 VOCABULARY = Vocabulary.load()
 FILE, WEB = "file:prices", "http://market.test/list"
@@ -26,7 +28,8 @@ def document(body, url=FILE):
 
 
 def guess(body, url=FILE, **hints):
-    return infer_layout(document(body, url), Hints(**hints), VOCABULARY)
+    with spelled(as_flag):
+        return infer_layout(document(body, url), Hints(**hints), VOCABULARY)
 
 
 def read(body, fields, url=FILE, *, then=None, **hints):
@@ -102,7 +105,7 @@ def test_the_same_list_is_read_however_it_was_saved(body):
     assert read(body, "product avg", date=DAY) == ["白菜|1.5", "土豆|2"]
 
 
-def test_decimal_commas_do_not_pass_for_delimiters():
+def test_decimal_commas_are_not_taken_for_delimiters():
     layout = guess("Produit;Prix\nail;1,5\nchou;2,25\n", date=DAY).layout
     assert (layout.table.delimiter, layout.table.decimal) == (";", ",")
 
@@ -163,12 +166,12 @@ def test_numbered_columns_leave_no_row_for_a_header():
     assert read(text, "product unit", columns=columns) == ["白菜|斤", "土豆|斤", "蒜|斤"]
 
 
-def test_values_that_contradict_the_header_are_pointed_out():
+def test_values_that_contradict_the_header_give_a_warning():
     warnings = guess("Item,Low,Mean,Top high\nfig,1,3,2", date=DAY).warnings
     assert any('"Mean"' in warning and '"Top high"' in warning for warning in warnings)
 
 
-def test_title_is_read_anew_on_each_page():
+def test_title_is_read_again_on_each_page():
     def page(title, unit):
         prices = table("地区,市场,当日价格,前一日价格,环比", "北京,新发地,3,2,50")
         return f"<p><b class=t>{title}批发价格行情</b><i>(单位：{unit})</i></p>{prices}"
@@ -226,7 +229,7 @@ def test_stacked_header_and_group_rows():
     assert read(page, "category low high", WEB) == ["Roots|1|2", "Dry|3|4"]
 
 
-def test_product_without_a_price_is_no_group():
+def test_product_without_a_price_is_not_a_group():
     assert read("Item,Price\nonion,\nfig,1\nleek,", "product", date=DAY) == ["onion", "fig", "leek"]
 
 
@@ -257,7 +260,7 @@ def test_each_sheet_keeps_its_own_date():
     assert read(book, "avg", sheet="B") == ["2"]
 
 
-def test_like_tables_are_all_read_with_their_headings():
+def test_similar_tables_are_all_read_with_their_headings():
     page = "".join(
         f"<h3>{a}</h3>" + table("Item,Price", b) for a, b in (("Dry", "fig,1"), ("Roots", "yam,2"))
     )
@@ -270,7 +273,7 @@ def test_unit_in_a_name_overrides_that_of_the_header():
 
 
 @pytest.mark.slow
-def test_real_pages_are_read_unaided(shared):
+def test_real_pages_are_read_without_options(shared):
     world = shared / "data/world"
     lines = (world / "EXPECTED.tsv").read_text("utf-8").splitlines()
     for case in (c for c in csv.DictReader(lines, delimiter="\t") if int(c["rows"])):
@@ -294,7 +297,7 @@ def test_product_may_stand_under_its_label_in_a_summary():
     assert "market" not in layout.values
 
 
-def test_weather_is_no_price_table():
+def test_weather_is_not_a_price_table():
     with pytest.raises(NoPrices):
         guess(table("City,Min,Max", "Agra,20,30"), WEB)
 
@@ -345,7 +348,7 @@ def test_a_titles_dates_tell_whether_the_day_is_first():
         guess(f"<p>Del 01.01.2024 al 31.12.2024</p>{prices}")
 
 
-def test_the_money_tells_a_thousands_comma():
+def test_the_currency_identifies_a_thousands_comma():
     assert guess('Item,Price\nOnion,"₹ 1,400"', date=DAY).layout.table.decimal == "."
     for price in ('"€ 1,400"', "₹ 1.400"):
         with pytest.raises(UsageError, match="--decimal"):
@@ -357,7 +360,7 @@ def test_markets_over_their_own_columns_are_all_read():
     assert read(body, "market avg", date=DAY) == ["Pettah|2", "Kandy|4"]
 
 
-def test_unknown_column_that_tells_rows_apart_is_pointed_out():
+def test_unknown_column_that_tells_rows_apart_gives_a_warning():
     body = "Edition,Item,Price\nNorth,Onion,3\nSouth,Onion,4"
     assert '--column market="Edition"' in " ".join(guess(body, date=DAY).warnings)
 
@@ -391,3 +394,23 @@ def test_groups_name_the_product_above_its_varieties():
 
 def test_prices_from_and_to_are_the_low_and_the_high():
     assert read("Item,Price From,Price To\nOnion,3,4", "low high", date=DAY) == ["3|4"]
+
+
+def test_python_callers_see_argument_names_and_not_flags():
+    with pytest.raises(UsageError, match="Give it with `date`, or name its column with `columns`"):
+        infer_layout(document("Item,Price\nfig,1"), Hints(), VOCABULARY)
+
+
+def test_a_file_keeps_its_detected_encoding_but_a_site_is_detected_on_each_page():
+    body = table("品名,价格", "白菜,1.5", "土豆,2").encode("gbk")
+    from_file = guess(body, date=DAY)
+    assert "The text is in gb18030." in from_file.notes
+    assert from_file.layout.table.encoding == "gb18030"
+    assert guess(body, WEB).layout.table.encoding == "auto"
+
+
+def test_invalid_bytes_give_a_warning_or_an_error():
+    body = "品名,价格\n白菜,1.5\n土豆,2\n西红柿,3\n黄瓜".encode()
+    assert '"\ufffd": 1.' in guess(body + b"\xe8,4", date=DAY).warnings[0]
+    with pytest.raises(NoPrices, match=r"not valid utf-8\. .* --encoding"):
+        guess(body.decode().encode("gbk"), date=DAY, encoding="utf-8")

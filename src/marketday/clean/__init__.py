@@ -1,15 +1,14 @@
-"""Cells to typed rows: dates, numbers, units, product names and flags."""
+"""Turns cells of text into typed rows: dates, numbers, units, product names and flags."""
 
 from marketday.clean.currencies import currency_of
 from marketday.clean.dates import date_formats, find_date, parse_date
 from marketday.clean.numbers import parse_number
 from marketday.clean.prices import Price, decimal_marks, parse_price
-from marketday.clean.rows import MISFIT, Cleaned, clean
+from marketday.clean.rows import Cleaned, clean, stored_extra
 from marketday.clean.units import is_unit, kilograms
 from marketday.clean.vocabulary import Names, Vocabulary
 
 __all__ = [
-    "MISFIT",
     "Cleaned",
     "Names",
     "Price",
@@ -24,4 +23,5 @@ __all__ = [
     "parse_date",
     "parse_number",
     "parse_price",
+    "stored_extra",
 ]

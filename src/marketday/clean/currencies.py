@@ -1,4 +1,4 @@
-"""The signs and words for money."""
+"""Recognises currency signs, names and codes."""
 
 import re
 from functools import lru_cache
@@ -14,22 +14,22 @@ MONEY: dict[str, str | None] = {
     **{code: code.upper() for code in (*_TABLE["codes"].lower().split(), *_WORDLIKE)},
     **{fold(name): code for code, names in _TABLE["names"].items() for name in names},
 }
-"""Each folded sign or word, with its ISO code unless several currencies share it."""
+"""Each folded sign or word, with its ISO code, or None if several currencies use it."""
 
 MONEY_PATTERN = re.compile(any_of(MONEY))
 
 
 @lru_cache(maxsize=1 << 12)
 def currency_of(text: str) -> str | None:
-    """The ISO code of the one currency that a header, unit or price names without doubt."""
+    """The ISO code of the currency in a header, unit or price. None if missing or ambiguous."""
     codes = {
         MONEY[word]
         for word in MONEY_PATTERN.findall(fold(text))
-        if word not in _WORDLIKE or _stands_as_code(word.upper(), text)
+        if word not in _WORDLIKE or _is_used_as_code(word.upper(), text)
     } - {None}
     return codes.pop() if len(codes) == 1 else None
 
 
-def _stands_as_code(code: str, text: str) -> bool:
-    """Tells "Price (TRY)" and "TRY/kg" from "TRY AGAIN"."""
+def _is_used_as_code(code: str, text: str) -> bool:
+    """Distinguishes "Price (TRY)" and "TRY/kg" from "TRY AGAIN"."""
     return bool(re.search(rf"(?:^|[(\[\d]|\bin)\s*{code}\s*(?:$|[)\]/\d]|per\b)", text))

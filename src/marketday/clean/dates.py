@@ -1,4 +1,4 @@
-"""Dates as markets write them. A text with two readings has none until a format picks one."""
+"""Parses dates as markets write them. An ambiguous date is not parsed without a format."""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from marketday.clean.text import any_of, fold, tidy
 from marketday.clean.word_lists import read_toml
 from marketday.limits import MAX_VALUE_LENGTH
 
-# Ending before 2050 keeps out Bikram Sambat and Buddhist years, which look like ours.
+# Ending before 2050 excludes Bikram Sambat and Buddhist years, which look like Gregorian ones.
 _YEARS = range(1950, 2050)
 _ROC_EPOCH = 1911
 _EXCEL_EPOCH = date(1899, 12, 30)
@@ -60,7 +60,7 @@ _CANDIDATE = re.compile(
     r")(?!\d)"
 )
 
-# The order of the fields that each directive stands for. "Y" may be a year of the ROC.
+# The field of each strptime directive. "Y" may also be a year of the Republic of China.
 _DIRECTIVES = {"d": "d", "e": "d", "m": "m", "b": "m", "B": "m", "y": "y", "Y": "Y"}
 _LONG_YEAR_FORMATS = ("%d/%m/%Y", "%m/%d/%Y")
 _SHORT_YEAR_FORMATS = ("%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
@@ -68,20 +68,20 @@ _SHORT_YEAR_FORMATS = ("%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
 
 @lru_cache(maxsize=1 << 16)
 def parse_date(text: str, format: str | None = None) -> date | None:
-    """The date that a cell holds, as written: a time or a zone after it changes nothing.
+    """The date in a cell, as written. A time or a time zone after it is ignored.
 
-    Without a format only a text with one possible reading is read. A format (`strptime`'s
-    directives) gives the order of day, month and year; separators and padding may differ.
+    Without a format, only an unambiguous text is parsed. A format (in `strptime` directives)
+    gives the order of day, month and year. Separators and padding may differ from it.
     """
     if len(text) > MAX_VALUE_LENGTH:
         return None
-    bare = _bare(text)
-    if format and (exact := _exactly(tidy(text), format) or _exactly(bare, format)):
+    bare = _strip_noise(text)
+    if format and (exact := _strptime(tidy(text), format) or _strptime(bare, format)):
         return exact
     order = "".join(_DIRECTIVES.get(letter, "") for letter in re.findall("%-?(.)", format or ""))
     if _NUMBERS.fullmatch(bare):
         return _from_numbers(bare, order)
-    if match := _named(bare) or _YEAR_MONTH.fullmatch(bare):
+    if match := _match_month_name(bare) or _YEAR_MONTH.fullmatch(bare):
         year, month, day = match["year"], match["month"], match.groupdict().get("day", "1")
         return _date(_year(year, short="y" in order), _MONTHS.get(month, month), day)
     if match := _COMPACT.fullmatch(bare):
@@ -92,14 +92,14 @@ def parse_date(text: str, format: str | None = None) -> date | None:
 
 
 def date_formats(texts: Iterable[str]) -> list[str]:
-    """The formats that fit every date of a column whose order of fields is not evident.
+    """The formats that fit every date in a column, if the order of day and month is unclear.
 
-    None is needed when the list is empty, one settles the column, and several leave it to the
-    user. Texts that no format reads are passed over. Where values contradict each other
-    (26/5/2016 beside 5/26/2016), no format is needed if each can be read alone; otherwise the
-    list has the formats of both sides, so that the user is asked.
+    An empty list means that no format is needed. With several formats, the user must choose.
+    Texts that no format can parse are ignored. If values contradict each other (26/5/2016 and
+    5/26/2016), no format is needed as long as each is unambiguous. Otherwise the list has the
+    formats of both, so that the user is asked.
     """
-    readings = {text: found for text in set(texts) if (found := _readings(text))}
+    readings = {text: found for text in set(texts) if (found := _dates_by_format(text))}
     formats = sorted({format for found in readings.values() for format in found})
     fitting = [f for f in formats if all(f in found for found in readings.values())]
     if len(fitting) != 1 and all(parse_date(text) for text in readings):
@@ -110,31 +110,31 @@ def date_formats(texts: Iterable[str]) -> list[str]:
 
 
 def find_date(text: str, format: str | None = None) -> date | None:
-    """The first day named in a title or an address; None if that one has two readings."""
-    for match in _CANDIDATE.finditer(_bare(unquote(text))):
+    """The first date in a title or a URL. None if that date is ambiguous."""
+    for match in _CANDIDATE.finditer(_strip_noise(unquote(text))):
         if found := parse_date(match[0], format):
             return found
-        if not format and _readings(match[0]).keys() & _LONG_YEAR_FORMATS:
+        if not format and _dates_by_format(match[0]).keys() & _LONG_YEAR_FORMATS:
             return None
-    return None if _SERIAL.fullmatch(_bare(text)) else parse_date(text, format)
+    return None if _SERIAL.fullmatch(_strip_noise(text)) else parse_date(text, format)
 
 
-def _bare(text: str) -> str:
+def _strip_noise(text: str) -> str:
     """The folded text without its time, weekday and era."""
     return tidy(_NOISE.sub(" ", fold(text))).strip(" ,.()[]")
 
 
-def _named(bare: str) -> re.Match[str] | None:
+def _match_month_name(bare: str) -> re.Match[str] | None:
     matches = (pattern.fullmatch(bare) for pattern in _NAMED)
     return next((match for match in matches if match and match["month"] in _MONTHS), None)
 
 
-def _exactly(text: str, format: str) -> date | None:
+def _strptime(text: str, format: str) -> date | None:
     try:
         moment = datetime.strptime(text, format)  # noqa: DTZ007 (only the date is kept)
     except (ValueError, re.error):
         return None
-    # Without separators or padding, 2022111 is in January as well as in November.
+    # Without separators or padding, 2022111 could be in January or in November.
     if moment.year not in _YEARS or (text.isdigit() and moment.strftime(format) != text):
         return None
     return moment.date()
@@ -154,13 +154,13 @@ def _from_numbers(bare: str, order: str) -> date | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _readings(text: str) -> dict[str, date]:
-    """The date under each format that reads the text, if its order of fields is not evident."""
-    bare = _bare(text)
+def _dates_by_format(text: str) -> dict[str, date]:
+    """The date that each possible format gives, if the order of the fields is unclear."""
+    bare = _strip_noise(text)
     formats: Iterable[str] = ()
     if match := re.fullmatch(rf"\d\d?{_GAP}+\d\d?{_GAP}+(\d{{4}}|\d\d?)", bare):
         formats = _LONG_YEAR_FORMATS if len(match[1]) == 4 else _SHORT_YEAR_FORMATS
-    elif (match := _named(bare)) and len(match["year"]) == 2:
+    elif (match := _match_month_name(bare)) and len(match["year"]) == 2:
         formats = ["%d-%b-%y"]
     elif re.match(r"\d\d ?年", bare):
         formats = ["%y/%m/%d", "%Y/%m/%d"]

@@ -1,4 +1,4 @@
-"""Running a Python reader over columns, once for each distinct value."""
+"""Runs a Python parser over columns, once for each distinct value."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,17 +7,17 @@ import polars as pl
 
 from marketday.clean.text import tidy
 
-# Up to here a Python loop is quicker than starting two Polars queries.
-_FEW_ROWS = 1000
+# Up to this many rows, a Python loop is faster than starting two Polars queries.
+_MAX_ROWS_IN_PYTHON = 1000
 
-Reader = Callable[..., tuple[Any, ...]]
+CellParser = Callable[..., tuple[Any, ...]]
 _Texts = tuple[str | None, ...]
 
 
 def read_distinct(
-    cells: pl.DataFrame, read: Reader, schema: Mapping[str, pl.DataType]
+    cells: pl.DataFrame, read: CellParser, schema: Mapping[str, pl.DataType]
 ) -> tuple[list[pl.Series], pl.Series]:
-    """The columns that `read` makes of each row's tidied texts, and the message where it fails."""
+    """The columns that `read` returns for each row's tidied texts, and a column of its errors."""
     distinct, positions = _distinct(cells)
     results = []
     for texts in distinct:
@@ -25,16 +25,16 @@ def read_distinct(
             results.append((*read(*(tidy(text or "") for text in texts)), None))
         except ValueError as error:
             results.append((*[None] * len(schema), str(error)))
-    *values, faults = (
+    *values, errors = (
         pl.Series(name, [result[n] for result in results], dtype).gather(positions)
         for n, (name, dtype) in enumerate({**schema, "fault": pl.String()}.items())
     )
-    return values, faults
+    return values, errors
 
 
 def _distinct(cells: pl.DataFrame) -> tuple[list[_Texts], pl.Series]:
-    """The distinct rows, and the place of each row among them."""
-    if cells.height <= _FEW_ROWS:
+    """The distinct rows, and each row's index among them."""
+    if cells.height <= _MAX_ROWS_IN_PYTHON:
         places: dict[_Texts, int] = {}
         positions = [places.setdefault(row, len(places)) for row in cells.rows()]
         return list(places), pl.Series(positions, dtype=pl.UInt32)

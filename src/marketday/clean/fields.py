@@ -1,4 +1,7 @@
-"""What the cells of one row say. A reader raises ValueError with the reason to reject the row."""
+"""Parses the fields of one row. A ValueError carries the reason to reject the row.
+
+These reasons are stored with the rejected rows, so their wording is part of the result.
+"""
 
 import unicodedata
 from datetime import date
@@ -23,14 +26,14 @@ class PriceCell(NamedTuple):
     rounded: bool
 
 
-class Terms(NamedTuple):
+class UnitAndCurrency(NamedTuple):
     unit: str | None
     currency: str | None
     kilograms: Decimal | None
     known_unit: bool
 
 
-def day(text: str, *, format: str | None) -> tuple[date]:
+def read_date(text: str, *, format: str | None) -> tuple[date]:
     if found := parse_date(text, format):
         return (found,)
     if not text:
@@ -42,14 +45,14 @@ def day(text: str, *, format: str | None) -> tuple[date]:
     raise ValueError(f'date "{text}" is not a date')
 
 
-def product(text: str, *, vocabulary: Vocabulary) -> tuple[str, str | None]:
-    # Names that look the same must be the same: macOS splits accents off, and exports pad with NUL.
+def read_product(text: str, *, vocabulary: Vocabulary) -> tuple[str, str | None]:
+    # Names that look equal must be equal. macOS decomposes accents, and exports pad with NUL.
     if not (text := unicodedata.normalize("NFC", text.replace("\0", "").strip())):
         raise ValueError("product is empty")
     return text, vocabulary.commodity(text)
 
 
-def volume(text: str, *, decimal: Mark) -> tuple[Decimal | None]:
+def read_volume(text: str, *, decimal: Mark) -> tuple[Decimal | None]:
     try:
         number = parse_number(text, decimal)
     except ValueError as error:
@@ -59,7 +62,7 @@ def volume(text: str, *, decimal: Mark) -> tuple[Decimal | None]:
     return (number,)
 
 
-def price(text: str, *, field: str, decimal: Mark) -> PriceCell:
+def read_price(text: str, *, field: str, decimal: Mark) -> PriceCell:
     try:
         amount, up_to, currency, unit, rounded = parse_price(text, decimal)
     except ValueError as error:
@@ -73,26 +76,30 @@ def price(text: str, *, field: str, decimal: Mark) -> PriceCell:
     return PriceCell(None, amount or None, up_to or None, unit, currency, rounded)
 
 
-def terms(unit: str, currency: str, *in_prices: str, vocabulary: Vocabulary) -> Terms:
-    """A row's unit and currency, from its own cells and the pairs that its prices name."""
+def read_unit_and_currency(
+    unit: str, currency: str, *in_prices: str, vocabulary: Vocabulary
+) -> UnitAndCurrency:
+    """`in_prices` has the unit and the currency found in each price cell, in pairs."""
     units = [text for text in (unit, *in_prices[::2]) if text]
-    codes = [code for code in (_code(currency), currency_of(unit), *in_prices[1::2]) if code]
+    codes = [
+        code for code in (_currency_code(currency), currency_of(unit), *in_prices[1::2]) if code
+    ]
     if other := next((code for code in codes if code != codes[0]), None):
         raise ValueError(f'currency is both "{codes[0]}" and "{other}"')
     code = codes[0] if codes else None
     if not units:
-        return Terms(None, code or currency or None, None, known_unit=False)
+        return UnitAndCurrency(None, code or currency or None, None, known_unit=False)
     money = code or (currency if "$" in currency else None)
     weight = vocabulary.kilograms(units[0], money)
     for other in units[1:]:
         same_weight = weight and weight == vocabulary.kilograms(other, money)
         if not same_weight and words(other) != words(units[0]):
             raise ValueError(f'unit is both "{units[0]}" and "{other}"')
-    return Terms(units[0], code or currency or None, weight, vocabulary.is_unit(units[0]))
+    return UnitAndCurrency(units[0], code or currency or None, weight, vocabulary.is_unit(units[0]))
 
 
-def _code(currency: str) -> str | None:
-    """In the currency's own cell, any three letters are taken for a code."""
+def _currency_code(currency: str) -> str | None:
+    """In the currency column, any three letters are accepted as a code."""
     if len(currency) == 3 and currency.isascii() and currency.isalpha():
         return MONEY.get(fold(currency)) or currency.upper()
     return currency_of(currency)

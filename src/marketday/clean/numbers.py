@@ -1,4 +1,4 @@
-"""Numbers as markets write them, read exactly or not at all."""
+"""Parses numbers as markets write them. A number is read exactly or refused."""
 
 import re
 from decimal import ROUND_HALF_UP, Decimal
@@ -14,8 +14,8 @@ Mark = Literal[".", ","]
 
 _PLACEHOLDERS = {fold(text).replace(" ", "") for (text,) in read_tsv("placeholders")}
 _PLACES = Decimal("0.0001")
-_LIMIT = 10**14  # what decimal(18, 4) leaves for the whole part
-_RATE_PLACES, _RATE_LIMIT = Decimal("1e-8"), 10**9
+_MAX_NUMBER = 10**14  # what decimal(18, 4) leaves for the whole part
+_RATE_PLACES, _MAX_RATE = Decimal("1e-8"), 10**9
 _SINGLE_PRECISION = Decimal("1e-7")
 _NOISE_AROUND_ZERO = Decimal("1e-12")
 
@@ -45,17 +45,17 @@ def parse_number(text: str, decimal: Mark = ".") -> Decimal | None:
 
 
 def read_number(text: str, decimal: Mark) -> tuple[Decimal | None, bool]:
-    """What `parse_number` gives, and whether rounding took digits that the site meant."""
-    number = _exact(text, decimal)
-    return (None, False) if number is None else _fitted(number, text)
+    """The result of `parse_number`, and whether rounding dropped real digits."""
+    number = _parse_exact(text, decimal)
+    return (None, False) if number is None else _round_to_column(number, text)
 
 
 @lru_cache(maxsize=2**16)
 def parse_rate(text: str, decimal: Mark) -> Decimal | None:
-    """As `parse_number`, for an exchange rate: positive, and with 8 decimals."""
-    if (number := _exact(text, decimal)) is None:
+    """Like `parse_number`, for an exchange rate: positive, and with 8 decimals."""
+    if (number := _parse_exact(text, decimal)) is None:
         return None
-    if not _RATE_PLACES <= number < _RATE_LIMIT:
+    if not _RATE_PLACES <= number < _MAX_RATE:
         raise ValueError(f'"{text}" is not an exchange rate')
     return number.quantize(_RATE_PLACES, ROUND_HALF_UP)
 
@@ -65,7 +65,7 @@ def check_length(text: str) -> None:
         raise ValueError(f'"{text[:20]}…" is longer than {MAX_VALUE_LENGTH:,} characters')
 
 
-def _exact(text: str, decimal: Mark) -> Decimal | None:
+def _parse_exact(text: str, decimal: Mark) -> Decimal | None:
     check_length(text)
     match = _NUMBER[decimal].fullmatch(text)
     if not match:
@@ -86,19 +86,19 @@ def is_placeholder(text: str) -> bool:
 
 
 def _without_money(text: str) -> str:
-    # Folding would make digits of superscripts and fractions.
+    # Folding would turn superscripts and fractions into digits.
     if any(char.isnumeric() and not char.isdecimal() for char in text):
         return plain(text)
     return _MONEY_AROUND.sub(r"\1", fold(text))
 
 
-def _fitted(number: Decimal, text: str) -> tuple[Decimal, bool]:
-    if abs(number) >= _LIMIT - _PLACES / 2:
+def _round_to_column(number: Decimal, text: str) -> tuple[Decimal, bool]:
+    if abs(number) >= _MAX_NUMBER - _PLACES / 2:
         raise ValueError(f'"{text}" is too large')
     rounded = number.quantize(_PLACES, ROUND_HALF_UP)
     if rounded == number:
         return number, False
     if not rounded and abs(number) > _NOISE_AROUND_ZERO:
         raise ValueError(f'"{text}" is too small for 4 decimals')
-    # Digits that binary floating point added are no loss.
+    # Dropping digits that binary floating point added does not count as rounding.
     return rounded, bool(rounded) and abs(rounded - number) > abs(number) * _SINGLE_PRECISION

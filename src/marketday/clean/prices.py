@@ -1,4 +1,4 @@
-"""What a price cell can hold beside one number: a range, a currency, a unit."""
+"""Parses a price cell, which can also have a range, a currency and a unit."""
 
 import re
 from collections import Counter
@@ -19,14 +19,14 @@ _MARKS: tuple[Mark, Mark] = (".", ",")
 class Price(NamedTuple):
     amount: Decimal | None
     up_to: Decimal | None = None
-    """The other end, where the cell holds a range."""
+    """The other end, if the cell has a range."""
     currency: str | None = None
     unit: str | None = None
     rounded: bool = False
 
 
 def parse_price(text: str, decimal: Mark = ".") -> Price:
-    """Reads what `parse_number` does, and also "2.5-3.0" and "3.5元/斤"; else raises ValueError."""
+    """Like `parse_number`, but also accepts "2.5-3.0" and "3.5元/斤". Raises ValueError."""
     check_length(text)
     currency = currency_of(text)
     try:
@@ -50,23 +50,23 @@ def parse_price(text: str, decimal: Mark = ".") -> Price:
 def decimal_marks(texts: Iterable[str]) -> list[Mark]:
     """The decimal mark of a column of prices, or both marks if the user has to choose.
 
-    Values that read under one mark only (12.5, 0.875, "1,5") settle it, by majority, so a slip
-    of the pen costs one row. If none does and the column has values such as 1,234 or 1.234,
-    which are a thousand times more under one mark than under the other, both are returned.
+    Values that are valid with only one mark (12.5, 0.875, "1,5") decide by majority, so a typo
+    loses only its own row. If there is no majority and the column has values such as 1,234 or
+    1.234, which differ a thousandfold between the marks, both marks are returned.
     """
     votes: Counter[Mark] = Counter()
     differ = False
     for text in set(texts):
-        readings = {mark: price for mark in _MARKS if (price := _reading(text, mark))}
-        if len(readings) == 1:
-            votes.update(readings.keys())
-        differ |= len(set(readings.values())) == 2
+        parsed = {mark: price for mark in _MARKS if (price := _try_parse(text, mark))}
+        if len(parsed) == 1:
+            votes.update(parsed.keys())
+        differ |= len(set(parsed.values())) == 2
     if votes["."] != votes[","]:
         return [votes.most_common(1)[0][0]]
     return list(_MARKS) if differ or votes else ["."]
 
 
-def _reading(text: str, decimal: Mark) -> Price | None:
+def _try_parse(text: str, decimal: Mark) -> Price | None:
     try:
         return parse_price(text, decimal)
     except ValueError:

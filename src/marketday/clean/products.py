@@ -1,4 +1,4 @@
-"""Matching a product's name. Whole names match, never parts of them: 洋葱 is not 葱."""
+"""Matches a product name to a commodity. Only whole names match: 洋葱 is not 葱."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ _PUNCTUATION = re.compile(r"[ _\-.,'()\[\]【】]+")
 
 
 def key(name: str) -> str:
-    """What all the spellings of a name have in common."""
+    """A name in a form for comparing, which is the same for all its spellings."""
     return _PUNCTUATION.sub("", fold(name))
 
 
@@ -34,7 +34,7 @@ def keys(names: Sequence[str]) -> list[str]:
 
 
 def match(product: str, commodities: Mapping[str, str]) -> str | None:
-    """The commodity of the whole name, or else of the name without qualifiers that are safe."""
+    """The commodity of the whole name, or else of the name without its harmless qualifiers."""
     if len(product) > MAX_VALUE_LENGTH:
         return None
     if whole := commodities.get(key(product)):
@@ -43,34 +43,40 @@ def match(product: str, commodities: Mapping[str, str]) -> str | None:
     if not parts:
         return None
     head, *qualifiers = parts
-    found = bare = _listed(head, commodities)
+    found = bare = _look_up(head, commodities)
     loose = []
     for qualifier in qualifiers:
         # "Onion (green)" is listed as "green onion", which is not an onion.
-        joined = _listed(f"{head} {qualifier}", commodities)
-        joined = joined or _listed(f"{qualifier} {head}", commodities)
+        joined = _look_up(f"{head} {qualifier}", commodities)
+        joined = joined or _look_up(f"{qualifier} {head}", commodities)
         # In "韭菜-韭菜花" the qualifier is the fuller name.
         if not joined and key(head) in key(qualifier):
-            joined = _listed(qualifier, commodities)
+            joined = _look_up(qualifier, commodities)
         if not joined:
             loose.append(qualifier)
         elif found == bare:
             found = joined
-    return found if found and all(_keeps(found, word, commodities) for word in loose) else None
+    return (
+        found
+        if found and all(_is_same_commodity(found, word, commodities) for word in loose)
+        else None
+    )
 
 
-def _listed(name: str, commodities: Mapping[str, str]) -> str | None:
+def _look_up(name: str, commodities: Mapping[str, str]) -> str | None:
     """The commodity of a name, or of all the names in a list such as "黄杏、金太阳"."""
-    if found := next(filter(None, (commodities.get(key(form)) for form in _forms(name))), None):
+    if found := next(
+        filter(None, (commodities.get(key(form)) for form in _name_variants(name))), None
+    ):
         return found
     if not _OR.search(name):
         return None
-    first, *others = (_listed(choice, commodities) for choice in _OR.split(name))
+    first, *others = (_look_up(choice, commodities) for choice in _OR.split(name))
     return first if all(other == first for other in others) else None
 
 
-def _forms(name: str) -> Iterator[str]:
-    """The name, and then what is left as harmless words are dropped from its ends."""
+def _name_variants(name: str) -> Iterator[str]:
+    """The name, and then shorter forms as harmless words are removed from its ends."""
     previous, name = None, name.strip()
     while name != previous:
         yield name
@@ -79,8 +85,8 @@ def _forms(name: str) -> Iterator[str]:
         previous, name = name, _HARMLESS.sub("", name, count=1).strip()
 
 
-def _keeps(commodity: str, qualifier: str, commodities: Mapping[str, str]) -> bool:
-    """Whether the commodity is still itself with the qualifier."""
-    if named := _listed(qualifier, commodities):
+def _is_same_commodity(commodity: str, qualifier: str, commodities: Mapping[str, str]) -> bool:
+    """Whether the qualifier leaves the commodity unchanged."""
+    if named := _look_up(qualifier, commodities):
         return named == commodity
     return not _ALTERING.search(_VARIETY.sub("", qualifier))

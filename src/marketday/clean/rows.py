@@ -1,4 +1,4 @@
-"""Cells to rows. Python reads each distinct text once, and Polars does the rest."""
+"""Turns cells into rows. Python parses each distinct text once, and Polars does the rest."""
 
 import json
 from collections.abc import Mapping
@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from marketday.clean import fields
-from marketday.clean.distinct import Reader, read_distinct
+from marketday.clean.distinct import CellParser, read_distinct
 from marketday.clean.numbers import Mark
 from marketday.clean.vocabulary import Vocabulary
 from marketday.schema import FIELDS, PRICE, REJECTED, ROW
 
 _LOW, _AVG, _HIGH = pl.col("low"), pl.col("avg"), pl.col("high")
 
-_RULES = {
+_FLAG_RULES = {
     "no_price": _LOW.is_null() & _AVG.is_null() & _HIGH.is_null(),
     "low_above_high": _LOW > _HIGH,
     "avg_outside_range": pl.when(_LOW > _HIGH)
@@ -26,22 +26,24 @@ _RULES = {
 }
 
 # Picking one of the few possible lists is much faster than building a list for each row.
-_LISTS = pl.Series(
-    [[flag for bit, flag in enumerate(_RULES) if n >> bit & 1] for n in range(1 << len(_RULES))],
+_FLAG_LISTS = pl.Series(
+    [
+        [flag for bit, flag in enumerate(_FLAG_RULES) if n >> bit & 1]
+        for n in range(1 << len(_FLAG_RULES))
+    ],
     dtype=ROW["flags"],
 )
-_BITS = (rule.cast(pl.UInt32) * (1 << bit) for bit, rule in enumerate(_RULES.values()))
+_BITS = (rule.cast(pl.UInt32) * (1 << bit) for bit, rule in enumerate(_FLAG_RULES.values()))
 
-FLAGS = pl.lit(_LISTS).gather(pl.sum_horizontal(_BITS))
-"""The list of each row's flags, from its prices and what was noted in reading them."""
+FLAGS = pl.lit(_FLAG_LISTS).gather(pl.sum_horizontal(_BITS))
+"""The flags of each row, from its prices and from notes made while parsing them."""
 
-
-MISFIT = "_misfit"
-"""The key in `extra` that says why a row does not fit its table's header."""
+_REJECTION_KEY = "_misfit"
+"""Part of the store's format. See `stored_extra`."""
 
 _TEXT = pl.String()
 _PRICES = ("low", "avg", "high")
-_TERMS = {
+_UNIT_AND_CURRENCY = {
     "unit": _TEXT,
     "currency": _TEXT,
     "kilograms": pl.Decimal(38, 12),
@@ -70,12 +72,12 @@ def clean(
     vocabulary: Vocabulary,
 ) -> Cleaned:
     """Turns each row of `cells` into a row or a rejected row, in the same order."""
-    read, faults = _read(cells, date_format, decimal, vocabulary)
+    read, errors = _read(cells, date_format, decimal, vocabulary)
     rejected = REJECTED.to_frame()
-    if faults := [fault for fault in faults if fault.null_count() < len(fault)]:
-        joined = pl.concat_str(faults, separator="; ", ignore_nulls=True)
+    if errors := [error for error in errors if error.null_count() < len(error)]:
+        joined = pl.concat_str(errors, separator="; ", ignore_nulls=True)
         reasons = pl.select(joined.replace("", None)).to_series()
-        read, rejected = read.filter(reasons.is_null()), _rejected(cells, reasons, source)
+        read, rejected = read.filter(reasons.is_null()), _rejected_rows(cells, reasons, source)
     rows = (
         read.lazy()
         .with_columns(low=pl.coalesce("low", "avg_start"), high=pl.coalesce("high", "avg_end"))
@@ -86,36 +88,50 @@ def clean(
     return Cleaned(rows, rejected)
 
 
+def stored_extra(extra: str | None, rejection: str | None) -> dict[str, str]:
+    """`extra` as it is stored in the cells of a rejected row.
+
+    The stored form repeats the reason under a fixed key. Nothing reads it from there, but these
+    cells are part of the day's checksum, so without it stored days would appear to have changed.
+    """
+    cells: dict[str, str] = json.loads(extra or "{}")
+    return dict(sorted((cells | {_REJECTION_KEY: rejection}).items())) if rejection else cells
+
+
 def _read(
     cells: pl.DataFrame, date_format: str | None, decimal: Mark, vocabulary: Vocabulary
 ) -> tuple[pl.DataFrame, list[pl.Series]]:
-    """The typed values of each row, and a column of reasons for each thing that can be wrong."""
+    """The typed values of each row, and a column of rejection reasons for each check."""
     columns = {name: cells[name] for name in ("extra", "page")}
-    faults: list[pl.Series] = []
+    errors: list[pl.Series] = []
 
-    def add(texts: list[pl.Series], read: Reader, schema: Mapping[str, pl.DataType]) -> None:
-        values, fault = read_distinct(pl.DataFrame(texts), read, schema)
+    def add(texts: list[pl.Series], read: CellParser, schema: Mapping[str, pl.DataType]) -> None:
+        values, error = read_distinct(pl.DataFrame(texts), read, schema)
         columns.update((column.name, column) for column in values)
-        faults.append(fault)
+        errors.append(error)
 
     for name in ("market", "category", "spec", "origin"):
         add([cells[name]], lambda text: (text or None,), {name: _TEXT})
-    add([cells["date"]], partial(fields.day, format=date_format), {"date": pl.Date()})
-    add([cells["product"]], partial(fields.product, vocabulary=vocabulary), _PRODUCT)
+    add([cells["date"]], partial(fields.read_date, format=date_format), {"date": pl.Date()})
+    add([cells["product"]], partial(fields.read_product, vocabulary=vocabulary), _PRODUCT)
     for name in _PRICES:
         amounts, others = _plain_amounts(cells[name], decimal)
-        add([others], partial(fields.price, field=name, decimal=decimal), _price_schema(name))
+        add([others], partial(fields.read_price, field=name, decimal=decimal), _price_schema(name))
         columns[name] = columns[name].zip_with(amounts.is_null(), amounts)
-    add([cells["volume"]], partial(fields.volume, decimal=decimal), {"volume": PRICE})
+    add([cells["volume"]], partial(fields.read_volume, decimal=decimal), {"volume": PRICE})
     in_prices = [columns[f"{name}_{term}"] for name in _PRICES for term in ("unit", "currency")]
     stated = [cells["unit"], cells["currency"], *in_prices]
-    add(stated, partial(fields.terms, vocabulary=vocabulary), _TERMS)
+    add(stated, partial(fields.read_unit_and_currency, vocabulary=vocabulary), _UNIT_AND_CURRENCY)
     read = pl.DataFrame(columns)
-    return read, [_misfits(cells["extra"]), *faults, *_two_ranges(read, cells["avg"])]
+    return read, [
+        cells["rejection"].replace("", None),
+        *errors,
+        *_range_conflicts(read, cells["avg"]),
+    ]
 
 
 def _plain_amounts(texts: pl.Series, decimal: Mark) -> tuple[pl.Series, pl.Series]:
-    """Nearly every price is a bare number, which Polars can read. Also returns the other texts."""
+    """Parses plain numbers in Polars, which covers most prices. Also returns the other texts."""
     text = pl.col(texts.name)
     is_plain = text.str.contains(rf"^[0-9]{{1,13}}(?:[{decimal}][0-9]{{1,4}})?$")
     amount = pl.when(is_plain).then(text.str.replace(",", ".", literal=True)).cast(PRICE)
@@ -131,13 +147,8 @@ def _price_schema(name: str) -> dict[str, pl.DataType]:
     return {**amounts, **terms, f"{name}_rounded": pl.Boolean()}
 
 
-def _misfits(extra: pl.Series) -> pl.Series:
-    """Cells that may have slid into the wrong columns are not to be trusted, even if they read."""
-    return extra.str.extract(f'"{MISFIT}": "([^"]*)"').alias("misfit")
-
-
-def _two_ranges(read: pl.DataFrame, avg: pl.Series) -> list[pl.Series]:
-    """A range in `avg` has nowhere to go if the row has a low or a high."""
+def _range_conflicts(read: pl.DataFrame, avg: pl.Series) -> list[pl.Series]:
+    """A range in `avg` fills `low` and `high`, so it is an error if the row already has either."""
     if read["avg_start"].null_count() == read["avg_end"].null_count() == read.height:
         return []
     is_range = pl.coalesce("avg_start", "avg_end").is_not_null()
@@ -146,7 +157,7 @@ def _two_ranges(read: pl.DataFrame, avg: pl.Series) -> list[pl.Series]:
     return read.select(pl.when(is_range & is_taken).then(reason)).get_columns()
 
 
-def _rejected(cells: pl.DataFrame, reasons: pl.Series, source: str) -> pl.DataFrame:
+def _rejected_rows(cells: pl.DataFrame, reasons: pl.Series, source: str) -> pl.DataFrame:
     unreadable = cells.with_columns(reason=reasons).filter(reasons.is_not_null())
     rows = [
         (source, row["day"], row["reason"], _as_json(row), row["page"])
@@ -157,6 +168,6 @@ def _rejected(cells: pl.DataFrame, reasons: pl.Series, source: str) -> pl.DataFr
 
 def _as_json(row: Mapping[str, Any]) -> str:
     cells = {field: row[field] for field in FIELDS if row[field]}
-    if row["extra"]:
-        cells["extra"] = json.loads(row["extra"])
+    if row["extra"] or row["rejection"]:
+        cells["extra"] = stored_extra(row["extra"], row["rejection"])
     return json.dumps(cells, ensure_ascii=False)

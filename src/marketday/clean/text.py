@@ -1,4 +1,4 @@
-"""The forms of a text: tidied for keeping, and folded for comparing."""
+"""Normalises text: `tidy` for storing, and `plain` and `fold` for parsing and comparing."""
 
 import re
 import unicodedata
@@ -45,7 +45,7 @@ def fold(text: str) -> str:
 
 
 def any_of(words: Iterable[str]) -> str:
-    """A pattern for the longest of the words. A Latin word does not match inside another."""
+    """A pattern that matches the longest of the words. Latin words match only as whole words."""
     longest_first = sorted(set(words), key=lambda word: (-len(word), word))
     choices = "|".join(map(re.escape, longest_first))
     edge = "(?!(?<=[a-z])[a-z])"

@@ -1,7 +1,7 @@
-"""What a unit weighs.
+"""Finds the weight of a unit.
 
-A unit is read as a sentence of known words, each of one kind. Only a few shapes of sentence have
-a weight, so that free text such as "cartons 1-lb film bags" gets none rather than a wrong one.
+A unit is split into known words, each of one kind. Only a few sequences of kinds have a weight,
+so free text such as "cartons 1-lb film bags" gets no weight instead of a wrong one.
 """
 
 import re
@@ -14,14 +14,14 @@ from marketday.clean.text import any_of, fold
 from marketday.clean.word_lists import read_toml
 from marketday.limits import MAX_VALUE_LENGTH
 
-LIGHTEST, HEAVIEST = Decimal("0.000001"), Decimal(1_000_000)
+MIN_KILOGRAMS, MAX_KILOGRAMS = Decimal("0.000001"), Decimal(1_000_000)
 
 _TABLE = read_toml("units")
 _WEIGHTS = {fold(name): weight["kg"] for weight in _TABLE["weights"] for name in weight["names"]}
 _FRACTIONS = {"1/2": Decimal("0.5"), "1/4": Decimal("0.25"), "3/4": Decimal("0.75")}
 
-# Money, Weight, Container, Other measure, "/" for "per", "x" for "times", " " for no meaning;
-# and, from `_kind`, Number, Vague number and "?" for an unknown word.
+# The kinds of word: M money, W weight, C container, O other measure, "/" per, "x" times and
+# " " no meaning. `_kind` adds N number, V vague number and "?" unknown word.
 _KINDS = {
     **dict.fromkeys(MONEY, "M"),
     **dict.fromkeys(_WEIGHTS, "W"),
@@ -34,8 +34,8 @@ _KINDS = {
 _WORD = re.compile(
     rf"(?:\d+ )?\d+/\d+|\d+(?:[.,-]\d+)*|{any_of(_KINDS)}|[a-z]+|[^\s.,:;()\[\]【】-]"
 )
-_NUMBER = re.compile(r"(?![1-9]\d{0,2}[.,]\d{3}$)\d{1,7}(?:[.,]\d{1,6})?")  # 1,000 has two readings
-_WEIGHED = re.compile(
+_NUMBER = re.compile(r"(?![1-9]\d{0,2}[.,]\d{3}$)\d{1,7}(?:[.,]\d{1,6})?")  # 1,000 is ambiguous
+_HAS_WEIGHT = re.compile(
     "N?W"  # kg, 500 g
     "|CNW|NW/?C"  # sack of 20 kg, 5 kg/box
     "|CNNWC"  # cartons 12 1-lb bags
@@ -45,17 +45,17 @@ _WEIGHED = re.compile(
 
 @lru_cache(maxsize=1 << 12)
 def kilograms(unit: str, currency: str | None) -> Decimal | None:
-    """What one unit weighs, if that is certain. The currency tells which 斤 or quintal is meant."""
-    sentence = words(unit)
-    if not _WEIGHED.fullmatch("".join(map(_kind, sentence))):
+    """The weight of one unit, if certain. The currency decides which 斤 or quintal is meant."""
+    tokens = words(unit)
+    if not _HAS_WEIGHT.fullmatch("".join(map(_kind, tokens))):
         return None
-    (weight,) = (_WEIGHTS[word] for word in sentence if _kind(word) == "W")
+    (weight,) = (_WEIGHTS[word] for word in tokens if _kind(word) == "W")
     if isinstance(weight, dict):
         # A bare "$" does not say which country's 斤 or ton it is, but rules out the usual one.
         fallback = "$" if "$" in fold(unit) else "unstated"
         weight = weight.get(currency.upper() if currency else currency_of(unit) or fallback, 0)
-    total = prod((_number(word) for word in sentence if _kind(word) == "N"), start=Decimal(weight))
-    return total if LIGHTEST <= total <= HEAVIEST else None
+    total = prod((_number(word) for word in tokens if _kind(word) == "N"), start=Decimal(weight))
+    return total if MIN_KILOGRAMS <= total <= MAX_KILOGRAMS else None
 
 
 def is_unit(text: str) -> bool:
@@ -70,7 +70,7 @@ def is_package(text: str) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def words(unit: str) -> tuple[str, ...]:
-    """The words that say what is priced: the same for "元/公斤", "每公斤" and "(公斤)"."""
+    """The words that identify the unit. They are the same for "元/公斤", "每公斤" and "(公斤)"."""
     if len(unit) > MAX_VALUE_LENGTH:
         return ("?",)
     folded = fold(re.sub(r"(?<=\d)(?=[¼½¾])", " ", unit)).replace("⁄", "/")
@@ -89,7 +89,7 @@ def _kind(word: str) -> str:
 
 
 def _number(word: str) -> Decimal:
-    """Zero where the number is vague: "20-25", or "4/5", which can be a range too."""
+    """Zero if the number is vague: "20-25", or "4/5", which can also be a range."""
     whole, _, fraction = word.rpartition(" ")
     if fraction in _FRACTIONS:
         return Decimal(whole or 0) + _FRACTIONS[fraction]

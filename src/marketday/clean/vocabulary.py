@@ -1,7 +1,6 @@
-"""Which commodity a product's name stands for, and the units that a user has defined."""
+"""Maps product names to commodities, and holds the units that the user has defined."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,8 +9,9 @@ from typing import Any, NamedTuple, Self
 
 from marketday.clean import units
 from marketday.clean.products import key, keys, match
-from marketday.clean.units import HEAVIEST, LIGHTEST, words
+from marketday.clean.units import MAX_KILOGRAMS, MIN_KILOGRAMS, words
 from marketday.clean.word_lists import read_tsv
+from marketday.config import toml
 from marketday.errors import UsageError, suggestion
 
 _NO_WEIGHT = "no weight"
@@ -24,27 +24,21 @@ class Additions(NamedTuple):
 
 def read_additions(path: Path) -> Additions:
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=Decimal)
-    except OSError as error:
-        raise UsageError(f"{path}: cannot read the vocabulary: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path}: this is not UTF-8. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(
-            f"{path}: this is not valid TOML: {error}. A key such as 筐 needs quotes."
-        ) from error
+        tables = toml.read(path, parse_float=Decimal)
+    except toml.TomlSyntaxError as error:
+        raise UsageError(f"{error} A key such as 筐 needs quotes.") from None
     for name, table in tables.items():
         if name not in Additions._fields:
             raise UsageError(f'{path}: unknown key "{name}". {suggestion(name, Additions._fields)}')
         if not isinstance(table, dict):
             raise UsageError(f'{path}: "{name}" must be a table: write [{name}] above its entries.')
     return Additions(
-        _products(tables.get("products", {}), f"{path}: products"),
-        _units(tables.get("units", {}), f"{path}: units"),
+        _check_products(tables.get("products", {}), f"{path}: products"),
+        _parse_units(tables.get("units", {}), f"{path}: units"),
     )
 
 
-def _products(table: dict[str, Any], where: str) -> dict[str, list[str]]:
+def _check_products(table: dict[str, Any], where: str) -> dict[str, list[str]]:
     owners: dict[str, str] = {}
     for commodity, names in table.items():
         if not re.fullmatch("[a-z][a-z0-9_]*", commodity):
@@ -53,14 +47,16 @@ def _products(table: dict[str, Any], where: str) -> dict[str, list[str]]:
             raise UsageError(f'{where}.{commodity} must be a list of names, such as ["番茄"].')
         for name in names:
             if (owner := owners.setdefault(key(name), commodity)) != commodity:
-                raise UsageError(f'{where}.{commodity} lists "{name}", as {owner} does. Keep one.')
+                raise UsageError(
+                    f'{where}.{commodity} lists "{name}", and so does {owner}. Keep one.'
+                )
     return table
 
 
-def _units(table: dict[str, Any], where: str) -> dict[tuple[str, ...], Decimal | None]:
+def _parse_units(table: dict[str, Any], where: str) -> dict[tuple[str, ...], Decimal | None]:
     for unit, weight in table.items():
         if not words(unit):
-            raise UsageError(f'{where}."{unit}" names no unit.')
+            raise UsageError(f'{where}."{unit}" is not a unit.')
         if weight != _NO_WEIGHT and not _is_weight(weight):
             raise UsageError(
                 f'{where}."{unit}" must be kilograms, such as 12.5, or "{_NO_WEIGHT}".'
@@ -71,7 +67,7 @@ def _units(table: dict[str, Any], where: str) -> dict[tuple[str, ...], Decimal |
 def _is_weight(value: object) -> bool:
     if isinstance(value, bool) or not isinstance(value, int | Decimal):
         return False
-    return Decimal(value).is_finite() and LIGHTEST <= value <= HEAVIEST
+    return Decimal(value).is_finite() and MIN_KILOGRAMS <= value <= MAX_KILOGRAMS
 
 
 class Names(NamedTuple):
@@ -89,7 +85,7 @@ class Vocabulary:
 
     @classmethod
     def load(cls, extra: Sequence[Path] = ()) -> Self:
-        """The built-in vocabulary with users' files on top. A later entry wins."""
+        """The built-in vocabulary plus the user's files. A later entry overrides an earlier one."""
         entries = [_built_in(*cells) for cells in read_tsv("products")]
         weights: dict[tuple[str, ...], Decimal | None] = {}
         for additions in map(read_additions, extra):
@@ -107,7 +103,7 @@ class Vocabulary:
         return sorted(self._names)
 
     def commodity(self, product: str) -> str | None:
-        """The id of the commodity, or None where the name is unknown or leaves a doubt."""
+        """The id of the commodity, or None if the name is unknown or ambiguous."""
         return match(product, self._commodities)
 
     def names(self, commodity: str) -> Names:

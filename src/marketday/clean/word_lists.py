@@ -1,4 +1,4 @@
-"""The word lists in `data/`."""
+"""Loads the word lists in `data/`."""
 
 import tomllib
 from decimal import Decimal

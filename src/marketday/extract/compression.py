@@ -1,4 +1,4 @@
-"""The file inside a zip or a gzip."""
+"""Unpacks zip and gzip files and HTTP content encodings, up to the size limit."""
 
 import lzma
 import zlib
@@ -6,35 +6,37 @@ from fnmatch import fnmatchcase
 from io import BytesIO
 from zipfile import BadZipFile, ZipFile
 
+from isal import igzip, isal_zlib
+
 from marketday.errors import Cause, PageError
-from marketday.extract.encoding import decompress, too_large
-from marketday.limits import MAX_BODY_BYTES, MAX_WORKBOOK_BYTES
+from marketday.limits import MAX_BODY_BYTES
 
 ZIP = b"PK\x03\x04"
 _GZIP = b"\x1f\x8b"
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_CHUNK_BYTES = 2**17
 
 
-def is_packed(content: bytes) -> bool:
-    return content.startswith(_GZIP) or (content.startswith(ZIP) and not is_workbook(content))
+def is_compressed(content: bytes) -> bool:
+    """Whether it is a gzip or a zip. Some formats, such as xlsx, are zips too."""
+    return content.startswith((_GZIP, ZIP))
 
 
-def is_workbook(content: bytes) -> bool:
-    files = _open(content).infolist()
-    if _WORKBOOK_PARTS.isdisjoint(file.filename for file in files):
-        return False
-    if sum(file.file_size for file in files) > MAX_WORKBOOK_BYTES:
-        raise too_large(MAX_WORKBOOK_BYTES)
-    return True
-
-
-def members(content: bytes) -> list[str]:
-    """A zip's files, without the hidden ones that macOS adds."""
-    names = _open(content).namelist() if content.startswith(ZIP) else []
-    return [name for name in names if name.rpartition("/")[2][:1] not in ("", ".")]
+def decompress(body: bytes, content_encoding: str) -> bytes:
+    """A response's body without its Content-Encoding."""
+    coding = content_encoding.strip().lower()
+    if coding not in ("gzip", "x-gzip", "deflate") or not body:
+        return body
+    try:
+        # Servers confuse gzip and deflate, so the bytes decide.
+        return _read_gzip(body) if body.startswith(_GZIP) else _read_deflate(body, coding)
+    except EOFError:
+        raise PageError("is cut short", cause=Cause.TRUNCATED) from None
+    except (OSError, isal_zlib.error):  # type: ignore[misc]  # isal declares it as an instance
+        raise PageError(f"is not valid {coding}") from None
 
 
 def unpack(content: bytes, member: str | None) -> bytes:
+    """The file in a gzip, or the one file in a zip that matches `member`."""
     if content.startswith(_GZIP):
         return decompress(content, "gzip")
     names = members(content)
@@ -43,20 +45,61 @@ def unpack(content: bytes, member: str | None) -> bytes:
         detail = f"its files: {', '.join(names[:20]) or 'none'}"
         problem = f"has {len(chosen) or 'no'} files that match table.member"
         raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail=detail)
-    archive = _open(content)
+    archive = open_zip(content)
     if (info := archive.getinfo(str(chosen[0]))).file_size > MAX_BODY_BYTES:
-        raise too_large(MAX_BODY_BYTES)
+        raise too_large_error(MAX_BODY_BYTES)
     try:
         with archive.open(info) as file:
-            return file.read(info.file_size + 1)  # without a size, it unpacks past the declared one
+            return file.read(info.file_size + 1)  # read() would unpack past the declared size
     except (BadZipFile, EOFError, OSError, ValueError, zlib.error, lzma.LZMAError):
-        raise PageError("is a zip that is cut short or broken", cause=Cause.TRUNCATED) from None
+        raise _damaged_zip_error() from None
     except RuntimeError:
-        raise PageError("is a zip that needs a password, or is of an unknown kind") from None
+        raise PageError("is a zip that needs a password or uses an unsupported method") from None
 
 
-def _open(content: bytes) -> ZipFile:
+def members(content: bytes) -> list[str]:
+    """The files in a zip, without the hidden ones that macOS adds."""
+    names = open_zip(content).namelist() if content.startswith(ZIP) else []
+    return [name for name in names if name.rpartition("/")[2][:1] not in ("", ".")]
+
+
+def open_zip(content: bytes) -> ZipFile:
     try:
         return ZipFile(BytesIO(content))
     except (BadZipFile, ValueError, NotImplementedError):
-        raise PageError("is a zip that is cut short or broken", cause=Cause.TRUNCATED) from None
+        raise _damaged_zip_error() from None
+
+
+def too_large_error(limit: int) -> PageError:
+    return PageError(f"unpacks to more than {limit >> 20:,} MB", cause=Cause.OVER_LIMIT)
+
+
+def _read_gzip(body: bytes) -> bytes:
+    """Reads every member. Files that were joined with `cat` have several."""
+    # Some scripts print a newline after the data. A gzip of under 16 MB ends with a zero byte.
+    if (stripped := body.rstrip()).endswith(b"\0"):
+        body = stripped
+    chunks, size = [], 0
+    with igzip.GzipFile(fileobj=BytesIO(body)) as file:  # type: ignore[no-untyped-call]
+        while size <= MAX_BODY_BYTES and (chunk := file.read(_CHUNK_BYTES)):
+            chunks.append(chunk)
+            size += len(chunk)
+    if size > MAX_BODY_BYTES:
+        raise too_large_error(MAX_BODY_BYTES)
+    return b"".join(chunks)
+
+
+def _read_deflate(body: bytes, coding: str) -> bytes:
+    # Some servers send "deflate" without the zlib wrapper that the standard requires.
+    is_raw = coding == "deflate" and int.from_bytes(body[:2]) % 31 != 0
+    inflater = isal_zlib.decompressobj(-zlib.MAX_WBITS if is_raw else 32 + zlib.MAX_WBITS)
+    content = inflater.decompress(body, MAX_BODY_BYTES + 1)
+    if len(content) > MAX_BODY_BYTES:
+        raise too_large_error(MAX_BODY_BYTES)
+    if not inflater.eof:
+        raise EOFError
+    return content
+
+
+def _damaged_zip_error() -> PageError:
+    return PageError("is a zip that is cut short or broken", cause=Cause.TRUNCATED)

@@ -1,99 +1,129 @@
-"""Bytes to text, as browsers do it: by BOM, then header, then meta tag."""
+"""Bytes to text. w3lib reads what a body declares, and chardetng detects what it does not."""
 
 import codecs
+import logging
 import re
-import zlib
 from functools import lru_cache
 
-import webencodings
-from isal import igzip_lib, isal_zlib
-
-from marketday.errors import Cause, PageError
-from marketday.extract import charsets
-from marketday.limits import MAX_BODY_BYTES
-
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+from w3lib.encoding import (
+    html_body_declared_encoding,
+    http_content_type_encoding,
+    read_bom,
+    resolve_encoding,
 )
-_IN_HEADER = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
-_IN_MARKUP = re.compile(
-    rb"""<!--.*?-->|<(?:meta\s[^>]*?charset|\?xml\s[^>]*?encoding)\s*=\s*["']?\s*([\w.:-]+)""",
-    re.IGNORECASE | re.DOTALL,
-)
-_MARKUP_PREFIX = 8192
-_ANY_WRAPPER = 32 + zlib.MAX_WBITS
+
+from marketday.errors import PageError
+from marketday.extract.compression import decompress
+
+__all__ = ["AUTO", "EncodingError", "choose", "declared", "decode", "decompress", "detect"]
+
+log = logging.getLogger(__name__)
+
+AUTO = "auto"
+"""The value of `table.encoding` that turns detection on."""
+
+_HEAD_BYTES = 8192
+_SAMPLE_BYTES = 2**18
+_MAX_STRAY_BYTES = 3
+_DECLARING_TAG = re.compile(rb"<!--.*?-->|<(?:meta|\?xml)\s[^>]*>", re.IGNORECASE | re.DOTALL)
+_NON_ASCII = re.compile(rb"[\x80-\xff]")
+_TURKISH_LETTER = re.compile(rb"[\xd0\xdd\xde\xf0\xfd\xfe]")
 
 
-def declared(body: bytes, content_type: str = "") -> str | None:
-    """The Python codec that a body says it is in, if it says."""
-    for bom, codec in _BOMS:
-        if body.startswith(bom):
-            return codec
-    if (label := _IN_HEADER.search(content_type)) and (found := _codec(label[1])):
-        return found
-    for tag in _IN_MARKUP.finditer(body, 0, _MARKUP_PREFIX):
-        if tag[1] and (found := _codec(tag[1].decode())):
-            return "utf-8" if found.startswith("utf-16") else found  # the tag was read as ASCII
-    return None
+class EncodingError(PageError):
+    """A body is not valid in the encoding that it was read with."""
+
+    def __init__(self, codec: str) -> None:
+        super().__init__(f"is not valid {codec}; set table.encoding to its real encoding")
+        self.codec = codec
 
 
-def detect(body: bytes, content_type: str = "") -> str:
-    """The codec that fits the bytes. What they declare counts only if they bear it out."""
-    said = declared(body, content_type)
-    if said and body.startswith(tuple(bom for bom, _ in _BOMS)):
-        return said
-    return charsets.likeliest(body, said)
-
-
-def chosen(body: bytes, content_type: str, override: str | None) -> str:
-    """The codec that a body is read in."""
-    if override == "auto":
+def choose(body: bytes, content_type: str, setting: str | None) -> str:
+    """The Python codec to read a body with. `setting` is `table.encoding`."""
+    if setting == AUTO:
         return detect(body, content_type)
-    if not override:
+    if not setting:
         return declared(body, content_type) or "utf-8"
-    codec = _codec(override) or override
+    codec = _codec(setting) or setting
     return "utf-16" if codec == "utf-16-le" and body.startswith(codecs.BOM_UTF16_BE) else codec
 
 
-def decode(body: bytes, content_type: str = "", override: str | None = None) -> str:
-    """The body's text. A stray bad byte becomes U+FFFD; a wrong encoding is an error."""
-    codec = chosen(body, content_type, override)
-    text = body.decode(codec, errors="replace").removeprefix("\ufeff")
-    if (bad := text.count("\ufffd")) > 3:
-        beyond_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
-        if bad > beyond_ascii / 10:
-            raise PageError(f"is not in {codec}; give its encoding as table.encoding")
+def declared(body: bytes, content_type: str = "") -> str | None:
+    """The codec named by the byte order mark, the header, or a meta tag or XML declaration."""
+    return _from_bom(body) or _from_header(content_type) or _from_markup(body)
+
+
+def detect(body: bytes, content_type: str = "") -> str:
+    """The codec of a body whose declaration may be missing or wrong.
+
+    The detector runs only if the body is valid neither in UTF-8 nor in its declared encoding.
+    """
+    if codec := _from_bom(body):
+        return codec
+    for codec in ("utf-8", declared(body, content_type)):
+        # Many servers declare cp1252 by default, and almost any bytes are valid in it.
+        if codec and codec != "cp1252" and _is_readable(body.decode(codec, "replace")):
+            return codec
+    codec = _run_detector(body)
+    log.debug("detected the encoding %s", codec)
+    return codec
+
+
+def decode(body: bytes, codec: str) -> str:
+    """A few invalid bytes become U+FFFD. More than that raise EncodingError."""
+    text = body.decode(codec, "replace").removeprefix("\ufeff")
+    if text.count("\ufffd") > _MAX_STRAY_BYTES and not _is_readable(text):
+        raise EncodingError(codec)
     return text
 
 
-def decompress(body: bytes, content_encoding: str) -> bytes:
-    coding = content_encoding.strip().lower()
-    if coding not in ("gzip", "x-gzip", "deflate") or not body:
-        return body
-    # Some servers send "deflate" without the zlib wrapper that the standard asks for.
-    bare = coding == "deflate" and int.from_bytes(body[:2]) % 31 != 0
-    inflater = isal_zlib.decompressobj(-zlib.MAX_WBITS if bare else _ANY_WRAPPER)
-    try:
-        content = inflater.decompress(body, MAX_BODY_BYTES + 1)
-    except igzip_lib.IsalError:  # type: ignore[misc]  # isal declares it as an instance
-        raise PageError(f"is not valid {coding}") from None
-    if len(content) > MAX_BODY_BYTES:
-        raise too_large(MAX_BODY_BYTES)
-    if not inflater.eof:
-        raise PageError("is cut short", cause=Cause.TRUNCATED)
-    return content
+def _is_readable(text: str) -> bool:
+    """Allows for stray bytes, such as half of a character that a database cut off."""
+    invalid = text.count("\ufffd")
+    return not invalid or invalid * 10 < len(text) - len(text.encode("ascii", "ignore"))
 
 
-def too_large(limit: int) -> PageError:
-    return PageError(f"unpacks to more than {limit >> 20:,} MB", cause=Cause.OVER_LIMIT)
+def _run_detector(body: bytes) -> str:
+    # Imported here, because most crawls never need it.
+    from chardetng_py.detector import EncodingDetector  # type: ignore[import-untyped]
+
+    first = _NON_ASCII.search(body)
+    detector = EncodingDetector()
+    detector.feed(body[: (first.start() if first else 0) + _SAMPLE_BYTES], last=False)
+    # Without a hint, it takes "£" and many French names for Central European text. This hint
+    # favours cp1254, which is cp1252 with six Turkish letters, so it suits both.
+    codec = _codec(detector.guess(tld=b"tr", allow_utf8=True)) or "utf-8"
+    return "cp1252" if codec == "cp1254" and not _TURKISH_LETTER.search(body) else codec
+
+
+def _from_bom(body: bytes) -> str | None:
+    # w3lib follows browsers, which do not support UTF-32.
+    return "utf-32" if body.startswith(codecs.BOM_UTF32_LE) else read_bom(body)[0]
 
 
 @lru_cache(maxsize=64)
-def _codec(label: str) -> str | None:
-    encoding = webencodings.lookup(label)
-    if encoding is None or encoding.name in ("replacement", "x-user-defined"):
+def _from_header(content_type: str) -> str | None:
+    # Servers also send "charset = gbk" and "charset='gbk'", which w3lib does not accept.
+    return _codec(http_content_type_encoding(re.sub(r"[ ']", "", content_type)))
+
+
+def _from_markup(body: bytes) -> str | None:
+    tags = (tag[0] for tag in _DECLARING_TAG.finditer(body, 0, _HEAD_BYTES))
+    return next(filter(None, map(_from_tag, tags)), None)
+
+
+@lru_cache(maxsize=64)
+def _from_tag(tag: bytes) -> str | None:
+    # Old sites put the tag inside <body>, or leave out http-equiv. w3lib would ignore such a tag
+    # in a whole page, so it gets each tag alone, with that attribute added.
+    completed = tag.lower().replace(b"<meta", b"<meta http-equiv=content-type")
+    return _codec(html_body_declared_encoding(completed))
+
+
+@lru_cache(maxsize=64)
+def _codec(label: str | None) -> str | None:
+    """The codec that browsers use for a label: "latin-1" is cp1252, and "gb2312" is gb18030."""
+    codec = resolve_encoding(label) if label else None
+    if codec in ("replacement", "x-user-defined"):  # Python has no such codecs
         return None
-    return "gb18030" if encoding.name == "gbk" else str(encoding.codec_info.name)
+    return "gb18030" if codec == "gbk" else codec

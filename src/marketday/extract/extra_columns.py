@@ -1,12 +1,11 @@
-"""What a layout does not name: the other columns, and rows that do not fit the header."""
+"""What a layout does not cover: the other columns, and rows that do not fit the header."""
 
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from marketday.clean import MISFIT
 from marketday.extract.columns import Columns
-from marketday.extract.data_rows import Body
+from marketday.extract.data_rows import DataRows
 from marketday.extract.grid import header_key
 from marketday.extract.layout import Table
 
@@ -27,17 +26,20 @@ def other_columns(columns: Columns, table: Table) -> dict[str, Sequence[str]]:
     }
 
 
-def misfits(body: Body, columns: Columns) -> dict[str, Sequence[str]]:
-    """For each row whose cells may have slid sideways, the reason for cleaning to reject it."""
-    if set(map(len, body.rows)) <= {len(body.header)}:
-        return {}
-    lengths = Counter(map(len, body.rows))
-    width = len(body.header) or max(lengths, key=lengths.__getitem__, default=0)
-    # A header may leave out the name of a last column, but only if hardly a row lacks the cell.
+def ragged_row_reasons(data: DataRows, columns: Columns) -> Sequence[str]:
+    """Why each row must be rejected, or "". Empty if every row fits the header.
+
+    In a row with too few or too many cells, values may be in the wrong columns.
+    """
+    if set(map(len, data.rows)) <= {len(data.header)}:
+        return ()
+    lengths = Counter(map(len, data.rows))
+    width = len(data.header) or max(lengths, key=lengths.__getitem__, default=0)
+    # The last column may have no header, but only if nearly every row has a cell in it.
     usual, times = lengths.most_common(1)[0]
-    if usual > width and times >= max(3, 0.95 * len(body.rows)):
+    if usual > width and times >= max(3, 0.95 * len(data.rows)):
         width = usual
-    # Spreadsheets drop empty cells from the end of a row, so only a needed one is missed.
+    # Spreadsheets drop empty cells from the end of a row, so only required cells must be there.
     needed = max((n + 1 for n, field in columns.used.items() if field in _ESSENTIAL), default=0)
     reasons = [
         f"the row has {len(row)} of {width} cells"
@@ -45,13 +47,13 @@ def misfits(body: Body, columns: Columns) -> dict[str, Sequence[str]]:
         else f"the row has {len(row)} cells, not {width}"
         if any(row[width:])
         else ""
-        for row in body.rows
+        for row in data.rows
     ]
-    return {MISFIT: reasons} if any(reasons) else {}
+    return reasons if any(reasons) else ()
 
 
 def as_json(others: Mapping[str, Sequence[str]]) -> list[str]:
-    """An object for each row, of the cells that are not empty."""
+    """A JSON object for each row, with the cells that are not empty."""
     rows = list(zip(*others.values(), strict=True))
     encoded = {
         row: _encode({name: text for name, text in zip(others, row, strict=True) if text})

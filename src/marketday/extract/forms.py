@@ -11,7 +11,7 @@ _NEVER_SENT = ("submit", "image", "button", "reset", "file")
 
 def form_fields(form: LexborNode, document: Document) -> Iterator[tuple[str, str]]:
     """Names and values in the page's order, without the button that submits the form."""
-    # The parser empties a form that was opened between a table's rows.
+    # If a form starts between the rows of a table, the parser moves its fields out of it.
     parent = form if form.first_child else document.html
     for node in parent.css("input[name], select[name], textarea[name]"):
         attributes = node.attributes

@@ -1,9 +1,11 @@
-"""A table as text, whatever format it came in."""
+"""A table as text, the same for every format."""
 
 import unicodedata
 from collections.abc import Sequence, Sized
 from functools import lru_cache
 from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
 
 from marketday.errors import Cause, PageError
 from marketday.limits import MAX_CELLS, MAX_COLUMNS
@@ -13,27 +15,42 @@ Line = Sequence[str]
 
 class Grid(NamedTuple):
     header: Line
-    """Empty where the format has no keys, until the header is found among the rows."""
+    """The keys of the rows. Empty if the format has no keys: the header is then among the rows."""
     rows: Sequence[Line]
-    """Each as long as the site made it."""
+    """They can differ in length."""
     title: str = ""
     """The sheet's name, the table's caption, or the list's key."""
 
+    @property
+    def is_positional(self) -> bool:
+        """Whether the rows are JSON lists, whose keys are only 1, 2, 3 and so on."""
+        return bool(self.header) and all(key == str(n) for n, key in enumerate(self.header, 1))
+
+
+class ElementRow(list[str]):
+    """A row's cells, and the HTML element in which a column's `css` is searched."""
+
+    def __init__(self, cells: Line, element: LexborNode, *, chosen: bool) -> None:
+        super().__init__(cells)
+        self.element = element
+        self.chosen = chosen
+        """False if `table.rows` does not select the row. It may still be the header."""
+
 
 class Numeral(str):
-    """A number that the format itself typed, so its point is a decimal point in any country."""
+    """A number that the file stores as a number, so its decimal mark is always "."."""
 
     __slots__ = ()
 
 
 @lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
-    """A header without what sites vary freely: spaces, case and the width of characters."""
+    """A header in a form for comparing: without spaces, case or full-width characters."""
     return "".join(unicodedata.normalize("NFKC", header).casefold().split()).replace("\ufeff", "")
 
 
 def check_shape(rows: Sequence[Sized], width: int | None = None) -> None:
-    """Columns are filled up to the longest row, so one such row can cost more than all others."""
+    """Limits the table's size. Rows are padded to the longest one, which can take much memory."""
     width = width or max(map(len, rows), default=0)
     if width > MAX_COLUMNS:
         raise PageError(f"has a table of more than {MAX_COLUMNS:,} columns", cause=Cause.OVER_LIMIT)
@@ -43,5 +60,5 @@ def check_shape(rows: Sequence[Sized], width: int | None = None) -> None:
 
 
 def lone_cell(line: Line) -> str | None:
-    """The text of a row that has only one: a title, a group's name or a note."""
+    """The text of a row with only one filled cell, such as a title, a group name or a note."""
     return next(filter(None, line)) if len(line) - line.count("") == 1 else None

@@ -1,4 +1,4 @@
-"""Finding the header among a table's first rows."""
+"""Finds the header among a table's first rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -7,11 +7,11 @@ from itertools import pairwise, zip_longest
 from marketday.extract.grid import Line, header_key
 from marketday.extract.layout import Column, Layout
 
-_FURTHEST = 500
+_MAX_ROWS_SEARCHED = 500
 
 
-def depth(layout: Layout) -> int:
-    """How many rows the header has, in a format whose rows do not name their cells."""
+def row_count(layout: Layout) -> int:
+    """How many rows the header has, in a format without keys."""
     table = layout.table
     if table.header_rows is not None:
         return table.header_rows
@@ -20,31 +20,31 @@ def depth(layout: Layout) -> int:
     return 1 if any(column.header for column in layout.places) else 0
 
 
-def wanted(layout: Layout) -> list[frozenset[str]]:
-    """For each column that must be there, the keys of the headers that it may have."""
+def required_keys(layout: Layout) -> list[frozenset[str]]:
+    """For each required column, the keys of its possible headers."""
     across = layout.table.across.columns if layout.table.across else ()
-    choices = [*_needed(layout.columns.values()), *((header,) for header in across)]
+    choices = [*_required_headers(layout.columns.values()), *((header,) for header in across)]
     return [*map(_keys, choices)]
 
 
-def find(lines: Sequence[Line], rows: int, names: Sequence[frozenset[str]]) -> int:
-    """Where the first header that has all the names starts, or else the one that has most."""
+def find_start(lines: Sequence[Line], rows: int, names: Sequence[frozenset[str]]) -> int:
+    """The first row of the first header that has all the names, or else of the one with most."""
     best, most = 0, 0
-    for start in range(min(len(lines), _FURTHEST)):
-        held = count_held(stacked(lines[start : start + rows]), names)
-        if held == len(names):
+    for start in range(min(len(lines), _MAX_ROWS_SEARCHED)):
+        matches = count_matches(join_rows(lines[start : start + rows]), names)
+        if matches == len(names):
             return start
-        if held > most:
-            best, most = start, held
+        if matches > most:
+            best, most = start, matches
     return best
 
 
-def count_held(line: Line, names: Sequence[frozenset[str]]) -> int:
+def count_matches(line: Line, names: Sequence[frozenset[str]]) -> int:
     keys = set(map(header_key, line))
     return len(names) - sum(map(keys.isdisjoint, names))
 
 
-def stacked(lines: Sequence[Line]) -> Line:
+def join_rows(lines: Sequence[Line]) -> Line:
     """One header from several rows: "Price" over "Min" and "Max" gives "Price Min", "Price Max"."""
     if len(lines) == 1:
         return lines[0]
@@ -58,14 +58,14 @@ def stacked(lines: Sequence[Line]) -> Line:
     return [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
 
 
-def _needed(columns: Iterable[Column]) -> Iterator[tuple[str, ...]]:
+def _required_headers(columns: Iterable[Column]) -> Iterator[tuple[str, ...]]:
     for column in columns:
         if column.optional:
             continue
         if column.header:
             yield column.header
         elif column.join:
-            yield from _needed(column.join)
+            yield from _required_headers(column.join)
 
 
 @lru_cache(maxsize=1024)

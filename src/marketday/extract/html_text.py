@@ -1,14 +1,14 @@
-"""The text that a browser shows for some markup.
+"""The text that a browser shows for an HTML element.
 
-It works on the parser's own serialisation, in which tags are lower-case and closed, and "<" and
-">" stand for nothing else. That is much quicker than visiting each node from Python.
+These functions work on the HTML that the parser writes back. There, tags are lower-case and closed,
+and "<" and ">" appear only in tags. That is much faster than visiting each node from Python.
 """
 
 import re
 
 from selectolax.lexbor import LexborNode
 
-_UNSEEN = re.compile(r"<!--.*?-->|<(script|style|template)\b.*?</\1>", re.DOTALL)
+_HIDDEN = re.compile(r"<!--.*?-->|<(script|style|template)\b.*?</\1>", re.DOTALL)
 _BREAK = re.compile(r"</?(?:br|p|div|li|dd|dt|td|th|h\d|option)\b[^>]*>")
 _INLINE_BREAK = re.compile(r"</?(?:br|p|div|li|dd|dt|h\d|option)\b[^>]*>")
 _CAPTION = re.compile(r"<caption\b.*?</caption>", re.DOTALL)
@@ -22,7 +22,7 @@ def text(node: LexborNode) -> str:
     first = node.first_child
     if first is None or (first.is_text_node and first.next is None):
         return node.text().strip()
-    return _without_tags(_BREAK.sub(" ", _UNSEEN.sub("", node.html or ""))).strip()
+    return _without_tags(_BREAK.sub(" ", _HIDDEN.sub("", node.html or ""))).strip()
 
 
 def value(node: LexborNode, attribute: str | None) -> str | None:
@@ -30,13 +30,13 @@ def value(node: LexborNode, attribute: str | None) -> str | None:
 
 
 def plain_lines(table: LexborNode) -> list[list[str]] | None:
-    """The cells of a table that has no spans and no table inside; else None."""
+    """The cells of a table, or None if it has spans or a nested table."""
     source = table.html or ""
     if "span=" in source or _CELL in source or _ROW in source:
         return None
-    source = _marked(cells_joined(source))
+    source = _mark_cell_ends(join_cells(source))
     if _NOT_INLINE.search(source, 1):
-        source = _UNSEEN.sub("", source)
+        source = _HIDDEN.sub("", source)
         if source.count("<table") > 1:
             return None
         source = _INLINE_BREAK.sub(" ", _CAPTION.sub("", source))
@@ -44,16 +44,16 @@ def plain_lines(table: LexborNode) -> list[list[str]] | None:
 
 
 def regular_lines(source: str) -> list[list[str]]:
-    """The cells of a table that is written as the parser would, with nothing but inline tags."""
-    return _lines(_marked(source))
+    """The cells of a table that is written as the parser writes it, with only inline tags."""
+    return _lines(_mark_cell_ends(source))
 
 
-def cells_joined(source: str) -> str:
-    """With a sign in place of the tags between two cells. That leaves few for the slow patterns."""
+def join_cells(source: str) -> str:
+    """Replaces the tags between cells with one character. The slow patterns then see few tags."""
     return source.replace("</td><td>", _CELL)
 
 
-def _marked(source: str) -> str:
+def _mark_cell_ends(source: str) -> str:
     source = source.replace("</td>", _CELL).replace("</th>", _CELL).replace("</tr>", _ROW)
     return source.replace("<tr><td>", "")
 

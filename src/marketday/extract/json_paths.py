@@ -3,7 +3,7 @@
 import json
 import re
 
-from marketday.extract import size_checks
+from marketday.extract import nesting
 from marketday.extract.grid import Numeral
 
 # Numbers stay as they were written: a float would round a price.
@@ -14,12 +14,12 @@ _ESCAPE = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f]..)|\\.")
 
 
 def parse(text: str) -> object:
-    """JSON, or JSON Lines as a list."""
+    """Parses JSON, or JSON Lines as a list. Raises ValueError if it is neither."""
     try:
         value = _decode(text)
     except RecursionError:
-        raise size_checks.too_deep("JSON") from None
-    size_checks.check_tree(value, _containers, "JSON")
+        raise nesting.too_deep_error("JSON") from None
+    nesting.check_tree(value, _containers, "JSON")
     return value
 
 
@@ -29,13 +29,14 @@ def _containers(parents: list[object]) -> list[object]:
 
 
 def _decode(text: str) -> object:
-    if _SURROGATE.search(text):  # half of a pair is valid JSON, but no text that can be stored
+    if _SURROGATE.search(text):  # half of a pair is valid JSON, but cannot be stored as UTF-8
         text = _ESCAPE.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], text)
-    try:
-        return _DECODER.decode(text)
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data" or not text.lstrip().startswith("{"):
-            raise
+    text = text.strip(" \t\r\n")
+    value, end = _DECODER.raw_decode(text)
+    if end == len(text):
+        return value
+    if not isinstance(value, dict):
+        raise ValueError("text after the JSON value")
     return [_DECODER.decode(line) for line in text.split("\n") if line.strip()]
 
 

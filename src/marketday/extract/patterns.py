@@ -1,6 +1,7 @@
-"""Users' regular expressions, which get a limited time.
+"""Runs users' regular expressions with a time limit.
 
-The standard `re` can be stopped only by a signal, so neither on Windows nor off the main thread.
+This needs the `regex` package. Only a signal can stop the standard `re`, and signals work neither
+on Windows nor outside the main thread.
 """
 
 from __future__ import annotations
@@ -21,18 +22,18 @@ if TYPE_CHECKING:
 
 def first_in_each(pattern: str, texts: Collection[str]) -> list[Match[str] | None]:
     search = _compiled(pattern).search
-    with _allowance(pattern, texts) as left:
+    with _time_limit(pattern, texts) as left:
         return [search(text, timeout=next(left)) for text in texts]
 
 
 def all_in(pattern: str, texts: Collection[str]) -> list[Match[str]]:
     find = _compiled(pattern).finditer
-    with _allowance(pattern, texts) as left:
+    with _time_limit(pattern, texts) as left:
         return [match for text in texts for match in find(text, timeout=next(left))]
 
 
 def captured(match: Match[str] | re.Match[str] | None) -> str:
-    """What a pattern's groups caught, or all that it matched if it has none."""
+    """The text of the pattern's groups, or the whole match if it has no groups."""
     if match is None:
         return ""
     return " ".join(filter(None, match.groups())) if match.re.groups else match[0]
@@ -45,15 +46,15 @@ def captured_in_each(pattern: str, texts: Collection[str]) -> list[str]:
 
 
 @contextmanager
-def _allowance(pattern: str, texts: Collection[str]) -> Iterator[Iterator[float]]:
-    """The seconds that are left, each time it is asked. Other threads' work does not count."""
+def _time_limit(pattern: str, texts: Collection[str]) -> Iterator[Iterator[float]]:
+    """Gives an iterator of the seconds that remain. Only this thread's CPU time counts."""
     seconds = PATTERN_SECONDS * (1 + sum(map(len, texts)) / 1e6 + len(texts) / 1e5)
     deadline = time.thread_time() + seconds
     try:
         yield iter(lambda: max(deadline - time.thread_time(), 0), None)
     except (TimeoutError, MemoryError):
-        problem = f"keeps the pattern '{pattern[:80]}' busy for more than {seconds:.0f} s"
-        advice = "rewrite it so that no text can match a repeated part in several ways"
+        problem = f"takes more than {seconds:.0f} s to search with the pattern '{pattern[:80]}'"
+        advice = "rewrite the pattern so that a repeated part can match a text in only one way"
         raise PageError(problem, cause=Cause.OVER_LIMIT, detail=advice) from None
 
 

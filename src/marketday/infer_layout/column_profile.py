@@ -1,4 +1,4 @@
-"""What a column's cells look like."""
+"""Classifies a column by its cells: prices, dates, products, units or other text."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -27,19 +27,19 @@ def is_price(text: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def is_date(text: str, format: str | None = None) -> bool:
-    """Whether it is a date under some format."""
+    """Whether it is a date in any format."""
     if len(text) > _MAX_VALUE_LENGTH or not any(map(str.isdecimal, text)):
         return False
     return bool(parse_date(text, format) or date_formats([text]))
 
 
 def is_written_date(text: str) -> bool:
-    """A date that could not be a number, as 44730 could."""
+    """Whether it is a date that cannot also be a number, unlike the Excel date 44730."""
     return not re.fullmatch(r"\d{1,7}(?:[.,]\d+)?", text) and is_date(text)
 
 
 def dates_in(text: str) -> Iterator[tuple[str, str]]:
-    """The shape and the text of each date, in the order in which they stand."""
+    """The pattern and the text of each date in the text, in order."""
     shapes = header_words.PHRASES["dates"]
     found = [(match, shape) for shape in shapes for match in re.finditer(shape, text)]
     for match, shape in sorted(found, key=lambda pair: pair[0].start()):
@@ -49,15 +49,20 @@ def dates_in(text: str) -> Iterator[tuple[str, str]]:
 
 @dataclass(frozen=True)
 class ColumnProfile:
-    """A column, judged by a sample of its cells."""
+    """A column's header and a sample of its cells."""
 
-    place: int
+    index: int
     header: str
     sample: Sequence[str]
     vocabulary: Vocabulary
 
     def __str__(self) -> str:
-        return f'"{" ".join(self.header.split())}"' if self.header else f"number {self.place + 1}"
+        return f'"{" ".join(self.header.split())}"' if self.header else f"number {self.index + 1}"
+
+    @property
+    def as_argument(self) -> str:
+        """How the user names it in an option."""
+        return f'"{self.header or self.index + 1}"'
 
     @property
     def meanings(self) -> frozenset[str]:
@@ -92,20 +97,20 @@ class ColumnProfile:
 
     @cached_property
     def is_price(self) -> bool:
-        """Numbers, and no changes, which show by their signs."""
+        """Whether it has numbers that are not price changes. Changes have a sign."""
         signed = self.share(lambda text: text.lstrip()[0] in "+-−")
         return self.numbers >= 0.5 and signed < 0.2
 
     @cached_property
-    def is_running(self) -> bool:
-        """Whether the sample rises in even steps, as every nth of the numbers 1, 2, 3, … does."""
+    def is_row_number(self) -> bool:
+        """Whether the sample rises in equal steps from 0 or 1, as row numbers do."""
         numbers = [int(text) for text in self.filled if text.isdecimal() and len(text) < 10]
         steps = {second - first for first, second in pairwise(numbers)}
         whole = len(numbers) == len(self.filled) > 2
         return whole and len(steps) == 1 and min(steps) > 0 and numbers[0] <= 1
 
-    def is_a(self, kind: str) -> bool:
-        """An empty column may be anything: other pages may fill it."""
+    def has_kind(self, kind: str) -> bool:
+        """An empty column fits every kind, because other pages may fill it."""
         if not self.filled:
             return True
         if kind == "price":

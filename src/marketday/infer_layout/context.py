@@ -1,4 +1,4 @@
-"""The texts around a table, each with the pick that reads it again on another page."""
+"""The texts around a table, each with a pick that reads the same place on another page."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -10,45 +10,45 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from marketday.extract import Document, html_text
+from marketday.extract.formats.base import Format
 from marketday.extract.grid import Line, lone_cell
 from marketday.extract.layout import Pick
-from marketday.infer_layout import candidates, css_selectors, header_words
+from marketday.infer_layout import css_selectors, header_words
 from marketday.infer_layout.choose_table import TableProfile
 
-_Place = Callable[[], Mapping[str, object]]
+_PickKeys = Callable[[], Mapping[str, object]]
 _MAX_SNIPPET_LENGTH = 300
-_NEAREST = 60
+_MAX_NEARBY_TEXTS = 60
+_CONTEXT_LENGTH = 12
 _NO_TEXT = {"script", "style", "option", "select", "textarea", "noscript", "template"}
 
 
 class Snippet(NamedTuple):
     text: str
     where: str
-    """In words, for the user."""
-    place: _Place
-    """The keys of a pick that leads to it or to a text around it. Finding a selector is slow."""
+    """Its place in words, for the user."""
+    pick_keys: _PickKeys
+    """Returns the keys of a pick for it or a text around it. Finding a selector is slow."""
     label: str = ""
     """The text before it, its key, or the name of its form field."""
     is_value: bool = False
-    """Whether it is all one value, as a form's choice is."""
+    """Whether the whole text is one value, such as the option selected in a form."""
 
 
-def snippets(document: Document, format: str, study: TableProfile) -> list[Snippet]:
-    """Those most likely to speak of the table come first."""
-    if study.candidate.node is not None:
-        found = [*_on_page(document, study.candidate.node, study)]
-    elif format == "json":
-        found = [
-            Snippet(text, f'the key "{path}"', partial(dict, json=path), path, is_value=True)
-            for path, text in candidates.scalars(document.json)
-        ]
-    elif format == "xml":
-        pairs = re.findall(r"<([\w:]+)[^<>]*>([^<>]+)</", document.text[:4000])
-        found = [Snippet(text, f"the element {tag}", dict, tag) for tag, text in pairs]
+def snippets(document: Document, format: Format, profile: TableProfile) -> list[Snippet]:
+    """The texts most likely to describe the table come first."""
+    if profile.candidate.node is not None:
+        found = [*_on_page(document, profile.candidate.node, profile)]
+    elif format.has_keys:
+        found = []
     else:
-        notes = [line for line in study.rows[-5:] if lone_cell(line)]
-        found = [*_in_lines([*study.above, study.header, *notes], dict)]
-    name = "the file's name" if document.is_file else "the address"
+        notes = [line for line in profile.rows[-5:] if lone_cell(line)]
+        found = [*_in_lines([*profile.above, profile.header, *notes], dict)]
+    found += [
+        Snippet(text, where, partial(dict, pick), label, is_value)
+        for text, where, pick, label, is_value in format.outside_texts(document)
+    ]
+    name = "the file's name" if document.is_file else "the URL"
     address = Snippet(unquote(document.response.url), name, partial(dict, url=True))
     return [
         snippet
@@ -57,50 +57,56 @@ def snippets(document: Document, format: str, study: TableProfile) -> list[Snipp
     ]
 
 
-def _in_lines(lines: list[Line], place: _Place) -> Iterator[Snippet]:
+def _in_lines(lines: list[Line], place: _PickKeys) -> Iterator[Snippet]:
     for line in lines:
         for label, text in pairwise(["", *dict.fromkeys(filter(None, line))]):
             yield Snippet(text, "the table's heading", place, label)
 
 
-def _on_page(document: Document, table: LexborNode, study: TableProfile) -> Iterator[Snippet]:
+def _on_page(document: Document, table: LexborNode, profile: TableProfile) -> Iterator[Snippet]:
     page = document.html
 
     def css(node: LexborNode, **more: str) -> Mapping[str, object]:
         return {"css": css_selectors.nearest(page, node), **more}
 
-    yield from _in_lines([*study.above, study.header], partial(css, table))
+    yield from _in_lines([*profile.above, profile.header], partial(css, table))
     for caption in table.css("caption")[:1]:
         yield Snippet(html_text.text(caption), "the table's caption", partial(css, caption))
     for option in page.css("select option[selected]"):
         menu = next(node for node in css_selectors.ancestors(option) if node.tag == "select")
         if selector := css_selectors.exact(page, [menu]):
-            chosen: _Place = partial(dict, css=f"{selector} option[selected]")
-            yield Snippet(option.text().strip(), "the form's choice", chosen, _name(menu), True)
+            chosen: _PickKeys = partial(dict, css=f"{selector} option[selected]")
+            yield Snippet(
+                option.text().strip(),
+                "the option selected in the form",
+                chosen,
+                _field_name(menu),
+                True,
+            )
     yield from _in_summaries(page, table)
-    before = [*_texts(table, "prev")]
+    before = [*_nearby_texts(table, "prev")]
     near = [
         Snippet(text, "the text above the table", partial(css, node), label)
         for (node, text), (_, label) in pairwise([*before, (table, "")])
     ]
-    telling = [
+    relevant = [
         s
         for s in near
         if header_words.meanings(s.text) or header_words.meanings(s.label) & {"date", "price"}
     ]
-    yield from telling
+    yield from relevant
     for field in page.css("input[value]:not([type=hidden]):not([type=submit]):not([type=button])"):
         place = partial(css, field, attribute="value")
-        yield Snippet(field.attributes["value"] or "", "the form", place, _name(field), True)
+        yield Snippet(field.attributes["value"] or "", "the form", place, _field_name(field), True)
     for title in page.css("head title")[:1]:
         yield Snippet(title.text(), "the page's title", partial(css, title))
-    yield from (snippet for snippet in near if snippet not in telling)
-    for node, text in [*_texts(table, "next")][:5]:
+    yield from (snippet for snippet in near if snippet not in relevant)
+    for node, text in [*_nearby_texts(table, "next")][:5]:
         yield Snippet(text, "the text below the table", partial(css, node))
 
 
 def _in_summaries(page: LexborHTMLParser, prices: LexborNode) -> Iterator[Snippet]:
-    """What a query fixed is often shown in a table of one row of labels and one of values."""
+    """Search criteria are often shown as a table with one row of labels and one of values."""
 
     def place(table: LexborNode, cell: LexborNode) -> Mapping[str, object]:
         selector = f"{css_selectors.nearest(page, table)} {cell.tag}"
@@ -112,13 +118,13 @@ def _in_summaries(page: LexborHTMLParser, prices: LexborNode) -> Iterator[Snippe
         if len(rows) == 2 and table.mem_id != prices.mem_id:
             for label, cell in zip(*(row.css("td, th") for row in rows), strict=False):
                 text, name = html_text.text(cell), html_text.text(label)
-                if not header_words.sense(name).unknown and not name.endswith((":", "：")):
+                if not header_words.parse_header(name).unknown and not name.endswith((":", "：")):
                     yield Snippet(text, "a summary", partial(place, table, cell), name, True)
 
 
-def _texts(table: LexborNode, side: str) -> Iterator[tuple[LexborNode, str]]:
-    """The texts on one side of the table, nearest first, without links, which lead elsewhere."""
-    left = _NEAREST
+def _nearby_texts(table: LexborNode, side: str) -> Iterator[tuple[LexborNode, str]]:
+    """The texts on one side of the table, nearest first, without links to other pages."""
+    left = _MAX_NEARBY_TEXTS
     for place in (table, *css_selectors.ancestors(table)):
         while left > 0 and place.tag != "body" and (place := getattr(place, side)) is not None:
             found = [*_leaves(place)]
@@ -139,25 +145,24 @@ def _leaves(node: LexborNode) -> Iterator[tuple[LexborNode, str]]:
                 yield parent, text
 
 
-def _name(field: LexborNode) -> str:
+def _field_name(field: LexborNode) -> str:
     name = field.attributes.get("name") or field.attributes.get("id") or ""
     return name.rpartition("$")[2]
 
 
-_CONTEXT = 12
-
-
-def by_shape(
+def pick_by_pattern(
     document: Document, snippet: Snippet, shape: str, value: str
 ) -> Mapping[str, object] | None:
-    """For a value that a pattern tells from other text, such as a date."""
-    before = (snippet.label + " " + snippet.text.partition(value)[0]).strip()[-_CONTEXT:]
+    """A pick for a value that a pattern can recognise, such as a date."""
+    before = (snippet.label + " " + snippet.text.partition(value)[0]).strip()[-_CONTEXT_LENGTH:]
     captured = shape if re.compile(shape).groups else f"({shape})"
-    return _first_that_works(document, snippet, value, shape, rf"{literal(before)}\W*{captured}")
+    return _first_working_pick(document, snippet, value, shape, rf"{literal(before)}\W*{captured}")
 
 
-def by_context(document: Document, snippet: Snippet, value: str) -> Mapping[str, object] | None:
-    """For a name, which only the words beside it mark out."""
+def pick_by_neighbours(
+    document: Document, snippet: Snippet, value: str
+) -> Mapping[str, object] | None:
+    """A pick for a name, which only the words next to it can identify."""
     before, _, after = snippet.text.partition(value)
     start = literal(before[-6:]) + r"\s*" if before.strip() else r"(?m)^\W*"
     end = r"\s*" + literal(after.strip()[:2]) if after.strip() else r"[ \"]*(?:[\t\r\n,;<]|$)"
@@ -165,28 +170,28 @@ def by_context(document: Document, snippet: Snippet, value: str) -> Mapping[str,
     patterns = [f"{start}{name}{end}"]
     if snippet.label and not before.strip():
         patterns.insert(0, rf"{literal(snippet.label)}[\s,;\">]*{name}{end}")
-    return _first_that_works(document, snippet, value, *patterns)
+    return _first_working_pick(document, snippet, value, *patterns)
 
 
 def literal(text: str) -> str:
-    """A pattern for the text, whatever its numbers and its spacing."""
+    """A pattern that matches the text with any numbers and any spacing."""
     pieces = (re.sub(r"([.^$*+?{}\[\]\\|()])", r"\\\1", piece) for piece in text.split())
     return re.sub(r"\d+", r"\\d+", r"\s*".join(pieces))
 
 
-def _first_that_works(
+def _first_working_pick(
     document: Document, snippet: Snippet, value: str, *patterns: str
 ) -> Mapping[str, object] | None:
-    for keys in _choices(snippet, value, patterns):
+    for keys in _possible_picks(snippet, value, patterns):
         if document.pick(Pick.model_validate(keys)) == value:
             return keys
     return None
 
 
-def _choices(
+def _possible_picks(
     snippet: Snippet, value: str, patterns: tuple[str, ...]
 ) -> Iterator[Mapping[str, object]]:
-    place = snippet.place()
+    place = snippet.pick_keys()
     if place and value == snippet.text.strip():
         yield place
     yield from ({**place, "pattern": pattern} for pattern in patterns)

@@ -1,11 +1,11 @@
-"""Short CSS selectors that are likely to hold on a site's other pages too."""
+"""Builds short CSS selectors that are likely to work on a site's other pages too."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-# A long number in a name is usually that of the page or the session.
+# A long number in a name is usually a page id or a session id.
 _STABLE = re.compile(r"(?!.*\d{4})[A-Za-z_][A-Za-z0-9_-]*")
 _STATES = {"active", "selected", "current", "odd", "even", "clearfix"}
 
@@ -13,9 +13,9 @@ _STATES = {"active", "selected", "current", "odd", "even", "clearfix"}
 def exact(
     page: LexborHTMLParser, nodes: Sequence[LexborNode], words: Iterable[str] = ()
 ) -> str | None:
-    """A selector for the nodes and no others. It may go by words that they contain."""
+    """A selector that matches exactly these nodes. It may use words that they contain."""
     wanted = [node.mem_id for node in nodes]
-    for selector in _selectors(nodes[0], words):
+    for selector in _possible_selectors(nodes[0], words):
         if [match.mem_id for match in page.css(selector)] == wanted:
             return selector
     return None
@@ -27,7 +27,7 @@ def numbered(
     """A selector, and which of its matches the node is."""
     if selector := exact(page, [node], words):
         return selector, 1
-    selector = next(_names(node), str(node.tag))
+    selector = next(_own_selectors(node), str(node.tag))
     return selector, [match.mem_id for match in page.css(selector)].index(node.mem_id) + 1
 
 
@@ -37,7 +37,7 @@ def nearest(page: LexborHTMLParser, node: LexborNode) -> str:
 
 
 def path(node: LexborNode) -> str:
-    """The last resort: the node's place among its siblings, and so on up to the body."""
+    """The last resort: the node's position among its siblings, at each level up to the body."""
     steps = []
     for place in [node, *ancestors(node)][:-1]:
         siblings = [
@@ -52,12 +52,12 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
         yield (node := parent)
 
 
-def _selectors(node: LexborNode, words: Iterable[str]) -> Iterator[str]:
-    own, tag = [*_names(node)], str(node.tag)
+def _possible_selectors(node: LexborNode, words: Iterable[str]) -> Iterator[str]:
+    own, tag = [*_own_selectors(node)], str(node.tag)
     yield from own
     if tag in ("title", "h1", "h2", "h3", "caption", "body"):
         yield tag
-    around = [name for place in [*ancestors(node)][:4] for name in _names(place)]
+    around = [name for place in [*ancestors(node)][:4] for name in _own_selectors(place)]
     yield from (f"{outer} {inner}" for outer in around for inner in (*own, tag))
     for word in words:
         if re.fullmatch(r"[\w .]+", word):
@@ -69,7 +69,7 @@ def _selectors(node: LexborNode, words: Iterable[str]) -> Iterator[str]:
                 yield f'{tag}[{name}="{value}"]'
 
 
-def _names(node: LexborNode) -> Iterator[str]:
+def _own_selectors(node: LexborNode) -> Iterator[str]:
     attributes, tag = node.attributes, str(node.tag)
     if not tag.isalnum():
         return

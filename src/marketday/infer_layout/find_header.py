@@ -1,4 +1,4 @@
-"""Which of a table's first rows are its header."""
+"""Finds which of a table's first rows are its header."""
 
 import re
 from collections import Counter
@@ -10,23 +10,24 @@ from marketday.extract.grid import Line, header_key, lone_cell
 from marketday.infer_layout import header_words
 from marketday.infer_layout.column_profile import is_price, is_written_date
 
-_FURTHEST = 60
+_MAX_ROWS_SEARCHED = 60
 _MAX_DEPTH = 3
 
 
-def find(lines: Sequence[Line], named: Collection[str]) -> range:
-    """The header's rows among lines that are not blank; empty, at the first row, if it has none."""
-    first = lines[:_FURTHEST]
-    widths = Counter(_filled(line) for line in first if _has_prices(line))
+def find_header_rows(lines: Sequence[Line], named: Collection[str]) -> range:
+    """The header's rows in `lines`. With no header, an empty range at the first data row."""
+    first = lines[:_MAX_ROWS_SEARCHED]
+    widths = Counter(_count_filled(line) for line in first if _has_prices(line))
     enough = max(2, 0.6 * max(widths, key=widths.__getitem__, default=0))
     is_data = [
-        _has_prices(line) and _filled(line) >= enough and not _is_label(line) for line in first
+        _has_prices(line) and _count_filled(line) >= enough and not _is_label(line)
+        for line in first
     ]
     runs = (n for n, pair in enumerate(pairwise([*is_data, True])) if all(pair))
     data = next(runs, len(first))
     keys = set(map(header_key, named))
-    # Of rows that say equally much, the nearest to the data is the header.
-    scores = [(_score(line, keys), _filled(line), n) for n, line in enumerate(first[:data])]
+    # Among rows with the same score, the one nearest to the data is the header.
+    scores = [(_score(line, keys), _count_filled(line), n) for n, line in enumerate(first[:data])]
     score, filled, start = max(scores, default=(-1, 0, 0))
     if score < 0 or (score == 0 and filled < enough):
         rows = (n for n, line in enumerate(first) if not (lone_cell(line) or _is_label(line)))
@@ -34,17 +35,19 @@ def find(lines: Sequence[Line], named: Collection[str]) -> range:
         return range(start, start)
     start = first.index(first[start])
     stop = start + 1
-    while start and stop - start < _MAX_DEPTH and _is_over(first[start - 1], first[start]):
+    while start and stop - start < _MAX_DEPTH and _is_upper_header(first[start - 1], first[start]):
         start -= 1
     while (
-        stop < len(first) and stop - start < _MAX_DEPTH and _is_under(first[stop], first[stop - 1])
+        stop < len(first)
+        and stop - start < _MAX_DEPTH
+        and _is_lower_header(first[stop], first[stop - 1])
     ):
         stop += 1
     return range(start, stop)
 
 
 def block_width(header: Line) -> int | None:
-    """The width of one list, where the header shows several side by side."""
+    """The width of one list, if the header shows several lists side by side."""
     keys = [*map(header_key, header)]
     for width in range(2, len(keys) // 2 + 2):
         repeats = all(key == keys[n % width] for n, key in enumerate(keys))
@@ -54,7 +57,7 @@ def block_width(header: Line) -> int | None:
 
 
 def _score(line: Line, keys: Collection[str]) -> int:
-    """How many different things the row's words name; below zero if it cannot be a header."""
+    """How many different meanings the row's cells have. Negative if it cannot be a header."""
     if hinted := sum(header_key(text) in keys for text in set(line)):
         return 100 * hinted
     if lone_cell(line) or _has_prices(line) or _is_label(line) or is_tags(line):
@@ -65,15 +68,15 @@ def _score(line: Line, keys: Collection[str]) -> int:
     return -1 if is_quote else named + (dates if dates > 1 else 0)
 
 
-def _is_over(line: Line, header: Line) -> bool:
-    if _score(line, ()) < 0 and not (_filled(line) == 1 and not line[0]):
+def _is_upper_header(line: Line, header: Line) -> bool:
+    if _score(line, ()) < 0 and not (_count_filled(line) == 1 and not line[0]):
         return False
     pairs = list(zip(line, header, strict=False))
-    repeats = len(set(header) - {""}) < _filled(header)
+    repeats = len(set(header) - {""}) < _count_filled(header)
     return repeats or any(above and below in ("", above) for above, below in pairs)
 
 
-def _is_under(line: Line, header: Line) -> bool:
+def _is_lower_header(line: Line, header: Line) -> bool:
     cells = [(text, above) for text, above in zip(line, header, strict=False) if text]
     if _has_prices(line) or is_tags(line) or line == header or (line[0] and len(cells) < 2):
         return False
@@ -86,7 +89,7 @@ def _is_under(line: Line, header: Line) -> bool:
     return fitting > len(cells) / 2 or sum(is_written_date(text) for text, _ in cells) > 1
 
 
-def _filled(line: Line) -> int:
+def _count_filled(line: Line) -> int:
     return len(line) - line.count("")
 
 
@@ -95,7 +98,7 @@ def _has_prices(line: Line) -> bool:
 
 
 def _is_label(line: Line) -> bool:
-    """Such as "Market:", "Pune"."""
+    """Whether the row is a label and its value, such as "Market:", "Pune"."""
     texts = set(line) - {""}
     labels = sum(bool(re.search("[:：]", text)) and not is_written_date(text) for text in texts)
     return labels >= len(texts) / 2

@@ -1,4 +1,4 @@
-"""What a header means, by the word lists in `data/`."""
+"""Finds what a header means, using the word lists in `data/`."""
 
 import re
 import tomllib
@@ -25,16 +25,16 @@ _MEANINGS = {
 _RUN_TOGETHER = {word.replace(" ", ""): meaning for word, meaning in _MEANINGS.items()} | _MEANINGS
 _WORD = re.compile(rf"{any_of(_MEANINGS)}|[a-z]+|[一-鿿]")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BRACKETS = re.compile(r"\(.*?\)|\[.*?\]")
 _IN_BRACKETS = {"low", "high", "avg", "modal", "change", "previous", "retail", "converted"}
 _MAX_HEADER_LENGTH = 120
 
 
-class Sense(NamedTuple):
+class ParsedHeader(NamedTuple):
     meanings: frozenset[str]
     unknown: int
-    """How many of its words mean nothing here."""
+    """How many of its words are not in the lists."""
 
 
 def has(phrase: str, text: str) -> bool:
@@ -42,25 +42,25 @@ def has(phrase: str, text: str) -> bool:
 
 
 def meanings(text: str) -> frozenset[str]:
-    return sense(text).meanings
+    return parse_header(text).meanings
 
 
 @lru_cache(maxsize=1 << 12)
-def sense(header: str) -> Sense:
+def parse_header(header: str) -> ParsedHeader:
     if len(header) > _MAX_HEADER_LENGTH:
-        return Sense(frozenset(), 0)
+        return ParsedHeader(frozenset(), 0)
     text = _spaced(header)
     found = _meanings(_BRACKETS.sub(" ", text))
-    # Brackets mostly hold a unit or an aside: "Product (origin)" is a product.
-    aside = set(_meanings(" ".join(_BRACKETS.findall(text))))
-    known = {*found, *(aside & _IN_BRACKETS if any(found) else aside)} - {"", "idle"}
+    # Brackets usually contain a unit or a remark: "Product (origin)" is a product.
+    bracketed = set(_meanings(" ".join(_BRACKETS.findall(text))))
+    known = {*found, *(bracketed & _IN_BRACKETS if any(found) else bracketed)} - {"", "idle"}
     if MONEY_PATTERN.search(fold(header)):
         known.add("money")
-    return Sense(frozenset(known), found.count(""))
+    return ParsedHeader(frozenset(known), found.count(""))
 
 
 def _spaced(header: str) -> str:
-    text = fold(_HUMP.sub(" ", _ESCAPE.sub(lambda code: chr(int(code[1], 16)), header)))
+    text = fold(_CAMEL_CASE.sub(" ", _ESCAPE.sub(lambda code: chr(int(code[1], 16)), header)))
     text = " ".join(re.sub(r"[_./-]", " ", text).split())
     return re.sub(r"(?<=[一-鿿]) (?=[一-鿿])", "", text)
 
@@ -71,7 +71,7 @@ def _meanings(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 12)
 def _split(word: str) -> tuple[str, ...]:
-    """The meanings of a word, or of the known words that it is run together from."""
+    """The meaning of a word, or of the known words that were joined to make it."""
     if word in _RUN_TOGETHER:
         return (_RUN_TOGETHER[word],)
     for cut in range(len(word) - 2, 2, -1):

@@ -1,4 +1,4 @@
-"""What goes into a guess, and what comes of it."""
+"""The input and the result of layout inference."""
 
 import datetime
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from marketday.errors import MarketdayError, UsageError
 from marketday.extract.layout import Layout
+from marketday.option_names import option
 
 
 class NoPrices(MarketdayError):
@@ -14,10 +15,10 @@ class NoPrices(MarketdayError):
 
 @dataclass(frozen=True, slots=True)
 class Hints:
-    """The options that fill in what a file does not say."""
+    """The user's options. They supply what a file does not say."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """For a field: its header, its number from 1, or "" if no column is to be taken for it."""
+    """For a field: its header, its number from 1, or "" to use no column for it."""
     product: str | None = None
     unit: str | None = None
     currency: str | None = None
@@ -30,25 +31,30 @@ class Hints:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise UsageError('--decimal is "." or ",".')
+            raise UsageError(f'{option("decimal")} must be "." or ",".')
         code = self.currency
         if code and not (len(code) == 3 and code.isascii() and code.isalpha()):
-            raise UsageError(f'--currency: "{code}" is not an ISO code such as CNY.')
+            raise UsageError(f'{option("currency")}: "{code}" is not an ISO code such as CNY.')
         if self.date_format and "%" not in self.date_format:
-            raise UsageError("--date-format: write it with directives, such as %d/%m/%Y.")
+            raise UsageError(f"{option('date_format')} must be a format such as %d/%m/%Y.")
         try:
             if self.encoding not in (None, "auto"):
                 "a".encode(self.encoding or "utf-8")
         except (LookupError, UnicodeError):
             problem = f'"{self.encoding}" is not an encoding such as utf-8 or gb18030'
-            raise UsageError(f"--encoding: {problem}.") from None
+            raise UsageError(f"{option('encoding')}: {problem}.") from None
 
 
 @dataclass(frozen=True, slots=True)
 class Guess:
     layout: Layout
     notes: list[str]
-    """Each guess, in a sentence."""
+    """One sentence for each decision."""
     warnings: list[str]
     comments: Mapping[str, str]
-    """By dotted key, such as "columns.avg": a remark for a written definition."""
+    """Comments for a written definition, by dotted key such as "columns.avg"."""
+
+
+def column_option(field: str, column: object = "…") -> str:
+    """For messages: the option that assigns a column to a field."""
+    return f"{option('columns')} {field}={column}"

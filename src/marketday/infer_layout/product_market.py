@@ -1,4 +1,4 @@
-"""The product and the market, where no header names their column."""
+"""Finds the product and the market, if no header names their column."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,68 +8,67 @@ from marketday.infer_layout import context, header_words
 from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.infer_layout.context import Snippet
 from marketday.infer_layout.draft import LayoutDraft
-from marketday.infer_layout.hints import NoPrices
+from marketday.infer_layout.hints import NoPrices, column_option
+from marketday.option_names import option
 
 
-def product(sketch: LayoutDraft) -> None:
-    if sketch.has("product"):
+def find_product(draft: LayoutDraft) -> None:
+    if draft.has("product"):
         return
-    texts = [c for c in sketch.free if c.is_text and c.units < 0.5]
+    texts = [c for c in draft.unused if c.is_text and c.units < 0.5]
     unnamed = [c for c in texts if not c.meanings or re.search(r"\d", c.header)]
-    if sketch.hints.product:
-        sketch.values["product"] = sketch.hints.product
-    if not (
-        sketch.hints.product or _from_surroundings(sketch, "product", sketch.vocabulary.commodity)
-    ):
-        # Lows and highs alone may be those of the weather.
-        is_money = any(c.meanings & {"price", "money"} for c in sketch.study.prices)
-        if not sketch.document.is_file and not (unnamed and is_money):
+    if draft.hints.product:
+        draft.values["product"] = draft.hints.product
+    if not (draft.hints.product or _from_context(draft, "product", draft.vocabulary.commodity)):
+        # A table with only lows and highs may be a weather report.
+        is_money = any(c.meanings & {"price", "money"} for c in draft.profile.prices)
+        if not draft.document.is_file and not (unnamed and is_money):
             raise NoPrices("No prices were found: no table names its products.")
-        if not unnamed or "product" in sketch.hints.columns:
+        if not unnamed or "product" in draft.hints.columns:
             raise UsageError(
-                "No product was found. Name its column with --column product=…, or if all rows "
-                "are of one product, give --product."
+                f"No product was found. Name its column with {column_option('product')}, or give "
+                f"{option('product')} if all rows are for one product."
             )
-        sketch.take("product", unnamed[0])
-        sketch.warnings.append(
-            f"No header names the product, so the column {unnamed[0]} is taken for it. "
-            "--column product=… chooses another."
+        draft.assign("product", unnamed[0])
+        draft.warnings.append(
+            f"No header names the product, so the column {unnamed[0]} is used. "
+            f"Choose another with {column_option('product')}"
         )
-    elif sketch.may_take("market") and not sketch.hints.market:
-        # A region has one market or more; a link such as "Details" and a flag have few values.
-        regions = [len(set(c.filled)) for c in _regions(sketch)]
-        fewest = max(regions, default=min(2, len(sketch.study.rows)))
+    elif draft.may_assign("market") and not draft.hints.market:
+        # There are at least as many markets as regions. A column of links or flags has few values.
+        regions = [len(set(c.filled)) for c in _region_columns(draft)]
+        fewest = max(regions, default=min(2, len(draft.profile.rows)))
         if places := [c for c in unnamed if len(set(c.filled)) >= fewest and _has_names(c)]:
-            sketch.take("market", places[0])
+            draft.assign("market", places[0])
 
 
-def market(sketch: LayoutDraft) -> None:
-    if sketch.hints.market:
-        sketch.values["market"] = sketch.hints.market
-    elif not sketch.has("market"):
-        found = _from_surroundings(sketch, "market", _is_market)
-        regions = _regions(sketch)
-        if not found and regions and sketch.may_take("market"):
-            sketch.take("market", max(regions, key=lambda column: len(set(column.filled))))
+def find_market(draft: LayoutDraft) -> None:
+    if draft.hints.market:
+        draft.values["market"] = draft.hints.market
+    elif not draft.has("market"):
+        found = _from_context(draft, "market", _is_market)
+        regions = _region_columns(draft)
+        if not found and regions and draft.may_assign("market"):
+            draft.assign("market", max(regions, key=lambda column: len(set(column.filled))))
 
 
-def is_about_one_product(sketch: LayoutDraft) -> bool:
-    """Whether a title names the product, so that a column of names lists places or varieties."""
-    column = sketch.study.fields.get("product")
+def is_about_one_product(draft: LayoutDraft) -> bool:
+    """Whether a title names the product. A column of names then lists places or varieties."""
+    column = draft.profile.fields.get("product")
     if (
         not column
         or column.products
         or column.meanings not in ({"name"}, {"variety"})
-        or "product" in sketch.hints.columns
+        or "product" in draft.hints.columns
     ):
         return False
-    return bool(sketch.hints.product) or any(
-        True for s in sketch.snippets for _ in _names(s, "product", sketch.vocabulary.commodity)
+    return bool(draft.hints.product) or any(
+        True for s in draft.snippets for _ in _names_in(s, "product", draft.vocabulary.commodity)
     )
 
 
-def _regions(sketch: LayoutDraft) -> list[ColumnProfile]:
-    return [c for c in sketch.free if c.is_text and c.meanings - {"name"} == {"region"}]
+def _region_columns(draft: LayoutDraft) -> list[ColumnProfile]:
+    return [c for c in draft.unused if c.is_text and c.meanings - {"name"} == {"region"}]
 
 
 def _has_names(column: ColumnProfile) -> bool:
@@ -85,17 +84,17 @@ def _is_label_of(field: str, label: str) -> bool:
     return header_words.meanings(label) - {"name"} == {field}
 
 
-def _from_surroundings(sketch: LayoutDraft, field: str, is_known: Callable[[str], object]) -> bool:
-    for snippet in sketch.snippets:
-        for name in _names(snippet, field, is_known):
-            if pick := context.by_context(sketch.document, snippet, name):
-                sketch.pick(field, pick, name, snippet.where)
+def _from_context(draft: LayoutDraft, field: str, is_known: Callable[[str], object]) -> bool:
+    for snippet in draft.snippets:
+        for name in _names_in(snippet, field, is_known):
+            if pick := context.pick_by_neighbours(draft.document, snippet, name):
+                draft.set_value(field, pick, name, snippet.where)
                 return True
     return False
 
 
-def _names(snippet: Snippet, field: str, is_known: Callable[[str], object]) -> Iterator[str]:
-    """A text that is labelled as the field, and then the known names in it."""
+def _names_in(snippet: Snippet, field: str, is_known: Callable[[str], object]) -> Iterator[str]:
+    """The snippet's value if it is labelled as the field, and then the known names in it."""
     text, label = snippet.text.strip(), snippet.label
     value = ""
     if snippet.is_value and _is_label_of(field, label):

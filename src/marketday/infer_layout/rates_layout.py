@@ -1,7 +1,8 @@
-"""The layout of a file of exchange rates: a row for each currency, or a column for each."""
+"""Infers the layout of a file of exchange rates, with a row or a column for each currency."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from marketday.clean import date_formats, decimal_marks
 from marketday.config.toml import validate
@@ -10,7 +11,8 @@ from marketday.extract import Document, extract
 from marketday.extract.grid import header_key
 from marketday.extract.layout import Layout
 from marketday.infer_layout import candidates
-from marketday.infer_layout.hints import Guess, Hints
+from marketday.infer_layout.hints import Guess, Hints, column_option
+from marketday.option_names import option
 
 _WORDS = {
     "date": ("date", "day", "time", "time_period", "日期"),
@@ -24,20 +26,23 @@ _TITLE_ROWS = 20
 
 def infer_rates_layout(document: Document, hints: Hints) -> Guess:
     """In a layout of rates, `product` is the currency, `avg` its rate and `currency` the base."""
-    inner = document.opened(encoding=(codec := hints.encoding or "auto"))
-    format = candidates.format_of(inner)
-    for table in candidates.tables(inner, format, hints):
+    decoded = candidates.choose_encoding(document.opened(), hints)
+    format = candidates.recognise_format(decoded.document)
+    common = {"format": format.name} | ({"encoding": decoded.setting} if decoded.setting else {})
+    for table in candidates.list_candidates(decoded.document, format, hints):
         for header in (table.grid.header, *table.grid.rows[:_TITLE_ROWS]):
-            if keys := _keys(header, hints):
-                keys["table"] |= {"format": format, "encoding": codec, **table.settings}
-                return _settled(document, keys, hints)
+            if keys := _layout_keys(header, hints):
+                keys["table"] |= {**common, **table.settings}
+                guess = _with_value_formats(document, keys, hints)
+                return replace(guess, warnings=[*decoded.warnings, *guess.warnings])
     raise UsageError(
-        "No rates were found. Give it the header date,currency,rate, or date and a column for each "
-        "currency's code; or name the columns with --column currency=… --column rate=…."
+        "No rates were found. The header must be date,currency,rate, or date and one column for "
+        "each currency code. Otherwise, name the columns with "
+        f"{column_option('currency')} {column_option('rate')}"
     )
 
 
-def _keys(header: Sequence[str], hints: Hints) -> dict[str, dict[str, object]] | None:
+def _layout_keys(header: Sequence[str], hints: Hints) -> dict[str, dict[str, object]] | None:
     columns: dict[str, object] = {
         field: text
         for field, words in _WORDS.items()
@@ -61,16 +66,21 @@ def _keys(header: Sequence[str], hints: Hints) -> dict[str, dict[str, object]] |
     return None
 
 
-def _settled(document: Document, keys: dict[str, dict[str, object]], hints: Hints) -> Guess:
-    """Add how dates and numbers are written, which only the values can tell."""
-    fields = extract(document, validate(Layout, keys, "The guessed layout")).fields
+def _with_value_formats(
+    document: Document, keys: dict[str, dict[str, object]], hints: Hints
+) -> Guess:
+    """Adds the date format and the decimal mark, which only the values can show."""
+    fields = extract(document, validate(Layout, keys, "The inferred layout")).fields
     formats = [hints.date_format] if hints.date_format else date_formats(fields.get("date", ()))
     marks = [hints.decimal] if hints.decimal else decimal_marks(fields.get("avg", ()))
     if len(formats) > 1:
-        raise UsageError(f"Its dates fit {' and '.join(formats)}. Choose with --date-format.")
+        raise UsageError(
+            f"Its dates fit {' and '.join(formats)}. Choose with {option('date_format')}."
+        )
     if len(marks) > 1:
-        raise UsageError('Its rates read with either decimal mark. Give --decimal "." or ",".')
+        raise UsageError(f'Its rates can be read in two ways. Give {option("decimal")} "." or ",".')
     keys["table"] |= {"decimal": next(iter(marks), "."), "date_format": next(iter(formats), None)}
     assumed = not hints.currency and "currency" not in keys["columns"]
-    warnings = ["Its rates are taken as units for 1 EUR; --currency names another base."] * assumed
-    return Guess(validate(Layout, keys, "The guessed layout"), [], warnings, {})
+    warning = f"Its rates are read as units for 1 EUR. Give {option('currency')} for another base."
+    warnings = [warning] if assumed else []
+    return Guess(validate(Layout, keys, "The inferred layout"), [], warnings, {})

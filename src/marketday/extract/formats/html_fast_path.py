@@ -1,7 +1,7 @@
-"""Finds a regular table or a lone value in a page's bytes, for a fraction of a parser's work.
+"""Finds a simple table or a single value in a page's bytes, much faster than a full parse.
 
-Most of a page is navigation. Whatever a parser might read otherwise gives None here, and the caller
-then parses the page after all.
+Most of a page is navigation, which this skips. If a parser might read the page differently, the
+result is None, and the caller parses the page.
 """
 
 import re
@@ -28,18 +28,18 @@ _IN_VALUE_OF = {
     ".": re.compile(rb"""class\s*=\s*(?:"[^"]*|'[^']*)?\Z"""),
 }
 
-# What follows one of these is no markup, or no part of the page, until it ends.
+# The content of these elements is not markup, or is not part of the page.
 _HIDING = re.compile(
     rb"<(?=[!finpstx])(!--|!\[|frameset|iframe|no(?:embed|frames|script)|plaintext"
     rb"|s(?:cript|elect|tyle)|t(?:emplate|extarea|itle)|xmp)"
 )
 _ENDS = {b"!--": b"-->", b"![": b"]]>"}
-_ENDLESS = (b"frameset", b"plaintext", b"template")
-# In these, the bytes of markup's signs are never part of another character.
+_UNTRACKED = (b"frameset", b"plaintext", b"template")
+# In these encodings, the bytes of <, > and quotes are never part of another character.
 _CODECS = re.compile(r"utf-8(-sig)?|gb18030|big5hkscs|cp125\d|iso8859-\d+")
 
 
-class Skim:
+class HtmlFastPath:
     def __init__(self, content: bytes, codec: str) -> None:
         self._content, self._codec = content, codec
         self._lower = content.lower() if _CODECS.fullmatch(codec) else b""
@@ -47,22 +47,22 @@ class Skim:
         self._seen_until = 0
 
     def table(self, selector: str) -> list[list[str]] | None:
-        """The cells of the one table that matches, if each is closed and holds only text."""
-        source = self._only(selector, b"</table>") if b"</html>" in self._lower[-64:] else ""
-        joined = html_text.cells_joined(source)
+        """The cells of the only matching table, if each cell is closed and has only text."""
+        source = self._source_of(selector, b"</table>") if b"</html>" in self._lower[-64:] else ""
+        joined = html_text.join_cells(source)
         return html_text.regular_lines(joined) if _TABLE.fullmatch(joined) else None
 
     def text(self, selector: str) -> str | None:
-        """The text of the one element that matches, if it holds nothing else."""
-        found = _LEAF.fullmatch(self._only(selector, b"</"))
+        """The text of the only matching element, if it contains nothing else."""
+        found = _LEAF.fullmatch(self._source_of(selector, b"</"))
         return (found and found["text"].strip()) or None
 
-    def _only(self, selector: str, end_tag: bytes) -> str:
-        """The source of the one element that matches, up to that end tag. Empty in any doubt."""
+    def _source_of(self, selector: str, end_tag: bytes) -> str:
+        """The source of the only matching element, up to `end_tag`. Empty if in doubt."""
         if not (parts := _SIMPLE_SELECTOR.fullmatch(selector)):
             return ""
         tag, mark, name = parts.groups()
-        starts = self._mentions(mark, name) if mark else self._places(f"<{tag}")
+        starts = self._tags_naming(mark, name) if mark else self._positions(f"<{tag}")
         if (start := next(starts, -1)) < 0 or next(starts, None) is not None:
             return ""
         if (end := self._lower.find(end_tag, start)) < 0 or not self._is_markup(start):
@@ -72,22 +72,26 @@ class Skim:
         )
         if "\r" in source:
             source = source.replace("\r\n", "\n").replace("\r", "\n")
-        is_sound = "\ufffd" not in source and "\x1f" not in source
-        return source if is_sound and _fits(source[1 : source.find(">")], tag, mark, name) else ""
+        is_intact = "\ufffd" not in source and "\x1f" not in source
+        return (
+            source
+            if is_intact and _matches_selector(source[1 : source.find(">")], tag, mark, name)
+            else ""
+        )
 
-    def _places(self, word: str) -> Iterator[int]:
+    def _positions(self, word: str) -> Iterator[int]:
         at, needle = -1, word.lower().encode()
         while (at := self._lower.find(needle, at + 1)) >= 0:
             yield at
 
-    def _mentions(self, mark: str, name: str) -> Iterator[int]:
-        """Where the tags begin that may have this id or class."""
-        for at in self._places(name):
+    def _tags_naming(self, mark: str, name: str) -> Iterator[int]:
+        """The start of each tag that may have this id or class."""
+        for at in self._positions(name):
             if _IN_VALUE_OF[mark].search(self._lower, max(at - 200, 0), at):
                 yield self._lower.rfind(b"<", 0, at)
 
     def _is_markup(self, at: int) -> bool:
-        """Whether a tag that begins here is one, and not text in a script, comment or other tag."""
+        """Whether a real tag starts here, and not text in a script, a comment or another tag."""
         lower = self._lower
         since_last_tag = lower[lower.rfind(b">", 0, at) + 1 : at]
         if any(sign in since_last_tag for sign in b"<\"'"):
@@ -100,13 +104,13 @@ class Skim:
             self._seen_until = at
         latest = {found[1]: found.end() for found in self._hiding if found.start() < at}
         return all(
-            kind not in _ENDLESS and lower.find(_ENDS.get(kind, b"</%b>" % kind), start, at) >= 0
+            kind not in _UNTRACKED and lower.find(_ENDS.get(kind, b"</%b>" % kind), start, at) >= 0
             for kind, start in latest.items()
         )
 
 
 @lru_cache(maxsize=256)
-def _fits(opening: str, tag: str, mark: str | None, name: str | None) -> bool:
+def _matches_selector(opening: str, tag: str, mark: str | None, name: str | None) -> bool:
     """Whether a selector's parts match the inside of a start tag."""
     attribute = "id" if mark == "#" else "class"
     values = (value for key, value in _ATTRIBUTE.findall(opening) if key.lower() == attribute)

@@ -1,0 +1,27 @@
+"""The list of formats. Extraction, layout inference and the check of `table.format` all use it."""
+
+from marketday.extract.formats import csv, html, json, regex, workbook, xml
+from marketday.extract.formats.base import Format
+
+FORMATS: dict[str, Format] = {
+    format.name: format
+    for format in (
+        workbook.SheetFormat(),
+        json.JsonFormat(),
+        html.HtmlFormat(),
+        xml.XmlFormat(),
+        csv.CsvFormat(),
+        regex.RegexFormat(),
+    )
+}
+"""If a file matches several formats, the first one wins."""
+
+
+def find_binary_format(content: bytes) -> Format | None:
+    return next((format for format in FORMATS.values() if format.matches_bytes(content)), None)
+
+
+def find_text_format(head: str) -> Format:
+    """CSV has no signature, so it is the format of any text that matches no other."""
+    matching = (format for format in FORMATS.values() if format.matches_text(head))
+    return next(matching, FORMATS[csv.CsvFormat.name])

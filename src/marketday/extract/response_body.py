@@ -1,0 +1,98 @@
+"""A response's body as bytes, text, HTML or JSON. Each is computed once, when first needed."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from selectolax.lexbor import LexborHTMLParser
+
+from marketday.errors import Cause, PageError
+from marketday.extract import compression, encoding, json_paths, nesting
+from marketday.extract.formats.html_fast_path import HtmlFastPath
+from marketday.messages import Response
+
+_END_MARK = "<!--end-->"
+"""Parsed after the last byte. It ends up inside any element that the body did not close."""
+
+T = TypeVar("T")
+
+
+class ResponseBody:
+    """What a format reads. `Document` adds the parts that depend on the formats."""
+
+    def __init__(self, response: Response, encoding: str | None = None) -> None:
+        """`encoding` is the value of `table.encoding`."""
+        self.response = response
+        self._encoding = encoding
+        self._parsed: dict[object, Any] = {}
+
+    @property
+    def is_file(self) -> bool:
+        return self.response.url.startswith("file:")
+
+    @cached_property
+    def content(self) -> bytes:
+        return compression.decompress(self.response.body, self.response.header("Content-Encoding"))
+
+    @cached_property
+    def codec(self) -> str:
+        return encoding.choose(self.content, self.response.header("Content-Type"), self._encoding)
+
+    @cached_property
+    def text(self) -> str:
+        return self._read_text()
+
+    @cached_property
+    def html(self) -> LexborHTMLParser:
+        nesting.check_html(self.text)
+        return LexborHTMLParser(self.text + _END_MARK)
+
+    @cached_property
+    def fast_path(self) -> HtmlFastPath:
+        return HtmlFastPath(self.content, self.codec)
+
+    @cached_property
+    def json(self) -> object:
+        try:
+            return json_paths.parse(self.text)
+        except ValueError:
+            if self.text.lstrip().startswith(("{", "[")):
+                raise PageError(
+                    "is JSON that is cut short or broken", cause=Cause.TRUNCATED
+                ) from None
+            raise self.lacks("JSON") from None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the body has a proper ending, which shows that it was not cut short."""
+        return self.text.rstrip().endswith(("}", "]")) or "</html" in self.text[-4096:].lower()
+
+    def check_page_ends(self) -> None:
+        """A page that opens <html> must close it. For rows that have no closing tag to check."""
+        if not self.is_file and "<html" in self.text[:4096].lower() and not self.is_whole:
+            raise PageError("is cut short", cause=Cause.TRUNCATED)
+
+    def lacks(self, what: str) -> PageError:
+        """The error "has no `what`", with the response's title or first words."""
+        if not self.content.strip():
+            return PageError("is empty", cause=Cause.EMPTY_BODY)
+        if title := self.html.css_first("title") or self.html.css_first("h1"):
+            detail = f'the response\'s title is "{_shorten(title.text())}"'
+        else:
+            detail = f'the response begins "{_shorten(self.text)}"'
+        return PageError(f"has no {what}", cause=Cause.ERROR_PAGE, detail=detail)
+
+    def parsed(self, parse: Callable[["ResponseBody"], T]) -> T:
+        """`parse(self)`, cached. A format keeps its parsed file here."""
+        if parse not in self._parsed:
+            self._parsed[parse] = parse(self)
+        result: T = self._parsed[parse]
+        return result
+
+    def _read_text(self) -> str:
+        return encoding.decode(self.content, self.codec)
+
+
+def _shorten(text: str, length: int = 80) -> str:
+    text = "".join(filter(str.isprintable, " ".join(text[:1000].split())))
+    return text if len(text) <= length else text[:length] + "…"

@@ -1,0 +1,142 @@
+"""The keys of [table], and how a layout refers to a column or to one value on a page.
+
+The formats read these models, so nothing here knows the formats. `layout.py` joins the two.
+"""
+
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    StrictInt,
+    WrapValidator,
+    model_validator,
+)
+
+from marketday.config.toml import Section
+from marketday.config.validators import Encoding, Pattern, Selector
+from marketday.schema import FieldName
+
+
+class Pick(Section):
+    """Where one value is on a page. A plain string is a constant."""
+
+    text: str | None = None
+    css: Selector | None = None
+    attribute: str | None = None
+    json_path: str | None = Field(default=None, alias="json")
+    header: str | None = None
+    url: bool = False
+    pattern: Pattern | None = None
+    nth: PositiveInt = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_constant(cls, data: object) -> object:
+        return {"text": str(data)} if isinstance(data, str | date) else data
+
+    @model_validator(mode="after")
+    def _check_one_place(self) -> Self:
+        places = [self.text, self.css, self.json_path, self.header, self.url or None]
+        given = sum(place is not None for place in places)
+        if given > 1 or not (given or self.pattern):
+            raise ValueError("give one of text, css, json, header and url, or only a pattern")
+        return self
+
+    def __str__(self) -> str:
+        return self.css or self.json_path or self.header or self.pattern or self.text or "the URL"
+
+
+class Column(Section):
+    """A field's column: a header, a list of possible headers, or a number from 1."""
+
+    header: tuple[str, ...] = ()
+    number: Annotated[StrictInt, Field(ge=1)] | None = None
+    css: Selector | None = None
+    attribute: str | None = None
+    join: tuple["Column", ...] = ()
+    pattern: Pattern | None = None
+    optional: bool = False
+    fill_down: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_short_forms(cls, data: object) -> object:
+        if isinstance(data, int):
+            return {"number": data}
+        if isinstance(data, str | list):
+            data = {"header": data}
+        if isinstance(data, dict) and isinstance(data.get("header"), str):
+            return data | {"header": [data["header"]]}
+        return data
+
+    @model_validator(mode="after")
+    def _check_one_place(self) -> Self:
+        if sum(map(bool, (self.header, self.number, self.in_markup, self.join))) != 1:
+            raise ValueError("give one of header, number, css and join")
+        return self
+
+    @property
+    def in_markup(self) -> bool:
+        """Whether it is read from the row's HTML element. Without `css`, from the row itself."""
+        return bool(self.css or self.attribute)
+
+    @property
+    def parts(self) -> list["Column"]:
+        """The columns that it joins, or only itself."""
+        return [part for column in self.join for part in column.parts] if self.join else [self]
+
+    def __str__(self) -> str:
+        names = self.header or tuple(filter(None, [self.css or self.attribute]))
+        named = " or ".join(f'"{name}"' for name in names) or " and ".join(map(str, self.join))
+        return named or f"number {self.number}"
+
+
+_EncodingOrAuto = Annotated[
+    Encoding, WrapValidator(lambda name, check: name if name == "auto" else check(name))
+]
+
+
+class Across(Section):
+    """The columns of a wide table. Each header is a market, a date or a product."""
+
+    field: Literal["market", "date", "product", "currency", "spec", "origin"]
+    value: Literal["low", "avg", "high"] = "avg"
+    columns: tuple[str, ...] = ()
+    pattern: Pattern | None = None
+
+
+class TableSpec(Section):
+    """Where the rows are in a response, and how their cells are written."""
+
+    format: str = "html"
+    member: str | None = None
+    encoding: _EncodingOrAuto | None = None
+    delimiter: Annotated[str, Field(pattern=r'^[^"\r\n]$')] = ","
+    at: str = ""
+    nth: PositiveInt = 1
+    all: bool = False
+    rows: Selector | None = None
+    block_width: PositiveInt | None = None
+    skip_rows: NonNegativeInt = 0
+    header_rows: Annotated[int, Field(ge=0, le=10)] | None = None
+    skip: tuple[Pattern, ...] = ()
+    groups: FieldName | None = None
+    title: FieldName | None = None
+    empty: Pick | None = None
+    across: Across | None = None
+    id: Column | None = None
+    extra: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    date_format: str | None = None
+    decimal: Literal[".", ","] = "."
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if self.all and self.nth > 1:
+            raise ValueError("give nth or all, not both")
+        if self.empty and self.empty.text is not None:
+            raise ValueError('empty must say where to look, such as { pattern = "No records" }')
+        return self
