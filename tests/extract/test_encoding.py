@@ -71,6 +71,14 @@ def test_gbk_labels_mean_gb18030(content_type, head, setting):
     assert text(written.encode("gb18030"), content_type, setting) == written
 
 
+@pytest.mark.parametrize(
+    "name", ["大白菜", "西红柿", "黄瓜", "土豆", "茄子", "青椒", "洋葱", "菠菜"]
+)
+def test_word_that_a_table_repeats_does_not_decide_its_encoding(name):
+    written = "日期,品名,最低价,平均价,最高价,单位\n" + f"2024-06-01,{name},1.5,2,2.5,斤\n" * 300
+    assert text(written.encode("gbk"), setting="auto") == written
+
+
 def test_latin_1_means_cp1252():
     assert text(b"\x80", "text/csv; charset=iso-8859-1") == text(b"\x80", "", "latin-1") == "€"
 

@@ -9,7 +9,7 @@ from marketday.extract import html_text
 from marketday.extract.formats import html
 from marketday.extract.formats.html_fast_path import HtmlFastPath
 from marketday.practice import COLUMNS, generate
-from marketday.practice.render import Listing, as_html
+from marketday.practice.render import PagedQuotes, as_html
 
 HIDING = "script style title textarea xmp iframe noscript noframes noembed select template svg math"
 FRAGMENTS = """<!-- --> <!--a--> <!--> <![CDATA[ ]]> <? <! < > " ' = <SCRIPT> </scripts> <plaintext>
@@ -84,7 +84,7 @@ def test_fast_path_finds_what_the_parser_finds(seed, codec):
 
 
 def test_ordinary_page_needs_no_parser():
-    listing = Listing(quotes := generate(days=2), range(len(quotes)), 20)
+    listing = PagedQuotes(quotes := generate(days=2), range(len(quotes)), 20)
     options = {"columns": COLUMNS, "table_id": "prices", "declares_total": True}
     fast_path = HtmlFastPath(as_html(listing.page(2), encoding="utf-8", **options).body, "utf-8")
     assert (len(fast_path.table("table#prices")), fast_path.text("#total")) == (21, "共 66 条记录")

@@ -81,7 +81,7 @@ def test_table_format_is_checked_by_the_registry(monkeypatch):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"at": "<"}, "not a CSS selector"),
+        ({"at": "<"}, "not a valid CSS selector"),
         ({"format": "xml"}, "give at"),
         ({"format": "regex", "at": "a"}, "named group"),
     ],

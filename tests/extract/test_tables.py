@@ -124,7 +124,7 @@ def test_layout_survives_being_written_down():
     [
         ("rows = 'li'", "needs format"),
         ("all = true\nnth = 2", "not both"),
-        ("encoding = 'nope'", "not an encoding"),
+        ("encoding = 'nope'", "not a known encoding"),
         ("across = { field = 'product' }", "given by both"),
     ],
 )

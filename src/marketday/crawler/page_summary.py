@@ -62,7 +62,8 @@ def read_page(
 
 
 def _row_hashes(cells: Cells) -> Sequence[int]:
-    lines = list(map("\x1f".join, zip(*cells.fields.values(), strict=True)))
+    columns = (texts for name, texts in cells.fields.items() if name != "rejection")
+    lines = list(map("\x1f".join, zip(*columns, strict=True)))
     if cells.listed != cells.count:  # a wide table: all of its rows change together
         (whole,) = _hashes(["\n".join(lines)])
         lines = [f"{whole} {row}" for row in range(cells.listed)]

@@ -4,6 +4,7 @@ import codecs
 import logging
 import re
 from functools import lru_cache
+from itertools import islice
 
 from w3lib.encoding import (
     html_body_declared_encoding,
@@ -13,9 +14,6 @@ from w3lib.encoding import (
 )
 
 from marketday.errors import PageError
-from marketday.extract.compression import decompress
-
-__all__ = ["AUTO", "EncodingError", "choose", "declared", "decode", "decompress", "detect"]
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +21,11 @@ AUTO = "auto"
 """The value of `table.encoding` that turns detection on."""
 
 _HEAD_BYTES = 8192
-_SAMPLE_BYTES = 2**18
+_SAMPLE_WORDS = 20_000
 _MAX_STRAY_BYTES = 3
 _DECLARING_TAG = re.compile(rb"<!--.*?-->|<(?:meta|\?xml)\s[^>]*>", re.IGNORECASE | re.DOTALL)
-_NON_ASCII = re.compile(rb"[\x80-\xff]")
+_WORD = re.compile(rb"(?<![@-\xff])[@-\x7f]*+(?:[\x80-\xff][0-9]?[@-\x7f]*+)+")
+"""Bytes around a non-ASCII one. In a multi-byte character, a letter or digit may follow it."""
 _TURKISH_LETTER = re.compile(rb"[\xd0\xdd\xde\xf0\xfd\xfe]")
 
 
@@ -87,9 +86,10 @@ def _run_detector(body: bytes) -> str:
     # Imported here, because most crawls never need it.
     from chardetng_py.detector import EncodingDetector  # type: ignore[import-untyped]
 
-    first = _NON_ASCII.search(body)
+    # A table repeats its words, and one that looks like Cyrillic would then outweigh the others.
+    words = dict.fromkeys(word[0] for word in islice(_WORD.finditer(body), _SAMPLE_WORDS))
     detector = EncodingDetector()
-    detector.feed(body[: (first.start() if first else 0) + _SAMPLE_BYTES], last=False)
+    detector.feed(b" ".join([b"", *words, b""]), last=True)
     # Without a hint, it takes "£" and many French names for Central European text. This hint
     # favours cp1254, which is cp1252 with six Turkish letters, so it suits both.
     codec = _codec(detector.guess(tld=b"tr", allow_utf8=True)) or "utf-8"

@@ -15,7 +15,7 @@ import aiohttp
 from yarl import URL
 
 from marketday.errors import Cause, PageError
-from marketday.extract.encoding import decompress
+from marketday.extract.compression import decompress
 from marketday.http.network import AGENT, Host, Network, Robots
 from marketday.http.requests import leading_to
 from marketday.http.secrets import Secrets

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, quote, quote_plus, urlsplit
 
 from marketday.config import template
 from marketday.errors import PageError, UsageError
-from marketday.extract.encoding import decompress
+from marketday.extract.compression import decompress
 from marketday.messages import Request, Response
 from marketday.sources import RequestTemplate
 from marketday.urls import normalise

@@ -13,6 +13,7 @@ from marketday.infer_source.paging.controls import Control, find_controls
 from marketday.infer_source.probe import ProbeClient
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.messages import Request, Response
+from marketday.schema import FIELDS
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Sample:
 
     @cached_property
     def rows(self) -> list[tuple[str, ...]]:
-        fields = (texts for name, texts in self.page.cells.fields.items() if name != "extra")
+        fields = (texts for name, texts in self.page.cells.fields.items() if name in FIELDS)
         return list(zip(*fields, strict=True))
 
     @cached_property

@@ -68,7 +68,7 @@ class RateStager(Stager):
 
 
 def rate_entries(part: Slice) -> Iterator[tuple[date, RateEntry]]:
-    table, fields = part.page.layout.table, part.page.cells.fields
+    table = part.page.layout.table
     columns = (part.column(name) for name in ("day", "date", "product", "avg", "currency"))
     for row, (day, written, code, number, base) in enumerate(
         zip(*columns, strict=True), part.start
@@ -82,7 +82,7 @@ def rate_entries(part: Slice) -> Iterator[tuple[date, RateEntry]]:
                 Rate(_currency_code(code), rate, _currency_code(base or "")) if rate else None,
             )
         except ValueError as error:
-            cells = json.dumps({name: fields[name][row] for name in fields}, ensure_ascii=False)
+            cells = json.dumps(part.page.cells.stored_row(row), ensure_ascii=False)
             yield day, RejectedRow(str(error), cells, part.record)
 
 

@@ -7,7 +7,6 @@ import polars as pl
 
 from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
-from marketday.extract.formats import workbook
 from marketday.store import Record, Store
 
 
@@ -39,7 +38,7 @@ def _as_archived_page(record: Record) -> ArchivedPage:
     response = record.response()
     try:
         document = Document(response, "auto").opened()
-        text = None if workbook.is_binary(document.content) else document.text
+        text = None if document.is_binary else document.text
     except PageError:
         text = None
     media_type = response.header("Content-Type").partition(";")[0].strip().lower()
