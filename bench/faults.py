@@ -1,4 +1,4 @@
-"""What each tool makes of a site that spoils 5% of its pages, once each, in each of six ways.
+"""How each tool handles a site that breaks 5% of its pages, once each, in each of six ways.
 
 The peers keep their default retries. Their users can add checks of their own for the other faults.
 """

@@ -12,7 +12,7 @@ PAGE_ROWS = 1000
 
 
 class Graded(Sequence[Quote]):
-    """The practice market's rows, each in several grades, which are made when asked for."""
+    """The practice market's rows, each in several grades, which are generated on request."""
 
     def __init__(self) -> None:
         days = (LAST - LAST.replace(year=LAST.year - YEARS) + timedelta(days=1)).days

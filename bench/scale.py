@@ -61,7 +61,7 @@ def dashboard(folder: Path) -> Iterator[HTTPConnection]:
 
 
 def pages(folder: Path, quotes: list[Quote]) -> None:
-    """Each kind of page is asked for about several products, markets or days."""
+    """Each kind of page is requested for several products, markets or days."""
 
     def milliseconds(address: str) -> float:
         start = time.perf_counter()

@@ -13,7 +13,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "market
 
 
 class Unavailable(Exception):
-    """A service cannot be had on this machine."""
+    """A service cannot be installed on this machine."""
 
 
 def installed(package: str, version: str, *, dependencies: bool = True) -> Path:

@@ -23,7 +23,7 @@ class StoreError(MarketdayError):
 
 
 class ExpiredError(StoreError):
-    """A version that was asked for is no longer kept."""
+    """A requested version is no longer kept."""
 
 
 class IncompleteError(MarketdayError):

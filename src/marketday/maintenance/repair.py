@@ -35,7 +35,7 @@ class Mending:
 
 def repair(store: Store, name: str, source: Source | None, vocabulary: Vocabulary) -> Mending:
     with store.writing(name) as archive:
-        segments = archive.mend()
+        segments = archive.repair()
         index, snapshot = ArchiveIndex.of(archive.scan()), store.snapshot()
         ledger, source = snapshot.ledger(name, snapshot.kind(name)), source or index.definition()
         cache = PageCache(archive, source)

@@ -126,7 +126,7 @@ class Archive:
             for path in paths:
                 self._files.delete(path)
 
-    def mend(self) -> list[str]:
+    def repair(self) -> list[str]:
         """Replace each damaged segment with its intact records, and return the damaged paths.
 
         The originals are kept under damaged/, because archived data is never deleted.
