@@ -1,4 +1,4 @@
-"""marketday and its peers, each run as a whole process, and their rows held against the truth."""
+"""Runs marketday and its peers as whole processes, and compares their rows with the true ones."""
 
 import json
 import os

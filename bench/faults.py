@@ -25,7 +25,7 @@ def main() -> None:
     options = parser.parse_args()
     quotes = quotes_for(options.pages)
     truth = crawlers.truth(quotes)
-    # The first page is spared: the peers learn from it how many there are.
+    # The first page has no fault: the peers learn from it how many there are.
     others = range(2, options.pages + 1)
     struck = random.Random(options.seed).sample(others, round(options.pages * SHARE) * len(FAULTS))
     print_header("Tool", "Right rows", "Share", "Wrong rows", "Requests", "Exit status")

@@ -98,7 +98,7 @@ class AirflowServer:
 
 @contextmanager
 def airflow_server(dags: Path) -> Iterator[AirflowServer]:
-    """An Airflow that runs the DAG files of a folder, and of which nothing is left afterwards."""
+    """A temporary Airflow that runs the DAG files of a folder."""
     if not _PROGRAM.exists():
         raise Unavailable("Airflow is not installed here. `make test-airflow` installs it.")
     with TemporaryDirectory(prefix="airflow-", ignore_cleanup_errors=True) as home:

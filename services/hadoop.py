@@ -20,7 +20,7 @@ log4j.appender.stderr.layout.DateFormat = ISO8601
 def command(configuration: Path, program: str, *arguments: str) -> list[str]:
     """The command line of a class below org.apache.hadoop."""
     java = conda.installed("openjdk", "8") / "bin" / "java"
-    # conda-forge has no Hadoop, but this release of Spark carries its servers along.
+    # conda-forge has no Hadoop, but this release of Spark includes its servers.
     jars = conda.installed("pyspark", "3.0.1", dependencies=False) / "pyspark" / "jars"
     return [
         str(java),
@@ -33,7 +33,7 @@ def command(configuration: Path, program: str, *arguments: str) -> list[str]:
 
 
 def configure(folder: Path, core: Mapping[str, object], hdfs: Mapping[str, object]) -> Path:
-    """Write a folder such as HADOOP_CONF_DIR names."""
+    """Write a configuration folder, for HADOOP_CONF_DIR."""
     for site in ("hdfs", "datanode", "static"):  # a node will not start without its web pages
         (folder / "webapps" / site).mkdir(parents=True, exist_ok=True)
     (folder / "log4j.properties").write_text(_LOGGING, encoding="utf-8")

@@ -25,7 +25,7 @@ _SETTINGS = {
     "dfs.namenode.stale.datanode.interval": 10_000,
     # A NameNode that comes back is found, and takes writes, at once.
     "dfs.namenode.safemode.extension": 0,
-    # With as many replicas as nodes, passing over a busy node would lose a replica.
+    # With as many replicas as nodes, skipping a busy node would lose a replica.
     "dfs.namenode.replication.considerLoad": "false",
 }
 
@@ -84,7 +84,7 @@ class HdfsCluster:
 
 @contextmanager
 def hdfs_cluster() -> Iterator[HdfsCluster]:
-    """An empty cluster, of which nothing is left afterwards."""
+    """An empty, temporary cluster."""
     with TemporaryDirectory(prefix="hdfs-") as folder:
         cluster = HdfsCluster(Path(folder))
         try:

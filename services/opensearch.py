@@ -37,7 +37,7 @@ class OpenSearchServer:
 
 @contextmanager
 def opensearch_server() -> Iterator[OpenSearchServer]:
-    """A node of which nothing is left afterwards."""
+    """A temporary node."""
     (port,) = free_ports(1)
     with TemporaryDirectory(prefix="opensearch-") as folder:
         home = Path(folder)

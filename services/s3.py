@@ -24,7 +24,7 @@ class S3Server:
 
 @contextmanager
 def s3_server() -> Iterator[S3Server]:
-    """A server of which nothing is left afterwards."""
+    """A temporary server."""
     minio = conda.installed("minio-server", "2025.01.20.14.49.07") / "bin" / "minio"
     (port,) = free_ports(1)
     user, password = "marketday", secrets.token_hex(16)

@@ -5,6 +5,7 @@ API each set their own spelling, so one message says `start` to a script, --from
 `from` to a client of the API.
 """
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,7 +17,8 @@ Spelling = Callable[[str, object], str]
 def _in_python(name: str, value: object) -> str:
     if value is None:
         return f"`{name}`"
-    return f'`{name}="{value}"`' if isinstance(value, str) else f"`{name}={value}`"
+    written = json.dumps(value, ensure_ascii=False) if isinstance(value, str | dict) else value
+    return f"`{name}={written}`"
 
 
 _spelling: ContextVar[Spelling] = ContextVar("spelling", default=_in_python)

@@ -38,6 +38,9 @@ ROW: Final = pl.Schema(
 )
 """A quote as it is published. A new column goes last, and needs a line in `store/migrations.py`."""
 
+PRICE_COLUMNS: Final = ("low", "avg", "high", "price_per_kg")
+"""The columns that hold money. A conversion to another currency changes all of them."""
+
 REJECTED: Final = pl.Schema(
     {
         "source": pl.String(),
@@ -99,10 +102,17 @@ def format_range(first: date | None, last: date | None) -> str:
 
 
 def format_days(days: Collection[date], most: int = 10) -> str:
-    """List the latest `most` days, and summarize the earlier ones as a count and a range."""
+    """List the latest `most` days, and summarize the earlier ones."""
     ordered = sorted(days)
-    earlier, named = ordered[:-most], ordered[-most:]
-    others = (
-        [f"{len(earlier):,} days from {format_range(earlier[0], earlier[-1])}"] if earlier else []
+    earlier, named = ordered[:-most], ", ".join(map(str, ordered[-most:]))
+    return (
+        f"{named}, and earlier {summarize_days(earlier)}"
+        if len(earlier) > 1
+        else ", ".join(map(str, ordered))
     )
-    return ", ".join([*others, *map(str, named)])
+
+
+def summarize_days(days: Collection[date]) -> str:
+    """The number and the range of one or more days."""
+    first, last = min(days), max(days)
+    return f"{len(days):,} days from {first} to {last}" if first < last else str(first)

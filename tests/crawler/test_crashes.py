@@ -18,7 +18,7 @@ def start(harness, *more):
 
 
 @pytest.mark.parametrize("interrupt", [False, True], ids=["kill", "ctrl-c"])
-def test_stopped_crawl_leaves_a_sound_store_and_resumes(harness, market, interrupt):
+def test_stopped_crawl_leaves_an_intact_store_and_resumes(harness, market, interrupt):
     if interrupt and sys.platform == "win32":
         pytest.skip("Windows cannot send Ctrl-C to one process")
     reached, market.delay = threading.Event(), 0.05

@@ -89,7 +89,7 @@ def test_dead_page_holds_back_every_day(harness, market, shop, page):
     assert harness.days() == {}
 
 
-def test_next_crawl_fetches_only_the_dead_table_and_a_witness(harness, market, shop):
+def test_next_crawl_fetches_only_the_dead_table_and_the_first_list(harness, market, shop):
     harness.define(following())
     shop.spoilt = {"8": [BUSY]}
     harness.crawl(retries=0)

@@ -13,7 +13,7 @@ from tests.support.harness import by_day
 @pytest.mark.parametrize(
     "definition", [sites.HTML, sites.API, sites.UNORDERED], ids=["html", "api", "unordered"]
 )
-def test_every_passing_fault_is_mended_and_counted(harness, market, definition):
+def test_every_temporary_fault_is_retried_and_counted(harness, market, definition):
     harness.define(definition)
     for page, fault in enumerate([*PASSING, Fault.STALL, Fault.SHUFFLED], 2):
         market.spoil(page, fault)
@@ -95,7 +95,7 @@ def test_list_that_grows_all_the_time_is_still_finished(harness, market):
     assert harness.days() == before
 
 
-def test_row_removed_during_the_crawl_spoils_no_day(harness, market):
+def test_row_removed_during_the_crawl_corrupts_no_day(harness, market):
     before = harness.truth
     market.after(12, lambda: market.quotes.pop(100))
     report = harness.crawl(concurrency=1)

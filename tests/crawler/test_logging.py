@@ -53,5 +53,19 @@ def test_no_secret_is_logged_even_if_the_site_echoes_it(harness, market, monkeyp
     market.spoil(2, lambda *_: echo, times=9)
     with caplog.at_level(logging.DEBUG, "marketday"):
         harness.crawl(retries=1)
-    assert "bad key" in caplog.text and "token=***" in caplog.text
+    assert "bad key" in caplog.text and "page=2 size=50" in caplog.text
     assert "s3cr3t" not in caplog.text
+
+
+def test_tokens_and_session_ids_are_masked_but_other_parameters_are_shown(harness, market, caplog):
+    market.route("/form", lambda _: Response(b"<html><input id=t value=s3cr3t-token></html>"))
+    step = """[[steps]]
+url = "http://127.0.0.1/form?sessionid=s3cr3t-id"
+take = { t = { css = "#t", attribute = "value" } }
+"""
+    harness.define(
+        sites.API.replace("[paging]", 'query = { t = "{t}", q = "leek" }\n[paging]') + step
+    )
+    with caplog.at_level(logging.DEBUG, "marketday"):
+        assert harness.crawl().complete
+    assert "/api/prices?t=***&q=leek" in caplog.text and "s3cr3t" not in caplog.text

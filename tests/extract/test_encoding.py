@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from marketday import practice
 from marketday.config import toml
 from marketday.extract import Document
 from marketday.extract.encoding import EncodingError
@@ -30,7 +31,10 @@ def text(body, content_type="", setting=None):
 def test_import_detects_the_encoding_and_names_it(run, codec):
     rows = "".join(f"{name},1,2024-05-16\n" for name in NAMES[codec])
     Path("prices.csv").write_bytes(f"product,price,date\n{rows}".encode(codec))
-    assert f"detected as {codec}." in run("import", "prices.csv", "--source", "mine").err
+    assert (
+        f'detected as {codec}. It gives "{NAMES[codec][0]}'
+        in run("import", "prices.csv", "--source", "mine").err
+    )
     stored = run("query", "select product from prices", "--format", "csv").out
     assert sorted(stored.splitlines()[1:]) == sorted(NAMES[codec])
 
@@ -112,3 +116,21 @@ assert "chardetng_py" in sys.modules
 def test_toml_file_may_start_with_a_byte_order_mark(tmp_path, codec):
     (path := tmp_path / "a.toml").write_bytes('\ufefftitle = "菜"'.encode(codec))
     assert toml.read(path) == {"title": "菜"}
+
+
+@pytest.mark.parametrize(
+    "headline", [b"", "今日".encode("gbk")[:3]], ids=["short", "half-character"]
+)
+def test_crawl_prefers_the_sites_known_encoding_to_detection(harness, market, headline):
+    names = ["白菜", "番茄"] if not headline else ["白菜", "番茄", "黄瓜", "土豆", "茄子", "青椒"]
+    rows = "".join(f"<tr><td>2025-06-30<td>{name}<td>1" for name in names).encode("gbk")
+    page = b"<h1>%s</h1><table><tr><th>date<th>product<th>avg%s</table>" % (headline, rows)
+    market.route("/x", lambda _: practice.Response(page, content_type="text/html"))
+    harness.define("""
+        request = { url = "http://127.0.0.1/x", encoding = "gb18030" }
+        table = { encoding = "auto" }
+        columns = { date = "date", product = "product", avg = "avg" }
+    """)
+    assert harness.crawl().complete
+    assert harness.workspace.prices()["product"].to_list() == names
+    assert harness.workspace.reparse("mine").days_written == 0

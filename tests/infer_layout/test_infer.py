@@ -3,17 +3,19 @@
 import csv
 import io
 import json
+from collections import Counter
 from datetime import date
 
 import pytest
 import xlsxwriter
 
 from marketday.clean import Vocabulary, parse_date
+from marketday.clean.text import fold
 from marketday.cli.options import as_flag
 from marketday.errors import UsageError
 from marketday.extract import Document, extract
 from marketday.extract.layout import Layout
-from marketday.infer_layout import Hints, NoPrices, infer_layout
+from marketday.infer_layout import Hints, NoPrices, header_words, infer_layout
 from marketday.messages import Response
 from marketday.option_names import spelled
 
@@ -362,7 +364,7 @@ def test_markets_over_their_own_columns_are_all_read():
 
 def test_unknown_column_that_tells_rows_apart_gives_a_warning():
     body = "Edition,Item,Price\nNorth,Onion,3\nSouth,Onion,4"
-    assert '--column market="Edition"' in " ".join(guess(body, date=DAY).warnings)
+    assert "--column market=Edition" in " ".join(guess(body, date=DAY).warnings)
 
 
 def test_a_stray_cell_far_away_is_refused_but_a_format_there_is_not():
@@ -397,7 +399,9 @@ def test_prices_from_and_to_are_the_low_and_the_high():
 
 
 def test_python_callers_see_argument_names_and_not_flags():
-    with pytest.raises(UsageError, match="Give it with `date`, or name its column with `columns`"):
+    with pytest.raises(
+        UsageError, match=r'Give it with `date`, or name its column with `columns=\{"date"'
+    ):
         infer_layout(document("Item,Price\nfig,1"), Hints(), VOCABULARY)
 
 
@@ -414,3 +418,9 @@ def test_invalid_bytes_give_a_warning_or_an_error():
     assert '"\ufffd": 1.' in guess(body + b"\xe8,4", date=DAY).warnings[0]
     with pytest.raises(NoPrices, match=r"not valid utf-8\. .* --encoding"):
         guess(body.decode().encode("gbk"), date=DAY, encoding="utf-8")
+
+
+def test_no_header_word_has_two_meanings():
+    meanings = header_words._read("words").values()
+    counts = Counter(word for words in meanings for word in set(map(fold, words.split())))
+    assert [word for word, count in counts.items() if count > 1] == []

@@ -62,7 +62,7 @@ DAMAGE = {
 }
 
 
-def test_sound_store_is_left_as_it_is(harness, stored, run):
+def test_intact_store_is_left_as_it_is(harness, stored, run):
     before = harness.workspace.version()
     assert run("mend", "--store", stored).out == "mine: no file is damaged.\n"
     assert harness.workspace.version() == before

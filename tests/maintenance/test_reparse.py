@@ -6,6 +6,7 @@ import pytest
 from marketday import MarketdayError, StoreError, schema
 from marketday.ingest import page_cache
 from marketday.practice import Fault
+from marketday.store import Archive
 from tests.support import harness as sites
 from tests.support.harness import Harness
 
@@ -66,3 +67,35 @@ def test_unknown_source_is_named_with_the_nearest(harness):
     harness.crawl()
     with pytest.raises(MarketdayError, match='Did you mean "mine"'):
         harness.workspace.reparse("mien")
+
+
+def test_definition_of_a_reparse_is_the_one_that_later_rebuilds_use(harness):
+    harness.define(sites.HTML.replace("CNY", "USD"))
+    harness.crawl()
+    harness.define(sites.HTML)
+    harness.workspace.reparse(harness.path)
+    for file in Path(harness.workspace.store, "prices").rglob("*.parquet"):
+        file.write_bytes(b"damaged")
+    assert len(harness.workspace.mend()[0].rebuilt) == 20
+    assert harness.workspace.reparse("mine").days_written == 0
+    assert harness.workspace.prices()["currency"].to_list() == ["CNY"] * 540
+
+
+def test_file_whose_encoding_was_not_stored_is_reparsed_with_a_warning(run, monkeypatch):
+    Path("a.csv").write_bytes(
+        "日期,品名,价格\n2025-06-30,白菜,1\n2025-06-30,土豆,2\n".encode("gbk")
+    )
+    add_file = Archive.add_file
+    with monkeypatch.context() as patch:  # as format-1 releases archived it
+        patch.setattr(
+            Archive,
+            "add_file",
+            lambda self, file, layout, options: add_file(
+                self, file, layout.replace("gb18030", "auto"), options
+            ),
+        )
+        run("import", "a.csv", "--source", "old")
+    run("import", "a.csv", "--source", "new")
+    ran = run("reparse", "old")
+    assert "a.csv was imported with no stored encoding, and is now read as gb18030" in ran.err
+    assert "0 days written" in ran.out and run("reparse", "new").err == ""

@@ -1,4 +1,4 @@
-"""A copy of marketday with one more column, made by the edits that `store/migrations.py` lists."""
+"""A copy of marketday with one more column, made by the edits that CONTRIBUTING.md lists."""
 
 import os
 import re

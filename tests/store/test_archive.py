@@ -8,7 +8,7 @@ from marketday.store import Store, warc
 
 def test_burst_of_pages_is_flushed_even_if_no_more_follow(tmp_path):
     archive, url = Store(str(tmp_path)).archive("a"), "http://market.test/"
-    kept = [archive.keep(Request(url), Response(url, 200, (), b"page")) for _ in range(50)]
+    kept = [archive.add(Request(url), Response(url, 200, (), b"page")) for _ in range(50)]
     (draft,) = tmp_path.rglob("*.open")
     deadline = time.monotonic() + 30
     while draft.stat().st_size < kept[-1].offset + kept[-1].length:

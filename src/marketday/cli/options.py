@@ -1,5 +1,6 @@
 """Options that several commands share, and how messages spell an option on the command line."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -149,4 +150,4 @@ def spelling_for(command: TyperCommand) -> Spelling:
 def _quoted(value: object) -> str:
     """Double quotes work in every shell, on Windows too."""
     text = str(value)
-    return f'"{text}"' if not text or (" " in text and '"' not in text) else text
+    return text if re.fullmatch(r"[\w.,:/%…-]+", text) or '"' in text else f'"{text}"'

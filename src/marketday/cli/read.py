@@ -99,7 +99,7 @@ def export(
         bool, Option("--append", help="Append only new and changed days to a TSV file.")
     ] = False,
     rejected: Annotated[
-        bool, Option("--rejected", help="Export the rows that could not be parsed instead.")
+        bool, Option("--rejected", help="Export the rejected rows instead of the prices.")
     ] = False,
     at_version: Annotated[
         int | None, Option(metavar="N", help="Export from this earlier version of the store.")

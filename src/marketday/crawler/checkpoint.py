@@ -12,7 +12,7 @@ from marketday.ingest.outcome import RunOutcome
 from marketday.ingest.report import Report
 from marketday.messages import RecordRef
 from marketday.prove import Period, Proven, Searched, TargetDays, periods
-from marketday.schema import format_days
+from marketday.schema import summarize_days
 from marketday.sources import Source
 from marketday.store import Archive, HeldBack, Record, Store, Unfinished
 
@@ -83,7 +83,7 @@ class Checkpoint:
             if held.first and held.last:  # or a recheck whose page failed would be forgotten
                 again |= {day for day in stored if held.first <= day <= held.last}
         if again:
-            log.info("stored days to read again: %s", format_days(again, 3))
+            log.info("stored days to read again: %s", summarize_days(again))
         settled = {day: version.listed for day, version in stored.items() if day not in again}
         read = (v for v in ledger.versions if v.date in overruled and v.listed and not v.inputs)
         settled |= {v.date: v.listed for v in sorted(read, key=lambda v: v.read_at)}

@@ -29,7 +29,7 @@ from marketday.ingest.publish import Publisher
 from marketday.ingest.report import Progress, Report, make_report
 from marketday.ingest.stage_rates import STAGERS
 from marketday.prove import Finding, Missing, OrderVerdict, Proven, Searched, Unchanged
-from marketday.schema import format_days, format_range
+from marketday.schema import format_range, summarize_days
 from marketday.sources import Source
 from marketday.store import Archive, Store
 from marketday.store.renaming import rename
@@ -137,17 +137,17 @@ class SourceCrawl:
         match finding:
             case Proven(days, proof=proof):
                 rows = sum(days.values())
-                log.info("proven (%s), %d rows: %s", proof, rows, format_days(days, 3))
+                log.info("proven (%s), %d rows: %s", proof, rows, summarize_days(days))
                 checkpoint.record_proven(finding)
             case Unchanged(days):
                 if days:
-                    log.info("unchanged by count: %s", format_days(days, 3))
+                    log.info("already stored, and the count matches: %s", summarize_days(days))
                 self._outcome.unchanged |= days
             case Missing(first, last, reason):
                 log.info("not proven: %s, because %s", format_range(first, last), reason)
                 self._outcome.missing.append(finding)
             case Searched(first, last):
-                log.debug("found every day in this range: %s", format_range(first, last))
+                log.debug("search finished for %s", format_range(first, last))
                 checkpoint.record_search(finding)
             case OrderVerdict(holds):
                 checkpoint.record_order(holds)

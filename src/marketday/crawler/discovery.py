@@ -31,7 +31,7 @@ def all_values(source: Source, client: Client) -> list[Values]:
     ]
     for step in source.steps:
         to_fetch = [requests.build(step, values) for values in found]
-        pages = _fetch_index_pages(client, to_fetch, partial(_step_values, step))
+        pages = _fetch_index_pages(client, to_fetch, partial(_step_values, step), step.encoding)
         found = [
             v | more for v, request in zip(found, to_fetch, strict=True) for more in pages[request]
         ]
@@ -52,7 +52,7 @@ def _follow_links(start: PagedList, follow: Follow) -> Iterator[PagedList]:
         tables = {url: lists[url].first_page for url in urls if links.holds_table(url, follow)}
         others = {url: lists[url].first_page.request for url in urls if url not in tables}
         found_links = _fetch_index_pages(
-            reader.client, [*others.values()], partial(_links, follow, encoding)
+            reader.client, [*others.values()], partial(_links, follow, encoding), encoding
         )
         results = reader.prefetch(list(tables.values())) if tables else {}
         for url in urls:
@@ -105,12 +105,12 @@ def _with_same_rows(lists: Sequence[PagedList]) -> list[list[PagedList]]:
 
 
 def _fetch_index_pages(
-    client: Client, to_fetch: Sequence[Request], read: Callable[[Document], list[T]]
+    client: Client, to_fetch: Sequence[Request], read: Callable[[Document], list[T]], encoding: str
 ) -> Mapping[Request, list[T]]:
     """Fetch pages that hold no prices. If one fails, the lists that it leads to are unknown."""
     retries = client.settings.retries
     jobs = [
-        Job(request, _ConfirmingReader(read, min(_CONFIRMATIONS, retries + 1)), retries)
+        Job(request, _ConfirmingReader(read, encoding, min(_CONFIRMATIONS, retries + 1)), retries)
         for request in dict.fromkeys(to_fetch)
     ]
     found: dict[Request, list[T]] = {}
@@ -119,19 +119,21 @@ def _fetch_index_pages(
             raise PageUnavailable(f"the page {path_and_query(job.request.url)} {result.in_full()}")
         found[job.request] = [] if isinstance(result, PageError) else result
     if rest := [job.request for job in jobs[len(found) :]]:
-        found |= _fetch_index_pages(client, rest, read)
+        found |= _fetch_index_pages(client, rest, read, encoding)
     return found
 
 
 class _ConfirmingReader(Generic[T]):
     """Accepts a page with no links, or one that may be truncated, only if it repeats."""
 
-    def __init__(self, read: Callable[[Document], list[T]], confirmations: int) -> None:
-        self._read, self._confirmations = read, confirmations
+    def __init__(
+        self, read: Callable[[Document], list[T]], encoding: str, confirmations: int
+    ) -> None:
+        self._read, self._encoding, self._confirmations = read, encoding, confirmations
         self._seen: list[list[T]] = []
 
     def __call__(self, response: Response, ref: RecordRef) -> list[T]:
-        document = Document(response, "auto")
+        document = Document(response, "auto", self._encoding)
         self._seen.append(found := self._read(document))
         if self._seen.count(found) < self._confirmations:
             if not found:

@@ -31,7 +31,7 @@ def read_page(
         expected.check(nothing := PageSummary(ref, at, (), (), body, total=total, more=False))
         return nothing, ParsedPage(Cells(0, {}), (), source)
     paging, follow, encoding = source.paging, source.follow, source.request.encoding
-    document = Document(response, source.table.encoding)
+    document = Document(response, source.table.encoding, encoding)
     page = parse_page(document, source)
     cells = page.cells
     paginator = paging.paginator

@@ -29,8 +29,11 @@ class Document(ResponseBody):
         if self.is_packed:
             body = compression.unpack(self.content, member)
             headers = (h for h in self.response.headers if not h[0].lower().startswith("content-"))
-            return Document(replace(self.response, headers=tuple(headers), body=body), encoding)
-        return self if encoding == self._encoding else Document(self.response, encoding)
+            unpacked = replace(self.response, headers=tuple(headers), body=body)
+            return Document(unpacked, encoding, self._site_encoding)
+        if encoding == self._encoding:
+            return self
+        return Document(self.response, encoding, self._site_encoding)
 
     def resolve(self, link: str, encoding: str = "utf-8") -> str | None:
         """A link on this HTML page as an absolute URL, or None if it is not HTTP."""

@@ -37,10 +37,10 @@ class EncodingError(PageError):
         self.codec = codec
 
 
-def choose(body: bytes, content_type: str, setting: str | None) -> str:
+def choose(body: bytes, content_type: str, setting: str | None, site: str | None = None) -> str:
     """The Python codec to read a body with. `setting` is `table.encoding`."""
     if setting == AUTO:
-        return detect(body, content_type)
+        return detect(body, content_type, site)
     if not setting:
         return declared(body, content_type) or "utf-8"
     codec = _codec(setting) or setting
@@ -52,19 +52,21 @@ def declared(body: bytes, content_type: str = "") -> str | None:
     return _from_bom(body) or _from_header(content_type) or _from_markup(body)
 
 
-def detect(body: bytes, content_type: str = "") -> str:
+def detect(body: bytes, content_type: str = "", site: str | None = None) -> str:
     """The codec of a body whose declaration may be missing or wrong.
 
-    The detector runs only if the body is valid neither in UTF-8 nor in its declared encoding.
+    `site` is the encoding that a definition gives for the site's requests. The detector needs
+    several words to be right, so it runs only if the body is valid in no known encoding.
     """
     if codec := _from_bom(body):
         return codec
-    for codec in ("utf-8", declared(body, content_type)):
-        # Many servers declare cp1252 by default, and almost any bytes are valid in it.
-        if codec and codec != "cp1252" and _is_readable(body.decode(codec, "replace")):
+    stated = declared(body, content_type)
+    # Many servers declare cp1252 by default, and almost any bytes are valid in it.
+    for codec in ("utf-8", None if stated == "cp1252" else stated, _codec(site) or site):
+        if codec and _is_readable(body.decode(codec, "replace")):
             return codec
     codec = _run_detector(body)
-    log.debug("detected the encoding %s", codec)
+    log.info("detected the encoding %s", codec)
     return codec
 
 

@@ -20,10 +20,12 @@ T = TypeVar("T")
 class ResponseBody:
     """What a format reads. `Document` adds the parts that depend on the formats."""
 
-    def __init__(self, response: Response, encoding: str | None = None) -> None:
-        """`encoding` is the value of `table.encoding`."""
+    def __init__(
+        self, response: Response, encoding: str | None = None, site_encoding: str | None = None
+    ) -> None:
+        """These are the values of `table.encoding` and `request.encoding`."""
         self.response = response
-        self._encoding = encoding
+        self._encoding, self._site_encoding = encoding, site_encoding
         self._parsed: dict[object, Any] = {}
 
     @property
@@ -36,7 +38,8 @@ class ResponseBody:
 
     @cached_property
     def codec(self) -> str:
-        return encoding.choose(self.content, self.response.header("Content-Type"), self._encoding)
+        content_type = self.response.header("Content-Type")
+        return encoding.choose(self.content, content_type, self._encoding, self._site_encoding)
 
     @cached_property
     def text(self) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 from pydantic import TypeAdapter
 
-from marketday.schema import PRICE
+from marketday.schema import PRICE, PRICE_COLUMNS
 from marketday.store.migrations import row_with
 
 RATE = pl.Schema(
@@ -26,7 +26,6 @@ CONVERSION = pl.Schema({"rate": pl.Decimal(24, 12), "rate_date": pl.Date()})
 """The columns that a conversion adds."""
 CONVERTED_ROW = row_with(CONVERSION)
 
-_PRICES = ("low", "avg", "high", "price_per_kg")
 _PLACES = Decimal(10) ** -12
 
 
@@ -95,6 +94,6 @@ def convert_rows(
         schema={"date": pl.Date(), "currency": pl.String(), **CONVERSION},
         orient="row",
     )
-    prices = (pl.col(_PRICES) * pl.col("rate")).round(4, "half_away_from_zero").cast(PRICE)
+    prices = (pl.col(PRICE_COLUMNS) * pl.col("rate")).round(4, "half_away_from_zero").cast(PRICE)
     joined = rows.join(table, on=["date", "currency"], maintain_order="left")
     return joined.with_columns(prices, currency=pl.lit(currency)).select(CONVERTED_ROW.names())

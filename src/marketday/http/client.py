@@ -27,6 +27,7 @@ from marketday.urls import is_on_site, normalise, origin
 log = logging.getLogger(__name__)
 
 _MAX_CONSECUTIVE_FAILURES = 8
+_LOGGED_VALUES = ("page", "size", "from", "to")
 _DEFAULT_HEADERS = {
     "User-Agent": f"{AGENT}/{version('marketday')} (collects published market prices)",
     "Accept": "*/*",
@@ -45,7 +46,7 @@ class FetchSettings:
     retries: int
     timeout: float
     also_accepted: Collection[int] = ()
-    """Statuses besides 2xx that are no failure."""
+    """Statuses besides 2xx that count as success."""
     stays_on_site: bool = False
     """A redirect to another site is a failure."""
 
@@ -61,15 +62,15 @@ class DeadlineExceeded(Exception):
 class Recorder(Protocol):
     """Receives every request and response. In a crawl, it is the archive."""
 
-    def keep(self, request: Request, response: Response) -> RecordRef: ...
-    def keep_unanswered(self, request: Request) -> None: ...
+    def add(self, request: Request, response: Response) -> RecordRef: ...
+    def add_unanswered(self, request: Request) -> None: ...
 
 
 class NullRecorder:
-    def keep(self, request: Request, response: Response) -> RecordRef:
+    def add(self, request: Request, response: Response) -> RecordRef:
         return RecordRef("", "", 0, 0)
 
-    def keep_unanswered(self, request: Request) -> None:
+    def add_unanswered(self, request: Request) -> None:
         pass
 
 
@@ -124,7 +125,7 @@ class Client:
                 result = await attempt()
             except PageError as error:
                 causes.append(error.label)
-                error.detail = self.secrets.mask(error.detail)  # it may quote the page
+                error.detail = self.secrets.mask(error.detail, request.context)  # quotes the page
                 if (
                     isinstance(error, NonRetryableError)
                     or error.cause == Cause.OVER_LIMIT
@@ -166,13 +167,12 @@ class Client:
             response = self.secrets.redact(await self._transfer(host, request))
         except (TimeoutError, aiohttp.ClientError) as error:
             host.throttle.on_failure()
-            self._recorder.keep_unanswered(request)
+            self._recorder.add_unanswered(request)
             raise self._as_page_error(error) from None
         await _yield_to_others()
-        ref = self._recorder.keep(request, response)
+        ref = self._recorder.add(request, response)
         self._log(request, f"HTTP {response.status}, {len(response.body):,} bytes")
-        if request.body and log.isEnabledFor(logging.DEBUG):
-            log.debug("its body: %.300s", self.secrets.mask(request.body.decode(errors="replace")))
+        log.debug("archived as record %s", ref.id or "(none)")
         if response.status == 429 or response.status >= 500:
             host.throttle.on_failure()
         else:
@@ -209,14 +209,11 @@ class Client:
 
     def _log(self, request: Request, event: str) -> None:
         if log.isEnabledFor(logging.INFO):
-            # A POST has the same URL for every page.
-            page = (
-                f" (page {request.context['page']})"
-                if request.body and "page" in request.context
-                else ""
-            )
-            line = f"{request.method} {request.url}{page}: {event}"
-            log.info("%s", self.secrets.mask(line))
+            # A POST has one URL for all pages. Its body is not logged, because it may hold secrets.
+            shown = [name for name in _LOGGED_VALUES if request.body and name in request.context]
+            values = "".join(f" {name}={request.context[name]}" for name in shown)
+            line = f"{request.method} {request.url}{values}: {event}"
+            log.info("%s", self.secrets.mask(line, request.context))
 
     def _as_page_error(self, error: Exception) -> PageError:
         if isinstance(error, TimeoutError):

@@ -16,14 +16,14 @@ from marketday.config import template
 from marketday.errors import PageError, UsageError
 from marketday.extract.compression import decompress
 from marketday.messages import Request, Response
-from marketday.sources import RequestTemplate
+from marketday.sources import RequestTemplate, Step
 from marketday.urls import normalise
 
 _MIN_SECRET_LENGTH = 6
 """A shorter key cannot be distinguished from a page's own text."""
 _SECRET_NAME = r"key(?!word)|token|secret|pass|pwd|auth|sign|session|sid\b|cookie|credential"
 _SECRET_FIELD = re.compile(
-    rf"""((?:{_SECRET_NAME})[\w.-]{{0,40}}(?:=|": ?"?))[^&;\s"]{{5,}}[^&;\s":]""", re.IGNORECASE
+    rf"""((?:{_SECRET_NAME})[\w.-]{{0,40}}(?:=|": ?"?))[^&;?\s"]{{5,}}[^&;?\s":]""", re.IGNORECASE
 )
 """A parameter in a URL, a form or JSON, whose name and length suggest a secret."""
 
@@ -33,7 +33,7 @@ class Secrets:
         self,
         main: RequestTemplate,
         names: set[str],
-        steps: Sequence[RequestTemplate] = (),
+        steps: Sequence[Step] = (),
         given: Mapping[str, str] | None = None,
     ) -> None:
         """The `given` values win over the environment's."""
@@ -43,6 +43,7 @@ class Secrets:
             template.secret_placeholder(name): _variable(name, known) for name in sorted(names)
         }
         self._literals = _literal_secrets([main, *steps])
+        self._taken = [name for step in steps for name in step.take]
         self._login = None
         if main.user is not None:
             login = self._fill(template.fill(f"{main.user}:{main.password}", {}))
@@ -91,10 +92,15 @@ class Secrets:
                     text = text.replace(form, placeholder)
         return text.replace(self._login, "(not kept)") if self._login else text
 
-    def mask(self, text: str) -> str:
-        """For logs and messages. Also hides session ids, and keys that a definition spells out."""
-        for literal in self._literals:
-            text = text.replace(literal, "***")
+    def mask(self, text: str, context: Mapping[str, str] | None = None) -> str:
+        """For logs and messages. Also hides session ids, and keys that a definition spells out.
+
+        `context` is a request's values. Those that a step took from a page are usually tokens.
+        """
+        taken = [(context or {}).get(name, "") for name in self._taken]
+        for secret in (*self._literals, *taken):
+            for spelling in _spellings(secret) if len(secret) >= _MIN_SECRET_LENGTH else ():
+                text = text.replace(spelling, "***")
         return _SECRET_FIELD.sub(r"\1***", self.hide(text))
 
     def _fill(self, text: str, escape: Callable[[str], str] = str) -> str:
@@ -104,15 +110,14 @@ class Secrets:
 
 
 def _literal_secrets(requests: Iterable[RequestTemplate]) -> set[str]:
-    values = set()
+    values: set[str] = set()
     for request in requests:
         body = request.form or request.json_body or {}
         fields = {**dict(parse_qsl(urlsplit(request.url).query)), **request.query, **body}
         for name, value in {**fields, **request.headers, "password": request.password}.items():
             if re.search(_SECRET_NAME, name, re.IGNORECASE):
                 values.update(str(value).split())  # "Bearer abc" may be echoed as "abc"
-    long_enough = (value for value in values if len(value) >= _MIN_SECRET_LENGTH)
-    return {spelling for value in long_enough for spelling in _spellings(value)}
+    return values
 
 
 def _spellings(value: str) -> tuple[str, ...]:

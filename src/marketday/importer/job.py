@@ -115,7 +115,7 @@ class ImportJob:
     def _archive_file(self, archive: Archive, file: Response, page: ParsedPage) -> RecordRef:
         layout = page.layout.model_dump(mode="json", by_alias=True, exclude_unset=True)
         options = {name: value for name, value in asdict(self.hints).items() if value}
-        return archive.keep_file(file, json.dumps(layout), json.dumps(options, default=str))
+        return archive.add_file(file, json.dumps(layout), json.dumps(options, default=str))
 
 
 def _raise_if_changed(start_version: int, proven: Proven, stored: DayVersion) -> bool:

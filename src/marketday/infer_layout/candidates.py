@@ -41,7 +41,13 @@ def choose_encoding(document: Document, hints: Hints) -> Decoded:
             # A site's other pages may be in other encodings.
             setting = codec if document.is_file else encoding.AUTO
             if codec != "utf-8":
-                warnings.append(f"The encoding was detected as {codec}. {advice}")
+                words = re.findall(
+                    r"[^\W\d]*[^\0-\x7f]+\w*", content[: 2**16].decode(codec, "replace")
+                )
+                sample = " ".join([*dict.fromkeys(words)][:4])[:40]
+                warnings.append(
+                    f'The encoding was detected as {codec}. It gives "{sample}". {advice}'
+                )
     if setting:
         document = document.opened(encoding=setting)
     if invalid := document.text.count("\ufffd"):

@@ -62,7 +62,7 @@ class ColumnProfile:
     @property
     def as_argument(self) -> str:
         """How the user names it in an option."""
-        return f'"{self.header or self.index + 1}"'
+        return self.header or str(self.index + 1)
 
     @property
     def meanings(self) -> frozenset[str]:

@@ -57,4 +57,4 @@ class Guess:
 
 def column_option(field: str, column: object = "…") -> str:
     """For messages: the option that assigns a column to a field."""
-    return f"{option('columns')} {field}={column}"
+    return option("columns", {field: column})

@@ -72,7 +72,10 @@ def _start_draft(document: Document, hints: Hints, vocabulary: Vocabulary) -> La
     decoded = candidates.choose_encoding(document.opened(member), hints)
     document = decoded.document
     format = candidates.recognise_format(document)
-    tables = choose_table.find_price_tables(document, format, hints, vocabulary)
+    try:
+        tables = choose_table.find_price_tables(document, format, hints, vocabulary)
+    except NoPrices as error:  # a wrong encoding makes the headers unreadable
+        raise NoPrices(" ".join([str(error), *decoded.warnings])) from None
     best = max(tables, key=lambda table: table.weight)
     parts = choose_table.with_same_columns(best, tables) if format.combines_tables else [best]
     log.info("format %s: %d tables have prices, %d are read", format.name, len(tables), len(parts))

@@ -155,7 +155,7 @@ def _propose_source(
     source: Source, first: FirstPage, hints: Hints, vocabulary: Vocabulary
 ) -> Source:
     """Keep the parts of the definition that still work, and the values that are still found."""
-    document = Document(first.response, source.table.encoding)
+    document = Document(first.response, source.table.encoding, source.request.encoding)
     given = {field: pick.text for field, pick in source.values.items() if pick.text}
     hints = replace(
         hints,

@@ -53,7 +53,7 @@ class RunOutcome:
     unchanged: dict[date, int] = field(default_factory=dict)
     """Not read, because the site's count matches the store's."""
     kept: set[date] = field(default_factory=set)
-    """Read, but left as stored, for a reason that is no failure."""
+    """Read, but left as stored, for a reason that is not a failure."""
     missing: list[Missing] = field(default_factory=list)
     """Ranges that could not be proven."""
     held: dict[date, Missing] = field(default_factory=dict)

@@ -1,21 +1,27 @@
 """Holds pages' rows from the time they are read until their days are proven."""
 
 import json
+import logging
 import threading
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from urllib.parse import unquote
 
 from cachetools import FIFOCache
 
 from marketday.errors import PageError
 from marketday.extract import Document
+from marketday.extract.encoding import AUTO
 from marketday.extract.layout import Layout
 from marketday.ingest.pages import ParsedPage, Slice, parse_page, true_runs
 from marketday.messages import RecordRef
+from marketday.option_names import option
 from marketday.prove import RowSpan
 from marketday.sources import Source
 from marketday.store import Archive, Record
+
+log = logging.getLogger(__name__)
 
 _ROWS_IN_MEMORY = 100_000
 
@@ -41,14 +47,16 @@ class PageCache:
         return page
 
     def _read(self, record: Record) -> ParsedPage:
-        def read_as(layout: Layout) -> ParsedPage:
-            return parse_page(Document(record.response(), layout.table.encoding), layout)
-
         if record.layout:
-            return read_as(Layout.model_validate(json.loads(record.layout)))
-        if self._source is None:
+            return _read_imported(record, Layout.model_validate(json.loads(record.layout)))
+        if (source := self._source) is None:
             raise PageError("has no definition to read it with")
-        *others, last = self._source.layouts_at(record.at)
+
+        def read_as(layout: Layout) -> ParsedPage:
+            document = Document(record.response(), layout.table.encoding, source.request.encoding)
+            return parse_page(document, layout)
+
+        *others, last = source.layouts_at(record.at)
         for layout in others:
             with suppress(PageError):
                 return read_as(layout)
@@ -60,6 +68,21 @@ class PageCache:
             page = self.get(record)
             chosen = [day in days for day in page.days[start:stop]]
             yield from (Slice(record.id, page, a, b) for a, b in true_runs(chosen, start))
+
+
+def _read_imported(record: Record, layout: Layout) -> ParsedPage:
+    table = layout.table
+    document = Document(record.response(), table.encoding)
+    if table.encoding == AUTO:  # older imports did not store the encoding that they detected
+        opened = document.opened(table.member)
+        if not opened.is_binary and opened.codec != "utf-8":
+            log.warning(
+                "%s was imported with no stored encoding, and is now read as %s. If names look "
+                "wrong, import it again with %s and %s.",
+                *(unquote(record.response().url), opened.codec),
+                *(option("encoding"), option("replace", True)),
+            )
+    return parse_page(document, layout)
 
 
 def _size(page: ParsedPage) -> int:

@@ -15,7 +15,7 @@ from marketday.ingest import receipts
 from marketday.ingest.outcome import RunOutcome
 from marketday.ingest.stage import Stager
 from marketday.prove import Proven
-from marketday.schema import format_days
+from marketday.schema import summarize_days
 from marketday.sources import Source
 from marketday.store import Archive, DayVersion, Store, withdrawal
 
@@ -119,7 +119,7 @@ class Publisher:
             ):
                 break
         if changed:
-            log.info("published %s", format_days(changed, 3))
+            log.info("published %s", summarize_days(changed))
         self._outcome.written |= changed
         for proven in allowed:
             self._outcome.record_published(proven, staged.refused)

@@ -46,8 +46,8 @@ class Receipt:
     def only(self, day: date) -> Self:
         return replace(self, days={day: self.days[day]})
 
-    def keep(self, archive: Archive, note: str = _RECEIPT) -> None:
-        archive.keep_note(note, _JSON.dump_json(self, exclude_defaults=True))
+    def write(self, archive: Archive, note: str = _RECEIPT) -> None:
+        archive.add_note(note, _JSON.dump_json(self, exclude_defaults=True))
 
 
 _JSON = TypeAdapter(Receipt)
@@ -55,12 +55,12 @@ _ACCEPTED_JSON = TypeAdapter(Sequence[Accepted])
 
 
 def archive_receipt(archive: Archive, proven: Proven, kind: str) -> None:
-    Receipt.of(proven, kind).keep(archive)
+    Receipt.of(proven, kind).write(archive)
 
 
 def archive_held(archive: Archive, proven: Proven, kind: str) -> None:
     """A complete reading that is not published unless a user accepts it."""
-    Receipt.of(proven, kind).keep(archive, _HELD)
+    Receipt.of(proven, kind).write(archive, _HELD)
 
 
 def archive_unread(archive: Archive, since: datetime) -> None:
@@ -68,15 +68,15 @@ def archive_unread(archive: Archive, since: datetime) -> None:
     archive.seal()
     pages = (record for _, record in archive.scan(since) if "place" in record.context)
     if ids := [record.id for record in pages if record.response().status == 200]:
-        archive.keep_note(_UNREAD, json.dumps(ids).encode())
+        archive.add_note(_UNREAD, json.dumps(ids).encode())
 
 
 def archive_accepted(archive: Archive, days: Sequence[Accepted]) -> None:
-    archive.keep_note(_ACCEPTED, _ACCEPTED_JSON.dump_json(days))
+    archive.add_note(_ACCEPTED, _ACCEPTED_JSON.dump_json(days))
 
 
 def archive_definition(archive: Archive, source: Source) -> None:
-    archive.keep_note(
+    archive.add_note(
         _DEFINITION, source.model_dump_json(by_alias=True, exclude_unset=True).encode()
     )
 

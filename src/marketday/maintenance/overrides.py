@@ -78,7 +78,7 @@ class Overrides:
             if self._current(ledger, day).withdrawn:
                 raise UsageError(f"{day} of {self.name} is already withdrawn.")
             now, kind = datetime.now(UTC), ledger.kind
-            Receipt({day: 0}, [], "exhausted", now, True, kind, now, withdrawn=True).keep(archive)
+            Receipt({day: 0}, [], "exhausted", now, True, kind, now, withdrawn=True).write(archive)
             archive.seal()
             withdraw_days(self.store, self.name, kind, self.source, [day])
             return self._decision(day, "withdrawn")
@@ -155,7 +155,7 @@ class Overrides:
                 f"{day} stays as it is, because {refused[day]}. If the site has been redesigned, "
                 "give its old layout under [[earlier]]."
             )
-        chosen.keep(archive)
+        chosen.write(archive)
         archive.seal()
         republish(stager, [proven])
 

@@ -11,7 +11,7 @@ from marketday.errors import Cause, MarketdayError, PageError, suggestion
 from marketday.ingest.outcome import RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import republish, withdraw_days, without_days
-from marketday.ingest.receipts import ArchiveIndex, Receipt
+from marketday.ingest.receipts import ArchiveIndex, Receipt, archive_definition
 from marketday.ingest.report import Report, make_report
 from marketday.ingest.stage_rates import STAGERS
 from marketday.messages import RecordRef
@@ -32,7 +32,7 @@ from marketday.store.renaming import rename
 def reparse(
     store: Store, name: str, source: Source | None, vocabulary: Vocabulary, engine: Engine | None
 ) -> Report:
-    """Without a definition, the one that the last crawl archived is used."""
+    """Without a definition, the latest one in the archive is used."""
     if source and source.renamed_from and store.exists():
         rename(store, source.renamed_from, name)
     if name not in (archived := store.archived_sources()):
@@ -53,6 +53,8 @@ def reparse(
         days = without_days([*index.days()], unrecorded)
         stats = RunStats(pages=len({span.record.id for proven in days for span in proven.spans}))
         outcome = republish(stager, days)
+        if source and outcome.written:  # or a later repair would go back to the old definition
+            archive_definition(archive, source)
 
         withdraw_days(store, name, kind, source, index.withdrawn() - unrecorded)
         if index.accepted:
@@ -84,7 +86,7 @@ def _recover_unread(source: Source, archive: Archive, index: ArchiveIndex) -> No
                 is_closed = old and (old.decided or source.is_closed(day, old.at))
                 if not old or (not is_closed and old.at < proven.at and old.days[day] <= rows):
                     current[day] = receipt = whole.only(day)
-                    receipt.keep(archive)
+                    receipt.write(archive)
                     index.receipts.append(receipt)
     archive.seal()
 

@@ -46,17 +46,17 @@ class Archive:
         self._moved: dict[str, RecordRef] = {}
         self._lock = threading.RLock()
 
-    def keep(self, request: Request, response: Response) -> RecordRef:
+    def add(self, request: Request, response: Response) -> RecordRef:
         record = Record.of_response(response)
         return self._append(Record.of_request(request, record), record)
 
-    def keep_unanswered(self, request: Request) -> None:
+    def add_unanswered(self, request: Request) -> None:
         self._append(Record.of_request(request, None))
 
-    def keep_file(self, file: Response, layout: str, options: str) -> RecordRef:
+    def add_file(self, file: Response, layout: str, options: str) -> RecordRef:
         return self._append(Record.of_file(file, layout, options))
 
-    def keep_note(self, kind: str, content: bytes) -> None:
+    def add_note(self, kind: str, content: bytes) -> None:
         """Add one of marketday's own JSON records."""
         fields = {"WARC-Target-URI": f"marketday://{kind}", "Marketday-Note": kind}
         self._append(Record.new("metadata", "application/json", content, fields))

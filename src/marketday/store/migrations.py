@@ -1,14 +1,10 @@
 """The store's formats, and what each one changed.
 
-To add a column to the row:
+To add a column, add the next format number to `MIGRATIONS`, such as
+`2: Migration(added_columns=("packer",)),`. CONTRIBUTING.md lists the other steps.
 
-1. Add it at the end of `schema.ROW`.
-2. Add the next format number to `MIGRATIONS`, such as `2: Migration(added_columns=("grade",)),`.
-3. Give it a value in `clean/rows.py`.
-
-The rest follows from this table. Data files are never rewritten for an upgrade: a file that lacks a
-column is read as if the column were null. `Store.upgrade` changes only `format.json` and the Delta
-schema.
+Data files are never rewritten for an upgrade: a file that lacks a column is read as if the column
+were null. `Store.upgrade` changes only `format.json` and the Delta schema.
 """
 
 from collections.abc import Mapping

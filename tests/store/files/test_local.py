@@ -60,7 +60,7 @@ def test_delta_commit_is_synced_after_the_files_that_it_refers_to(calls):
 
 def test_archive_is_synced_when_it_is_sealed_and_not_for_each_page(calls):
     archive, url = Store(".").archive("a"), "http://market.test/"
-    page = archive.keep(Request(url), Response(url, 200, (), b"page"))
+    page = archive.add(Request(url), Response(url, 200, (), b"page"))
     assert calls == []
     archive.seal()
     folders = ["sync archive/a", "sync archive", "sync ."]
