@@ -26,7 +26,7 @@ pytestmark = pytest.mark.slow
 STORMS, KILLS = int(os.environ.get("SOAK_STORMS", 12)), int(os.environ.get("SOAK_KILLS", 5))
 # Says when its imports are done, so that each kill strikes the work and not the start.
 COMMAND = """
-import marketday.workspace, marketday.search, marketday.crawler.run
+import marketday.workspace, marketday.search, marketday.crawler.runner
 from marketday.cli import main
 print(flush=True)
 main()
