@@ -29,8 +29,8 @@ class Response:
     context: Mapping[str, str] = field(default_factory=dict)
 
     def header(self, name: str) -> str:
-        name = name.lower()
-        return ", ".join([value for key, value in self.headers if key.lower() == name])
+        name, size = name.lower(), len(name)  # comparing lengths first saves most of the work
+        return ", ".join([v for k, v in self.headers if len(k) == size and k.lower() == name])
 
 
 class RecordRef(NamedTuple):

@@ -77,10 +77,12 @@ def in_batches(slices: Iterable[Slice]) -> Iterator[list[Slice]]:
 
 
 def clean_slices(batch: Sequence[Slice], source: str, vocabulary: Vocabulary) -> Cleaned:
-    columns = {name: [*chain.from_iterable(part.column(name) for part in batch)] for name in CELLS}
+    given = {"day", "page"}.union(*(part.page.cells.fields for part in batch))
+    columns = {name: [*chain.from_iterable(part.column(name) for part in batch)] for name in given}
+    cells = pl.DataFrame(columns, schema={name: CELLS[name] for name in columns})
     table = batch[0].page.layout.table
     return clean(
-        pl.DataFrame(columns, schema=CELLS),
+        cells.match_to_schema(CELLS, missing_columns="insert"),
         source=source,
         date_format=table.date_format,
         decimal=table.decimal,
