@@ -6,7 +6,6 @@ import re
 import shutil
 import signal
 import subprocess
-from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from marketday.practice import Fault, generate
+from marketday.practice import Fault, Response, generate
 from tests.support.harness import HTML, Harness
 from tests.support.skips import unavailable
 
@@ -81,13 +80,16 @@ def test_executors_share_the_rate_and_publish_what_a_local_crawl_does(
 
 
 def test_executor_killed_mid_crawl_doubles_nothing(harness, market, machine):
-    market.delay = 0.2
-    process = machine.crawl_until(30, harness, "--concurrency", 2, *SPARK)
-    for executor in executors_of(process)[:1]:
-        os.kill(executor, signal.SIGKILL)
-    assert json.loads(machine.finish(process).stdout)["days_written"] == 60
-    repeated = [page for page, times in Counter(harness.asked).items() if times > 1 and page > 1]
-    assert repeated, "no task ran twice"
+    def kill_executors(*_):  # one of them is waiting for this response, so its task must run again
+        for executor in executors_of(process):
+            os.kill(executor, signal.SIGKILL)
+        return Response(status=503)
+
+    market.spoil(50, kill_executors)
+    process = machine.start(*harness.arguments("--concurrency", 2, *SPARK))
+    done = machine.finish(process)
+    assert json.loads(done.stdout)["days_written"] == 60
+    assert harness.asked.count(50) == 2 and "HTTP 503" not in done.stderr, "no task ran twice"
     assert harness.days() == harness.truth
     report = harness.workspace.reparse(harness.path)
     assert (report.rows, report.days_written) == (len(market.quotes), 0)
