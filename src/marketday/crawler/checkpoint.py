@@ -14,7 +14,7 @@ from marketday.messages import RecordRef
 from marketday.prove import Period, Proven, Searched, TargetDays, periods
 from marketday.schema import summarize_days
 from marketday.sources import Source
-from marketday.store import Archive, HeldBack, Record, Store, Unfinished
+from marketday.store import Archive, HeldBack, Record, Snapshot, Store, Unfinished
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +35,15 @@ class Checkpoint:
     """Reads the source's `CrawlState` when a crawl starts, and saves it as the crawl goes on."""
 
     def __init__(
-        self, store: Store, source: Source, options: CrawlOptions, outcome: RunOutcome
+        self,
+        store: Store,
+        snapshot: Snapshot,
+        source: Source,
+        options: CrawlOptions,
+        outcome: RunOutcome,
     ) -> None:
         self._store, self._source, self._options, self._outcome = store, source, options, outcome
-        snapshot, first, last = store.snapshot(), options.first, options.last
+        first, last = options.first, options.last
         self.ledger, self.store_version = (
             snapshot.ledger(source.name, source.kind),
             snapshot.version,

@@ -31,7 +31,7 @@ from marketday.ingest.stage_rates import STAGERS
 from marketday.prove import Finding, Missing, OrderVerdict, Proven, Searched, Unchanged
 from marketday.schema import format_range, summarize_days
 from marketday.sources import Source
-from marketday.store import Archive, Store
+from marketday.store import Archive, Snapshot, Store
 from marketday.store.renaming import rename
 
 log = logging.getLogger(__name__)
@@ -61,8 +61,8 @@ class SourceCrawl:
             self.engine = None
 
     def run(self) -> Report:
-        with self._locked() as archive:
-            checkpoint = Checkpoint(self.store, self.source, self.options, self._outcome)
+        with self._locked() as (archive, before):
+            checkpoint = Checkpoint(self.store, before, self.source, self.options, self._outcome)
             receipts.archive_definition(archive, self.source)
             pages = PageCache(archive, self.source)
 
@@ -83,14 +83,15 @@ class SourceCrawl:
         )
 
     @contextmanager
-    def _locked(self) -> Iterator[Archive]:
+    def _locked(self) -> Iterator[tuple[Archive, Snapshot]]:
         source = self.source
         if source.renamed_from:
             rename(self.store, source.renamed_from, source.name)
         with self.store.writing(source.name, self._on_lock_wait) as archive:
             self._is_waiting = False
-            guards.require_kind(self.store.snapshot(), source.name, source.kind)
-            yield archive
+            snapshot = self.store.snapshot()
+            guards.require_kind(snapshot, source.name, source.kind)
+            yield archive, snapshot
 
     def _on_lock_wait(self) -> None:
         if self.options.unattended:
