@@ -104,12 +104,10 @@ def format_range(first: date | None, last: date | None) -> str:
 def format_days(days: Collection[date], most: int = 10) -> str:
     """List the latest `most` days, and summarize the earlier ones."""
     ordered = sorted(days)
-    earlier, named = ordered[:-most], ", ".join(map(str, ordered[-most:]))
-    return (
-        f"{named}, and earlier {summarize_days(earlier)}"
-        if len(earlier) > 1
-        else ", ".join(map(str, ordered))
-    )
+    earlier, latest = ordered[:-most], ordered[-most:]
+    if len(earlier) < 2:
+        return ", ".join(map(str, ordered))
+    return f"{', '.join(map(str, latest))}, and before that {summarize_days(earlier)}"
 
 
 def summarize_days(days: Collection[date]) -> str:

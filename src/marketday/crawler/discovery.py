@@ -10,6 +10,7 @@ from marketday.config.template import Value
 from marketday.crawler.listing import PagedList
 from marketday.errors import Cause, PageError
 from marketday.extract import Document
+from marketday.extract.encoding import AUTO
 from marketday.http import Client, Job, fetch_all, links, requests
 from marketday.messages import RecordRef, Request, Response
 from marketday.prove import PageFailure, PageSummary, PageUnavailable
@@ -133,7 +134,7 @@ class _ConfirmingReader(Generic[T]):
         self._seen: list[list[T]] = []
 
     def __call__(self, response: Response, ref: RecordRef) -> list[T]:
-        document = Document(response, "auto", self._encoding)
+        document = Document(response, AUTO, self._encoding)
         self._seen.append(found := self._read(document))
         if self._seen.count(found) < self._confirmations:
             if not found:

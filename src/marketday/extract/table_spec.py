@@ -17,6 +17,7 @@ from pydantic import (
 
 from marketday.config.toml import Section
 from marketday.config.validators import Encoding, Pattern, Selector
+from marketday.extract.encoding import AUTO
 from marketday.schema import FieldName
 
 
@@ -95,7 +96,7 @@ class Column(Section):
 
 
 _EncodingOrAuto = Annotated[
-    Encoding, WrapValidator(lambda name, check: name if name == "auto" else check(name))
+    Encoding, WrapValidator(lambda name, check: name if name == AUTO else check(name))
 ]
 
 

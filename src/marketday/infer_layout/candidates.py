@@ -41,10 +41,7 @@ def choose_encoding(document: Document, hints: Hints) -> Decoded:
             # A site's other pages may be in other encodings.
             setting = codec if document.is_file else encoding.AUTO
             if codec != "utf-8":
-                words = re.findall(
-                    r"[^\W\d]*[^\0-\x7f]+\w*", content[: 2**16].decode(codec, "replace")
-                )
-                sample = " ".join([*dict.fromkeys(words)][:4])[:40]
+                sample = _sample_words(content, codec)
                 warnings.append(
                     f'The encoding was detected as {codec}. It gives "{sample}". {advice}'
                 )
@@ -86,6 +83,12 @@ def list_candidates(document: Document, format: Format, hints: Hints) -> Iterabl
         advice = suggestion(wanted, (sheet.grid.title for sheet in sheets))
         raise UsageError(f'{option("sheet")}: there is no sheet "{wanted}". {advice}')
     return named or numbered
+
+
+def _sample_words(content: bytes, codec: str) -> str:
+    """The first few non-ASCII words, from which a user can see whether the codec is right."""
+    words = re.findall(r"\w+|\S", content[: 2**16].decode(codec, "replace"))
+    return " ".join([word for word in dict.fromkeys(words) if not word.isascii()][:4])[:40]
 
 
 def _is_pdf(document: Document) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from marketday.errors import MarketdayError, UsageError
+from marketday.extract.encoding import AUTO
 from marketday.extract.layout import Layout
 from marketday.option_names import option
 
@@ -38,7 +39,7 @@ class Hints:
         if self.date_format and "%" not in self.date_format:
             raise UsageError(f"{option('date_format')} must be a format such as %d/%m/%Y.")
         try:
-            if self.encoding not in (None, "auto"):
+            if self.encoding not in (None, AUTO):
                 "a".encode(self.encoding or "utf-8")
         except (LookupError, UnicodeError):
             problem = f'"{self.encoding}" is not an encoding such as utf-8 or gb18030'

@@ -7,6 +7,7 @@ import polars as pl
 
 from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
+from marketday.extract.encoding import AUTO
 from marketday.store import Record, Store
 
 
@@ -37,7 +38,7 @@ def archived_page(store: Store, source: str, id: str) -> ArchivedPage:
 def _as_archived_page(record: Record) -> ArchivedPage:
     response = record.response()
     try:
-        document = Document(response, "auto").opened()
+        document = Document(response, AUTO).opened()
         text = None if document.is_binary else document.text
     except PageError:
         text = None
