@@ -7,6 +7,7 @@ from marketday.extract.layout import Column
 from marketday.infer_source.toml_writer import as_toml, differences
 from marketday.practice import DEFINITION
 from marketday.sources import Earlier, Source, catalog
+from marketday.sources.calendar import Calendar
 
 SOURCE = catalog.load(DEFINITION)
 AWKWARD_TEXTS = [
@@ -28,6 +29,11 @@ def parsed(text):
 @pytest.mark.parametrize("source", catalog.built_in(), ids=lambda source: source.name)
 def test_built_in_source_is_unchanged_by_writing_and_reading(source):
     assert parsed(as_toml(source, "", {})).model_dump() == source.model_dump()
+
+
+def test_calendar_with_only_default_values_is_kept():
+    every_day = SOURCE.model_copy(update={"calendar": Calendar()})
+    assert parsed(as_toml(every_day, "", {})).calendar == Calendar()
 
 
 @pytest.mark.parametrize("text", AWKWARD_TEXTS, ids=ascii)

@@ -29,7 +29,8 @@ def as_toml(source: Source, heading: str, comments: Mapping[str, str]) -> str:
     _add_comment(document, heading)
     document.add(tomlkit.nl())
     _add_keys(document, {k: v for k, v in data.items() if k not in _SECTIONS}, "", comments)
-    for name in filter(data.get, _SECTIONS):
+    # An empty section is written too: `[calendar]` alone means that the market opens every day.
+    for name in (name for name in _SECTIONS if name in data):
         if isinstance(data[name], list):
             document[name] = [_section(name, values, comments) for values in data[name]]
         else:
