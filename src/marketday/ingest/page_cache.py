@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from urllib.parse import unquote
 
@@ -77,11 +78,13 @@ def _read_imported(record: Record, layout: Layout) -> ParsedPage:
         opened = document.opened(table.member)
         if not opened.is_binary and opened.codec != "utf-8":
             log.warning(
-                "%s was imported with no stored encoding, and is now read as %s. If names look "
-                "wrong, import it again with %s and %s.",
-                *(unquote(record.response().url), opened.codec),
-                *(option("encoding"), option("replace", True)),
+                "%s was imported with no stored encoding, and is now read as %s. If that is wrong, "
+                "withdraw its days and import it again with %s.",
+                unquote(record.response().url),
+                opened.codec,
+                option("encoding"),
             )
+            return replace(parse_page(document, layout), encoding_unknown=True)
     return parse_page(document, layout)
 
 

@@ -18,10 +18,12 @@ from marketday.ingest.pages import Slice, clean_slices, in_batches
 from marketday.prove import Proven
 from marketday.schema import ROW, in_groups
 from marketday.sources import Source
-from marketday.store import DataFile, DayVersion, Draft, RejectedRow, Store
+from marketday.store import UNREADABLE, DataFile, DayVersion, Draft, RejectedRow, Store
 from marketday.store.digest import day_digest, lines_by
 
 _TOLERATED_REJECTS = 2
+_TEXT_AS_READ = ("market", "product", "category", "spec", "origin", "unit", "extra")
+"""Columns that do not depend on the vocabulary."""
 
 
 @dataclass(slots=True)
@@ -42,6 +44,8 @@ class Stager:
     definition: Source | None
     batch_rows: int = 20_000
     """A batch is committed as soon as it has this many rows."""
+    rewrites_unchanged: bool = False
+    """Stage days that equal the stored ones too, to replace damaged files."""
 
     kind: ClassVar[str] = "prices"
 
@@ -57,7 +61,8 @@ class Stager:
         staged = Staged()
         found = {day: proven for proven in batch for day in proven.days}
         rejects: dict[date, list[RejectedRow]] = defaultdict(list)
-        frames = self._rows(batch, rejects, staged.refused)
+        unverified: set[str] = set()
+        frames = self._rows(batch, rejects, staged.refused, unverified)
         for days, rows in _grouped_by_day(frames, {day: found[day].days[day] for day in found}):
             lines, changed = lines_by(rows, "date"), []
             for day in days:
@@ -77,7 +82,9 @@ class Stager:
                 )
                 if reason := _refusal_reason(draft, proven.days[day]):
                     staged.refused.setdefault(day, reason)
-                elif draft.differs_from(before):
+                elif unverified and self._is_misread(draft, before, rows, unverified):
+                    staged.refused[day] = "its file now gives other names than the stored ones"
+                elif draft.differs_from(before) or self.rewrites_unchanged:
                     staged.drafts.append(draft)
                     changed.append(day)
             if len(new_rows := rows.filter(pl.col("date").is_in(changed))):
@@ -89,13 +96,32 @@ class Stager:
         batch: Sequence[Proven],
         rejects: dict[date, list[RejectedRow]],
         refused: dict[date, str],
+        unverified: set[str],
     ) -> Iterator[pl.DataFrame]:
-        """The batch's cleaned rows. What cannot be read is added to `rejects` or `refused`."""
+        """The batch's cleaned rows. What cannot be read is added to `rejects` or `refused`.
+
+        Archived files whose encoding is unknown are added to `unverified`.
+        """
         for slices in in_batches(self.slices(batch, refused)):
+            unverified.update(part.record for part in slices if part.page.encoding_unknown)
             rows, rejected = clean_slices(slices, self.source, self.vocabulary)
             for day, *row in rejected.select("date", "reason", "cells", "page").rows():
                 rejects[day].append(RejectedRow(*row))
             yield rows
+
+    def _is_misread(
+        self, draft: Draft, before: Draft | None, rows: pl.DataFrame, unverified: set[str]
+    ) -> bool:
+        """Whether these archived files now give text that the stored day does not have."""
+        day = draft.date
+        new = rows.filter(pl.col("page").is_in(unverified), date=day)
+        if new.is_empty() or not before or before.withdrawn or before.digest == draft.digest:
+            return False
+        try:
+            old = self.store.snapshot().scan(self.source, day, day).collect()
+        except (FileNotFoundError, *UNREADABLE):
+            return True  # with a damaged file, only an equal digest can confirm the text
+        return not set(new.select(_TEXT_AS_READ).rows()) <= set(old.select(_TEXT_AS_READ).rows())
 
     def slices(self, batch: Sequence[Proven], refused: dict[date, str]) -> Iterator[Slice]:
         for proven in batch:

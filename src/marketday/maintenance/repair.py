@@ -45,7 +45,7 @@ def repair(store: Store, name: str, source: Source | None, vocabulary: Vocabular
             name, replace(store.crawl_state(name), unarchived=tuple(sorted(unarchived)))
         )
 
-        stager = Stager(store, name, vocabulary, cache, source)
+        stager = Stager(store, name, vocabulary, cache, source, rewrites_unchanged=True)
         rebuilt: list[date] = []
         unreadable: list[date] = []
         days_in = {file: _days_if_intact(store, file, ledger) for file in snapshot.data_files(name)}
@@ -105,7 +105,7 @@ def _rebuild(
     """Replace the files with the archive's rows. Only a day that differs gets a new version."""
     store, ledger = stager.store, stager.store.snapshot().ledger(stager.source)
     found = only_days(index.days(), days)
-    staged = stager.stage(found, {day: replace(ledger.days[day], digest="") for day in days})
+    staged = stager.stage(found, ledger.days)
     if staged.refused:
         return False
     drafts = [draft for draft in staged.drafts if draft.differs_from(ledger.days[draft.date])]
