@@ -94,7 +94,8 @@ def inspect(
             "--write FILE.toml saves these edits, and keeps the old layout for archived pages."
         )
     elif found.differences is not None:
-        print_stderr("The site's first page matches the definition.")
+        unwritten = f" {write} was not written." if write else ""
+        print_stderr(f"The site's first page matches the definition.{unwritten}")
 
 
 def _print_rows(found: "marketday.Inspection") -> None:

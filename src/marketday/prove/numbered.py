@@ -102,7 +102,9 @@ class _Attempt:
         if self._page_map.total <= self._tracker.page_size:
             yield from self._prove_without_order()
         elif not self._rules.ordered:
-            log.info("%s has no declared order; reading all pages", describe_list(self._listing))
+            log.info(
+                "%s has no date order to rely on; reading all pages", describe_list(self._listing)
+            )
             yield from self._prove_without_order()
         elif self._rules.order_doubted:
             name = describe_list(self._listing)
