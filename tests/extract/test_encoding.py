@@ -101,12 +101,15 @@ def test_a_stray_byte_is_marked_but_a_wrong_encoding_is_an_error():
 def test_declared_and_utf_8_pages_do_not_load_the_detector():
     script = """
 import sys
-from marketday.extract.encoding import choose
-name = "\\u767d\\u83dc"
-assert choose(name.encode(), "", "auto") == "utf-8"
-assert choose(name.encode("gbk"), "text/html; charset=gbk", "auto") == "gb18030"
+from marketday.extract import Document
+from marketday.messages import Response
+def codec(written, content_type=""):
+    body = "\\u767d\\u83dc".encode(written)
+    return Document(Response("", 200, (("Content-Type", content_type),), body), "auto").codec
+assert codec("utf-8") == "utf-8"
+assert codec("gbk", "text/html; charset=gbk") == "gb18030"
 assert "chardetng_py" not in sys.modules
-choose(name.encode("gbk"), "", "auto")
+codec("gbk")
 assert "chardetng_py" in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -131,6 +134,39 @@ def test_crawl_prefers_the_sites_known_encoding_to_detection(harness, market, he
         table = { encoding = "auto" }
         columns = { date = "date", product = "product", avg = "avg" }
     """)
-    assert harness.crawl().complete
+    report = harness.crawl()
+    assert report.complete and not report.notes
     assert harness.workspace.prices()["product"].to_list() == names
     assert harness.workspace.reparse("mine").days_written == 0
+
+
+@pytest.mark.parametrize(
+    ("domain", "name", "codec"),
+    [
+        ("gov.cn", "青椒", "gbk"),
+        ("go.jp", "りんご", "cp932"),
+        ("or.kr", "배", "cp949"),
+        ("gov.hk", "芥蘭", "big5hkscs"),
+        ("ru", "Лук", "cp1251"),
+        ("gouv.fr", "pêche", "cp1252"),
+        ("gov.tr", "soğan", "cp1254"),
+    ],
+)
+def test_country_domain_settles_the_encoding_of_a_single_name(domain, name, codec):
+    response = Response(f"http://MARKET.{domain}:8080/a.de", 200, (), f"{name},1".encode(codec))
+    assert Document(response, "auto").text == f"{name},1"
+
+
+def test_crawl_and_reparse_name_a_detected_encoding(harness, market):
+    rows = "".join(f"2025-06-30,{name},1\n" for name in NAMES["cp1251"])
+    page = f"date,product,avg\n{rows}".encode("cp1251")
+    market.route("/x", lambda _: practice.Response(page, content_type="text/csv"))
+    harness.define("""
+        request = { url = "http://127.0.0.1/x" }
+        table = { format = "csv", encoding = "auto" }
+        columns = { date = "date", product = "product", avg = "avg" }
+    """)
+    for report in (harness.crawl(), harness.workspace.reparse("mine")):
+        (note,) = report.notes
+        assert "detected as cp1251" in note and "table.encoding" in note
+    assert harness.workspace.prices()["product"].to_list() == NAMES["cp1251"]

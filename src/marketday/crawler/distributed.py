@@ -81,6 +81,7 @@ class DistributedStager(Stager):
             whole.drafts += part.drafts
             whole.files += part.files
             whole.refused |= part.refused
+            whole.guessed_codecs |= part.guessed_codecs
         return whole
 
     def trim(self, files: Sequence[DataFile], days: frozenset[date]) -> list[list[DataFile]]:

@@ -28,6 +28,8 @@ class Cells:
     new_columns: tuple[str, ...] = ()
     """Headers that the layout does not name. Their cells are in `extra`."""
     wide_rows: int | None = None
+    guessed_codec: str | None = None
+    """The encoding that the text was read in, if it had to be detected."""
 
     @property
     def listed(self) -> int:
@@ -123,7 +125,8 @@ def _apply_values(cells: Cells, document: Document, layout: Layout) -> Cells:
         fields["date"] = [days[text] for text in fields["date"]]
     for name in fields.keys() & _NUMBERS if layout.table.decimal == "," else ():
         fields[name] = [t.replace(".", ",") if isinstance(t, Numeral) else t for t in fields[name]]
-    return Cells(cells.count, fields, cells.ids, cells.new_columns, cells.wide_rows)
+    guess = None if document.known_codec or document.is_binary else document.codec
+    return Cells(cells.count, fields, cells.ids, cells.new_columns, cells.wide_rows, guess)
 
 
 def _date_in_text(text: str, format: str | None) -> str:

@@ -1,10 +1,10 @@
 """Bytes to text. w3lib reads what a body declares, and chardetng detects what it does not."""
 
 import codecs
-import logging
 import re
 from functools import lru_cache
 from itertools import islice
+from urllib.parse import urlsplit
 
 from w3lib.encoding import (
     html_body_declared_encoding,
@@ -15,8 +15,6 @@ from w3lib.encoding import (
 
 from marketday.errors import PageError
 
-log = logging.getLogger(__name__)
-
 AUTO = "auto"
 """The value of `table.encoding` that turns detection on."""
 
@@ -26,6 +24,7 @@ _MAX_STRAY_BYTES = 3
 _DECLARING_TAG = re.compile(rb"<!--.*?-->|<(?:meta|\?xml)\s[^>]*>", re.IGNORECASE | re.DOTALL)
 _WORD = re.compile(rb"(?<![@-\xff])[@-\x7f]*+(?:[\x80-\xff][0-9]?[@-\x7f]*+)+")
 """Bytes around a non-ASCII one. In a multi-byte character, a letter or digit may follow it."""
+_COUNTRY_DOMAIN = re.compile(r"\.([a-z]{2})$")
 _TURKISH_LETTER = re.compile(rb"[\xd0\xdd\xde\xf0\xfd\xfe]")
 
 
@@ -37,10 +36,13 @@ class EncodingError(PageError):
         self.codec = codec
 
 
-def choose(body: bytes, content_type: str, setting: str | None, site: str | None = None) -> str:
-    """The Python codec to read a body with. `setting` is `table.encoding`."""
+def known(body: bytes, content_type: str, setting: str | None, site: str | None) -> str | None:
+    """The Python codec to read a body with, or None if it must be detected.
+
+    `setting` is `table.encoding`, and `site` is the encoding of the site's requests.
+    """
     if setting == AUTO:
-        return detect(body, content_type, site)
+        return _from_bom(body) or _first_valid(body, content_type, site)
     if not setting:
         return declared(body, content_type) or "utf-8"
     codec = _codec(setting) or setting
@@ -52,22 +54,21 @@ def declared(body: bytes, content_type: str = "") -> str | None:
     return _from_bom(body) or _from_header(content_type) or _from_markup(body)
 
 
-def detect(body: bytes, content_type: str = "", site: str | None = None) -> str:
-    """The codec of a body whose declaration may be missing or wrong.
+def detect(body: bytes, url: str) -> str:
+    """Guess a body's codec. A guess needs several words to be right, so tell the user of it."""
+    # Imported here, because most crawls never need it.
+    from chardetng_py.detector import EncodingDetector  # type: ignore[import-untyped]
 
-    `site` is the encoding that a definition gives for the site's requests. The detector needs
-    several words to be right, so it runs only if the body is valid in no known encoding.
-    """
-    if codec := _from_bom(body):
-        return codec
-    stated = declared(body, content_type)
-    # Many servers declare cp1252 by default, and almost any bytes are valid in it.
-    for codec in ("utf-8", None if stated == "cp1252" else stated, _codec(site) or site):
-        if codec and _is_readable(body.decode(codec, "replace")):
-            return codec
-    codec = _run_detector(body)
-    log.info("detected the encoding %s", codec)
-    return codec
+    # A table repeats its words, and one that looks like Cyrillic would then outweigh the others.
+    words = dict.fromkeys(word[0] for word in islice(_WORD.finditer(body), _SAMPLE_WORDS))
+    detector = EncodingDetector()
+    detector.feed(b" ".join([b"", *words, b""]), last=True)
+    # With no country, it takes "£" and many French names for Central European text. Turkey
+    # favours cp1254, which is cp1252 with six Turkish letters, so it suits both.
+    country = _COUNTRY_DOMAIN.search(urlsplit(url).hostname or "")
+    guess = detector.guess(tld=country[1].encode() if country else b"tr", allow_utf8=True)
+    codec = _codec(guess) or "utf-8"
+    return "cp1252" if codec == "cp1254" and not _TURKISH_LETTER.search(body) else codec
 
 
 def decode(body: bytes, codec: str) -> str:
@@ -84,18 +85,11 @@ def _is_readable(text: str) -> bool:
     return not invalid or invalid * 10 < len(text) - len(text.encode("ascii", "ignore"))
 
 
-def _run_detector(body: bytes) -> str:
-    # Imported here, because most crawls never need it.
-    from chardetng_py.detector import EncodingDetector  # type: ignore[import-untyped]
-
-    # A table repeats its words, and one that looks like Cyrillic would then outweigh the others.
-    words = dict.fromkeys(word[0] for word in islice(_WORD.finditer(body), _SAMPLE_WORDS))
-    detector = EncodingDetector()
-    detector.feed(b" ".join([b"", *words, b""]), last=True)
-    # Without a hint, it takes "£" and many French names for Central European text. This hint
-    # favours cp1254, which is cp1252 with six Turkish letters, so it suits both.
-    codec = _codec(detector.guess(tld=b"tr", allow_utf8=True)) or "utf-8"
-    return "cp1252" if codec == "cp1254" and not _TURKISH_LETTER.search(body) else codec
+def _first_valid(body: bytes, content_type: str, site: str | None) -> str | None:
+    stated = declared(body, content_type)
+    # Many servers declare cp1252 by default, and almost any bytes are valid in it.
+    candidates = ("utf-8", None if stated == "cp1252" else stated, _codec(site) or site)
+    return next((c for c in candidates if c and _is_readable(body.decode(c, "replace"))), None)
 
 
 def _from_bom(body: bytes) -> str | None:

@@ -37,9 +37,14 @@ class ResponseBody:
         return compression.decompress(self.response.body, self.response.header("Content-Encoding"))
 
     @cached_property
-    def codec(self) -> str:
+    def known_codec(self) -> str | None:
+        """None if `codec` is a guess."""
         content_type = self.response.header("Content-Type")
-        return encoding.choose(self.content, content_type, self._encoding, self._site_encoding)
+        return encoding.known(self.content, content_type, self._encoding, self._site_encoding)
+
+    @cached_property
+    def codec(self) -> str:
+        return self.known_codec or encoding.detect(self.content, self.response.url)
 
     @cached_property
     def text(self) -> str:

@@ -35,7 +35,7 @@ def choose_encoding(document: Document, hints: Hints) -> Decoded:
     advice = f"If names look wrong, give {option('encoding')}."
     if setting in (None, encoding.AUTO):
         content, content_type = document.content, document.response.header("Content-Type")
-        codec = encoding.detect(content, content_type)
+        codec = Document(document.response, encoding.AUTO).codec
         if codec != (encoding.declared(content, content_type) or "utf-8"):
             # A file's layout names the codec, so that a later detector cannot change its rows.
             # A site's other pages may be in other encodings.
@@ -67,7 +67,7 @@ def recognise_format(document: Document) -> Format:
     if len(_CONTROL.findall(head)) > len(head) / 50:
         raise NoPrices(
             "No prices were found: it is neither text nor a spreadsheet. "
-            f"If it is UTF-16 text, give {option('encoding', 'utf-16')}."
+            f"If it is UTF-16 text, give {option('encoding', 'utf-16')} or utf-16-be."
         )
     return registry.find_text_format(head)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
-from marketday.extract.encoding import AUTO, detect
+from marketday.extract.encoding import AUTO
 from marketday.http import Client, FetchSettings, Network, NullRecorder, Secrets
 from marketday.infer_layout import Guess, NoPrices
 from marketday.messages import Request, Response
@@ -87,9 +87,8 @@ class ProbeClient:
 
     def _infer_page(self, response: Response) -> ProbedPage:
         document = Document(response, AUTO)
-        encoding = detect(document.content, response.header("Content-Type"))
         # Like a browser, send UTF-8 even if the page is in UTF-16.
-        encoding = "utf-8" if encoding.startswith("utf") else encoding
+        encoding = "utf-8" if document.codec.startswith("utf") else document.codec
         try:
             return ProbedPage(document, self._guess(Document(response)), encoding)
         except PageError:

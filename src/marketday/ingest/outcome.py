@@ -79,9 +79,16 @@ class RunOutcome:
     def record_cut_off(self, day: date, rows: int, stored: int) -> None:
         """A list that drops its oldest rows has dropped some of this day's."""
         self.kept.add(day)
-        note = f"{day} ends the list with {rows:,} of its {stored:,} rows; it is kept as it was."
-        if note not in self.notes:
-            self.notes.append(note)
+        self._note(
+            f"{day} ends the list with {rows:,} of its {stored:,} rows; it is kept as it was."
+        )
+
+    def record_guessed_codecs(self, codecs: Iterable[str]) -> None:
+        for codec in sorted(set(codecs)):
+            self._note(
+                f"The encoding of some pages was detected as {codec}. If names look wrong, set "
+                "table.encoding and run `marketday reparse`."
+            )
 
     def record_vanished(self, stored: Iterable[date], searched: Sequence[Period]) -> None:
         """Report the stored days that the site no longer has.
@@ -111,6 +118,10 @@ class RunOutcome:
                 first, *others = run
                 ranges.append(Missing(first, max(others, default=first), reason))
         return tuple(map(as_held_back, sorted(ranges, key=lambda m: (m.first, m.last, m.reason))))
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
 
 def as_held_back(missing: Missing) -> HeldBack:

@@ -5,7 +5,6 @@ import logging
 import threading
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 from urllib.parse import unquote
 
@@ -13,7 +12,6 @@ from cachetools import FIFOCache
 
 from marketday.errors import PageError
 from marketday.extract import Document
-from marketday.extract.encoding import AUTO
 from marketday.extract.layout import Layout
 from marketday.ingest.pages import ParsedPage, Slice, parse_page, true_runs
 from marketday.messages import RecordRef
@@ -72,20 +70,16 @@ class PageCache:
 
 
 def _read_imported(record: Record, layout: Layout) -> ParsedPage:
-    table = layout.table
-    document = Document(record.response(), table.encoding)
-    if table.encoding == AUTO:  # older imports did not store the encoding that they detected
-        opened = document.opened(table.member)
-        if not opened.is_binary and opened.codec != "utf-8":
-            log.warning(
-                "%s was imported with no stored encoding, and is now read as %s. If that is wrong, "
-                "withdraw its days and import it again with %s.",
-                unquote(record.response().url),
-                opened.codec,
-                option("encoding"),
-            )
-            return replace(parse_page(document, layout), encoding_unknown=True)
-    return parse_page(document, layout)
+    page = parse_page(Document(record.response(), layout.table.encoding), layout)
+    if page.cells.guessed_codec:  # older imports did not store the encoding that they detected
+        log.warning(
+            "%s was imported with no stored encoding, and is now read as %s. If that is wrong, "
+            "withdraw its days and import it again with %s.",
+            unquote(record.response().url),
+            page.cells.guessed_codec,
+            option("encoding"),
+        )
+    return page
 
 
 def _size(page: ParsedPage) -> int:

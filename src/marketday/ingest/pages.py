@@ -24,8 +24,6 @@ class ParsedPage:
     cells: Cells
     days: Sequence[date]
     layout: Layout
-    encoding_unknown: bool = False
-    """From a file imported with no stored encoding, so its text may differ from what was stored."""
 
 
 def parse_page(document: Document, layout: Layout) -> ParsedPage:

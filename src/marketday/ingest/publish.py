@@ -121,6 +121,8 @@ class Publisher:
         if changed:
             log.info("published %s", summarize_days(changed))
         self._outcome.written |= changed
+        if self._stager.definition:
+            self._outcome.record_guessed_codecs(staged.guessed_codecs.values())
         for proven in allowed:
             self._outcome.record_published(proven, staged.refused)
 

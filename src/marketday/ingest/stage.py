@@ -1,7 +1,7 @@
 """Cleans proven days, and writes uncommitted files for those that differ from the store."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import chain
@@ -33,6 +33,8 @@ class Staged:
     files: list[DataFile] = field(default_factory=list)
     refused: dict[date, str] = field(default_factory=dict)
     """The days that must not be published, and why."""
+    guessed_codecs: dict[str, str] = field(default_factory=dict)
+    """The encodings that had to be detected, by archive record."""
 
 
 @dataclass
@@ -61,8 +63,7 @@ class Stager:
         staged = Staged()
         found = {day: proven for proven in batch for day in proven.days}
         rejects: dict[date, list[RejectedRow]] = defaultdict(list)
-        unverified: set[str] = set()
-        frames = self._rows(batch, rejects, staged.refused, unverified)
+        frames = self._rows(batch, rejects, staged)
         for days, rows in _grouped_by_day(frames, {day: found[day].days[day] for day in found}):
             lines, changed = lines_by(rows, "date"), []
             for day in days:
@@ -82,7 +83,7 @@ class Stager:
                 )
                 if reason := _refusal_reason(draft, proven.days[day]):
                     staged.refused.setdefault(day, reason)
-                elif unverified and self._is_misread(draft, before, rows, unverified):
+                elif self._is_misread(draft, before, rows, staged.guessed_codecs):
                     staged.refused[day] = "its file now gives other names than the stored ones"
                 elif draft.differs_from(before) or self.rewrites_unchanged:
                     staged.drafts.append(draft)
@@ -92,30 +93,31 @@ class Stager:
         return staged
 
     def _rows(
-        self,
-        batch: Sequence[Proven],
-        rejects: dict[date, list[RejectedRow]],
-        refused: dict[date, str],
-        unverified: set[str],
+        self, batch: Sequence[Proven], rejects: dict[date, list[RejectedRow]], staged: Staged
     ) -> Iterator[pl.DataFrame]:
-        """The batch's cleaned rows. What cannot be read is added to `rejects` or `refused`.
-
-        Archived files whose encoding is unknown are added to `unverified`.
-        """
-        for slices in in_batches(self.slices(batch, refused)):
-            unverified.update(part.record for part in slices if part.page.encoding_unknown)
+        """The batch's cleaned rows. What cannot be read is added to `rejects` or `staged`."""
+        for slices in in_batches(self.slices(batch, staged.refused)):
+            for part in slices:
+                if codec := part.page.cells.guessed_codec:
+                    staged.guessed_codecs[part.record] = codec
             rows, rejected = clean_slices(slices, self.source, self.vocabulary)
             for day, *row in rejected.select("date", "reason", "cells", "page").rows():
                 rejects[day].append(RejectedRow(*row))
             yield rows
 
     def _is_misread(
-        self, draft: Draft, before: Draft | None, rows: pl.DataFrame, unverified: set[str]
+        self, draft: Draft, before: Draft | None, rows: pl.DataFrame, guessed: Collection[str]
     ) -> bool:
-        """Whether these archived files now give text that the stored day does not have."""
+        """Whether an imported file's guessed encoding gives text that the stored day lacks.
+
+        A crawled page is not checked, because a new page or definition may change the text.
+        """
+        if self.definition or not guessed:
+            return False
+        if not before or before.withdrawn or before.digest == draft.digest:
+            return False
         day = draft.date
-        new = rows.filter(pl.col("page").is_in(unverified), date=day)
-        if new.is_empty() or not before or before.withdrawn or before.digest == draft.digest:
+        if (new := rows.filter(pl.col("page").is_in([*guessed]), date=day)).is_empty():
             return False
         try:
             old = self.store.snapshot().scan(self.source, day, day).collect()
