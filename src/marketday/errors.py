@@ -50,6 +50,7 @@ class Cause(StrEnum):
     EMPTY_BODY = "empty body"
     TRUNCATED = "cut body"
     ERROR_PAGE = "error page"
+    NULL_LIST = "null list"
     CHANGED_LAYOUT = "changed layout"
     UNREADABLE = "unreadable page"
     WRONG_PAGE = "wrong page"

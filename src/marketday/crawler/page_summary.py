@@ -32,9 +32,15 @@ def read_page(
         return nothing, ParsedPage(Cells(0, {}), (), source)
     paging, follow, encoding = source.paging, source.follow, source.request.encoding
     document = Document(response, source.table.encoding, encoding)
-    page = parse_page(document, source)
-    cells = page.cells
     paginator = paging.paginator
+    try:
+        page = parse_page(document, source)
+    except PageError as error:
+        # Some APIs write the empty list after their last page as null. On page 1 it is an error.
+        if error.cause != Cause.NULL_LIST or expected.number == 1:
+            raise
+        page = ParsedPage(Cells(0, {}), (), source)
+    cells = page.cells
     next_page = paginator.next_page(document, expected.number, encoding)
     has_pager = paging.next or paginator.is_chained
     summary = PageSummary(

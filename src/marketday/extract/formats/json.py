@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 
+from marketday.errors import Cause
 from marketday.extract import json_paths
 from marketday.extract.formats.base import OutsideText
 from marketday.extract.formats.records import RecordFormat, to_grid
@@ -30,7 +31,10 @@ class JsonFormat(RecordFormat):
             found = [([value], context) for value, context in found]
         lists = [(value, context) for value, context in found if isinstance(value, list)]
         if not found or len(lists) < len(found):
-            raise body.lacks(f'list at "{table.at}"' if table.at else "JSON list")
+            error = body.lacks(f'list at "{table.at}"' if table.at else "JSON list")
+            if found and all(value is None for value, _ in found):
+                error.cause = Cause.NULL_LIST
+            raise error
         return [
             to_grid([{**_flatten(item), **context} for items, context in lists for item in items])
         ]
