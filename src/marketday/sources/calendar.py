@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import MAXYEAR, date, timedelta
 from typing import Annotated, Literal, get_args
 
 from dateutil.easter import easter
@@ -17,25 +17,41 @@ _DAY = timedelta(days=1)
 _MAX_CLOSED_DAYS = 60
 
 
-def _check_holiday(text: str) -> str:
+def _normalize_holiday(text: str) -> str:
+    """The spelling that `_holiday_names` uses. Any ISO 8601 form of a date is accepted."""
+    if offset := re.fullmatch(r"easter([+-]\d{1,2})", text):
+        return f"easter{int(offset[1]):+}"
+    is_yearly = len(text) <= len("12-25")
     try:
-        if not re.fullmatch(r"easter[+-]\d{1,2}", text):
-            date.fromisoformat(text if len(text) > len("12-25") else f"2000-{text}")
+        day = date.fromisoformat(f"2000-{text}" if is_yearly else text)
     except ValueError:
         raise ValueError(f'write "{text}" as "12-25", "2001-12-31" or "easter-2"') from None
-    return text
+    if not is_yearly:
+        return str(day)
+    return _week_date(day) if text.startswith("W") else str(day)[5:]
+
+
+def _holiday_names(day: date) -> set[str]:
+    """Each way to name a day: "2001-12-31", "12-31", "W01-1" and "easter-2"."""
+    years = (day.year, min(day.year + 1, MAXYEAR))  # "easter-99" can be in the year before
+    from_easter = (f"easter{(day - easter(year)).days:+}" for year in years)
+    return {str(day), str(day)[5:], _week_date(day), *from_easter}
+
+
+def _week_date(day: date) -> str:
+    _, week, weekday = day.isocalendar()
+    return f"W{week:02}-{weekday}"
 
 
 class Calendar(Section):
     weekdays: Annotated[tuple[Weekday, ...], Field(min_length=1)] = _WEEKDAYS
-    holidays: tuple[Annotated[str, AfterValidator(_check_holiday)], ...] = ()
+    holidays: tuple[Annotated[str, AfterValidator(_normalize_holiday)], ...] = ()
     grace: Duration = timedelta(hours=26)
     """How long an open day may be missing after its closing time. The default suits a daily run."""
 
     def is_open(self, day: date) -> bool:
-        # The three ways to write a holiday: "2001-12-31", "12-31" and "easter-2".
-        names = (str(day), str(day)[5:], f"easter{(day - easter(day.year)).days:+}")
-        return _WEEKDAYS[day.weekday()] in self.weekdays and set(names).isdisjoint(self.holidays)
+        is_holiday = not _holiday_names(day).isdisjoint(self.holidays)
+        return _WEEKDAYS[day.weekday()] in self.weekdays and not is_holiday
 
     def closed_after(self, day: date) -> Iterator[date]:
         """The closed days between this one and the next open one."""
