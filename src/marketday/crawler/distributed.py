@@ -14,6 +14,7 @@ from marketday.crawler.fetcher import Fetcher, PageJob, PageResult
 from marketday.engine import Engine
 from marketday.http import Network
 from marketday.http.workers import WorkerConfig, split_across_workers
+from marketday.ingest.layout_history import LayoutHistory
 from marketday.ingest.outcome import RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.receipts import ArchiveIndex
@@ -75,7 +76,8 @@ class DistributedStager(Stager):
         step = -(-len(batch) // width) or 1
         shares = [batch[at : at + step] for at in range(0, len(batch), step)]
         work = [(s, {d: stored[d] for p in s for d in p.days if d in stored}) for s in shares]
-        task = partial(_stage, self.store, self.source, self.vocabulary, self.definition)
+        history = self.cache.history
+        task = partial(_stage, self.store, self.source, self.vocabulary, self.definition, history)
         whole = Staged()
         for part in self._engine.map(task, work):
             whole.drafts += part.drafts
@@ -93,10 +95,11 @@ def _stage(
     name: str,
     vocabulary: Vocabulary,
     source: Source | None,
+    history: LayoutHistory | None,
     share: tuple[Sequence[Proven], Mapping[date, DayVersion]],
 ) -> Staged:
     with translate_errors(store.url):
-        cache = PageCache(store.archive(name), source)
+        cache = PageCache(store.archive(name), source, history)
         return Stager(store, name, vocabulary, cache, source).stage(*share)
 
 

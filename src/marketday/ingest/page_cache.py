@@ -4,7 +4,6 @@ import json
 import logging
 import threading
 from collections.abc import Container, Iterable, Iterator
-from contextlib import suppress
 from datetime import date
 from urllib.parse import unquote
 
@@ -13,6 +12,7 @@ from cachetools import FIFOCache
 from marketday.errors import PageError
 from marketday.extract import Document
 from marketday.extract.layout import Layout
+from marketday.ingest.layout_history import LayoutHistory
 from marketday.ingest.pages import ParsedPage, Slice, parse_page, true_runs
 from marketday.messages import RecordRef
 from marketday.option_names import option
@@ -28,9 +28,15 @@ _ROWS_IN_MEMORY = 100_000
 class PageCache:
     """Only the latest pages stay in memory. The others are parsed again from the archive."""
 
-    def __init__(self, archive: Archive, source: Source | None) -> None:
-        """`source` is for crawled pages. An imported file is archived with its own layout."""
-        self._archive, self._source = archive, source
+    def __init__(
+        self, archive: Archive, source: Source | None, history: LayoutHistory | None = None
+    ) -> None:
+        """`source` is for crawled pages. An imported file is archived with its own layout.
+
+        Pages of past crawls need `history`. A running crawl has none: it reads every page with
+        the source's current layout.
+        """
+        self._archive, self._source, self.history = archive, source, history
         self._pages = FIFOCache[str, ParsedPage](_ROWS_IN_MEMORY, getsizeof=_size)
         self._lock = threading.Lock()
 
@@ -55,11 +61,7 @@ class PageCache:
             document = Document(record.response(), layout.table.encoding, source.request.encoding)
             return parse_page(document, layout)
 
-        *others, last = source.layouts_at(record.at)
-        for layout in others:
-            with suppress(PageError):
-                return read_as(layout)
-        return read_as(last)
+        return self.history.read(source, record, read_as) if self.history else read_as(source)
 
     def slices(self, spans: Iterable[RowSpan], days: Container[date]) -> Iterator[Slice]:
         """The spans' rows that belong to these days, in order."""

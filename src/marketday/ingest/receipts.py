@@ -18,7 +18,7 @@ from marketday.schema import Proof
 from marketday.sources import Source
 from marketday.store import Accepted, Archive, Ledger, Record
 
-_RECEIPT, _DEFINITION = "receipt", "definition"
+_RECEIPT, _DEFINITION, _REPARSED = "receipt", "definition", "reparse-definition"
 _HELD, _UNREAD, _ACCEPTED = "spared", "unread", "accepted"
 
 
@@ -75,10 +75,10 @@ def archive_accepted(archive: Archive, days: Sequence[Accepted]) -> None:
     archive.add_note(_ACCEPTED, _ACCEPTED_JSON.dump_json(days))
 
 
-def archive_definition(archive: Archive, source: Source) -> None:
-    archive.add_note(
-        _DEFINITION, source.model_dump_json(by_alias=True, exclude_unset=True).encode()
-    )
+def archive_definition(archive: Archive, source: Source, *, reparsed: bool = False) -> None:
+    """A crawl calls this before its first request. No page is fetched under a `reparsed` one."""
+    text = source.model_dump_json(by_alias=True, exclude_unset=True)
+    archive.add_note(_REPARSED if reparsed else _DEFINITION, text.encode())
 
 
 @dataclass(slots=True)
@@ -91,6 +91,8 @@ class ArchiveIndex:
     accepted: list[Accepted] = field(default_factory=list)
     refs: dict[str, RecordRef] = field(default_factory=dict)
     definitions: dict[datetime, bytes] = field(default_factory=dict)
+    reparsed: set[datetime] = field(default_factory=set)
+    """The definitions that `reparse` archived. The others are those of crawls."""
 
     @classmethod
     def of(cls, records: Iterable[tuple[RecordRef, Record]]) -> Self:
@@ -106,8 +108,10 @@ class ArchiveIndex:
                 index.unread.append(json.loads(record.block))
             elif record.note == _ACCEPTED:
                 index.accepted += _ACCEPTED_JSON.validate_json(record.block)
-            elif record.note == _DEFINITION:
+            elif record.note in (_DEFINITION, _REPARSED):
                 index.definitions[record.at] = record.block
+                if record.note == _REPARSED:
+                    index.reparsed.add(record.at)
         return index
 
     @classmethod
@@ -120,6 +124,7 @@ class ArchiveIndex:
             index.accepted += part.accepted
             index.refs |= part.refs
             index.definitions |= part.definitions
+            index.reparsed |= part.reparsed
         return index
 
     @property

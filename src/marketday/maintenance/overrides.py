@@ -13,6 +13,7 @@ from marketday.clean import Vocabulary
 from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.ingest import receipts
 from marketday.ingest.gaps import Gaps
+from marketday.ingest.layout_history import LayoutHistory
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import republish, withdraw_days
 from marketday.ingest.receipts import ArchiveIndex, Receipt
@@ -146,9 +147,8 @@ class Overrides:
         chosen = max(readings, key=lambda receipt: receipt.at).only(day)
         chosen = replace(chosen, decided=datetime.now(UTC), pinned=pinned)
         source = self.source or index.definition()
-        stager = STAGERS[chosen.kind](
-            self.store, self.name, self.vocabulary, PageCache(archive, source), source
-        )
+        cache = PageCache(archive, source, LayoutHistory.of(index))
+        stager = STAGERS[chosen.kind](self.store, self.name, self.vocabulary, cache, source)
         proven = index.proven(chosen)
         if refused := stager.stage([proven], {}).refused:
             raise MarketdayError(

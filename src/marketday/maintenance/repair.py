@@ -1,5 +1,6 @@
 """Finds what is damaged in a source's archive and table, and repairs each from the other."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,12 +9,15 @@ from datetime import UTC, date, datetime
 
 from marketday.clean import Vocabulary
 from marketday.errors import PageError, StoreError
+from marketday.ingest.layout_history import LayoutHistory
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import only_days
 from marketday.ingest.receipts import ArchiveIndex
 from marketday.ingest.stage import Stager
 from marketday.sources import Source
 from marketday.store import UNREADABLE, DataFile, Ledger, Store, digest, withdrawal
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +42,7 @@ def repair(store: Store, name: str, source: Source | None, vocabulary: Vocabular
         segments = archive.repair()
         index, snapshot = ArchiveIndex.of(archive.scan()), store.snapshot()
         ledger, source = snapshot.ledger(name, snapshot.kind(name)), source or index.definition()
-        cache = PageCache(archive, source)
+        cache = PageCache(archive, source, LayoutHistory.of(index))
         unarchived = index.unrecorded(ledger) | {*_days_with_lost_pages(index, cache)}
         unarchived &= ledger.days_read.keys()
         store.save_crawl_state(
@@ -107,6 +111,8 @@ def _rebuild(
     found = only_days(index.days(), days)
     staged = stager.stage(found, ledger.days)
     if staged.refused:
+        day, reason = min(staged.refused.items())
+        log.warning("%s: %s cannot be rebuilt, because %s.", stager.source, day, reason)
         return False
     drafts = [draft for draft in staged.drafts if draft.differs_from(ledger.days[draft.date])]
     drafts += [withdrawal(day, datetime.now(UTC)) for day in days & index.withdrawn()]

@@ -8,6 +8,8 @@ from marketday.crawler.distributed import DistributedStager, distributed_index
 from marketday.crawler.page_summary import read_page
 from marketday.engine import Engine
 from marketday.errors import Cause, MarketdayError, PageError, suggestion
+from marketday.extract.layout import Layout
+from marketday.ingest.layout_history import LayoutHistory
 from marketday.ingest.outcome import RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import republish, withdraw_days, without_days
@@ -43,18 +45,21 @@ def reparse(
         index = (
             distributed_index(engine, store, name) if engine else ArchiveIndex.of(archive.scan())
         )
-        if source := source or index.definition():
-            _recover_unread(source, archive, index)
+        source = source or index.definition()
+        cache = PageCache(archive, source, LayoutHistory.of(index))
+        if source:
+            _recover_unread(source, archive, index, cache)
         kind = source.kind if source and not index.receipts else index.kind
-        stager = STAGERS[kind](store, name, vocabulary, PageCache(archive, source), source)
+        stager = STAGERS[kind](store, name, vocabulary, cache, source)
         if engine and kind == "prices":
             stager = DistributedStager(engine, stager, archive)
         unrecorded = index.unrecorded(store.snapshot().ledger(name, kind))
         days = without_days([*index.days()], unrecorded)
         stats = RunStats(pages=len({span.record.id for proven in days for span in proven.spans}))
         outcome = republish(stager, days)
-        if source and outcome.written:  # or a later repair would go back to the old definition
-            archive_definition(archive, source)
+        # Or a later rebuild would go back to the old definition, which may lack an earlier layout.
+        if source and (outcome.written or (source.earlier and not outcome.held)):
+            archive_definition(archive, source, reparsed=True)
 
         withdraw_days(store, name, kind, source, index.withdrawn() - unrecorded)
         if index.accepted:
@@ -66,7 +71,9 @@ def reparse(
         return make_report(stats, outcome, snapshot)
 
 
-def _recover_unread(source: Source, archive: Archive, index: ArchiveIndex) -> None:
+def _recover_unread(
+    source: Source, archive: Archive, index: ArchiveIndex, cache: PageCache
+) -> None:
     """Write receipts for days whose pages were archived while the definition could not read them.
 
     A site that shows only today cannot be asked for them again after its redesign is understood.
@@ -75,27 +82,40 @@ def _recover_unread(source: Source, archive: Archive, index: ArchiveIndex) -> No
         return
     current = {day: receipt for receipt in index.current() for day in receipt.days}
     for ids in index.unread:
-        responses = _Replay(source, archive, [index.refs[id] for id in ids if id in index.refs])
+        refs = [index.refs[id] for id in ids if id in index.refs]
+        responses = _Replay(source, archive, cache, refs)
         findings = read_numbered(
             responses, ListRules(size=None, cap=source.paging.cap), TargetDays()
         )
         for proven in (finding for finding in findings if isinstance(finding, Proven)):
             whole = Receipt.of(proven, source.kind)
+            # A page of unknown layout gets no lasting receipt. Staging holds its days back.
+            is_known = all(_layout_of(span.record, cache) for span in proven.spans)
             for day, rows in proven.days.items():
                 old = current.get(day)
                 is_closed = old and (old.decided or source.is_closed(day, old.at))
                 if not old or (not is_closed and old.at < proven.at and old.days[day] <= rows):
                     current[day] = receipt = whole.only(day)
-                    receipt.write(archive)
+                    if is_known:
+                        receipt.write(archive)
                     index.receipts.append(receipt)
     archive.seal()
+
+
+def _layout_of(ref: RecordRef, cache: PageCache) -> Layout | None:
+    try:
+        return cache.get(ref).layout
+    except PageError:
+        return None
 
 
 class _Replay:
     """One crawl's responses, given to the proof as if they came from the site again."""
 
-    def __init__(self, source: Source, archive: Archive, refs: Sequence[RecordRef]) -> None:
-        self._source, self._archive = source, archive
+    def __init__(
+        self, source: Source, archive: Archive, cache: PageCache, refs: Sequence[RecordRef]
+    ) -> None:
+        self._source, self._archive, self._cache = source, archive, cache
         self._count, self._refs = len(refs), cycle(refs)
 
     def read(self, pages: Sequence[PageRequest]) -> Mapping[int, PageSummary | PageFailure]:
@@ -112,8 +132,8 @@ class _Replay:
 
     def _summaries(self, page: PageRequest) -> Iterator[PageSummary]:
         for _, ref in zip(range(self._count), self._refs, strict=False):
-            record = self._archive.load(ref)
-            for layout in self._source.layouts_at(record.at):
+            record, known = self._archive.load(ref), _layout_of(ref, self._cache)
+            for layout in [known] if known else self._source.layouts_at(record.at):
                 try:
                     yield read_page(
                         self._source.laid_out(layout),
