@@ -48,9 +48,10 @@ def timed(folder: Path, *command: object) -> Cost:
     return Cost(*json.loads(done.stdout), log=done.stderr)
 
 
-def marketday(folder: Path, *arguments: object) -> tuple[Cost, Rows]:
+def marketday(folder: Path, *arguments: object, check: bool = True) -> tuple[Cost, Rows]:
+    """Without `check`, a failure is a result too."""
     cost = timed(folder, sys.executable, "-m", "marketday", *arguments, "--store", "store")
-    if cost.status not in (0, 3):
+    if cost.status not in ((0, 3) if check else (0, 1, 3)):
         sys.exit(f"marketday failed:\n{cost.log}")
     stored = Workspace(folder / "store", folder=folder).prices().select(Quote._fields)
     return cost, counted(stored.iter_rows(named=True))
@@ -70,11 +71,11 @@ def with_marketday(site: str, folder: Path) -> tuple[Cost, Rows]:
 def with_scrapy(site: str, folder: Path) -> tuple[Cost, Rows]:
     spider = _HERE / "peers" / "with_scrapy.py"
     options = ("-a", f"site={site}", "-O", "rows.json")
-    return _peer(folder, "-m", "scrapy", "runspider", spider, *options)
+    return peer(folder, "-m", "scrapy", "runspider", spider, *options)
 
 
 def with_crawlee(site: str, folder: Path) -> tuple[Cost, Rows]:
-    return _peer(folder, _HERE / "peers" / "with_crawlee.py", site, "rows.json")
+    return peer(folder, _HERE / "peers" / "with_crawlee.py", site, "rows.json")
 
 
 CRAWLERS: Mapping[str, Crawler] = {
@@ -97,7 +98,7 @@ def truth(quotes: Iterable[Quote]) -> Rows:
     return counted(quote._asdict() for quote in quotes)
 
 
-def _peer(folder: Path, *arguments: object) -> tuple[Cost, Rows]:
+def peer(folder: Path, *arguments: object) -> tuple[Cost, Rows]:
     if not _PEERS.exists():
         sys.exit("The peers are not installed. `make bench` installs them.")
     cost, output = timed(folder, _PEERS, *arguments), folder / "rows.json"
