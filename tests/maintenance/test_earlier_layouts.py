@@ -11,9 +11,10 @@ import pytest
 from marketday import Workspace
 from marketday.ingest import page_cache, receipts
 from marketday.maintenance import reparse
-from marketday.practice import Response
+from marketday.practice import Fault, Response
 from marketday.sources import catalog
 from tests.support import clock
+from tests.support import harness as sites
 
 UNTIL = "2025-07-01"
 COLUMNS = 'columns = { date = "date", product = "product", avg = "price" }'
@@ -210,3 +211,19 @@ def test_unread_page_that_both_layouts_fit_is_held_back(site):
     (held,) = site.reparse(redesigned()).missing
     assert "fits both" in held.reason and site.per_kg() == {(28, 4)}
     assert site.reparse(redesigned(until="2025-06-30")).complete and site.per_kg() == RIGHT
+
+
+def test_resumed_pages_have_the_layout_of_the_crawl_that_published_them(harness):
+    harness.market.spoil(3, Fault.UNAVAILABLE)
+    harness.define(sites.UNORDERED)
+    with clock.at(UNTIL, 9):
+        assert not harness.crawl(retries=0).complete
+    earlier = sites.HTML_LAYOUT.replace("[", "[earlier.")
+    harness.define(
+        f"{sites.UNORDERED.replace('CNY', 'USD')}[[earlier]]\nuntil = {UNTIL}\n{earlier}"
+    )
+    with clock.at(UNTIL, 14):
+        assert harness.crawl().complete and 10 not in harness.asked
+    report = harness.workspace.reparse(harness.path)
+    assert (report.complete, report.days, report.days_written) == (True, 20, 0)
+    assert set(harness.workspace.prices()["currency"]) == {"USD"}

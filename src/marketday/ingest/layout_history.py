@@ -1,10 +1,11 @@
 """Chooses the layout of an archived page. On a redesign's day, its crawl's definition decides."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from functools import lru_cache
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -16,20 +17,32 @@ from marketday.ingest.receipts import ArchiveIndex
 from marketday.sources import Source
 from marketday.store import Record
 
+_NEAR = timedelta(days=7)
+"""A page is proven within this time of being fetched, even if its crawl is resumed."""
+
 
 @dataclass(frozen=True, slots=True)
 class LayoutHistory:
-    """What the archive knows about past crawls. It is small enough to send to executors."""
+    """What the archive knows about past crawls. Executors get a copy."""
 
     definitions: Mapping[datetime, bytes]
     """Each crawl's definition, by its start."""
     unread: frozenset[str]
     """The pages of failed crawls. The site may have changed before the definition did."""
+    proven_at: Mapping[str, set[datetime]]
+    """When crawls used each page. One may resume another's pages under a new definition."""
 
     @classmethod
-    def of(cls, index: ArchiveIndex) -> Self:
+    def of(cls, index: ArchiveIndex, source: Source | None) -> Self:
         crawls = {at: text for at, text in index.definitions.items() if at not in index.reparsed}
-        return cls(crawls, frozenset(id for ids in index.unread for id in ids))
+        unread = frozenset(id for ids in index.unread for id in ids)
+        redesigns = [layout.until for layout in source.earlier] if source else []
+        proven_at = defaultdict(set)
+        for at, receipt in index.written:
+            if not receipt.decided and any(abs(at.date() - day) <= _NEAR for day in redesigns):
+                for id in {id for id, _, _ in receipt.spans} - unread:
+                    proven_at[id].add(at)
+        return cls(crawls, unread, dict(proven_at))
 
     def read(
         self, source: Source, record: Record, read_as: Callable[[Layout], ParsedPage]
@@ -40,7 +53,9 @@ class LayoutHistory:
             return read_as(layouts[0])
         new, old = layouts
         fetched = record.at.astimezone(ZoneInfo(source.timezone))
-        crawled_with = self._crawled_with(fetched, old, new)
+        moments = self.proven_at.get(record.id, {fetched})
+        first, *others = (self._crawled_with(at, fetched, old, new) for at in moments)
+        crawled_with = first if all(other is first for other in others) else None
         if crawled_with and record.id not in self.unread:
             return read_as(crawled_with)
         try:
@@ -60,9 +75,11 @@ class LayoutHistory:
             "has the old layout, or one day earlier if it has the new one",
         )
 
-    def _crawled_with(self, fetched: datetime, old: Layout, new: Layout) -> Layout | None:
-        """Which of the two the crawl's layout was. Either may have been corrected since."""
-        if not (used := self._definition_at(fetched)):
+    def _crawled_with(
+        self, at: datetime, fetched: datetime, old: Layout, new: Layout
+    ) -> Layout | None:
+        """Which of the two the crawl running `at` that time used. Both may be corrected since."""
+        if not (used := self._definition_at(at)):
             return None
         was, before, after = _keys(used), _keys(old), _keys(new)
         changed = [key for key in before | after if before.get(key) != after.get(key)]

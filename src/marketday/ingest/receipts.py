@@ -87,6 +87,8 @@ class ArchiveIndex:
 
     receipts: list[Receipt] = field(default_factory=list)
     held: list[Receipt] = field(default_factory=list)
+    written: list[tuple[datetime, Receipt]] = field(default_factory=list)
+    """Both kinds of receipt, each with the time at which it was archived."""
     unread: list[list[str]] = field(default_factory=list)
     accepted: list[Accepted] = field(default_factory=list)
     refs: dict[str, RecordRef] = field(default_factory=dict)
@@ -100,10 +102,10 @@ class ArchiveIndex:
         for ref, record in records:
             if record.type in ("response", "resource"):
                 index.refs[ref.id] = ref
-            elif record.note == _RECEIPT:
-                index.receipts.append(_JSON.validate_json(record.block))
-            elif record.note == _HELD:
-                index.held.append(_JSON.validate_json(record.block))
+            elif record.note in (_RECEIPT, _HELD):
+                receipt = _JSON.validate_json(record.block)
+                (index.held if record.note == _HELD else index.receipts).append(receipt)
+                index.written.append((record.at, receipt))
             elif record.note == _UNREAD:
                 index.unread.append(json.loads(record.block))
             elif record.note == _ACCEPTED:
@@ -120,6 +122,7 @@ class ArchiveIndex:
         for part in parts:
             index.receipts += part.receipts
             index.held += part.held
+            index.written += part.written
             index.unread += part.unread
             index.accepted += part.accepted
             index.refs |= part.refs

@@ -147,7 +147,7 @@ class Overrides:
         chosen = max(readings, key=lambda receipt: receipt.at).only(day)
         chosen = replace(chosen, decided=datetime.now(UTC), pinned=pinned)
         source = self.source or index.definition()
-        cache = PageCache(archive, source, LayoutHistory.of(index))
+        cache = PageCache(archive, source, LayoutHistory.of(index, source))
         stager = STAGERS[chosen.kind](self.store, self.name, self.vocabulary, cache, source)
         proven = index.proven(chosen)
         if refused := stager.stage([proven], {}).refused:

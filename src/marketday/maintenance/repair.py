@@ -42,7 +42,7 @@ def repair(store: Store, name: str, source: Source | None, vocabulary: Vocabular
         segments = archive.repair()
         index, snapshot = ArchiveIndex.of(archive.scan()), store.snapshot()
         ledger, source = snapshot.ledger(name, snapshot.kind(name)), source or index.definition()
-        cache = PageCache(archive, source, LayoutHistory.of(index))
+        cache = PageCache(archive, source, LayoutHistory.of(index, source))
         unarchived = index.unrecorded(ledger) | {*_days_with_lost_pages(index, cache)}
         unarchived &= ledger.days_read.keys()
         store.save_crawl_state(

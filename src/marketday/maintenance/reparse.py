@@ -46,7 +46,7 @@ def reparse(
             distributed_index(engine, store, name) if engine else ArchiveIndex.of(archive.scan())
         )
         source = source or index.definition()
-        cache = PageCache(archive, source, LayoutHistory.of(index))
+        cache = PageCache(archive, source, LayoutHistory.of(index, source))
         if source:
             _recover_unread(source, archive, index, cache)
         kind = source.kind if source and not index.receipts else index.kind
