@@ -95,10 +95,16 @@ def _list_paths(value: object, path: tuple[str, ...]) -> Iterator[str]:
             yield from _list_paths(value[0], (*path, "*"))
     elif isinstance(value, dict):
         kinds = set(map(type, value.values()))
-        if len(value) > 1 and kinds in ({list}, {dict}):
+        if len(value) > 1 and (kinds == {dict} or (kinds == {list} and _are_alike(value.values()))):
             yield ".".join((*path, "*"))
         for key, child in list(value.items())[:_MAX_KEYS]:
             yield from _list_paths(child, (*path, key))
+
+
+def _are_alike(lists: Iterable[list[object]]) -> bool:
+    """False if one list has none of the others' keys, as with the links beside an API's rows."""
+    keys = [set(items[0]) for items in lists if items and isinstance(items[0], dict)]
+    return not keys or bool(set.intersection(*keys))
 
 
 def _scalars(value: object, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
