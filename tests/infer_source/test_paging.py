@@ -75,6 +75,7 @@ def test_total_that_the_last_page_contradicts_is_not_used(site):
     found, source = infer(serve_numbered_list(site, lambda n: "130 records" + next_link(n)))
     assert source.paging.total is None
     assert "declares 130 rows, but its pages end after 127" in " ".join(found.warnings)
+    assert not crawl(site)[0].complete
 
 
 @pytest.mark.parametrize("past_end", ["repeat", "empty", "404"])
@@ -285,13 +286,4 @@ def test_next_link_on_a_list_of_one_page_is_kept_for_when_it_grows(site):
     quotes = QUOTES[:15]
     infer(serve_numbered_list(site, next_link, quotes))
     quotes += QUOTES[15:]
-    assert_crawls_all_rows(site, "exhausted")
-
-
-@pytest.mark.parametrize(("cycle", "is_kept"), [(1000, True), (SIZE, False)])
-def test_id_is_kept_only_if_it_is_distinct_across_pages(site, cycle, is_kept):
-    rows = [{"id": 50_000 + 7 * (n % cycle), **row} for n, row in enumerate(records(QUOTES))]
-    site.route("/api", lambda request: as_json(on_page(int(request.params["page"]), rows)))
-    _, source = infer(f"{site.url}/api?page=1")
-    assert bool(source.table.id) == is_kept
     assert_crawls_all_rows(site, "exhausted")

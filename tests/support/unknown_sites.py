@@ -42,6 +42,18 @@ def as_json(value, **response):
     return Response(json.dumps(value).encode(), content_type="application/json", **response)
 
 
+def as_csv(quotes, **response):
+    lines = [FIELDS, *(map(str, record.values()) for record in records(quotes))]
+    text = "".join(",".join(line) + "\n" for line in lines)
+    return Response(text.encode(), content_type="text/csv", **response)
+
+
+def as_xml(quotes, head="", **response):
+    rows = ("".join(f"<{k}>{v}</{k}>" for k, v in record.items()) for record in records(quotes))
+    text = f"<reply>{head}<list>{''.join(f'<row>{row}</row>' for row in rows)}</list></reply>"
+    return Response(text.encode(), content_type="application/xml", **response)
+
+
 def link(href, label, shown=True):
     return f'<a href="{href}">{label}</a> ' if shown else ""
 

@@ -19,8 +19,6 @@ def draft_source(
 ) -> Source:
     """The source is not validated here. That is done on the TOML text that is made from it."""
     table = layout.table
-    if not _ids_are_distinct([*plan.pages.values(), *shown]):
-        table = table.model_copy(update={"id": None, "extra": (*table.extra, *_id_header(layout))})
     title = shown[0].document.pick(_TITLE) if table.format == "html" and not plan.follow else ""
     return Source.model_construct(
         name=name,
@@ -45,17 +43,6 @@ def fixed_date_warnings(source: Source) -> Iterator[str]:
         )
     if (day := source.values.get("date")) and day.text and not template.placeholders(day.text):
         yield f"Every crawl would give its rows the date {day.text}, set by {option('date')}."
-
-
-def _ids_are_distinct(samples: Sequence[Sample]) -> bool:
-    """A column that looks like a row's id may be the product's id, which repeats every day."""
-    pages = {tuple(sample.rows): sample.page.cells.ids or () for sample in samples}
-    ids = [id for page in pages.values() for id in page]
-    return len(set(ids)) == len(ids)
-
-
-def _id_header(layout: Layout) -> tuple[str, ...]:
-    return layout.table.id.header[:1] if layout.table.id else ()
 
 
 def _without_braces(pick: Pick) -> Pick:

@@ -21,9 +21,11 @@ from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_source import draft, toml_writer
 from marketday.infer_source.api_keys import RedactedUrl
 from marketday.infer_source.explore import Exploration, explore_site
+from marketday.infer_source.paging import signs
 from marketday.infer_source.probe import ProbeClient
 from marketday.infer_source.result import Inspection
-from marketday.infer_source.sampler import as_crawled
+from marketday.infer_source.row_ids import check_ids
+from marketday.infer_source.sampler import Sample, as_crawled
 from marketday.infer_source.timezone import guess_timezone
 from marketday.infer_source.toml_writer import as_toml
 from marketday.ingest.pages import ParsedPage, Slice, clean_slices, parse_page
@@ -77,7 +79,11 @@ class _Inspector:
             page = parse_page(document, guess.layout)
         if not page.days:
             raise MarketdayError(f"{path} has a header, but no rows.")
-        return Inspection(*self._clean([page]), tuple(guess.notes), tuple(guess.warnings))
+        warnings = list(guess.warnings)
+        seen = signs.find_signs(Sample(document, page, guess.layout.table.format, "utf-8"))
+        if seen and seen[0].weight is signs.Weight.STATED:
+            warnings.append(f"The file seems to be one page of a longer list: it {seen[0].text}.")
+        return Inspection(*self._clean([page]), tuple(guess.notes), tuple(warnings))
 
     def inspect_site(self, url: str, depth: int, settings: Settings) -> Inspection:
         redacted = RedactedUrl.from_url(_validated_url(url))
@@ -97,15 +103,14 @@ class _Inspector:
         sample, _ = self._clean([shown[0].page])
         currency = next(iter(sample["currency"].drop_nulls()), None)
         zone, reason = guess_timezone(shown[0].document, currency, "".join(sample["product"][:50]))
-        source = draft.draft_source(self.name, zone, guess.layout, plan, shown)
+        layout, plan = check_ids(guess.layout, plan, shown)
+        source = draft.draft_source(self.name, zone, layout, plan, shown)
         notes = {**plan.notes, "timezone": reason}
         if redacted.variables:
             names = " and ".join(sorted(redacted.variables))
             notes["request.url"] = f"The key is not saved. Set the environment variable {names}."
         if plan.request.encoding != "utf-8":
             notes["request.encoding"] = f"Links and forms are sent in {plan.request.encoding}."
-        if guess.layout.table.id and not source.table.id:
-            notes["table.extra"] = "The id repeats on other pages, so it is kept in extra."
         text = redacted.with_variables(as_toml(source, _HEADING, {**guess.comments, **notes}))
         # Show the rows that the written text gives, because that is what a crawl will use.
         source = toml.validate(Source, tomllib.loads(text), "The guessed definition")

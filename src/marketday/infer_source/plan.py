@@ -19,6 +19,8 @@ class RequestPlan:
     """The number of rows in the list, if its last page was seen."""
     steps: tuple[Step, ...] = ()
     follow: Follow | None = None
+    past_end: Sample | None = None
+    """What the site answered for the page after the last, if it did."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """The reason for each guess, by the definition's dotted key, such as "paging.total"."""
     warnings: Sequence[str] = ()
@@ -36,4 +38,4 @@ class RequestPlan:
             "complete [paging] in the definition and remove its cap."
         )
         capped = self.with_paging(cap=rows).with_note("paging.cap", warning)
-        return replace(capped, warnings=[warning])
+        return replace(capped, warnings=[*self.warnings, warning])

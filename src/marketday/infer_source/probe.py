@@ -11,7 +11,8 @@ from marketday.http import Client, FetchSettings, Network, NullRecorder, Secrets
 from marketday.infer_layout import Guess, NoPrices
 from marketday.messages import Request, Response
 
-_PROBE_RETRIES = 2
+PROBE_RETRIES = 2
+"""A probe is a request for a page that may not exist, so it gets fewer retries."""
 _WALK_SECONDS = 30
 """How long a walk through pages should take at the configured rate."""
 _MIN_PAGES, _MAX_PAGES = 60, 500
@@ -55,10 +56,11 @@ class ProbeClient:
             network, replace(settings, stays_on_site=True), self._secrets, self._guess
         )
 
-    def fetch(self, request: Request, read: Callable[[Response], T], *, probe: bool = True) -> T:
-        """A `probe` is a request for a page that may not exist, so it gets fewer retries."""
+    def fetch(
+        self, request: Request, read: Callable[[Response], T], *, max_retries: int | None
+    ) -> T:
         client, retries = self._client, self._client.settings.retries
-        retries = min(retries, _PROBE_RETRIES) if probe else retries
+        retries = retries if max_retries is None else min(retries, max_retries)
         return client.network.run(
             client.fetch(request, lambda response, _: read(response), retries)
         )
@@ -74,12 +76,12 @@ class ProbeClient:
 
         def read(response: Response) -> ProbedPage:
             seen.append(self._infer_page(response))
-            if accept(seen[-1]) or len(seen) > _PROBE_RETRIES:
+            if accept(seen[-1]) or len(seen) > PROBE_RETRIES:
                 return seen[-1]
             raise PageError("has no prices")
 
         try:
-            return self.fetch(Request(url), read, probe=probe)
+            return self.fetch(Request(url), read, max_retries=PROBE_RETRIES if probe else None)
         except PageError:
             if seen:
                 return seen[-1]

@@ -6,14 +6,18 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
 
-from marketday.errors import PageError
-from marketday.extract import Document
+from marketday.errors import Cause, PageError
+from marketday.extract import Cells, Document
 from marketday.extract.layout import Layout, Pick
 from marketday.infer_source.paging.controls import Control, find_controls
-from marketday.infer_source.probe import ProbeClient
+from marketday.infer_source.paging.metadata import NamedValue, named_values
+from marketday.infer_source.probe import PROBE_RETRIES, ProbeClient
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.messages import Request, Response
 from marketday.schema import FIELDS
+
+_REFUSALS = (400, 404, 422)
+"""The statuses with which a site rejects a parameter that it does not know."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,18 @@ class Sample:
         return list(zip(*fields, strict=True))
 
     @cached_property
+    def values(self) -> list[NamedValue]:
+        return named_values(self.document, self.page.layout.table)
+
+    @cached_property
+    def code(self) -> str:
+        """The text of the page's own scripts."""
+        scripts = self.document.html.css("script") if self.format == "html" else ()
+        return " ".join(node.text() for node in scripts)
+
+    @cached_property
     def controls(self) -> list[Control]:
-        return find_controls(self.document, self.format, self.encoding)
+        return find_controls(self.document, self.values, self.format, self.encoding)
 
     def resembles(self, other: "Sample") -> bool:
         """Whether most rows are equal. New rows may shift a page between two requests."""
@@ -81,12 +95,25 @@ class Sampler:
     def get(self, request: Request) -> Sample | None:
         """The page, or None if it fails. A short or repeated page is fetched twice to be sure."""
         if request not in self._cache:
-            sample = self._fetch(request)
-            if sample and (len(sample) < self._largest_size or self._is_repeat(sample)):
-                again = self._fetch(request) or sample
+            sample = self.fetch(request)
+            if sample is not None and (len(sample) < self._largest_size or self._is_repeat(sample)):
+                again = self.fetch(request) or sample
                 sample = again if self._is_repeat(sample) else max(again, sample, key=len)
             self._cache[request] = sample
         return self._cache[request]
+
+    def fetch(self, request: Request) -> Sample | None:
+        """Like `get`, but one read and no cache."""
+        with suppress(PageError):
+            return self.client.fetch(request, self._parse_any_page, max_retries=PROBE_RETRIES)
+        return None
+
+    def guess(self, request: Request) -> Sample | None:
+        """Like `fetch`, for a request that the site is likely to refuse. That is not retried."""
+        try:
+            return self.client.fetch(request, self._parse_any_page, max_retries=0)
+        except PageError as error:
+            return None if error.status in _REFUSALS else self.fetch(request)
 
     def earlier_page(self, sample: Sample) -> Sample | None:
         """Page 1 if the pager links to it, otherwise the previous page. None on page 1."""
@@ -99,7 +126,12 @@ class Sampler:
     def _is_repeat(self, sample: Sample) -> bool:
         return any(other and other.rows == sample.rows for other in self._cache.values())
 
-    def _fetch(self, request: Request) -> Sample | None:
-        with suppress(PageError):
-            return self.client.fetch(request, self.parse)
-        return None
+    def _parse_any_page(self, response: Response) -> Sample:
+        """As in a crawl, a null list is an empty page."""
+        try:
+            return self.parse(response)
+        except PageError as error:
+            if error.cause != Cause.NULL_LIST:
+                raise
+        empty = ParsedPage(Cells(0, {}), (), self.layout)
+        return Sample(as_crawled(response, self.layout), empty, "json", self.encoding)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from marketday.infer_source.links.site_walk import LinkNode, SiteWalk, has_prices_or_links
 from marketday.infer_source.links.url_patterns import pattern_for
-from marketday.infer_source.paging import has_more, totals
+from marketday.infer_source.paging import signs, totals
 from marketday.infer_source.paging.detect import detect_paging
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
@@ -79,7 +79,7 @@ def _detect_table_paging(
 ) -> RequestPlan:
     """The paging of the first table that has a pager, with only the counts that all tables have."""
     samples = [sample for _, sample in tables if sample]
-    paged = [sample for sample in samples if has_more.find_evidence(sample)]
+    paged = [sample for sample in samples if signs.has_more(signs.find_signs(sample))]
     example = (paged or samples)[0]
     plan = detect_paging(example.url, example, sampler, try_numbered=False)
     unpaged = replace(plan, paging=Paging(), notes={}, warnings=())

@@ -94,7 +94,8 @@ def _links_to_follow(node: LinkNode, drop: set[str]) -> list[tuple[str, bool]]:
     found = links.links_on(document, _EVERY_LINK, encoding)
     names = (name for link in found for name in re.findall(r"[?&;](\w+)=", link))
     drop.update(filter(phrases.SESSION.fullmatch, names))
-    pager = {c.url for c in find_controls(document, "html", encoding) if c.role in _PAGER_ROLES}
+    controls = find_controls(document, (), "html", encoding)
+    pager = {c.url for c in controls if c.role in _PAGER_ROLES}
     if page.has_prices:
         found = [link for link in found if link not in pager]
     return [(urls.without_parameters(link, drop), link in pager) for link in found]

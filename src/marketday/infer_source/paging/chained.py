@@ -9,8 +9,9 @@ from urllib.parse import parse_qsl, urlsplit
 from marketday.errors import PageError
 from marketday.extract.layout import Pick
 from marketday.http import requests
-from marketday.infer_source.paging import has_more, phrases
-from marketday.infer_source.paging.json_scalars import cursor_paths, last_key
+from marketday.infer_source.paging import phrases, signs
+from marketday.infer_source.paging.markers import is_cursor
+from marketday.infer_source.paging.metadata import NamedValue
 from marketday.infer_source.paging.next_selector import next_selectors
 from marketday.infer_source.paging.totals import declared_counts
 from marketday.infer_source.plan import RequestPlan
@@ -23,6 +24,8 @@ from marketday.urls import without_parameters
 log = logging.getLogger(__name__)
 
 _PAGES_IF_LAST_IS_LINKED = 3
+_MAX_EMPTY_PAGES = 3
+"""As in a crawl, this many empty pages in a row end a chain."""
 
 
 def plan_chained(url: str, given: Sample, sampler: Sampler) -> RequestPlan | None:
@@ -54,26 +57,43 @@ def _candidates(url: str, start: Sample) -> Iterator[tuple[RequestTemplate, Pagi
     if start.links("next"):
         yield request, Paging(by="link")
     for control in start.controls:
-        if control.path and control.role == "next":
-            yield request, Paging(by="link", next=Pick(json=control.path))
+        if control.pick and control.role == "next":
+            yield request, Paging(by="link", next=control.pick)
     for selector, control in next_selectors(start):
         if control.url:
-            yield request, Paging(by="link", next=Pick(css=selector, attribute="href"))
+            yield (
+                request,
+                Paging(by="link", next=Pick(css=selector, attribute=control.url_attribute)),
+            )
         elif control.role != "number":
             yield request, Paging(by="postback", next=Pick(css=selector))
     if any("PostBack" in control.script for control in start.controls):
         yield request, Paging(by="postback")
-    for path in cursor_paths(start.document) if start.format == "json" else ():
-        for name in _cursor_parameters(url, last_key(path)):
+    for value in filter(_may_be_cursor, start.values):
+        paging = Paging(by="cursor", next=value.pick)
+        for name in _cursor_parameters(url, value):
             keys = {"url": without_parameters(url, [name]), "query": {name: "{cursor}"}}
-            yield request.model_copy(update=keys), Paging(by="cursor", next=Pick(json=path))
+            yield request.model_copy(update=keys), paging
+        if value.kind == "header":
+            for name in dict.fromkeys([value.name, re.sub("(?i)next-", "", value.name)]):
+                yield request.model_copy(update={"headers": {name: "{cursor}"}}), paging
 
 
-def _cursor_parameters(url: str, key: str) -> list[str]:
-    """The parameter is usually named after the JSON key: `nextPageToken` goes in `pageToken`."""
-    bare = re.sub("^(?:next|end)[_-]?", "", key, flags=re.IGNORECASE)
+def _may_be_cursor(value: NamedValue) -> bool:
+    names = " ".join((*value.parents, value.name))
+    if value.in_source or value.text in ("", "true", "false") or phrases.BACKWARD.search(names):
+        return False
+    is_similar = phrases.FORWARD.search(names) or phrases.TOKEN.search(names)
+    return is_cursor(value) or bool(is_similar and value.kind != "header")
+
+
+def _cursor_parameters(url: str, value: NamedValue) -> list[str]:
+    """The parameter is usually named after the value: `nextPageToken` goes in `pageToken`."""
+    key = phrases.without_prefixes(value.name)
+    key = key.lower().replace("-", "_") if value.kind == "header" else key
+    bare = re.sub("^(?:next|end)?[_-]?", "", key, flags=re.IGNORECASE)
     in_url = [name for name, _ in parse_qsl(urlsplit(url).query) if phrases.FORWARD.search(name)]
-    names = [*in_url, bare[:1].lower() + bare[1:], key, *phrases.COMMON_CURSOR_PARAMETERS]
+    names = [*in_url, bare[:1].lower() + bare[1:], bare, key, *phrases.COMMON_CURSOR_PARAMETERS]
     return [name for name in dict.fromkeys(names) if re.fullmatch(r"\w+", name, re.ASCII)]
 
 
@@ -81,22 +101,25 @@ def _follow_chain(plan: RequestPlan, sampler: Sampler) -> RequestPlan | None:
     """Read page after page, and add them to the plan. None if the plan does not work."""
     pages, last = dict(plan.pages), _linked_last_page(plan.pages[1], sampler)
     max_pages = _PAGES_IF_LAST_IS_LINKED if last else sampler.client.max_pages
+    has_gaps = False
     while len(pages) < max_pages:
         latest = pages[len(pages)]
-        request = _next_request(plan, latest, len(pages))
-        page = sampler.get(request) if request else None
+        request, page, skipped = _next_with_rows(plan, latest, len(pages), sampler)
+        if request and page is latest and _moves_on(request, latest, sampler):
+            return None
         if page and not page.resembles(latest) and not page.resembles(pages[1]):
-            pages[len(pages) + 1] = page
+            pages[len(pages) + 1], has_gaps = page, has_gaps or skipped
         elif len(pages) == 1:
             return _plan_for_one_page(plan, page)
         elif not request and _links_to_later_page(latest, len(pages)):
             return None
         elif request and page is None:
             warning = f"Page {len(pages) + 1} could not be read, so the last page was not found."
-            return replace(_with_pages(plan, pages), warnings=[warning])
+            return replace(_with_pages(plan, pages, has_gaps), warnings=[warning])
         else:
-            return replace(_with_pages(plan, pages), total=sum(map(len, pages.values())))
-    plan = _with_pages(plan, pages)
+            total = sum(map(len, pages.values()))
+            return replace(_with_pages(plan, pages, has_gaps), total=total, past_end=page)
+    plan = _with_pages(plan, pages, has_gaps)
     if last and plan.paging.size:
         number, page = last
         total = (number - 1) * plan.paging.size + len(page)
@@ -104,13 +127,38 @@ def _follow_chain(plan: RequestPlan, sampler: Sampler) -> RequestPlan | None:
     return plan
 
 
+def _next_with_rows(
+    plan: RequestPlan, latest: Sample, number: int, sampler: Sampler
+) -> tuple[Request | None, Sample | None, bool]:
+    """The next request, its page, and whether empty pages that lead on were skipped."""
+    request = _next_request(plan, latest, number)
+    page, skipped = sampler.get(request) if request else None, 0
+    while page is not None and not page and skipped < _MAX_EMPTY_PAGES - 1:
+        if not (onward := _next_request(plan, page, number + skipped + 1)):
+            break
+        request, page, skipped = onward, sampler.get(onward), skipped + 1
+    return request, page, skipped > 0
+
+
+def _moves_on(request: Request, page: Sample, sampler: Sampler) -> bool:
+    """Whether the same request gives the next page each time. A crawl cannot verify such pages."""
+    again = sampler.fetch(request)
+    return again is not None and not again.resembles(page)
+
+
 def _plan_for_one_page(plan: RequestPlan, second: Sample | None) -> RequestPlan | None:
-    """Keep a next link that gives no new rows today, because the list may grow."""
+    """Keep a next link or a cursor that gives no new rows today, because the list may grow."""
     start = plan.pages[1]
-    if second is None or plan.paging.by != "link" or has_more.evidence_in_counts(start):
+    seen = signs.find_signs(start)
+    is_stated = any(sign.weight is signs.Weight.STATED for sign in seen)
+    cursors = [value.pick for value in start.values if is_cursor(value)]
+    if second is None or is_stated or not (plan.paging.by == "link" or plan.paging.next in cursors):
         return None
     if not second:
-        return replace(plan, total=len(start))
+        return replace(plan, total=len(start), past_end=second)
+    # Many one-page lists link to a copy of themselves. With a second sign, that is not believed.
+    if plan.paging.by != "link" or start.format != "html" or len({s.text for s in seen}) > 1:
+        return None
     warning = (
         "The next page has the same rows. If a browser shows other rows there, "
         "this is not the whole list."
@@ -141,8 +189,8 @@ def _linked_last_page(start: Sample, sampler: Sampler) -> tuple[int, Sample] | N
     return None
 
 
-def _with_pages(plan: RequestPlan, pages: dict[int, Sample]) -> RequestPlan:
+def _with_pages(plan: RequestPlan, pages: dict[int, Sample], has_gaps: bool) -> RequestPlan:
     """Also sets `paging.size`, if all pages except the last have the same size."""
     *full, last = map(len, pages.values())
-    size = full[0] if len(set(full)) == 1 and last <= full[0] else None
+    size = full[0] if len(set(full)) == 1 and last <= full[0] and not has_gaps else None
     return replace(plan, pages=pages).with_paging(size=size)

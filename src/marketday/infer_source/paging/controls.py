@@ -1,22 +1,30 @@
-"""Finds the links and buttons of a pager: in HTML, in JSON and in the Link header."""
+"""Finds the links and buttons of a pager: in HTML, in named values and in the Link header."""
 
+import html
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
 from marketday.extract import Document
-from marketday.infer_source.paging import json_scalars, phrases
+from marketday.extract.layout import Pick
+from marketday.infer_source.paging import phrases
+from marketday.infer_source.paging.metadata import NamedValue
 from marketday.urls import normalise
 
 _CLICKABLE = "a, button, link[rel], input[type=submit], input[type=button], input[type=image], "
-_SCRIPTED = "[onclick], [data-page]"
-_DECORATIONS = " []()【】<>«»‹›←→|."
+_SCRIPTED = (
+    "[onclick], [data-page], [role=button], [class*=more i], [id*=more i], "
+    "select[name*=page i] option, select[id*=page i] option, select[onchange*=page i] option"
+)
+_URL_ATTRIBUTES = ("href", "data-href", "data-url", "data-next", "hx-get")
+_SWITCHED_OFF = re.compile(r"disabled|\bhidden\b|\bd-none\b|display:\s*none")
+_DECORATIONS = " []()【】<>«»‹›←→↓|.+"
 _SCRIPT_ACTION = re.compile(r"(?!void\b)\b\w+\s*\(|location|submit")
 _LOCATION_ASSIGNMENT = re.compile(r"""location(?:\.href)?\s*=\s*["']([^"']+)["']\s*(?:;|$)""")
-_LINK_HEADER = re.compile(r"""<([^>]*)>[^,]*?rel="?(\w+)""")
+_LINK_HEADER = re.compile(r"""<([^>]*)>[^<]*?;\s*rel\s*=\s*"?(\w+)""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,13 +38,22 @@ class Control:
     script: str = ""
     """The script that it runs, or the value that it submits, if it has no URL."""
     node: LexborNode | None = None
-    path: str | None = None
-    """Its path, in a JSON response."""
+    pick: Pick | None = None
+    """Where its URL is, if that is a named value."""
     has_label: bool = True
     """False for an arrow or an icon alone, which could also belong to a slide show."""
+    is_button: bool = False
+    """It looks ready to be pressed, so a script elsewhere may handle it."""
+
+    @property
+    def url_attribute(self) -> str:
+        attributes = self.node.attributes if self.node else {}
+        return next((name for name in _URL_ATTRIBUTES if _is_link(attributes.get(name))), "href")
 
 
-def find_controls(document: Document, format: str, encoding: str) -> list[Control]:
+def find_controls(
+    document: Document, values: Sequence[NamedValue], format: str, encoding: str
+) -> list[Control]:
     """All controls on the page. Those with a label come first."""
     base = document.response.url
     found = [
@@ -44,8 +61,10 @@ def find_controls(document: Document, format: str, encoding: str) -> list[Contro
         for link, relation in _LINK_HEADER.findall(document.response.header("Link"))
         if (role := _role_from_label(relation))
     ]
-    if format == "json":
-        found += _json_controls(document)
+    found += _named_controls(values, base)
+    if format == "xml":
+        links = document.html.css("link[rel][href]")
+        found += filter(None, (_html_control(node, base, encoding) for node in links))
     if format == "html":
         base = document.resolve("") or base
         nodes = {node.mem_id: node for node in document.html.css(_CLICKABLE + _SCRIPTED)}
@@ -53,18 +72,20 @@ def find_controls(document: Document, format: str, encoding: str) -> list[Contro
     return sorted(found, key=lambda control: not control.has_label)
 
 
-def _json_controls(document: Document) -> Iterator[Control]:
-    for path, text in json_scalars.scalars_by_path(document).items():
-        names = phrases.letters_only(path)
+def _named_controls(values: Sequence[NamedValue], base: str) -> Iterator[Control]:
+    for value in values:
+        names = "".join(map(phrases.plain_name, (*value.parents[-1:], value.name)))
         role = "next" if phrases.FORWARD.search(names) else "last" if "last" in names else None
         role = "previous" if phrases.BACKWARD.search(names) else role
-        if role and re.match(r"https?://|/\w+[/?.]|\?", text):
-            yield Control(role, normalise(text, document.response.url), path=path)
+        if role and not value.in_source and re.match(r"https?://|/\w+[/?.]|\?", value.text):
+            link = html.unescape(value.text) if value.kind == "element" else value.text
+            yield Control(role, normalise(link, base), pick=value.pick)
 
 
 def _html_control(node: LexborNode, base: str, encoding: str) -> Control | None:
     attributes = {name: value or "" for name, value in node.attributes.items()}
-    if "disabled" in attributes:
+    is_wrapper = node.tag not in ("a", "button") and "onclick" not in attributes
+    if "disabled" in attributes or (is_wrapper and node.css_first("a, button")):
         return None
     label = _normalise_label(node.text() or attributes.get("value", ""))
     digits = phrases.NUMBER_LABEL.fullmatch(label.strip(_DECORATIONS))
@@ -73,17 +94,36 @@ def _html_control(node: LexborNode, base: str, encoding: str) -> Control | None:
     hints = [attributes.get(name, "") for name in ("rel", "title", "aria-label", "alt")]
     hints += [label, (image.attributes["alt"] or "") if image else ""]
     labelled = "number" if number else next(filter(None, map(_role_from_label, hints)), None)
-    if not (role := labelled or phrases.ARROWS.get(label) or _role_from_attributes(node)):
-        return None
     href, script = attributes.get("href", "").strip(), attributes.get("onclick", "")
     script += href if href.lower().startswith("javascript:") else ""
-    link = assigned[1] if (assigned := _LOCATION_ASSIGNMENT.search(script)) else href
-    url = normalise(link, base, encoding) if link and not link.startswith("#") else None
+    links = [*_LOCATION_ASSIGNMENT.findall(script), *map(attributes.get, _URL_ATTRIBUTES)]
+    urls = (normalise(link, base, encoding) for link in links if link and _is_link(link))
+    url = next(filter(None, urls), None)
+    if not url and phrases.MORE_BUTTON.fullmatch(label.strip(_DECORATIONS)):
+        labelled = labelled or "more"
+    if not (role := labelled or phrases.ARROWS.get(label) or _role_from_attributes(node)):
+        return None
     submits = attributes.get("type") in ("submit", "image") and "name" in attributes
     script = (
         script if _SCRIPT_ACTION.search(script) else attributes.get("data-page", "submit" * submits)
     )
-    return Control(role, url, number, "" if url else script, node, has_label=bool(labelled))
+    is_button = (role == "more" or (role, node.tag) == ("next", "button")) and _may_turn_page(node)
+    return Control(role, url, number, "" if url else script, node, None, bool(labelled), is_button)
+
+
+def _is_link(text: str | None) -> bool:
+    return bool(text and not text.strip().lower().startswith(("#", "javascript:")))
+
+
+def _may_turn_page(node: LexborNode) -> bool:
+    """False for a button that is switched off, or that belongs to a menu or a slide show."""
+    markup = " ".join(
+        f"{name} {value}" if name in ("class", "style", "id") else name
+        for element in filter(None, (node, node.parent))
+        for name, value in element.attributes.items()
+        if value != "false" or name == "aria-expanded"
+    )
+    return not (_SWITCHED_OFF.search(markup) or phrases.OTHER_WIDGET.search(markup))
 
 
 def _role_from_label(label: str) -> str | None:

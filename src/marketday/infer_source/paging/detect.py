@@ -2,19 +2,20 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from marketday.extract.layout import Pick
-from marketday.infer_source.paging import has_more, totals
+from marketday.infer_source.paging import signs, totals
 from marketday.infer_source.paging.chained import plan_chained
+from marketday.infer_source.paging.guesses import ParameterGuesser
+from marketday.infer_source.paging.markers import Marker, find_markers
 from marketday.infer_source.paging.next_selector import next_selectors
 from marketday.infer_source.paging.numbered import plan_numbered
 from marketday.infer_source.paging.parameters import find_page_parameters
+from marketday.infer_source.paging.single_page import plan_single_page
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.paginators.paging import Paging
-from marketday.sources import RequestTemplate
 
 log = logging.getLogger(__name__)
 
@@ -29,19 +30,21 @@ def detect_paging(
     url: str, given: Sample, sampler: Sampler, *, try_numbered: bool = True
 ) -> RequestPlan:
     """Try numbered pages first, because a crawl can fetch those in parallel, then chained ones."""
-    evidence = has_more.find_evidence(given)
-    log.info("The page %s", evidence or "shows no sign of more pages")
-    parameters = find_page_parameters(url, given, has_more=bool(evidence)) if try_numbered else []
+    seen = signs.find_signs(given)
+    log.info("The page %s", seen[0].text if seen else "shows no sign of more pages")
+    guesser = ParameterGuesser(url, given, seen, sampler)
+    parameters = chain(find_page_parameters(url, given), guesser.page_parameters())
     plans = (plan_numbered(parameter, given, sampler) for parameter in parameters)
-    if plan := next(filter(None, plans), None) or plan_chained(url, given, sampler):
+    plan = next(filter(None, plans), None) if try_numbered else None
+    plan = plan or plan_chained(url, given, sampler)
+    if plan and (len(plan.pages) > 1 or not guesser.signs):
         log.info("Paging by %s works on %d pages", plan.paging.by, len(plan.pages))
-        return _check_declared_total(_add_order(_add_picks(_add_paging_note(plan))))
-    request = RequestTemplate(url=url, encoding=sampler.encoding)
-    single = RequestPlan(request, Paging(), {1: given}, len(given))
-    if evidence:
-        problem = f"The page {evidence}, but no way to request its other pages was found."
-        return single.marked_incomplete(len(given), problem)
-    return _add_picks(single.with_note("paging", "No pager was found: the page is the whole list."))
+        return _check_end(_add_order(_add_picks(_add_paging_note(plan))))
+    if try_numbered and seen and not signs.has_more(seen + guesser.signs):
+        guesser.try_larger_sizes()
+    seen = guesser.signs + seen
+    single = plan_single_page(url, given, seen)
+    return single if signs.has_more(seen) else _add_picks(single)
 
 
 def _add_paging_note(plan: RequestPlan) -> RequestPlan:
@@ -68,17 +71,22 @@ def _add_picks(plan: RequestPlan) -> RequestPlan:
         plan = plan.with_note("paging.total", reason)
         if paginator.is_numbered and (pick := next(_verified_next_picks(plan), None)):
             picks["next"] = pick
-            plan = plan.with_note("paging.next", "Every page except the last has a next link.")
+            plan = plan.with_note(
+                "paging.next", "Every page except the last says that there is more."
+            )
     return plan.with_paging(**picks)
 
 
 def _verified_next_picks(plan: RequestPlan) -> Iterator[Pick]:
-    """The picks that find a next link on every page except the last."""
+    """The picks that find a next link or a flag on every page except the last."""
     start, last = plan.pages[1], max(plan.pages)
-    picks = [Pick(json=c.path) for c in start.controls if c.path and c.role == "next"]
+    picks = [c.pick for c in start.controls if c.pick and c.role == "next"]
     picks += [Pick(css=selector, attribute="href") for selector, _ in next_selectors(start)]
+    picks += [marker.pick for marker in find_markers(start)]
     for pick in picks:
-        if all(bool(page.document.pick(pick)) == (n < last) for n, page in plan.pages.items()):
+        says_more = Paging(next=pick).paginator.next_page
+        pages = plan.pages.items()
+        if all(bool(says_more(page.document, n, page.encoding)) == (n < last) for n, page in pages):
             yield pick
 
 
@@ -90,13 +98,28 @@ def _add_order(plan: RequestPlan) -> RequestPlan:
     return plan
 
 
-def _check_declared_total(plan: RequestPlan) -> RequestPlan:
-    """Warn if the pages end before the declared total. Some sites show only the first N pages."""
-    counts = totals.declared_counts(plan.pages[1])
-    declared = max((c.value for c in counts if c.key == "total" and c.is_reliable), default=0)
-    if plan.paging.total or not plan.total or declared <= plan.total:
-        return plan
-    problem = f"The site declares {declared:,} rows, but its pages end after {plan.total:,}."
-    if len(plan.pages[max(plan.pages)]) == plan.paging.size:
+def _check_end(plan: RequestPlan) -> RequestPlan:
+    """Some sites serve only the first N pages, but still say that there is more."""
+    if plan.total and (problem := next(_doubts_about_end(plan, plan.total), None)):
         return plan.marked_incomplete(plan.total, problem)
-    return replace(plan, warnings=[*plan.warnings, problem])
+    return plan
+
+
+def _doubts_about_end(plan: RequestPlan, rows: int) -> Iterator[str]:
+    last = max(plan.pages)
+    for count in () if plan.paging.total else totals.declared_counts(plan.pages[1]):
+        is_about_list = count.is_reliable or not count.is_vague
+        if is_about_list and count.key == "total" and count.value > rows:
+            yield f"The site declares {count.value:,} rows, but its pages end after {rows:,}."
+        if is_about_list and count.key == "pages" and count.value > last and not plan.paging.pages:
+            yield f"The site declares {count.value:,} pages, but they end after {last:,}."
+    # A full last page often says that there is more. The page after it must then say otherwise.
+    ends = [page for page in (plan.pages[last], plan.past_end) if page is not None]
+    flags = [next(filter(_is_raised_flag, find_markers(page)), None) for page in ends]
+    if flags[0] and all(flags):
+        value = flags[0].value
+        yield f"The last page that could be read, {last:,}, has {value} set to {value.text}."
+
+
+def _is_raised_flag(marker: Marker) -> bool:
+    return marker.is_flag and marker.says_more and not marker.value.in_source

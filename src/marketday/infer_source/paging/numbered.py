@@ -43,7 +43,8 @@ def _candidates(parameter: PageParameter, sampler: Sampler) -> Iterator[tuple[_N
         yield "page", 0
     if two and not two.resembles(one):
         yield "page", 1
-    elif two:
+    # In an unstable order, an offset can give different rows too.
+    if two and (two.resembles(one) or parameter.is_named_as_offset):
         yield "offset", int(not zero or zero.rows == one.rows != two.rows)
 
 
@@ -72,7 +73,8 @@ class _NumberedList:
         paging = Paging(by=self.by, size=size, first=first)
         total = (last - 1) * size + len(pages[last])
         request = self.parameter.request_template(self.sampler.encoding, self.by)
-        return RequestPlan(request, paging, pages, total, self.parameter.steps)
+        after = self._get_page(last + 1)
+        return RequestPlan(request, paging, pages, total, self.parameter.steps, past_end=after)
 
     @property
     def _step(self) -> int:

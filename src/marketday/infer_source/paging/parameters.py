@@ -10,7 +10,7 @@ from marketday.config import template
 from marketday.extract.forms import form_fields
 from marketday.extract.layout import Pick
 from marketday.http import requests
-from marketday.infer_source.paging import json_scalars, phrases
+from marketday.infer_source.paging import phrases
 from marketday.infer_source.sampler import Sample
 from marketday.messages import Request
 from marketday.sources import RequestTemplate, Step
@@ -21,8 +21,6 @@ _DIGITS = re.compile(r"%[0-9A-Fa-f]{2}|SECRET\.\w+|(\d+)")
 _CONCATENATION = re.compile(
     r"""["']([^"'\s<>]+)["']\s*\+\s*[\w.]+(?:\s*\+\s*["']([^"'\s<>]*)["'])?"""
 )
-_PAGE_SIZE_MULTIPLE = 5
-"""A JSON list whose length is a multiple of this may be one full page of a longer list."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +35,12 @@ class PageParameter:
     steps: tuple[Step, ...] = ()
     """The requests with which a crawl gets fresh `tokens`."""
 
+    @property
+    def is_named_as_offset(self) -> bool:
+        in_form = [name for name, text in (self.form or {}).items() if text == _PAGE]
+        names = in_form or [_parameter_name(self.url.partition(_PAGE)[0])]
+        return phrases.is_offset_parameter(names[0])
+
     def request_template(self, encoding: str, by: str = "page") -> RequestTemplate:
         placeholder = f"{{{by}}}"
         form = self.form and {
@@ -50,10 +54,9 @@ class PageParameter:
         return requests.build(self.request_template(encoding), {**self.tokens, "page": value})
 
 
-def find_page_parameters(url: str, sample: Sample, *, has_more: bool) -> list[PageParameter]:
-    """The candidates on the same site, most likely first."""
+def find_page_parameters(url: str, sample: Sample) -> list[PageParameter]:
+    """The candidates that the page or its URL shows, on the same site, most likely first."""
     found = [*_from_links(sample), *_from_url(url), *_from_scripts(url, sample)]
-    found += _from_common_names(url, sample, has_more)
     site = {urlsplit(url).netloc, urlsplit(sample.url).netloc}
     distinct = (parameter for n, parameter in enumerate(found) if parameter not in found[:n])
     return [parameter for parameter in distinct if urlsplit(parameter.url).netloc in site]
@@ -97,11 +100,11 @@ def _from_scripts(url: str, sample: Sample) -> Iterator[PageParameter]:
     """A pager such as `javascript:goPage(2)` submits a form, or builds a URL from strings."""
     scripted = [control for control in sample.controls if control.script]
     near = tuple(int(n) for control in scripted for n in re.findall(r"\d{1,9}", control.script))
-    if not scripted or any("__doPostBack" in control.script for control in scripted):
+    is_drawn = sample.format == "html" and phrases.PAGER_CALL.search(sample.document.text)
+    if not (scripted or is_drawn) or any("__doPostBack" in control.script for control in scripted):
         return
-    code = " ".join(node.text() for node in sample.document.html.css("script"))
     for form in _forms_on(sample):
-        for name in form.page_fields(code):
+        for name in form.page_fields(sample.code):
             fields = form.fields | {name: _PAGE}
             tokens, steps = form.tokens, form.steps(url, sample.encoding)
             if form.is_posted:
@@ -110,7 +113,7 @@ def _from_scripts(url: str, sample: Sample) -> Iterator[PageParameter]:
                 yield PageParameter(
                     form.url_with(fields, sample.encoding), None, near, tokens, steps
                 )
-    for before, after in _CONCATENATION.findall(code):
+    for before, after in _CONCATENATION.findall(sample.code):
         link = normalise(f"{before}PLACE{after}", sample.url, sample.encoding)
         if link and before.endswith(("=", "_", "-", "/")) and not template.placeholders(link):
             if before.endswith("=") and phrases.is_page_parameter(name := _parameter_name(before)):
@@ -118,18 +121,6 @@ def _from_scripts(url: str, sample: Sample) -> Iterator[PageParameter]:
                 yield PageParameter(with_parameter(url, name, _PAGE), nearby_values=near)
             elif after:
                 yield PageParameter(link.replace("PLACE", _PAGE), nearby_values=near)
-
-
-def _from_common_names(url: str, sample: Sample, has_more: bool) -> Iterator[PageParameter]:
-    """An API rarely links to its pages, but its JSON often has a key named like the parameter."""
-    names: tuple[str, ...] = ()
-    if sample.format != "json":
-        names = phrases.COMMON_PAGE_PARAMETERS[:1] if has_more and not sample.links("next") else ()
-    elif has_more or len(sample) % _PAGE_SIZE_MULTIPLE == 0:
-        keys = map(json_scalars.last_key, json_scalars.scalars_by_path(sample.document))
-        common = phrases.COMMON_PAGE_PARAMETERS if has_more else phrases.COMMON_PAGE_PARAMETERS[:2]
-        names = (*filter(phrases.is_page_parameter, keys), *common)
-    return (PageParameter(with_parameter(url, name, _PAGE)) for name in names)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """The words and names that pagers use, in Chinese, English, Spanish, Portuguese and French."""
 
 import re
+from urllib.parse import unquote
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -22,9 +23,15 @@ LABELS = {
     "first": _page_label("首|第|最前", "first|primer[oa]|primeir[oa]|premi[eè]re?|d[eé]but"),
     "last": _page_label("尾|末|最后|最後|最末", "last|[uú]ltim[oa]|derni[eè]re?|fin"),
     "more": _any_of(
-        "(?:加载|載入|显示|顯示)更多", "(?:load|show) more", "(?:cargar|carregar) m[aá]i?s"
+        "(?:点击|點擊)?(?:加载|載入|显示|顯示)更多",
+        r"(?:load|show) (?:\d+ )?(?:more|older)(?: \w+)?|more (?:results|rows|records)",
+        r"(?:cargar|carregar|mostrar) m[aá]i?s(?: \w+)?|(?:charger|afficher) plus(?: de \w+)?",
     ),
 }
+MORE_BUTTON = _any_of("查看更多|(?:view|see) more|ver m[aá]i?s|voir plus")
+"""On a button, these load more rows. On a link, they usually lead to another part of the site."""
+OTHER_WIDGET = _any_of("carousel|slick|slide|swiper|owl-|picker|calendar|toggle|haspopup|expanded")
+"""In the attributes of a button that is labelled like a pager's, but is part of something else."""
 ARROWS = {">": "next", "›": "next", "→": "next", "»": "next", ">>": "next"} | dict.fromkeys(
     ("<", "‹", "←", "«", "<<"), "previous"
 )
@@ -36,13 +43,16 @@ _ROWS = (
     "|elementos|r[eé]sultats?|enregistrements?|lignes|[eé]l[eé]ments"
 )
 _OF = "(?:of|de|sur)"
+_ABOUT = "(?:about|over|a total of|un total de)?"
+_SHOWING = "showing|displaying|mostrando|exibindo|affichage"
 COUNT_PHRASES = [
     re.compile(pattern.replace("#", NUMBER).replace("_", r"\s*"), re.IGNORECASE)
     for pattern in (
         "(?:[共总總合][共计計有]?|找到|查询到)_[:：]?_(?P<total>#)_[条條笔筆项項行]",
         "(?:[总總]?[记記紀][录錄][总總]?[数數]?|[总總][条條笔筆]?[数數])_[:：]_(?P<total>#)",
         "(?P<total>#)_[条條笔筆]_(?:[记記紀][录錄]|信息|数据|資料)",
-        f"#_(?:[-–]|to|al?|à)_#_{_OF}_(?P<total>#)",
+        f"#_(?:[-–—~]|to|through|al?|à)_#_(?:{_ROWS})?_(?:out )?{_OF}_{_ABOUT}_(?P<total>#)",
+        rf"(?:{_SHOWING})\D{{0,12}}#_(?:{_ROWS})?_(?:out )?{_OF}_{_ABOUT}_(?P<total>#)",
         rf"(?<![\d.,])(?P<total>#)_(?:{_ROWS})(?!s?_(?:per|por|par|/))",
         f"(?:total|{_ROWS})_(?:found|encontrados|trouvés)?_:_(?P<total>#)",
         r"(?P<number>\d+)_/_(?P<pages>#)_[页頁]",
@@ -55,27 +65,90 @@ COUNT_PHRASES = [
 ]
 """Counts in a page's text. In these patterns, # means a number and _ means optional whitespace."""
 
-# Names of parameters, JSON keys and headers. Most are matched against `letters_only(name)`.
+CUT_SHORT = _any_of(
+    rf"only (?:the )?first {NUMBER}|(?:showing|displaying) (?:only )?the first {NUMBER}",
+    rf"(?:{_ROWS}|list|output|response) (?:(?:is|are|was|were|ha(?:s|ve) been) )?truncated",
+    rf"too many (?:{_ROWS})|(?:s[oó]lo|apenas|seuls) (?:\w+ ){{1,3}}(?:primer|primeir|premi)\w+",
+    r"(?:仅|僅|只|最多)(?:显示|顯示|返回)前?\s*\d+\s*[条條笔筆]",
+)
+"""A notice that rows were left out."""
+
+# Text in scripts.
+PAGER_CALL = re.compile(
+    r"\b((?:create|go|goto|to|jump|jumpto|turn|change|show|load|get|init|set|render|build|write)?"
+    r"_?pag(?:e|er|ing|ination)_?(?:html|bar|nav|list|to|no)?)\s*\(([^(){}]{1,200})\)",
+    re.IGNORECASE,
+)
+"""A call that draws a pager or turns a page, with its arguments."""
+SERVER_PAGING = _any_of(
+    r"""serverSide["']?\s*[:=]\s*["']?true|server-side=["']?true""",
+    r"""side-?Pagination["']?\s*[:=]\s*["']?server""",
+)
+PAGER_SCRIPT = _any_of(
+    r"laypage|paginat(?:ion|or)|\bpager\b|infinite.?scroll|load.?more",
+    r"\bpage_?(?:size|no|num|index)\b|\bcur(?:rent)?_?page\b",
+)
+
+# Names of parameters, JSON keys and headers. Most are matched against `plain_name(name)`.
+_PREFIXES = re.compile(
+    r"^.*[.:$](?=.)|^(?:(?:x|data|ms|amz|wp|sforce|pagination|paging)[-_])+", re.IGNORECASE
+)
 PAGE = _any_of(
     "(?:cur|curr|current|now|to|goto|jump|txt|hid|hdn)?(?:page|pagina)(?:no|num|number|index|idx)?",
     "p|pn|pg|pag|pno|cp|paged|current|number",
 )
-OFFSET = _any_of("offset|skip|start|from|(?:limit|row)start|start(?:row|index|at|record)|desde")
+OFFSET = _any_of(
+    "(?:result|page|row)?offset|skip|start|from|desde|(?:limit|row|idisplay)start",
+    "start(?:row|index|at|record|position)",
+)
+SIZE = _any_of(
+    "(?:page)?(?:size|limit)|(?:items|results|rows)?perpage|top|take|rows|count|numofrows",
+    "max(?:results|records|rows|items|features)|resultrecordcount",
+)
+SIZE_OR_COUNT = ("size", "rows", "count")
+"""In a response, these may just count its rows."""
 COUNT_NAMES = {
     "total": _any_of(
-        "(?:x|xwp)?total(?:de)?(?:count|num|size|rows?|records?|results|items|elements|registros)?",
-        "(?:records?|rows?|results?|items?|all|data|odata)?(?:count|total)|numfound|nhits",
+        "total(?:de)?(?:count|num|number|size|rows?|records?|results|items?|elements|registros)?",
+        "total(?:entries|hits|features|(?:row|record|item|result)s?count)|itotalrecords",
+        "(?:records?|rows?|results?|items?|all|data)?(?:count|total)",
+        "numfound|nb?hits|numbermatched|numberofrecords|[总總](?:[条條笔筆]|[记記][录錄])?[数數]",
     ),
     "pages": _any_of(
-        "(?:x|xwp)?(?:total|num|last|max|all)(?:pages?|paginas)|pages|pagecount|pagetotal"
+        "(?:total|num|nb|last|max|all|count)(?:pages?|paginas)(?:count|num)?",
+        "pages|pagecount|pagetotal|[总總][页頁][数數]",
     ),
     "number": PAGE,
 }
+MORE_FLAG = _any_of(
+    "(?:has|have|is)?(?:more|next)(?:pages?|results|rows|records|items|data)?(?:available|exists)?",
+    "(?:is|was|results?)?(?:truncated|partial|incomplete|limited)(?:results)?|canloadmore",
+    "hasmore.+|exceeded(?:transfer)?limit|limit(?:exceeded|reached)",
+)
+REMAINING = _any_of("(?:rows|records|items|results)?remaining(?:rows|records|items|results|count)?")
+LAST_FLAG = _any_of(
+    "(?:is)?(?:last|final|end)(?:page|batch)?|(?:is)?(?:done|complete|finished)",
+    "eof|endof(?:list|records|results|data)|nomore(?:data)?",
+)
+QUERY_STATE = _any_of("partial|complete|finished|limited")
+"""A flag with such a word may be about the query, so it does not show that a page is the last."""
+NEXT = _any_of(
+    "next(?:page|records|results?)?(?:cursor|token|key|marker|offset|start|id|url|uri|link)?",
+    "nextpage(?:no|num|number|index)|(?:next)?continu(?:e|ation)(?:token|key)?",
+    "resumptiontoken|more(?:url|link|token)|lastevaluatedkey",
+)
+CURSOR = _any_of(
+    "(?:end|page|next)?cursor(?:mark)?|(?:page|pagination|paging)(?:token|state|key)",
+    "scroll(?:id|token)|marker|bookmark|(?:search)?after|locator|skiptoken",
+)
+"""Unlike `NEXT`, such a value may be on the last page too."""
+VAGUE = _any_of("count|total|pages|more|next|last|final|end|done|complete|finished|continue")
+"""Names that have many other uses."""
+YES, NO = "true|yes|y|1", "false|no|n|0"
+NO_TOKEN = "false|null|none|-1|0"
+ROW_ID = _any_of("(?:row|record|object|o|f)?id|uuid|guid")
 FORWARD = _any_of("next|cursor|after|marker|continu|scroll|bookmark|siguiente|proxim|suivant")
 BACKWARD = _any_of("prev|before|anterior|precedent")
-HAS_MORE = _any_of(
-    "(?:has)?more(?:pages|results)?|(?:has)?next(?:page)?(?:cursor|token|key|offset|url)?"
-)
 TOKEN = _any_of("token|csrf|xsrf|nonce")
 API_KEY = _any_of(
     "(?:x|ocpapim)?(?:api|app|access|auth|service|subscription|client|user|secret)(?:key|token)",
@@ -88,15 +161,38 @@ NO_ROWS = _any_of(
     "nenhum (?:registro|resultado)|aucune? (?:résultat|donnée)",
 )
 
-COMMON_PAGE_PARAMETERS = ("page", "offset", "pageNum", "pageNo", "p", "start", "skip")
-COMMON_CURSOR_PARAMETERS = ("cursor", "after", "page_token")
+COMMON_PAGE_PARAMETERS: tuple[str, ...] = (
+    *("page", "offset", "pageNum", "pageNo", "p", "start", "skip"),
+    *("$offset", "$skip", "resultOffset", "startIndex", "pageIndex", "pageNumber"),
+)
+COMMON_SIZE_PARAMETERS = ("limit", "size", "pageSize", "per_page")
+COMMON_CURSOR_PARAMETERS = ("cursor", "after", "page_token", "pageToken", "continuationToken")
 
 
 def letters_only(name: str) -> str:
     return re.sub("[^a-z]", "", name.lower())
 
 
+def without_prefixes(name: str) -> str:
+    """Gives "count" for "@odata.count" and for "x-count"."""
+    return _PREFIXES.sub("", unquote(name))
+
+
+def plain_name(name: str) -> str:
+    """The form in which the tables above list a name: only its letters, in lower case."""
+    return re.sub(r"[\W\d_]", "", without_prefixes(name).lower())
+
+
+def is_offset_parameter(name: str) -> bool:
+    return bool(OFFSET.fullmatch(plain_name(name)))
+
+
 def is_page_parameter(name: str) -> bool:
     """Whether a parameter of this name may hold a page number or an offset."""
-    name = letters_only(re.split(r"[$:]", name)[-1])
-    return bool(PAGE.fullmatch(name) or OFFSET.fullmatch(name))
+    return bool(PAGE.fullmatch(plain_name(name))) or is_offset_parameter(name)
+
+
+def is_about_paging(name: str) -> bool:
+    tables = (*COUNT_NAMES.values(), OFFSET, SIZE, MORE_FLAG, LAST_FLAG, NEXT)
+    word = plain_name(name)
+    return any(table.fullmatch(word) for table in tables)

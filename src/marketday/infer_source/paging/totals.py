@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from marketday.extract.layout import Pick
 from marketday.infer_source.paging import phrases
-from marketday.infer_source.paging.json_scalars import last_key, scalars_by_path
 from marketday.infer_source.sampler import Sample, visible_text
 
 _ANY_NUMBER = f"({phrases.NUMBER})"
 _NUMBER_WITHOUT_SPACES = r"(\d+(?:[,.\xa0\u202f]\d{3})*)"
-_ASSIGNMENT = re.compile(r"""\b([A-Za-z_-]+)(?:["']?\s*[=:]\s*["']?|>)(\d+)""")
+_CONTENT_RANGE = Pick(header="Content-Range", pattern=r"^(?!bytes).*/(\d+)")
 
 
 class DeclaredCount(NamedTuple):
@@ -21,24 +20,28 @@ class DeclaredCount(NamedTuple):
     value: int
     is_reliable: bool = True
     """False for a number in the source code, which could count anything until it is verified."""
+    is_vague: bool = False
+    """It may count something else, as a key "count" or the words "20 rows" may."""
 
 
 def declared_counts(sample: Sample) -> list[DeclaredCount]:
     """Every candidate, most likely first."""
-    chosen = [*_picks_in_json(sample), *_picks_in_headers(sample), *_picks_in_text(sample)]
-    found = [(key, pick, read_count(sample, pick), True) for key, pick in chosen]
-    found += [
-        (key, pick, read_count(sample, pick), False) for key, pick in _picks_in_source(sample)
-    ]
+    named = [*_named_counts(sample)]
+    picks = [("total", _CONTENT_RANGE, False), *_picks_in_text(sample)]
+    found = ((key, pick, read_count(sample, pick), vague) for key, pick, vague in picks)
     return [
-        DeclaredCount(key, pick, n, reliable) for key, pick, n, reliable in found if n is not None
+        *(count for count in named if count.is_reliable),
+        *(
+            DeclaredCount(key, pick, n, True, vague)
+            for key, pick, n, vague in found
+            if n is not None
+        ),
+        *(count for count in named if not count.is_reliable),
     ]
 
 
 def read_count(sample: Sample, pick: Pick) -> int | None:
-    text = sample.document.pick(pick) or ""
-    is_count = len(text) < 20 and re.fullmatch(phrases.NUMBER, text)
-    return int(re.sub(r"\D", "", text)) if is_count else None
+    return _as_count(sample.document.pick(pick) or "")
 
 
 def verified_picks(
@@ -68,51 +71,40 @@ def verified_picks(
     return chosen
 
 
-def _count_keys(name: str) -> list[str]:
-    name = phrases.letters_only(name)
-    return [key for key, names in phrases.COUNT_NAMES.items() if names.fullmatch(name)]
+def _as_count(text: str) -> int | None:
+    is_count = len(text) < 20 and re.fullmatch(phrases.NUMBER, text)
+    return int(re.sub(r"\D", "", text)) if is_count else None
 
 
-def _picks_in_json(sample: Sample) -> Iterator[tuple[str, Pick]]:
-    paths = scalars_by_path(sample.document) if sample.format == "json" else {}
+def _named_counts(sample: Sample) -> Iterator[DeclaredCount]:
     # If there is a "total" too, "count" is usually the number of rows on this page.
-    for path in sorted(paths, key=lambda path: "total" not in path.lower()):
-        yield from ((key, Pick(json=path)) for key in _count_keys(last_key(path)))
+    for value in sorted(sample.values, key=lambda value: "total" not in value.word):
+        for key, names in phrases.COUNT_NAMES.items():
+            is_usable = not (value.in_source and key == "number")
+            if (
+                is_usable
+                and names.fullmatch(value.word)
+                and (n := _as_count(value.text)) is not None
+            ):
+                is_vague = bool(phrases.VAGUE.fullmatch(value.word))
+                yield DeclaredCount(key, value.pick, n, not value.in_source, is_vague)
 
 
-def _picks_in_headers(sample: Sample) -> Iterator[tuple[str, Pick]]:
-    for name, _ in sample.document.response.headers:
-        yield from ((key, Pick(header=name)) for key in _count_keys(name))
-    yield "total", Pick(header="Content-Range", pattern=r"/(\d+)")
-
-
-def _picks_in_text(sample: Sample) -> Iterator[tuple[str, Pick]]:
-    text = _page_text(sample)
+def _picks_in_text(sample: Sample) -> Iterator[tuple[str, Pick, bool]]:
+    """Each key and pick, and whether no word introduces the number."""
+    text = page_text(sample)
     for match in filter(None, (pattern.search(text) for pattern in phrases.COUNT_PHRASES)):
         for key, number in match.groupdict().items():
             before, after = (
                 text[match.start() : match.start(key)],
                 text[match.end(key) : match.end()],
             )
-            yield from ((key, pick) for pick in _picks_between(before, number, after))
-
-
-def _picks_in_source(sample: Sample) -> Iterator[tuple[str, Pick]]:
-    """Counts in a script's variable, an attribute or an XML element."""
-    source = sample.document.text if sample.format in ("html", "xml") else ""
-    seen = set()
-    for match in _ASSIGNMENT.finditer(source):
-        if match[1] not in seen:
-            seen.add(match[1])
-            pattern = rf"\b{_as_pattern(source[match.start() : match.start(2)])}(\d+)"
-            yield from (
-                (key, Pick(pattern=pattern)) for key in _count_keys(match[1]) if key != "number"
-            )
+            yield from ((key, pick, not before) for pick in _picks_between(before, number, after))
 
 
 def _picks_for_known_total(sample: Sample, total: int) -> Iterator[Pick]:
     """Search for the total by its value, which works in languages that `phrases` lacks."""
-    text = _page_text(sample)
+    text = page_text(sample)
     for number in re.finditer(phrases.NUMBER, text):
         if re.sub(r"\D", "", number[0]) == str(total):
             before = re.search(r"(?:[^\d\s]{1,12}\s*)?$", text[: number.start()][-40:])
@@ -121,7 +113,7 @@ def _picks_for_known_total(sample: Sample, total: int) -> Iterator[Pick]:
                 yield from _picks_between(before[0], number[0], after[0])
 
 
-def _page_text(sample: Sample) -> str:
+def page_text(sample: Sample) -> str:
     return (sample.format == "html" and sample.document.pick(visible_text())) or ""
 
 

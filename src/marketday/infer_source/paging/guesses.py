@@ -1,0 +1,73 @@
+"""Tries the usual paging parameters on a URL, because an API rarely names its own."""
+
+import logging
+import re
+from collections.abc import Iterator
+from urllib.parse import parse_qsl, urlsplit
+
+from marketday.infer_source.paging import phrases
+from marketday.infer_source.paging.parameters import PageParameter
+from marketday.infer_source.paging.signs import Sign, Weight, has_more, size_limits
+from marketday.infer_source.sampler import Sample, Sampler
+from marketday.messages import Request
+from marketday.urls import with_parameter
+
+log = logging.getLogger(__name__)
+
+_NAMES_WITHOUT_A_SIGN = 2
+"""How many of the usual names are tried on an API's response that has no sign of more rows."""
+
+
+class ParameterGuesser:
+    """A guess costs a request or two. Only a parameter that changes the rows is tested further."""
+
+    def __init__(self, url: str, given: Sample, seen: list[Sign], sampler: Sampler) -> None:
+        self._url, self._given, self._seen, self._sampler = url, given, seen, sampler
+        self.signs: list[Sign] = []
+        """A guess that gave new rows proves that there are more, even if it cannot be used."""
+
+    def page_parameters(self) -> Iterator[PageParameter]:
+        in_url = dict(parse_qsl(urlsplit(self._url).query))
+        for name in self._page_names():
+            # With a date or a word as its value, the parameter has another meaning on this site.
+            is_free = re.fullmatch(r"\d{1,3}", now := in_url.get(name, "0"))
+            if is_free and self._gives_new_rows(name, int(now)):
+                yield PageParameter(with_parameter(self._url, name, "{page}"))
+
+    def try_larger_sizes(self) -> None:
+        own = [limit.parameter for limit in size_limits(self._given) if limit.parameter]
+        for name in own or phrases.COMMON_SIZE_PARAMETERS:
+            value = 2 * len(self._given)
+            if len(self._try(name, value) or ()) > len(self._given):
+                self.signs.append(Sign(Weight.STATED, f"has more rows with {name}={value}"))
+                return
+
+    def _gives_new_rows(self, name: str, now: int) -> bool:
+        given = self._given
+        # If pages are counted from 0, page 2 may be past the end.
+        for step in (len(given),) if phrases.is_offset_parameter(name) else (2, 1):
+            page = self._try(name, now + step)
+            if page and not page.resembles(given) and not set(page.rows) <= set(given.rows):
+                self.signs.append(Sign(Weight.STATED, f"has other rows with {name}={now + step}"))
+                return True
+            if page and not has_more(self._seen):
+                break
+        return False
+
+    def _page_names(self) -> list[str]:
+        """A response often has a value that is named like the parameter."""
+        given, common = self._given, phrases.COMMON_PAGE_PARAMETERS
+        if given.format == "html" and given.links("next"):
+            return []
+        if not self._seen:
+            common = common[:_NAMES_WITHOUT_A_SIGN] if given.format in ("json", "xml") else ()
+        own = [
+            value.name
+            for value in (given.values if common else ())
+            if phrases.is_page_parameter(value.name) and re.fullmatch(r"\w+", value.name, re.ASCII)
+        ]
+        return list(dict.fromkeys([*own, *common]))
+
+    def _try(self, name: str, value: int) -> Sample | None:
+        log.debug("Trying the parameter %s=%d", name, value)
+        return self._sampler.guess(Request(with_parameter(self._url, name, str(value))))
