@@ -46,6 +46,7 @@ class Cause(StrEnum):
     HTTP_STATUS = "HTTP"
     REDIRECT_LOOP = "redirect loop"
     OFF_SITE = "redirect off the site"
+    REDIRECTED = "redirect to another page"
     OVER_LIMIT = "over a limit"
     EMPTY_BODY = "empty body"
     TRUNCATED = "cut body"

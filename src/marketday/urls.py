@@ -37,6 +37,11 @@ def path_and_query(url: str) -> str:
     return parts.path + (f"?{parts.query}" if parts.query else "")
 
 
+def without_query(url: str) -> str:
+    """For a message, because the parameters may hold a session's id."""
+    return url.partition("?")[0].partition(";")[0]
+
+
 def is_on_site(url: str, site: str) -> bool:
     here, there = (urlsplit(u).netloc.lower().removeprefix("www.") for u in (url, site))
     return here == there

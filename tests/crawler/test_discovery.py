@@ -63,11 +63,15 @@ def following(more=""):
 
 
 @pytest.mark.parametrize("order", ["breadth-first", "depth-first"])
-def test_each_page_is_fetched_once_and_the_site_is_never_left(harness, market, shop, order):
+def test_only_pages_without_peers_are_read_twice_and_the_site_is_never_left(
+    harness, market, shop, order
+):
     harness.define(following(f'order = "{order}"'))
     assert harness.crawl().proof == "exhausted" and harness.days() == harness.truth
-    assert set(visits(market).values()) == {1}
-    assert [request.path for request in market.requests].count("/cal") == 3
+    reads = visits(market)
+    assert max(reads.values()) == 2
+    assert {path for (path, *_), n in reads.items() if n == 2} == {"/", "/away", "/cal"}
+    assert sum(path == "/cal" for path, *_ in reads) == 3
     assert shop.other.requests == []
 
 
@@ -102,7 +106,7 @@ def test_next_crawl_fetches_only_the_dead_table_and_the_first_list(harness, mark
 
 def test_page_with_two_addresses_counts_once(harness, shop):
     harness.define(following().replace("['sid']", "[]"))
-    assert "more than one URL" in harness.crawl().notes[0]
+    assert "more than one URL" in harness.crawl().notes[-1]
     assert harness.days() == harness.truth
 
 
@@ -144,13 +148,13 @@ def form(market):
 def test_values_from_one_page_feed_the_next_requests(harness, market, shop, form):
     harness.define(STEPS)
     assert harness.crawl().complete and harness.days() == harness.truth
-    assert [request.params["token"] for request in market.requests[1:]] == ["a&b"] * 9
+    assert [request.params["token"] for request in market.requests[2:]] == ["a&b"] * 9
 
 
 def test_site_that_ignores_the_value_yields_nothing(harness, market, form):
     harness.define(STEPS)
     market.route("/p", lambda _: html_page(market.quotes[:9]))
-    assert "id 1 shows the rows of id 0" in harness.crawl().missing[0].reason
+    assert "id 1 shows the rows of the page of id 0" in harness.crawl().missing[0].reason
     assert harness.days() == {}
 
 

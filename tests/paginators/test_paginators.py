@@ -155,9 +155,11 @@ class TestOneRequestADate:
     def asked(self, market):
         return sorted(request.params["d"] for request in market.requests)
 
-    def test_each_day_is_asked_for_once_and_closed_days_not_again(self, harness, market):
+    def test_only_empty_days_are_asked_for_twice_and_old_ones_not_again(self, harness, market):
         assert harness.crawl(end="2025-07-02").complete and harness.days() == harness.truth
-        assert self.asked(market) == [str(date(2025, 6, 1) + timedelta(days=n)) for n in range(32)]
+        days = [str(date(2025, 6, 1) + timedelta(days=n)) for n in range(32)]
+        empty, control = [day for day in days if day not in harness.truth], "2025-06-30"
+        assert self.asked(market) == sorted([*days, *empty, control])
         assert harness.crawl(end="2025-07-02").days_written == 0
         assert self.asked(market)[0] == "2025-06-28"
 

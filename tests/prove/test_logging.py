@@ -113,8 +113,8 @@ def test_chain_logs_why_it_reads_a_page_again_and_where_it_stops(caplog):
     site.faults[3] = [simulated.other_page(1)]
     ProofResult(site, TargetDays(settled={day(age): 33 for age in range(1, 5)}))
     assert caplog.messages == [
-        "page 3 repeats rows of an earlier page; reading it again until 3 reads match",
-        "page 3 differs from the previous read; using the new response",
+        "page 3 repeats another page; reading it again",
+        "page 3 differed between reads; using the last",
         f"{day(1)} and earlier: skipped after page 4, because the count of 132 rows "
         "matches the store",
         "reading page 1 again, because the list may have changed during the crawl",

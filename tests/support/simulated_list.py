@@ -7,8 +7,10 @@ from datetime import UTC, date, datetime, timedelta
 from marketday.errors import Cause, PageError
 from marketday.messages import RecordRef
 from marketday.prove import (
+    Evidence,
     ListRules,
     Missing,
+    OrderCheck,
     PageFailure,
     PageSummary,
     Proven,
@@ -46,6 +48,8 @@ class SimulatedList:
     - `past_end` is the response past the last page: "repeat", "wrap", "empty" or "404".
     - `cap` is the largest page size that the server allows.
     """
+
+    period = (date.min, date.max)
 
     def __init__(self, rows, size, *, total=True, ids=False, past_end="repeat", cap=None, seed=0):
         self.rows, self.size, self.total, self.ids = list(rows), size, total, ids
@@ -138,8 +142,9 @@ class ProofResult:
 
     def __init__(self, site, target=None, **rules):
         read = read_chained if site.chained else read_numbered
-        rules = ListRules(site.size, **{"ordered": True} | rules)
-        self.findings = list(read(site, rules, target or TargetDays()))
+        rules = ListRules(site.size, **{"ordered": True, "chained": site.chained} | rules)
+        listing = Evidence(rules).checked(site)
+        self.findings = list(OrderCheck().findings(read, listing, rules, target or TargetDays()))
         self.published, self.days, self.unchanged = [], {}, {}
         self.missing = [finding for finding in self.findings if isinstance(finding, Missing)]
         for finding in self.findings:

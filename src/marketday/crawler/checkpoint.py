@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Self
@@ -11,10 +11,20 @@ from marketday.crawler.options import CrawlOptions
 from marketday.ingest.outcome import RunOutcome
 from marketday.ingest.report import Report
 from marketday.messages import RecordRef
-from marketday.prove import Period, Proven, Searched, TargetDays, periods
+from marketday.prove import Period, Prior, Proven, ReplySizes, Searched, TargetDays, periods
 from marketday.schema import summarize_days
 from marketday.sources import Source
-from marketday.store import Archive, HeldBack, Record, Snapshot, Store, Unfinished
+from marketday.sources.calendar import UNSTATED
+from marketday.store import (
+    Archive,
+    CrawlState,
+    DayVersion,
+    HeldBack,
+    Record,
+    Snapshot,
+    Store,
+    Unfinished,
+)
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +32,7 @@ RESUMABLE_FOR = timedelta(hours=24)
 MANY_LISTS_RESUMABLE_FOR = timedelta(hours=1)
 """Shorter, because only the first of the lists is checked for changes."""
 _SAVE_SECONDS = 5
+_DAY = timedelta(days=1)
 
 _RECHECK_GROUP_DAYS = 7
 """Neighbouring days share pages, so they are rechecked together."""
@@ -44,13 +55,13 @@ class Checkpoint:
     ) -> None:
         self._store, self._source, self._options, self._outcome = store, source, options, outcome
         first, last = options.first, options.last
-        self.ledger, self.store_version = (
-            snapshot.ledger(source.name, source.kind),
-            snapshot.version,
-        )
+        self.ledger = snapshot.ledger(source.name, source.kind)
         """The stored days when the crawl started."""
-        self.before = store.crawl_state(source.name)
         self.started = now = datetime.now(UTC)
+        self.before = _within_scope(store.crawl_state(source.name), source.scope, now)
+        stored = TargetDays(settled={d: v.listed for d, v in self.ledger.days_read.items()})
+        sizes, calendar = ReplySizes(self.before.reply_sizes), source.calendar or UNSTATED
+        self.prior = Prior(stored, sizes, calendar.is_open)
         earlier = self.before.unfinished
         self._resumes = bool(
             earlier
@@ -64,7 +75,7 @@ class Checkpoint:
         self._verdicts: list[bool] = []
         self.searched: list[Period] = []
         """Ranges in which this crawl has found every day that the site has."""
-        self.already_searched = self.before.searched if first == date.min else ()
+        self.already_searched: Sequence[Period] = ()
         """The same for earlier crawls. These ranges need no new search."""
         self._save()
 
@@ -84,9 +95,14 @@ class Checkpoint:
             self._recheck = Recheck.after(self.before.rechecked, self.started, period)
             is_chain = source.paging.paginator.is_chained and not source.takes_dates
             again |= self._recheck.due(stored, all_at_once=is_chain)
-        for held in self.before.held_back:
-            if held.first and held.last:  # or a recheck whose page failed would be forgotten
-                again |= {day for day in stored if held.first <= day <= held.last}
+        # A recheck whose page failed would otherwise be forgotten.
+        held = [(h.first, h.last) for h in self.before.held_back if h.first and h.last]
+        again |= {day for day in stored if any(a <= day <= b for a, b in held)}
+        again |= self._read_with_other_requests(stored)
+        due = periods.merged([*held, *((day, day) for day in self._empty_days_due(stored))])
+        self.already_searched = [
+            part for searched in self.before.searched for part in periods.subtract(searched, due)
+        ]
         if again:
             log.info("stored days to read again: %s", summarize_days(again))
         settled = {day: version.listed for day, version in stored.items() if day not in again}
@@ -94,12 +110,36 @@ class Checkpoint:
         settled |= {v.date: v.listed for v in sorted(read, key=lambda v: v.read_at)}
         return TargetDays(first, last, settled, again)
 
+    def _empty_days_due(self, stored: Mapping[date, DayVersion]) -> set[date]:
+        """Days without rows are requested again like the others: by look-back and by recheck."""
+        source = self._source
+        if not source.takes_dates or not stored:
+            return set()
+        oldest = source.dates.earliest if source.dates else min(stored)
+        days = periods.days_of((oldest, max(stored)))
+        empty = [day for day in days if day not in self.ledger.latest and self.prior.is_open(day)]
+        look_back_from = min(sorted(stored)[-source.look_back :])
+        due = self._recheck.due(empty, all_at_once=False) if self._recheck else set()
+        return due | {day for day in empty if day > look_back_from}
+
+    def _read_with_other_requests(self, stored: Mapping[date, DayVersion]) -> set[date]:
+        """A page for one date is never requested again just to count it, so it needs this check."""
+        changed = self.before.scope_changed
+        if not changed or "date" not in self._source.request.placeholders:
+            return set()
+        gaps = [*periods.subtract(periods.ALL_DAYS, self.before.searched)]
+        older = (day for day, version in stored.items() if version.read_at < changed)
+        return {day for day in older if any(a <= day <= b for a, b in gaps)}
+
     def unfinished_records(self, archive: Archive) -> Iterator[tuple[RecordRef, Record]]:
         """What an unfinished crawl of the same days archived."""
         if self._resumes and (unfinished := self.before.unfinished):
             log.info("resuming the crawl that started %s", unfinished.since)
-            age = MANY_LISTS_RESUMABLE_FOR if self._source.has_many_lists else RESUMABLE_FOR
-            oldest = max(unfinished.since, self.started - age)
+            oldest = max(unfinished.since, self.started - RESUMABLE_FOR)
+            if self._source.has_many_lists:  # a list may have grown just before closing time
+                closings = (self._source.closing(self._source.today() - n * _DAY) for n in (0, 1))
+                closed = max(at for at in closings if at <= self.started)
+                oldest = max(oldest, self.started - MANY_LISTS_RESUMABLE_FOR, closed)
             found = archive.scan(unfinished.since)
             yield from ((ref, record) for ref, record in found if record.at >= oldest)
 
@@ -121,6 +161,7 @@ class Checkpoint:
         elsewhere = [held for held in self.before.held_back if not self._covers(held)]
         shrunk_elsewhere = (day for day in self.before.shrunk if not first <= day <= last)
         only_late = outcome.deadline_exceeded and len(report.missing) == 1 and not elsewhere
+        sizes = self.prior.sizes.now
         if self._recheck and report.pages:
             self._state = replace(self._state, rechecked=self._recheck.until)
         self._state = replace(
@@ -129,6 +170,7 @@ class Checkpoint:
             last_success=datetime.now(UTC) if report.complete else self._state.last_success,
             # Resuming helps only after a failed page. Other held days must be fetched again.
             unfinished=self._state.unfinished if outcome.missing and report.missing else None,
+            reply_sizes={**(self.before.reply_sizes if outcome.missing else {}), **sizes},
             failure=None,
             catching_up=only_late and bool(outcome.written),
             shrunk=(*shrunk_elsewhere, *outcome.shrunk),
@@ -140,12 +182,21 @@ class Checkpoint:
         first, last = held.first or date.min, held.last or date.max
         return self._options.first <= first and last <= self._options.last
 
+    def _has_seen_answers(self) -> bool:
+        """If no request has ever found a row, or stored days are gone, "no rows" proves nothing."""
+        if self._proven or self._outcome.unchanged:
+            return True
+        stored = self.prior.stored
+        return bool(self.ledger.latest) and not any(stored.settled(*p) for p in self.searched)
+
     def _save(self) -> None:
         """A range counts as searched only when its days are in the store."""
         held = [(day, day) for day in [*self._outcome.held]]  # the publisher's thread adds to it
         pending = [(day, day) for day in self._proven if not self._outcome.is_done(day)]
         gaps = [(self._source.today(), date.max), *pending, *held]
         done = [part for period in self.searched for part in periods.subtract(period, gaps)]
+        if not self._has_seen_answers():
+            done = []
         earlier = [
             part for period in self.before.searched for part in periods.subtract(period, held)
         ]
@@ -183,6 +234,21 @@ class Recheck:
             for day in days
         }
         return {day for day, phase in phases.items() if (start - phase) // 1 < (stop - phase) // 1}
+
+
+def _within_scope(state: CrawlState, scope: str, now: datetime) -> CrawlState:
+    """What other requests have found, or have not found, says nothing about the present ones.
+
+    A state with no scope is from a version that believed one empty reply, so it is forgotten too.
+    """
+    if state.scope == scope:
+        return state
+    if state.searched:
+        log.info("the requests have changed; searching all days without prices again")
+    changed = now if state.scope else None
+    return replace(
+        state, scope=scope, scope_changed=changed, searched=(), reply_sizes={}, unfinished=None
+    )
 
 
 def record_failure(store: Store, source: str, message: str) -> None:

@@ -8,12 +8,12 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 
 from marketday.clean import Vocabulary
 from marketday.config.durations import format_duration
 from marketday.crawler.checkpoint import Checkpoint
 from marketday.crawler.clients import source_client
+from marketday.crawler.date_windows import DateWindows
 from marketday.crawler.distributed import DistributedFetcher, DistributedStager
 from marketday.crawler.fetcher import Fetcher, PageReader
 from marketday.crawler.options import CrawlOptions
@@ -21,11 +21,12 @@ from marketday.crawler.planner import CrawlPlanner
 from marketday.crawler.resume import ResumeCache
 from marketday.engine import Engine
 from marketday.http import DeadlineExceeded, Network
-from marketday.ingest import guards, receipts
+from marketday.ingest import receipts
 from marketday.ingest.gaps import Gaps
+from marketday.ingest.history import HistoryGuard
 from marketday.ingest.outcome import RunOutcome, RunStats
 from marketday.ingest.page_cache import PageCache
-from marketday.ingest.publish import Publisher
+from marketday.ingest.publish import Publisher, require_kind
 from marketday.ingest.report import Progress, Report, make_report
 from marketday.ingest.stage_rates import STAGERS
 from marketday.prove import Finding, Missing, OrderVerdict, Proven, Searched, Unchanged
@@ -37,6 +38,7 @@ from marketday.store.renaming import rename
 log = logging.getLogger(__name__)
 
 _FALSE_ORDER = "The list is not newest first, although paging.order says so. All of it was read."
+_NO_ROWS = "The site listed no rows at all. If it has prices, check the request's parameters."
 
 
 class SourceLocked(Exception):
@@ -90,7 +92,7 @@ class SourceCrawl:
         with self.store.writing(source.name, self._on_lock_wait) as archive:
             self._is_waiting = False
             snapshot = self.store.snapshot()
-            guards.require_kind(snapshot, source.name, source.kind)
+            require_kind(snapshot, source.name, source.kind)
             yield archive, snapshot
 
     def _on_lock_wait(self) -> None:
@@ -104,9 +106,7 @@ class SourceCrawl:
         stager = STAGERS[source.kind](self.store, source.name, self.vocabulary, pages, source)
         if self.engine:
             stager = DistributedStager(self.engine, stager, archive)
-        guard = partial(
-            guards.should_keep_stored, checkpoint.ledger, checkpoint.store_version, outcome
-        )
+        guard = HistoryGuard(source, stager, checkpoint.ledger, outcome)
         return Publisher(stager, outcome, archive, guard)
 
     def _fetcher(self, archive: Archive, pages: PageCache, publisher: Publisher) -> Fetcher:
@@ -121,10 +121,9 @@ class SourceCrawl:
     ) -> Iterator[Finding]:
         target = checkpoint.target_days()
         resumed = ResumeCache(archive, checkpoint.unfinished_records(archive), target.again())
+        windows = DateWindows(self.source, self.source.today(), checkpoint.already_searched)
         planner = CrawlPlanner(
-            PageReader(fetcher, resumed),
-            checkpoint.already_searched,
-            checkpoint.before.order_doubted,
+            PageReader(fetcher, resumed), windows, checkpoint.prior, checkpoint.before.order_doubted
         )
         try:
             yield from planner.findings(target)
@@ -163,7 +162,10 @@ class SourceCrawl:
             receipts.archive_unread(archive, checkpoint.started)
         outcome.record_vanished(checkpoint.ledger.days_read, checkpoint.searched)
         after = self.store.snapshot()
-        gaps = Gaps.of(source, after.ledger(source.name, source.kind), checkpoint.before)
+        ledger, done = after.ledger(source.name, source.kind), outcome.confirmed
+        if not (ledger.latest or outcome.missing or outcome.held):
+            self._stats.note(_NO_ROWS)
+        gaps = Gaps.of(source, ledger, checkpoint.before, done)
         report = make_report(self._stats, outcome, after, gaps.is_accepted)
         checkpoint.close(report)
         return report

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 
 from marketday.config.template import Value
 from marketday.prove import Period, TargetDays, periods
+from marketday.prove.periods import ALL_DAYS
 from marketday.sources import Source
 
-ALL_DAYS = (date.min, date.max)
 _EARLIEST = date(1990, 1, 1)
 """The lower bound for splitting a range, if the source names no first day."""
 

@@ -10,7 +10,7 @@ from datetime import date
 from functools import partial
 
 from marketday.clean import Vocabulary
-from marketday.crawler.fetcher import Fetcher, PageJob, PageResult
+from marketday.crawler.fetcher import Fetcher, PageJob
 from marketday.engine import Engine
 from marketday.http import Network
 from marketday.http.workers import WorkerConfig, split_across_workers
@@ -20,7 +20,7 @@ from marketday.ingest.page_cache import PageCache
 from marketday.ingest.receipts import ArchiveIndex
 from marketday.ingest.stage import Staged, Stager
 from marketday.messages import Request
-from marketday.prove import Proven
+from marketday.prove import PageResult, Proven
 from marketday.sources import Source
 from marketday.store import Archive, DataFile, DayVersion, Store, translate_errors
 
@@ -81,6 +81,7 @@ class DistributedStager(Stager):
         whole = Staged()
         for part in self._engine.map(task, work):
             whole.drafts += part.drafts
+            whole.prices |= part.prices
             whole.files += part.files
             whole.refused |= part.refused
             whole.guessed_codecs |= part.guessed_codecs

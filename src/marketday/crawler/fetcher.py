@@ -9,21 +9,19 @@ from typing import NamedTuple
 from marketday.crawler.page_summary import read_page
 from marketday.crawler.parse_worker import ParseWorker
 from marketday.crawler.resume import ResumeCache
-from marketday.errors import PageError
+from marketday.errors import Cause, PageError
 from marketday.http import Client, Job, fetch_all
 from marketday.ingest.outcome import RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.pages import ParsedPage
 from marketday.messages import RecordRef, Request, Response
-from marketday.prove import PageFailure, PageRequest, PageSummary
+from marketday.prove import PageFailure, PageRequest, PageResult, PageSummary
 from marketday.sources import Source
 
 log = logging.getLogger(__name__)
 
 MIN_PAGES_FOR_WORKER = 1_500
 """With fewer pages, starting a second process takes more time than it saves."""
-
-PageResult = PageSummary | PageFailure
 
 
 class PageJob(NamedTuple):
@@ -56,31 +54,31 @@ class Fetcher:
         retries = self.client.settings.retries
         requests: list[Job[PageSummary]] = [
             Job(
-                request,
-                partial(self._read_response, page),
-                retries if page.retries is None else page.retries,
+                job.request,
+                partial(self._read_response, job),
+                retries if job.page.retries is None else job.page.retries,
             )
-            for page, request in jobs
+            for job in jobs
         ]
         return {
             job.request: PageFailure.of(result) if isinstance(result, PageError) else result
             for job, result in zip(jobs, fetch_all(self.client, requests), strict=False)
         }
 
-    def read(self, page: PageRequest, response: Response, ref: RecordRef) -> PageSummary:
-        """Parse a response in this process."""
-        return self._record(*read_page(self.source, page, response, ref, datetime.now(UTC)))
+    def read(self, job: PageJob, response: Response, ref: RecordRef, at: datetime) -> PageSummary:
+        """Parse a response, fetched `at` that time, in this process."""
+        return self._record(*read_page(self.source, job.page, response, ref, at, job.request))
 
-    async def _read_response(
-        self, page: PageRequest, response: Response, ref: RecordRef
-    ) -> PageSummary:
+    async def _read_response(self, job: PageJob, response: Response, ref: RecordRef) -> PageSummary:
         self.before_page()
         worker, pages = self._worker, max(self.stats.pages, self.stats.pages_expected or 0)
         if self._cache and pages >= MIN_PAGES_FOR_WORKER and not self.client.settings.rate:
             worker.start()
-        if worker.is_free and (parsed := await worker.read(page, response, ref, datetime.now(UTC))):
+        now, is_redirected = datetime.now(UTC), response.url != job.request.url
+        in_worker = worker.is_free and not is_redirected
+        if in_worker and (parsed := await worker.read(job.page, response, ref, now)):
             return self._record(*parsed)
-        return self.read(page, response, ref)
+        return self.read(job, response, ref, now)
 
     def _record(self, summary: PageSummary, page: ParsedPage) -> PageSummary:
         if self._cache:
@@ -96,43 +94,25 @@ class Fetcher:
 
 
 class PageReader:
-    """Takes each page from the prefetched ones, else from an unfinished crawl, else the site."""
+    """Takes each page from an unfinished crawl if possible, and otherwise from the site."""
 
     def __init__(self, fetcher: Fetcher, resume_cache: ResumeCache) -> None:
         self.source, self.client, self.stats = fetcher.source, fetcher.client, fetcher.stats
-        self.resume_cache, self._fetcher = resume_cache, fetcher
-        self._prefetched: dict[Request, PageResult] = {}
+        self._resume_cache, self._fetcher = resume_cache, fetcher
 
     def read(self, jobs: Sequence[PageJob]) -> dict[Request, PageResult]:
         """If the site stops answering, the later pages have no result."""
         results: dict[Request, PageResult] = {}
         for job in jobs:
-            page, request = job
-            if (result := self._take_cached(page, request)) is not None:
+            request, parse = job.request, partial(self._fetcher.read, job)
+            if (result := self._resume_cache.take(request, parse)) is not None:
                 results[request] = result
-            elif page.number == 1 and self.resume_cache.needs_validation(request):
+            elif job.page.number == 1 and self._resume_cache.needs_validation(request):
                 results |= self._fetcher.fetch([job])
-                parse = partial(self._fetcher.read, page)
-                self.resume_cache.validate(request, results[request], parse)
+                self._resume_cache.validate(request, results[request], parse)
         return results | self._fetcher.fetch([job for job in jobs if job.request not in results])
 
-    def prefetch(self, jobs: Sequence[PageJob]) -> dict[Request, PageResult]:
-        """Read the first pages of many lists at once. `read` returns each of them one time."""
-        for job in jobs:
-            self._prefetched.pop(job.request, None)
-        self._prefetched.update(results := self.read(jobs))
-        return results
-
-    def peek(self, request: Request) -> PageResult | None:
-        return self._prefetched.get(request)
-
-    def _take_cached(self, page: PageRequest, request: Request) -> PageResult | None:
-        result = self._prefetched.pop(request, None)
-        if result is None:
-            return self.resume_cache.take(request, partial(self._fetcher.read, page))
-        try:
-            if isinstance(result, PageSummary):
-                page.check(result)
-        except PageError:
-            return None
-        return result
+    def count_fault(self, cause: Cause) -> None:
+        """The proof has found a wrong page, so pages of an earlier crawl are no longer trusted."""
+        self.stats.recovered[cause.value] += 1
+        self._resume_cache.clear()

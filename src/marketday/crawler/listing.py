@@ -1,24 +1,21 @@
 """One list on a site, as the proof sees it: pages that are requested by number."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import cast
 
 from xxhash import xxh3_64_hexdigest
 
 from marketday import urls
 from marketday.config.template import Value
-from marketday.crawler.date_windows import ALL_DAYS
-from marketday.crawler.fetcher import PageJob, PageReader, PageResult
+from marketday.crawler.fetcher import PageJob, PageReader
 from marketday.errors import Cause
 from marketday.http import requests
 from marketday.messages import Request
 from marketday.paginators import NextPage
-from marketday.prove import PageRequest, PageSummary, Period
+from marketday.prove import CheckedListing, PageRequest, PageResult, Period
+from marketday.prove.periods import ALL_DAYS
 from marketday.schema import format_range
-
-_OTHER_DAYS = (
-    "For some days, the site returned the prices of other days. They count as closed days."
-)
 
 
 @dataclass(eq=False)
@@ -33,9 +30,6 @@ class PagedList:
     """What distinguishes it from the source's other lists for those days."""
     url: str | None = None
     """Its first page, if a link led to it."""
-    ignored_filter: bool = False
-    """It has shown days that were not requested."""
-    _next_pages: dict[int, str | Request] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._source = self.reader.source
@@ -49,13 +43,9 @@ class PagedList:
         return PageJob(page, self._request(page))
 
     def read(self, pages: Sequence[PageRequest]) -> Mapping[int, PageResult]:
-        results = self._read(pages)
-        if self._has_other_days_only(results.get(1)):  # it may be the response to another request
-            results |= self._read([page for page in pages if page.number == 1])
-            by_date = "date" in self._source.request.placeholders
-            if by_date and self._has_other_days_only(results[1]):
-                self.reader.stats.note(_OTHER_DAYS)
-        return results
+        jobs = [PageJob(page, self._request(page)) for page in pages]
+        found = self.reader.read(jobs)
+        return {page.number: found[request] for page, request in jobs if request in found}
 
     def describe(self, number: int) -> str:
         page = f"page {self._paginator.site_number(number)}"
@@ -64,27 +54,10 @@ class PagedList:
         return " of ".join(filter(None, [page, self.label, days]))
 
     def count_fault(self, cause: Cause) -> None:
-        self.reader.stats.recovered[cause.value] += 1
-        self.reader.resume_cache.clear()
-
-    def _read(self, pages: Sequence[PageRequest]) -> dict[int, PageResult]:
-        jobs = [PageJob(page, self._request(page)) for page in pages]
-        found = self.reader.read(jobs)
-        results = {page.number: found[request] for page, request in jobs if request in found}
-        for number, result in results.items():
-            if isinstance(result, PageSummary) and result.days:
-                first, last = self.period
-                self.ignored_filter |= min(result.days) < first or max(result.days) > last
-            if isinstance(result, PageSummary) and result.next_page and self._paginator.is_chained:
-                self._next_pages[number + 1] = result.next_page
-        return results
-
-    def _has_other_days_only(self, result: PageResult | None) -> bool:
-        days = result.days if isinstance(result, PageSummary) else ()
-        return bool(days) and not any(self.period[0] <= day <= self.period[1] for day in days)
+        self.reader.count_fault(cause)
 
     def _request(self, page: PageRequest) -> Request:
-        number, next_page = page.number, self._next_pages.get(page.number)
+        number, next_page = page.number, page.next_page
         token = next_page if isinstance(next_page, str) else None
         # Lists that share their days are resumed together; see `ResumeCache`.
         group = format_range(*self.period) if self._source.has_many_lists else self._id
@@ -108,4 +81,13 @@ class PagedList:
     def at(self, url: str) -> "PagedList":
         """The list that starts at a link on this list's page."""
         label = self.reader.client.secrets.mask(urls.path_and_query(url))
-        return replace(self, url=url, label=label, _next_pages={})
+        return replace(self, url=url, label=label)
+
+
+def read_first_pages(
+    reader: PageReader, lists: Sequence[CheckedListing]
+) -> dict[CheckedListing, PageResult]:
+    """Read them at once. If the site stops answering, the later ones have no result."""
+    jobs = {paged: cast(PagedList, paged.unchecked).first_page for paged in lists}
+    found = reader.read([*jobs.values()])
+    return {paged: found[job.request] for paged, job in jobs.items() if job.request in found}

@@ -3,18 +3,19 @@
 import re
 import unicodedata
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import datetime
 from http import HTTPStatus
 
 from xxhash import xxh3_64_intdigest
 
+from marketday.crawler import delivery
 from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document
 from marketday.extract.layout import Pick
 from marketday.http import links
 from marketday.ingest.pages import ParsedPage, parse_page
-from marketday.messages import RecordRef, Response
+from marketday.messages import RecordRef, Request, Response
 from marketday.prove import PageRequest, PageSummary
 from marketday.sources import Source
 
@@ -22,24 +23,27 @@ _COUNT = re.compile(r"\d{1,3}(?:[,. '\xa0]\d{3})+(?!\d)|\d+")
 
 
 def read_page(
-    source: Source, expected: PageRequest, response: Response, ref: RecordRef, at: datetime
+    source: Source,
+    expected: PageRequest,
+    response: Response,
+    ref: RecordRef,
+    fetched: datetime,
+    request: Request | None = None,
 ) -> tuple[PageSummary, ParsedPage]:
-    """Raise PageError if the response alone shows that it is not the whole page requested."""
-    body = xxh3_64_intdigest(response.body)
+    """Raise PageError if the response alone shows that it is not the whole page requested.
+
+    The `request` is needed only if it was redirected.
+    """
+    body, at = xxh3_64_intdigest(response.body), delivery.produced_at(response, fetched)
+    redirect = delivery.find_redirect(source.request, request, response) if request else None
     if response.status == HTTPStatus.NO_CONTENT or response.status in source.request.empty:
         total = 0 if source.paging.total else None
-        expected.check(nothing := PageSummary(ref, at, (), (), body, total=total, more=False))
+        nothing = PageSummary(ref, at, (), (), body, total=total, more=False, redirect=redirect)
+        expected.check(nothing)
         return nothing, ParsedPage(Cells(0, {}), (), source)
     paging, follow, encoding = source.paging, source.follow, source.request.encoding
     document = Document(response, source.table.encoding, encoding)
-    paginator = paging.paginator
-    try:
-        page = parse_page(document, source)
-    except PageError as error:
-        # Some APIs write the empty list after their last page as null. On page 1 it is an error.
-        if error.cause != Cause.NULL_LIST or expected.number == 1:
-            raise
-        page = ParsedPage(Cells(0, {}), (), source)
+    page, paginator = _parse(document, source, expected), paging.paginator
     cells = page.cells
     next_page = paginator.next_page(document, expected.number, encoding)
     has_pager = paging.next or paginator.is_chained
@@ -57,6 +61,9 @@ def read_page(
         links=links.links_on(document, follow, encoding)
         if follow and not paginator.is_paged
         else (),
+        fingerprint=_fingerprint(cells, source),
+        end_marked=delivery.is_end_marked(document),
+        redirect=redirect,
     )
     expected.check(summary)
     within_list = cells.count and (summary.total is None or expected.offset < summary.total)
@@ -67,8 +74,30 @@ def read_page(
     return summary, page
 
 
-def _row_hashes(cells: Cells) -> Sequence[int]:
-    columns = (texts for name, texts in cells.fields.items() if name != "rejection")
+def _parse(document: Document, source: Source, expected: PageRequest) -> ParsedPage:
+    if not (source.table.empty and document.pick_all(source.table.empty)):
+        delivery.check_success(document, source.request)
+    try:
+        return parse_page(document, source)
+    except PageError as error:
+        # Some APIs write the empty list after their last page as null. On page 1 it is an error.
+        if error.cause != Cause.NULL_LIST or expected.number == 1:
+            raise
+        return ParsedPage(Cells(0, {}), (), source)
+
+
+def _fingerprint(cells: Cells, source: Source) -> int | None:
+    """Leaves out `extra`, which may show the time of the request, and what the request supplies."""
+    left_out = cells.fields.keys() & {"extra", *source.fields_from_request}
+    if not left_out or (left_out == {"extra"} and source.paging.total):
+        return None
+    return sum(_row_hashes(cells, left_out))
+
+
+def _row_hashes(cells: Cells, left_out: Container[str] = ()) -> Sequence[int]:
+    columns = (
+        t for name, t in cells.fields.items() if name != "rejection" and name not in left_out
+    )
     lines = list(map("\x1f".join, zip(*columns, strict=True)))
     if cells.listed != cells.count:  # a wide table: all of its rows change together
         (whole,) = _hashes(["\n".join(lines)])

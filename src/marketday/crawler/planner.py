@@ -1,100 +1,121 @@
 """Chooses the proof that suits a source's definition, and gives it the source's lists."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from marketday import prove
-from marketday.crawler import discovery
+from marketday.crawler import steps
 from marketday.crawler.date_windows import DateWindows
 from marketday.crawler.fetcher import PageReader
-from marketday.crawler.listing import PagedList
+from marketday.crawler.follow import LinkWalk
+from marketday.crawler.listing import PagedList, read_first_pages
+from marketday.errors import PageError
 from marketday.prove import (
+    CheckedListing,
     Finding,
     ListRules,
     Missing,
     PageRequest,
     PageSummary,
+    PageUnavailable,
     Period,
+    Prior,
+    Proven,
     Searched,
     TargetDays,
     periods,
 )
+from marketday.sources import Source
 
 _PREFETCHED_PERIODS = 32
+_OTHER_DAYS = (
+    "For some days, the site returned the prices of other days. They count as closed days."
+)
 
 
 class CrawlPlanner:
     """`findings` is the entry point. The other public methods serve `prove/dated.py`."""
 
-    def __init__(self, reader: PageReader, searched: Sequence[Period], order_doubted: bool) -> None:
-        source, paging = reader.source, reader.source.paging
-        self._reader, self._source = reader, source
-        self._windows = DateWindows(source, source.today(), searched)
-        self._values: list[discovery.Values] = []
+    def __init__(
+        self, reader: PageReader, windows: DateWindows, prior: Prior, order_doubted: bool
+    ) -> None:
+        self._reader, self._source, self._windows = reader, reader.source, windows
+        rules = list_rules(reader.source, reader.client.settings.retries)
+        self._rules = replace(rules, order_doubted=order_doubted)
+        self._evidence = prove.Evidence(self._rules, prior)
+        self._order = prove.OrderCheck()
+        self._values: list[steps.Values] = []
+        self._prefetched: dict[Period, CheckedListing] = {}
         self._filter_ignored = False
-        self._rules = ListRules(
-            size=paging.paginator.page_size,
-            resizable="size" in source.request.placeholders and paging.paginator.is_numbered,
-            ordered=bool(paging.order and not source.has_many_lists and not source.table.across),
-            order_doubted=order_doubted,
-            cap=paging.cap,
-            shares_days=source.has_many_lists,
-            retries=reader.client.settings.retries,
-        )
 
     def findings(self, target: TargetDays) -> Iterator[Finding]:
-        source, paging = self._source, self._source.paging
+        source, prior = self._source, self._evidence.prior
         try:
-            self._values = discovery.all_values(source, self._reader.client)
-        except prove.PageUnavailable as error:
-            return iter([Missing(target.first, target.last, str(error))])
+            self._values = steps.all_values(self._reader, prior.sizes)
+        except PageUnavailable as error:
+            yield Missing(target.first, target.last, str(error))
+            return
         is_partial = target.first > date.min or target.again()
         self._reader.stats.reads_whole_list = not (
             is_partial or source.dates or source.has_many_lists
         )
-        if self._can_count:
-            return _then_searched(prove.read_dated(self, target), target)
-        if source.takes_dates:
-            chosen = self._windows.to_request(target)
-            oldest = chosen[-1][0] if chosen else date.min
-            return prove.read_periods(self, self._prefetching(chosen), oldest)
-        if paging.paginator.is_chained and self._rules.ordered and not paging.total:
-            first, _ = min(self._windows.unsearched(target), default=(target.first, target.last))
-            target = target.within(first, target.last)
-        return _then_searched(self.prove(target), target)
+        closed_days = prove.ClosedDays(
+            self.prove, self._windows.today, prior.is_open, believed=source.closed_shows_other_day
+        )
+        yield from closed_days.judge(self._read(target))
+        if closed_days.any_believed and "date" in source.request.placeholders:
+            self._reader.stats.note(_OTHER_DAYS)
 
     def prove(self, target: TargetDays) -> Iterator[Finding]:
         bounds = self.splittable_period()
         splittable = bool(bounds and max(target.first, bounds[0]) < min(target.last, bounds[1]))
         rules = replace(self._rules, splittable=splittable)
-        read = (
-            prove.read_chained if self._source.paging.paginator.is_chained else prove.read_numbered
-        )
+        algorithm = prove.read_chained if rules.chained else prove.read_numbered
+        read = partial(self._order.findings, algorithm, rules=rules, target=target)
         try:
-            lists = self._lists(target.first, target.last)
-        except prove.PageUnavailable as error:
+            lists = self._checked_lists(target.first, target.last)
+        except PageUnavailable as error:
             yield Missing(target.first, target.last, str(error))
             return
         if self._source.has_many_lists:
-            found = prove.read_combined((read(paged, rules, target) for paged in lists), target)
+            found = prove.read_combined(map(read, lists), target)
+            trusted = self._source.closed_shows_other_day
+            found = prove.without_other_days(found, lists, target, believed=trusted)
         else:
-            found = read(lists[0], rules, target)
+            found = read(lists[0])
+        is_empty = True
         for finding in found:
             self._filter_ignored |= any(paged.ignored_filter for paged in lists)
+            is_empty &= not isinstance(finding, Proven | Missing)
             yield finding
+        if is_empty and (other_days := prove.find_other_days(lists, target)):
+            yield other_days
 
     def count(self, target: TargetDays) -> int | None:
-        (paged,) = self._lists(target.first, target.last)
+        (paged,) = map(self._evidence.checked, self._lists(target.first, target.last))
         size = 1 if "size" in self._source.request.placeholders else self._rules.size
         result = paged.read([PageRequest(1, size, exact=False)])[1]
-        return (
-            result.total if isinstance(result, PageSummary) and not paged.ignored_filter else None
-        )
+        is_usable = not paged.ignored_filter and not paged.lost_date
+        return result.total if isinstance(result, PageSummary) and is_usable else None
 
     def splittable_period(self) -> Period | None:
         takes_ranges = "from" in self._source.request.placeholders and not self._filter_ignored
         return (self._windows.earliest, self._windows.today) if takes_ranges else None
+
+    def _read(self, target: TargetDays) -> Iterator[Finding]:
+        if self._can_count:
+            return _then_searched(prove.read_dated(self, target), target)
+        if self._source.takes_dates:
+            chosen = self._windows.to_request(target)
+            oldest = chosen[-1][0] if chosen else date.min
+            return prove.read_periods(self, self._prefetching(chosen), oldest)
+        if self._rules.chained and self._rules.ordered and not self._source.paging.total:
+            first, _ = min(self._windows.unsearched(target), default=(target.first, target.last))
+            target = target.within(first, target.last)
+        return _then_searched(self.prove(target), target)
 
     @property
     def _can_count(self) -> bool:
@@ -106,21 +127,76 @@ class CrawlPlanner:
         )
 
     def _prefetching(self, chosen: Sequence[Period]) -> Iterator[Period]:
+        """The first pages of several periods are read at once, and are each other's peers."""
         for at in range(0, len(chosen), _PREFETCHED_PERIODS):
             batch = chosen[at : at + _PREFETCHED_PERIODS]
             if not self._source.has_many_lists:
-                self._reader.prefetch([self._lists(*period)[0].first_page for period in batch])
+                lists = self._read_together([self._lists(*period)[0] for period in batch])
+                self._prefetched = dict(zip(batch, lists, strict=True))
             yield from batch
 
+    def _checked_lists(self, first: date, last: date) -> list[CheckedListing]:
+        if prefetched := self._prefetched.pop((first, last), None):
+            return [prefetched]
+        starts, follow = self._lists(first, last), self._source.follow
+        if not self._source.has_many_lists:
+            return [self._evidence.checked(starts[0])]
+        if not follow:
+            unique = {paged.first_page.request: paged for paged in starts}
+            return self._without_copies(self._read_together([*unique.values()]))
+        try:
+            walks = [LinkWalk(self._reader, self._evidence, start, follow) for start in starts]
+            tables = {table.describe(1): table for walk in walks for table in walk.tables()}
+        except PageError as error:
+            raise PageUnavailable(f"a link {error.in_full()}") from None
+        if not tables:
+            raise PageUnavailable(f'no link leads to a page matching "{follow.tables}"')
+        return self._without_copies([*tables.values()])
+
     def _lists(self, first: date, last: date) -> list[PagedList]:
-        source, period = self._source, self._windows.covered(first, last)
+        period, names = self._windows.covered(first, last), self._source.list_names
         dates = self._windows.placeholders(*period)
-        varying = [*source.each, *(name for step in source.steps for name in step.each)]
-        lists = [
-            PagedList(self._reader, v | dates, period, ", ".join(f"{n} {v[n]}" for n in varying))
+        return [
+            PagedList(self._reader, v | dates, period, ", ".join(f"{n} {v[n]}" for n in names))
             for v in self._values
         ]
-        return discovery.distinct_lists(lists, source.follow) if source.has_many_lists else lists
+
+    def _read_together(self, lists: Sequence[PagedList]) -> list[CheckedListing]:
+        checked, read = (
+            [*map(self._evidence.checked, lists)],
+            partial(read_first_pages, self._reader),
+        )
+        self._evidence.check_together(read(checked), read)
+        return checked
+
+    def _without_copies(self, lists: list[CheckedListing]) -> list[CheckedListing]:
+        """Equal lists are one page with two URLs if links led to them, and otherwise an error."""
+        by_rows = defaultdict(list)
+        for paged in lists:
+            if isinstance(paged.first, PageSummary) and paged.first:
+                by_rows[sum(paged.first.row_hashes)].append(paged)
+        copies = {copy: first for first, *others in by_rows.values() for copy in others}
+        for copy, first in copies.items():
+            if not self._source.follow:
+                raise PageUnavailable(f"{copy.describe(1)} shows the rows of {first.describe(1)}")
+            self._reader.stats.note("Some pages have more than one URL. Their rows count once.")
+        return [paged for paged in lists if paged not in copies]
+
+
+def list_rules(source: Source, retries: int) -> ListRules:
+    paging, paginator = source.paging, source.paging.paginator
+    return ListRules(
+        size=paginator.page_size,
+        chained=paginator.is_chained,
+        resizable="size" in source.request.placeholders and paginator.is_numbered,
+        ordered=bool(paging.order and not source.has_many_lists and not source.table.across),
+        cap=paging.cap,
+        shares_days=source.has_many_lists,
+        dates_on_page="date" not in source.fields_from_request,
+        stable=paging.stable,
+        confirm_all=source.confirm,
+        retries=retries,
+    )
 
 
 def _then_searched(findings: Iterator[Finding], target: TargetDays) -> Iterator[Finding]:

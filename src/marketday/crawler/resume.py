@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from datetime import date
+from dataclasses import replace
+from datetime import date, datetime
 
 from marketday.errors import PageError
 from marketday.messages import RecordRef, Request, Response
 from marketday.prove import PageFailure, PageSummary
 from marketday.store import Archive, Record
 
-Parse = Callable[[Response, RecordRef], PageSummary]
+Parse = Callable[[Response, RecordRef, datetime], PageSummary]
 
 
 class ResumeCache:
@@ -54,12 +55,14 @@ class ResumeCache:
         ref = self._valid.pop((request.context["list"], request.context["place"]), None)
         summary = self._load(ref, parse) if ref else None
         # Days are read again to catch corrections, which an old page cannot show.
-        return summary if summary and self._again.isdisjoint(summary.days) else None
+        is_usable = summary and self._again.isdisjoint(summary.days)
+        return replace(summary, resumed=True) if summary and is_usable else None
 
     def clear(self) -> None:
         self._valid.clear()
 
     def _load(self, ref: RecordRef, parse: Parse) -> PageSummary | None:
         with suppress(PageError):
-            return parse(self._archive.load(ref).response(), ref)
+            record = self._archive.load(ref)
+            return parse(record.response(), ref, record.at)
         return None

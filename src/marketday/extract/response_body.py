@@ -1,5 +1,6 @@
 """A response's body as bytes, text, HTML or JSON. Each is computed once, when first needed."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from marketday.messages import Response
 
 _END_MARK = "<!--end-->"
 """Parsed after the last byte. It ends up inside any element that the body did not close."""
+_NEXT_JSON_LINE = re.compile(r"\}\s*\n\{")
 
 T = TypeVar("T")
 
@@ -73,11 +75,17 @@ class ResponseBody:
     @property
     def is_whole(self) -> bool:
         """Whether the body has a proper ending, which shows that it was not cut short."""
-        return self.text.rstrip().endswith(("}", "]")) or "</html" in self.text[-4096:].lower()
+        text = self.text.strip()
+        is_json_lines = text.startswith("{") and _NEXT_JSON_LINE.search(text)
+        return (text.endswith(("}", "]")) and not is_json_lines) or "</html" in text[-4096:].lower()
+
+    @property
+    def is_unclosed(self) -> bool:
+        return not self.is_file and "<html" in self.text[:4096].lower() and not self.is_whole
 
     def check_page_ends(self) -> None:
         """A page that opens <html> must close it. For rows that have no closing tag to check."""
-        if not self.is_file and "<html" in self.text[:4096].lower() and not self.is_whole:
+        if self.is_unclosed:
             raise PageError("is cut short", cause=Cause.TRUNCATED)
 
     def lacks(self, what: str) -> PageError:

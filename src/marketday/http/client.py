@@ -22,7 +22,7 @@ from marketday.http.secrets import Secrets
 from marketday.http.throttle import retry_after
 from marketday.limits import MAX_BODY_BYTES, MAX_REDIRECTS, MAX_RETRY_AFTER
 from marketday.messages import Headers, RecordRef, Request, Response
-from marketday.urls import is_on_site, normalise, origin
+from marketday.urls import is_on_site, normalise, origin, without_query
 
 log = logging.getLogger(__name__)
 
@@ -101,12 +101,18 @@ class Client:
 
         async def attempt() -> T:
             response, ref = await self._follow(request, obeying_robots=True)
-            if response.status not in self.settings.also_accepted:
-                _require_success(response)
-            await _yield_to_others()
-            result = read(response, ref)
-            await _yield_to_others()
-            return await result if isinstance(result, Awaitable) else result
+            try:
+                if response.status not in self.settings.also_accepted:
+                    _require_success(response)
+                await _yield_to_others()
+                result = read(response, ref)
+                await _yield_to_others()
+                return await result if isinstance(result, Awaitable) else result
+            except PageError as error:
+                if response.url != request.url:
+                    target = f"it is redirected to {without_query(response.url)}"
+                    error.detail = "; ".join(filter(None, [target, error.detail]))
+                raise
 
         if self._ends_at is None:
             return await self._with_retries(request, attempt, retries)
@@ -156,7 +162,10 @@ class Client:
                 and self.settings.stays_on_site
                 and not is_on_site(request.url, response.url)
             ):
-                raise NonRetryableError("redirects to another site", cause=Cause.OFF_SITE)
+                target = without_query(request.url)
+                raise NonRetryableError(
+                    "redirects to another site", cause=Cause.OFF_SITE, detail=target
+                )
         raise PageError(f"redirects more than {MAX_REDIRECTS} times", cause=Cause.REDIRECT_LOOP)
 
     async def _send(self, host: Host, request: Request) -> tuple[Response, RecordRef]:

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from marketday.extract import Document, patterns
@@ -13,6 +14,9 @@ _NOT_PAGES = re.compile(
     r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|pdf|docx?|pptx?|xlsx?|csv|zip|rar|exe|apk|mp[34])$",
     re.IGNORECASE,
 )
+
+
+_canonical_url = lru_cache(maxsize=2**16)(canonical_url)
 
 
 def holds_table(url: str, follow: Follow) -> bool:
@@ -29,7 +33,7 @@ def links_on(document: Document, follow: Follow, encoding: str = "utf-8") -> lis
             url = without_parameters(url, follow.drop)
             on_the_way = not _NOT_PAGES.search(urlsplit(url).path) and _matches(follow.pattern, url)
             if on_the_way or holds_table(url, follow):
-                found.setdefault(canonical_url(url), url)
+                found.setdefault(_canonical_url(url), url)
     return list(found.values())
 
 
@@ -38,34 +42,34 @@ class Frontier:
 
     def __init__(self, start: str, follow: Follow) -> None:
         self._follow = follow
-        self._depths = {canonical_url(start): 0}
-        self._links: dict[str, list[str]] = {}
+        self.depths = {canonical_url(start): 0}
+        self.links: dict[str, dict[str, str]] = {}
+        """Pages are known by their canonical URLs. Each link also has its URL as written."""
         self._waiting = deque([start])
 
     def __len__(self) -> int:
-        return len(self._depths)
+        return len(self.depths)
 
     def take(self, count: int) -> list[str]:
         pop = self._waiting.pop if self._follow.order == "depth-first" else self._waiting.popleft
         return [pop() for _ in range(min(count, len(self._waiting)))]
 
-    def visited(self, url: str, links: Iterable[str]) -> None:
-        self._links[canonical_url(url)] = list(links)
+    def visited(self, key: str, links: Iterable[str]) -> None:
+        self.links[key] = {_canonical_url(link): link for link in links}
         # Depth-first, a page may be found again at a smaller depth, so more of its links count.
-        nearer = [canonical_url(url)]
+        nearer = [key]
         while nearer:
             page = nearer.pop()
-            depth = self._depths[page] + 1
-            links = self._links.get(page, [])
-            for link in reversed(links) if self._follow.order == "depth-first" else links:
-                key = canonical_url(link)
+            depth = self.depths[page] + 1
+            found = [*self.links.get(page, {}).items()]
+            for key, link in reversed(found) if self._follow.order == "depth-first" else found:
                 reach = self._follow.depth - (not holds_table(link, self._follow))
-                if depth <= reach and depth < self._depths.get(key, depth + 1):
-                    if key in self._depths:
+                if depth <= reach and depth < self.depths.get(key, depth + 1):
+                    if key in self.depths:
                         nearer.append(key)
                     else:
                         self._waiting.append(link)
-                    self._depths[key] = depth
+                    self.depths[key] = depth
 
 
 def _matches(pattern: str | None, url: str) -> bool:

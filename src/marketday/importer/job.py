@@ -2,10 +2,9 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
-from functools import partial
 from pathlib import Path
 
 from marketday.clean import Vocabulary
@@ -15,11 +14,10 @@ from marketday.importer.inputs import open_file
 from marketday.importer.merge import ImportedFile, ImportMerge, RatesFile
 from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_layout.rates_layout import infer_rates_layout
-from marketday.ingest.guards import require_kind
 from marketday.ingest.outcome import RunOutcome, RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.pages import ParsedPage, parse_page
-from marketday.ingest.publish import Publisher
+from marketday.ingest.publish import Guard, Publisher, require_kind
 from marketday.ingest.receipts import ArchiveIndex
 from marketday.ingest.report import Report, make_report
 from marketday.ingest.stage_rates import STAGERS
@@ -65,8 +63,7 @@ class ImportJob:
             whole = merge.proven(datetime.now(UTC))
 
             stager = STAGERS[self.kind](self.store, self.source, self.vocabulary, cache, None)
-            guard = partial(_raise_if_changed, before.version)
-            with Publisher(stager, outcome, archive, guard) as publisher:
+            with Publisher(stager, outcome, archive, _ChangeGuard(before.version)) as publisher:
                 publisher.put(whole)
             report = make_report(stats, outcome, self.store.snapshot())
         if self.kind == "rates":
@@ -118,7 +115,14 @@ class ImportJob:
         return archive.add_file(file, json.dumps(layout), json.dumps(options, default=str))
 
 
-def _raise_if_changed(start_version: int, proven: Proven, stored: DayVersion) -> bool:
-    if stored.store_version > start_version:
-        raise StoreError(f"Another machine has just changed {stored.date}. Run the import again.")
-    return False
+@dataclass(frozen=True, slots=True)
+class _ChangeGuard(Guard):
+    """The files were merged with the stored days as they were at `start_version`."""
+
+    start_version: int
+
+    def keep(self, proven: Proven, stored: Mapping[date, DayVersion]) -> set[date]:
+        for day, version in stored.items():
+            if version.store_version > self.start_version:
+                raise StoreError(f"Another machine has just changed {day}. Run the import again.")
+        return set()

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from marketday.clean import Vocabulary
 from marketday.config import toml
 from marketday.crawler.clients import source_client
+from marketday.crawler.date_windows import DateWindows
 from marketday.crawler.fetcher import Fetcher, PageJob, PageReader
 from marketday.crawler.options import CrawlOptions
 from marketday.crawler.page_summary import read_page
@@ -31,7 +32,7 @@ from marketday.infer_source.toml_writer import as_toml, differences
 from marketday.ingest.outcome import RunStats
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.messages import RecordRef, Request, Response
-from marketday.prove import Missing, PageFailure, PageRequest, PageSummary, TargetDays
+from marketday.prove import Missing, PageFailure, PageRequest, PageSummary, Prior, TargetDays
 from marketday.sources import Earlier, Source
 from marketday.store import Archive, Store
 
@@ -72,9 +73,9 @@ class _FirstPageFetcher(Fetcher):
                 break
         return answers
 
-    def read(self, page_request: PageRequest, response: Response, ref: RecordRef) -> PageSummary:
-        self._last = FirstPage(page_request, response, ref)
-        return super().read(page_request, response, ref)
+    def read(self, job: PageJob, response: Response, ref: RecordRef, at: datetime) -> PageSummary:
+        self._last = FirstPage(job.page, response, ref)
+        return super().read(job, response, ref, at)
 
 
 def first_page(source: Source, options: CrawlOptions, archive: Archive) -> FirstPage:
@@ -84,7 +85,9 @@ def first_page(source: Source, options: CrawlOptions, archive: Archive) -> First
         fetcher = _FirstPageFetcher(source, client, RunStats())
         reader = PageReader(fetcher, ResumeCache(archive, records=(), again=()))
         try:
-            findings = CrawlPlanner(reader, (), order_doubted=False).findings(TargetDays())
+            windows = DateWindows(source, source.today(), searched=())
+            planner = CrawlPlanner(reader, windows, Prior(), order_doubted=False)
+            findings = planner.findings(TargetDays())
             missing = next((finding for finding in findings if isinstance(finding, Missing)), None)
         except _FirstPageFound as found:
             return found.page

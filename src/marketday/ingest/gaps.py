@@ -1,41 +1,47 @@
 """Which held-back ranges still count as missing, after a user has accepted some days."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import Self
 
+from marketday.prove import periods
 from marketday.sources import Source
 from marketday.sources.calendar import UNSTATED, Calendar
-from marketday.store import CrawlState, HeldBack, Ledger
+from marketday.store import Accepted, CrawlState, HeldBack, Ledger
 
 
 @dataclass(frozen=True, slots=True)
 class Gaps:
-    accepted: Collection[date]
-    stored: Collection[date]
+    accepted: Mapping[date, Accepted]
+    ledger: Ledger
     calendar: Calendar
+    done: Container[date]
 
     @classmethod
-    def of(cls, source: Source | None, ledger: Ledger, state: CrawlState) -> Self:
-        accepted = {day.date for day in state.accepted}
-        return cls(accepted, ledger.latest, (source and source.calendar) or UNSTATED)
+    def of(
+        cls, source: Source | None, ledger: Ledger, state: CrawlState, done: Container[date] = ()
+    ) -> Self:
+        """`done` has the days that the run has confirmed, also inside a range that it held back."""
+        accepted = {day.date: day for day in state.accepted if day.applies_to(ledger)}
+        return cls(accepted, ledger, (source and source.calendar) or UNSTATED, done)
 
     def is_accepted(self, held: HeldBack) -> bool:
-        """The days inside a failed part of a list are unknown, so accepting its ends is enough.
+        """A decision covers the days that it names, so each day that may be missing needs one.
 
         A range with no last day is never accepted, because that would hide all future gaps.
         """
-        if not self.accepted or held.last is None:
+        last = held.last or date.min
+        starts = [a.date for a in self.accepted.values() if a.and_earlier and a.date <= last]
+        if not held.last or not (first := held.first or max(starts, default=None)):
             return False
-        if held.first is None:
-            return next(self._missing_days(min(self.accepted), held.last), None) in self.accepted
-        if missing := list(self._missing_days(held.first, held.last)):
-            return missing[0] in self.accepted and missing[-1] in self.accepted
-        return held.first in self.accepted and held.last in self.accepted
+        days = [*periods.days_of((first, last))]
+        is_named = any(day in self.accepted for day in days)
+        return is_named and not any(map(self._may_be_missing, days))
 
-    def _missing_days(self, first: date, last: date) -> Iterator[date]:
-        """Newest first."""
-        for day in (last - timedelta(days=age) for age in range((last - first).days + 1)):
-            if day not in self.stored and (day in self.accepted or self.calendar.is_open(day)):
-                yield day
+    def _may_be_missing(self, day: date) -> bool:
+        if day in self.accepted or day in self.done:
+            return False
+        if version := self.ledger.latest.get(day):
+            return not (version.withdrawn or version.pinned or version.inputs)
+        return self.calendar.is_open(day)

@@ -59,7 +59,7 @@ class RunOutcome:
     held: dict[date, Missing] = field(default_factory=dict)
     """Proven, but not published."""
     shrunk: dict[date, Proven] = field(default_factory=dict)
-    """The held days that lost most of their rows. `accept` publishes them."""
+    """The held days that lost most of their prices. `accept` publishes them."""
     deadline_exceeded: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -79,9 +79,7 @@ class RunOutcome:
     def record_cut_off(self, day: date, rows: int, stored: int) -> None:
         """A list that drops its oldest rows has dropped some of this day's."""
         self.kept.add(day)
-        self._note(
-            f"{day} ends the list with {rows:,} of its {stored:,} rows; it is kept as it was."
-        )
+        self._note(f"{day} ends a list with {rows:,} of its {stored:,} rows; it is kept as it was.")
 
     def record_guessed_codecs(self, codecs: Iterable[str]) -> None:
         for codec in sorted(set(codecs)):
@@ -95,7 +93,7 @@ class RunOutcome:
 
         Days older than all that it still has are only noted: many sites keep a limited history.
         """
-        seen = self.found.keys() | self.unchanged.keys() | self.held.keys() | self.kept
+        seen = self.confirmed | self.held.keys()
         gone = [d for d in stored if d not in seen and any(a <= d <= b for a, b in searched)]
         oldest = min(seen, default=date.min)
         if expired := sorted(day for day in gone if day < oldest):
@@ -104,6 +102,10 @@ class RunOutcome:
         for day in gone:
             if day > oldest:
                 self.hold(day, 0, "the site no longer lists it, so it is kept as it was")
+
+    @property
+    def confirmed(self) -> set[date]:
+        return self.found.keys() | self.unchanged.keys() | self.kept
 
     def is_done(self, day: date) -> bool:
         return day in self.found or day in self.kept

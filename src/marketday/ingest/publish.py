@@ -4,28 +4,39 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from itertools import chain
 from typing import Self
 
+from marketday.errors import UsageError
 from marketday.ingest import receipts
 from marketday.ingest.outcome import RunOutcome
-from marketday.ingest.stage import Stager
+from marketday.ingest.stage import Staged, Stager
 from marketday.prove import Proven
 from marketday.schema import summarize_days
 from marketday.sources import Source
-from marketday.store import Archive, DayVersion, Store, withdrawal
+from marketday.store import Archive, DayVersion, Ledger, Snapshot, Store, withdrawal
 
 log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 10
 _BATCH_SECONDS = 2.0
 
-Guard = Callable[[Proven, DayVersion], bool]
-"""Returns True if a stored day must stay as it is."""
+
+class Guard:
+    """Decides which proven days are not published. This one lets all of them through."""
+
+    def keep(self, proven: Proven, stored: Mapping[date, DayVersion]) -> set[date]:
+        """Before staging. `stored` has those of the proven days that are in the store."""
+        return set()
+
+    def hold(self, batch: Sequence[Proven], staged: Staged, ledger: Ledger) -> set[date]:
+        """After staging, when the prices are known."""
+        return set()
 
 
 class Publisher:
@@ -106,11 +117,7 @@ class Publisher:
     def _publish(self, batch: Sequence[Proven]) -> None:
         while True:  # repeats if another process publishes this source meanwhile
             ledger = self._store.snapshot().ledger(self._source, self._stager.kind)
-            read = {day: version for day, version in ledger.latest.items() if not version.inputs}
-            stored = [(p, read[day]) for p in batch for day in p.days if day in read]
-            kept = [day.date for p, day in stored if self._guard and self._guard(p, day)]
-            allowed = without_days(batch, kept)
-            staged = self._stager.stage(allowed, ledger.latest)
+            allowed, staged = self._stage(batch, ledger)
             changed = {draft.date for draft in staged.drafts}
             self._archive_receipts(allowed, changed | self._unarchived)
             former = self._stager.definition.renamed_from if self._stager.definition else None
@@ -126,11 +133,29 @@ class Publisher:
         for proven in allowed:
             self._outcome.record_published(proven, staged.refused)
 
+    def _stage(self, batch: Sequence[Proven], ledger: Ledger) -> tuple[Sequence[Proven], Staged]:
+        """The part of the batch that the guard allows, and its files."""
+        guard = self._guard or Guard()
+        read = {day: version for day, version in ledger.latest.items() if not version.inputs}
+        kept = [guard.keep(p, {day: read[day] for day in p.days if day in read}) for p in batch]
+        batch = without_days(batch, chain(*kept))
+        staged = self._stager.stage(batch, ledger.latest)
+        if held := guard.hold(batch, staged, ledger):  # a file holds several days, so start again
+            batch = without_days(batch, held)
+            staged = self._stager.stage(batch, ledger.latest)
+        return batch, staged
+
     def _archive_receipts(self, batch: Sequence[Proven], days: set[date]) -> None:
         if self._archive and (due := only_days(batch, days)):
             for proven in due:
                 receipts.archive_receipt(self._archive, proven, self._stager.kind)
             self._archive.seal()
+
+
+def require_kind(snapshot: Snapshot, source: str, kind: str) -> None:
+    other = "rates" if kind == "prices" else "prices"
+    if snapshot.ledger(source, other).id:
+        raise UsageError(f'"{source}" holds {other} in this store. Give these {kind} another name.')
 
 
 def republish(stager: Stager, days: Sequence[Proven]) -> RunOutcome:

@@ -58,7 +58,8 @@ def make_report(
     days = (found.keys() & stored.keys()) - outcome.held.keys() - outcome.kept
     complete = [stored[day] for day in days]
     gaps = [*outcome.missing, *outcome.held.values()]
-    missing = [gap for gap in gaps if not is_accepted(as_held_back(gap))]
+    undecided = {outcome.held[day] for day in outcome.shrunk}  # a new reading needs a new decision
+    missing = [gap for gap in gaps if gap in undecided or not is_accepted(as_held_back(gap))]
     declared = sum(found[day] for day in days) + sum(gap.rows for gap in missing)
     return Report(
         source=outcome.source,

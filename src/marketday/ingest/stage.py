@@ -26,10 +26,16 @@ _TEXT_AS_READ = ("market", "product", "category", "spec", "origin", "unit", "ext
 """Columns that do not depend on the vocabulary."""
 
 
+PriceCounts = tuple[int, int, int]
+"""How many of a day's rows have a low, an average and a high price."""
+
+
 @dataclass(slots=True)
 class Staged:
     drafts: list[Draft] = field(default_factory=list)
     """The days that are new or changed."""
+    prices: dict[date, PriceCounts] = field(default_factory=dict)
+    """For each of those days."""
     files: list[DataFile] = field(default_factory=list)
     refused: dict[date, str] = field(default_factory=dict)
     """The days that must not be published, and why."""
@@ -88,7 +94,9 @@ class Stager:
                 elif draft.differs_from(before) or self.rewrites_unchanged:
                     staged.drafts.append(draft)
                     changed.append(day)
-            if len(new_rows := rows.filter(pl.col("date").is_in(changed))):
+            new_rows = rows.filter(pl.col("date").is_in(changed))
+            staged.prices |= dict.fromkeys(changed, (0, 0, 0)) | count_prices(new_rows)
+            if len(new_rows):
                 staged.files.append(self.store.stage(self.source, new_rows))
         return staged
 
@@ -131,6 +139,11 @@ class Stager:
                 yield from self.cache.slices(proven.spans, proven.days)
             except PageError as error:
                 refused |= dict.fromkeys(proven.days, f"an archived page {error.in_full()}")
+
+
+def count_prices(rows: pl.DataFrame) -> dict[date, PriceCounts]:
+    counts = rows.group_by("date").agg(pl.col("low", "avg", "high").count())
+    return {day: (low, avg, high) for day, low, avg, high in counts.rows()}
 
 
 def _grouped_by_day(

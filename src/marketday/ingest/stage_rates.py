@@ -62,6 +62,7 @@ class RateStager(Stager):
             ]
             if changed := [d for d in (draft, *carried) if d.differs_from(stored.get(d.date))]:
                 staged.drafts += changed
+                staged.prices[day] = (0, len(rates), 0)
                 contents.add(text)
         self.store.blobs(self.source, self.kind).put(contents)
         return staged

@@ -59,11 +59,12 @@ class Overrides:
                 index = ArchiveIndex.of(archive.scan())
                 for day in shrunk:
                     self._publish_latest(archive, index, day, index.held)
-            accepted = [Accepted(day, reason.strip(), now) for day in days]
+            open_ended = {held.last for held in state.held_back if held.first is None}
+            accepted = [Accepted(day, reason.strip(), now, day in open_ended) for day in days]
             receipts.archive_accepted(archive, accepted)
             archive.seal()
             state = state.accepting(accepted)
-            gaps = Gaps.of(self.source, ledger, state)
+            gaps = Gaps.of(self.source, self._ledger(), state)
             held = tuple(held for held in state.held_back if not gaps.is_accepted(held))
             still = tuple(day for day in state.shrunk if day not in shrunk)
             self.store.save_crawl_state(self.name, replace(state, held_back=held, shrunk=still))
@@ -168,6 +169,6 @@ class Overrides:
 
 def _needs_accepting(day: date, ledger: Ledger, state: CrawlState) -> bool:
     version = ledger.days.get(day)
-    is_held = any(h.first and h.last and h.first <= day <= h.last for h in state.held_back)
+    is_held = any(h.last and (h.first or day) <= day <= h.last for h in state.held_back)
     was_accepted = any(accepted.date == day for accepted in state.accepted)
     return not version or not version.final or is_held or was_accepted

@@ -18,6 +18,7 @@ from marketday.ingest.report import Report, make_report
 from marketday.ingest.stage_rates import STAGERS
 from marketday.messages import RecordRef
 from marketday.prove import (
+    Evidence,
     ListRules,
     PageFailure,
     PageRequest,
@@ -26,6 +27,7 @@ from marketday.prove import (
     TargetDays,
     read_numbered,
 )
+from marketday.prove.periods import ALL_DAYS
 from marketday.sources import Source
 from marketday.store import Archive, Store
 from marketday.store.renaming import rename
@@ -84,9 +86,8 @@ def _recover_unread(
     for ids in index.unread:
         refs = [index.refs[id] for id in ids if id in index.refs]
         responses = _Replay(source, archive, cache, refs)
-        findings = read_numbered(
-            responses, ListRules(size=None, cap=source.paging.cap), TargetDays()
-        )
+        rules = ListRules(size=None, cap=source.paging.cap)
+        findings = read_numbered(Evidence(rules).checked(responses), rules, TargetDays())
         for proven in (finding for finding in findings if isinstance(finding, Proven)):
             whole = Receipt.of(proven, source.kind)
             # A page of unknown layout gets no lasting receipt. Staging holds its days back.
@@ -111,6 +112,8 @@ def _layout_of(ref: RecordRef, cache: PageCache) -> Layout | None:
 
 class _Replay:
     """One crawl's responses, given to the proof as if they came from the site again."""
+
+    period = ALL_DAYS
 
     def __init__(
         self, source: Source, archive: Archive, cache: PageCache, refs: Sequence[RecordRef]

@@ -12,7 +12,7 @@ from marketday.monitor.alarms import Alarm, find_alarms
 from marketday.schema import ROW
 from marketday.sources import Source
 from marketday.sources.catalog import Catalog, InvalidSource
-from marketday.store import Accepted, HeldBack, Ledger, Snapshot, Store
+from marketday.store import Accepted, HeldBack, Snapshot, Store
 
 log = logging.getLogger(__name__)
 
@@ -97,16 +97,11 @@ def _source_status(
         unknown_products=_most_common(rows, "product", pl.col("commodity").is_null()),
         unknown_units=_most_common(rows, "unit", pl.col("flags").list.contains("unknown_unit")),
         last_error=state.failure or next((held.reason for held in state.held_back), None),
-        accepted=tuple(accepted for accepted in state.accepted if _still_applies(accepted, ledger)),
+        accepted=tuple(accepted for accepted in state.accepted if accepted.applies_to(ledger)),
         withdrawn=tuple(sorted(ledger.latest.keys() - days.keys())),
         restored=tuple(day for day in dates if days[day].pinned),
         alarms=tuple(find_alarms(source, ledger, state, datetime.now(UTC))) if watched else (),
     )
-
-
-def _still_applies(accepted: Accepted, ledger: Ledger) -> bool:
-    """An accepted gap no longer applies once a later crawl has fetched the day."""
-    return accepted.date not in ledger.days or ledger.days[accepted.date].read_at < accepted.at
 
 
 def _most_common(rows: pl.LazyFrame, column: str, where: pl.Expr) -> dict[str, int]:

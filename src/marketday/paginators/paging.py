@@ -29,6 +29,8 @@ class Paging(Section):
     next: Pick | None = None
     cap: PositiveInt | None = None
     """The site shows no more rows than this, however many match."""
+    stable: bool = False
+    """The order is the same for every page, so rows that are on two pages are real duplicates."""
 
     @property
     def paginator(self) -> Paginator:

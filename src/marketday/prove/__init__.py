@@ -12,6 +12,9 @@ There is one algorithm for each kind of site:
 - `dated.py`: the site filters by date, so each range of days is a separate list.
 - `combined.py`: the rows of one day are spread over many lists.
 
+They see only the replies that `evidence/` has accepted. That package has the rules which all kinds
+of site share, above all for those that declare no total.
+
 Terms used in all of them:
 
 - A *list* is the rows that one query returns, over all its pages.
@@ -25,6 +28,12 @@ from marketday.prove.chained import read_chained
 from marketday.prove.combined import read_combined
 from marketday.prove.dated import read_dated, read_periods
 from marketday.prove.errors import PageUnavailable
+from marketday.prove.evidence.closed_days import ClosedDays, find_other_days, without_other_days
+from marketday.prove.evidence.confirm import Confirmer
+from marketday.prove.evidence.links import LinkGraph, LinkPage, confirm_values
+from marketday.prove.evidence.lists import CheckedListing, Evidence, Prior, ReplySizes
+from marketday.prove.evidence.repeats import OrderCheck
+from marketday.prove.evidence.rules import Doubt
 from marketday.prove.findings import (
     Finding,
     Missing,
@@ -37,27 +46,50 @@ from marketday.prove.findings import (
 )
 from marketday.prove.numbered import read_numbered
 from marketday.prove.periods import Period
-from marketday.prove.types import Listing, ListRules, PageFailure, PageRequest, PageSummary
+from marketday.prove.types import (
+    Listing,
+    ListRules,
+    PageFailure,
+    PageRequest,
+    PageResult,
+    PageSummary,
+    Redirect,
+)
 
 __all__ = [
+    "CheckedListing",
+    "ClosedDays",
+    "Confirmer",
+    "Doubt",
+    "Evidence",
     "Finding",
+    "LinkGraph",
+    "LinkPage",
     "ListRules",
     "Listing",
     "Missing",
+    "OrderCheck",
     "OrderVerdict",
     "PageFailure",
     "PageRequest",
+    "PageResult",
     "PageSummary",
     "PageUnavailable",
     "Period",
+    "Prior",
     "Proven",
+    "Redirect",
+    "ReplySizes",
     "RowSpan",
     "Searched",
     "TargetDays",
     "Unchanged",
+    "confirm_values",
+    "find_other_days",
     "read_chained",
     "read_combined",
     "read_dated",
     "read_numbered",
     "read_periods",
+    "without_other_days",
 ]

@@ -1,12 +1,11 @@
 """Proves the days of a list in which each page gives the link or cursor of the next page.
 
 Such a list can only be read in sequence, and a page's position cannot be checked. Instead, each
-page is compared with those before it. A page that looks unusual (it is the last one, is short, is
-out of order or repeats earlier rows) is accepted only after several identical reads in a row, so a
-temporary fault is not mistaken for the list's content or for its end.
+page is judged by `evidence/rules.py`, with the pages before it as its peers. So a temporary fault
+is not mistaken for the list's content or for its end.
 
-The list is complete when the rows read equal the declared total or, if there is none, when the
-chain ends. A failed request never counts as the end. The first page is then read again. If it has
+The list is complete when the chain ends, and the rows read equal the total if one is declared. A
+failed request never counts as the end. The first page is then read again. If it has
 changed, or if the total changes at any point, the attempt restarts.
 
 In a newest-first list, a day is complete as soon as an older row follows it. So the days above a
@@ -16,13 +15,16 @@ if the number of remaining rows matches the store.
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
 from marketday.errors import Cause
 from marketday.limits import MAX_PAGES
 from marketday.prove.errors import ListChanged, PageUnavailable, ResultsTruncated
+from marketday.prove.evidence.confirm import Confirmer
+from marketday.prove.evidence.rules import Context, Doubt, Peers, find_doubt
 from marketday.prove.findings import (
     Finding,
     Missing,
@@ -37,6 +39,7 @@ from marketday.prove.types import (
     ListRules,
     PageFailure,
     PageRequest,
+    PageResult,
     PageSummary,
     describe_list,
 )
@@ -45,10 +48,9 @@ from marketday.schema import Proof, format_range
 log = logging.getLogger(__name__)
 
 _MAX_ATTEMPTS = 4
-_MATCHING_READS = 3
-"""How many times in a row an unusual page must have the same rows."""
-_MAX_EMPTY_PAGES = 3
-"""This many empty pages in a row end the list, even if they link to more."""
+_PEER_PAGES = 8
+MAX_EMPTY_PAGES = 64
+"""Some APIs give a new cursor forever. This many empty pages in a row end the list."""
 
 
 class _TotalMismatch(ListChanged):
@@ -126,36 +128,59 @@ class _ChainReader:
     def _read_next_page(self) -> bool:
         """Read the next page and check it against the earlier ones. Return whether to continue."""
         pages, number, describe = self._pages, len(self._pages) + 1, self._listing.describe
-        page = self._read_until_stable(number)
+        page = self._read_confirmed(number)
         if pages and page and page.total != pages[0].total:
             raise ListChanged(f"{describe(number)} declares a different total")
         self._rules.check_cap(page.total or 0, self._listing)
-        after_short_page = bool(pages and pages[-1] and self._is_short(pages[-1]))
         copies = self._repeats_rows(page) and [p for p in pages if p.row_hashes == page.row_hashes]
         # If two pages conflict, the earlier one may be the wrong one.
         for earlier in {self._page_by_key[key] for key in _keys(page) if key in self._page_by_key}:
             self._verify_page(earlier, f"{describe(number)} repeats its rows")
         if self._can_use_order and pages and not self._continues_order(page):
             self._verify_page(len(pages), f"{describe(number)} is out of order")
-        # Some sites repeat the last page forever, and some start again after it. A copy of an
-        # earlier page is the end only after a short page: an expired session also returns page 1.
-        if copies and (copies[-1] is pages[-1] or after_short_page):
-            log.info("%s is a copy of an earlier page, so the list has ended", describe(number))
+        # Some sites repeat the last page forever, and some start again after it. But so does a
+        # site whose cursor is stuck, or whose session has expired.
+        is_certain = self._rules.size or (pages and pages[0].total is not None)
+        if (copies or (not page and is_certain)) and self._looks_finished():
+            log.info("%s has no new rows, so the list has ended", describe(number))
             return False
         if copies or not self._page_by_key.keys().isdisjoint(page.ids or ()):
-            raise PageUnavailable(f"{describe(number)} repeats rows of an earlier page")
-        if page and after_short_page:
+            hint = "" if self._rules.size else " (if the list ends there, set paging.size)"
+            raise PageUnavailable(f"{describe(number)} repeats rows of an earlier page{hint}")
+        if page and pages and self._is_short(pages[-1]):
             # The rows that the short page lacks may be of any of its days, or of the last day on
             # the page before it.
-            self._last_day = next((p.days[-1] for p in pages[-2::-1] if p.days), date.max)
-            raise PageUnavailable(f"{describe(number - 1)} has only {len(pages[-1]):,} rows")
+            short = next((n for n in range(len(pages), 0, -1) if pages[n - 1]), 0)
+            short += not short or not self._is_short(pages[short - 1])
+            self._last_day = pages[short - 2].days[-1] if short > 1 else date.max
+            raise PageUnavailable(f"{describe(short)} has only {len(pages[short - 1]):,} rows")
         if number > MAX_PAGES:
             raise PageUnavailable(
                 f"{describe(number)} is followed by more pages, with no end found"
             )
         self._add_page(number, page)
-        only_empty_pages = len(pages) >= _MAX_EMPTY_PAGES and not any(pages[-_MAX_EMPTY_PAGES:])
-        return bool(page.more) and not only_empty_pages and pages[0].total != self._rows_read
+        return bool(page.more) and not self._stays_empty()
+
+    def _looks_finished(self) -> bool:
+        """Whether the pages so far show the end, although the last of them leads on."""
+        if not self._pages:
+            return False
+        if (total := self._pages[0].total) is not None:
+            return total == self._rows_read
+        return bool(self._pages[-1]) and self._is_short(self._pages[-1], self._fewest_rows)
+
+    @property
+    def _fewest_rows(self) -> int:
+        """On the pages before the last, if they all have the same number of rows. Otherwise 0."""
+        sizes = {len(page) for page in self._pages[:-1]}
+        return sizes.pop() if len(sizes) == 1 else 0
+
+    def _stays_empty(self) -> bool:
+        *before, page = self._pages[-MAX_EMPTY_PAGES:]
+        if page or not before:
+            return False
+        is_stuck = page.next_page is not None and page.next_page == before[-1].next_page
+        return is_stuck or (len(before) + 1 == MAX_EMPTY_PAGES and not any(before))
 
     def _add_page(self, number: int, page: PageSummary) -> None:
         if self._in_order and not self._continues_order(page):
@@ -172,43 +197,30 @@ class _ChainReader:
         self._page_by_key |= dict.fromkeys(_keys(page), number)
         self._last_day = page.days[-1] if page.days else self._last_day
 
-    def _read_until_stable(self, number: int) -> PageSummary:
-        """Read a page. If it is unusual, read it until enough reads in a row are the same."""
-        page, matching_reads = self._read(number), 1
-        for _ in range(2 * self._rules.retries + _MATCHING_READS):
-            needed, why = self._reads_needed(page)
-            if matching_reads >= needed:
-                return page
-            name = self._listing.describe(number)
-            if matching_reads == 1:
-                log.info("%s %s; reading it again until %d reads match", name, why, needed)
-            again = self._read(number)
-            if (again.row_hashes, again.more) == (page.row_hashes, page.more):
-                matching_reads += 1
-            else:
-                log.info("%s differs from the previous read; using the new response", name)
-                self._listing.count_fault(Cause.WRONG_PAGE)
-                page, matching_reads = again, 1
-        raise PageUnavailable(f"{self._listing.describe(number)} differs between reads")
+    def _read_confirmed(self, number: int) -> PageSummary:
+        """The listing has already judged page 1, by the first pages of other lists."""
+        if number == 1:
+            return self._read(1)
+        listing, previous = self._listing, self._pages[-1]
+        peers = Peers.of(self._pages[-_PEER_PAGES:], self._rules.size or len(previous))
 
-    def _reads_needed(self, page: PageSummary) -> tuple[int, str]:
-        """How many identical reads the next page needs and, if more than one, why."""
-        previous = self._pages[-1] if self._pages else None
-        if page.total == self._rows_read + len(page) > 0 and not self._repeats_rows(page):
-            return 1, ""  # it completes the declared total
-        if page.more and (self._is_short(page) or not page):
-            return max(_MATCHING_READS, self._rules.retries + 1), "is short, but is not the last"
-        # A source can have thousands of one-page lists, and repeating each would be too costly.
-        one_page_list = page.more is False and previous is None and self._rules.shares_days
-        if not page.more and not one_page_list:
-            return _MATCHING_READS, "seems to be the last page"
-        if self._repeats_rows(page):
-            return _MATCHING_READS, "repeats rows of an earlier page"
-        if self._can_use_order and not self._continues_order(page):
-            return _MATCHING_READS, "is out of order"
-        if previous and len(page) < len(previous):
-            return 2, "has fewer rows than the page before"
-        return 1, ""
+        def doubt_of(_: int, page: PageSummary) -> Doubt | None:
+            repeats = self._repeats_rows(page)
+            context = Context(
+                peers=peers,
+                vouched=page.total == self._rows_read + len(page) and not repeats,
+                is_copy=repeats,
+                in_chain=True,
+                continues_chain=True,
+                out_of_order=self._can_use_order and not self._continues_order(page),
+            )
+            return find_doubt(replace(page, redirect=None, end_marked=True), context)
+
+        def read(_: Sequence[int]) -> Mapping[int, PageResult]:
+            return {number: self._read(number)}
+
+        confirmer = Confirmer(read, listing.describe, listing.count_fault, self._rules.retries)
+        return self._require(number, confirmer.confirm(read([number]), doubt_of)[number])
 
     def _verify_page(self, number: int, why: str) -> None:
         """Read an earlier page again, and raise ListChanged if it is different now."""
@@ -260,10 +272,10 @@ class _ChainReader:
         spans = [RowSpan(page.record, 0, len(page.days)) for page in self._pages]
         proof: Proof = "exhausted" if first.total is None else "counted"
         at_end = min(rows) if partial_day is None and len(rows) > 1 else None
-        return Proven(days, spans, proof, first.at, at_end)
+        return Proven(days, spans, proof, min(page.at for page in self._pages), at_end)
 
-    def _is_short(self, page: PageSummary) -> bool:
-        return len(page) < (self._rules.size or 0)
+    def _is_short(self, page: PageSummary, otherwise: int = 0) -> bool:
+        return len(page) < (self._rules.size or otherwise)
 
     def _repeats_rows(self, page: PageSummary) -> bool:
         return not self._page_by_key.keys().isdisjoint(_keys(page))
@@ -272,7 +284,15 @@ class _ChainReader:
         return all(a >= b for a, b in pairwise([self._last_day, *page.days]))
 
     def _read(self, number: int) -> PageSummary:
-        result = self._listing.read([PageRequest(number, self._rules.size, exact=False)])[number]
+        link = self._pages[number - 2].next_page if number > 1 else None
+        request = PageRequest(number, self._rules.size, exact=False, next_page=link)
+        result = self._listing.read([request])[number]
+        is_past_total = 0 < len(self._pages) < number and self._pages[0].total == self._rows_read
+        if is_past_total and isinstance(result, PageFailure) and result.not_found:
+            return self._pages[-1].without_rows()
+        return self._require(number, result)
+
+    def _require(self, number: int, result: PageResult) -> PageSummary:
         if isinstance(result, PageFailure):
             raise PageUnavailable(f"{self._listing.describe(number)} {result.reason}")
         return result

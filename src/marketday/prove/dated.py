@@ -19,7 +19,15 @@ from datetime import date, timedelta
 from typing import Protocol
 
 from marketday.prove.combined import MAX_CONSECUTIVE_FAILED_LISTS
-from marketday.prove.findings import Finding, Missing, Proven, Searched, TargetDays, Unchanged
+from marketday.prove.findings import (
+    Finding,
+    Missing,
+    OtherDays,
+    Proven,
+    Searched,
+    TargetDays,
+    Unchanged,
+)
 from marketday.prove.periods import Period
 from marketday.schema import format_range
 
@@ -60,12 +68,14 @@ def read_periods(site: DateFilter, periods: Iterable[Period], oldest: date) -> I
             reason = f"the crawl stopped after {consecutive_failures} lists failed in a row"
             yield Missing(oldest, last, reason)
             return
-        complete = True
+        missing = []
         for finding in _read_range(site, TargetDays(first, last)):
-            complete &= not isinstance(finding, Missing)
+            missing += [finding] if isinstance(finding, Missing) else []
             yield finding
-        consecutive_failures = 0 if complete else consecutive_failures + 1
-        if complete:
+        if not all(isinstance(finding, OtherDays) for finding in missing):
+            consecutive_failures += 1
+        elif not missing:
+            consecutive_failures = 0
             yield Searched(first, last)
 
 
@@ -78,10 +88,9 @@ def _read_changed_days(site: DateFilter, target: TargetDays) -> Iterator[Finding
         name = format_range(part.first, part.last)
         settled, count = part.settled(), site.count(part)
         stored = sum(settled.values())
-        if count == 0:  # a site in trouble may wrongly answer "no rows"
-            log.info("%s: the site counts no rows; requesting the count again", name)
-            if (count := site.count(part)) == 0:
-                continue
+        if count == 0:
+            log.info("%s: the site counts no rows", name)
+            continue
         if count == stored and not part.again():
             log.info("%s: skipped, because the count of %d rows matches the store", name, count)
             yield Unchanged(settled)

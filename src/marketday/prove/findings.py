@@ -56,6 +56,14 @@ class Missing:
 
 
 @dataclass(frozen=True, slots=True)
+class OtherDays(Missing):
+    """The site answered with another date. `evidence/closed_days.py` decides what that means."""
+
+    shown: date | None = None
+    """The newest day that it showed."""
+
+
+@dataclass(frozen=True, slots=True)
 class OrderVerdict:
     """Whether the declared order is true. It is given after the whole list was read."""
 

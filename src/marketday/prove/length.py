@@ -23,6 +23,7 @@ from marketday.prove.types import (
     ListRules,
     PageFailure,
     PageRequest,
+    PageResult,
     PageSummary,
     describe_list,
 )
@@ -33,7 +34,7 @@ _PAGES_CHECKED_PAST_END = 3
 _MATCHING_READS = 3
 """How many times in a row the last page must have the same rows, if no total is declared."""
 
-_Results = dict[int, PageSummary | PageFailure]
+_Results = dict[int, PageResult]
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,7 +189,7 @@ class _LastPageSearch:
         last = pages[number]
         if isinstance(last, PageFailure):
             raise PageUnavailable(f"{self._listing.describe(number)} {last.reason}")
-        if last.more is False or number == last.pages:
+        if last.more is False or (number == last.pages and not last.more):
             return pages
         after = range(number + 1, number + 1 + pages_after)
         return pages | self._read(*after, retries=min(self._rules.retries, 2))

@@ -54,6 +54,7 @@ _MAX_RESTARTS = 6
 def read_numbered(listing: Listing, rules: ListRules, target: TargetDays) -> Iterator[Finding]:
     """Yield days as they are proven, and at the end those that are unchanged or missing."""
     proven: set[date] = set()
+    target = target.within(target.first, target.last)  # a copy, because proven days are settled
     batch_pages, restarts = _FIRST_BATCH_PAGES, 0
     while restarts < _MAX_RESTARTS:
         try:
@@ -244,15 +245,13 @@ class _Attempt:
     def _make_proven(
         self, days: dict[date, int], positions: list[range], at_end: date | None
     ) -> Proven:
-        spans = [
-            segment.span(part.start, part.stop)
-            for part in positions
-            for segment in self._page_map.segments(part.start, part.stop)
-        ]
+        parts = [(p, s) for p in positions for s in self._page_map.segments(p.start, p.stop)]
+        spans = [segment.span(part.start, part.stop) for part, segment in parts]
+        at = min(self._tracker.started_at, *(segment.summary.at for _, segment in parts))
         if positions[-1].stop == self._page_map.total:
             self._check_no_rows_past_total()
         proof: Proof = "counted" if self._length.declared else "exhausted"
-        return Proven(days, spans, proof, self._tracker.started_at, at_end)
+        return Proven(days, spans, proof, at, at_end)
 
     def _check_page_size(self) -> None:
         """Check a negotiated page size against the last page.
@@ -273,16 +272,24 @@ class _Attempt:
         """Check that the declared total is not too low.
 
         Normally the last page shows that, by having too many rows. If the total fills the last page
-        exactly, the page after it must be read.
+        exactly, or that page says that there is more, the page after it must be read.
         """
         size, total = self._length.page_size, self._page_map.total
-        if not size or total % size or not self._length.declared:
+        if not size or not self._length.declared:
             return
-        past_end = PageRequest(total // size + 1, size, exact=False, retries=0)
+        last = self._page_map.segments(total - 1)[-1].summary
+        has_more = last.more and last.total == total
+        if total % size and not has_more:
+            return
+        retries = None if has_more else 0
+        past_end = PageRequest(-(-total // size) + 1, size, exact=False, retries=retries)
         name = self._listing.describe(past_end.number)
         log.info("reading %s, to check that no rows follow the declared total", name)
         for _ in range(2):
             page = self._listing.read([past_end])[past_end.number]
+            may_continue = has_more and total % size == 0
+            if may_continue and isinstance(page, PageFailure) and not page.not_found:
+                raise PageUnavailable(f"{name} {page.reason}")
             if isinstance(page, PageFailure) or not page or page.total != total:
                 return
             first_and_last = self._page_map.segments(0, 1) + self._page_map.segments(total - 1)

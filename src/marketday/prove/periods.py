@@ -11,6 +11,7 @@ from marketday.prove.findings import TargetDays
 
 Period = tuple[date, date]
 """A first and a last day, both included."""
+ALL_DAYS = (date.min, date.max)
 
 _DAY = timedelta(days=1)
 
@@ -57,6 +58,10 @@ def split(days: int, periods: Iterable[Period]) -> Iterator[Period]:
     for first, last in periods:
         for start in range(first.toordinal(), last.toordinal() + 1, days):
             yield date.fromordinal(start), min(date.fromordinal(start + days - 1), last)
+
+
+def days_of(period: Period) -> Iterator[date]:
+    return (day for day, _ in split(1, [period]))
 
 
 def in_months(periods: Iterable[Period]) -> list[Period]:

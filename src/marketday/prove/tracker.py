@@ -46,10 +46,8 @@ class ListTracker:
         self.page_size = length.page_size or max(length.total, 1)
         self.page_map = PageMap(length.total)
         self.started_at = min(summary.at for summary in length.reference_pages.values())
-        # Two cases need verifying even if nothing more is read: a declared total of 0, which a
-        # site in trouble may give, and reference pages that were read at different times.
-        is_empty = length.total == 0 and length.declared
-        self.unverified_reads = int(is_empty or len(length.reference_pages) > 1)
+        # Reference pages that were read at different times need verifying, even on their own.
+        self.unverified_reads = int(len(length.reference_pages) > 1)
         """How many pages were read since the last `verify`."""
         self._growth = 0
         """The most rows that any response has declared beyond the original total."""

@@ -2,12 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
-from typing import Protocol
+from datetime import UTC, date, datetime
+from typing import Protocol, Self
 
 from marketday.errors import Cause, PageError
 from marketday.messages import RecordRef, Request
 from marketday.prove.errors import ResultsTruncated
+from marketday.prove.periods import Period
+from marketday.urls import without_query
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    """A redirect to a URL that lacks a value of the request, such as its date or its filter."""
+
+    target: str
+    only_constants: bool = False
+    """The values that are lost are the same in all requests, so they do not include the date."""
+
+    def __str__(self) -> str:
+        return without_query(self.target)
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +31,7 @@ class PageSummary:
     record: RecordRef
     """Where the response is in the archive."""
     at: datetime
-    """When it was fetched."""
+    """When the site produced it. For a response from a cache, that is before it was fetched."""
     days: Sequence[date]
     """The day of each quote. A row holds one quote, or several in a wide table."""
     row_hashes: Sequence[int]
@@ -34,9 +48,36 @@ class PageSummary:
     """Whether it links to a next page; None if that is unknown."""
     next_page: str | Request | None = None
     links: Sequence[str] = ()
+    fingerprint: int | None = None
+    """Replaces the row hashes in `content`, if those cover more than the page's own prices."""
+    end_marked: bool = True
+    """HTTP or the format marks the end of the body, so it cannot have been cut off unnoticed."""
+    redirect: Redirect | None = None
+    resumed: bool = False
+    """An unfinished crawl archived it, perhaps after the site had begun to fail."""
+
+    @classmethod
+    def nothing(cls, redirect: Redirect | None = None) -> Self:
+        """Stands for a page that was not read."""
+        at = datetime.now(UTC)
+        return cls(RecordRef("", "", 0, 0), at, (), (), 0, redirect=redirect)
 
     def __len__(self) -> int:
         return len(self.row_hashes)
+
+    @property
+    def content(self) -> int:
+        """Equal for responses with the same rows, in any order."""
+        return sum(self.row_hashes) if self.fingerprint is None else self.fingerprint
+
+    def agrees_with(self, other: Self) -> bool:
+        return (self.content, self.total, self.more, bool(self.redirect)) == (
+            (other.content, other.total, other.more, bool(other.redirect))
+        )
+
+    def without_rows(self) -> "PageSummary":
+        total = None if self.total is None else 0
+        return PageSummary(self.record, self.at, (), (), self.body, total=total, more=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +93,10 @@ class PageFailure:
     def of(cls, error: PageError) -> "PageFailure":
         return cls(error.in_full(), error.cause, error.status)
 
+    @classmethod
+    def not_requested(cls) -> "PageFailure":
+        return cls("was not requested, because the site stopped answering")
+
     @property
     def not_found(self) -> bool:
         return self.status in (404, 410)
@@ -59,6 +104,9 @@ class PageFailure:
     @property
     def miscounted(self) -> bool:
         return self.cause in (Cause.SHORT_PAGE, Cause.LONG_PAGE)
+
+
+PageResult = PageSummary | PageFailure
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +123,8 @@ class PageRequest:
     """The total to check against if the page does not declare one."""
     retries: int | None = None
     """A lower retry limit than the crawl's, for a request that is expected to fail."""
+    next_page: str | Request | None = None
+    """In a chain, what the page before it gave."""
 
     @property
     def offset(self) -> int:
@@ -100,7 +150,11 @@ class PageRequest:
 class Listing(Protocol):
     """One list on a site."""
 
-    def read(self, page_requests: Sequence[PageRequest]) -> Mapping[int, PageSummary | PageFailure]:
+    @property
+    def period(self) -> Period:
+        """The days that its request asks for."""
+
+    def read(self, page_requests: Sequence[PageRequest]) -> Mapping[int, PageResult]:
         """The results by page number. If the site stops responding, later pages are omitted."""
 
     def describe(self, number: int) -> str:
@@ -121,6 +175,8 @@ class ListRules:
 
     size: int | None
     """The page size; None for a list without pagination."""
+    chained: bool = False
+    """Each page gives the link or cursor of the next."""
     resizable: bool = False
     """The request includes the page size, and the server may use a smaller one."""
     ordered: bool = False
@@ -132,7 +188,12 @@ class ListRules:
     splittable: bool = False
     """The same list can be requested for a shorter range of days."""
     shares_days: bool = False
-    """Other lists have rows of the same days. If this one has a single page, it is read once."""
+    """Other lists have rows of the same days."""
+    dates_on_page: bool = True
+    """The page shows its rows' dates. Otherwise they are taken from the request."""
+    stable: bool = False
+    """The definition declares that rows which are on two pages are real duplicates."""
+    confirm_all: bool = False
     retries: int = 4
 
     def check_cap(self, rows: int, listing: Listing) -> None:

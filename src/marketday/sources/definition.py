@@ -1,14 +1,16 @@
 """A source's definition: which pages to request. `docs/sources.md` describes every key."""
 
+import json
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, JsonValue, PositiveInt, model_validator
+from xxhash import xxh3_64_hexdigest
 
 from marketday.config import template
 from marketday.config.durations import Duration
@@ -51,6 +53,10 @@ class RequestTemplate(Section):
     encoding: Encoding = "utf-8"
     empty: tuple[int, ...] = ()
     """HTTP statuses that mean "no rows", such as 404 on a day when the market was closed."""
+    success: Pick | None = None
+    """What every good response has. It replaces the check for the usual signs of an error."""
+    trust_redirects: bool = False
+    """A redirect leads to the right page, even if its URL lacks the request's values."""
 
     @model_validator(mode="after")
     def _check_one_body(self) -> Self:
@@ -60,7 +66,7 @@ class RequestTemplate(Section):
 
     @cached_property
     def placeholders(self) -> set[str]:
-        return template.placeholders(self.model_dump())
+        return template.placeholders(self.model_dump(exclude={"success"}))
 
 
 class Step(RequestTemplate):
@@ -126,6 +132,8 @@ class Source(Layout):
     calendar: Calendar | None = None
     look_back: Annotated[int, Field(ge=1)] = 3
     keeps_history: bool = True
+    closed_shows_other_day: bool = False
+    confirm: bool = False
     rate: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     deadline: Duration | None = None
     each: dict[str, Annotated[tuple[Text, ...], Field(min_length=1)]] = Field(default_factory=dict)
@@ -193,6 +201,30 @@ class Source(Layout):
     def has_many_lists(self) -> bool:
         """Whether one day's rows are spread over several lists."""
         return bool(self.follow or self.each or any(step.each for step in self.steps))
+
+    @property
+    def list_names(self) -> list[str]:
+        """The placeholders whose values tell the lists of one day apart."""
+        return [*self.each, *(name for step in self.steps for name in step.each)]
+
+    @cached_property
+    def fields_from_request(self) -> set[str]:
+        """The fields that are filled in from the request's values, and not read from the page."""
+        filled = (name for name, pick in self.values.items() if template.placeholders(pick.text))
+        return {name for name in filled if name not in self.columns}
+
+    @property
+    def scope(self) -> str:
+        """A digest of all that decides which rows the requests for a day can find."""
+        keys: dict[str, Any] = {
+            "request": {"url", "query", "form", "json_body", "headers", "user", "empty"},
+            **dict.fromkeys(["steps", "each", "follow"], True),
+            "dates": {"each"},
+            "paging": {"by", "first", "next"},
+            "table": {"at", "empty", "skip", "date_format"},
+        }
+        chosen = self.model_dump(mode="json", include=keys, exclude_defaults=True)
+        return xxh3_64_hexdigest(json.dumps(chosen, sort_keys=True).encode())
 
     @property
     def is_one_page(self) -> bool:

@@ -1,13 +1,14 @@
 """The state that one crawl of a source leaves for the next. Each crawl overwrites it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
 from pydantic import TypeAdapter, ValidationError
 
 from marketday.schema import format_range
 from marketday.store.files import Files
+from marketday.store.manifests import Ledger
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,12 @@ class Accepted:
     date: date
     reason: str
     at: datetime
+    and_earlier: bool = False
+    """It was the last day of a held-back range with no known start, and stands for all of that."""
+
+    def applies_to(self, ledger: Ledger) -> bool:
+        """It no longer applies once a later crawl has fetched the day."""
+        return self.date not in ledger.days or ledger.days[self.date].read_at < self.at
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,12 +56,17 @@ class CrawlState:
     order_doubted: bool = False
     searched: tuple[tuple[date, date], ...] = ()
     """Ranges in which all the site's days are published. The other days in them were closed."""
+    scope: str | None = None
+    """The `Source.scope` that `searched`, `reply_sizes` and `unfinished` are true for."""
+    scope_changed: datetime | None = None
+    reply_sizes: Mapping[str, int] = field(default_factory=dict)
+    """How many rows or links each page had, for a source with many lists."""
     failure: str | None = None
     """The error that ended the last crawl before it could report."""
     catching_up: bool = False
     """The last crawl was publishing days when its time ran out, and had no other problem."""
     shrunk: tuple[date, ...] = ()
-    """Held-back days for which the archive has a complete version with fewer rows."""
+    """Held-back days for which the archive has a complete version with fewer prices."""
     rechecked: datetime | None = None
     unarchived: tuple[date, ...] = ()
     """Published days whose pages are missing from the archive, and must be fetched again."""

@@ -1,0 +1,127 @@
+"""Protects stored history: a day may stay as it is, although a new reading is complete."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, date, datetime
+
+import polars as pl
+
+from marketday.ingest.outcome import RunOutcome
+from marketday.ingest.pages import clean_slices, in_batches
+from marketday.ingest.publish import Guard
+from marketday.ingest.stage import PriceCounts, Staged, Stager, count_prices
+from marketday.prove import Proven
+from marketday.prove.periods import ALL_DAYS
+from marketday.sources import Source
+from marketday.sources.calendar import UNSTATED
+from marketday.store import UNREADABLE, DayVersion, Ledger
+
+_SERIES = ("market", "product", "category", "spec", "origin", "unit")
+
+
+class HistoryGuard(Guard):
+    """The guard of a crawl. Each decision is recorded in the `outcome`."""
+
+    def __init__(self, source: Source, stager: Stager, before: Ledger, outcome: RunOutcome) -> None:
+        """A crawl may correct a day that it has published, so rows are compared with `before`."""
+        self._source, self._stager, self._before, self._outcome = source, stager, before, outcome
+        self._has_lost_prices = False
+
+    def keep(self, proven: Proven, stored: Mapping[date, DayVersion]) -> set[date]:
+        """The stored days that stay as they are, for a reason that is no failure."""
+        outcome, now = self._outcome, datetime.now(UTC)
+        overruled = {day for day, version in stored.items() if version.withdrawn or version.pinned}
+        newer = {day for day in stored.keys() - overruled if proven.at < stored[day].read_at <= now}
+        outcome.kept |= overruled
+        outcome.found |= {day: stored[day].listed for day in newer}
+        before = self._before.days
+        others = (stored.keys() & before.keys()) - overruled - newer
+        smaller = sorted(day for day in others if proven.days[day] < before[day].listed)
+        cut_off = self._cut_off(proven, smaller) if smaller else []
+        for day in cut_off:
+            outcome.record_cut_off(day, proven.days[day], before[day].listed)
+        return {*overruled, *newer, *cut_off}
+
+    def hold(self, batch: Sequence[Proven], staged: Staged, ledger: Ledger) -> set[date]:
+        """The staged days that have lost their prices. They wait for a user to accept them."""
+        stored = self._stored_prices({d: v for d, v in ledger.days.items() if d in staged.prices})
+        reasons = {
+            day: f"it shrank from {sum(old):,} prices to {sum(new):,}, so it is kept as it was"
+            for day, old in stored.items()
+            if _loses_most(old, new := staged.prices[day])
+        }
+        self._has_lost_prices |= any(not any(staged.prices[day]) for day in reasons)
+        for day in self._without_prices(staged, ledger):
+            reasons.setdefault(day, "it has rows, but no price; the layout may have changed")
+        for proven in batch:
+            for day in reasons.keys() & proven.days.keys():
+                self._outcome.hold(day, proven.days[day], reasons[day])
+                self._outcome.shrunk[day] = replace(proven, days={day: proven.days[day]})
+        return set(reasons)
+
+    def _without_prices(self, staged: Staged, ledger: Ledger) -> list[date]:
+        """Some sites list a closed day with empty cells. A later day with prices shows that."""
+        priced = [day for day, counts in staged.prices.items() if any(counts)]
+        latest = date.min if self._has_lost_prices else max([date.min, *priced, *ledger.days])
+        is_open = (self._source.calendar or UNSTATED).is_open
+        final = (draft.date for draft in staged.drafts if draft.final and not draft.inputs)
+        return [d for d in final if not any(staged.prices[d]) and d >= latest and is_open(d)]
+
+    def _stored_prices(self, days: Mapping[date, DayVersion]) -> dict[date, PriceCounts]:
+        if self._stager.kind == "prices" and (rows := self._stored_rows(days)) is not None:
+            return count_prices(rows)
+        return {day: (0, version.rows, 0) for day, version in days.items()}
+
+    def _stored_rows(self, days: Collection[date]) -> pl.DataFrame | None:
+        """None if a file is damaged."""
+        first, last = (min(days), max(days)) if days else ALL_DAYS[::-1]
+        try:
+            rows = self._stager.store.snapshot().scan(self._stager.source, first, last)
+            chosen = rows.filter(pl.col("date").is_in([*days]))
+            return chosen.select("date", *_SERIES, "low", "avg", "high").collect()
+        except (FileNotFoundError, *UNREADABLE):
+            return None
+
+    def _cut_off(self, proven: Proven, smaller: Sequence[date]) -> list[date]:
+        """Of the days that have fewer rows now, those whose rows left the end of a rolling list."""
+        source = self._source
+        has_own_ends = source.has_many_lists and not source.takes_dates and source.kind == "prices"
+        if not has_own_ends or (stored := self._stored_rows(smaller)) is None:
+            return [day for day in smaller if proven.at_end and day <= proven.at_end]
+        return _rolled_days(_count_series(stored), self._listed_series(proven))
+
+    def _listed_series(self, proven: Proven) -> pl.DataFrame:
+        """From all rows of the pages, also those of days that were not requested."""
+        stager = self._stager
+        days = {day for span in proven.spans for day in stager.cache.get(span.record).days}
+        batches = in_batches(stager.cache.slices(proven.spans, days))
+        cleaned = (clean_slices(batch, stager.source, stager.vocabulary) for batch in batches)
+        return _count_series(pl.concat(rows.select("date", *_SERIES) for rows, _ in cleaned))
+
+
+def _loses_most(old: PriceCounts, new: PriceCounts) -> bool:
+    """Most of all its prices, or most of one kind that nearly every row had."""
+    usual = (pair for pair in zip(old, new, strict=True) if 2 * pair[0] > max(old))
+    return any(2 * after < before for before, after in [(sum(old), sum(new)), *usual])
+
+
+def _count_series(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.group_by("date", series=pl.struct(_SERIES).hash()).len()
+
+
+def _rolled_days(stored: pl.DataFrame, listed: pl.DataFrame) -> list[date]:
+    """With many lists, each rolls on its own, so the rows that a day has lost tell the cause.
+
+    If the site still has older rows of a series, it has taken this one back. If it has only later
+    ones, the row has left the end of its list. So it has if the site has dropped the series from
+    several days at once.
+    """
+    oldest = listed.group_by("series").agg(oldest=pl.col("date").min())
+    lost = (
+        stored.join(listed, on=["date", "series"], how="left", suffix="_now")
+        .filter(pl.col("len") > pl.col("len_now").fill_null(0))
+        .join(oldest, on="series", how="left")
+    )
+    has_rolled = (pl.col("oldest") >= pl.col("date")).fill_null(pl.len().over("series") > 1)
+    rolled = lost.filter(has_rolled, pl.col("date") < listed["date"].max())
+    return rolled["date"].unique().sort().to_list()

@@ -1,0 +1,11 @@
+"""Nothing is concluded from silence: "no rows", "no more pages" and "no more links" need evidence.
+
+Every reply of every kind of source is judged here before a list's algorithm may use it.
+
+- `rules.py`: the reasons to doubt one reply. Start reading here.
+- `confirm.py`: reads a doubted reply again, until two readings agree.
+- `lists.py`: applies both to the pages of lists, with each list's peers and a control reply.
+- `links.py`: applies both to the pages that lead to the lists.
+- `closed_days.py`: decides whether replies that show another date mean closed days.
+- `repeats.py`: decides whether rows that are on two pages mean an unstable order.
+"""
