@@ -27,7 +27,8 @@ test-lowest: .venv/.test
 	.venv-lowest/bin/pytest -q -n auto --ignore tests/services
 
 soak: .venv/.test
-	SOAK_STORMS=1000 SOAK_KILLS=200 $(BIN)/pytest -q -n auto -m slow tests/test_soak.py
+	MODEL_SEEDS=3000 SOAK_STORMS=1000 SOAK_KILLS=200 \
+		$(BIN)/pytest -q -n auto -m slow tests/test_model.py tests/test_soak.py
 
 simulate: .venv/.test
 	SIMULATED_DAYS=365 $(BIN)/pytest -q -m slow tests/test_year.py
