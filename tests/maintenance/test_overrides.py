@@ -181,3 +181,21 @@ def test_decisions_that_make_no_sense_are_refused(harness):
         with pytest.raises(UsageError, match=message):
             attempt()
     assert {event.version for event in workspace.events()} == {1}
+
+
+def test_accepted_holiday_does_not_cover_the_stored_days_around_it(harness):
+    market = harness.market
+    market.quotes = [quote for quote in market.quotes if quote.date != "2025-06-29"]
+    harness.crawl()
+    harness.workspace.accept("mine", "2025-06-29", reason="holiday")
+    market.spoil(2, Fault.UNAVAILABLE, times=100)
+    (held,) = harness.crawl(retries=0).missing
+    assert held.first < date(2025, 6, 29) < held.last
+
+
+def test_range_with_no_start_is_accepted_by_its_last_day(harness):
+    harness.market.spoil(27, Fault.UNAVAILABLE, times=100)
+    (held,) = harness.crawl(retries=0).missing
+    assert held.first is None
+    harness.workspace.accept("mine", held.last, reason="the last page is broken")
+    assert harness.crawl(retries=0).complete

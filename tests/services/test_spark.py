@@ -14,7 +14,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from marketday.practice import Fault, Response, generate
-from tests.support.harness import HTML, Harness
+from tests.support.harness import HTML, JSON_COLUMNS, Harness, json_page
 from tests.support.skips import unavailable
 
 pytestmark = pytest.mark.slow
@@ -93,6 +93,26 @@ def test_executor_killed_mid_crawl_doubles_nothing(harness, market, machine):
     assert harness.days() == harness.truth
     report = harness.workspace.reparse(harness.path)
     assert (report.rows, report.days_written) == (len(market.quotes), 0)
+
+
+def test_executors_replies_are_judged_like_local_ones(harness, market, machine):
+    def answer(request):
+        rows = [quote for quote in market.quotes if quote.date == request.params["d"]]
+        fault = faults.pop(request.params["d"], json_page)
+        return fault(rows)
+
+    days = sorted(harness.truth)
+    faults = dict.fromkeys(days[10:16], lambda rows: json_page([]))
+    faults[days[40]] = lambda rows: json_page(rows[:1])
+    faults[days[50]] = lambda _: Response(status=302, headers={"Location": "/latest"})
+    market.route("/x", answer)
+    market.route("/latest", lambda _: json_page(market.quotes[:27]))
+    harness.define(
+        f'request.url = "http://127.0.0.1/x?d={{date}}"\ndates.earliest = {days[0]}\n'
+        f'table = {{ format = "json", at = "rows" }}\n{JSON_COLUMNS}'
+    )
+    machine.run(*harness.arguments("--to", days[-1], *SPARK))
+    assert not faults and harness.days() == harness.truth
 
 
 def test_reparse_applies_a_corrected_definition_to_the_archive(harness, market, machine):

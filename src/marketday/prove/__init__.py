@@ -31,7 +31,8 @@ from marketday.prove.errors import PageUnavailable
 from marketday.prove.evidence.closed_days import ClosedDays, find_other_days, without_other_days
 from marketday.prove.evidence.confirm import Confirmer
 from marketday.prove.evidence.links import LinkGraph, LinkPage, confirm_values
-from marketday.prove.evidence.lists import CheckedListing, Evidence, Prior, ReplySizes
+from marketday.prove.evidence.lists import CheckedListing, Evidence
+from marketday.prove.evidence.prior import Prior, ReplySizes
 from marketday.prove.evidence.repeats import OrderCheck
 from marketday.prove.evidence.rules import Doubt
 from marketday.prove.findings import (

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from marketday.prove.evidence.confirm import Confirmer
-from marketday.prove.evidence.lists import ReplySizes
+from marketday.prove.evidence.prior import ReplySizes
 from marketday.prove.evidence.rules import MIN_PEERS, Context, Doubt, Peers, find_doubt
 from marketday.prove.types import PageResult, PageSummary
 
@@ -53,7 +53,7 @@ class LinkGraph:
             self._kinds[_kind(url)],
         )
         if page.reply.redirect and not self._leads_on(url):
-            return Doubt.SPARSE
+            return Doubt.MOVED
         context = Context(
             peers=self._peers.get(page.depth, Peers()),
             closed=not leading and others >= _MANY_PEERS,

@@ -11,14 +11,13 @@ Equal readings prove little if the site has begun to fail. So after a small or e
 import logging
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import date
-
-from xxhash import xxh3_64_hexdigest
 
 from marketday.errors import Cause, PageError
 from marketday.prove import periods
 from marketday.prove.evidence.confirm import Confirmer
+from marketday.prove.evidence.prior import Prior
 from marketday.prove.evidence.rules import (
     Context,
     Doubt,
@@ -27,7 +26,6 @@ from marketday.prove.evidence.rules import (
     is_misdirected,
     shows_other_days,
 )
-from marketday.prove.findings import TargetDays
 from marketday.prove.periods import ALL_DAYS, Period
 from marketday.prove.types import (
     Listing,
@@ -42,30 +40,6 @@ from marketday.prove.types import (
 log = logging.getLogger(__name__)
 
 _RECENT_PEERS = 32
-
-
-class ReplySizes:
-    """How much each page had in the last crawl and in this one, by a hash of the page's name."""
-
-    def __init__(self, before: Mapping[str, int] | None = None) -> None:
-        self._before = before or {}
-        self.now: dict[str, int] = {}
-
-    def last_time(self, name: str) -> int:
-        return self._before.get(xxh3_64_hexdigest(name.encode()), 0)
-
-    def record(self, name: str, size: int) -> None:
-        self.now[xxh3_64_hexdigest(name.encode())] = size
-
-
-@dataclass(frozen=True, slots=True)
-class Prior:
-    """What is known when a crawl starts."""
-
-    stored: TargetDays = field(default_factory=TargetDays)
-    """Its settled days are all the stored days."""
-    sizes: ReplySizes = field(default_factory=ReplySizes)
-    is_open: Callable[[date], bool] = lambda _: True
 
 
 class CheckedListing:
@@ -196,9 +170,8 @@ class Evidence:
         confirmer = Confirmer(read_again, lambda k: k.describe(1), count_fault, self.rules.retries)
         results = confirmer.confirm(first, batch.doubt_of)
         # The right reading of one page can show that another page was a copy of it.
-        results |= confirmer.confirm(
-            {k: r for k, r in results.items() if r is first[k]}, batch.doubt_of
-        )
+        read_once = {listing: r for listing, r in results.items() if r is first[listing]}
+        results |= confirmer.confirm(read_once, batch.doubt_of)
         accepted = {k: reply for k, reply in results.items() if isinstance(reply, PageSummary)}
         good = {k: reply for k, reply in accepted.items() if batch.is_answer(k, reply)}
         results |= self._check_control(batch, accepted, good)

@@ -1,0 +1,294 @@
+"""Sites with no total: what is believed, and what is not. `test_model.py` has the random faults."""
+
+import json
+import random
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+
+from marketday import Workspace
+from marketday.practice import Response
+from tests.support import harness as sites
+from tests.support.clock import at
+from tests.support.harness import by_day, html_page, json_page
+
+JSON = f'[table]\nformat = "json"\nat = "rows"\n{sites.JSON_COLUMNS}'
+BY_DATE = (
+    f'[request]\nurl = "http://127.0.0.1/x?d={{date}}"\n[dates]\nearliest = 2025-06-11\n{JSON}'
+)
+ONE_FILE = f'[request]\nurl = "http://127.0.0.1/x"\n{JSON}'
+CURSOR = ONE_FILE.replace(
+    '/x"', '/x?c={cursor}"\n[paging]\nby = "cursor"\nnext = { json = "next" }'
+)
+
+
+@pytest.fixture(autouse=True)
+def last_evening():
+    with at("2025-07-01"):
+        yield
+
+
+def redirect(location):
+    return Response(status=302, headers={"Location": location})
+
+
+def on_day(market, day):
+    return [quote for quote in market.quotes if quote.date == day]
+
+
+def asked_for(market, name):
+    return [request.params[name] for request in market.requests if name in request.params]
+
+
+def close(market, first, last):
+    market.quotes = [
+        q for q in market.quotes if not f"2025-06-{first}" <= q.date <= f"2025-06-{last}"
+    ]
+
+
+class TestClosedDays:
+    @pytest.fixture(autouse=True)
+    def latest_when_closed(self, harness, market):
+        def answer(request):
+            return json_page(on_day(market, request.params["d"]) or on_day(market, "2025-06-30"))
+
+        market.route("/x", answer)
+        harness.define(BY_DATE)
+
+    def test_short_run_between_answered_days_is_closed(self, harness, market):
+        close(market, 15, 24)
+        assert harness.crawl().complete and harness.days() == harness.truth
+
+    def test_long_run_is_held_back_until_the_definition_explains_it(self, harness, market):
+        close(market, 14, 24)
+        (held,) = harness.crawl().missing
+        assert (held.first, held.last) == (date(2025, 6, 14), date(2025, 6, 24))
+        assert "shows the prices of 2025-06-30" in held.reason
+        harness.define("closed_shows_other_day = true\n" + BY_DATE)
+        assert harness.crawl().complete and harness.days() == harness.truth
+
+    def test_days_around_a_requested_closed_day_are_checked_but_not_stored(self, harness, market):
+        close(market, 15, 16)
+        assert harness.crawl(start="2025-06-15", end="2025-06-15").complete
+        assert {*asked_for(market, "d")} == {f"2025-06-{n}" for n in (14, 15, 16, 17)}
+        assert harness.days() == {}
+
+
+class TestEmptyDays:
+    @pytest.fixture(autouse=True)
+    def daily(self, harness, market):
+        market.route("/x", lambda request: json_page(on_day(market, request.params["d"])))
+        harness.define(BY_DATE)
+
+    @pytest.mark.parametrize(("day", "crawls"), [(29, 1), (14, 11)], ids=["look-back", "recheck"])
+    def test_day_that_the_site_fills_in_later_is_found(self, harness, market, day, crawls):
+        Path("marketday.toml").write_text('recheck = "10h"')
+        harness.workspace, whole = Workspace(), market.quotes
+        close(market, day, day)
+        harness.crawl()
+        market.quotes = whole
+        for hour in range(crawls):
+            with at("2025-07-02", hour):
+                assert harness.crawl().complete
+        assert harness.days() == harness.truth
+
+    def test_calendar_explains_an_empty_day_without_a_second_request(self, harness, market):
+        close(market, 15, 15)
+        harness.define(BY_DATE + '[calendar]\nholidays = ["06-15"]')
+        harness.crawl()
+        assert asked_for(market, "d").count("2025-06-15") == 1
+
+    def test_other_requests_read_the_stored_days_again(self, harness, market):
+        harness.crawl()
+        market.quotes[-1] = market.quotes[-1]._replace(high="99")
+        harness.define(BY_DATE.replace("?d=", "?market=2&d="))
+        assert harness.crawl().days_written == 1
+        harness.crawl()
+        assert min(asked_for(market, "d")) == "2025-06-28"
+
+    def test_crawl_that_never_finds_a_row_says_so_and_closes_no_day(self, harness, market):
+        whole, market.quotes = market.quotes, []
+        assert "no rows at all" in harness.crawl().notes[0]
+        market.quotes = whole
+        assert harness.crawl().complete and harness.days() == harness.truth
+
+
+@pytest.mark.parametrize("target", ["/new?day={d}", "/new?id={id}"])
+def test_site_that_has_moved_costs_no_second_reading(harness, market, target):
+    days = sorted(harness.truth)
+
+    def old(request):
+        return redirect(target.format(d=(day := request.params["d"]), id=days.index(day) + 500))
+
+    def new(request):
+        day = request.params.get("day") or days[int(request.params["id"]) - 500]
+        return json_page(on_day(market, day))
+
+    market.route("/x", old)
+    market.route("/new", new)
+    harness.define(BY_DATE)
+    assert harness.crawl(end="2025-06-30").complete and harness.days() == harness.truth
+    assert len(asked_for(market, "d")) == 20
+
+
+@pytest.mark.parametrize(
+    ("envelope", "keys", "is_error"),
+    [
+        ({"status": "error"}, "", True),
+        ({"Success": False}, "", True),
+        ({"code": 503}, "", True),
+        ({"errors": [{"message": "quota"}]}, "", True),
+        ({"status": "ok", "code": 0, "error": None, "errors": []}, "", False),
+        ({"error": {"code": 0, "message": ""}}, "", False),
+        ({"ret": 1}, 'success = { json = "ret", pattern = "^0$" }', True),
+        ({"ret": 0, "code": 500}, 'success = { json = "ret", pattern = "^0{1}$" }', False),
+    ],
+)
+def test_error_in_a_good_envelope(harness, market, envelope, keys, is_error):
+    market.route("/x", lambda _: json_page(market.quotes, **envelope))
+    harness.define(ONE_FILE.replace("[table]", f"{keys}\n[table]"))
+    assert harness.crawl(retries=0).complete != is_error
+    assert harness.days() == ({} if is_error else harness.truth)
+
+
+def test_column_that_changes_with_each_request_does_not_keep_readings_apart(harness, market):
+    def answer(request):
+        rows = [quote._asdict() | {"now": request.at} for quote in market.quotes]
+        return Response(json.dumps({"rows": random.sample(rows, len(rows))}).encode())
+
+    market.route("/x", answer)
+    harness.define(ONE_FILE)
+    assert harness.crawl().complete and harness.days() == harness.truth
+
+
+def test_copy_from_a_cache_does_not_make_a_day_final(harness, market):
+    market.route("/x", lambda _: replace(json_page(market.quotes), headers={"Age": "90000"}))
+    harness.define(ONE_FILE)
+    harness.crawl()
+    assert harness.workspace.status()[0].provisional == (date(2025, 6, 30),)
+
+
+class TestChains:
+    def serve(self, harness, market, page):
+        def answer(request):
+            rows, following = page(int(request.params.get("c") or 0))
+            return json_page(rows, next=following) if rows is not None else json_page([], rows=None)
+
+        market.route("/x", answer)
+        harness.define(CURSOR)
+        return harness.crawl(retries=1)
+
+    def test_empty_pages_that_lead_on_are_followed(self, harness, market):
+        pages = [market.quotes[:300], *[[]] * 20, market.quotes[300:]]
+        report = self.serve(harness, market, lambda n: (pages[n], n + 1 if n < 21 else None))
+        assert report.complete and harness.days() == harness.truth
+
+    def test_null_list_ends_the_chain(self, harness, market):
+        report = self.serve(harness, market, lambda n: (market.quotes[n : n + 90] or None, n + 90))
+        assert report.complete and harness.days() == harness.truth
+
+    def test_last_page_may_lead_to_itself(self, harness, market):
+        report = self.serve(harness, market, lambda n: (market.quotes[n:][:100], min(n + 100, 500)))
+        assert report.complete and harness.days() == harness.truth
+
+    def test_cursor_that_is_ignored_is_not_the_end(self, harness, market):
+        (held,) = self.serve(harness, market, lambda _: (market.quotes[:100], 100)).missing
+        assert "page 2 repeats rows" in held.reason and harness.days() == {}
+
+
+class TestRowsOnTwoPages:
+    def crawl(self, harness, market, query, order):
+        def answer(request):
+            page, size = int(request.params["p"]), int(request.params.get("size", 10))
+            first, last = request.params.get("from", ""), request.params.get("to", "z")
+            rows = order([q for q in market.quotes if first <= q.date <= last], page)
+            return json_page(rows[(page - 1) * size : page * size], total=len(rows))
+
+        market.route("/x", answer)
+        paging = 'by = "page"\nsize = 10\norder = "newest-first"\ntotal = { json = "total" }'
+        harness.define(ONE_FILE.replace('/x"', f'/x?p={{page}}"\n{query}\n[paging]\n{paging}'))
+        return harness.crawl(retries=0)
+
+    def shuffled(self, rows, page):
+        rng = random.Random(page)
+        return sorted(rows, key=lambda quote: (quote.date, rng.random()), reverse=True)
+
+    @pytest.fixture
+    def small_days(self, market):
+        market.quotes = [quote for n, quote in enumerate(market.quotes) if n % 27 < 9]
+
+    def test_unstable_order_is_held_back(self, harness, market, small_days):
+        report = self.crawl(harness, market, "", self.shuffled)
+        assert "unstable order" in report.missing[0].reason
+        assert harness.days().items() < harness.truth.items()
+
+    def test_narrower_filter_overcomes_it(self, harness, market, small_days):
+        query = 'query = { from = "{from}", to = "{to}" }'
+        assert self.crawl(harness, market, query, self.shuffled).complete
+        assert harness.days() == harness.truth
+
+    @pytest.mark.parametrize("query", ['query = { size = "{size}" }', "paging.stable"])
+    def test_real_duplicates_are_confirmed_or_declared(self, harness, market, query):
+        for position in (30, 60, 90, 120):
+            market.quotes.insert(position, market.quotes[position - 1])
+        if query == "paging.stable":
+            assert not self.crawl(harness, market, "", lambda rows, _: rows).complete
+            harness.define(
+                harness.path.read_text().replace("size = 10", "size = 10\nstable = true")
+            )
+            assert harness.crawl().complete
+        else:
+            assert self.crawl(harness, market, query, lambda rows, _: rows).complete
+        assert harness.days() == harness.truth
+
+
+class TestHistory:
+    @pytest.fixture(autouse=True)
+    def one_file(self, harness, market):
+        market.route("/x", lambda _: json_page(market.quotes))
+        harness.define(ONE_FILE)
+
+    @pytest.mark.parametrize("blank", [["low", "avg", "high"], ["avg"]])
+    def test_day_that_loses_its_prices_waits_for_a_decision(self, harness, market, blank):
+        harness.crawl()
+        before = harness.workspace.prices()
+        market.quotes[27:54] = [
+            q._replace(**dict.fromkeys(blank, "")) for q in market.quotes[27:54]
+        ]
+        (held,) = harness.crawl().missing
+        assert held.first == held.last == date(2025, 6, 29)
+        assert harness.workspace.prices().equals(before)
+        harness.workspace.accept("mine", held.first, reason="the market withdrew them")
+        assert harness.workspace.prices()["avg"].null_count() == 27
+
+    def test_newest_day_without_prices_waits_for_a_later_day(self, harness, market):
+        market.quotes[:27] = [q._replace(low="", avg="", high="") for q in market.quotes[:27]]
+        assert "no price" in harness.crawl().missing[0].reason
+        market.quotes.insert(0, market.quotes[-1]._replace(date="2025-07-01"))
+        assert harness.crawl().complete and len(harness.workspace.prices()) == 541
+
+    def test_accepting_one_loss_does_not_accept_the_next(self, harness, market):
+        harness.crawl()
+        del market.quotes[:15]
+        harness.crawl()
+        harness.workspace.accept("mine", "2025-06-30", reason="confirmed")
+        del market.quotes[:10]
+        assert not harness.crawl().complete
+
+    def test_row_that_is_taken_back_goes_although_another_list_is_young(self, harness, market):
+        def answer(request):
+            return html_page(
+                [q for q in market.quotes if q.product == names[int(request.params["p"])]]
+            )
+
+        names = sorted({quote.product for quote in market.quotes})
+        young = str(date(2025, 6, 30) - timedelta(days=2))
+        market.quotes = [q for q in market.quotes if q.product != names[0] or q.date > young]
+        market.route("/x", answer)
+        request = f'each.p = {[*range(9)]}\n[request]\nurl = "http://127.0.0.1/x?p={{p}}"\n'
+        harness.define(request + sites.HTML_LAYOUT)
+        harness.crawl()
+        del market.quotes[200]
+        assert harness.crawl().days_written == 1 and harness.days() == by_day(market.quotes)
