@@ -13,8 +13,9 @@ from marketday.crawler import checkpoint, delivery
 from marketday.http import client
 from marketday.ingest.gaps import Gaps
 from marketday.ingest.history import HistoryGuard
-from marketday.prove import ClosedDays, Doubt, Evidence, LinkGraph
+from marketday.prove import ClosedDays, Doubt, LinkGraph, combined
 from marketday.prove.evidence import confirm, repeats, rules
+from marketday.prove.evidence.batch import Batch
 from tests.support import model_faults as faults
 from tests.support.model import simulate
 
@@ -69,9 +70,9 @@ SWITCHES = {
         [("lasting_fault", faults.one_row)],
     ),
     "lost date": (
-        without(Doubt.DATE_LOST),
-        DATES | {"shows_date": False, "total": True},
-        [("run_of_some_days", faults.to_latest)],
+        returning(Batch, "is_misdirected", False),
+        DATES | {"shows_date": False, "closed_day": "redirect"},
+        ["healthy_run"],
     ),
     "other days": (
         without(Doubt.OTHER_DAYS),
@@ -81,6 +82,18 @@ SWITCHES = {
     "short page": (without(Doubt.SHORT), CHAIN | {"ordered": False}, passing(faults.one_row_less)),
     "last page": (without(Doubt.LAST), CHAIN, passing(faults.no_next_link)),
     "order": (without(Doubt.OUT_OF_ORDER), CHAIN, passing(faults.newer_rows)),
+    "lost filter": (
+        without(Doubt.FILTER_LOST),
+        DATES | {"paging": "page", "size": 5, "total": True},
+        [("broken_address", faults.date_dropped_by_pager)],
+    ),
+    "blank": (without(Doubt.BLANK), DATES, passing(faults.blank_prices)),
+    "sample": (without(Doubt.SUSPECTED), DATES, ["storm"]),
+    "equal pages": (
+        returning(combined, "_pairs_with_equal_page", []),
+        PRODUCTS | {"paging": "page", "total": True},
+        passing(faults.another_product),
+    ),
     "empty": (without(Doubt.EMPTY), DATES, passing(faults.no_rows)),
     "copy": (without(Doubt.COPY), PRODUCTS, passing(faults.another_product)),
     "sparse": (without(Doubt.SPARSE), DATES, passing(faults.one_row)),
@@ -94,7 +107,7 @@ SWITCHES = {
     "alone": (without(Doubt.ALONE), FILE, passing(faults.one_row_less)),
     "confirm": (without(Doubt.REQUESTED), DATES | {"confirm": True}, passing(faults.one_row_less)),
     "control": (
-        returning(Evidence, "_control_problem", None),
+        returning(Batch, "_control_problem", None),
         DATES,
         [("lasting_fault", faults.no_rows)],
     ),
@@ -142,6 +155,8 @@ SWITCHES = {
 @pytest.mark.parametrize("rule", SWITCHES)
 def test_model_fails_without_each_rule(rule, tmp_path, monkeypatch):
     switch_off, kind, events = SWITCHES[rule]
+    if rule != "sample":  # by chance, it would often do another rule's work
+        monkeypatch.setattr(Batch, "_sample", lambda _: [])
 
     def fails(seed):
         try:

@@ -27,6 +27,8 @@ class Response:
     body: bytes
     """As received, so still compressed if `Content-Encoding` says so."""
     context: Mapping[str, str] = field(default_factory=dict)
+    has_moved: bool = False
+    """It was reached through permanent redirects alone."""
 
     def header(self, name: str) -> str:
         name, size = name.lower(), len(name)  # comparing lengths first saves most of the work

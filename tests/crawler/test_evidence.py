@@ -88,11 +88,38 @@ class TestEmptyDays:
         harness.workspace, whole = Workspace(), market.quotes
         close(market, day, day)
         harness.crawl()
+        harness.crawl()
         market.quotes = whole
         for hour in range(crawls):
             with at("2025-07-02", hour):
                 assert harness.crawl().complete
         assert harness.days() == harness.truth
+
+    def test_unusual_empty_day_is_requested_by_the_next_crawl_only(self, harness, market):
+        close(market, 14, 14)
+        for is_requested in (True, True, False):
+            assert harness.crawl().complete
+            assert ("2025-06-14" in asked_for(market, "d")) == is_requested
+
+    def test_crawl_that_finds_nothing_checks_a_stored_day(self, harness, market):
+        close(market, 14, 15)
+        harness.crawl(start="2025-06-25")
+        assert harness.crawl(start="2025-06-14", end="2025-06-15").complete
+        market.quotes = []
+        (held,) = harness.crawl(start="2025-06-16", end="2025-06-20").missing
+        assert "also none for 2025-06-30" in held.reason
+
+    def test_empty_reply_from_a_cache_closes_no_later_day(self, harness, market):
+        def answer(request):
+            day = request.params["d"]
+            cached = replace(json_page([]), headers={"Age": str(30 * 86_400)})
+            return cached if day in stale else json_page(on_day(market, day))
+
+        stale = {"2025-06-11"}
+        market.route("/x", answer)
+        harness.crawl()
+        stale.clear()
+        assert harness.crawl().complete and harness.days() == harness.truth
 
     def test_calendar_explains_an_empty_day_without_a_second_request(self, harness, market):
         close(market, 15, 15)
@@ -116,7 +143,7 @@ class TestEmptyDays:
 
 
 @pytest.mark.parametrize("target", ["/new?day={d}", "/new?id={id}"])
-def test_site_that_has_moved_costs_no_second_reading(harness, market, target):
+def test_site_that_has_moved_is_read_like_any_other(harness, market, target):
     days = sorted(harness.truth)
 
     def old(request):
@@ -130,7 +157,7 @@ def test_site_that_has_moved_costs_no_second_reading(harness, market, target):
     market.route("/new", new)
     harness.define(BY_DATE)
     assert harness.crawl(end="2025-06-30").complete and harness.days() == harness.truth
-    assert len(asked_for(market, "d")) == 20
+    assert len(asked_for(market, "d")) == 21  # one is read twice, as a sample
 
 
 @pytest.mark.parametrize(
@@ -138,7 +165,8 @@ def test_site_that_has_moved_costs_no_second_reading(harness, market, target):
     [
         ({"status": "error"}, "", True),
         ({"Success": False}, "", True),
-        ({"code": 503}, "", True),
+        ({"meta": {"status": "fail"}}, "", True),
+        ({"code": 503}, "", False),
         ({"errors": [{"message": "quota"}]}, "", True),
         ({"status": "ok", "code": 0, "error": None, "errors": []}, "", False),
         ({"error": {"code": 0, "message": ""}}, "", False),
@@ -151,6 +179,13 @@ def test_error_in_a_good_envelope(harness, market, envelope, keys, is_error):
     harness.define(ONE_FILE.replace("[table]", f"{keys}\n[table]"))
     assert harness.crawl(retries=0).complete != is_error
     assert harness.days() == ({} if is_error else harness.truth)
+
+
+@pytest.mark.parametrize("code", [503, -1])
+def test_error_code_without_rows_is_not_an_empty_list(harness, market, code):
+    market.route("/x", lambda _: json_page([], code=code))
+    harness.define(ONE_FILE)
+    assert 'error in "code"' in harness.crawl(retries=0).missing[0].reason
 
 
 def test_column_that_changes_with_each_request_does_not_keep_readings_apart(harness, market):
@@ -277,7 +312,9 @@ class TestHistory:
         del market.quotes[:10]
         assert not harness.crawl().complete
 
-    def test_row_that_is_taken_back_goes_although_another_list_is_young(self, harness, market):
+    def test_with_many_lists_a_correction_is_published_but_a_lost_list_is_kept(
+        self, harness, market
+    ):
         def answer(request):
             return html_page(
                 [q for q in market.quotes if q.product == names[int(request.params["p"])]]
@@ -292,3 +329,42 @@ class TestHistory:
         harness.crawl()
         del market.quotes[200]
         assert harness.crawl().days_written == 1 and harness.days() == by_day(market.quotes)
+
+        before, whole = harness.truth, market.quotes
+        market.quotes = [quote for quote in whole if quote.product != names[1]]
+        assert f"no longer lists {names[1]}" in harness.crawl().notes[0]
+        market.quotes = [quote for quote in whole if quote.product == names[2]]
+        market.quotes.insert(0, market.quotes[0]._replace(date="2025-07-01"))
+        assert not harness.crawl().complete and harness.days() == before
+
+
+class TestLinks:
+    @pytest.fixture(autouse=True)
+    def linked(self, harness, market):
+        def table(request):
+            return html_page(on_day(market, request.params["d"]))
+
+        def page_of(*links):
+            return html_page([], "".join(f'<a href="{link}">x</a>' for link in links))
+
+        self.tables = [f"/t?d={day}" for day in harness.truth]
+        market.route("/", lambda _: page_of("/news/1", "/news/2", *self.tables))
+        market.route("/news/1", lambda _: page_of("/", self.tables[3]))
+        market.route("/news/2", lambda _: page_of("/"))
+        market.route("/t", table)
+        follow = '[follow]\ntables = "^/t"\ndepth = 2'
+        harness.define(f'request.url = "http://127.0.0.1/"\n{follow}\n{sites.HTML_LAYOUT}')
+
+    def test_news_and_a_link_to_the_latest_table_do_no_harm(self, harness, market):
+        market.route("/today", lambda _: redirect(self.tables[0]))
+        self.tables.append("/today")
+        assert harness.crawl().complete and harness.days() == harness.truth
+
+    @pytest.mark.parametrize("status", [301, 302])
+    def test_one_table_may_move_only_permanently(self, harness, market, status):
+        day = self.tables.pop().partition("=")[2]
+        self.tables.append("/t1?id=7")
+        market.route("/t1", lambda _: replace(redirect("/old"), status=status))
+        market.route("/old", lambda _: html_page(on_day(market, day)))
+        assert harness.crawl(retries=0).complete == (status == 301)
+        assert harness.days() == (harness.truth if status == 301 else {})

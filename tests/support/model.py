@@ -229,6 +229,35 @@ class Simulation(ExitStack):
 
         self.run(fault_of)
 
+    def outage(self, pool=(faults.no_rows, faults.to_latest)):
+        """It lasts for some requests in a row, after some good replies."""
+        fault, good, struck = self.rng.choice(pool), set(), []
+        enough, length = self.rng.randint(3, 8), self.rng.randint(2, 30)
+        self.log.append((fault.__name__, enough, length))
+
+        def fault_of(exchange):
+            if len(good) >= enough and len(struck) < length:
+                struck.append(exchange)
+                return fault(exchange)
+            if exchange.table:
+                good.add(tuple(exchange.params.items()))
+            return None
+
+        self.run(fault_of)
+
+    def storm(self):
+        """Most lists have one row when they are first read."""
+        seen = set()
+
+        def fault_of(exchange):
+            address = tuple(exchange.params.items())
+            is_new, _ = address not in seen, seen.add(address)
+            is_struck = is_new and exchange.table and self.rng.random() < 0.8
+            return faults.one_row(exchange) if is_struck else None
+
+        if self.kind.paging == "none":
+            self.run(fault_of, must_finish=True)
+
     def fault_from_the_start(self, pool=(*faults.ERRORS, faults.to_latest)):
         fault = self.rng.choice(pool)
         if fault is not faults.to_latest or self.kind.split != "all":  # or the site has moved
@@ -371,6 +400,8 @@ class Simulation(ExitStack):
 EVENTS = {
     "passing_faults": 6,
     "lasting_fault": 4,
+    "outage": 3,
+    "storm": 1,
     "broken_address": 4,
     "fault_from_the_start": 2,
     "run_of_some_days": 2,

@@ -89,13 +89,23 @@ def no_next_link(x):
 
 
 def another_day(x):
-    if x.kind.split != "date" or not x.kind.shows_date or not x.table or x.table.start:
+    """The oldest day, at the same position in its list."""
+    if x.kind.split != "date" or not x.kind.shows_date or not x.table:
         return None
     return x.instead(d=x.rows[-1].date)
 
 
+def date_dropped_by_pager(x):
+    if x.kind.split != "date" or not x.kind.shows_date or not x.table or not x.table.start:
+        return None
+    newest = x.instead(d=x.rows[0].date)
+    return newest if newest.rows and x.params["d"] != x.rows[0].date else None
+
+
 def another_product(x):
-    if x.kind.split not in ("product", "steps") or not x.table or x.table.start:
+    if x.kind.split not in ("product", "steps") or not x.table:
+        return None
+    if x.table.start and (x.kind.chained or len(x.table.rows) < x.kind.size):
         return None
     return x.instead(p="bean" if x.params["p"] == "apple" else "apple")
 
@@ -138,10 +148,10 @@ ERRORS = [unavailable, reset, empty_body, busy_page, error_envelope, to_login]
 PASSING = [
     *ERRORS,
     *(to_latest, cut_unframed, no_rows, one_row, one_row_less, no_next_link),
-    *(another_day, another_product, newer_rows),
+    *(another_day, another_product, newer_rows, blank_prices),
 ]
 """These strike one request."""
 LASTING = [*ERRORS, to_latest, no_rows, one_row]
 """These strike every request, once the site has given some good replies."""
-AT_ONE_ADDRESS = [*ERRORS, redirect_of_one_address, stuck_cursor]
+AT_ONE_ADDRESS = [*ERRORS, redirect_of_one_address, stuck_cursor, date_dropped_by_pager]
 """These strike every request for one address."""

@@ -63,6 +63,9 @@ class SimulatedList:
     def describe(self, number):
         return f"page {number}"
 
+    def back_off(self, retry):
+        pass
+
     def count_fault(self, cause):
         self.notes.append(cause)
 

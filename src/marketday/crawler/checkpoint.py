@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
@@ -111,7 +112,7 @@ class Checkpoint:
         return TargetDays(first, last, settled, again)
 
     def _empty_days_due(self, stored: Mapping[date, DayVersion]) -> set[date]:
-        """Days without rows are requested again like the others: by look-back and by recheck."""
+        """Days without rows are requested again like the others, and unusual ones at once."""
         source = self._source
         if not source.takes_dates or not stored:
             return set()
@@ -120,7 +121,7 @@ class Checkpoint:
         empty = [day for day in days if day not in self.ledger.latest and self.prior.is_open(day)]
         look_back_from = min(sorted(stored)[-source.look_back :])
         due = self._recheck.due(empty, all_at_once=False) if self._recheck else set()
-        return due | {day for day in empty if day > look_back_from}
+        return {*due, *self.before.empty_once, *(day for day in empty if day > look_back_from)}
 
     def _read_with_other_requests(self, stored: Mapping[date, DayVersion]) -> set[date]:
         """A page for one date is never requested again just to count it, so it needs this check."""
@@ -175,27 +176,42 @@ class Checkpoint:
             catching_up=only_late and bool(outcome.written),
             shrunk=(*shrunk_elsewhere, *outcome.shrunk),
             unarchived=tuple(day for day in self.before.unarchived if day not in outcome.found),
+            empty_once=self._unusual_empty_days(),
         )
-        self._save()
+        self._save(is_checked=report.complete and bool(self.ledger.latest))
+
+    def _unusual_empty_days(self) -> tuple[date, ...]:
+        """Days that are empty for the first time, although that weekday usually has prices."""
+        days = self.ledger.latest.keys() | self._proven
+        if not days or not self._source.takes_dates:
+            return ()
+        weeks = (max(days) - min(days)).days // 7 + 1
+        usual = {n for n, count in Counter(map(date.weekday, days)).items() if 4 * count > weeks}
+        within = (max(min(days), self._options.first), min(max(days), self._options.last))
+        unasked = periods.subtract(periods.ALL_DAYS, self.searched)
+        still_due = {d for a, b in unasked for d in self.before.empty_once if a <= d <= b}
+        new = (
+            day
+            for part in periods.subtract(within, self.before.searched)
+            for day in periods.days_of(part)
+        )
+        empty = {day for day in new if day not in days and day.weekday() in usual}
+        return tuple(sorted(filter(self.prior.is_open, empty | still_due)))
 
     def _covers(self, held: HeldBack) -> bool:
         first, last = held.first or date.min, held.last or date.max
         return self._options.first <= first and last <= self._options.last
 
-    def _has_seen_answers(self) -> bool:
-        """If no request has ever found a row, or stored days are gone, "no rows" proves nothing."""
-        if self._proven or self._outcome.unchanged:
-            return True
-        stored = self.prior.stored
-        return bool(self.ledger.latest) and not any(stored.settled(*p) for p in self.searched)
+    def _save(self, *, is_checked: bool = False) -> None:
+        """A range counts as searched only when its days are in the store.
 
-    def _save(self) -> None:
-        """A range counts as searched only when its days are in the store."""
+        A crawl that has found no row proves nothing, unless it `is_checked` against a stored day.
+        """
         held = [(day, day) for day in [*self._outcome.held]]  # the publisher's thread adds to it
         pending = [(day, day) for day in self._proven if not self._outcome.is_done(day)]
         gaps = [(self._source.today(), date.max), *pending, *held]
         done = [part for period in self.searched for part in periods.subtract(period, gaps)]
-        if not self._has_seen_answers():
+        if not (self._proven or self._outcome.unchanged or is_checked):
             done = []
         earlier = [
             part for period in self.before.searched for part in periods.subtract(period, held)

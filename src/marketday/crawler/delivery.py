@@ -20,9 +20,12 @@ _WORD = re.compile(r"\d+|[^\W\d_]+")
 _FRAMING_HEADERS = ("Content-Length", "Transfer-Encoding", "X-Original-Transfer-Encoding")
 
 _STATUS_KEYS = {"status", "state", "result", "code", "statuscode", "status_code"}
-_FAILED_STATUS = re.compile(r"error|err|fail|failed|failure|[45]\d\d")
+_FAILED_STATUS = re.compile(r"error|err|fail|failed|failure")
+_FAILED_CODE = re.compile(r"[45]\d\d|-\d+")
+"""Only in a response without rows, because "code" may also be the code of a market."""
 _SUCCESS_KEYS = {"success", "ok", "issuccess", "is_success", "succeeded"}
 _ERROR_KEYS = {"error", "errors", "errcode", "errorcode", "error_code", "timed_out", "exception"}
+_INNER_ENVELOPES = {"meta", "metadata", "header", "head", "status", "response"}
 _NO_ERROR = re.compile(r"|0+|200|false|null|none|ok|success|no errors?")
 
 
@@ -47,43 +50,50 @@ def find_redirect(
     url, body = urlsplit(request.url), request.body.decode(errors="replace")
     in_query = [value for _, value in parse_qsl(url.query)]
     name = "" if url.query else PurePosixPath(url.path).stem
-    values = _words(" ".join([*in_query, body, name, *request.context.values()]))
+    filled_in = [request.context.get(placeholder, "") for placeholder in template.placeholders]
+    values = _words(" ".join([*in_query, body, name, *filled_in]))
     asked, target = _words(f"{path_and_query(request.url)} {body}"), path_and_query(response.url)
     lost = [word for word in asked - _words(target) if word in values or word.isdigit()]
     fixed = [path_and_query(template.url), template.query, template.form, template.json_body]
     varying = asked - _words(_PLACEHOLDER.sub(" ", json.dumps(fixed, ensure_ascii=False)))
     only_constants = (varying - _words(target)).keys().isdisjoint(lost)
-    return Redirect(target, only_constants) if lost else None
+    return Redirect(target, only_constants, response.has_moved) if lost else None
 
 
 def _words(text: str) -> Counter[str]:
     return Counter(word.lstrip("0") or "0" for word in _WORD.findall(unquote_plus(text).lower()))
 
 
-def check_success(document: Document, template: RequestTemplate) -> None:
+def check_success(document: Document, template: RequestTemplate, *, has_rows: bool) -> None:
     """Raise PageError if a response with a good HTTP status reports an error in its body."""
     if template.success:
         if document.pick(template.success) in (None, "", "false"):
             raise _error(f'does not show success at "{template.success}"', document)
-    elif key := _error_key(document):
+    elif key := _error_key(document, has_rows):
         raise _error(f'reports an error in "{key}"', document)
 
 
-def _error_key(document: Document) -> str | None:
+def _error_key(document: Document, has_rows: bool) -> str | None:
     if not document.content[:64].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
         return None
     try:
-        envelope = document.json
+        return _error_in(document.json, has_rows)
     except PageError:
         return None
+
+
+def _error_in(envelope: object, has_rows: bool) -> str | None:
     for key, value in envelope.items() if isinstance(envelope, dict) else ():
         name, text = key.lower(), "" if isinstance(value, dict | list) else str(value).lower()
         if (
             (name in _STATUS_KEYS and _FAILED_STATUS.fullmatch(text))
+            or (name in _STATUS_KEYS and _FAILED_CODE.fullmatch(text) and not has_rows)
             or (name in _SUCCESS_KEYS and text in ("false", "0"))
             or (name in _ERROR_KEYS and _holds_error(value))
         ):
             return str(key)
+        if name in _INNER_ENVELOPES and (inner := _error_in(value, has_rows)):
+            return f"{key}.{inner}"
     return None
 
 

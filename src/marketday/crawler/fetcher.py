@@ -112,6 +112,9 @@ class PageReader:
                 self._resume_cache.validate(request, results[request], parse)
         return results | self._fetcher.fetch([job for job in jobs if job.request not in results])
 
+    def back_off(self, retry: int) -> None:
+        self.client.back_off(retry)
+
     def count_fault(self, cause: Cause) -> None:
         """The proof has found a wrong page, so pages of an earlier crawl are no longer trusted."""
         self.stats.recovered[cause.value] += 1

@@ -100,9 +100,7 @@ class LinkWalk:
         due = (key for key in pages if key not in self._tables and key not in self._judged)
         doubts: dict[str, Doubt] = {key: doubt for key in due if (doubt := graph.doubt(key))}
         retries = self._reader.client.settings.retries
-        confirmer = Confirmer(
-            self._read_index_pages, self._describe, self._reader.count_fault, retries
-        )
+        confirmer = Confirmer(self._read_index_pages, self._describe, self._reader, retries)
         first = {key: self._replies[key] for key in doubts}
         self._replies |= confirmer.confirm(first, lambda key, _: doubts[key])
         self._judged.update(doubts)

@@ -53,6 +53,9 @@ class PagedList:
         days = format_range(*self.period) if self.period != ALL_DAYS else ""
         return " of ".join(filter(None, [page, self.label, days]))
 
+    def back_off(self, retry: int) -> None:
+        self.reader.back_off(retry)
+
     def count_fault(self, cause: Cause) -> None:
         self.reader.count_fault(cause)
 

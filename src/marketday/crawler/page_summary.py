@@ -19,6 +19,7 @@ from marketday.messages import RecordRef, Request, Response
 from marketday.prove import PageRequest, PageSummary
 from marketday.sources import Source
 
+_BLANK_CELLS = frozenset(["", "-", "--", "—", "–", "0", "0.0", "0.00", "0,00", "N/A", "null"])
 _COUNT = re.compile(r"\d{1,3}(?:[,. '\xa0]\d{3})+(?!\d)|\d+")
 
 
@@ -36,6 +37,8 @@ def read_page(
     """
     body, at = xxh3_64_intdigest(response.body), delivery.produced_at(response, fetched)
     redirect = delivery.find_redirect(source.request, request, response) if request else None
+    if redirect and request and source.follow and links.is_alias(request, response, source.follow):
+        redirect = None
     if response.status == HTTPStatus.NO_CONTENT or response.status in source.request.empty:
         total = 0 if source.paging.total else None
         nothing = PageSummary(ref, at, (), (), body, total=total, more=False, redirect=redirect)
@@ -62,6 +65,7 @@ def read_page(
         if follow and not paginator.is_paged
         else (),
         fingerprint=_fingerprint(cells, source),
+        prices=_count_prices(cells),
         end_marked=delivery.is_end_marked(document),
         redirect=redirect,
     )
@@ -75,23 +79,36 @@ def read_page(
 
 
 def _parse(document: Document, source: Source, expected: PageRequest) -> ParsedPage:
-    if not (source.table.empty and document.pick_all(source.table.empty)):
-        delivery.check_success(document, source.request)
+    def check_success(*, has_rows: bool) -> None:
+        if has_rows or not (source.table.empty and document.pick_all(source.table.empty)):
+            delivery.check_success(document, source.request, has_rows=has_rows)
+
     try:
-        return parse_page(document, source)
+        page = parse_page(document, source)
     except PageError as error:
+        if error.cause != Cause.TRUNCATED:
+            check_success(has_rows=False)
         # Some APIs write the empty list after their last page as null. On page 1 it is an error.
         if error.cause != Cause.NULL_LIST or expected.number == 1:
             raise
         return ParsedPage(Cells(0, {}), (), source)
+    check_success(has_rows=bool(page.days))
+    return page
 
 
 def _fingerprint(cells: Cells, source: Source) -> int | None:
     """Leaves out `extra`, which may show the time of the request, and what the request supplies."""
     left_out = cells.fields.keys() & {"extra", *source.fields_from_request}
-    if not left_out or (left_out == {"extra"} and source.paging.total):
+    paging = source.paging
+    is_seldom_compared = paging.total and paging.paginator.is_paged and not source.confirm
+    if not left_out or (left_out == {"extra"} and is_seldom_compared):
         return None
     return sum(_row_hashes(cells, left_out))
+
+
+def _count_prices(cells: Cells) -> int:
+    columns = [cells.fields[name] for name in ("low", "avg", "high") if name in cells.fields]
+    return sum(len(texts) - sum(map(_BLANK_CELLS.__contains__, texts)) for texts in columns)
 
 
 def _row_hashes(cells: Cells, left_out: Container[str] = ()) -> Sequence[int]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 
 from marketday import prove
@@ -63,10 +63,17 @@ class CrawlPlanner:
             is_partial or source.dates or source.has_many_lists
         )
         closed_days = prove.ClosedDays(
-            self.prove, self._windows.today, prior.is_open, believed=source.closed_shows_other_day
+            self.prove, self._windows.today, prior, believed=source.closed_shows_other_day
         )
-        yield from closed_days.judge(self._read(target))
-        if closed_days.any_believed and "date" in source.request.placeholders:
+        found_nothing = True
+        for finding in closed_days.judge(self._read(target)):
+            found_nothing &= isinstance(finding, Searched)
+            yield from (
+                self._as_far_as_known(finding) if isinstance(finding, Searched) else [finding]
+            )
+        if found_nothing and source.takes_dates:
+            yield from self._check_stored_day(target)
+        if closed_days.any_believed and source.dates:
             self._reader.stats.note(_OTHER_DAYS)
 
     def prove(self, target: TargetDays) -> Iterator[Finding]:
@@ -81,9 +88,9 @@ class CrawlPlanner:
             yield Missing(target.first, target.last, str(error))
             return
         if self._source.has_many_lists:
-            found = prove.read_combined(map(read, lists), target)
+            combined = prove.read_combined(read, lists, self._evidence, target)
             trusted = self._source.closed_shows_other_day
-            found = prove.without_other_days(found, lists, target, believed=trusted)
+            found = prove.without_other_days(combined, lists, target, believed=trusted)
         else:
             found = read(lists[0])
         is_empty = True
@@ -104,6 +111,23 @@ class CrawlPlanner:
     def splittable_period(self) -> Period | None:
         takes_ranges = "from" in self._source.request.placeholders and not self._filter_ignored
         return (self._windows.earliest, self._windows.today) if takes_ranges else None
+
+    def _check_stored_day(self, target: TargetDays) -> Iterator[Missing]:
+        """A crawl that has found nothing takes the newest stored day as its control."""
+        day = max(self._evidence.prior.stored.settled(), default=None)
+        if day and day not in target:
+            control = self.prove(TargetDays(day, day))
+            if not any(isinstance(finding, Proven) for finding in control):
+                reason = f"the site lists no rows for them, but also none for {day}, which it had"
+                yield Missing(target.first, target.last, reason)
+
+    def _as_far_as_known(self, searched: Searched) -> Iterator[Searched]:
+        """An empty reply from a cache says nothing about its own day, or about later ones."""
+        last, produced = searched.last, self._evidence.oldest_empty_reply
+        if produced and (day := self._source.day_at(produced)) < self._windows.today:
+            last = min(last, day - timedelta(days=1))
+        if searched.first <= last:
+            yield Searched(searched.first, last)
 
     def _read(self, target: TargetDays) -> Iterator[Finding]:
         if self._can_count:

@@ -50,7 +50,7 @@ def _read_step(
     values: dict[str, list[Values]] = {}
 
     def describe(document: Document, summary: PageSummary) -> PageSummary:
-        delivery.check_success(document, step)
+        delivery.check_success(document, step, has_rows=True)
         values[summary.record.id] = found = _step_values(step, document)
         if not step.each:  # a single value is either there or not
             return replace(summary, row_hashes=[0], total=1)
@@ -65,7 +65,7 @@ def _read_step(
         return reader.client.secrets.mask(" of ".join([page, *(given if request.body else ())]))
 
     varying = reader.source.list_names
-    confirmer = Confirmer(read, name, reader.count_fault, reader.client.settings.retries)
+    confirmer = Confirmer(read, name, reader, reader.client.settings.retries)
     first = dict.fromkeys(to_fetch, PageFailure.not_requested()) | dict(read(to_fetch))
     results = confirm_values(first, confirmer, sizes, reader.source.confirm and bool(step.each))
     pages = {}

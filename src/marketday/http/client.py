@@ -96,6 +96,11 @@ class Client:
     def host(self, url: str) -> Host:
         return self.network.host(url, self.settings.rate)
 
+    def back_off(self, retry: int) -> None:
+        """Wait as before that retry of a failed request, for a caller that retries by itself."""
+        if retry:
+            self.network.run(asyncio.sleep(_backoff(retry)))
+
     async def fetch(self, request: Request, read: Read[T], retries: int) -> T:
         """Send the request until `read` accepts the response, or raise the last PageError."""
 
@@ -140,7 +145,7 @@ class Client:
                     error.attempts = max(error.attempts, len(causes))
                     self._log(request, f"{error.in_full()}; giving up")
                     raise
-                backoff = min(0.1 * 4 ** (len(causes) - 1), 30) * random.uniform(1, 1.25)
+                backoff = _backoff(len(causes))
                 retry = f"retry {len(causes)} of {retries} in {backoff:.1f} s"
                 self._log(request, f"{error.in_full()}; {retry}")
                 await asyncio.sleep(backoff)
@@ -149,13 +154,16 @@ class Client:
                 return result
 
     async def _follow(self, request: Request, obeying_robots: bool) -> tuple[Response, RecordRef]:
+        statuses: set[int] = set()
         for _ in range(MAX_REDIRECTS + 1):
             host = self.host(request.url)
             if obeying_robots:
                 await self._obey_robots(host, request.url)
             response, ref = await self._send(host, request)
             if response.status not in (301, 302, 303, 307, 308):
-                return response, ref
+                has_moved = statuses and statuses <= {301, 308}
+                return replace(response, has_moved=True) if has_moved else response, ref
+            statuses.add(response.status)
             request = _redirected(request, response)
             if (
                 obeying_robots
@@ -266,6 +274,10 @@ class Client:
         rules = Robots(content)
         host.throttle.at_least(rules.delay)
         return rules
+
+
+def _backoff(retry: int) -> float:
+    return min(0.1 * 4.0 ** (retry - 1), 30) * random.uniform(1, 1.25)
 
 
 async def _yield_to_others() -> None:

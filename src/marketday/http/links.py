@@ -7,6 +7,7 @@ from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from marketday.extract import Document, patterns
+from marketday.messages import Request, Response
 from marketday.sources import Follow
 from marketday.urls import canonical_url, is_on_site, path_and_query, without_parameters
 
@@ -21,6 +22,13 @@ _canonical_url = lru_cache(maxsize=2**16)(canonical_url)
 
 def holds_table(url: str, follow: Follow) -> bool:
     return _matches(follow.tables, url)
+
+
+def is_alias(request: Request, response: Response, follow: Follow) -> bool:
+    """Whether a link such as `/latest` was redirected to a table whose URL has a date or an id."""
+    asked, reached = (unquote(path_and_query(message.url)) for message in (request, response))
+    is_more_exact = re.search(r"[\d?]", reached) and not re.search(r"[\d?]", asked)
+    return bool(is_more_exact) and holds_table(response.url, follow)
 
 
 def links_on(document: Document, follow: Follow, encoding: str = "utf-8") -> list[str]:

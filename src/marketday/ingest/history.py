@@ -25,7 +25,7 @@ class HistoryGuard(Guard):
     def __init__(self, source: Source, stager: Stager, before: Ledger, outcome: RunOutcome) -> None:
         """A crawl may correct a day that it has published, so rows are compared with `before`."""
         self._source, self._stager, self._before, self._outcome = source, stager, before, outcome
-        self._has_lost_prices = False
+        self._has_lost_prices = self._has_lost_lists = False
 
     def keep(self, proven: Proven, stored: Mapping[date, DayVersion]) -> set[date]:
         """The stored days that stay as they are, for a reason that is no failure."""
@@ -37,10 +37,15 @@ class HistoryGuard(Guard):
         before = self._before.days
         others = (stored.keys() & before.keys()) - overruled - newer
         smaller = sorted(day for day in others if proven.days[day] < before[day].listed)
-        cut_off = self._cut_off(proven, smaller) if smaller else []
-        for day in cut_off:
+        rolled, dropped = self._cut_off(proven, smaller) if smaller else ([], {})
+        for day in rolled:
             outcome.record_cut_off(day, proven.days[day], before[day].listed)
-        return {*overruled, *newer, *cut_off}
+        if any(2 * proven.days[day] < before[day].listed for day in dropped):
+            self._has_lost_lists, dropped = True, {}
+        outcome.record_dropped(dropped)
+        if proven.at_end:
+            outcome.list_end = max(outcome.list_end, proven.at_end)
+        return {*overruled, *newer, *rolled, *dropped}
 
     def hold(self, batch: Sequence[Proven], staged: Staged, ledger: Ledger) -> set[date]:
         """The staged days that have lost their prices. They wait for a user to accept them."""
@@ -53,6 +58,8 @@ class HistoryGuard(Guard):
         self._has_lost_prices |= any(not any(staged.prices[day]) for day in reasons)
         for day in self._without_prices(staged, ledger):
             reasons.setdefault(day, "it has rows, but no price; the layout may have changed")
+        for day in staged.prices if self._has_lost_lists else ():
+            reasons.setdefault(day, "the site no longer lists most of the stored products")
         for proven in batch:
             for day in reasons.keys() & proven.days.keys():
                 self._outcome.hold(day, proven.days[day], reasons[day])
@@ -64,8 +71,11 @@ class HistoryGuard(Guard):
         priced = [day for day, counts in staged.prices.items() if any(counts)]
         latest = date.min if self._has_lost_prices else max([date.min, *priced, *ledger.days])
         is_open = (self._source.calendar or UNSTATED).is_open
-        final = (draft.date for draft in staged.drafts if draft.final and not draft.inputs)
-        return [d for d in final if not any(staged.prices[d]) and d >= latest and is_open(d)]
+        blank = [d for d in staged.drafts if not d.inputs and not any(staged.prices[d.date])]
+        blank = [draft for draft in blank if draft.date >= latest and is_open(draft.date)]
+        # A day that is not over may not have its prices yet.
+        is_sure = self._has_lost_prices or any(draft.final for draft in blank)
+        return [draft.date for draft in blank] if is_sure else []
 
     def _stored_prices(self, days: Mapping[date, DayVersion]) -> dict[date, PriceCounts]:
         if self._stager.kind == "prices" and (rows := self._stored_rows(days)) is not None:
@@ -82,13 +92,19 @@ class HistoryGuard(Guard):
         except (FileNotFoundError, *UNREADABLE):
             return None
 
-    def _cut_off(self, proven: Proven, smaller: Sequence[date]) -> list[date]:
-        """Of the days that have fewer rows now, those whose rows left the end of a rolling list."""
+    def _cut_off(
+        self, proven: Proven, smaller: Sequence[date]
+    ) -> tuple[list[date], dict[date, list[str]]]:
+        """Of the days that have fewer rows now, those that the site has not corrected.
+
+        These are the days that have lost rows at the end of a rolling list, and those that have
+        lost products which the site has dropped altogether.
+        """
         source = self._source
         has_own_ends = source.has_many_lists and not source.takes_dates and source.kind == "prices"
         if not has_own_ends or (stored := self._stored_rows(smaller)) is None:
-            return [day for day in smaller if proven.at_end and day <= proven.at_end]
-        return _rolled_days(_count_series(stored), self._listed_series(proven))
+            return [day for day in smaller if proven.at_end and day <= proven.at_end], {}
+        return _explain_losses(_count_series(stored), self._listed_series(proven))
 
     def _listed_series(self, proven: Proven) -> pl.DataFrame:
         """From all rows of the pages, also those of days that were not requested."""
@@ -106,15 +122,17 @@ def _loses_most(old: PriceCounts, new: PriceCounts) -> bool:
 
 
 def _count_series(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.group_by("date", series=pl.struct(_SERIES).hash()).len()
+    return rows.group_by("date", "product", series=pl.struct(_SERIES).hash()).len()
 
 
-def _rolled_days(stored: pl.DataFrame, listed: pl.DataFrame) -> list[date]:
+def _explain_losses(
+    stored: pl.DataFrame, listed: pl.DataFrame
+) -> tuple[list[date], dict[date, list[str]]]:
     """With many lists, each rolls on its own, so the rows that a day has lost tell the cause.
 
     If the site still has older rows of a series, it has taken this one back. If it has only later
-    ones, the row has left the end of its list. So it has if the site has dropped the series from
-    several days at once.
+    ones, the row has left the end of its list. If it has none, and several days have lost the
+    series, the site has dropped it.
     """
     oldest = listed.group_by("series").agg(oldest=pl.col("date").min())
     lost = (
@@ -122,6 +140,7 @@ def _rolled_days(stored: pl.DataFrame, listed: pl.DataFrame) -> list[date]:
         .filter(pl.col("len") > pl.col("len_now").fill_null(0))
         .join(oldest, on="series", how="left")
     )
-    has_rolled = (pl.col("oldest") >= pl.col("date")).fill_null(pl.len().over("series") > 1)
-    rolled = lost.filter(has_rolled, pl.col("date") < listed["date"].max())
-    return rolled["date"].unique().sort().to_list()
+    rolled = lost.filter(pl.col("oldest") >= pl.col("date"), pl.col("date") < listed["date"].max())
+    dropped = lost.filter(pl.col("oldest").is_null(), pl.len().over("series") > 1)
+    dropped = dropped.join(rolled, on="date", how="anti").group_by("date").agg("product")
+    return rolled["date"].unique().sort().to_list(), dict(dropped.rows())

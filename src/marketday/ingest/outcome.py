@@ -60,6 +60,8 @@ class RunOutcome:
     """Proven, but not published."""
     shrunk: dict[date, Proven] = field(default_factory=dict)
     """The held days that lost most of their prices. `accept` publishes them."""
+    list_end: date = date.min
+    """Days up to this one may have left the end of a rolling list."""
     deadline_exceeded: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -81,6 +83,14 @@ class RunOutcome:
         self.kept.add(day)
         self._note(f"{day} ends a list with {rows:,} of its {stored:,} rows; it is kept as it was.")
 
+    def record_dropped(self, products: Mapping[date, Iterable[str]]) -> None:
+        """The site no longer lists some products on any day."""
+        self.kept.update(products)
+        if names := sorted({name for names in products.values() for name in names}):
+            listed = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+            days = format_range(min(products), max(products))
+            self._note(f"The site no longer lists {listed}; the store keeps {days} as it was.")
+
     def record_guessed_codecs(self, codecs: Iterable[str]) -> None:
         for codec in sorted(set(codecs)):
             self._note(
@@ -95,7 +105,7 @@ class RunOutcome:
         """
         seen = self.confirmed | self.held.keys()
         gone = [d for d in stored if d not in seen and any(a <= d <= b for a, b in searched)]
-        oldest = min(seen, default=date.min)
+        oldest = max(min(seen, default=date.min), self.list_end)
         if expired := sorted(day for day in gone if day < oldest):
             days = format_range(expired[0], expired[-1])
             self.notes.append(f"The site no longer lists {days}; the store keeps it.")

@@ -130,6 +130,9 @@ class _Replay:
     def describe(self, number: int) -> str:
         return "the page"
 
+    def back_off(self, retry: int) -> None:
+        """A replay does not wait."""
+
     def count_fault(self, cause: Cause) -> None:
         """A replay counts no faults."""
 

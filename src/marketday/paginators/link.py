@@ -23,7 +23,8 @@ class LinkPaginator(Paginator):
         url = document.resolve(link, encoding) if pick and pick.css else urls.normalise(link, here)
         if url and not urls.is_on_site(url, here):
             raise PageError(f"has its next page on another site, {url[:80]}")
-        return Request(url) if url else None
+        is_only_page = url and number == 1 and urls.canonical_url(url) == urls.canonical_url(here)
+        return Request(url) if url and not is_only_page else None
 
 
 def _rel_next(document: Document) -> str | None:

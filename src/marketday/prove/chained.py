@@ -145,8 +145,11 @@ class _ChainReader:
             log.info("%s has no new rows, so the list has ended", describe(number))
             return False
         if copies or not self._page_by_key.keys().isdisjoint(page.ids or ()):
-            hint = "" if self._rules.size else " (if the list ends there, set paging.size)"
-            raise PageUnavailable(f"{describe(number)} repeats rows of an earlier page{hint}")
+            hint = "set paging.size, or " * (not self._rules.size)
+            raise PageUnavailable(
+                f"{describe(number)} repeats rows of an earlier page (if the list has ended, "
+                f"{hint}choose a paging.next that its last page does not have)"
+            )
         if page and pages and self._is_short(pages[-1]):
             # The rows that the short page lacks may be of any of its days, or of the last day on
             # the page before it.
@@ -214,13 +217,17 @@ class _ChainReader:
                 continues_chain=True,
                 out_of_order=self._can_use_order and not self._continues_order(page),
             )
-            return find_doubt(replace(page, redirect=None, end_marked=True), context)
+            return find_doubt(replace(page, redirect=None, end_marked=True, prices=None), context)
 
         def read(_: Sequence[int]) -> Mapping[int, PageResult]:
             return {number: self._read(number)}
 
-        confirmer = Confirmer(read, listing.describe, listing.count_fault, self._rules.retries)
-        return self._require(number, confirmer.confirm(read([number]), doubt_of)[number])
+        confirmer = Confirmer(read, listing.describe, listing, self._rules.retries)
+        page = self._read(number)
+        if 2 * len(page) < len(previous) and doubt_of(number, page):
+            log.info("reading %s again, as a control", listing.describe(1))
+            self._read(1)  # if the site is failing, this waits or fails
+        return self._require(number, confirmer.confirm({number: page}, doubt_of)[number])
 
     def _verify_page(self, number: int, why: str) -> None:
         """Read an earlier page again, and raise ListChanged if it is different now."""

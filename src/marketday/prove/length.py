@@ -30,7 +30,7 @@ from marketday.prove.types import (
 
 log = logging.getLogger(__name__)
 
-_PAGES_CHECKED_PAST_END = 3
+_PAGES_PAST_END = 3
 _MATCHING_READS = 3
 """How many times in a row the last page must have the same rows, if no total is declared."""
 
@@ -149,9 +149,9 @@ class _LastPageSearch:
                     describe(number),
                     _MATCHING_READS,
                 )
-            pages = self._read_around(number, pages_after=1 if reads else _PAGES_CHECKED_PAST_END)
-            last = pages[number]
-            assert isinstance(last, PageSummary)
+            is_short = reads and len(reads[-1]) < self._size  # then no later page has rows
+            pages = self._read_around(number, 0 if is_short else 1 if reads else _PAGES_PAST_END)
+            last = self._require(number, pages)
             if later := [n for n in pages if n > number and self._exists(n, pages)]:
                 log.info("%s has new rows; searching for the end again", describe(max(later)))
                 number, reads = self._search_from(max(later)), []
@@ -186,13 +186,16 @@ class _LastPageSearch:
     def _read_around(self, number: int, pages_after: int) -> _Results:
         """Read a possible last page, the one before and, unless it says it is last, later ones."""
         pages = self._read(number - 1, number)
-        last = pages[number]
-        if isinstance(last, PageFailure):
-            raise PageUnavailable(f"{self._listing.describe(number)} {last.reason}")
+        last = self._require(number, pages)
         if last.more is False or (number == last.pages and not last.more):
             return pages
         after = range(number + 1, number + 1 + pages_after)
         return pages | self._read(*after, retries=min(self._rules.retries, 2))
+
+    def _require(self, number: int, pages: _Results) -> PageSummary:
+        if isinstance(page := pages[number], PageFailure):
+            raise PageUnavailable(f"{self._listing.describe(number)} {page.reason}")
+        return page
 
     def _length_ending_at(
         self, number: int, last: PageSummary, after: PageSummary | PageFailure | None

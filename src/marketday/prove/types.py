@@ -19,9 +19,10 @@ class Redirect:
     target: str
     only_constants: bool = False
     """The values that are lost are the same in all requests, so they do not include the date."""
+    is_permanent: bool = False
 
     def __str__(self) -> str:
-        return without_query(self.target)
+        return without_query(self.target) + ("?…" if "?" in self.target else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,8 @@ class PageSummary:
     links: Sequence[str] = ()
     fingerprint: int | None = None
     """Replaces the row hashes in `content`, if those cover more than the page's own prices."""
+    prices: int | None = None
+    """How many of its price cells are not blank."""
     end_marked: bool = True
     """HTTP or the format marks the end of the body, so it cannot have been cut off unnoticed."""
     redirect: Redirect | None = None
@@ -69,6 +72,10 @@ class PageSummary:
     def content(self) -> int:
         """Equal for responses with the same rows, in any order."""
         return sum(self.row_hashes) if self.fingerprint is None else self.fingerprint
+
+    @property
+    def prices_per_row(self) -> float | None:
+        return self.prices / len(self.days) if self.days and self.prices is not None else None
 
     def agrees_with(self, other: Self) -> bool:
         return (self.content, self.total, self.more, bool(self.redirect)) == (
@@ -147,7 +154,15 @@ class PageRequest:
             raise PageError(f"has {len(summary):,} rows instead of {expected:,}", cause=cause)
 
 
-class Listing(Protocol):
+class Site(Protocol):
+    def count_fault(self, cause: Cause) -> None:
+        """Count a fault that the proof found by comparing responses."""
+
+    def back_off(self, retry: int) -> None:
+        """Wait as long as the client does before that retry of a request. 0 means no wait."""
+
+
+class Listing(Site, Protocol):
     """One list on a site."""
 
     @property
@@ -159,9 +174,6 @@ class Listing(Protocol):
 
     def describe(self, number: int) -> str:
         """A page's name in a message, such as "page 7"."""
-
-    def count_fault(self, cause: Cause) -> None:
-        """Count a fault that the proof found by comparing responses."""
 
 
 def describe_list(listing: Listing) -> str:

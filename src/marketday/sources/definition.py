@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -218,7 +218,7 @@ class Source(Layout):
         """A digest of all that decides which rows the requests for a day can find."""
         keys: dict[str, Any] = {
             "request": {"url", "query", "form", "json_body", "headers", "user", "empty"},
-            **dict.fromkeys(["steps", "each", "follow"], True),
+            **dict.fromkeys(["steps", "each", "follow", "closed_shows_other_day"], True),
             "dates": {"each"},
             "paging": {"by", "first", "next"},
             "table": {"at", "empty", "skip", "date_format"},
@@ -232,7 +232,10 @@ class Source(Layout):
         return not (self.paging.paginator.is_paged or self.takes_dates or self.has_many_lists)
 
     def today(self) -> date:
-        return datetime.now(ZoneInfo(self.timezone)).date()
+        return self.day_at(datetime.now(UTC))
+
+    def day_at(self, moment: datetime) -> date:
+        return moment.astimezone(ZoneInfo(self.timezone)).date()
 
     def is_closed(self, day: date, at: datetime) -> bool:
         """Whether rows of `day` that are read `at` that time are final."""
@@ -243,7 +246,7 @@ class Source(Layout):
 
     def layouts_at(self, fetched: datetime) -> list[Layout]:
         """The layouts to try on a page fetched then. On a redesign's day: the new, then the old."""
-        day = fetched.astimezone(ZoneInfo(self.timezone)).date()
+        day = self.day_at(fetched)
         since = sorted((old for old in self.earlier if old.until >= day), key=lambda old: old.until)
         layouts: list[Layout] = [*since, self]
         return layouts[1::-1] if since and since[0].until == day else layouts[:1]

@@ -5,8 +5,9 @@ Every reply of every kind of source is judged here before a list's algorithm may
 - `rules.py`: the reasons to doubt one reply. Start reading here.
 - `confirm.py`: reads a doubted reply again, until two readings agree.
 - `prior.py`: what is known before the crawl, such as each reply's last size.
-- `lists.py`: applies both to the pages of lists, with each list's peers and a control reply.
-- `links.py`: applies both to the pages that lead to the lists.
+- `batch.py`: judges the first pages of several lists, with a control reply.
+- `lists.py`: gives a list's algorithm only the pages that are accepted.
+- `links.py`: judges the pages that lead to the lists.
 - `closed_days.py`: decides whether replies that show another date mean closed days.
 - `repeats.py`: decides whether rows that are on two pages mean an unstable order.
 """

@@ -12,6 +12,7 @@ from datetime import date, timedelta
 
 from marketday.prove import periods
 from marketday.prove.evidence.lists import CheckedListing
+from marketday.prove.evidence.prior import Prior
 from marketday.prove.findings import Finding, Missing, OtherDays, Proven, Searched, TargetDays
 from marketday.prove.periods import Period
 
@@ -19,6 +20,8 @@ log = logging.getLogger(__name__)
 
 MAX_CLOSED_RUN = 10
 """Days in a row, apart from those that the calendar explains. Spring Festival has up to nine."""
+_MAX_CLOSED_RANGE = 4
+"""Days in one request. A reply with another date is unlikely to be right for a longer range."""
 _DAY = timedelta(days=1)
 _ADVICE = "if the site shows closed days like that, set closed_shows_other_day"
 
@@ -48,16 +51,18 @@ def without_other_days(
 ) -> Iterator[Finding]:
     """For days that several lists share: some lists have rows, and others show another date.
 
-    One that shows an earlier day has had no prices since. Any other may have prices that are lost.
+    One that shows a slightly earlier day has had no prices since. Any other may have lost some.
     """
     for finding in findings:
         if isinstance(finding, Proven) and not believed:
-            unexplained = (
-                k for k in lists if k.lost_date or min(k.days, default=date.min) > target.last
-            )
+            unexplained = (k for k in lists if k.lost_date or not _is_just_before(k))
             if other := find_other_days(unexplained, target):
                 finding = Missing(other.first, other.last, other.reason)
         yield finding
+
+
+def _is_just_before(listing: CheckedListing) -> bool:
+    return 0 < (listing.period[0] - max(listing.days, default=date.min)).days <= MAX_CLOSED_RUN
 
 
 class ClosedDays:
@@ -67,11 +72,12 @@ class ClosedDays:
         self,
         prove: Callable[[TargetDays], Iterable[Finding]],
         today: date,
-        is_open: Callable[[date], bool],
+        prior: Prior,
         *,
         believed: bool,
     ) -> None:
-        self._prove, self._today, self._is_open, self._believed = prove, today, is_open, believed
+        self._prove, self._today, self._believed = prove, today, believed
+        self._is_open, self._known = prior.is_open, set(prior.stored.settled())
         self._answered: list[Period] = []
         self._unanswered: list[Period] = []
         self.any_believed = False
@@ -80,7 +86,9 @@ class ClosedDays:
         """Pass the findings on. Each `OtherDays` comes last, as `Searched` or as `Missing`."""
         others: list[OtherDays] = []
         for finding in findings:
-            if isinstance(finding, Searched):
+            if isinstance(finding, Proven):
+                self._known.update(finding.days)
+            elif isinstance(finding, Searched):
                 self._answered.append((finding.first, finding.last))
             elif isinstance(finding, Missing):
                 self._unanswered.append((finding.first, finding.last))
@@ -101,9 +109,14 @@ class ClosedDays:
     def _is_closed(self, first: date, last: date, run: list[OtherDays]) -> bool:
         if first == date.min:
             return False
-        if all(other.shown == first - _DAY for other in run):
-            return True  # the site's latest day on or before each of them
-        last = min(last, self._today)
+        shown, last = {other.shown for other in run}, min(last, self._today)
+        if last == self._today and shown == {first - _DAY}:
+            return True  # the site has published nothing since
+        oldest, newest = min(self._known, default=date.min), max(self._known, default=date.min)
+        if shown == {oldest} and last < oldest < newest:
+            return True  # the site's history starts later
+        if any((min(o.last, last) - o.first).days >= _MAX_CLOSED_RANGE for o in run):
+            return not any(map(self._is_open, periods.days_of((first, last))))
         open_days = sum(map(self._is_open, periods.days_of((first, last))))
         if not open_days:
             return True

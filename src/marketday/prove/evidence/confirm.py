@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from marketday.errors import Cause
 from marketday.prove.evidence.rules import Doubt
-from marketday.prove.types import PageFailure, PageResult, PageSummary
+from marketday.prove.types import PageFailure, PageResult, PageSummary, Site
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ class Confirmer(Generic[K]):
     read: Callable[[Sequence[K]], Mapping[K, PageResult]]
     """If the site stops answering, later pages are omitted."""
     describe: Callable[[K], str]
-    count_fault: Callable[[Cause], None]
+    site: Site
     retries: int
 
     def confirm(
@@ -30,7 +30,7 @@ class Confirmer(Generic[K]):
         """For each page, its accepted reading or a failure. An accepted one is always the last."""
         results: dict[K, PageResult] = {}
         histories = {key: _History() for key in first}
-        latest = first
+        latest, retry = first, 0
         while histories:
             for key, history in [*histories.items()]:
                 reading = latest[key] if key in latest else PageFailure.not_requested()
@@ -41,9 +41,11 @@ class Confirmer(Generic[K]):
                     continue
                 if isinstance(result, PageSummary) and history.fault:
                     log.info("%s differed between reads; using the last", self.describe(key))
-                    self.count_fault(history.fault)
+                    self.site.count_fault(history.fault)
                 results[key] = result
                 del histories[key]
+            if any(history.is_failing for history in histories.values()):
+                self.site.back_off(retry := retry + 1)
             latest = self.read([*histories]) if histories else {}
         return {key: results[key] for key in first}
 
@@ -56,6 +58,8 @@ class _History:
     problem: str = ""
     fault: Cause | None = None
     """Set when some reading was not the right one."""
+    is_failing: bool = False
+    """The last reading was a failure."""
     _doubt: Doubt | None = None
     _readings: list[tuple[PageSummary, Doubt | None]] = field(default_factory=list)
 
@@ -66,6 +70,7 @@ class _History:
             reading = PageFailure(_describe(reading, doubt), doubt.cause)
         elif isinstance(reading, PageFailure) and reading.cause != Cause.OFF_SITE:
             return reading  # the client has already retried it
+        self.is_failing = isinstance(reading, PageFailure)
         if isinstance(reading, PageFailure):
             self.problem, self.fault = reading.reason, reading.cause
             return reading if self.reads - len(self._readings) > retries else None

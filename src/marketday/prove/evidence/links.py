@@ -38,6 +38,10 @@ class LinkGraph:
         self._onward = onward = _onward_links(pages)
         self._index_pages = [url for url, page in pages.items() if not page.is_table]
         self._copies = Counter((_kind(url), onward[url]) for url in self._index_pages)
+        self._kinds_linking_to = defaultdict(set)
+        for url in self._index_pages:
+            for link in onward[url]:
+                self._kinds_linking_to[link].add(_kind(url))
         self._kinds = self._count_by(_kind)
         self._folders = self._count_by(_folder)
         by_depth = defaultdict(list)
@@ -84,8 +88,8 @@ class LinkGraph:
         leading, others = self._kinds[_kind(url)]
         in_folder, others_in_folder = self._folders[_folder(url)]
         # The pages of one folder are less alike than those whose URLs differ only in a value.
-        is_odd = _folder(url) and in_folder >= MIN_PEERS * others_in_folder
-        return bool(had_links or leading >= others or is_odd)
+        is_odd = _folder(url) and in_folder >= MIN_PEERS * max(others_in_folder, 1)
+        return bool(had_links or leading >= max(others, 1) or is_odd)
 
     def _has_table_links(self, url: str) -> bool:
         """What counts as the menu can differ between crawls of a site with very few pages."""
@@ -104,12 +108,16 @@ class LinkGraph:
         return 2 * len(onward) >= usual and self._copies[_kind(url), onward] == 1
 
     def _count_by(self, group_of: Callable[[str], str]) -> dict[str, tuple[int, int]]:
-        """For each group, how many different pages have onward links, and how many have none."""
+        """For each group, how many different pages have onward links, and how many have none.
+
+        A page whose links can all be found on other kinds of page, such as news, counts as neither.
+        """
         groups: dict[str, tuple[set[object], set[object]]] = defaultdict(lambda: (set(), set()))
         for url in self._index_pages:
             leading, others = groups[group_of(url)]
             if onward := self._onward[url]:
-                leading.add(onward)
+                is_needed = any(len(self._kinds_linking_to[link]) == 1 for link in onward)
+                leading.update([onward] * is_needed)
             else:
                 others.add(self._pages[url].reply.body)
         return {name: (len(leading), len(others)) for name, (leading, others) in groups.items()}
