@@ -260,7 +260,8 @@ class Simulation(ExitStack):
 
     def fault_from_the_start(self, pool=(*faults.ERRORS, faults.to_latest)):
         fault = self.rng.choice(pool)
-        if fault is not faults.to_latest or self.kind.split != "all":  # or the site has moved
+        is_lone = self.kind.split in ("all", "range") and "earliest" not in self.path.read_text()
+        if fault is not faults.to_latest or not is_lone:  # or the site has moved
             self.log.append(fault.__name__)
             self.run(fault)
 

@@ -57,7 +57,9 @@ def to_login(x):
 
 
 def to_latest(x):
-    return redirect("/latest")
+    """The latest page has no pager, so for its own day it would claim that the day is shorter."""
+    is_own_day = x.kind.paging != "none" and x.params.get("d") == x.rows[0].date
+    return None if is_own_day else redirect("/latest")
 
 
 def cut_unframed(x):

@@ -93,8 +93,9 @@ class Batch(Generic[L]):
         results |= self._confirm(results)
         if self._site.is_flaky:
             self._suspected |= {k for k, r in self._latest.items() if len(r) < self._largest}
-            # This also finds a page that turns out to be a copy of another page's right reading.
-            results |= self._confirm({k: r for k, r in results.items() if r is self._first[k]})
+            # The right reading of one page can also show that another page is a copy of it.
+            while due := {k: r for k, r in results.items() if self._is_unconfirmed(k, r)}:
+                results |= self._confirm(due)
             results |= self._check_control(results, _SIGNS_ONCE_CONFIRMED)
         self._site.recent.extend(reply for _, reply in self._answers(results))
         return results
@@ -108,6 +109,10 @@ class Batch(Generic[L]):
         undoubted.sort(key=lambda listing: len(self._latest[listing]))
         small = [k for k in undoubted if 2 * len(self._latest[k]) < self._largest]
         return [*undoubted[:1], *small[len(small) // 2 :][:1]]
+
+    def _is_unconfirmed(self, listing: L, result: PageResult) -> bool:
+        is_first = isinstance(result, PageSummary) and result is self._first[listing]
+        return is_first and bool(self._doubt_of(listing, self._latest[listing]))
 
     def _confirm(self, readings: Mapping[L, PageResult]) -> dict[L, PageResult]:
         def read(lists: Sequence[L]) -> Mapping[L, PageResult]:
@@ -128,7 +133,8 @@ class Batch(Generic[L]):
     ) -> dict[L, PageFailure]:
         """The replies that fail, because the site has begun to fail."""
         site, retries = self._site, self._rules.retries
-        candidates = [*filter(None, [site.control]), *self._answers(results)]
+        earlier = [site.control] if site.control and site.control[0] not in results else []
+        candidates = [*earlier, *self._answers(results)]
         good = [pair for pair in candidates if self._doubt_of(*pair) not in _SIGNS_ONCE_CONFIRMED]
         site.control = max(good, key=lambda pair: len(pair[1]), default=site.control)
         suspects = [
