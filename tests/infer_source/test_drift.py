@@ -9,6 +9,7 @@ from marketday import MarketdayError, Workspace
 from marketday.practice import COLUMNS, Fault, generate
 from tests.support.clock import at
 from tests.support.harness import HTML, ONE_PAGE, by_day
+from tests.support.unknown_sites import infer, page
 
 
 def redesign(site):
@@ -77,3 +78,38 @@ def test_inspect_keeps_to_the_sources_rate_unless_a_flag_overrides_it(
     run("inspect", harness.path, "--base-url", harness.market.url, *flags)
     times = [request.at for request in harness.market.requests]
     assert min(later - earlier for earlier, later in pairwise(times)) > 1.5
+
+
+def inspect_after_new_header(site, old, new, **hints):
+    """The unit and currency that are proposed after the price's header has changed."""
+
+    def show(header):
+        rows = "".join(f"<tr><td>2025-06-0{day}<td>番茄<td>2" for day in (1, 2, 3))
+        site.route("/", lambda _: page(f"<table><tr><th>日期<th>品名<th>{header}{rows}</table>"))
+
+    show(old)
+    infer(f"{site.url}/", unit="斤", currency="CNY", market="M")
+    show(new)
+    rows = Workspace("store").inspect("mine.toml", rate=0, **hints).rows
+    assert set(rows["market"]) == {"M"}
+    return rows["price_per_kg"][0], rows["currency"][0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("价格(元/斤)", "价格(元/公斤)", (2, "CNY")),
+        ("价格", "均价(元/公斤)", (2, "CNY")),
+        ("Price (CNY/kg)", "Price (USD/kg)", (2, "USD")),
+        ("价格", "均价", (4, "CNY")),
+    ],
+)
+def test_new_header_outweighs_the_old_unit_and_currency(site, old, new, expected):
+    assert inspect_after_new_header(site, old, new) == expected
+
+
+def test_unit_that_has_gone_from_the_header_must_be_given(site):
+    with pytest.raises(MarketdayError, match="no longer says so"):
+        inspect_after_new_header(site, "价格(元/斤)", "均价")
+    found = Workspace("store").inspect("mine.toml", rate=0, unit="kg")
+    assert set(found.rows["price_per_kg"]) == {2}

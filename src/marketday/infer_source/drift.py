@@ -26,6 +26,7 @@ from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_source import toml_writer
 from marketday.infer_source.inspect import cleaned_rows, errors_prefixed
 from marketday.infer_source.paging import totals
+from marketday.infer_source.redesign_values import choose_values
 from marketday.infer_source.result import Inspection
 from marketday.infer_source.sampler import Sample
 from marketday.infer_source.toml_writer import as_toml, differences
@@ -159,21 +160,13 @@ def _propose_source(
 ) -> Source:
     """Keep the parts of the definition that still work, and the values that are still found."""
     document = Document(first.response, source.table.encoding, source.request.encoding)
-    given = {field: pick.text for field, pick in source.values.items() if pick.text}
-    hints = replace(
-        hints,
-        product=hints.product or given.get("product"),
-        currency=hints.currency or given.get("currency"),
-    )
+    product = source.values["product"].text if "product" in source.values else None
     proposed = source
     if _describe_problem(first, _without_counts(source), vocabulary):
-        guessed = infer_layout(Document(first.response), hints, vocabulary).layout
-        values = {
-            field: pick
-            for field, pick in source.values.items()
-            if field not in guessed.columns and document.pick(pick)
-        }
-        proposed = source.laid_out(guessed.model_copy(update={"values": guessed.values | values}))
+        with_product = replace(hints, product=hints.product or product)
+        guessed = infer_layout(Document(first.response), with_product, vocabulary).layout
+        values = choose_values(source, guessed, document, hints, vocabulary)
+        proposed = source.laid_out(guessed.model_copy(update={"values": values}))
     sample = Sample(
         document, parse_page(document, proposed), proposed.table.format, source.request.encoding
     )

@@ -1,0 +1,58 @@
+"""Chooses the `[values]` of a redesigned page: the old definition's, or what the page says now."""
+
+import re
+from collections.abc import Iterator
+
+from marketday.clean import Vocabulary, currency_of
+from marketday.errors import UsageError
+from marketday.extract import Document
+from marketday.extract.layout import Layout, Pick
+from marketday.infer_layout import Hints
+from marketday.option_names import option
+from marketday.schema import FieldName
+
+_PRICES = ("low", "avg", "high")
+_SCALES = ("unit", "currency")
+"""A wrong one of these makes every price wrong, so it is never kept or replaced on a guess."""
+
+
+def choose_values(
+    old: Layout, new: Layout, document: Document, hints: Hints, vocabulary: Vocabulary
+) -> dict[FieldName, Pick]:
+    """An option or a header outweighs an old value. Raises UsageError if the user must choose."""
+    values = dict(new.values)
+    for field, pick in old.values.items():
+        was = document.pick(pick)
+        now = document.pick(values[field]) if field in values else None
+        if not was or field in new.columns or getattr(hints, field, None):
+            continue
+        if now and _is_in_header(new, field, now):
+            continue
+        is_stale = _is_in_header(old, field, was) and not _is_in_header(new, field, was)
+        is_same = now and _meaning(now, vocabulary) == _meaning(was, vocabulary)
+        if field in _SCALES and not is_same and (now or is_stale):
+            says = f'suggests "{now}"' if now else "no longer says so in its header"
+            raise UsageError(
+                f'The {field} was "{was}", but the page {says}. '
+                f"Check on the site, and give {option(field)}."
+            )
+        if not (now and is_stale):
+            values[field] = pick
+    return values
+
+
+def _is_in_header(layout: Layout, field: str, value: str) -> bool:
+    word = re.compile(rf"(?<![a-z]){re.escape(value)}(?![a-z])", re.IGNORECASE)
+    return any(
+        currency_of(header) == value if field == "currency" else word.search(header)
+        for header in _price_headers(layout)
+    )
+
+
+def _price_headers(layout: Layout) -> Iterator[str]:
+    for field, column in layout.columns.items():
+        yield from column.header if field in _PRICES else ()
+
+
+def _meaning(value: str, vocabulary: Vocabulary) -> object:
+    return vocabulary.kilograms(value, None) or value.lower()
