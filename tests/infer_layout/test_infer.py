@@ -424,3 +424,46 @@ def test_no_header_word_has_two_meanings():
     meanings = header_words._read("words").values()
     counts = Counter(word for words in meanings for word in set(map(fold, words.split())))
     assert [word for word, count in counts.items() if count > 1] == []
+
+
+def quotes(*names, price=2):
+    return [{"date": "2024-05-16", "product": name, "price": price} for name in names]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"data": quotes("Onion", "Leek"), "featured": quotes("Leek")},
+        {"data": quotes("Onion", "Leek"), "last_year": quotes("Onion", "Leek", "Fig", price=3)},
+        {"daily": quotes("Onion", "Leek"), "monthly_average": quotes("Onion", "Leek", "Fig")},
+        {"market": quotes("Onion", "Leek"), "picks": quotes("Leek")},
+        {"vegetables": quotes("Onion"), "herbs": quotes("Leek")},
+        {"vegetables": quotes("Onion"), "herbs": quotes("Leek"), "bbox": [1, 2]},
+    ],
+    ids=lambda reply: [*reply][-1],
+)
+def test_only_the_parts_of_one_json_list_are_read_together(reply):
+    assert read(json.dumps(reply), "product avg") == ["Onion|2", "Leek|2"]
+
+
+def test_json_lists_for_each_day_may_have_the_same_prices():
+    rows = [{"product": "Onion", "price": 2}, {"product": "Leek", "price": 3}]
+    body = json.dumps({"2024-05-16": rows, "2024-05-17": rows[:1]})
+    expected = ["2024-05-16|2", "2024-05-16|3", "2024-05-17|2"]
+    assert read(body, "date avg") == expected
+
+
+def test_side_list_that_a_site_fills_later_is_not_read():
+    today, later = ({"data": quotes("Onion"), "picks": picks} for picks in ([], quotes("Onion")))
+    assert read(json.dumps(today), "product", WEB, then=json.dumps(later)) == ["Onion"]
+
+
+def test_selection_beside_several_categories_is_refused():
+    reply = {"vegetables": quotes("Onion"), "fruit": quotes("Fig"), "featured": quotes("Fig")}
+    with pytest.raises(UsageError, match='"featured" seems to repeat'):
+        guess(json.dumps(reply))
+
+
+def test_json_list_that_is_not_read_is_named():
+    reply = {"vegetables": quotes("Onion", "Leek"), "fruit": quotes("Fig"), "ok": True}
+    assert "are not read: fruit." in " ".join(guess(json.dumps(reply)).warnings)

@@ -145,7 +145,9 @@ def _find_date_columns(draft: LayoutDraft) -> Sequence[ColumnProfile]:
                 f'The dates in the column {column}, such as "{column.filled[0]}", are unreadable. '
                 f"Give their format with {option('date_format')}, or a date with {option('date')}."
             )
-    return ()
+    # As in {"2024-05-16": […], "2024-05-17": […]}.
+    keys = (c for c in draft.unused if c.header.endswith("../key") and not draft.hints.date)
+    return [c for c in keys if c.filled and all(any(dates_in(text)) for text in c.filled)][:1]
 
 
 def _holds_dates(column: ColumnProfile, format: str | None) -> bool:

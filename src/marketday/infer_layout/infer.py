@@ -18,6 +18,7 @@ from marketday.infer_layout import (
     non_data_rows,
     other_columns,
     product_market,
+    sibling_lists,
     unit_currency,
 )
 from marketday.infer_layout.draft import Keys, LayoutDraft
@@ -76,7 +77,11 @@ def _start_draft(document: Document, hints: Hints, vocabulary: Vocabulary) -> La
         tables = choose_table.find_price_tables(document, format, hints, vocabulary)
     except NoPrices as error:  # a wrong encoding makes the headers unreadable
         raise NoPrices(" ".join([str(error), *decoded.warnings])) from None
-    best = max(tables, key=lambda table: table.weight)
+    is_json = format.name == "json"
+    wanted = tables
+    if is_json:
+        wanted = sibling_lists.without_side_lists(tables, may_change=not document.is_file)
+    best = max(wanted, key=lambda table: table.weight)
     parts = choose_table.with_same_columns(best, tables) if format.combines_tables else [best]
     log.info("format %s: %d tables have prices, %d are read", format.name, len(tables), len(parts))
     if (last := parts[-1].candidate.node) is not None:
@@ -88,6 +93,10 @@ def _start_draft(document: Document, hints: Hints, vocabulary: Vocabulary) -> La
     if decoded.note:
         draft.explain("table.encoding", decoded.note)
     draft.warnings += decoded.warnings
+    if is_json and (unread := sibling_lists.unread_lists(best, tables)):
+        draft.warnings.append(
+            f"These lists may have prices, but are not read: {', '.join(unread)}."
+        )
     locate.locate_table(
         draft, [t for t in tables if not any(t.rows == part.rows for part in parts)]
     )

@@ -35,6 +35,8 @@ class JsonFormat(RecordFormat):
             if found and all(value is None for value, _ in found):
                 error.cause = Cause.NULL_LIST
             raise error
+        if any(_has_records(items) for items, _ in lists) and table.at.endswith("*"):
+            lists = [(items, context) for items, context in lists if _has_records(items)]
         return [
             to_grid([{**_flatten(item), **context} for items, context in lists for item in items])
         ]
@@ -69,6 +71,11 @@ def _follow_path(
         yield from _follow_path(
             child, rest, further | {f"../{n}": text for n, text in passed.items()}
         )
+
+
+def _has_records(items: list[object]) -> bool:
+    """False for a list of plain values, such as the coordinates beside an API's rows."""
+    return any(isinstance(item, dict | list) for item in items)
 
 
 def _flatten(item: object, prefix: str = "") -> dict[str, str]:
