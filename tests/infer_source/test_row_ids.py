@@ -39,3 +39,26 @@ def test_row_on_two_pages_is_reported_without_ids_too(site):
     rows[SIZE] = rows[SIZE - 1]
     found, _ = infer(serve_rows(site, rows))
     assert "seems unstable" in " ".join(found.warnings)
+
+
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [
+        ("id", lambda n: n + 1),
+        ("id", lambda n: 50_000 - n),
+        ("id", lambda n: n % SIZE + 1),
+        ("position", lambda n: len(QUOTES) - n),
+    ],
+)
+def test_column_that_numbers_the_rows_does_not_hide_an_unstable_order(site, name, number):
+    rows = records(QUOTES)
+    for start in range(SIZE, len(rows), SIZE):
+        rows[start] = rows[start - 1]
+    _, source = infer(serve_rows(site, [{name: number(n), **row} for n, row in enumerate(rows)]))
+    assert (source.table.id, source.table.ignore, source.table.extra) == (None, (name,), ())
+    assert not crawl(site)[0].complete
+
+
+def test_consecutive_ids_are_kept_if_no_row_has_two(site):
+    rows = [{"id": 50_000 - n, **row} for n, row in enumerate(records(QUOTES))]
+    assert infer(serve_rows(site, rows))[1].table.id
