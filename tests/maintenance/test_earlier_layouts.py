@@ -187,6 +187,14 @@ def test_day_is_held_back_when_nothing_settles_its_layout(site):
     assert site.reparse(redesigned(until="2025-06-30")).complete and site.per_kg() == RIGHT
 
 
+def test_definition_that_was_switched_a_day_early_is_not_taken_for_the_old_one(site):
+    site.crawl(layout("斤"), "2025-06-27", 2, hour=8, day="2025-06-29")
+    site.crawl(layout("公斤"), "2025-06-28", 2, hour=8, day="2025-06-30")
+    site.crawl(layout("公斤"), "2025-06-29", 4, hour=14)
+    (held,) = site.reparse(redesigned(new=layout("kg"))).missing
+    assert "fits both" in held.reason and (29, 4) in site.per_kg()
+
+
 def test_layouts_that_give_the_same_rows_need_no_evidence(site):
     site.crawl(layout("斤", at="html table"), "2025-06-28", 2, hour=8)
     site.crawl(layout("磅", at="body table"), "2025-06-29", 2, hour=14)

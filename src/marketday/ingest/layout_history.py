@@ -90,8 +90,15 @@ class LayoutHistory:
         if any(layout.until == fetched.date() for layout in used.earlier):
             is_new = True  # it already knew of the redesign
         elif first := self._definition_at(max(midnight, min(self.definitions))):
-            is_old |= _keys(first) == was  # it had not been edited that day
+            # It had not been edited that day, nor on an earlier day to prepare for the redesign.
+            is_old |= _keys(first) == was and all(
+                past.get(key) == was.get(key) for past in self._keys_before(at) for key in changed
+            )
         return None if is_old == is_new else old if is_old else new
+
+    def _keys_before(self, moment: datetime) -> list[dict[tuple[str, str], object]]:
+        texts = {text for at, text in self.definitions.items() if at <= moment}
+        return [_keys(source) for source in map(_parse_definition, texts) if source]
 
     def _definition_at(self, moment: datetime) -> Source | None:
         start = max((at for at in self.definitions if at <= moment), default=None)
