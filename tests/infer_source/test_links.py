@@ -130,3 +130,12 @@ def test_large_site_is_sampled_and_still_crawled_completely(site, monkeypatch):
 def test_pattern_matches_similar_urls_but_no_unwanted_one(wanted, unwanted, similar):
     pattern = pattern_for(wanted, unwanted)
     assert [a for a in [*wanted, similar, *unwanted] if re.search(pattern, a)] == [*wanted, similar]
+
+
+@pytest.mark.parametrize("pager", ["Page 1 of 4", "<button>Load more</button>"])
+def test_index_with_a_pager_that_is_no_link_holds_the_crawl_back(site, pager):
+    serve_catalogue(site, home=pager)
+    found, _ = infer(site.url, depth=2)
+    assert "NOT THE WHOLE LIST. The page of links /" in " ".join(found.warnings)
+    report, rows = crawl(site)
+    assert (report.complete, rows) == (False, {})

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from marketday import Workspace
+from marketday.infer_source import probe
 from marketday.practice import Response, generate
 from tests.support.unknown_sites import (
     QUOTES,
@@ -14,6 +15,8 @@ from tests.support.unknown_sites import (
     as_xml,
     crawl,
     infer,
+    link,
+    on_page,
     page,
     records,
     table,
@@ -97,6 +100,25 @@ FOLLOWED = {
     "xml token": ("marker", lambda rows, n: as_xml(rows, f"<NextMarker>{n or ''}</NextMarker>")),
     "xml total": ("pageNo", lambda rows, n: as_xml(rows, f"<totalCount>{len(ROWS)}</totalCount>")),
     "script count": ("page", lambda rows, n: page(f"{table(rows)}<script>pageCount = 3</script>")),
+    "number as flag": ("pageNo", lambda rows, n: body(rows, more=int(bool(n)))),
+    "short name": ("pageNo", lambda rows, n: body(rows, totCnt=len(ROWS))),
+    "total as float": ("pageNo", lambda rows, n: body(rows, total=float(len(ROWS)))),
+    "total in each row": (
+        "pageNo",
+        lambda rows, n: as_json([row | {"total_count": len(ROWS)} for row in records(rows)]),
+    ),
+    "last link": (
+        "page",
+        lambda rows, n: as_csv(rows, **header("Link", '</api?page=3>; rel="last"')),
+    ),
+    "htmx": (
+        "page",
+        lambda rows, n: page(table(rows) + f"<div hx-get='/api?page={n}'></div>" * bool(n)),
+    ),
+    **{
+        label: ("from", lambda rows, n, a=label: page(table(rows) + link(f"?from={n}", a, n)))
+        for label in ("Weiter", "次へ", "Older entries")
+    },
     "load more": ("offset", lambda rows, n: page(table(rows) + "<button>Load more</button>")),
 }
 
@@ -178,6 +200,16 @@ UNFOLLOWABLE = {
     "full page links to itself": html("<a href=?x=y>Next</a>", QUOTES[:20]),
     "range": html("Showing 7 results of 17"),
     "page size is no total": html("20 rows <button>Next</button>", QUOTES[:20]),
+    "list as cursor": body(FIRST, search_after=[1, 2]),
+    "German": html("Seite 1 von 3"),
+    "Japanese": html("全17件中"),
+    "fraction": html("<button>‹</button> 1 / 3 <button>›</button>"),
+    "show all": html("<button>Show all</button>"),
+    "open range": as_csv(FIRST, headers={"Content-Range": "0-6/*"}),
+    "limit is no total": html("Results are limited to 7 rows"),
+    "latest is no total": html("Showing the latest 7 entries"),
+    "larger total": body(FIRST, total=SIZE, grandTotal=17),
+    "summary may count rows": body(FIRST, summary={"total": 17}),
     "limit of an API": body(generate(days=60, products=9)[:500]),
 }
 
@@ -193,6 +225,70 @@ def test_larger_limit_that_gives_more_rows_is_a_sign(site):
     found, _ = infer(f"{site.url}/api")
     assert "more rows with limit=40" in " ".join(found.warnings)
     assert_held_back(site, found)
+
+
+def test_link_to_all_rows_is_a_sign(site):
+    site.route("/api", lambda r: html(link("?all=y", "Show all"), ROWS if r.params else FIRST))
+    assert_held_back(site, infer(f"{site.url}/api")[0])
+
+
+def test_open_range_is_complete_if_the_next_offset_is_empty(site):
+    url = serve_api(
+        site, "offset", lambda rows, _: as_csv(rows, **header("Content-Range", "0-6/*")), FIRST
+    )
+    infer(url)
+    assert_complete(site, FIRST)
+
+
+@pytest.mark.parametrize("wrong", [body([]), Response(status=404), body(FIRST)])
+def test_one_wrong_reply_to_a_guess_is_not_believed(site, wrong):
+    faults = [wrong]
+
+    def answer(request):
+        number = int(request.params.get("page", 1))
+        return faults.pop() if number == 2 and faults else body(on_page(number, ROWS, SIZE))
+
+    site.route("/api", answer)
+    infer(f"{site.url}/api")
+    assert_complete(site)
+
+
+@pytest.mark.parametrize("served", [17, 14])
+def test_chain_longer_than_the_walk_keeps_its_total(site, monkeypatch, served):
+    monkeypatch.setattr(probe, "_MAX_PAGES", 3)
+    url = serve_api(
+        site, "cursor", lambda rows, n: body(rows, total=17, next_cursor=n), ROWS[:served], 2
+    )
+    assert infer(url)[1].paging.total
+    assert crawl(site)[0].complete == (served == 17)
+
+
+@pytest.mark.parametrize("keys", [{"note": "Limited to 17 rows"}, {"total": 17, "grandTotal": 40}])
+def test_pages_that_end_at_a_limit_are_not_the_whole_list(site, keys):
+    assert_held_back(site, infer(serve_api(site, "page", lambda rows, _: body(rows, **keys)))[0])
+
+
+def test_offset_may_start_in_the_middle_of_a_page(site):
+    infer(serve_api(site, "offset", lambda rows, _: body(rows), size=6) + "?offset=3")
+    assert_complete(site)
+
+
+def test_unreadable_page_after_the_last_is_reported(site):
+    found, _ = infer(serve_api(site, "page", lambda rows, _: body(rows) if rows else as_json({})))
+    assert "The page after the last has no list" in " ".join(found.warnings)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "<aside><a href=?news=2>2</a> <a href=?news=3>3</a> <a href=?news=2>Next</a></aside>",
+        "<a rel=next href=/news>Next: the market is closed on Monday</a>",
+    ],
+)
+def test_pager_of_other_content_is_only_reported(site, extra):
+    site.route("/api", lambda _: html(extra))
+    assert "other content" in " ".join(infer(f"{site.url}/api")[0].warnings)
+    assert_complete(site, FIRST)
 
 
 def test_last_page_that_still_says_more_is_not_the_end(site):
@@ -219,6 +315,13 @@ COMPLETE = {
     "other scripts": html("<script>var count = 300, done = false; trackPageView(12)</script>"),
     "limit not reached": html("最多显示200条"),
     "slide show": html("<button class=slick-next>Next</button><a href=/news>View more</a>"),
+    "quota": body(FIRST, quota={"total": 1000}),
+    "sum": body(FIRST, summary={"total": 9120, "unit": "kg"}),
+    "total of shards": body(FIRST, total=SIZE, _shards={"total": 50}, summary={"total": 9120}),
+    "total before a filter": body(FIRST, recordsTotal=830, recordsFiltered=SIZE),
+    "weight": html("Total: 830 kg"),
+    "comments": html("<button>Load more comments</button>"),
+    "link to itself as the last": as_csv(FIRST, **header("Link", '</api?page=1>; rel="last"')),
     "hidden button": html("<div class=load-more><button hidden>Load more</button></div>"),
     "file": as_csv(FIRST, headers={"Retry-After": "5", "X-RateLimit-Limit": "7"}),
 }
@@ -229,7 +332,7 @@ def test_complete_page_is_crawled_without_a_warning(site, case):
     site.route("/api", lambda _: COMPLETE[case])
     found, _ = infer(f"{site.url}/api")
     assert "list" not in " ".join(found.warnings).lower()
-    assert ("is the whole list" in " ".join(found.guesses)) == (case in ("no more", "total"))
+    assert ("is the whole list" in " ".join(found.guesses)) == case.startswith(("no more", "total"))
     assert_complete(site, QUOTES[: len(found.rows)])
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from marketday.errors import PageError
 from marketday.infer_source.sampler import Sample
 from marketday.paginators.paging import Paging
 from marketday.sources import Follow, RequestTemplate, Step
@@ -21,6 +22,7 @@ class RequestPlan:
     follow: Follow | None = None
     past_end: Sample | None = None
     """What the site answered for the page after the last, if it did."""
+    past_end_error: PageError | None = None
     notes: Mapping[str, str] = field(default_factory=dict)
     """The reason for each guess, by the definition's dotted key, such as "paging.total"."""
     warnings: Sequence[str] = ()
@@ -31,11 +33,12 @@ class RequestPlan:
     def with_note(self, key: str, reason: str) -> Self:
         return replace(self, notes={**self.notes, key: reason})
 
-    def marked_incomplete(self, rows: int, problem: str) -> Self:
+    def marked_incomplete(self, rows: int, problem: str, section: str = "paging") -> Self:
         """Set `paging.cap`, so that a crawl does not publish a part of the list as the whole."""
         warning = (
             f"THIS IS NOT THE WHOLE LIST. {problem} A crawl holds these days back until you "
-            "complete [paging] in the definition and remove its cap."
+            f"complete [{section}] in the definition and remove `paging.cap`. If the site really "
+            "has no more rows, remove `cap`, and any `next` or `total` that is about other things."
         )
         capped = self.with_paging(cap=rows).with_note("paging.cap", warning)
         return replace(capped, warnings=[*self.warnings, warning])

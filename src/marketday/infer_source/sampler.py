@@ -1,7 +1,6 @@
 """Fetches pages of one list and parses them with the inferred layout, to compare them."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -85,6 +84,8 @@ class Sampler:
         self.client, self.layout, self.encoding = client, layout, encoding
         self._cache: dict[Request, Sample | None] = {}
         self._largest_size = 0
+        self.errors: dict[Request, PageError] = {}
+        """Why `fetch` gave None."""
 
     def parse(self, response: Response) -> Sample:
         document, format = as_crawled(response, self.layout), self.layout.table.format
@@ -104,16 +105,24 @@ class Sampler:
 
     def fetch(self, request: Request) -> Sample | None:
         """Like `get`, but one read and no cache."""
-        with suppress(PageError):
+        try:
             return self.client.fetch(request, self._parse_any_page, max_retries=PROBE_RETRIES)
-        return None
+        except PageError as error:
+            self.errors[request] = error
+            return None
 
     def guess(self, request: Request) -> Sample | None:
-        """Like `fetch`, for a request that the site is likely to refuse. That is not retried."""
-        try:
-            return self.client.fetch(request, self._parse_any_page, max_retries=0)
-        except PageError as error:
-            return None if error.status in _REFUSALS else self.fetch(request)
+        """Like `fetch`, for a request that is likely to give no rows. Two readings settle that."""
+        for _ in range(2):
+            try:
+                page = self.client.fetch(request, self._parse_any_page, max_retries=0)
+            except PageError as error:
+                if error.status not in _REFUSALS:
+                    return self.fetch(request)
+                page = None
+            if page:
+                break
+        return page
 
     def earlier_page(self, sample: Sample) -> Sample | None:
         """Page 1 if the pager links to it, otherwise the previous page. None on page 1."""

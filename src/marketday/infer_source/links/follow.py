@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from marketday.infer_source.links.index_pages import unreached_links
 from marketday.infer_source.links.site_walk import LinkNode, SiteWalk, has_prices_or_links
 from marketday.infer_source.links.url_patterns import pattern_for
 from marketday.infer_source.paging import signs, totals
@@ -66,6 +67,9 @@ def plan_follow(
     if on_the_way:
         reason = f"Pages such as {on_the_way[0].path} lead to the tables."
         plan = plan.with_note("follow.pattern", reason)
+    indexes = _excluding([walk.nodes[0], *_ancestors(with_table)], with_table)
+    if problem := next(unreached_links(walk, indexes, [*wanted, *on_the_way], sampler), None):
+        plan = plan.marked_incomplete(1, problem, "follow")
     return replace(
         plan,
         request=RequestTemplate(url=walk.nodes[0].url, encoding=sampler.encoding),

@@ -156,6 +156,8 @@ def _plan_for_one_page(plan: RequestPlan, second: Sample | None) -> RequestPlan 
         return None
     if not second:
         return replace(plan, total=len(start), past_end=second)
+    if seen and not signs.has_more(seen):
+        return None
     # Many one-page lists link to a copy of themselves. With a second sign, that is not believed.
     if plan.paging.by != "link" or start.format != "html" or len({s.text for s in seen}) > 1:
         return None

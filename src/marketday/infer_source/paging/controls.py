@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlsplit
 
 from selectolax.lexbor import LexborNode
 
@@ -16,7 +17,7 @@ from marketday.urls import normalise
 
 _CLICKABLE = "a, button, link[rel], input[type=submit], input[type=button], input[type=image], "
 _SCRIPTED = (
-    "[onclick], [data-page], [role=button], [class*=more i], [id*=more i], "
+    "[onclick], [hx-get], [data-page], [role=button], [class*=more i], [id*=more i], "
     "select[name*=page i] option, select[id*=page i] option, select[onchange*=page i] option"
 )
 _URL_ATTRIBUTES = ("href", "data-href", "data-url", "data-next", "hx-get")
@@ -44,6 +45,23 @@ class Control:
     """False for an arrow or an icon alone, which could also belong to a slide show."""
     is_button: bool = False
     """It looks ready to be pressed, so a script elsewhere may handle it."""
+
+    @property
+    def is_in_side_region(self) -> bool:
+        """Whether it is in a sidebar or among comments, with no table near it."""
+        node = self.node
+        while node and node.tag != "body" and not node.css_first("table"):
+            names = (node.attributes.get(name) or "" for name in ("class", "id", "role"))
+            if phrases.SIDE_REGION.search(" ".join((node.tag or "", *names))):
+                return True
+            node = node.parent
+        return False
+
+    @property
+    def has_headline(self) -> bool:
+        """Whether it shows a title, as a link to the next article does."""
+        label = _normalise_label(self.node.text()) if self.node else ""
+        return len(label.strip(_DECORATIONS).split()) > 3 and not _role_from_label(label)
 
     @property
     def url_attribute(self) -> str:
@@ -101,14 +119,26 @@ def _html_control(node: LexborNode, base: str, encoding: str) -> Control | None:
     url = next(filter(None, urls), None)
     if not url and phrases.MORE_BUTTON.fullmatch(label.strip(_DECORATIONS)):
         labelled = labelled or "more"
+    if url and not label and "hx-get" in attributes and _asks_for_later_page(url):
+        labelled = labelled or "more"
+    if phrases.OTHER_CONTENT.search(label.strip(_DECORATIONS)) and labelled == "more":
+        return None
     if not (role := labelled or phrases.ARROWS.get(label) or _role_from_attributes(node)):
         return None
     submits = attributes.get("type") in ("submit", "image") and "name" in attributes
     script = (
         script if _SCRIPT_ACTION.search(script) else attributes.get("data-page", "submit" * submits)
     )
-    is_button = (role == "more" or (role, node.tag) == ("next", "button")) and _may_turn_page(node)
+    is_button = role == "more" or (role in ("next", "all") and node.tag in ("button", "input"))
+    is_button = is_button and _may_turn_page(node)
     return Control(role, url, number, "" if url else script, node, None, bool(labelled), is_button)
+
+
+def _asks_for_later_page(url: str) -> bool:
+    query = parse_qsl(urlsplit(url).query)
+    return any(
+        phrases.is_page_parameter(name) and text not in ("0", "1") for name, text in query
+    ) or any(phrases.CURSOR.fullmatch(phrases.plain_name(name)) for name, _ in query)
 
 
 def _is_link(text: str | None) -> bool:

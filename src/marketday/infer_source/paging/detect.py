@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
+from http import HTTPStatus
 from itertools import chain, pairwise
 
 from marketday.extract.layout import Pick
@@ -39,10 +41,11 @@ def detect_paging(
     plan = plan or plan_chained(url, given, sampler)
     if plan and (len(plan.pages) > 1 or not guesser.signs):
         log.info("Paging by %s works on %d pages", plan.paging.by, len(plan.pages))
-        return _check_end(_add_order(_add_picks(_add_paging_note(plan))))
+        return _check_page_after_end(_check_end(_add_order(_add_picks(_add_paging_note(plan)))))
     if try_numbered and seen and not signs.has_more(seen + guesser.signs):
         guesser.try_larger_sizes()
-    seen = guesser.signs + seen
+    guesser.try_links_to_all_rows()
+    seen = guesser.signs + [s for s in seen if not (guesser.found_end and s == signs.OPEN_RANGE)]
     single = plan_single_page(url, given, seen)
     return single if signs.has_more(seen) else _add_picks(single)
 
@@ -62,8 +65,10 @@ def _add_picks(plan: RequestPlan) -> RequestPlan:
     paginator = plan.paging.paginator
     first = paginator.site_number(1) if plan.paging.by == "page" else None
     picks = totals.verified_picks(plan.pages, plan.total, first)
+    if plan.total is None:
+        picks |= totals.plausible_picks(plan.pages)
     for key in picks:
-        value = f", {plan.total:,} rows" if key == "total" else ""
+        value = f", {plan.total:,} rows" if key == "total" and plan.total else ""
         reason = f"The list declares {_COUNT_DESCRIPTIONS[key]}{value}."
         plan = plan.with_note(f"paging.{key}", reason)
     if "total" not in picks:
@@ -107,8 +112,14 @@ def _check_end(plan: RequestPlan) -> RequestPlan:
 
 def _doubts_about_end(plan: RequestPlan, rows: int) -> Iterator[str]:
     last = max(plan.pages)
-    for count in () if plan.paging.total else totals.declared_counts(plan.pages[1]):
+    start = plan.pages[1]
+    for limit, notice in totals.limit_notices(start):
+        if limit == rows:
+            yield f'The site says "{notice}", and its pages end after that many.'
+    for count in totals.declared_counts(start):
         is_about_list = count.is_reliable or not count.is_vague
+        if plan.paging.total:  # only a second total of an API outweighs one that was verified
+            is_about_list = count.is_named_total and start.format != "html"
         if is_about_list and count.key == "total" and count.value > rows:
             yield f"The site declares {count.value:,} rows, but its pages end after {rows:,}."
         if is_about_list and count.key == "pages" and count.value > last and not plan.paging.pages:
@@ -119,6 +130,19 @@ def _doubts_about_end(plan: RequestPlan, rows: int) -> Iterator[str]:
     if flags[0] and all(flags):
         value = flags[0].value
         yield f"The last page that could be read, {last:,}, has {value} set to {value.text}."
+
+
+def _check_page_after_end(plan: RequestPlan) -> RequestPlan:
+    """After a full last page, a crawl takes only an empty page, a copy or a 404 as the end."""
+    error = plan.past_end_error
+    if not error or error.status == HTTPStatus.NOT_FOUND or plan.paging.total:
+        return plan
+    warning = (
+        f"The page after the last {error.in_full()}. A crawl cannot tell that from a failure, so "
+        "it may hold days back. If that is how the list ends, let `table.empty` match the "
+        "response, or add its HTTP status to `request.empty`."
+    )
+    return replace(plan, warnings=[*plan.warnings, warning])
 
 
 def _is_raised_flag(marker: Marker) -> bool:

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 _NAMES_WITHOUT_A_SIGN = 2
 """How many of the usual names are tried on an API's response that has no sign of more rows."""
+_MAX_LINKS = 3
 
 
 class ParameterGuesser:
@@ -25,6 +26,8 @@ class ParameterGuesser:
         self._url, self._given, self._seen, self._sampler = url, given, seen, sampler
         self.signs: list[Sign] = []
         """A guess that gave new rows proves that there are more, even if it cannot be used."""
+        self.found_end = False
+        """The offset after the given rows gave an empty page."""
 
     def page_parameters(self) -> Iterator[PageParameter]:
         in_url = dict(parse_qsl(urlsplit(self._url).query))
@@ -42,11 +45,20 @@ class ParameterGuesser:
                 self.signs.append(Sign(Weight.STATED, f"has more rows with {name}={value}"))
                 return
 
+    def try_links_to_all_rows(self) -> None:
+        for url in self._given.links("all")[:_MAX_LINKS]:
+            if len(self._sampler.get(Request(url)) or ()) > len(self._given):
+                self.signs.append(Sign(Weight.STATED, f"has more rows at {url}"))
+
     def _gives_new_rows(self, name: str, now: int) -> bool:
         given = self._given
         # If pages are counted from 0, page 2 may be past the end.
         for step in (len(given),) if phrases.is_offset_parameter(name) else (2, 1):
             page = self._try(name, now + step)
+            if page and page.resembles(given) and name == phrases.COMMON_PAGE_PARAMETERS[0]:
+                page = self._try(name, now + step)  # a cache may have answered with page 1
+            if page is not None and not page and phrases.is_offset_parameter(name):
+                self.found_end = True
             if page and not page.resembles(given) and not set(page.rows) <= set(given.rows):
                 self.signs.append(Sign(Weight.STATED, f"has other rows with {name}={now + step}"))
                 return True

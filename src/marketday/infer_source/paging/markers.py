@@ -27,7 +27,8 @@ def find_markers(sample: Sample) -> Iterator[Marker]:
         text = value.text.lower()
         is_yes, is_no = (bool(re.fullmatch(words, text)) for words in (phrases.YES, phrases.NO))
         may_be_number = phrases.VAGUE.fullmatch(value.word) or phrases.NEXT.fullmatch(value.word)
-        if may_be_number and text not in ("true", "false"):
+        # "more": 1 says that there is more, whether it is a flag or a count.
+        if may_be_number and text not in ("true", "false") and value.word != "more":
             continue
         if phrases.MORE_FLAG.fullmatch(value.word) and (is_yes or is_no):
             is_plain = value.text in ("true", "false")

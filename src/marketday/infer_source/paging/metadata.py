@@ -50,6 +50,9 @@ class NamedValue:
     def word(self) -> str:
         return phrases.plain_name(self.name)
 
+    def is_under(self, keys: re.Pattern[str]) -> bool:
+        return any(map(keys.search, self.parents))
+
     def pick_if(self, pattern: str) -> Pick:
         """A pick that finds nothing unless the value starts with `pattern`."""
         return self.pick.model_copy(update={"pattern": f"{self.before}({pattern})"})
@@ -69,6 +72,8 @@ def named_values(document: Document, table: TableSpec) -> list[NamedValue]:
 
 def _in_json(value: object, path: tuple[str, ...], rows: list[str]) -> Iterator[NamedValue]:
     is_rows = len(path) == len(rows) and all(b in (a, "*") for a, b in zip(path, rows, strict=True))
+    if is_rows and isinstance(value, list) and "*" not in rows:
+        yield from _in_every_row(value, path)
     if is_rows or len(path) > _MAX_DEPTH:
         return
     if isinstance(value, dict):
@@ -80,7 +85,7 @@ def _in_json(value: object, path: tuple[str, ...], rows: list[str]) -> Iterator[
                 before = f'"{re.escape(key)}": "?'
                 pick = Pick(json=".".join(path) or "$", pattern=before + _JSON_VALUE)
                 yield NamedValue(key, json_paths.text(child), pick, before=before)
-    elif isinstance(value, list):
+    elif isinstance(value, list) and not (value and _names_a_cursor(path)):
         if links := [*_in_link_list(value, path)]:
             yield from links
         elif len(value) == 1:
@@ -89,6 +94,22 @@ def _in_json(value: object, path: tuple[str, ...], rows: list[str]) -> Iterator[
         *parents, name = path[:-1] if path[1:] and path[-1] in _WRAPPED_KEYS else path
         pick = Pick(json=".".join(path))
         yield NamedValue(name, json_paths.text(value), pick, parents=tuple(parents))
+
+
+def _names_a_cursor(path: tuple[str, ...]) -> bool:
+    """A cursor may be a list of sort keys, as `search_after` is."""
+    return bool(path and phrases.CURSOR.fullmatch(phrases.plain_name(path[-1])))
+
+
+def _in_every_row(rows: list[object], path: tuple[str, ...]) -> Iterator[NamedValue]:
+    """A total that each row repeats, as the result of an SQL query does."""
+    records = [row for row in rows if isinstance(row, dict)]
+    for key, value in records[0].items() if len(records) > 1 else ():
+        word = phrases.plain_name(key)
+        is_total = phrases.COUNT_NAMES["total"].fullmatch(word) and word != "count"
+        if is_total and all(row.get(key) == value for row in records):
+            pick = Pick(json=".".join((*path, "0", key)))
+            yield NamedValue(key, json_paths.text(value), pick, "column")
 
 
 def _in_link_list(items: list[object], path: tuple[str, ...]) -> Iterator[NamedValue]:

@@ -10,6 +10,7 @@ from marketday.infer_source.paging.parameters import PageParameter
 from marketday.infer_source.paging.totals import declared_counts
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
+from marketday.messages import Request
 from marketday.paginators.paging import Paging
 
 log = logging.getLogger(__name__)
@@ -74,7 +75,11 @@ class _NumberedList:
         total = (last - 1) * size + len(pages[last])
         request = self.parameter.request_template(self.sampler.encoding, self.by)
         after = self._get_page(last + 1)
-        return RequestPlan(request, paging, pages, total, self.parameter.steps, past_end=after)
+        error = self.sampler.errors.get(self._request(last + 1)) if after is None else None
+        steps = self.parameter.steps
+        return RequestPlan(
+            request, paging, pages, total, steps, past_end=after, past_end_error=error
+        )
 
     @property
     def _step(self) -> int:
@@ -84,9 +89,11 @@ class _NumberedList:
     def _page_number(self, value: int) -> int:
         return (value - self.first) // self._step + 1
 
+    def _request(self, number: int) -> Request:
+        return self.parameter.request(self.sampler.encoding, self.first + (number - 1) * self._step)
+
     def _get_page(self, number: int) -> Sample | None:
-        value = self.first + (number - 1) * self._step
-        if page := self.sampler.get(self.parameter.request(self.sampler.encoding, value)):
+        if page := self.sampler.get(self._request(number)):
             self.seen[number] = page
         return page
 
@@ -99,7 +106,12 @@ class _NumberedList:
         """False if the parameter selects something else, or page 1 has a URL of another form."""
         near = map(self._page_number, self.parameter.nearby_values[:12])
         numbers = (number + side for number in [0, *near] for side in (-1, 0, 1))
-        return any((page := self._get_page(n)) and page.resembles(given) for n in numbers if n > 0)
+        unseen = set(given.rows)  # an offset may start in the middle of a page
+        for page in filter(None, (self._get_page(n) for n in numbers if n > 0)):
+            unseen -= set(page.rows)
+            if page.resembles(given) or (self.by == "offset" and not unseen):
+                return True
+        return False
 
     def _find_last_page(self) -> int | None:
         """Try the numbers that the site declares or links to, and search if none is right."""

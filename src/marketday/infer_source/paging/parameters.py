@@ -78,7 +78,7 @@ def _from_links(sample: Sample) -> Iterator[PageParameter]:
     """Numbers in which the pager's links differ from the page's own URL."""
     own = {(_parameter_name(before), number) for before, number, _ in _numbers_in_url(sample.url)}
     found: dict[str, list[int]] = {}
-    for link in [*sample.links("next", "more"), *sample.links("previous", "number")]:
+    for link in [*sample.links("next", "more"), *sample.links("previous", "number", "last")]:
         changed = [
             part for part in _numbers_in_url(link) if (_parameter_name(part[0]), part[1]) not in own
         ]

@@ -1,4 +1,4 @@
-"""The words and names that pagers use, in Chinese, English, Spanish, Portuguese and French."""
+"""The words and names that pagers use. Chinese and English are the most complete."""
 
 import re
 from urllib.parse import unquote
@@ -8,41 +8,59 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.IGNORECASE)
 
 
-_PAGE = r"(?:page|p[aá]gina|p[aá]g\.?)"
+_PAGE = r"(?:page|p[aá]gina|p[aá]g\.?|seite|страница|ページ|페이지)"
+_ROWS = (
+    "records?|results?|rows?|items?|entries|registros?|registos?|resultados?|filas|linhas|itens"
+    "|elementos|r[eé]sultats?|enregistrements?|lignes|[eé]l[eé]ments|einträgen?|ergebnissen?"
+    "|treffer|risultati|записей"
+)
 
 
 def _page_label(chinese: str, others: str) -> re.Pattern[str]:
-    return _any_of(f"(?:{chinese})一?[页頁]", rf"(?:go to )?(?:{_PAGE} )?(?:{others})(?: {_PAGE})?")
+    noun = rf"(?: ?{_PAGE}|(?: \d+)? (?:{_ROWS}|posts|prices))?"
+    return _any_of(f"(?:{chinese})一?[页頁]", f"(?:go to )?(?:{_PAGE} )?(?:{others}){noun}")
 
 
 LABELS = {
     "next": _page_label(
-        "下|后|後|次", "next|older|siguientes?|sig|pr[oó]xim[oa]|seguinte|suivante?|suiv"
+        "下|后|後|次",
+        "next|older|siguientes?|sig|pr[oó]xim[oa]|seguinte|suivante?|suiv|weiter|nächste|ältere"
+        r"|volgende|successiv[ao]|avanti|далее|следующая|впер[её]д|次へ|次の(?:\d+件)?|다음",
     ),
-    "previous": _page_label("上|前", "prev|previous|newer|anterior|pr[eé]c[eé]dente?|pr[eé]c"),
+    "previous": _page_label(
+        "上|前",
+        "prev|previous|newer|anterior|pr[eé]c[eé]dente?|pr[eé]c|zurück|vorherige|neuere|vorige"
+        r"|назад|предыдущая|前へ|前の(?:\d+件)?|이전",
+    ),
     "first": _page_label("首|第|最前", "first|primer[oa]|primeir[oa]|premi[eè]re?|d[eé]but"),
     "last": _page_label("尾|末|最后|最後|最末", "last|[uú]ltim[oa]|derni[eè]re?|fin"),
     "more": _any_of(
         "(?:点击|點擊)?(?:加载|載入|显示|顯示)更多",
         r"(?:load|show) (?:\d+ )?(?:more|older)(?: \w+)?|more (?:results|rows|records)",
         r"(?:cargar|carregar|mostrar) m[aá]i?s(?: \w+)?|(?:charger|afficher) plus(?: de \w+)?",
+        "(?:mehr|weitere) (?:laden|anzeigen)|(?:показать|загрузить) ещ[её]|さらに表示",
+    ),
+    "all": _any_of(
+        rf"(?:show|view|see|display|list) all(?: \d+)?(?: (?:{_ROWS}|prices))?",
+        "(?:显示|顯示|查看)(?:全部|所有)|(?:ver|mostrar) t[ou]d[oa]s?|tout afficher|voir tout",
+        "alle anzeigen|показать все|すべて表示|전체 ?보기",
     ),
 }
 MORE_BUTTON = _any_of("查看更多|(?:view|see) more|ver m[aá]i?s|voir plus")
 """On a button, these load more rows. On a link, they usually lead to another part of the site."""
 OTHER_WIDGET = _any_of("carousel|slick|slide|swiper|owl-|picker|calendar|toggle|haspopup|expanded")
 """In the attributes of a button that is labelled like a pager's, but is part of something else."""
+OTHER_CONTENT = _any_of(r"\b(?:comments?|comentarios|reviews|replies|news|articles|photos|videos)$")
+"""At the end of a label such as "Load more comments"."""
+SIDE_REGION = _any_of("^aside |sidebar|complementary|comments")
+"""In the tag and attributes of a part of a page that is beside its main content."""
 ARROWS = {">": "next", "›": "next", "→": "next", "»": "next", ">>": "next"} | dict.fromkeys(
     ("<", "‹", "←", "«", "<<"), "previous"
 )
 NUMBER_LABEL = re.compile(rf"(?:第|{_PAGE})? ?(\d{{1,7}}) ?[页頁]?")
 
 NUMBER = r"\d+(?:[,.\s]\d{3})*"
-_ROWS = (
-    "records?|results?|rows?|items?|entries|registros?|registos?|resultados?|filas|linhas|itens"
-    "|elementos|r[eé]sultats?|enregistrements?|lignes|[eé]l[eé]ments"
-)
-_OF = "(?:of|de|sur)"
+_OF = "(?:of|de|sur|von|van|di|из)"
 _ABOUT = "(?:about|over|a total of|un total de)?"
 _SHOWING = "showing|displaying|mostrando|exibindo|affichage"
 COUNT_PHRASES = [
@@ -55,7 +73,10 @@ COUNT_PHRASES = [
         rf"(?:{_SHOWING})\D{{0,12}}#_(?:{_ROWS})?_(?:out )?{_OF}_{_ABOUT}_(?P<total>#)",
         rf"(?<![\d.,])(?P<total>#)_(?:{_ROWS})(?!s?_(?:per|por|par|/))",
         f"(?:total|{_ROWS})_(?:found|encontrados|trouvés)?_:_(?P<total>#)",
-        r"(?P<number>\d+)_/_(?P<pages>#)_[页頁]",
+        "(?:全|合計|총|전체)_(?P<total>#)_[件건]",
+        "(?P<total>#)_件中",
+        r"(?P<number>\d+)_/_(?P<pages>#)_(?:[页頁]|ページ|페이지)",
+        r"[<‹«←]_(?P<number>\d+)_/_(?P<pages>#)_[>›»→]",
         r"[页頁][次码碼数數]_[:：]?_(?P<number>\d+)_/_(?P<pages>#)",
         "[共总總][有计計]?_(?P<pages>#)_[页頁]",
         r"(?:当前|目前)[是为在]?_第?_(?P<number>\d+)_[页頁]",
@@ -64,6 +85,11 @@ COUNT_PHRASES = [
     )
 ]
 """Counts in a page's text. In these patterns, # means a number and _ means optional whitespace."""
+AMOUNT = _any_of(
+    r"[.,]\d|\s*(?:(?:kgs?|kilo\w*|t|tons?|tonnes?|lbs?|quintals?|boxes|bags|crates|usd|eur)\b"
+    r"|[%€元吨噸斤]|公斤|千克)"
+)
+"""After a number, this shows that it is a weight or a sum of money instead of a count."""
 
 CUT_SHORT = _any_of(
     rf"only (?:the )?first {NUMBER}|(?:showing|displaying) (?:only )?the first {NUMBER}",
@@ -72,6 +98,14 @@ CUT_SHORT = _any_of(
     r"(?:仅|僅|只|最多)(?:显示|顯示|返回)前?\s*\d+\s*[条條笔筆]",
 )
 """A notice that rows were left out."""
+ROW_LIMIT = _any_of(
+    r"\b(?:(?:limited|restricted|capped|truncated) (?:to|at)|maximum(?: of)?|at most|up to|only"
+    rf"|first|last|latest|newest|most recent|top) {NUMBER} (?:most recent |latest )?"
+    rf"(?:{_ROWS}|prices)\b(?!\s*(?:per|/))",
+    rf"\b(?:[uú]ltim[oa]s|derniers|letzten|neuesten|ersten) {NUMBER} (?:{_ROWS})",
+    r"(?:最新|最近|前)の?\s*\d+\s*[条條笔筆件]",
+)
+"""A notice that may be about another list, unless its number is that of the rows."""
 
 # Text in scripts.
 PAGER_CALL = re.compile(
@@ -112,6 +146,9 @@ COUNT_NAMES = {
         "total(?:de)?(?:count|num|number|size|rows?|records?|results|items?|elements|registros)?",
         "total(?:entries|hits|features|(?:row|record|item|result)s?count)|itotalrecords",
         "(?:records?|rows?|results?|items?|all|data)?(?:count|total)",
+        "tot(?:al)?(?:cnt|count|recs?)|(?:grand|overall|full)(?:total|count)(?:count|rows)?",
+        "total(?:available|found|match(?:es|ed))|records|(?:gesamt)?anzahl|gesamt",
+        "recordsfiltered|itotaldisplayrecords",
         "numfound|nb?hits|numbermatched|numberofrecords|[总總](?:[条條笔筆]|[记記][录錄])?[数數]",
     ),
     "pages": _any_of(
@@ -120,10 +157,17 @@ COUNT_NAMES = {
     ),
     "number": PAGE,
 }
+BEFORE_FILTER = {"recordstotal": "recordsfiltered", "itotalrecords": "itotaldisplayrecords"}
+"""Names that count the whole database, if the other name is there to count the list."""
+OTHER_SUBJECT = _any_of("rate_?limit|^rate$|quota|usage|credits|shards|clusters")
+"""The numbers under such a key count requests or servers."""
+SUMMARY = _any_of("summary|stats|statistics|totals|aggregat(?:es|ions)")
+"""A total under such a key may be a sum instead of a count."""
+MEASURE = _any_of("units?|uom|currency")
 MORE_FLAG = _any_of(
-    "(?:has|have|is)?(?:more|next)(?:pages?|results|rows|records|items|data)?(?:available|exists)?",
+    "(?:has|have|is)?(?:more|next)(?:pages?|results|rows|records|items|data)?(?:available|exists|yn)?",
     "(?:is|was|results?)?(?:truncated|partial|incomplete|limited)(?:results)?|canloadmore",
-    "hasmore.+|exceeded(?:transfer)?limit|limit(?:exceeded|reached)",
+    "hasmore.+|exceeded(?:transfer)?limit|limit(?:exceeded|reached)|overflow(?:ed)?|(?:is)?capped",
 )
 REMAINING = _any_of("(?:rows|records|items|results)?remaining(?:rows|records|items|results|count)?")
 LAST_FLAG = _any_of(
@@ -135,14 +179,17 @@ QUERY_STATE = _any_of("partial|complete|finished|limited")
 NEXT = _any_of(
     "next(?:page|records|results?)?(?:cursor|token|key|marker|offset|start|id|url|uri|link)?",
     "nextpage(?:no|num|number|index)|(?:next)?continu(?:e|ation)(?:token|key)?",
-    "resumptiontoken|more(?:url|link|token)|lastevaluatedkey",
+    "resumptiontoken|more(?:url|link|token)|lastevaluatedkey|nextrange|older",
 )
 CURSOR = _any_of(
     "(?:end|page|next)?cursor(?:mark)?|(?:page|pagination|paging)(?:token|state|key)",
     "scroll(?:id|token)|marker|bookmark|(?:search)?after|locator|skiptoken",
 )
 """Unlike `NEXT`, such a value may be on the last page too."""
-VAGUE = _any_of("count|total|pages|more|next|last|final|end|done|complete|finished|continue")
+VAGUE = _any_of(
+    "count|total|records|anzahl|gesamt|pages|more|next|older|overflow",
+    "last|final|end|done|complete|finished|continue",
+)
 """Names that have many other uses."""
 YES, NO = "true|yes|y|1", "false|no|n|0"
 NO_TOKEN = "false|null|none|-1|0"

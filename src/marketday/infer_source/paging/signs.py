@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from marketday.infer_source.paging import phrases
+from marketday.infer_source.paging.controls import Control
 from marketday.infer_source.paging.markers import (
     find_markers,
     has_token,
@@ -15,8 +16,7 @@ from marketday.infer_source.paging.markers import (
     names_next_page,
     pager_word,
 )
-from marketday.infer_source.paging.metadata import NamedValue
-from marketday.infer_source.paging.totals import DeclaredCount, declared_counts, page_text
+from marketday.infer_source.paging.totals import DeclaredCount, declared_counts, limit_notices
 from marketday.infer_source.sampler import Sample
 
 _SIZE = r"[1-9]\d{0,8}"
@@ -41,6 +41,10 @@ class Sign(NamedTuple):
     weight: Weight
     text: str
     """Continues "The page …"."""
+
+
+OPEN_RANGE = Sign(Weight.LIKELY, "has a Content-Range without a total")
+"""Some APIs send it with every list, so an empty page at the next offset outweighs it."""
 
 
 class Limit(NamedTuple):
@@ -93,9 +97,13 @@ def size_limits(sample: Sample) -> Iterator[Limit]:
             yield Limit(int(text), f'"{name}" in the URL', name)
     for value in sample.values:
         is_limit = phrases.SIZE.fullmatch(value.word) and value.word not in phrases.SIZE_OR_COUNT
-        is_about_list = "page" in value.word if value.in_source else not _is_quota(value)
+        is_quota = value.is_under(phrases.OTHER_SUBJECT)
+        is_about_list = "page" in value.word if value.in_source else not is_quota
         if is_limit and is_about_list and re.fullmatch(_SIZE, value.text):
             yield Limit(int(value.text), str(value), in_source=value.in_source)
+    for rows, notice in limit_notices(sample):
+        if rows:
+            yield Limit(rows, f'the notice "{notice}"')
 
 
 def _in_counts(sample: Sample) -> Iterator[Sign]:
@@ -104,7 +112,7 @@ def _in_counts(sample: Sample) -> Iterator[Sign]:
     for count in counts:
         if count.is_vague and not count.is_reliable and not pager_word(sample):
             continue
-        is_stated = count.key == "pages" or count is likeliest or _names_a_total(count)
+        is_stated = count.key == "pages" or count is likeliest or count.is_named_total
         weight = Weight.STATED if count.is_reliable and is_stated else Weight.LIKELY
         where = "" if count.is_reliable else " in its source code"
         if count.key == "total" and count.value > len(sample):
@@ -113,10 +121,12 @@ def _in_counts(sample: Sample) -> Iterator[Sign]:
             yield Sign(weight, f"declares {count.value:,} pages{where}")
     for value in sample.values:
         is_left = phrases.REMAINING.fullmatch(value.word) and re.fullmatch(_SIZE, value.text)
-        if is_left and not _is_quota(value):
+        if is_left and not value.is_under(phrases.OTHER_SUBJECT):
             yield Sign(Weight.LIKELY, f"has {value} set to {value.text}")
     if sample.document.response.status == HTTPStatus.PARTIAL_CONTENT:
         yield Sign(Weight.LIKELY, "has the status 206, Partial Content")
+    if re.fullmatch(r"(?!bytes).*\d/\*", sample.document.response.header("Content-Range")):
+        yield OPEN_RANGE
 
 
 def _in_markers(sample: Sample) -> Iterator[Sign]:
@@ -138,18 +148,43 @@ def _in_markers(sample: Sample) -> Iterator[Sign]:
 
 def _in_controls(sample: Sample) -> Iterator[Sign]:
     for control in sample.controls:
-        if not control.has_label or control.role in ("first", "last") or control.number == 1:
-            continue
-        if control.url == sample.url:
-            continue
-        if control.number:
-            yield Sign(
-                Weight.STATED if control.url or control.script else Weight.LIKELY, "has a pager"
-            )
-        elif control.role == "next" and not control.node and control.url:
-            yield Sign(Weight.POINTER, "links to a next page")
-        elif control.url or control.script or control.is_button:
-            yield Sign(Weight.LIKELY, "has a pager")
+        if control.url != sample.url and (sign := _sign_of_control(control, sample.url)):
+            leaves_list = control.url and urlsplit(control.url).path != urlsplit(sample.url).path
+            if control.is_in_side_region or (control.has_headline and leaves_list):
+                sign = Sign(Weight.WEAK, "has a pager that seems to belong to other content")
+            yield sign
+
+
+def _sign_of_control(control: Control, own_url: str) -> Sign | None:
+    is_active = control.url or control.script
+    if not control.has_label:
+        return Sign(Weight.WEAK, "has an arrow button") if control.is_button else None
+    if control.role == "first" or control.number == 1:
+        return None
+    if control.number:
+        return Sign(Weight.STATED if is_active else Weight.LIKELY, "has a pager")
+    if control.role == "last":
+        is_later = _is_later_page(control, own_url)
+        return Sign(Weight.LIKELY, "links to a last page") if is_later else None
+    if control.role == "next" and not control.node and control.url:
+        return Sign(Weight.POINTER, "links to a next page")
+    if not (is_active or control.is_button):
+        return None
+    if control.role == "all":  # such a link often leads to another part of the site
+        return Sign(Weight.WEAK if control.url else Weight.LIKELY, "offers to show all")
+    return Sign(Weight.LIKELY, "has a pager")
+
+
+def _is_later_page(last: Control, own_url: str) -> bool:
+    """A list with one page may link to it as its last, with the number 0 or 1."""
+    link, own = urlsplit(last.url or own_url), urlsplit(own_url)
+    if link.path != own.path:
+        return not (last.node or last.pick or re.search(r"\b[01]/?$", link.path))
+    return any(
+        re.fullmatch(_SIZE, text) and text != "1"
+        for name, text in set(parse_qsl(link.query)) - set(parse_qsl(own.query))
+        if not phrases.SIZE.fullmatch(phrases.plain_name(name))
+    )
 
 
 def _in_scripts(sample: Sample) -> Iterator[Sign]:
@@ -167,11 +202,9 @@ def _in_scripts(sample: Sample) -> Iterator[Sign]:
 
 
 def _in_notices(sample: Sample) -> Iterator[Sign]:
-    for text in (page_text(sample), *(value.text for value in sample.values)):
-        if notice := phrases.CUT_SHORT.search(text):
-            limit = int(re.sub(r"\D", "", notice[0])[:9] or 0)
-            if limit <= len(sample):
-                yield Sign(Weight.STATED if limit else Weight.LIKELY, f'says "{notice[0]}"')
+    for limit, notice in limit_notices(sample):
+        if limit == len(sample) or (limit < len(sample) and phrases.CUT_SHORT.match(notice)):
+            yield Sign(Weight.STATED if limit else Weight.LIKELY, f'says "{notice}"')
 
 
 def _in_size(sample: Sample) -> Iterator[Sign]:
@@ -191,14 +224,5 @@ def _is_round(rows: int) -> bool:
 def _counts_list(count: DeclaredCount, sample: Sample) -> bool:
     """False if the count may be of this page's rows only."""
     if sample.format != "html":
-        return _names_a_total(count)
+        return count.is_named_total
     return not count.is_vague or not _is_round(count.value)
-
-
-def _is_quota(value: NamedValue) -> bool:
-    """Whether it counts requests instead of rows."""
-    return any(re.search("rate_?limit|^rate$|quota|usage", key.lower()) for key in value.parents)
-
-
-def _names_a_total(count: DeclaredCount) -> bool:
-    return any(word in str(count.pick).lower() for word in ("total", "content-range"))

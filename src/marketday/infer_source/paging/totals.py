@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from marketday.extract.layout import Pick
 from marketday.infer_source.paging import phrases
+from marketday.infer_source.paging.metadata import NamedValue
 from marketday.infer_source.sampler import Sample, visible_text
 
 _ANY_NUMBER = f"({phrases.NUMBER})"
@@ -22,6 +23,13 @@ class DeclaredCount(NamedTuple):
     """False for a number in the source code, which could count anything until it is verified."""
     is_vague: bool = False
     """It may count something else, as a key "count" or the words "20 rows" may."""
+    is_in_rows: bool = False
+    """An empty page does not have it, so a crawl cannot require it."""
+
+    @property
+    def is_named_total(self) -> bool:
+        words = ("total", "totcnt", "filtered", "content-range")
+        return any(word in str(self.pick).lower() for word in words)
 
 
 def declared_counts(sample: Sample) -> list[DeclaredCount]:
@@ -29,15 +37,23 @@ def declared_counts(sample: Sample) -> list[DeclaredCount]:
     named = [*_named_counts(sample)]
     picks = [("total", _CONTENT_RANGE, False), *_picks_in_text(sample)]
     found = ((key, pick, read_count(sample, pick), vague) for key, pick, vague in picks)
+    limits = [limit for limit, _ in limit_notices(sample)]
     return [
         *(count for count in named if count.is_reliable),
         *(
             DeclaredCount(key, pick, n, True, vague)
             for key, pick, n, vague in found
-            if n is not None
+            if n is not None and not (key == "total" and vague and n in limits)
         ),
         *(count for count in named if not count.is_reliable),
     ]
+
+
+def limit_notices(sample: Sample) -> Iterator[tuple[int, str]]:
+    """The number and the words of each notice such as "limited to 200 rows". That is no total."""
+    for text in (page_text(sample), *(value.text for value in sample.values)):
+        for notice in (*phrases.CUT_SHORT.finditer(text), *phrases.ROW_LIMIT.finditer(text)):
+            yield int(re.sub(r"\D", "", notice[0])[:9] or 0), notice[0]
 
 
 def read_count(sample: Sample, pick: Pick) -> int | None:
@@ -49,10 +65,10 @@ def verified_picks(
 ) -> dict[str, Pick]:
     """The picks that give the right count on every page, by their key in `[paging]`.
 
-    `total` is None if the last page was not reached. `first` is the site's number for page 1.
+    `first` is the site's number for page 1.
     """
     expected: dict[str, Mapping[int, int]] = {}
-    candidates = [(count.key, count.pick) for count in declared_counts(pages[1])]
+    candidates = [(c.key, c.pick) for c in declared_counts(pages[1]) if not c.is_in_rows]
     if total is not None:
         expected |= {
             "total": dict.fromkeys(pages, total),
@@ -71,6 +87,18 @@ def verified_picks(
     return chosen
 
 
+def plausible_picks(pages: Mapping[int, Sample]) -> dict[str, Pick]:
+    """For a list whose end was not reached: the counts that exceed what was read, on every page."""
+    read = {"total": sum(map(len, pages.values())), "pages": max(pages)}
+    chosen: dict[str, Pick] = {}
+    for count in declared_counts(pages[1]):
+        is_about_list = (count.is_reliable or not count.is_vague) and not count.is_in_rows
+        values = (read_count(page, count.pick) or 0 for page in pages.values())
+        if count.key in read and is_about_list and min(values) > read[count.key]:
+            chosen.setdefault(count.key, count.pick)
+    return chosen
+
+
 def _as_count(text: str) -> int | None:
     is_count = len(text) < 20 and re.fullmatch(phrases.NUMBER, text)
     return int(re.sub(r"\D", "", text)) if is_count else None
@@ -79,21 +107,34 @@ def _as_count(text: str) -> int | None:
 def _named_counts(sample: Sample) -> Iterator[DeclaredCount]:
     # If there is a "total" too, "count" is usually the number of rows on this page.
     for value in sorted(sample.values, key=lambda value: "total" not in value.word):
+        whole = re.fullmatch(r"(\d+)\.00?", value.text)
+        text, pick = (whole[1], value.pick_if(r"\d+")) if whole else (value.text, value.pick)
+        if (n := _as_count(text)) is None:
+            continue
         for key, names in phrases.COUNT_NAMES.items():
-            is_usable = not (value.in_source and key == "number")
-            if (
-                is_usable
-                and names.fullmatch(value.word)
-                and (n := _as_count(value.text)) is not None
-            ):
-                is_vague = bool(phrases.VAGUE.fullmatch(value.word))
-                yield DeclaredCount(key, value.pick, n, not value.in_source, is_vague)
+            is_usable = names.fullmatch(value.word) and not (value.in_source and key == "number")
+            if is_usable and not _counts_something_else(value, sample):
+                is_vague, is_in_rows = phrases.VAGUE.fullmatch(value.word), value.kind == "column"
+                yield DeclaredCount(key, pick, n, not value.in_source, bool(is_vague), is_in_rows)
+
+
+def _counts_something_else(value: NamedValue, sample: Sample) -> bool:
+    siblings = [other.word for other in sample.values if other.parents == value.parents]
+    if value.is_under(phrases.OTHER_SUBJECT) or phrases.BEFORE_FILTER.get(value.word) in siblings:
+        return True
+    if value.word != "total" or not value.is_under(phrases.SUMMARY):
+        return False
+    outside = (other.word for other in sample.values if not other.is_under(phrases.SUMMARY))
+    has_total = any("total" in w and phrases.COUNT_NAMES["total"].fullmatch(w) for w in outside)
+    return has_total or any(map(phrases.MEASURE.fullmatch, siblings))
 
 
 def _picks_in_text(sample: Sample) -> Iterator[tuple[str, Pick, bool]]:
     """Each key and pick, and whether no word introduces the number."""
     text = page_text(sample)
     for match in filter(None, (pattern.search(text) for pattern in phrases.COUNT_PHRASES)):
+        if match[0][-1].isdecimal() and phrases.AMOUNT.match(text, match.end()):
+            continue
         for key, number in match.groupdict().items():
             before, after = (
                 text[match.start() : match.start(key)],
