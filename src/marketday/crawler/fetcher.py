@@ -1,6 +1,7 @@
 """Gets pages for the proof: from the site, or from what is already fetched."""
 
 import logging
+import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 MIN_PAGES_FOR_WORKER = 1_500
 """With fewer pages, starting a second process takes more time than it saves."""
+_MAX_FRUITLESS_WAIT_SECONDS = 30
 
 
 class PageJob(NamedTuple):
@@ -99,6 +101,7 @@ class PageReader:
     def __init__(self, fetcher: Fetcher, resume_cache: ResumeCache) -> None:
         self.source, self.client, self.stats = fetcher.source, fetcher.client, fetcher.stats
         self._resume_cache, self._fetcher = resume_cache, fetcher
+        self._waited = 0.0
 
     def read(self, jobs: Sequence[PageJob]) -> dict[Request, PageResult]:
         """If the site stops answering, the later pages have no result."""
@@ -113,9 +116,14 @@ class PageReader:
         return results | self._fetcher.fetch([job for job in jobs if job.request not in results])
 
     def back_off(self, retry: int) -> None:
-        self.client.back_off(retry)
+        """Once waiting has not helped for some time, the site's fault is a lasting one."""
+        if self._waited < _MAX_FRUITLESS_WAIT_SECONDS:
+            started = time.monotonic()
+            self.client.back_off(retry)
+            self._waited += time.monotonic() - started
 
     def count_fault(self, cause: Cause) -> None:
         """The proof has found a wrong page, so pages of an earlier crawl are no longer trusted."""
         self.stats.recovered[cause.value] += 1
         self._resume_cache.clear()
+        self._waited = 0

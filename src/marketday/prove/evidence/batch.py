@@ -159,23 +159,21 @@ class Batch(Generic[L]):
     ) -> str | None:
         name = control.describe(1)
         log.info("reading %s again, to check that the site still answers properly", name)
-        request, problem = PageRequest(1, self._rules.size, exact=False), None
+        request, failed = PageRequest(1, self._rules.size, exact=False), None
         for attempt in range(self._rules.retries + 1):
             control.back_off(attempt)
             reply = control.read([request])[1]
             if isinstance(reply, PageFailure):
                 return reply.reason
-            doubt = find_doubt(
-                reply, replace(self._context(control, reply), rows_earlier=len(before))
-            )
-            if reply.agrees_with(before):
-                return None
+            context = replace(self._context(control, reply), rows_earlier=len(before))
+            doubt = None if reply.agrees_with(before) else find_doubt(reply, context)
             self._site.is_flaky |= doubt in _SIGNS_ONCE_CONFIRMED
             if not doubt or doubt not in signs:
+                if failed:
+                    control.count_fault(failed.cause)
                 return None
-            problem = doubt.value
-            control.count_fault(doubt.cause)
-        return problem
+            failed = doubt
+        return failed.value if failed else None
 
     def _doubt_of(self, listing: Listing, reply: PageSummary) -> Doubt | None:
         return find_doubt(reply, self._context(listing, reply))
