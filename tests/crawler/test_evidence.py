@@ -121,6 +121,17 @@ class TestEmptyDays:
         stale.clear()
         assert harness.crawl().complete and harness.days() == harness.truth
 
+    def test_expired_session_is_named_once_for_all_its_days(self, harness, market):
+        market.route("/latest", lambda _: json_page(on_day(market, "2025-06-30")))
+        market.after(6, lambda: market.route("/x", lambda _: redirect("/latest")))
+        report = harness.crawl(retries=0, concurrency=1, end="2025-06-30")
+        assert (report.missing[0].first, report.missing[0].last) == (
+            date(2025, 6, 11),
+            date(2025, 6, 24),
+        )
+        assert "redirected to /latest (a session may have expired" in report.missing[0].reason
+        assert report.mended == {}
+
     def test_calendar_explains_an_empty_day_without_a_second_request(self, harness, market):
         close(market, 15, 15)
         harness.define(BY_DATE + '[calendar]\nholidays = ["06-15"]')
@@ -368,3 +379,46 @@ class TestLinks:
         market.route("/old", lambda _: html_page(on_day(market, day)))
         assert harness.crawl(retries=0).complete == (status == 301)
         assert harness.days() == (harness.truth if status == 301 else {})
+
+
+def test_days_that_lost_a_list_are_read_again_outside_the_look_back(harness, market):
+    def answer(request):
+        day, name = request.params["d"], names[int(request.params["p"])]
+        return json_page([q for q in on_day(market, day) if q.product == name and name not in down])
+
+    names, down = sorted({quote.product for quote in market.quotes}), []
+    market.route("/x", answer)
+    harness.define(
+        f"each.p = {[*range(9)]}\n" + BY_DATE.replace("?d=", "?p={p}&d=").replace("06-11", "06-24")
+    )
+    harness.crawl(end="2025-06-26")
+    down.append(names[0])
+    assert "fewer rows" in harness.crawl().notes[0]
+    down.clear()
+    assert harness.crawl().complete
+    assert harness.days() == by_day(q for q in market.quotes if q.date >= "2025-06-24")
+
+
+@pytest.mark.parametrize(("closes", "is_missing"), [("18:00:00", True), ("23:00:00", False)])
+def test_site_without_history_may_be_empty_until_closing_time(harness, market, closes, is_missing):
+    market.route("/x", lambda _: json_page(market.quotes[:27]))
+    harness.define(f"keeps_history = false\ncloses = {closes}\ncalendar = {{}}\n{ONE_FILE}")
+    harness.crawl()
+    market.quotes = []
+    held = [held.first for held in harness.crawl().missing]
+    assert held == [date(2025, 7, 1)] * is_missing
+
+
+def test_wide_table_that_once_lacks_most_prices_is_read_again(harness, market):
+    def answer(request):
+        day = int(request.params["d"][-2:])
+        prices = [f"{day}.{n}" if n == 1 or day not in blank else "" for n in range(1, 5)]
+        blank.discard(day)
+        return Response(f"product,a,b,c,d\nleek,{','.join(prices)}\n".encode())
+
+    blank = {20}
+    market.route("/x", answer)
+    layout = 'table = { format = "csv", across = { field = "market", pattern = "^.$" } }\n'
+    layout += 'columns.product = "product"\n'
+    harness.define(layout + 'values.date = "{date}"\n' + BY_DATE.removesuffix(JSON))
+    assert harness.crawl(end="2025-06-30").rows == 20 * 4

@@ -86,7 +86,7 @@ class Checkpoint:
         ledger, overruled = self.ledger, self.ledger.overruled
         stored = {d: v for d, v in ledger.days_read.items() if d <= last and d not in overruled}
         again = {*sorted(stored)[-source.look_back :], *(d for d in stored if not stored[d].final)}
-        again |= stored.keys() & self.before.unarchived
+        again |= stored.keys() & {*self.before.unarchived, *self.before.ask_again}
         if first > date.min:
             # A closed day's rates are those of the open day before it.
             calendar = source.calendar if source.kind == "rates" else None
@@ -121,7 +121,7 @@ class Checkpoint:
         empty = [day for day in days if day not in self.ledger.latest and self.prior.is_open(day)]
         look_back_from = min(sorted(stored)[-source.look_back :])
         due = self._recheck.due(empty, all_at_once=False) if self._recheck else set()
-        return {*due, *self.before.empty_once, *(day for day in empty if day > look_back_from)}
+        return {*due, *self.before.ask_again, *(day for day in empty if day > look_back_from)}
 
     def _read_with_other_requests(self, stored: Mapping[date, DayVersion]) -> set[date]:
         """A page for one date is never requested again just to count it, so it needs this check."""
@@ -176,7 +176,10 @@ class Checkpoint:
             catching_up=only_late and bool(outcome.written),
             shrunk=(*shrunk_elsewhere, *outcome.shrunk),
             unarchived=tuple(day for day in self.before.unarchived if day not in outcome.found),
-            empty_once=self._unusual_empty_days(),
+            ask_again=(
+                *self._unusual_empty_days(),
+                *sorted(outcome.written if outcome.has_lost_rows else ()),
+            ),
         )
         self._save(is_checked=report.complete and bool(self.ledger.latest))
 
@@ -189,7 +192,7 @@ class Checkpoint:
         usual = {n for n, count in Counter(map(date.weekday, days)).items() if 4 * count > weeks}
         within = (max(min(days), self._options.first), min(max(days), self._options.last))
         unasked = periods.subtract(periods.ALL_DAYS, self.searched)
-        still_due = {d for a, b in unasked for d in self.before.empty_once if a <= d <= b}
+        still_due = {d for a, b in unasked for d in self.before.ask_again if a <= d <= b}
         new = (
             day
             for part in periods.subtract(within, self.before.searched)

@@ -154,13 +154,23 @@ class SourceCrawl:
                 if not holds:
                     self._stats.note(_FALSE_ORDER)
 
+    def _lacks_today(self, checkpoint: Checkpoint) -> bool:
+        """A site that keeps no history is empty on closed days, and before it publishes."""
+        source, today = self.source, self.source.today()
+        is_open = source.calendar and source.calendar.is_open(today)
+        is_searched = any(first <= today <= last for first, last in checkpoint.searched)
+        return bool(is_open and is_searched and source.is_closed(today, checkpoint.started))
+
     def _finish(self, archive: Archive, checkpoint: Checkpoint) -> Report:
         source, outcome = self.source, self._outcome
         for proven in outcome.shrunk.values():
             receipts.archive_held(archive, proven, source.kind)
         if outcome.missing and source.is_one_page:
             receipts.archive_unread(archive, checkpoint.started)
-        outcome.record_vanished(checkpoint.ledger.days_read, checkpoint.searched)
+        if source.keeps_history or outcome.confirmed or outcome.held:
+            outcome.record_vanished(checkpoint.ledger.days_read, checkpoint.searched)
+        elif self._lacks_today(checkpoint):
+            outcome.hold(source.today(), 0, "the site lists no rows after its closing time")
         after = self.store.snapshot()
         ledger, done = after.ledger(source.name, source.kind), outcome.confirmed
         if not (ledger.latest or outcome.missing or outcome.held):

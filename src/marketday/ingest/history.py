@@ -43,6 +43,8 @@ class HistoryGuard(Guard):
         if any(2 * proven.days[day] < before[day].listed for day in dropped):
             self._has_lost_lists, dropped = True, {}
         outcome.record_dropped(dropped)
+        if self._source.takes_dates and not outcome.counted and {*smaller} - {*rolled}:
+            outcome.record_lost_rows()
         if proven.at_end:
             outcome.list_end = max(outcome.list_end, proven.at_end)
         return {*overruled, *newer, *rolled, *dropped}

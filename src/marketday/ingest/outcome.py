@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import groupby
@@ -12,6 +12,8 @@ from marketday.schema import format_range
 from marketday.store import HeldBack
 
 log = logging.getLogger(__name__)
+
+_MAX_SEPARATE_RANGES = 3
 
 
 @dataclass(slots=True)
@@ -60,6 +62,8 @@ class RunOutcome:
     """Proven, but not published."""
     shrunk: dict[date, Proven] = field(default_factory=dict)
     """The held days that lost most of their prices. `accept` publishes them."""
+    has_lost_rows: bool = False
+    """A stored day has fewer rows now, and no total explains that."""
     list_end: date = date.min
     """Days up to this one may have left the end of a rolling list."""
     deadline_exceeded: bool = False
@@ -90,6 +94,10 @@ class RunOutcome:
             listed = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
             days = format_range(min(products), max(products))
             self._note(f"The site no longer lists {listed}; the store keeps {days} as it was.")
+
+    def record_lost_rows(self) -> None:
+        self.has_lost_rows = True
+        self._note("Some stored days have fewer rows now. The next crawl reads them again.")
 
     def record_guessed_codecs(self, codecs: Iterable[str]) -> None:
         for codec in sorted(set(codecs)):
@@ -124,7 +132,7 @@ class RunOutcome:
         """Some of `missing` and `held`, in date order. Neighbours with one reason are joined."""
         days = sorted({*self.found, *self.unchanged, *self.held})
         reasons = {day: held.reason for day, held in self.held.items() if held in chosen}
-        ranges = [missing for missing in self.missing if missing in chosen]
+        ranges = [*_joined(missing for missing in self.missing if missing in chosen)]
         for reason, run in groupby(days, reasons.get):
             if reason:
                 first, *others = run
@@ -134,6 +142,22 @@ class RunOutcome:
     def _note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+
+def _joined(missing: Iterable[Missing]) -> Iterator[Missing]:
+    """A long run of adjacent ranges becomes one, with the reason of its newest."""
+    runs: list[list[Missing]] = []
+    for gap in sorted(missing, key=lambda gap: gap.last, reverse=True):
+        if runs and (runs[-1][-1].first - gap.last).days == 1:
+            runs[-1].append(gap)
+        else:
+            runs.append([gap])
+    for run in runs:
+        if len(run) <= _MAX_SEPARATE_RANGES:
+            yield from run
+        else:
+            reason = f"{run[0].reason}, and the days before it failed too"
+            yield Missing(run[-1].first, run[0].last, reason, sum(gap.rows for gap in run))
 
 
 def as_held_back(missing: Missing) -> HeldBack:

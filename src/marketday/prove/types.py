@@ -75,7 +75,7 @@ class PageSummary:
 
     @property
     def prices_per_row(self) -> float | None:
-        return self.prices / len(self.days) if self.days and self.prices is not None else None
+        return self.prices / len(self) if self and self.prices is not None else None
 
     def agrees_with(self, other: Self) -> bool:
         return (self.content, self.total, self.more, bool(self.redirect)) == (

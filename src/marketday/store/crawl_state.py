@@ -56,8 +56,8 @@ class CrawlState:
     order_doubted: bool = False
     searched: tuple[tuple[date, date], ...] = ()
     """Ranges in which all the site's days are published. The other days in them were closed."""
-    empty_once: tuple[date, ...] = ()
-    """Searched days that were unexpectedly empty. The next crawl requests them once more."""
+    ask_again: tuple[date, ...] = ()
+    """Days that were unexpectedly empty or small. The next crawl requests them once more."""
     scope: str | None = None
     """The `Source.scope` that `searched`, `reply_sizes` and `unfinished` are true for."""
     scope_changed: datetime | None = None

@@ -172,8 +172,8 @@ class Batch(Generic[L]):
                 if failed:
                     control.count_fault(failed.cause)
                 return None
-            failed = doubt
-        return failed.value if failed else None
+            failed, problem = doubt, doubt.describe(reply)
+        return problem
 
     def _doubt_of(self, listing: Listing, reply: PageSummary) -> Doubt | None:
         return find_doubt(reply, self._context(listing, reply))

@@ -39,7 +39,7 @@ class Confirmer(Generic[K]):
                     if history.reads == 1:
                         log.info("%s %s; reading it again", self.describe(key), history.problem)
                     continue
-                if isinstance(result, PageSummary) and history.fault:
+                if isinstance(result, PageSummary) and history.fault and history.has_recovered():
                     log.info("%s differed between reads; using the last", self.describe(key))
                     self.site.count_fault(history.fault)
                 results[key] = result
@@ -67,7 +67,7 @@ class _History:
         """The result for the page, or None if it must be read again."""
         self.reads += 1
         if isinstance(reading, PageSummary) and doubt and doubt.is_failure:
-            reading = PageFailure(_describe(reading, doubt), doubt.cause)
+            reading = PageFailure(doubt.describe(reading), doubt.cause)
         elif isinstance(reading, PageFailure) and reading.cause != Cause.OFF_SITE:
             return reading  # the client has already retried it
         self.is_failing = isinstance(reading, PageFailure)
@@ -97,6 +97,10 @@ class _History:
         good = (r for r, doubt in self._readings if not doubt or doubt.is_precaution)
         return not last.total and any(_size(r) > 2 * _size(last) for r in good)
 
+    def has_recovered(self) -> bool:
+        _, doubt = self._readings[-1]
+        return doubt not in (Doubt.DATE_LOST, Doubt.OTHER_DAYS) and not self._was_better()
+
     def _was_better(self) -> bool:
         """A fault can repeat. So the last reading needs more support if it shows less."""
         last, doubt = self._readings[-1]
@@ -107,12 +111,3 @@ class _History:
 
 def _size(reply: PageSummary) -> int:
     return len(reply) or len(reply.links)
-
-
-def _describe(reply: PageSummary, doubt: Doubt) -> str:
-    if doubt is Doubt.REDIRECTED:
-        return (
-            f"is redirected to {reply.redirect} (a session may have expired; if that is "
-            "the right page, set request.trust_redirects)"
-        )
-    return str(doubt.value)

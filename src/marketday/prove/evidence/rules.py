@@ -37,6 +37,13 @@ class Doubt(Enum):
     ALONE = "has no similar pages to be compared with"
     REQUESTED = "must be confirmed, as the definition says"
 
+    def describe(self, reply: PageSummary) -> str:
+        """For the user, when the reply has failed."""
+        if self not in (Doubt.REDIRECTED, Doubt.DATE_LOST):
+            return str(self.value)
+        advice = "if that is the right page, set request.trust_redirects"
+        return f"is redirected to {reply.redirect} (a session may have expired; {advice})"
+
     @property
     def is_failure(self) -> bool:
         """No number of equal readings makes such a reply acceptable."""
