@@ -20,6 +20,8 @@ from tests.support import model_faults as faults
 from tests.support.model import simulate
 
 QUICK_SEEDS, SEEDS = 6, int(os.environ.get("MODEL_SEEDS", 40))
+RARE_SEEDS = (449, 496, 756, 861)
+"""In these, a fault strikes the control, the sample or several lists at once."""
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +31,10 @@ def no_backoff(monkeypatch):
 
 @pytest.mark.parametrize(
     "seed",
-    [pytest.param(n, marks=[pytest.mark.slow] * (n >= QUICK_SEEDS)) for n in range(SEEDS)],
+    [
+        pytest.param(n, marks=[pytest.mark.slow] * (n >= QUICK_SEEDS))
+        for n in sorted({*range(SEEDS), *RARE_SEEDS})
+    ],
 )
 def test_any_site_with_any_faults(seed, tmp_path):
     simulate(seed, tmp_path)

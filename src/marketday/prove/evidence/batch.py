@@ -84,6 +84,7 @@ class Batch(Generic[L]):
         self._largest = max(map(len, [*site.recent, *self._latest.values()]), default=0)
         self._shrunk = {*self._lists_that_shrank()}
         self._suspected: set[Listing] = set()
+        self._has_recovered = False
         self._is_closed = cache(lambda period: not any(map(prior.is_open, periods.days_of(period))))
 
     def judge(self, also_doubted: Iterable[L]) -> dict[L, PageResult]:
@@ -96,12 +97,30 @@ class Batch(Generic[L]):
             # The right reading of one page can also show that another page is a copy of it.
             while due := {k: r for k, r in results.items() if self._is_unconfirmed(k, r)}:
                 results |= self._confirm(due)
-            results |= self._check_control(results, _SIGNS_ONCE_CONFIRMED)
+            results = self._without_outage(results)
         self._site.recent.extend(reply for _, reply in self._answers(results))
         return results
 
     def is_misdirected(self, listing: Listing, reply: PageSummary) -> bool:
         return is_misdirected(reply, self._context(listing, reply))
+
+    def _without_outage(self, results: dict[L, PageResult]) -> dict[L, PageResult]:
+        """If the control has to be retried, the readings just before it were in an outage."""
+        for _ in range(self._rules.retries + 1):
+            self._has_recovered = False
+            results |= self._check_control(results, _SIGNS_ONCE_CONFIRMED)
+            if not self._has_recovered:
+                return results
+            suspects = self._suspects(results)
+            self._suspected.update(suspects)
+            self._update(again := self._read(suspects))
+            results |= dict.fromkeys(suspects, PageFailure.not_requested()) | self._confirm(again)
+        failure = PageFailure("cannot be trusted, because the site keeps failing and recovering")
+        return results | dict.fromkeys(self._suspects(results), failure)
+
+    def _suspects(self, results: Mapping[L, PageResult]) -> list[L]:
+        replies = ((k, reply) for k, reply in results.items() if isinstance(reply, PageSummary))
+        return [listing for listing, reply in replies if self._is_suspect(listing, reply)]
 
     def _sample(self) -> list[Listing]:
         """Of the replies that no rule doubts, a few small ones, or else the smallest."""
@@ -137,11 +156,7 @@ class Batch(Generic[L]):
         candidates = [*earlier, *self._answers(results)]
         good = [pair for pair in candidates if self._doubt_of(*pair) not in _SIGNS_ONCE_CONFIRMED]
         site.control = max(good, key=lambda pair: len(pair[1]), default=site.control)
-        suspects = [
-            listing
-            for listing, reply in results.items()
-            if isinstance(reply, PageSummary) and self._is_suspect(listing, reply)
-        ]
+        suspects = self._suspects(results)
         if not site.control:
             if suspects and not site.has_waited:  # a short outage then ends before the next reading
                 suspects[0].back_off(min(retries, _WAITS_WITHOUT_CONTROL))
@@ -167,10 +182,13 @@ class Batch(Generic[L]):
                 return reply.reason
             context = replace(self._context(control, reply), rows_earlier=len(before))
             doubt = None if reply.agrees_with(before) else find_doubt(reply, context)
+            if doubt is Doubt.COPY and len(reply) > 2 * len(before):
+                doubt = None  # its first reading was the faulty one
             self._site.is_flaky |= doubt in _SIGNS_ONCE_CONFIRMED
             if not doubt or doubt not in signs:
                 if failed:
                     control.count_fault(failed.cause)
+                    self._has_recovered = True
                 return None
             failed, problem = doubt, doubt.describe(reply)
         return problem

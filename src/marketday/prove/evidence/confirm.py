@@ -11,6 +11,8 @@ from marketday.prove.types import PageFailure, PageResult, PageSummary, Site
 
 log = logging.getLogger(__name__)
 
+_NOT_ITS_DAY = (Doubt.DATE_LOST, Doubt.OTHER_DAYS)
+
 K = TypeVar("K")
 
 
@@ -93,13 +95,14 @@ class _History:
 
     def _has_collapsed(self) -> bool:
         """Nothing was wrong with an earlier reading, and the last has under half as much."""
-        last, _ = self._readings[-1]
+        last, last_doubt = self._readings[-1]
+        size = 0 if last_doubt in _NOT_ITS_DAY else last.total or _size(last)
         good = (r for r, doubt in self._readings if not doubt or doubt.is_precaution)
-        return not last.total and any(_size(r) > 2 * _size(last) for r in good)
+        return any(_size(reading) > 2 * size for reading in good)
 
     def has_recovered(self) -> bool:
         _, doubt = self._readings[-1]
-        return doubt not in (Doubt.DATE_LOST, Doubt.OTHER_DAYS) and not self._was_better()
+        return doubt not in _NOT_ITS_DAY and not self._was_better()
 
     def _was_better(self) -> bool:
         """A fault can repeat. So the last reading needs more support if it shows less."""
