@@ -98,7 +98,7 @@ class Checkpoint:
             again |= self._recheck.due(stored, all_at_once=is_chain)
         # A recheck whose page failed would otherwise be forgotten.
         held = [(h.first, h.last) for h in self.before.held_back if h.first and h.last]
-        again |= {day for day in stored if any(a <= day <= b for a, b in held)}
+        again |= {day for day in stored if periods.contain(held, day)}
         again |= self._read_with_other_requests(stored)
         due = periods.merged([*held, *((day, day) for day in self._empty_days_due(stored))])
         self.already_searched = [
@@ -128,9 +128,8 @@ class Checkpoint:
         changed = self.before.scope_changed
         if not changed or "date" not in self._source.request.placeholders:
             return set()
-        gaps = [*periods.subtract(periods.ALL_DAYS, self.before.searched)]
         older = (day for day, version in stored.items() if version.read_at < changed)
-        return {day for day in older if any(a <= day <= b for a, b in gaps)}
+        return {day for day in older if not periods.contain(self.before.searched, day)}
 
     def unfinished_records(self, archive: Archive) -> Iterator[tuple[RecordRef, Record]]:
         """What an unfinished crawl of the same days archived."""
@@ -191,8 +190,7 @@ class Checkpoint:
         weeks = (max(days) - min(days)).days // 7 + 1
         usual = {n for n, count in Counter(map(date.weekday, days)).items() if 4 * count > weeks}
         within = (max(min(days), self._options.first), min(max(days), self._options.last))
-        unasked = periods.subtract(periods.ALL_DAYS, self.searched)
-        still_due = {d for a, b in unasked for d in self.before.ask_again if a <= d <= b}
+        still_due = {d for d in self.before.ask_again if not periods.contain(self.searched, d)}
         new = (
             day
             for part in periods.subtract(within, self.before.searched)

@@ -29,7 +29,7 @@ from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import Publisher, require_kind
 from marketday.ingest.report import Progress, Report, make_report
 from marketday.ingest.stage_rates import STAGERS
-from marketday.prove import Finding, Missing, OrderVerdict, Proven, Searched, Unchanged
+from marketday.prove import Finding, Missing, OrderVerdict, Proven, Searched, Unchanged, periods
 from marketday.schema import format_range, summarize_days
 from marketday.sources import Source
 from marketday.store import Archive, Snapshot, Store
@@ -158,7 +158,7 @@ class SourceCrawl:
         """A site that keeps no history is empty on closed days, and before it publishes."""
         source, today = self.source, self.source.today()
         is_open = source.calendar and source.calendar.is_open(today)
-        is_searched = any(first <= today <= last for first, last in checkpoint.searched)
+        is_searched = periods.contain(checkpoint.searched, today)
         return bool(is_open and is_searched and source.is_closed(today, checkpoint.started))
 
     def _finish(self, archive: Archive, checkpoint: Checkpoint) -> Report:

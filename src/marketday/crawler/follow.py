@@ -50,8 +50,8 @@ class LinkWalk:
         for key in pages:
             if key not in self._tables and isinstance(failure := self._replies[key], PageFailure):
                 raise PageUnavailable(f"{self._describe(key)} {failure.reason}")
-        for key in graph.dead_ends():
-            raise PageUnavailable(self._dead_end_message(key, pages[key].reply))
+        if dead_ends := graph.dead_ends():
+            raise PageUnavailable(self._dead_end_message(dead_ends[0], pages[dead_ends[0]].reply))
         graph.record_sizes()
         if any(page.reply.redirect == ANOTHER_SITE for page in pages.values()):
             self._reader.stats.note("Some links redirect to another site, and were not followed.")

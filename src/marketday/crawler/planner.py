@@ -43,7 +43,7 @@ class CrawlPlanner:
         self, reader: PageReader, windows: DateWindows, prior: Prior, order_doubted: bool
     ) -> None:
         self._reader, self._source, self._windows = reader, reader.source, windows
-        rules = list_rules(reader.source, reader.client.settings.retries)
+        rules = _list_rules(reader.source, reader.client.settings.retries)
         self._rules = replace(rules, order_doubted=order_doubted)
         self._evidence = prove.Evidence(self._rules, prior)
         self._order = prove.OrderCheck()
@@ -118,7 +118,7 @@ class CrawlPlanner:
         if day and day not in target:
             control = self.prove(TargetDays(day, day))
             if not any(isinstance(finding, Proven) for finding in control):
-                reason = f"the site lists no rows for them, but also none for {day}, which it had"
+                reason = f"the site lists no rows, and also none for {day}, which had rows before"
                 yield Missing(target.first, target.last, reason)
 
     def _as_far_as_known(self, searched: Searched) -> Iterator[Searched]:
@@ -207,7 +207,7 @@ class CrawlPlanner:
         return [paged for paged in lists if paged not in copies]
 
 
-def list_rules(source: Source, retries: int) -> ListRules:
+def _list_rules(source: Source, retries: int) -> ListRules:
     paging, paginator = source.paging, source.paging.paginator
     return ListRules(
         size=paginator.page_size,

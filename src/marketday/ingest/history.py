@@ -11,7 +11,6 @@ from marketday.ingest.pages import clean_slices, in_batches
 from marketday.ingest.publish import Guard
 from marketday.ingest.stage import PriceCounts, Staged, Stager, count_prices
 from marketday.prove import Proven
-from marketday.prove.periods import ALL_DAYS
 from marketday.sources import Source
 from marketday.sources.calendar import UNSTATED
 from marketday.store import UNREADABLE, DayVersion, Ledger
@@ -80,15 +79,14 @@ class HistoryGuard(Guard):
         return [draft.date for draft in blank] if is_sure else []
 
     def _stored_prices(self, days: Mapping[date, DayVersion]) -> dict[date, PriceCounts]:
-        if self._stager.kind == "prices" and (rows := self._stored_rows(days)) is not None:
+        if days and self._stager.kind == "prices" and (rows := self._stored_rows(days)) is not None:
             return count_prices(rows)
         return {day: (0, version.rows, 0) for day, version in days.items()}
 
     def _stored_rows(self, days: Collection[date]) -> pl.DataFrame | None:
         """None if a file is damaged."""
-        first, last = (min(days), max(days)) if days else ALL_DAYS[::-1]
         try:
-            rows = self._stager.store.snapshot().scan(self._stager.source, first, last)
+            rows = self._stager.store.snapshot().scan(self._stager.source, min(days), max(days))
             chosen = rows.filter(pl.col("date").is_in([*days]))
             return chosen.select("date", *_SERIES, "low", "avg", "high").collect()
         except (FileNotFoundError, *UNREADABLE):
@@ -118,7 +116,7 @@ class HistoryGuard(Guard):
 
 
 def _loses_most(old: PriceCounts, new: PriceCounts) -> bool:
-    """Most of all its prices, or most of one kind that nearly every row had."""
+    """Most of all its prices, or most of one kind that most rows had."""
     usual = (pair for pair in zip(old, new, strict=True) if 2 * pair[0] > max(old))
     return any(2 * after < before for before, after in [(sum(old), sum(new)), *usual])
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import groupby
 
-from marketday.prove import Missing, Period, Proven
+from marketday.prove import Missing, Period, Proven, periods
 from marketday.schema import format_range
 from marketday.store import HeldBack
 
@@ -112,7 +112,7 @@ class RunOutcome:
         Days older than all that it still has are only noted: many sites keep a limited history.
         """
         seen = self.confirmed | self.held.keys()
-        gone = [d for d in stored if d not in seen and any(a <= d <= b for a, b in searched)]
+        gone = [d for d in stored if d not in seen and periods.contain(searched, d)]
         oldest = max(min(seen, default=date.min), self.list_end)
         if expired := sorted(day for day in gone if day < oldest):
             days = format_range(expired[0], expired[-1])

@@ -19,6 +19,7 @@ from marketday.ingest.publish import republish, withdraw_days
 from marketday.ingest.receipts import ArchiveIndex, Receipt
 from marketday.ingest.stage_rates import STAGERS
 from marketday.option_names import option
+from marketday.prove import periods
 from marketday.schema import format_range
 from marketday.sources import Source
 from marketday.store import Accepted, Archive, CrawlState, DayVersion, Ledger, Store
@@ -50,7 +51,7 @@ class Overrides:
             raise UsageError(f"{last} is in the future. List a holiday under [calendar] instead.")
         with self._locked() as (archive, ledger):
             state, now = self.store.crawl_state(self.name), datetime.now(UTC)
-            named = (first + timedelta(days=n) for n in range((last - first).days + 1))
+            named = periods.days_of((first, last))
             if not (days := [day for day in named if _needs_accepting(day, ledger, state)]):
                 raise UsageError(
                     f"{self.name} has all of {format_range(first, last)}: nothing to accept."

@@ -49,7 +49,7 @@ log = logging.getLogger(__name__)
 
 _MAX_ATTEMPTS = 4
 _PEER_PAGES = 8
-MAX_EMPTY_PAGES = 64
+_MAX_EMPTY_PAGES = 64
 """Some APIs give a new cursor forever. This many empty pages in a row end the list."""
 
 
@@ -153,8 +153,7 @@ class _ChainReader:
         if page and pages and self._is_short(pages[-1]):
             # The rows that the short page lacks may be of any of its days, or of the last day on
             # the page before it.
-            short = next((n for n in range(len(pages), 0, -1) if pages[n - 1]), 0)
-            short += not short or not self._is_short(pages[short - 1])
+            short = self._page_that_lacks_rows()
             self._last_day = pages[short - 2].days[-1] if short > 1 else date.max
             raise PageUnavailable(f"{describe(short)} has only {len(pages[short - 1]):,} rows")
         if number > MAX_PAGES:
@@ -164,26 +163,32 @@ class _ChainReader:
         self._add_page(number, page)
         return bool(page.more) and not self._stays_empty()
 
+    def _page_that_lacks_rows(self) -> int:
+        """The last page with rows if it is short, and otherwise the empty page after it."""
+        pages = self._pages
+        last = next((n for n in range(len(pages), 0, -1) if pages[n - 1]), 0)
+        return last if last and self._is_short(pages[last - 1]) else last + 1
+
     def _looks_finished(self) -> bool:
         """Whether the pages so far show the end, although the last of them leads on."""
         if not self._pages:
             return False
         if (total := self._pages[0].total) is not None:
             return total == self._rows_read
-        return bool(self._pages[-1]) and self._is_short(self._pages[-1], self._fewest_rows)
+        return bool(self._pages[-1]) and self._is_short(self._pages[-1], self._full_page_size)
 
     @property
-    def _fewest_rows(self) -> int:
-        """On the pages before the last, if they all have the same number of rows. Otherwise 0."""
+    def _full_page_size(self) -> int:
+        """The rows on each page before the last, if that is the same for all. Otherwise 0."""
         sizes = {len(page) for page in self._pages[:-1]}
         return sizes.pop() if len(sizes) == 1 else 0
 
     def _stays_empty(self) -> bool:
-        *before, page = self._pages[-MAX_EMPTY_PAGES:]
+        *before, page = self._pages[-_MAX_EMPTY_PAGES:]
         if page or not before:
             return False
         is_stuck = page.next_page is not None and page.next_page == before[-1].next_page
-        return is_stuck or (len(before) + 1 == MAX_EMPTY_PAGES and not any(before))
+        return is_stuck or (len(before) + 1 == _MAX_EMPTY_PAGES and not any(before))
 
     def _add_page(self, number: int, page: PageSummary) -> None:
         if self._in_order and not self._continues_order(page):

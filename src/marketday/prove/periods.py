@@ -60,6 +60,10 @@ def split(days: int, periods: Iterable[Period]) -> Iterator[Period]:
             yield date.fromordinal(start), min(date.fromordinal(start + days - 1), last)
 
 
+def contain(periods: Iterable[Period], day: date) -> bool:
+    return any(first <= day <= last for first, last in periods)
+
+
 def days_of(period: Period) -> Iterator[date]:
     return (day for day, _ in split(1, [period]))
 

@@ -50,7 +50,7 @@ class Calendar(Section):
     """How long an open day may be missing after its closing time. The default suits a daily run."""
 
     def is_open(self, day: date) -> bool:
-        is_holiday = not _holiday_names(day).isdisjoint(self.holidays)
+        is_holiday = self.holidays and not _holiday_names(day).isdisjoint(self.holidays)
         return _WEEKDAYS[day.weekday()] in self.weekdays and not is_holiday
 
     def closed_after(self, day: date) -> Iterator[date]:

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _PAGES_IF_LAST_IS_LINKED = 3
 _MAX_EMPTY_PAGES = 3
-"""As in a crawl, this many empty pages in a row end a chain."""
+"""`inspect` stops after this many empty pages in a row. A crawl follows many more."""
 
 
 def plan_chained(url: str, given: Sample, sampler: Sampler) -> RequestPlan | None:

@@ -13,7 +13,6 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Generic, TypeVar
 
 from marketday.prove import periods
 from marketday.prove.evidence.confirm import Confirmer
@@ -40,7 +39,8 @@ from marketday.prove.types import (
 log = logging.getLogger(__name__)
 
 _RECENT_PEERS = 32
-_WAITS_WITHOUT_CONTROL = 3
+_RETRY_WITHOUT_CONTROL = 3
+"""With no control to read, the crawl waits as long as it would before this retry."""
 _SIGNS_OF_FAILURE = {
     Doubt.REDIRECTED,
     Doubt.COLLAPSED,
@@ -50,8 +50,6 @@ _SIGNS_OF_FAILURE = {
 }
 _SIGNS_ONCE_CONFIRMED = {*_SIGNS_OF_FAILURE, Doubt.COPY}
 """Until the other pages are confirmed, a control that equals one of them may be the right one."""
-
-L = TypeVar("L", bound=Listing)
 
 
 @dataclass(slots=True)
@@ -64,11 +62,11 @@ class SiteState:
     has_waited: bool = False
 
 
-class Batch(Generic[L]):
+class Batch:
     def __init__(
         self,
-        first: Mapping[L, PageResult],
-        read: Callable[[Sequence[L]], Mapping[L, PageResult]],
+        first: Mapping[Listing, PageResult],
+        read: Callable[[Sequence[Listing]], Mapping[Listing, PageResult]],
         rules: ListRules,
         prior: Prior,
         site: SiteState,
@@ -87,7 +85,7 @@ class Batch(Generic[L]):
         self._has_recovered = False
         self._is_closed = cache(lambda period: not any(map(prior.is_open, periods.days_of(period))))
 
-    def judge(self, also_doubted: Iterable[L]) -> dict[L, PageResult]:
+    def judge(self, also_doubted: Iterable[Listing]) -> dict[Listing, PageResult]:
         resumed = (k for k, r in self._latest.items() if r.resumed and 2 * len(r) < self._largest)
         self._suspected = {*also_doubted, *resumed, *self._sample()}
         results = {**self._first, **self._check_control(self._first, _SIGNS_OF_FAILURE)}
@@ -104,7 +102,7 @@ class Batch(Generic[L]):
     def is_misdirected(self, listing: Listing, reply: PageSummary) -> bool:
         return is_misdirected(reply, self._context(listing, reply))
 
-    def _without_outage(self, results: dict[L, PageResult]) -> dict[L, PageResult]:
+    def _without_outage(self, results: dict[Listing, PageResult]) -> dict[Listing, PageResult]:
         """If the control has to be retried, the readings just before it were in an outage."""
         for _ in range(self._rules.retries + 1):
             self._has_recovered = False
@@ -118,7 +116,7 @@ class Batch(Generic[L]):
         failure = PageFailure("cannot be trusted, because the site keeps failing and recovering")
         return results | dict.fromkeys(self._suspects(results), failure)
 
-    def _suspects(self, results: Mapping[L, PageResult]) -> list[L]:
+    def _suspects(self, results: Mapping[Listing, PageResult]) -> list[Listing]:
         replies = ((k, reply) for k, reply in results.items() if isinstance(reply, PageSummary))
         return [listing for listing, reply in replies if self._is_suspect(listing, reply)]
 
@@ -129,12 +127,12 @@ class Batch(Generic[L]):
         small = [k for k in undoubted if 2 * len(self._latest[k]) < self._largest]
         return [*undoubted[:1], *small[len(small) // 2 :][:1]]
 
-    def _is_unconfirmed(self, listing: L, result: PageResult) -> bool:
+    def _is_unconfirmed(self, listing: Listing, result: PageResult) -> bool:
         is_first = isinstance(result, PageSummary) and result is self._first[listing]
         return is_first and bool(self._doubt_of(listing, self._latest[listing]))
 
-    def _confirm(self, readings: Mapping[L, PageResult]) -> dict[L, PageResult]:
-        def read(lists: Sequence[L]) -> Mapping[L, PageResult]:
+    def _confirm(self, readings: Mapping[Listing, PageResult]) -> dict[Listing, PageResult]:
+        def read(lists: Sequence[Listing]) -> Mapping[Listing, PageResult]:
             before = {listing: self._latest.get(listing) for listing in lists}
             self._update(results := self._read(lists))
             for listing, old in before.items():
@@ -148,8 +146,8 @@ class Batch(Generic[L]):
         return confirmer.confirm(readings, self._doubt_of)
 
     def _check_control(
-        self, results: Mapping[L, PageResult], signs: Container[Doubt]
-    ) -> dict[L, PageFailure]:
+        self, results: Mapping[Listing, PageResult], signs: Container[Doubt]
+    ) -> dict[Listing, PageFailure]:
         """The replies that fail, because the site has begun to fail."""
         site, retries = self._site, self._rules.retries
         earlier = [site.control] if site.control and site.control[0] not in results else []
@@ -159,7 +157,7 @@ class Batch(Generic[L]):
         suspects = self._suspects(results)
         if not site.control:
             if suspects and not site.has_waited:  # a short outage then ends before the next reading
-                suspects[0].back_off(min(retries, _WAITS_WITHOUT_CONTROL))
+                suspects[0].back_off(min(retries, _RETRY_WITHOUT_CONTROL))
                 site.has_waited = True
             return {}
         control, before = site.control
@@ -215,7 +213,7 @@ class Batch(Generic[L]):
             confirm_all=rules.confirm_all,
         )
 
-    def _answers(self, results: Mapping[L, PageResult]) -> list[tuple[Listing, PageSummary]]:
+    def _answers(self, results: Mapping[Listing, PageResult]) -> list[tuple[Listing, PageSummary]]:
         replies = ((k, reply) for k, reply in results.items() if isinstance(reply, PageSummary))
         return [(listing, reply) for listing, reply in replies if self._is_answer(listing, reply)]
 
@@ -232,7 +230,7 @@ class Batch(Generic[L]):
         is_small = context.shrunk or 2 * len(reply) < self._largest
         return context.is_copy or (is_small and not context.vouched)
 
-    def _update(self, results: Mapping[L, PageResult]) -> None:
+    def _update(self, results: Mapping[Listing, PageResult]) -> None:
         for listing, result in results.items():
             if (old := self._latest.pop(listing, None)) is not None:
                 self._count(old, -1)

@@ -126,8 +126,8 @@ class ClosedDays:
         return open_days <= MAX_CLOSED_RUN
 
     def _is_answered(self, day: date) -> bool:
-        if not any(a <= day <= b for a, b in (*self._answered, *self._unanswered)):
+        if not periods.contain([*self._answered, *self._unanswered], day):
             log.info("requesting %s, to see how the site answers the days around these", day)
             failed = any(isinstance(f, Missing) for f in self._prove(TargetDays(day, day)))
             (self._unanswered if failed else self._answered).append((day, day))
-        return any(a <= day <= b for a, b in self._answered)
+        return periods.contain(self._answered, day)

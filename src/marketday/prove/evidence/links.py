@@ -51,11 +51,8 @@ class LinkGraph:
 
     def doubt(self, url: str) -> Doubt | None:
         """Why a page of links must be read again."""
-        page, onward, (leading, others) = (
-            self._pages[url],
-            self._onward[url],
-            self._kinds[_kind(url)],
-        )
+        page, onward = self._pages[url], self._onward[url]
+        leading, others = self._kinds[_kind(url)]
         if page.reply.redirect and not self._leads_on(url):
             return Doubt.MOVED
         context = Context(
@@ -116,8 +113,8 @@ class LinkGraph:
         for url in self._index_pages:
             leading, others = groups[group_of(url)]
             if onward := self._onward[url]:
-                is_needed = any(len(self._kinds_linking_to[link]) == 1 for link in onward)
-                leading.update([onward] * is_needed)
+                if any(len(self._kinds_linking_to[link]) == 1 for link in onward):
+                    leading.add(onward)
             else:
                 others.add(self._pages[url].reply.body)
         return {name: (len(leading), len(others)) for name, (leading, others) in groups.items()}
