@@ -20,6 +20,10 @@ class Grid(NamedTuple):
     """They can differ in length."""
     title: str = ""
     """The sheet's name, the table's caption, or the list's key."""
+    context: Sequence[str] = ()
+    """The lines of text between the table before it and this one, in reading order."""
+    place: str = ""
+    """Where it is in the original, for messages, such as "pages 2-3"."""
 
     @property
     def is_positional(self) -> bool:
@@ -39,6 +43,12 @@ class ElementRow(list[str]):
 
 class Numeral(str):
     """A number that the file stores as a number, so its decimal mark is always "."."""
+
+    __slots__ = ()
+
+
+class Emphasis(str):
+    """A cell in bold type. That tells a heading from a product that has no price."""
 
     __slots__ = ()
 

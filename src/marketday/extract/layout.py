@@ -33,8 +33,8 @@ class Table(TableSpec):
         return self
 
 
-class Layout(Section):
-    """Everything that is needed to turn a response into cells."""
+class TableLayout(Section):
+    """How to read one kind of table."""
 
     table: Table = Field(default_factory=Table)
     columns: dict[FieldName, Column]
@@ -70,3 +70,10 @@ class Layout(Section):
         if currency and currency.text and not re.fullmatch("[A-Z]{3}", currency.text):
             raise ValueError('values.currency: write an ISO code, such as "CNY"')
         return self
+
+
+class Layout(TableLayout):
+    """Everything that is needed to turn a response into cells."""
+
+    more: tuple[TableLayout, ...] = ()
+    """The other kinds of table in the same document."""

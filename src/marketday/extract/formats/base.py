@@ -97,3 +97,11 @@ class Format(ABC):
     def outside_texts(self, body: ResponseBody) -> Iterable[OutsideText]:
         """The most relevant come first."""
         return ()
+
+    def warnings(self, body: ResponseBody) -> Iterable[str]:
+        """What a user should know of this file, such as that a hidden sheet is not read."""
+        return ()
+
+    def unreadable_parts(self, body: ResponseBody) -> Iterable[str]:
+        """A sentence for each part that may have prices but gives no cells, such as a scan."""
+        return ()
