@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from marketday.clean import date_formats, find_date, parse_date
+from marketday.clean import date_formats, find_date, parse_date, weekdays_in
 
 DAY = date(2022, 6, 18)
 DAYS = st.dates(date(1950, 1, 1), date(2049, 12, 31))
@@ -48,6 +48,30 @@ DAYS = st.dates(date(1950, 1, 1), date(2049, 12, 31))
         "18/6/2022",
         "6/18/2022 12:00:00 AM",
         "18.06.2022",
+        "18/ 06/ 2022",
+        "JUNE-18-2022",
+        "111 年 06 月 18 日",
+        "2022년 6월 18일 (토)",
+        "2022. 6. 18.",
+        "令和4年6月18日",
+        "18 มิถุนายน พ.ศ. 2565",
+        "๑๘ มิ.ย. ๖๕",
+        "18/06/2565",
+        "১৮ জুন ২০২২",
+        "18 июня 2022 г.",
+        "١٨ يونيو ٢٠٢٢",
+        "18 حزيران 2022",
+        "Samstag, 18. Juni 2022",
+        "18 Haziran 2022 Cumartesi",
+        "18 giugno 2022",
+        "18 czerwca 2022",
+        "Hunyo 18, 2022",
+        "ngày 18 tháng 06 năm 2022",
+        "1655510400",
+        "1655555555000",
+        "1655481600",  # midnight in Beijing
+        "/Date(1655510400000)/",
+        "/Date(1655490000000+0800)/",
     ],
 )
 def test_unambiguous_forms_need_no_format(text):
@@ -62,11 +86,49 @@ def test_a_month_means_its_first_day(text):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1992M10", "1992-10-01"),
+        ("2025年3月", "2025-03-01"),
+        ("令和元年5月", "2019-05-01"),
+        ("03/2025", "2025-03-01"),
+        ("2024Q2", "2024-04-01"),
+        ("2024-W05", "2024-01-29"),
+        ("week 37 2021", "2021-09-13"),
+        ("2024年第5周", "2024-01-29"),
+        ("1st Week January 2019", "2019-01-01"),
+        ("4thWeek December 2018", "2018-12-22"),
+        ("02nd week of Jan. 2019", "2019-01-08"),
+        ("January 2019 (3rd week)", "2019-01-15"),
+        ("segunda semana de marzo de 2024", "2024-03-08"),
+        ("2024年3月第2周", "2024-03-08"),
+        ("Week of 2 May 2024", "2024-05-02"),
+        ("18-08-2025 - 22-08-2025", "2025-08-18"),
+        ("11-08-2025 - 15-08-2025", "2025-08-11"),
+        ("01 a 07/03/2024", "2024-03-01"),
+        ("02 -06 December, 2024", "2024-12-02"),
+        ("05th 09th January, 2026", "2026-01-05"),
+        ("29 December, 2025- 02 January, 2026", "2025-12-29"),
+        ("29 - 02 January, 2026", "2025-12-29"),
+        ("30 Dec - 3 Jan 2025", "2024-12-30"),
+        ("December 2-6, 2024", "2024-12-02"),
+        ("December 10-14, 2024", "2024-12-10"),
+        ("del 1 al 7 de marzo de 2024", "2024-03-01"),
+        ("2024年12月30日至1月5日", "2024-12-30"),
+    ],
+)
+def test_a_period_is_dated_by_its_first_day(text, expected):
+    assert parse_date(text) == date.fromisoformat(expected)
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        *("18/06/2079", "Oct-24", "week 54 2021", "5th week February 2023", "Mar 2500"),
+        *("01/03/2024 - 07/03/2024", "22-08-2025 - 18-08-2025", "9876543210"),
         *("", "-", "Yesterday", "03/04/2022", "18/06/22", "99.08.01", "16年5月5日", "18-Jun-22"),
         *("2083-05-06", "2565-06-18", "0016-05-05", "2022-02-30", "2022-18-06", "13/13/2022"),
-        *("2022", "12345", "2016.05", "1655510400", "6月18日", "2022-06-18 2022-06-19"),
+        *("2022", "12345", "2016.05", "2022061809", "6月18日", "2022-06-18 2022-06-19"),
     ],
 )
 def test_ambiguous_and_impossible_dates_are_unreadable(text):
@@ -85,6 +147,12 @@ def test_ambiguous_and_impossible_dates_are_unreadable(text):
         ("99.08.01", "%Y.%m.%d", date(2010, 8, 1)),
         ("106.08.01", "%Y.%m.%d", date(2017, 8, 1)),
         ("18 jun 22", "%d-%b-%y", DAY),
+        ("Oct-24", "%b-%y", date(2024, 10, 1)),
+        ("out/24", "%b %y", date(2024, 10, 1)),
+        ("Oct 24", "%b-%y", date(2024, 10, 1)),
+        ("18/6/2022", "%b-%y", DAY),
+        ("June 18-24, 2022", "%b-%y", DAY),
+        ("01/03/2024 - 07/03/2024", "%d/%m/%Y", date(2024, 3, 1)),
         ("6/18/2022", "%d/%m/%Y", None),
         ("03/04/85", "%d/%m/%Y", None),
         ("2022111", "%Y%m%d", None),
@@ -107,6 +175,10 @@ def test_a_format_gives_the_order_and_nothing_swaps_it(text, format, expected):
         (["26/04/98"], ["%d/%m/%y"]),
         (["26/04/22"], ["%d/%m/%y", "%y/%m/%d"]),
         (["05-May-25"], ["%d-%b-%y"]),
+        (["Oct-24", "Nov-24"], ["%b-%y"]),
+        (["Jul-01", "Jul-02", "Jul-03"], []),
+        (["04-08-2025 - 08-08-2025"], ["%d/%m/%Y", "%m/%d/%Y"]),
+        (["04-08-2025 - 08-08-2025", "11-08-2025 - 15-08-2025"], ["%d/%m/%Y"]),
         (["26/04/2022", "04/26/2022"], []),
         (["26/04/2022", "04/26/2022", "03/04/2022"], ["%d/%m/%Y", "%m/%d/%Y"]),
     ],
@@ -128,6 +200,9 @@ def test_a_column_settles_its_format_or_leaves_the_choice(texts, expected):
         ("Precios del 18 de junio de 2022", DAY),
         ("交易日期：111/06/18", DAY),
         ("Order 99999999 of 18 June 2022", DAY),
+        ("Bulletin for May 2022, issued 18 June 2022", DAY),
+        ("Bulletin for May 2022", date(2022, 5, 1)),
+        ("Bulletin of 12-18 June 2022", DAY),
         ("From 03/04/2022 to 19/04/2022", None),
         ("http://192.168.10.11/list/44730", None),
         ("44730", None),
@@ -140,6 +215,22 @@ def test_the_first_date_in_a_text_is_found(text, expected):
 
 def test_a_format_settles_a_date_in_a_text():
     assert find_date("From 03/04/2022 to 19/04/2022", "%d/%m/%Y") == date(2022, 4, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("quarta-feira, 01/03/2023", {2}),
+        ("Monday to Friday", {0, 4}),
+        ("01/03/2023 (Wed)", {2}),
+        ("2024年3月1日(金)", {4}),
+        ("Thứ Hai", {0}),
+        ("Sun dried tomato", set()),
+        ("Pazar fiyatları", set()),
+    ],
+)
+def test_weekdays_are_found_by_name(text, expected):
+    assert weekdays_in(text) == expected
 
 
 @seed(1)

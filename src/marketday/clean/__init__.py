@@ -1,7 +1,14 @@
 """Turns cells of text into typed rows: dates, numbers, units, product names and flags."""
 
 from marketday.clean.currencies import currency_of
-from marketday.clean.dates import date_formats, find_date, parse_date
+from marketday.clean.dates import (
+    FoundDate,
+    date_formats,
+    find_date,
+    find_dates,
+    parse_date,
+    weekdays_in,
+)
 from marketday.clean.numbers import parse_number
 from marketday.clean.prices import Price, decimal_marks, parse_price
 from marketday.clean.rows import Cleaned, clean, stored_extra
@@ -10,6 +17,7 @@ from marketday.clean.vocabulary import Names, Vocabulary
 
 __all__ = [
     "Cleaned",
+    "FoundDate",
     "Names",
     "Price",
     "Vocabulary",
@@ -18,10 +26,12 @@ __all__ = [
     "date_formats",
     "decimal_marks",
     "find_date",
+    "find_dates",
     "is_unit",
     "kilograms",
     "parse_date",
     "parse_number",
     "parse_price",
     "stored_extra",
+    "weekdays_in",
 ]
