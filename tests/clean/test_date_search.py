@@ -28,6 +28,7 @@ def found_in(text, *arguments, **options):
         ("Prices, 1-31 March 2024", "1-31 March 2024", "2024-03-01", "month"),
         ("Bulletin (05th 09th January, 2026)", "05th 09th January, 2026", "2026-01-05", "week"),
         ("From 03/04/2022 to 19/04/2022", "03/04/2022 to 19/04/2022", "2022-04-03", "week"),
+        ("15th – 19 th June, 2026²", "15th – 19 th June, 2026", "2026-06-15", "week"),
         ("2018 1st Week January", "2018 1st Week January", "2018-01-01", "week"),
     ],
 )
@@ -86,6 +87,7 @@ def test_dates_are_in_the_order_of_the_text():
         *("Tel. 011-2345-6789", "+255 22 2862480", "0712-10-11-12", "HS 0702.00.10", "1655510400"),
         *("Prices may rise", "Top 5 may change", "1 set of knives", "Frutos do mar", "3 out of 5"),
         *("1 Week Ago", "Year Ago 2023", "1/2 kg", "Size 10/12", "Lemon 20 lug", "1개월전"),
+        *("Pork Ham (Kasim)", "La Paz 2024", "Página: 2/4"),
     ],
 )
 def test_prices_codes_and_words_are_not_dates(text):

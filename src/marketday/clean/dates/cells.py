@@ -14,6 +14,7 @@ from marketday.limits import MAX_VALUE_LENGTH
 _EXCEL_EPOCH = date(1899, 12, 30)
 _EXCEL_SERIALS = range(32_874, 54_789)  # 1990 to 2049
 
+_NOT_A_DATE = re.compile(r"\D*|\d{1,4}(?:[.,]\d+)?")  # most cells, so it saves time
 _ISO = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _SERIAL = re.compile(r"(\d{5})(?:\.\d+)?")
 # From 2001 to 2033. A later one would start like 2024031509, which is a date and an hour.
@@ -31,10 +32,12 @@ def parse_date(text: str, format: str | None = None) -> date | None:
     gives the order of day, month and year. Separators and padding may differ from it. A time or
     a time zone after the date is ignored.
     """
-    if len(text) > MAX_VALUE_LENGTH or not any(map(str.isdigit, text)):
+    if len(text) > MAX_VALUE_LENGTH:
         return None
     if format and (exact := _strptime(tidy(text), format)):
         return exact
+    if _NOT_A_DATE.fullmatch(text):
+        return None
     if not format and _ISO.fullmatch(text):
         return _strptime(text, "%Y-%m-%d")
     if match := _UNIX_TIME.fullmatch(plain(text)):
@@ -78,7 +81,7 @@ def _may_be_days(months: Collection[date]) -> bool:
 
 def _dates_by_format(text: str) -> dict[str, date]:
     """The date that each possible format gives, if the order of the fields is unclear."""
-    if len(text) > MAX_VALUE_LENGTH or _ISO.fullmatch(text) or not any(map(str.isdigit, text)):
+    if len(text) > MAX_VALUE_LENGTH or _ISO.fullmatch(text) or _NOT_A_DATE.fullmatch(text):
         return {}
     expression = _whole_expression(_bare(text), None)
     formats = expression.formats if expression else ()

@@ -142,7 +142,7 @@ def _join(left: Expression, right: Expression, marked: str) -> Expression | None
         if next(iter(until)) != "day" or _is_lone_day(until) or left.has_year:
             return None
     elif _is_lone_day(until) and not re.search(
-        r"(?:[A-L]\W*|月 ?)\d+O? ?日?$", _text(left, marked)
+        r"(?:[A-L]\W*|月 ?)\d\d?O? ?日?$", _text(left, marked)
     ):
         return None
     return Expression(left.start, right.end, left.fields, until)

@@ -90,9 +90,9 @@ def _find_dates(
 def _with_own_year(expression: Expression, format: str | None, near: date | None) -> Days | None:
     if days := expression.days(format):
         return days
-    if "first" in expression.all_fields and "%d" in (format or ""):
-        return None  # it contradicts the format
-    # A short year needs no format if only one fits.
+    if "first" in expression.all_fields:
+        return None
+    # A short year beside the name of a month needs no format, because only one fits.
     found = {days for each in expression.formats if (days := expression.days(each))}
     if len(found) != 1:
         return None

@@ -38,9 +38,12 @@ _TIME = re.compile(
     r"(?:(?<=\d)t|(?<![\d:]))\d\d?[:时点]\d\d?(?:[:分](?:\d\d?(?:[.,]\d+)?秒?)?)?(?: ?[ap]\.?m\.?)?"
     r"(?: ?(?:z|utc|gmt|[a-z]{1,2}[sd]t|cet|hkt)\b)?(?: ?[+-]\d\d(?::?\d\d)?(?![\d/.-]))?"
 )
-_ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th|°|(?:er|o|[rdt]a)\b|a(?= sem))")
+_FOOTNOTE = re.compile("[¹²³⁰⁴-⁹]")
+_ORDINAL_ENDING = re.compile(
+    r"(?<=\d)(?:st|nd|rd|th|°|(?:er|o|[rdt]a| st| nd| rd| th)\b|a(?= sem))"
+)
 _ORDINAL_WEEK = re.compile(rf"\b(?:{'|'.join(_ORDINALS)})(?= W)")
-_ERA_YEAR = re.compile(rf"({'|'.join(_WORDS['eras'])}) ?(\d{{1,4}}|元)")
+_ERA_YEAR = re.compile(rf"({'|'.join(_WORDS['eras'])}) ?(\d{{1,4}}|元)(?= ?年|[ ./-]+\d)")
 _BUDDHIST_DATE = re.compile(r"(?<![\d.])(\d\d?)([-/.])(0?[1-9]|1[012])\2(25\d\d)(?!\d)")
 _THAI_YEAR = re.compile(r"(?<=[A-L])[ .]{0,4}(25\d\d|[4-9]\d)(?!\d)")
 _GAPS = re.compile("[ _]{2,}")
@@ -55,7 +58,8 @@ class _Names(NamedTuple):
 @lru_cache(maxsize=1 << 10)
 def mark(text: str) -> AlignedText:
     """The folded text without times and weekdays, and with markers for the words of dates."""
-    folded = AlignedText.of(text).folded().sub(_TIME, " ").sub(_ORDINAL_ENDING, "O")
+    folded = AlignedText.of(text).sub(_FOOTNOTE, " ").folded()
+    folded = folded.sub(_TIME, " ").sub(_ORDINAL_ENDING, "O")
     folded = folded.sub(_ERA_YEAR, _from_era).sub(_BUDDHIST_DATE, _from_buddhist_date)
     marked = _mark_words(folded, frozenset())
     if scripts := _scripts(marked.text):
