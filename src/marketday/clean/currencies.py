@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from marketday.clean.text import any_of, fold
+from marketday.clean.text import AlignedText, any_of, fold
 from marketday.clean.word_lists import read_toml
 
 _TABLE = read_toml("currencies")
@@ -28,6 +28,16 @@ def currency_of(text: str) -> str | None:
         if word not in _WORDLIKE or _is_used_as_code(word.upper(), text)
     } - {None}
     return codes.pop() if len(codes) == 1 else None
+
+
+def money_spans(text: str) -> list[tuple[int, int]]:
+    """The span of each currency sign, name or code."""
+    folded = AlignedText.of(text).folded()
+    return [
+        folded.span(*word.span())
+        for word in MONEY_PATTERN.finditer(folded.text)
+        if word[0] not in _WORDLIKE or _is_used_as_code(word[0].upper(), text)
+    ]
 
 
 def _is_used_as_code(code: str, text: str) -> bool:

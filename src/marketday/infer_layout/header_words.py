@@ -2,12 +2,14 @@
 
 import re
 import tomllib
+import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from marketday.clean.currencies import MONEY_PATTERN
-from marketday.clean.text import any_of, fold
+from marketday.clean.currencies import MONEY_PATTERN, money_spans
+from marketday.clean.text import LETTER, AlignedText, fold
 
 
 def _read(name: str) -> dict[str, Any]:
@@ -17,13 +19,26 @@ def _read(name: str) -> dict[str, Any]:
 RULES = _read("fields")
 PHRASES = _read("phrases")
 
-_MEANINGS = {
-    fold(word).replace("_", " "): meaning
-    for meaning, words in _read("words").items()
-    for word in words.split()
+_WORDS = _read("words")
+_AFFIXES = [fold(affix) for affix in _WORDS.pop("affixes").split()]
+_PREFIXES = ["", *(affix[:-1] for affix in _AFFIXES if affix.endswith("-"))]
+_ENDINGS = ["", *(affix[1:] for affix in _AFFIXES if affix.startswith("-"))]
+_ENTRIES = {
+    entry: meaning for meaning, entries in _WORDS.items() for entry in fold(entries).split()
 }
+_MEANINGS = {re.sub("[_+]", " ", entry.lstrip("=")): meaning for entry, meaning in _ENTRIES.items()}
+_WHOLE_WORDS = {entry[1:] for entry in _ENTRIES if entry.startswith("=")}
+_COMPOUNDS = {entry.replace("+", " ") for entry in _ENTRIES if "+" in entry}
 _RUN_TOGETHER = {word.replace(" ", ""): meaning for word, meaning in _MEANINGS.items()} | _MEANINGS
-_WORD = re.compile(rf"{any_of(_MEANINGS)}|[a-z]+|[一-鿿]")
+
+# A word of a script that has spaces, or one character of another.
+_TOKEN = re.compile(rf"{LETTER}+|[^\s\d]")
+_MAX_TOKENS = 14  # in one entry
+_MAX_WORD_LENGTH = 60
+_MIN_STEM_LENGTH = 3
+_HAN = "[一-鿿]"
+_SEPARATORS = re.compile(r"[ _./-]+")
+_LETTER_SPACING = re.compile(rf"(?<={_HAN}) (?={_HAN})|(?<=\b[가-힣]) (?=[가-힣]\b)")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BRACKETS = re.compile(r"\(.*?\)|\[.*?\]")
@@ -35,6 +50,13 @@ class ParsedHeader(NamedTuple):
     meanings: frozenset[str]
     unknown: int
     """How many of its words are not in the lists."""
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    meaning: str
+    """Empty if the word is unknown."""
 
 
 def has(phrase: str, text: str) -> bool:
@@ -49,7 +71,7 @@ def meanings(text: str) -> frozenset[str]:
 def parse_header(header: str) -> ParsedHeader:
     if len(header) > _MAX_HEADER_LENGTH:
         return ParsedHeader(frozenset(), 0)
-    text = _spaced(header)
+    text = _spaced(header).text
     found = _meanings(_BRACKETS.sub(" ", text))
     # Brackets usually contain a unit or a remark: "Product (origin)" is a product.
     bracketed = set(_meanings(" ".join(_BRACKETS.findall(text))))
@@ -59,23 +81,97 @@ def parse_header(header: str) -> ParsedHeader:
     return ParsedHeader(frozenset(known), found.count(""))
 
 
-def _spaced(header: str) -> str:
-    text = fold(_CAMEL_CASE.sub(" ", _ESCAPE.sub(lambda code: chr(int(code[1], 16)), header)))
-    text = " ".join(re.sub(r"[_./-]", " ", text).split())
-    return re.sub(r"(?<=[一-鿿]) (?=[一-鿿])", "", text)
+def spans(text: str) -> list[tuple[int, int, str]]:
+    """The start, end and meaning of each known word or phrase, in order and without overlaps.
+
+    Unlike `parse_header`, it includes the "idle" words and everything in brackets.
+    """
+    spaced = _spaced(text)
+    words = [(*spaced.span(w.start, w.end), w.meaning) for w in _words(spaced.text) if w.meaning]
+    money = [(start, end, "money") for start, end in money_spans(text)]
+    found: list[tuple[int, int, str]] = []
+    for span in sorted([*words, *money], key=lambda span: (span[0], -span[1])):
+        if not found or span[0] >= found[-1][1]:
+            found.append(span)
+    return found
+
+
+def _spaced(header: str) -> AlignedText:
+    """The folded header, with one space between its words."""
+    text = AlignedText.of(header).sub(_ESCAPE, lambda code: chr(int(code[1], 16)))
+    return text.sub(_CAMEL_CASE, " ").folded().sub(_SEPARATORS, " ").sub(_LETTER_SPACING, "")
 
 
 def _meanings(text: str) -> list[str]:
-    return [meaning for word in _WORD.findall(text) for meaning in _split(word) or [""]]
+    return [word.meaning for word in _words(text)]
+
+
+def _words(text: str) -> list[_Word]:
+    """The known and unknown words. Each unknown Chinese character counts as a word."""
+    tokens = [token.span() for token in _TOKEN.finditer(text)]
+    words: list[_Word] = []
+    for index, (start, end) in enumerate(tokens):
+        if words and start < words[-1].end:
+            continue
+        ends = [end for _, end in reversed(tokens[index : index + _MAX_TOKENS])]
+        if pieces := _longest_entry(text, start, ends) or _split(text[start:end]):
+            words += _place(pieces, text, start)
+        elif words and _continues_unknown(words[-1], text, start):
+            words[-1] = words[-1]._replace(end=end)
+        elif text[start].isalpha():
+            words.append(_Word(start, end, ""))
+    return words
+
+
+_Pieces = tuple[tuple[str, str], ...]
+"""The text and the meaning of each part of a word or a phrase."""
+
+
+def _longest_entry(text: str, start: int, ends: list[int]) -> _Pieces:
+    for end in ends:
+        if (meaning := _MEANINGS.get(phrase := text[start:end])) is None:
+            continue
+        if phrase in _COMPOUNDS:
+            return tuple((word, _MEANINGS.get(word, meaning)) for word in phrase.split())
+        neighbours = text[max(start - 1, 0) : start] + text[end : end + 1]
+        if phrase not in _WHOLE_WORDS or not any(map(_is_letter, neighbours)):
+            return ((phrase, meaning),)
+    return ()
+
+
+def _place(pieces: _Pieces, text: str, position: int) -> Iterator[_Word]:
+    for piece, meaning in pieces:
+        start = text.index(piece, position)
+        position = start + len(piece)
+        yield _Word(start, position, meaning)
+
+
+def _continues_unknown(word: _Word, text: str, position: int) -> bool:
+    is_next = not word.meaning and word.end == position and _is_letter(text[position])
+    return is_next and not re.search(_HAN, text[position - 1 : position + 1])
+
+
+def _is_letter(char: str) -> bool:
+    return unicodedata.category(char)[0] in "LM"  # vowel signs are marks
 
 
 @lru_cache(maxsize=1 << 12)
-def _split(word: str) -> tuple[str, ...]:
-    """The meaning of a word, or of the known words that were joined to make it."""
-    if word in _RUN_TOGETHER:
-        return (_RUN_TOGETHER[word],)
+def _split(word: str) -> _Pieces:
+    """The meaning of an inflected word, or of the known words that were joined to make it."""
+    if word in _WHOLE_WORDS or len(word) > _MAX_WORD_LENGTH:
+        return ()
+    if meaning := _RUN_TOGETHER.get(word) or _meaning_of_stem(word):
+        return ((word, meaning),)
     for cut in range(len(word) - 2, 2, -1):
         first, rest = _RUN_TOGETHER.get(word[:cut]), word[cut:]
         if first and (len(rest) > 2 or rest == "id") and (tail := _split(rest)):
-            return (first, *tail)
+            return ((word[:cut], first), *tail)
     return ()
+
+
+def _meaning_of_stem(word: str) -> str | None:
+    if word.isascii() or len(word) <= _MIN_STEM_LENGTH:
+        return None
+    stems = (word.removeprefix(p).removesuffix(e) for p in _PREFIXES for e in _ENDINGS)
+    long_enough = (stem for stem in stems if len(stem) >= _MIN_STEM_LENGTH)
+    return next(filter(None, map(_MEANINGS.get, long_enough)), None)
