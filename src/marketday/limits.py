@@ -6,6 +6,8 @@ MAX_BODY_BYTES: Final = 256 * 2**20
 """Bytes of a response or a file, both before and after unpacking."""
 MAX_WORKBOOK_BYTES: Final = 4 * MAX_BODY_BYTES
 """Higher, because a sheet's XML is many times larger than its cells."""
+MAX_OFFICE_XML_BYTES: Final = 64 * 2**20
+"""The XML of a Word document, or a workbook's list of sheets. Lower, because it is parsed whole."""
 MAX_TOML_BYTES: Final = 16 * 2**20
 
 MAX_DATA_DEPTH: Final = 100
@@ -15,6 +17,8 @@ MAX_HTML_DEPTH: Final = 2_000
 MAX_REOPENED_TAGS: Final = 1_000_000
 """Copies that the parser makes of tags such as <font> that were left open."""
 MAX_ATTRIBUTES: Final = 10_000
+MAX_STYLE_RULES: Final = 1_000
+"""Selectors of a page's <style> that hide text. Later ones are ignored."""
 
 MAX_COLUMNS: Final = 16_384
 MAX_CELLS: Final = 30_000_000

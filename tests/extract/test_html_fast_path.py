@@ -5,7 +5,7 @@ import random
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from marketday.extract import html_text
+from marketday.extract import html_style, html_text
 from marketday.extract.formats import html
 from marketday.extract.formats.html_fast_path import HtmlFastPath
 from marketday.practice import COLUMNS, generate
@@ -27,6 +27,7 @@ UNUSUAL = [
     *["<br>", "<p>", "&", "&amp", "&#65;", "&copy;", "\0", "\x1f", "\x0c", "\u3000", "<"],
     *["<!--</td>-->", "</td>", "<td>", "</td><td>", "</tr>", "</TD>", "</table>", "<table>"],
     *["<a href='>'>", '<a href="</td><td>">', "<font\tsize=1>", "<script>1</script>"],
+    *["<span hidden>", "<b class=x>", "<b CLASS='y X'>", '<a style="DISPLAY:None">', "<sup>1"],
 ]
 ATTRIBUTES = [
     ' class="a b"',
@@ -61,6 +62,7 @@ def page(rng):
         f"<{tag} id=n class='m'>{some(USUAL, UNUSUAL)}</{tag}>",
     ]
     rng.shuffle(parts)
+    parts[0] = rng.choice(["", "<style>td .x { display: none }</style>"]) + parts[0]
     return "".join(some(AROUND, DECOYS) + part for part in [*parts, "</html>"])
 
 
@@ -72,6 +74,7 @@ def test_fast_path_finds_what_the_parser_finds(seed, codec):
             HtmlFastPath(text.encode(codec, "replace"), codec),
             LexborHTMLParser(text),
         )
+        html_style.apply_rules(parsed)
         for selector in ("table", "#t", "table#t", "table.c", "div.c"):
             if rows := fast_path.table(selector):
                 tables += 1

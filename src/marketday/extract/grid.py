@@ -47,6 +47,12 @@ class Numeral(str):
     __slots__ = ()
 
 
+class DateCell(str):
+    """A date that a spreadsheet stores as a date, written year first."""
+
+    __slots__ = ()
+
+
 class Emphasis(str):
     """A cell in bold type. That tells a heading from a product that has no price."""
 

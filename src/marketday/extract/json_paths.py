@@ -11,12 +11,33 @@ _DECODER = json.JSONDecoder(parse_float=Numeral, parse_int=str, parse_constant=s
 _NESTING = (dict, list)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f]..)|\\.")
+_SCRIPT_START = re.compile(
+    r"\s*+(?:(?:/\*[^*]*+\*/|//[^\n]*+\n)\s*+)*+"
+    r"(?:typeof [\w$.]+ ===? .function. && |(?:var|let|const)\s++)?"
+    r"[A-Za-z_$][\w$.]*+\s*+(?:(?P<call>\()|=)\s*+(?=[{\[])"
+)
+
+
+def start(text: str) -> int:
+    """Where the JSON starts in JSONP, `callback({…});`, or in `var x = {…};`. Otherwise 0."""
+    script = _SCRIPT_START.match(text)
+    return script.end() if script else 0
+
+
+def without_script(text: str) -> str:
+    """The JSON in JSONP. A call that is not closed is returned as it is."""
+    if not (script := _SCRIPT_START.match(text)):
+        return text
+    inner = text[script.end() :].rstrip("; \t\r\n")
+    if not script["call"]:
+        return inner
+    return inner[:-1].rstrip() if inner.endswith(")") else text
 
 
 def parse(text: str) -> object:
-    """Parses JSON, or JSON Lines as a list. Raises ValueError if it is neither."""
+    """Parses JSON, JSONP, or JSON Lines as a list. Raises ValueError if it is none of them."""
     try:
-        value = _decode(text)
+        value = _decode(without_script(text))
     except RecursionError:
         raise nesting.too_deep_error("JSON") from None
     nesting.check_tree(value, _containers, "JSON")

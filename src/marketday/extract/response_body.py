@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from selectolax.lexbor import LexborHTMLParser
 
 from marketday.errors import Cause, PageError
-from marketday.extract import compression, encoding, json_paths, nesting
+from marketday.extract import compression, encoding, html_style, json_paths, nesting
 from marketday.extract.formats.html_fast_path import HtmlFastPath
 from marketday.messages import Response
 
@@ -55,7 +55,9 @@ class ResponseBody:
     @cached_property
     def html(self) -> LexborHTMLParser:
         nesting.check_html(self.text)
-        return LexborHTMLParser(self.text + _END_MARK)
+        page = LexborHTMLParser(self.text + _END_MARK)
+        html_style.apply_rules(page)
+        return page
 
     @cached_property
     def fast_path(self) -> HtmlFastPath:
@@ -66,7 +68,7 @@ class ResponseBody:
         try:
             return json_paths.parse(self.text)
         except ValueError:
-            if self.text.lstrip().startswith(("{", "[")):
+            if self.text.lstrip().startswith(("{", "[")) or json_paths.start(self.text):
                 raise PageError(
                     "is JSON that is cut short or broken", cause=Cause.TRUNCATED
                 ) from None
@@ -75,7 +77,9 @@ class ResponseBody:
     @property
     def is_whole(self) -> bool:
         """Whether the body has a proper ending, which shows that it was not cut short."""
-        text = self.text.strip()
+        text = json_paths.without_script(self.text).strip()
+        if json_paths.start(text):
+            return False
         is_json_lines = text.startswith("{") and _NEXT_JSON_LINE.search(text)
         return (text.endswith(("}", "]")) and not is_json_lines) or "</html" in text[-4096:].lower()
 

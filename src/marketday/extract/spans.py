@@ -34,7 +34,7 @@ def expand_spans(rows: Iterable[Sequence[SpanningCell]]) -> Iterator[list[str]]:
                 line.append(text)
         last = max(above, default=-1)
         line += [above.get(place, ("", 0))[0] for place in range(len(line), last + 1)]
-        _check_copies(copies := copies + len(line) - len(cells))
+        check_copies(copies := copies + len(line) - len(cells))
         yield line
 
 
@@ -47,7 +47,7 @@ def fill_merged(lines: list[list[str]], ranges: Iterable[tuple[_Position, _Posit
         if left < 2 and right > left and not any(first[:left]) and not any(first[left + 1 :]):
             continue
         covered, width = lines[top : bottom + 1], min(right + 1, len(first))
-        _check_copies(copies := copies + len(covered) * max(width - left, 1))
+        check_copies(copies := copies + len(covered) * max(width - left, 1))
         for line in covered:
             line += [""] * (width - len(line))
             line[left:width] = [first[left]] * (width - left)
@@ -60,7 +60,7 @@ def parse_span(text: str | None, default: int = 1) -> int:
     return int(digits) if digits else default
 
 
-def _check_copies(copies: int) -> None:
+def check_copies(copies: int) -> None:
     if copies > MAX_SPANNED_CELLS:
         raise PageError(
             f"has cells that span more than {MAX_SPANNED_CELLS:,} places", cause=Cause.OVER_LIMIT

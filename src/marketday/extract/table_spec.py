@@ -117,6 +117,8 @@ class TableSpec(Section):
     encoding: _EncodingOrAuto | None = None
     delimiter: Annotated[str, Field(pattern=r'^[^"\r\n]$')] = ","
     at: str = ""
+    header_at: str | None = None
+    nested: bool = False
     nth: PositiveInt = 1
     all: bool = False
     rows: Selector | None = None

@@ -8,19 +8,20 @@ from selectolax.lexbor import LexborNode
 
 from marketday.config.validators import check_selector
 from marketday.errors import Cause, PageError
-from marketday.extract import html_text
+from marketday.extract.formats import html_nested, html_rows
 from marketday.extract.formats.base import Candidate, Format
+from marketday.extract.formats.html_context import context, title
+from marketday.extract.formats.html_rows import lines
 from marketday.extract.formats.xml import is_declared_xml
-from marketday.extract.grid import ElementRow, Grid, check_shape
+from marketday.extract.grid import Grid, Line, check_shape
 from marketday.extract.response_body import ResponseBody
-from marketday.extract.spans import SpanningCell, expand_spans, parse_span
 from marketday.extract.table_spec import TableSpec
+
+__all__ = ["HtmlFormat", "check_closed", "lines", "title"]
 
 _MARKUP = re.compile(r"<(?:!doctype html|html|body|table|ul|div)\b", re.IGNORECASE)
 _ITEM_TAGS = ("li", "div", "dd", "dl", "ul", "p", "a")
 _MIN_LIST_ITEMS = 3
-_SECTIONS = ("thead", "tbody", "tfoot")
-_HIDDEN = ("script", "style", "-comment")
 _PAGE_END = re.compile(r"</html>\s*(?:<!--[^>]*-->\s*)*$")
 _ROW_END = re.compile(r"</(?:tr|tbody|tfoot|div|form|body|html)>\s*$")
 
@@ -38,6 +39,8 @@ class HtmlFormat(Format):
     def check(self, table: TableSpec) -> None:
         if table.at:
             check_selector(table.at)
+        if table.nested and table.rows:
+            raise ValueError("give nested or rows, not both")
 
     def read(self, body: ResponseBody, table: TableSpec) -> list[Grid]:
         return _read(body, table, plain=not table.rows)
@@ -46,8 +49,16 @@ class HtmlFormat(Format):
         return _read(body, table, plain=False)
 
     def candidates(self, body: ResponseBody) -> Iterator[Candidate]:
+        parts: set[int] = set()
         for node in body.html.css("table"):
-            yield Candidate(Grid((), lines(node)), node=node)
+            if node.mem_id in parts:
+                continue
+            if inner := html_nested.inner_tables(node):
+                parts.update(part.mem_id for part in inner)
+                grid = _in_context(body, node, html_nested.flatten(node))
+                yield Candidate(grid, {"nested": True}, node)
+            else:
+                yield Candidate(_in_context(body, node, lines(node)), node=node)
 
     def fallback_candidates(self, body: ResponseBody) -> Iterator[Candidate]:
         """Lists of similar items, and tables whose header is a separate <table>."""
@@ -55,35 +66,12 @@ class HtmlFormat(Format):
             children = [*node.iter()]
             tag, times = Counter(c.tag for c in children).most_common(1)[0] if children else ("", 0)
             if times >= _MIN_LIST_ITEMS and tag in _ITEM_TAGS:
-                items = (_item_cells(child) for child in children if child.tag == tag)
-                rows = [[*map(html_text.text, cells)] for cells in items]
-                yield Candidate(Grid((), rows), node=node, row_tag=tag)
+                rows = html_rows.lines_of(child for child in children if child.tag == tag)
+                yield Candidate(_in_context(body, node, rows), node=node, row_tag=tag)
             if len(halves := node.css("table")) == 2 and not halves[0].css_first("table table"):
                 head, rest = map(lines, halves)
                 if 0 < len(head) <= 2:
-                    yield Candidate(Grid((), head + rest), node=node, row_tag="tr")
-
-
-def lines(node: LexborNode) -> list[list[str]]:
-    table = node if node.tag in ("table", *_SECTIONS) else node.css_first("table") or node
-    found = html_text.plain_lines(table) or [*expand_spans(map(_cells, _direct_rows(table)))]
-    check_shape(found)
-    return found
-
-
-def title(node: LexborNode) -> str:
-    """The caption, or else the nearest text before the table."""
-    if caption := next((child for child in node.iter() if child.tag == "caption"), None):
-        return html_text.text(caption)
-    place: LexborNode | None = node
-    while place is not None and place.tag != "body":
-        if (before := place.prev) is None:
-            place = place.parent
-        elif (place := before).tag == "table":
-            break
-        elif before.tag not in _HIDDEN and (text := html_text.text(before)):
-            return text
-    return ""
+                    yield Candidate(_in_context(body, node, head + rest), node=node, row_tag="tr")
 
 
 def check_closed(body: ResponseBody, element: LexborNode) -> None:
@@ -106,9 +94,11 @@ def check_closed(body: ResponseBody, element: LexborNode) -> None:
 def _read(body: ResponseBody, table: TableSpec, *, plain: bool) -> list[Grid]:
     """With `plain`, rows are only text. That is faster, and allows the fast path."""
     selector = table.at or ("body" if table.rows else "table")
+    needs_context = bool(table.title) or getattr(table, "needs_context", False)
+    is_simple = plain and not (needs_context or table.nested)
     if table.all or table.nth > 1:
         matches = body.html.css(selector)
-    elif plain and not table.title and (rows := body.fast_path.table(selector)):
+    elif is_simple and (rows := body.fast_path.table(selector)):
         check_shape(rows)
         return [Grid((), rows)]
     else:
@@ -123,52 +113,24 @@ def _read(body: ResponseBody, table: TableSpec, *, plain: bool) -> list[Grid]:
         check_closed(body, found[-1])
     elif table.rows and not found[-1].css_first(table.rows):
         raise body.lacks(f'rows matching "{table.rows}"')
-    return [
-        Grid(
-            (),
-            lines(node) if plain else _element_rows(node, table.rows),
-            title(node) if table.title else "",
-        )
-        for node in found
-    ]
+    grids = []
+    for node in found:
+        cells = _rows(node, table, plain=plain)
+        grid = _in_context(body, node, cells) if needs_context else Grid((), cells)
+        grids.append(grid._replace(title=title(node)) if table.title else grid)
+    return grids
 
 
-def _element_rows(node: LexborNode, selector: str | None) -> list[ElementRow]:
-    own = [*_direct_rows(node)]
-    chosen = [row for row in node.css(selector) if row.mem_id != node.mem_id] if selector else own
-    ids = {row.mem_id for row in chosen}
-    elements = own if ids <= {row.mem_id for row in own} else chosen
-    check_shape(found := [*expand_spans(map(_cells, elements))])
-    return [
-        ElementRow(line, element, chosen=element.mem_id in ids)
-        for line, element in zip(found, elements, strict=True)
-    ]
+def _rows(node: LexborNode, table: TableSpec, *, plain: bool) -> Sequence[Line]:
+    if table.nested:
+        return html_nested.flatten(html_rows.table_of(node))
+    return lines(node) if plain else html_rows.element_rows(node, table.rows)
 
 
-def _direct_rows(parent: LexborNode) -> Iterator[LexborNode]:
-    for child in parent.iter():
-        if child.tag == "tr":
-            yield child
-        elif child.tag in _SECTIONS:
-            yield from _direct_rows(child)
+def _in_context(body: ResponseBody, node: LexborNode, rows: Sequence[Line]) -> Grid:
+    number = body.parsed(_table_numbers).get(node.mem_id)
+    return Grid((), rows, context=context(node), place=f"table {number}" if number else "")
 
 
-def _cells(row: LexborNode) -> Sequence[SpanningCell]:
-    if row.tag != "tr":
-        return [SpanningCell(html_text.text(part)) for part in _item_cells(row)]
-    return [_cell(cell) for cell in row.iter() if cell.tag in ("td", "th")]
-
-
-def _cell(cell: LexborNode) -> SpanningCell:
-    attributes = cell.attributes
-    if "colspan" not in attributes and "rowspan" not in attributes:
-        return SpanningCell(html_text.text(cell))
-    columns, rows = (parse_span(attributes.get(name)) for name in ("colspan", "rowspan"))
-    return SpanningCell(html_text.text(cell), columns, rows)
-
-
-def _item_cells(item: LexborNode) -> list[LexborNode]:
-    """The cells of a list item: its children, inside any wrapper such as a link."""
-    while len(children := [part for part in item.iter() if part.tag not in _HIDDEN]) == 1:
-        (item,) = children
-    return children or [item]
+def _table_numbers(body: ResponseBody) -> dict[int, int]:
+    return {node.mem_id: number for number, node in enumerate(body.html.css("table"), 1)}

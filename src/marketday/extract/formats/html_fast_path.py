@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from marketday.extract import html_text
+from marketday.extract import html_style, html_text
 
 _SPACE = r"[ \t\n]"
 _VALUE = r"""(?:"[^"<>\x1f]*+"|'[^'<>\x1f]*+'|[^\s"'<>]++)"""
@@ -22,6 +22,7 @@ _TABLE = re.compile(
 )
 _LEAF = re.compile(rf"<(b|div|em|i|p|span|strong){_ATTRIBUTES}(?P<text>{_TEXT})</\1>")
 _ATTRIBUTE = re.compile(rf"{_SPACE}([\w:-]+)(?:=({_VALUE}))?")
+_STYLE = re.compile(rb"<style[^<>]*+>((?:[^<]++|<(?!/?style))*+)")
 _SIMPLE_SELECTOR = re.compile(r"([a-z]*)(?:([#.])([A-Za-z][\w-]*))?", re.ASCII)
 _IN_VALUE_OF = {
     "#": re.compile(rb"""id\s*=\s*(?:"[^"]*|'[^']*)?\Z"""),
@@ -50,12 +51,24 @@ class HtmlFastPath:
         """The cells of the only matching table, if each cell is closed and has only text."""
         source = self._source_of(selector, b"</table>") if b"</html>" in self._lower[-64:] else ""
         joined = html_text.join_cells(source)
-        return html_text.regular_lines(joined) if _TABLE.fullmatch(joined) else None
+        if not _TABLE.fullmatch(joined) or self._may_be_styled(joined):
+            return None
+        return html_text.regular_lines(joined)
 
     def text(self, selector: str) -> str | None:
         """The text of the only matching element, if it contains nothing else."""
         found = _LEAF.fullmatch(self._source_of(selector, b"</"))
         return (found and found["text"].strip()) or None
+
+    def _may_be_styled(self, table: str) -> bool:
+        """Whether the page's <style> may hide or strike out something inside a cell."""
+        if "class" not in table.lower():
+            return False
+        sheets = b"".join(_STYLE.findall(self._lower)).decode(self._codec, "replace")
+        classes = html_style.parse_rules(sheets).classes
+        return bool(classes) and not classes.isdisjoint(
+            re.findall(r"[\w-]+", html_text.inner_attributes(table))
+        )
 
     def _source_of(self, selector: str, end_tag: bytes) -> str:
         """The source of the only matching element, up to `end_tag`. Empty if in doubt."""
