@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
 from marketday.errors import Cause, PageError
-from marketday.extract import Document
+from marketday.extract import Document, json_paths
 from marketday.messages import Request, Response
 from marketday.prove import Redirect
 from marketday.sources import RequestTemplate
@@ -74,7 +74,8 @@ def check_success(document: Document, template: RequestTemplate, *, has_rows: bo
 
 
 def _error_key(document: Document, has_rows: bool) -> str | None:
-    if not document.content[:64].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+    head = document.content[:256].decode("utf-8-sig", "replace").lstrip()
+    if not head.startswith("{", json_paths.start(head)):
         return None
     try:
         return _error_in(document.json, has_rows)
