@@ -45,9 +45,12 @@ def unpack(content: bytes, member: str | None) -> bytes:
         detail = f"its files: {', '.join(names[:20]) or 'none'}"
         problem = f"has {len(chosen) or 'no'} files that match table.member"
         raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail=detail)
-    archive = open_zip(content)
-    if (info := archive.getinfo(str(chosen[0]))).file_size > MAX_BODY_BYTES:
-        raise too_large_error(MAX_BODY_BYTES)
+    return read_member(open_zip(content), str(chosen[0]), MAX_BODY_BYTES)
+
+
+def read_member(archive: ZipFile, name: str, limit: int) -> bytes:
+    if (info := archive.getinfo(name)).file_size > limit:
+        raise too_large_error(limit)
     try:
         with archive.open(info) as file:
             return file.read(info.file_size + 1)  # read() would unpack past the declared size

@@ -49,9 +49,9 @@ def check_extent(columns: int, rows: int) -> None:
 
 def _check_xlsx_cells(sheet: IO[bytes]) -> None:
     columns = rows = 1
-    for chunk in _chunks(sheet):
+    for chunk in chunks(sheet):
         cells = _FILLED_CELL.findall(chunk if _DISTANT_CELL.search(chunk) else chunk[-4096:])
-        columns = max([columns, *map(_column_number, {letters for letters, _ in cells})])
+        columns = max([columns, *map(column_number, {letters for letters, _ in cells})])
         rows = max([rows, *(int(digits) for _, digits in cells)])
         check_extent(columns, rows)
 
@@ -76,7 +76,7 @@ def _check_ods_repeats(content: IO[bytes]) -> None:
     parser.ParseFile(content)
 
 
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+def chunks(file: IO[bytes]) -> Iterator[bytes]:
     """The chunks overlap, so that each cell is complete in at least one of them."""
     tail = b""
     while chunk := file.read(_CHUNK_BYTES):
@@ -84,5 +84,5 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
         tail = chunk[-256:]
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter & 31) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -1,0 +1,70 @@
+import io
+from datetime import date
+
+import openpyxl
+import pytest
+import xlsxwriter
+
+from marketday.extract.grid import DateCell
+from tests.support.grids import candidates, document, format_of, grids, only_table
+
+
+def workbook(hidden=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def messages(body):
+    format, file = format_of(body), document(body)
+    return [*format.warnings(file)], [*format.unreadable_parts(file)]
+
+
+def test_hidden_sheet_is_read_only_by_its_exact_name():
+    body = workbook(["old"], old=[["fig", 9]], new=[["fig", 1]])
+    assert only_table(body).place == 'sheet "new"'
+    for keys in ({}, {"all": True}, {"at": "???", "all": True}):
+        assert [grid.title for grid in grids(body, **keys)] == ["new"]
+    assert [grid.title for grid in grids(body, at="old/new", all=True)] == ["old", "new"]
+    (hidden,) = format_of(body).hidden_candidates(document(body))
+    assert grids(body, **hidden.settings)[0].rows == [["fig", "9"]]
+    assert messages(body)[0][0].endswith(': "old".')
+
+
+def test_xml_spreadsheet_can_hide_a_sheet():
+    row = "<Row><Cell><Data>1</Data></Cell></Row>"
+    hide = "<WorksheetOptions><Visible>SheetHidden</Visible></WorksheetOptions>"
+    body = (
+        '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet">'
+        f'<Worksheet Name="a">{row}{hide}</Worksheet>'
+        f'<Worksheet Name="b">{row}</Worksheet></Workbook>'
+    )
+    assert [candidate.grid.title for candidate in candidates(body)] == ["b"]
+
+
+def test_date_cell_differs_from_text():
+    (row,) = only_table(workbook(a=[[date(2024, 11, 3), "2024-11-03"]])).rows
+    assert [(text, type(text)) for text in row] == [("2024-11-03", DateCell), ("2024-11-03", str)]
+
+
+def test_formula_without_a_value_is_unreadable_among_numbers_and_otherwise_a_warning():
+    warnings, unreadable = messages(workbook(a=[["fig", 1], ["yam", "=B1*2"]], b=[["x", "=NOW()"]]))
+    assert [text[:50] for text in unreadable] == [
+        'Sheet "a" has formulas with no saved value, in B2.'
+    ]
+    assert [text[:9] for text in warnings] == ['Sheet "b"']
+
+
+@pytest.mark.parametrize(("saved", "count"), [(0, 1), (2, 0)])
+def test_zero_is_not_a_saved_value_in_a_workbook_that_was_never_calculated(saved, count):
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, 1)
+        sheet.write_formula(1, 0, "=A1*2", value=saved)
+    assert len(messages(file.getvalue())[1]) == count
