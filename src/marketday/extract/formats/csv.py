@@ -2,11 +2,13 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
 from io import StringIO
+from statistics import mode
+from typing import NamedTuple
 
 from marketday.errors import Cause, PageError
+from marketday.extract.formats import csv_ditto
 from marketday.extract.formats.base import Candidate, Format
 from marketday.extract.grid import Grid, check_shape
 from marketday.extract.response_body import ResponseBody
@@ -36,7 +38,8 @@ class CsvFormat(Format):
 def _parse(text: str, delimiter: str) -> list[list[str]]:
     # Python on Windows doubles the CR, joined files keep their BOMs, and DOS ends with Ctrl-Z.
     text = text.replace("\r\r\n", "\n").replace("\ufeff", "").replace("\x00", "").rstrip("\x1a")
-    source = StringIO(f"{text}\n{_END}", newline="")
+    marked = csv_ditto.mark(text, delimiter)
+    source = StringIO(f"{marked}\n{_END}", newline="")
     found: list[list[str]] = []
     try:
         for row in csv.reader(source, delimiter=delimiter, skipinitialspace=True):
@@ -47,6 +50,8 @@ def _parse(text: str, delimiter: str) -> list[list[str]]:
         problem = f"is cut short, or has a quote that is never closed, in row {len(found) + 1}"
         raise PageError(problem, cause=Cause.TRUNCATED)
     check_shape(found)
+    if marked != text:
+        csv_ditto.fill(found)
     return found
 
 
@@ -54,16 +59,38 @@ def _guess_delimiter(text: str) -> str:
     if declared := re.match(r'"?sep=(.)"?\s', text):
         return declared[1]
     sample = text[:30_000].splitlines()[:200]
-    regular = {delimiter: _count_regular_rows(sample, delimiter) for delimiter in _DELIMITERS}
+    cuts = {delimiter: _count_cuts(sample, delimiter) for delimiter in _DELIMITERS}
+    regular = {delimiter: cuts[delimiter].regular_lines for delimiter in _DELIMITERS}
     best = max(regular[delimiter] for delimiter in _DELIMITERS[:-1])
     enough = 0.6 * best if best else max(regular[" "], 1)
-    return next((delimiter for delimiter in _DELIMITERS if regular[delimiter] >= enough), ",")
+    likely = [delimiter for delimiter in _DELIMITERS if regular[delimiter] >= enough]
+    rivals = [cuts[delimiter] for delimiter in likely if delimiter != " "]
+    return next((d for d in likely if not any(map(cuts[d].misses_header_of, rivals))), ",")
 
 
-def _count_regular_rows(sample: list[str], delimiter: str) -> int:
-    """How many lines the delimiter splits into the most common number of cells."""
-    unquoted = (re.sub(r'"[^"]*"', "x", line).strip(" ") for line in sample)
-    cuts = Counter(
-        len(re.findall(" +" if delimiter == " " else f"[{delimiter}]", line)) for line in unquoted
-    )
-    return max((lines for count, lines in cuts.items() if count), default=0)
+class _Cuts(NamedTuple):
+    """How often a delimiter occurs in each line, and in most lines."""
+
+    counts: list[int]
+    usual: int
+
+    @property
+    def regular_lines(self) -> int:
+        return self.counts.count(self.usual) if self.usual else 0
+
+    def misses_header_of(self, other: "_Cuts") -> bool:
+        """Whether `other` splits the same rows, and also a header that lacks this delimiter."""
+        first = self.counts.index(self.usual)
+        return (
+            first > 0
+            and not self.counts[first - 1]
+            and other.counts[first - 1] == other.counts[first] == other.usual >= self.usual
+            and other.regular_lines > self.regular_lines
+        )
+
+
+def _count_cuts(sample: list[str], delimiter: str) -> _Cuts:
+    unquoted = (re.sub(r'"[^"]*"', "x", line).strip(" ") for line in sample if line.strip())
+    pattern = " +" if delimiter == " " else f"[{delimiter}]"
+    counts = [len(re.findall(pattern, line)) for line in unquoted]
+    return _Cuts(counts, mode([*filter(None, counts)] or [0]))
