@@ -8,6 +8,8 @@ from marketday.infer_layout.header_words import meanings, parse_header, spans
     [
         ("MoM", "change"),
         ("YoY", "change"),
+        ("M/M", "change"),
+        ("45 mm", ""),
         ("Year Ago", "previous"),
         ("Last week", "previous"),
         ("This week", "value"),

@@ -13,9 +13,11 @@ from marketday.clean.word_lists import read_tsv
 # Bengali, Tamil and Sinhala. Nepali often joins words (प्रतिकेजी), so Devanagari is kept apart.
 _SPACED = "a-zæðøþđłœα-ωа-џґء-يٮ-ۓঀ-ৣৰৱஂ-ௗං-ෟ"
 LETTER = f"[{_SPACED}ऀ-ॣ]"
+# Folding splits a Korean syllable into a consonant, a vowel and perhaps a final consonant.
+SYLLABLE = "[\u1100-\u115f][\u1160-\u11ff]+"
+_NOT_IN_SYLLABLE = "(?![\u1160-\u11ff])"
 
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
-_JAMO = re.compile("[ᄀ-ᇿ]+")
 _SPACES = re.compile(" {2,}")
 
 # Not NFKC, which would turn a footnote's "5²" into 52.
@@ -51,8 +53,6 @@ def fold(text: str) -> str:
     """The plain text without differences of case, accents or traditional characters."""
     if not text.isascii():
         text = unicodedata.normalize("NFKD", text.casefold()).translate(_FOLDED)
-        # Korean syllables are put together again, or 가 would match the start of 감.
-        text = _JAMO.sub(lambda jamo: unicodedata.normalize("NFC", jamo[0]), text)
     return plain(text).lower()
 
 
@@ -61,7 +61,7 @@ def any_of(words: Iterable[str], letter: str = f"[{_SPACED}]") -> str:
     longest_first = sorted(set(words), key=lambda word: (-len(word), word))
     choices = "|".join(map(re.escape, longest_first))
     edge = f"(?!(?<={letter}){letter})"
-    return f"{edge}(?:{choices}){edge}"
+    return f"{edge}(?:{choices}){edge}{_NOT_IN_SYLLABLE}"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from marketday.clean.currencies import MONEY_PATTERN, money_spans
-from marketday.clean.text import LETTER, AlignedText, fold
+from marketday.clean.text import LETTER, SYLLABLE, AlignedText, fold
 
 
 def _read(name: str) -> dict[str, Any]:
@@ -29,16 +29,20 @@ _ENTRIES = {
 _MEANINGS = {re.sub("[_+]", " ", entry.lstrip("=")): meaning for entry, meaning in _ENTRIES.items()}
 _WHOLE_WORDS = {entry[1:] for entry in _ENTRIES if entry.startswith("=")}
 _COMPOUNDS = {entry.replace("+", " ") for entry in _ENTRIES if "+" in entry}
-_RUN_TOGETHER = {word.replace(" ", ""): meaning for word, meaning in _MEANINGS.items()} | _MEANINGS
+# Two letters are not joined: "m/m" is a change, but "mm" is not.
+_RUN_TOGETHER = {
+    word.replace(" ", ""): meaning for word, meaning in _MEANINGS.items() if len(word) > len("m m")
+} | _MEANINGS
 
 # A word of a script that has spaces, or one character of another.
-_TOKEN = re.compile(rf"{LETTER}+|[^\s\d]")
+_TOKEN = re.compile(rf"{LETTER}+|{SYLLABLE}|[^\s\d]")
 _MAX_TOKENS = 14  # in one entry
 _MAX_WORD_LENGTH = 60
 _MIN_STEM_LENGTH = 3
 _HAN = "[一-鿿]"
 _SEPARATORS = re.compile(r"[ _./-]+")
-_LETTER_SPACING = re.compile(rf"(?<={_HAN}) (?={_HAN})|(?<=\b[가-힣]) (?=[가-힣]\b)")
+_HAN_SPACING = re.compile(rf"(?<={_HAN}) (?={_HAN})")
+_SYLLABLE_SPACING = re.compile(r"(?<=\b[가-힣])\s+(?=[가-힣]\b)")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BRACKETS = re.compile(r"\(.*?\)|\[.*?\]")
@@ -75,7 +79,7 @@ def parse_header(header: str) -> ParsedHeader:
     found = _meanings(_BRACKETS.sub(" ", text))
     # Brackets usually contain a unit or a remark: "Product (origin)" is a product.
     bracketed = set(_meanings(" ".join(_BRACKETS.findall(text))))
-    known = {*found, *(bracketed & _IN_BRACKETS if any(found) else bracketed)} - {"", "idle"}
+    known = {*found, *(bracketed & _IN_BRACKETS if any(found) else bracketed)} - {""}
     if MONEY_PATTERN.search(fold(header)):
         known.add("money")
     return ParsedHeader(frozenset(known), found.count(""))
@@ -99,11 +103,12 @@ def spans(text: str) -> list[tuple[int, int, str]]:
 def _spaced(header: str) -> AlignedText:
     """The folded header, with one space between its words."""
     text = AlignedText.of(header).sub(_ESCAPE, lambda code: chr(int(code[1], 16)))
-    return text.sub(_CAMEL_CASE, " ").folded().sub(_SEPARATORS, " ").sub(_LETTER_SPACING, "")
+    text = text.sub(_CAMEL_CASE, " ").sub(_SYLLABLE_SPACING, "").folded().sub(_SEPARATORS, " ")
+    return text.sub(_HAN_SPACING, "")
 
 
 def _meanings(text: str) -> list[str]:
-    return [word.meaning for word in _words(text)]
+    return [word.meaning for word in _words(text) if word.meaning != "idle"]
 
 
 def _words(text: str) -> list[_Word]:

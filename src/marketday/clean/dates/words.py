@@ -55,7 +55,7 @@ class _Names(NamedTuple):
     weekdays: Mapping[str, int]
 
 
-@lru_cache(maxsize=1 << 10)
+@lru_cache(maxsize=64)
 def mark(text: str) -> AlignedText:
     """The folded text without times and weekdays, and with markers for the words of dates."""
     folded = AlignedText.of(text).sub(_FOOTNOTE, " ").folded()
