@@ -165,3 +165,11 @@ def test_a_vocabulary_is_read_like_any_other_toml_file(tmp_path, monkeypatch):
     monkeypatch.setattr("marketday.config.toml.MAX_TOML_BYTES", 9)
     with pytest.raises(UsageError, match="is larger than"):
         extended(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["CEBOLA", "Bawang Bombay", "양파", "たまねぎ", "Zwiebeln", "Лук репчатый", "পেঁয়াজ (দেশী)"],
+)
+def test_a_common_product_is_known_in_many_languages(name):
+    assert BUILT_IN.commodity(name) == "onion"
