@@ -55,3 +55,32 @@ def test_a_column_settles_its_decimal_mark_or_leaves_the_choice(texts, expected)
 )
 def test_a_currency_is_named_only_if_unambiguous(text, expected):
     assert currency_of(text) == expected
+
+
+@pytest.mark.parametrize("text", ["45.00*", "45¹", "45 †", "▲ 45", "↓45", "45↑", "Rs. 45**"])
+def test_a_footnote_mark_or_an_arrow_is_not_part_of_the_price(text):
+    assert parse_price(text)[:2] == (45, None)
+
+
+@pytest.mark.parametrize("text", ["4*5", "4¹5", "▲", "45▲2", "F"])
+def test_a_mark_never_joins_two_numbers_or_stands_for_one(text):
+    with pytest.raises(ValueError, match="is not a number"):
+        parse_price(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["NOT AVAILABLE", "S/C", "…", "..", "\u00ad", "#DIV/0!", "#VALUE!", "#NAME?", "нет"]
+)
+def test_a_placeholder_or_a_spreadsheets_error_is_no_price(text):
+    assert parse_price(text).amount is None
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        *(("3,500원", "KRW"), ("원산지", None), ("মূল্য (টাকায়)", "BDT"), ("GH¢ 5", "GHS")),
+        *(("TSh/kg", "TZS"), ("5 ر.س", "SAR"), ("в рублях", "RUB"), ("трубка", None)),
+    ],
+)
+def test_a_currency_is_a_whole_word_in_any_script(text, code):
+    assert currency_of(text) == code

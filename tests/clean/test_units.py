@@ -78,3 +78,18 @@ def test_only_a_known_unit_has_a_weight_and_it_is_positive(text):
 
 def test_a_bag_is_not_a_turkish_bunch():
     assert kilograms("90 kg bag", None) == 90
+
+
+@pytest.mark.parametrize(
+    ("unit", "weight"),
+    [
+        *(("প্রতি কেজি", 1), ("руб./ц", 100), ("5 كغ", 5), ("원/20kg", 20), ("saca de 60 kg", 60)),
+        *(
+            (unit, None)
+            for unit in ("হালি", "1포기", "ikat", "Stück", "100's", "100 tubers", "Unid.")
+        ),
+    ],
+)
+def test_units_are_known_in_many_languages(unit, weight):
+    assert is_unit(unit)
+    assert kilograms(unit, None) == weight

@@ -12,6 +12,7 @@ from marketday.clean.dates import (
 from marketday.clean.numbers import parse_number
 from marketday.clean.prices import Price, decimal_marks, parse_price
 from marketday.clean.rows import Cleaned, clean, stored_extra
+from marketday.clean.unit_search import unit_in
 from marketday.clean.units import is_unit, kilograms
 from marketday.clean.vocabulary import Names, Vocabulary
 
@@ -33,5 +34,6 @@ __all__ = [
     "parse_number",
     "parse_price",
     "stored_extra",
+    "unit_in",
     "weekdays_in",
 ]

@@ -13,6 +13,8 @@ from marketday.clean.units import is_unit
 
 _PER = re.compile(r"(.+?) ?(?:/|\bper\b|每) ?(.+)", re.IGNORECASE)
 _TO = re.compile(r"(?<=.)(?:--?|~|至|到| to | a | à )(?=.*\d)")
+_ARROWS = "[↑↓↗↘→⬆⬇▲▼△▽]\ufe0f?"
+_NOTES = re.compile(rf"^{_ARROWS} ?(?=.*\d)|(?<=\d) ?(?:[*†‡¹²³⁰⁴-⁹]{{1,3}}|{_ARROWS})$")
 _MARKS: tuple[Mark, Mark] = (".", ",")
 
 
@@ -26,14 +28,17 @@ class Price(NamedTuple):
 
 
 def parse_price(text: str, decimal: Mark = ".") -> Price:
-    """Like `parse_number`, but also accepts "2.5-3.0" and "3.5元/斤". Raises ValueError."""
+    """Like `parse_number`, but also accepts "2.5-3.0" and "3.5元/斤". Raises ValueError.
+
+    A footnote mark or a trend arrow beside the price is ignored.
+    """
     check_length(text)
     currency = currency_of(text)
     try:
         number, rounded = read_number(text, decimal)
         return Price(number, currency=currency, rounded=rounded)
     except ValueError as error:
-        amount, unit = plain(text), None
+        amount, unit = _NOTES.sub("", plain(text)), None
         if (match := _PER.fullmatch(amount)) and is_unit(match[2]):
             amount, unit = match.groups()
         start, end, *_ = *_TO.split(amount, maxsplit=1), ""

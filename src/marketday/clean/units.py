@@ -21,7 +21,7 @@ _WEIGHTS = {fold(name): weight["kg"] for weight in _TABLE["weights"] for name in
 _FRACTIONS = {"1/2": Decimal("0.5"), "1/4": Decimal("0.25"), "3/4": Decimal("0.75")}
 
 # The kinds of word: M money, W weight, C container, O other measure, "/" per, "x" times and
-# " " no meaning. `_kind` adds N number, V vague number and "?" unknown word.
+# " " no meaning. `kind_of` adds N number, V vague number and "?" unknown word.
 _KINDS = {
     **dict.fromkeys(MONEY, "M"),
     **dict.fromkeys(_WEIGHTS, "W"),
@@ -31,7 +31,7 @@ _KINDS = {
         for word in _TABLE[key]
     },
 }
-_WORD = re.compile(
+WORD = re.compile(
     rf"(?:\d+ )?\d+/\d+|\d+(?:[.,-]\d+)*|{any_of(_KINDS)}|[a-z]+|[^\s.,:;()\[\]【】-]"
 )
 _NUMBER = re.compile(r"(?![1-9]\d{0,2}[.,]\d{3}$)\d{1,7}(?:[.,]\d{1,6})?")  # 1,000 is ambiguous
@@ -47,25 +47,25 @@ _HAS_WEIGHT = re.compile(
 def kilograms(unit: str, currency: str | None) -> Decimal | None:
     """The weight of one unit, if certain. The currency decides which 斤 or quintal is meant."""
     tokens = words(unit)
-    if not _HAS_WEIGHT.fullmatch("".join(map(_kind, tokens))):
+    if not _HAS_WEIGHT.fullmatch("".join(map(kind_of, tokens))):
         return None
-    (weight,) = (_WEIGHTS[word] for word in tokens if _kind(word) == "W")
+    (weight,) = (_WEIGHTS[word] for word in tokens if kind_of(word) == "W")
     if isinstance(weight, dict):
         # A bare "$" does not say which country's 斤 or ton it is, but rules out the usual one.
         fallback = "$" if "$" in fold(unit) else "unstated"
         weight = weight.get(currency.upper() if currency else currency_of(unit) or fallback, 0)
-    total = prod((_number(word) for word in tokens if _kind(word) == "N"), start=Decimal(weight))
+    total = prod((_number(word) for word in tokens if kind_of(word) == "N"), start=Decimal(weight))
     return total if MIN_KILOGRAMS <= total <= MAX_KILOGRAMS else None
 
 
 def is_unit(text: str) -> bool:
     """Whether the text is a known unit, with or without a weight."""
-    kinds = set(map(_kind, words(text)))
+    kinds = set(map(kind_of, words(text)))
     return bool(kinds & set("WCO")) and not kinds & set("?M")
 
 
 def is_package(text: str) -> bool:
-    return "C" in map(_kind, words(text))
+    return "C" in map(kind_of, words(text))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -74,15 +74,15 @@ def words(unit: str) -> tuple[str, ...]:
     if len(unit) > MAX_VALUE_LENGTH:
         return ("?",)
     folded = fold(re.sub(r"(?<=\d)(?=[¼½¾])", " ", unit)).replace("⁄", "/")
-    found = [word for word in _WORD.findall(folded) if _kind(word) != " "]
-    while found and _kind(found[0]) in "M/":
+    found = [word for word in WORD.findall(folded) if kind_of(word) != " "]
+    while found and kind_of(found[0]) in "M/":
         del found[0]
-    while found and _kind(found[-1]) == "M":
+    while found and kind_of(found[-1]) == "M":
         del found[-1]
     return tuple(found)
 
 
-def _kind(word: str) -> str:
+def kind_of(word: str) -> str:
     if not word[0].isdecimal():
         return _KINDS.get(word, "?")
     return "N" if _number(word) else "V"
