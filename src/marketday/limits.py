@@ -29,6 +29,13 @@ MAX_SPANNED_CELLS: Final = 5_000_000
 MAX_VALUE_LENGTH: Final = 1_000
 """Characters of a date, a number or a unit."""
 
+MAX_PDF_PAGES: Final = 500
+MAX_PDF_CHARACTERS: Final = 2_000_000
+MAX_PDF_SHAPES: Final = 2_000_000
+"""Lines, areas, images and pieces of text. Each dot of a dotted line can be a shape."""
+MAX_PDF_PAGE_ITEMS: Final = 100_000
+"""Characters of one page, and also its shapes."""
+
 MAX_REDIRECTS: Final = 10
 MAX_PAGES: Final = 2**21
 MAX_RETRY_AFTER: Final = 900

@@ -29,7 +29,7 @@ class Decoded(NamedTuple):
 
 def choose_encoding(document: Document, hints: Hints) -> Decoded:
     """Uses the user's encoding, or else the declared one if it fits, or else a detected one."""
-    if document.is_binary or _is_pdf(document):
+    if document.is_binary:
         return Decoded(document)
     setting, warnings = hints.encoding, []
     advice = f"If names look wrong, give {option('encoding')}."
@@ -59,8 +59,6 @@ def recognise_format(document: Document) -> Format:
     """Decides by the content, not by the file's name."""
     if format := registry.find_binary_format(document.content):
         return format
-    if _is_pdf(document):
-        raise NoPrices("No prices were found: it is a PDF. Save its table as CSV or xlsx.")
     head = document.text.lstrip()[:_HEAD_LENGTH]
     if not head:
         raise NoPrices("No prices were found: it is empty.")
@@ -89,7 +87,3 @@ def _sample_words(content: bytes, codec: str) -> str:
     """The first few non-ASCII words, from which a user can see whether the codec is right."""
     words = re.findall(r"\w+|\S", content[: 2**16].decode(codec, "replace"))
     return " ".join([word for word in dict.fromkeys(words) if not word.isascii()][:4])[:40]
-
-
-def _is_pdf(document: Document) -> bool:
-    return document.content.startswith(b"%PDF")

@@ -1,11 +1,12 @@
 """The list of formats. Extraction, layout inference and the check of `table.format` all use it."""
 
-from marketday.extract.formats import csv, docx, html, json, regex, unsupported, workbook, xml
+from marketday.extract.formats import csv, docx, html, json, pdf, regex, unsupported, workbook, xml
 from marketday.extract.formats.base import Format
 
 FORMATS: dict[str, Format] = {
     format.name: format
     for format in (
+        pdf.PdfFormat(),
         workbook.SheetFormat(),
         docx.DocxFormat(),
         json.JsonFormat(),
