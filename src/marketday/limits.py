@@ -26,6 +26,10 @@ MAX_CELLS: Final = 30_000_000
 MAX_COLSPAN: Final = 1_000
 MAX_SPANNED_CELLS: Final = 5_000_000
 """Positions covered by spanning and merged cells."""
+MAX_ROWS_TEXT: Final = 100_000_000
+"""Characters in all rows of a table, with the headers and titles that are copied into them."""
+MAX_MEAN_ROW_TEXT: Final = 2_000
+"""A table may pass MAX_ROWS_TEXT if its rows have at most this many characters on average."""
 MAX_VALUE_LENGTH: Final = 1_000
 """Characters of a date, a number or a unit."""
 

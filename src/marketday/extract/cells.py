@@ -1,21 +1,22 @@
-"""Extracts a response's table as text, with each column named after its field."""
+"""Extracts a response's tables as text, with each column named after its field."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
+from itertools import compress
 
-from marketday.clean import find_date, parse_date, stored_extra
+from marketday.clean import parse_date, stored_extra
 from marketday.errors import Cause, PageError
-from marketday.extract import data_rows, extra_columns, unpivot
-from marketday.extract.columns import Columns
+from marketday.extract import data_rows, patterns, sections
 from marketday.extract.document import Document
-from marketday.extract.formats.base import Format
 from marketday.extract.formats.registry import FORMATS
-from marketday.extract.grid import Grid, Numeral, header_key
-from marketday.extract.layout import Layout
+from marketday.extract.grid import Grid
+from marketday.extract.layout import Layout, TableLayout
+from marketday.extract.table_spec import TableSpec
+from marketday.extract.tables import TableReading, read_table
 
-_NUMBERS = ("low", "avg", "high", "volume")
+_QUOTE = ("market", "date", "product", "spec", "origin", "unit", "low", "avg", "high")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,91 +51,98 @@ def extract(document: Document, layout: Layout) -> Cells:
     if document.response.status == HTTPStatus.NO_CONTENT:
         return Cells(0, {})
     document = document.opened(table.member, table.encoding)
-    format = FORMATS[table.format]
-    read = format.read_with_elements if layout.reads_markup else format.read
     try:
-        parts = [_read_grid(grid, layout, format) for grid in read(document, table)]
+        readings = read_tables(document, layout)
     except PageError as error:
         if error.cause != Cause.TRUNCATED and table.empty and document.pick_all(table.empty):
             return Cells(0, {})
         raise
-    return _apply_values(parts[0] if len(parts) == 1 else _concatenate(parts), document, layout)
-
-
-def _read_grid(grid: Grid, layout: Layout, format: Format) -> Cells:
-    table = layout.table
-    found = data_rows.find_data_rows(grid, layout)
-    if not found.rows and not found.header and (format.has_keys or table.rows):
-        return Cells(0, {})
-    columns = Columns(found.header, found.rows, keyed=format.has_keys)
-    read = {field: columns.read(field, column) for field, column in layout.columns.items()}
-    fields: dict[str, Sequence[str]]
-    fields = {field: texts for field, texts in read.items() if texts is not None}
-    ids = columns.read("id", table.id) if table.id else None
-    count = len(found.rows)
-    title = grid.title
-    if table.title == "date":
-        title = " | ".join([title, *(" ".join(line) for line in found.above)])
-    for field, texts in ((table.groups, found.groups), (table.title, [title] * count)):
-        if field:
-            fields[field] = _fill_empty(fields.get(field), texts)
-    labels = unpivot.column_labels(columns, table.across, table) if table.across else {}
-    columns.used |= dict.fromkeys(labels, "avg")
-
-    # If every field is read with a CSS selector, the row's child elements are not columns.
-    is_list = not found.header and all(column.in_markup for column in layout.places)
-    others = {} if is_list else extra_columns.other_columns(columns, table)
-    rejections = () if is_list else extra_columns.ragged_row_reasons(found, columns)
-    if others or rejections:
-        fields["extra"] = extra_columns.as_json(others) if others else [""] * count
-    if rejections:
-        fields["rejection"] = rejections
-    known = set(map(header_key, table.extra))
-    new = tuple(name for name in others if header_key(name) not in known)
-    if not table.across:
-        return Cells(count, fields, ids, new)
-    rows, names, values = unpivot.unpivot(columns, labels, rejections)
-    fields = {field: [texts[row] for row in rows] for field, texts in fields.items()}
-    fields |= {table.across.field: names, table.across.value: values}
-    ids = ids and [f"{ids[row]} {name}" for row, name in zip(rows, names, strict=True)]
-    return Cells(len(rows), fields, ids, new, wide_rows=count)
-
-
-def _concatenate(parts: Sequence[Cells]) -> Cells:
-    names = dict.fromkeys(name for part in parts for name in part.fields)
-    fields = {
-        name: [text for part in parts for text in part.fields.get(name) or [""] * part.count]
-        for name in names
-    }
-    ids = [text for part in parts for text in part.ids or ()]
-    count = sum(part.count for part in parts)
-    new = tuple(dict.fromkeys(name for part in parts for name in part.new_columns))
-    listed = sum(part.listed for part in parts)
-    return Cells(count, fields, ids if ids and len(ids) == count else None, new, listed)
-
-
-def _apply_values(cells: Cells, document: Document, layout: Layout) -> Cells:
-    fields = dict(cells.fields)
-    for field, pick in layout.values.items() if cells.count else ():
-        if field not in fields:
-            fields[field] = [document.require(pick, field)] * cells.count
-        elif not all(fields[field]) and (default := document.pick(pick)):
-            fields[field] = [text or default for text in fields[field]]
-    if "date" in fields and "date" not in layout.columns:
-        days = {text: _date_in_text(text, layout.table.date_format) for text in set(fields["date"])}
-        fields["date"] = [days[text] for text in fields["date"]]
-    for name in fields.keys() & _NUMBERS if layout.table.decimal == "," else ():
-        fields[name] = [t.replace(".", ",") if isinstance(t, Numeral) else t for t in fields[name]]
-    guess = None if document.known_codec or document.is_binary else document.codec
-    return Cells(cells.count, fields, cells.ids, cells.new_columns, cells.wide_rows, guess)
-
-
-def _date_in_text(text: str, format: str | None) -> str:
-    """Takes the date out of a title. Cleaning would reject the words around it."""
-    return text if parse_date(text, format) else str(find_date(text, format) or text)
-
-
-def _fill_empty(texts: Sequence[str] | None, defaults: Sequence[str]) -> Sequence[str]:
-    return (
-        [text or other for text, other in zip(texts, defaults, strict=True)] if texts else defaults
+    count, fields = quote_fields(readings, layout)
+    ids = [text for reading in readings for text in reading.ids or ()]
+    return Cells(
+        count,
+        fields,
+        ids if ids and len(ids) == count else None,
+        tuple(dict.fromkeys(name for reading in readings for name in reading.new_columns)),
+        sum(len(reading.data.rows) for reading in readings),
+        None if document.known_codec or document.is_binary else document.codec,
     )
+
+
+def read_tables(document: Document, layout: Layout) -> list[TableReading]:
+    """Each table is read once, by the first kind that selects it. Only `more` may be absent."""
+    readings: dict[int, TableReading] = {}
+    for kind in layout.kinds:
+        grids = select_tables(document, kind)
+        if not grids and kind is layout:
+            names = ", ".join(str(column) for column in layout.places if column.header)
+            titled = f' titled "{layout.table.titled}"' if layout.table.titled else ""
+            problem = f"has no table{titled} with the layout's columns"
+            raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail=names)
+        latest = latest_date(readings.values())
+        for grid in (grid for grid in grids if id(grid) not in readings):
+            readings[id(grid)] = read_table(document, grid, kind, latest)
+    return [*readings.values()]
+
+
+def latest_date(readings: Iterable[TableReading]) -> str:
+    return str(max((day for reading in readings for day in reading.dates), default=""))
+
+
+def select_tables(document: Document, layout: TableLayout) -> list[Grid]:
+    table, format = layout.table, FORMATS[layout.table.format]
+    if not table.matching:
+        read = format.read_with_elements if layout.reads_markup else format.read
+        return read(document, table.with_context(layout.reads_titles))
+    found = [grid for grid in all_tables(document, table) if _matches(grid, layout)]
+    return found if table.all else found[table.nth - 1 : table.nth]
+
+
+def all_tables(document: Document, table: TableSpec) -> list[Grid]:
+    """The tables that `matching` chooses among. They are the same objects on every call."""
+
+    def cut() -> list[Grid]:
+        every = table.model_copy(update={"all": True, "nth": 1}).with_context(True)
+        grids = FORMATS[table.format].read(document, every)
+        return [part for grid in grids for part in sections.split(grid)]
+
+    return document.cached((table.format, table.at, table.delimiter), cut)
+
+
+def quote_fields(
+    readings: Sequence[TableReading], layout: Layout
+) -> tuple[int, Mapping[str, Sequence[str]]]:
+    """The number of quotes in all the tables, and their fields."""
+    if len(readings) == 1:
+        return readings[0].count, readings[0].fields
+    is_new = [flag for flags in new_quotes(readings, layout) for flag in flags]
+    names = dict.fromkeys(name for reading in readings for name in reading.fields)
+    texts = {name: (t for r in readings for t in field_texts(r, name, layout)) for name in names}
+    return sum(is_new), {name: [*compress(texts[name], is_new)] for name in names}
+
+
+def new_quotes(readings: Iterable[TableReading], layout: Layout) -> Iterator[list[bool]]:
+    """For each table and each of its quotes, whether no earlier table has the same quote."""
+    seen: set[tuple[str, ...]] = set()
+    for reading in readings:
+        if not reading.layout.table.matching:
+            yield [True] * reading.count
+            continue
+        quotes = [*zip(*(field_texts(reading, name, layout) for name in _QUOTE), strict=True)]
+        yield [quote not in seen for quote in quotes]
+        seen.update(quotes)
+
+
+def field_texts(reading: TableReading, name: str, layout: Layout) -> Sequence[str]:
+    """With several kinds of table, dates get one form, since each kind has its own format."""
+    texts = reading.fields.get(name) or [""] * reading.count
+    if name != "date" or not layout.more:
+        return texts
+    format = reading.layout.table.date_format
+    return [str(parse_date(text, format) or text) for text in texts]
+
+
+def _matches(grid: Grid, layout: TableLayout) -> bool:
+    if (titles := data_rows.find_titles(grid, layout)) is None:
+        return False
+    return not layout.table.titled or any(patterns.first_in_each(layout.table.titled, titles))

@@ -1,7 +1,7 @@
 """Reads the columns that a layout names."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from marketday.errors import Cause, PageError
@@ -38,9 +38,11 @@ class Columns:
 
     def name(self, index: int) -> str:
         """A column's header. Its number is added if the header is empty or repeated."""
-        name = " ".join(self.header[index].split())
-        taken = self.header[index] in self.header[:index]
-        return name if name and not taken else f"{name} {index + 1}".strip()
+        return self._names[index]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return column_names(self.header)
 
     def _read_cells(self, field: str, column: Column) -> Sequence[str]:
         if column.join:
@@ -84,6 +86,14 @@ class Columns:
         if texts and texts.count(None) == len(texts):
             raise _MissingColumn(field, column, "no row has it")
         return [(text or "").strip() for text in texts]
+
+
+def column_names(header: Line) -> list[str]:
+    first = {text: index for index, text in reversed([*enumerate(header)])}
+    return [
+        name if (name := " ".join(text.split())) and first[text] == n else f"{name} {n + 1}".strip()
+        for n, text in enumerate(header)
+    ]
 
 
 @lru_cache(maxsize=1024)

@@ -6,43 +6,79 @@ from typing import NamedTuple
 
 from marketday.extract import headers, patterns
 from marketday.extract.formats.registry import FORMATS
-from marketday.extract.grid import ElementRow, Grid, Line, header_key, lone_cell
-from marketday.extract.layout import Layout
+from marketday.extract.grid import ElementRow, Grid, Line, header_key, lone_cell, table_titles
+from marketday.extract.headings import Headings, read_headings
+from marketday.extract.layout import TableLayout
 
 
 class DataRows(NamedTuple):
-    header: Line
-    rows: Sequence[Line]
-    groups: Sequence[str]
-    """The group of each row, if the layout has `groups`."""
+    skipped: Sequence[Line]
+    """The rows of `skip_rows`."""
     above: Sequence[Line]
     """The titles above the header."""
+    head: Sequence[Line]
+    """The rows of the header. Empty if the format has keys."""
+    header: Line
+    rows: Sequence[Line]
+    headings: Headings
 
 
-def find_data_rows(grid: Grid, layout: Layout) -> DataRows:
+class Block(list[str]):
+    """Some cells of a row, in which several lists are side by side or the columns have moved."""
+
+    def __init__(self, line: Line, places: Sequence[int]) -> None:
+        super().__init__(line[n] if 0 <= n < len(line) else "" for n in places)
+        self.line, self.places = line, places
+
+
+def find_data_rows(grid: Grid, layout: TableLayout) -> DataRows:
     table = layout.table
-    above: Sequence[Line]
+    lines = grid.rows[table.skip_rows :]
+    above: Sequence[Line] = ()
+    head: Sequence[Line] = ()
     if grid.header and not table.header_rows:
-        header, lines, above = grid.header, grid.rows[table.skip_rows :], ()
+        header = grid.header
     else:
-        header, lines, above = _split_at_header(grid.rows[table.skip_rows :], layout)
+        above, head, lines = _split_at_header(lines, layout)
+        header = headers.join_rows(head) if head else ()
     if table.block_width:
         header, lines = header[: table.block_width], split_blocks(lines, table.block_width)
+    if table.wrapped:
+        lines = _join_wrapped(lines)
     for pattern in table.skip:
         lines = _drop_matching(pattern, lines)
     if len(lines) == 1 and len(lines[0]) == 1 < len(header) and FORMATS[table.format].has_elements:
         lines = []  # a message such as "No data" that spans the table
-    if not table.groups:
-        return DataRows(header, lines, (), above)
-    group = (lone_cell(above[-1]) if above else None) or ""
-    rows, groups = [], []
+    skipped = [*filter(any, grid.rows[: table.skip_rows])]
+    return DataRows(skipped, above, head, header, *read_headings(lines, above, table))
+
+
+def find_titles(grid: Grid, layout: TableLayout) -> list[str] | None:
+    """The table's titles, or None if its header does not have the layout's columns."""
+    lines = [line for line in grid.rows[layout.table.skip_rows :] if any(line)]
+    start = headers.find_best_start(lines, headers.row_count(layout), headers.required_keys(layout))
+    skipped = filter(any, grid.rows[: layout.table.skip_rows])
+    return None if start is None else table_titles(grid, [*skipped, *lines[:start]])
+
+
+def continues_name(line: Line, above: Line) -> bool:
+    """Whether the row has only the rest of a name that begins with a capital in the row above."""
+    if not (text := lone_cell(line)) or lone_cell(above):
+        return False
+    start = "".join(above[line.index(text) :][:1])
+    return start[:1].isupper() and (text[0].islower() or text[0] == "(")
+
+
+def _join_wrapped(lines: Sequence[Line]) -> list[Line]:
+    joined: list[Line] = []
     for line in lines:
-        if name := lone_cell(line):
-            group = name
+        if joined and continues_name(line, joined[-1]):
+            place, text = next((n, text) for n, text in enumerate(line) if text)
+            joined[-1] = row = Block(joined[-1], range(len(joined[-1])))
+            row[place] += f" {text}"
         else:
-            rows.append(line)
-            groups.append(group)
-    return DataRows(header, rows, groups, above)
+            joined.append(line)
+    return joined
 
 
 def _drop_matching(pattern: str, lines: Sequence[Line]) -> list[Line]:
@@ -52,31 +88,35 @@ def _drop_matching(pattern: str, lines: Sequence[Line]) -> list[Line]:
 
 def split_blocks(lines: Sequence[Line], width: int) -> list[Line]:
     """Splits each row of a table in which several lists are side by side."""
-    blocks = (line[n : n + width] for line in lines for n in range(0, len(line), width))
+    blocks = (
+        Block(line, range(len(line))[n : n + width])
+        for line in lines
+        for n in range(0, len(line), width)
+    )
     return [block for block in blocks if any(block)]
 
 
 def _split_at_header(
-    rows: Sequence[Line], layout: Layout
-) -> tuple[Line, Sequence[Line], Sequence[Line]]:
-    """The header, the rows below it, and those above it."""
+    rows: Sequence[Line], layout: TableLayout
+) -> tuple[Sequence[Line], Sequence[Line], Sequence[Line]]:
+    """The rows above the header, those of the header, and those below it."""
     lines = [line for line in rows if any(line) or _is_read_from_attributes(line, layout)]
     depth, names = headers.row_count(layout), headers.required_keys(layout)
-    start = headers.find_start(lines, depth, names) if depth else 0
+    find_start = headers.find_best_start if layout.table.matching else headers.find_start
+    start = (find_start(lines, depth, names) or 0) if depth else 0
     head, below = lines[start : start + depth], lines[start + depth :]
     if layout.table.rows:
         below = [line for line in below if isinstance(line, ElementRow) and line.chosen]
     if not head:
-        return (), below, ()
-    header = headers.join_rows(head)
+        return (), (), below
     if depth > 1 or len(names) < 2:
         below = [line for line in below if line not in head]
     else:
-        below = [*_in_header_order(header, below, names)]
-    return header, below, lines[:start]
+        below = [*_in_header_order(head[0], below, names)]
+    return lines[:start], head, below
 
 
-def _is_read_from_attributes(line: Line, layout: Layout) -> bool:
+def _is_read_from_attributes(line: Line, layout: TableLayout) -> bool:
     """A row with no visible text can still have all its values in attributes."""
     return isinstance(line, ElementRow) and all(column.attribute for column in layout.places)
 
@@ -96,7 +136,7 @@ def _in_header_order(
             now = [*map(header_key, line)]
             order = [now.index(key) if key in now else -1 for key in keys] if now != keys else []
         elif order and not lone_cell(line) and not isinstance(line, ElementRow):
-            others = (text for place, text in enumerate(line) if place not in order)
-            yield [line[n] if 0 <= n < len(line) else "" for n in order] + [*filter(None, others)]
+            others = (place for place, text in enumerate(line) if text and place not in order)
+            yield Block(line, [*order, *others])
         else:
             yield line

@@ -1,14 +1,15 @@
 """A response as the rest of marketday reads it: unpacked, with links and single values."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote
 
 from marketday import urls
 from marketday.config import template
 from marketday.extract import compression, html_text, json_paths, patterns
 from marketday.extract.formats.registry import find_binary_format
-from marketday.extract.response_body import ResponseBody
+from marketday.extract.response_body import ResponseBody, T
 from marketday.extract.table_spec import Pick
 
 
@@ -26,13 +27,22 @@ class Document(ResponseBody):
     def opened(self, member: str | None = None, encoding: str | None = None) -> "Document":
         """The document that has the table: this one, or the file that is packed in it."""
         encoding = encoding or self._encoding
+        if encoding == self._encoding and not self.is_packed:
+            return self
+        return self.cached((member, encoding), partial(self._open, member, encoding))
+
+    def cached(self, key: tuple[object, ...], compute: Callable[[], T]) -> T:
+        if key not in self._parsed:
+            self._parsed[key] = compute()
+        result: T = self._parsed[key]
+        return result
+
+    def _open(self, member: str | None, encoding: str | None) -> "Document":
         if self.is_packed:
             body = compression.unpack(self.content, member)
             headers = (h for h in self.response.headers if not h[0].lower().startswith("content-"))
             unpacked = replace(self.response, headers=tuple(headers), body=body)
             return Document(unpacked, encoding, self._site_encoding)
-        if encoding == self._encoding:
-            return self
         return Document(self.response, encoding, self._site_encoding)
 
     def resolve(self, link: str, encoding: str = "utf-8") -> str | None:
@@ -41,8 +51,9 @@ class Document(ResponseBody):
         base_url = base and urls.normalise(base.attributes["href"] or "", url)
         return urls.normalise(link, base_url or url, encoding)
 
-    def pick(self, pick: Pick) -> str | None:
-        found = self.pick_all(pick)
+    def pick(self, pick: Pick, titles: Sequence[str] = ()) -> str | None:
+        """`titles` are those of the table that is being read."""
+        found = self.pick_all(pick, titles)
         return found[pick.nth - 1] if len(found) >= pick.nth else None
 
     def require(self, pick: Pick, what: str) -> str:
@@ -50,8 +61,8 @@ class Document(ResponseBody):
             return value
         raise self.lacks(f'{what} at "{pick}"')
 
-    def pick_all(self, pick: Pick) -> list[str]:
-        texts = self._picked_texts(pick)
+    def pick_all(self, pick: Pick, titles: Sequence[str] = ()) -> list[str]:
+        texts = iter(titles) if pick.title == "table" else self._picked_texts(pick)
         if pick.pattern:
             texts = map(patterns.captured, patterns.all_in(pick.pattern, [*texts]))
         return [text.strip() for text in texts]
@@ -70,6 +81,8 @@ class Document(ResponseBody):
         elif pick.json_path is not None:
             found = json_paths.find(self.json, pick.json_path)
             yield from (json_paths.text(value) for value in found if value is not None)
+        elif pick.title:
+            yield from self.text.splitlines()
         elif pick.header:
             yield from filter(None, [self.response.header(pick.header)])
         else:

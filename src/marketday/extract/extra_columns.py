@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from marketday.extract.columns import Columns
 from marketday.extract.data_rows import DataRows
-from marketday.extract.grid import header_key
+from marketday.extract.grid import check_text_size, header_key
 from marketday.extract.layout import Table
 
 _ESSENTIAL = ("product", "date", "low", "avg", "high")
-_encode = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
+encode = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
 
 def other_columns(columns: Columns, table: Table) -> dict[str, Sequence[str]]:
@@ -54,9 +54,12 @@ def ragged_row_reasons(data: DataRows, columns: Columns) -> Sequence[str]:
 
 def as_json(others: Mapping[str, Sequence[str]]) -> list[str]:
     """A JSON object for each row, with the cells that are not empty."""
+    count = len(next(iter(others.values())))
+    names = sum(len(name) * (count - texts.count("")) for name, texts in others.items())
+    check_text_size(names, count)
     rows = list(zip(*others.values(), strict=True))
     encoded = {
-        row: _encode({name: text for name, text in zip(others, row, strict=True) if text})
+        row: encode({name: text for name, text in zip(others, row, strict=True) if text})
         for row in set(rows)
         if any(row)
     }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from marketday.errors import Cause, PageError
-from marketday.limits import MAX_CELLS, MAX_COLUMNS
+from marketday.limits import MAX_CELLS, MAX_COLUMNS, MAX_MEAN_ROW_TEXT, MAX_ROWS_TEXT
 
 Line = Sequence[str]
 
@@ -75,6 +75,26 @@ def check_shape(rows: Sequence[Sized], width: int | None = None) -> None:
         raise PageError(problem, cause=Cause.OVER_LIMIT)
 
 
+def check_text_size(characters: int, rows: int) -> None:
+    """Limits the text of a table's rows. A header or a title is copied into every one."""
+    if characters > max(MAX_ROWS_TEXT, MAX_MEAN_ROW_TEXT * rows):
+        raise PageError(
+            f"has a long text that would be copied into each of {rows:,} rows",
+            cause=Cause.OVER_LIMIT,
+            detail="shorten its longest header, title or merged cell",
+        )
+
+
 def lone_cell(line: Line) -> str | None:
     """The text of a row with only one filled cell, such as a title, a group name or a note."""
     return next(filter(None, line)) if len(line) - line.count("") == 1 else None
+
+
+def count_filled(line: Line) -> int:
+    return len(line) - line.count("")
+
+
+def table_titles(grid: Grid, above: Sequence[Line]) -> list[str]:
+    """A table's own texts, nearest first: the rows above its header, its context and its name."""
+    rows = ("\t".join(dict.fromkeys(filter(None, line))) for line in above)
+    return [*filter(None, reversed([grid.title, *grid.context, *rows]))]

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, zip_longest
 
-from marketday.extract.grid import Line, header_key
-from marketday.extract.layout import Column, Layout
+from marketday.extract.cell_kinds import is_data_row, value_columns
+from marketday.extract.grid import Line, count_filled, header_key
+from marketday.extract.layout import Column, TableLayout
 
 _MAX_ROWS_SEARCHED = 500
 
 
-def row_count(layout: Layout) -> int:
+def row_count(layout: TableLayout) -> int:
     """How many rows the header has, in a format without keys."""
     table = layout.table
     if table.header_rows is not None:
@@ -20,7 +21,7 @@ def row_count(layout: Layout) -> int:
     return 1 if any(column.header for column in layout.places) else 0
 
 
-def required_keys(layout: Layout) -> list[frozenset[str]]:
+def required_keys(layout: TableLayout) -> list[frozenset[str]]:
     """For each required column, the keys of its possible headers."""
     across = layout.table.across.columns if layout.table.across else ()
     choices = [*_required_headers(layout.columns.values()), *((header,) for header in across)]
@@ -39,6 +40,19 @@ def find_start(lines: Sequence[Line], rows: int, names: Sequence[frozenset[str]]
     return best
 
 
+def find_best_start(lines: Sequence[Line], rows: int, names: Sequence[frozenset[str]]) -> int | None:
+    """The first row of the fullest header above the numbers that has all the names.
+
+    Unlike `find_start`, it needs no names, so the number of titles may change between issues.
+    """
+    searched = lines[:_MAX_ROWS_SEARCHED]
+    values = value_columns(searched)
+    data = (n for n, line in enumerate(searched) if is_data_row(line, values))
+    windows = {n: lines[n : n + rows] for n in range(next(data, len(searched)) - rows + 1)}
+    fitting = [n for n in windows if count_matches(join_rows(windows[n]), names) == len(names)]
+    return max(fitting, key=lambda n: sum(map(count_filled, windows[n])), default=None)
+
+
 def count_matches(line: Line, names: Sequence[frozenset[str]]) -> int:
     keys = set(map(header_key, line))
     return len(names) - sum(map(keys.isdisjoint, names))
@@ -48,6 +62,11 @@ def join_rows(lines: Sequence[Line]) -> Line:
     """One header from several rows: "Price" over "Min" and "Max" gives "Price Min", "Price Max"."""
     if len(lines) == 1:
         return lines[0]
+    return [" ".join(labels) for labels in column_labels(lines)]
+
+
+def column_labels(lines: Sequence[Line]) -> list[tuple[str, ...]]:
+    """The labels above each column, from the top."""
     columns = [list(column) for column in zip_longest(*lines, fillvalue="")]
     for left, column in pairwise(columns):
         # Saving as CSV leaves the text of a merged cell in its first column only.
@@ -55,7 +74,7 @@ def join_rows(lines: Sequence[Line]) -> Line:
             if column[level] or not column[-1] or left[-1] in ("", left[level]):
                 break
             column[level] = left[level]
-    return [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
+    return [tuple(dict.fromkeys(filter(None, column))) for column in columns]
 
 
 def _required_headers(columns: Iterable[Column]) -> Iterator[tuple[str, ...]]:

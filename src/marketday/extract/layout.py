@@ -52,19 +52,25 @@ class TableLayout(Section):
         plain = self.table.id is None and all(c.header or c.number for c in self.columns.values())
         return not plain and any(column.in_markup for column in self.places)
 
+    @property
+    def reads_titles(self) -> bool:
+        return any(pick.title == "table" for pick in self.values.values())
+
     @model_validator(mode="after")
     def _check_fields(self) -> Self:
         table = self.table
-        wide = {table.across.field, table.across.value} if table.across else set()
-        if twice := wide & self.columns.keys():
-            raise ValueError(f"{min(twice)} is given by both [columns] and [table.across]")
+        wide = {across.field, across.value} if (across := table.across) else set()
+        if twice := (wide - {"spec"}) & self.columns.keys():
+            raise ValueError(f"{twice.pop()} is given by both [columns] and [table.across]")
+        if across and across.dates:
+            wide.add("date")
         if not FORMATS[table.format].has_elements and self.reads_markup:
             raise ValueError('a column with css or attribute needs table.format = "html"')
         given = {*self.columns, *self.values, *wide, table.groups, table.title}
         for field in ("product", "date"):
             if field not in given:
                 raise ValueError(f"give {field}, under [columns] or [values]")
-        if given.isdisjoint(("low", "avg", "high")):
+        if given.isdisjoint(("low", "avg", "high", "range")):
             raise ValueError("give a price under [columns]: low, avg or high")
         currency = self.values.get("currency")
         if currency and currency.text and not re.fullmatch("[A-Z]{3}", currency.text):
@@ -77,3 +83,16 @@ class Layout(TableLayout):
 
     more: tuple[TableLayout, ...] = ()
     """The other kinds of table in the same document."""
+
+    @property
+    def kinds(self) -> tuple[TableLayout, ...]:
+        return (self, *self.more)
+
+    @model_validator(mode="after")
+    def _check_shared_keys(self) -> Self:
+        if any(pick.latest for pick in self.values.values()):
+            raise ValueError("latest is the date of an earlier table, so it is only for [[more]]")
+        for key in ("format", "member", "encoding", "decimal"):
+            if len({getattr(kind.table, key) for kind in self.kinds}) > 1:
+                raise ValueError(f"table.{key} must be the same in [table] and in each [[more]]")
+        return self

@@ -30,6 +30,8 @@ class Pick(Section):
     json_path: str | None = Field(default=None, alias="json")
     header: str | None = None
     url: bool = False
+    title: Literal["table", "document"] | None = None
+    latest: bool = False
     pattern: Pattern | None = None
     nth: PositiveInt = 1
 
@@ -40,14 +42,15 @@ class Pick(Section):
 
     @model_validator(mode="after")
     def _check_one_place(self) -> Self:
-        places = [self.text, self.css, self.json_path, self.header, self.url or None]
-        given = sum(place is not None for place in places)
+        places = [self.text, self.css, self.json_path, self.header, self.url or None, self.title]
+        given = sum(place is not None for place in places) + self.latest
         if given > 1 or not (given or self.pattern):
-            raise ValueError("give one of text, css, json, header and url, or only a pattern")
+            raise ValueError("give one of text, css, json, header, url, title and latest, or only a pattern")
         return self
 
     def __str__(self) -> str:
-        return self.css or self.json_path or self.header or self.pattern or self.text or "the URL"
+        place = self.css or self.json_path or self.header or self.pattern or self.text
+        return place or (f"the {self.title}'s titles" if self.title else "the URL")
 
 
 class Column(Section):
@@ -100,13 +103,38 @@ _EncodingOrAuto = Annotated[
 ]
 
 
-class Across(Section):
-    """The columns of a wide table. Each header is a market, a date or a product."""
+ValueRole = Literal["other", "change", "earlier", "volume", "range", "low", "high", "avg"]
+"""What a number is. If a header has words for several roles, the first in this list applies."""
+_Phrase = Annotated[str, Field(pattern=r"\S")]
 
-    field: Literal["market", "date", "product", "currency", "spec", "origin"]
-    value: Literal["low", "avg", "high"] = "avg"
+
+class Across(Section):
+    """The columns of a cross-tabulation. Each header gives some fields, and the cells' role."""
+
+    field: Literal["market", "date", "product", "currency", "spec", "origin"] | None = None
+    value: Literal["low", "avg", "high", "range"] = "avg"
     columns: tuple[str, ...] = ()
     pattern: Pattern | None = None
+    dates: bool = False
+    latest: bool = False
+    units: bool = False
+    roles: dict[ValueRole, tuple[_Phrase, ...]] = Field(default_factory=dict)
+    spec: tuple[_Phrase, ...] = ()
+    drop: tuple[_Phrase, ...] = ()
+    rows: Column | None = None
+
+    @property
+    def splits_headers(self) -> bool:
+        """Whether a header has several parts. Otherwise all of it is the value of `field`."""
+        return bool(self.dates or self.units or self.roles or self.spec or self.drop)
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if not (self.field or self.splits_headers):
+            raise ValueError("give field, dates or roles")
+        if self.latest and not self.dates:
+            raise ValueError("latest needs dates = true")
+        return self
 
 
 class TableSpec(Section):
@@ -121,12 +149,18 @@ class TableSpec(Section):
     nested: bool = False
     nth: PositiveInt = 1
     all: bool = False
+    matching: bool = False
+    titled: Pattern | None = None
     rows: Selector | None = None
     block_width: PositiveInt | None = None
     skip_rows: NonNegativeInt = 0
     header_rows: Annotated[int, Field(ge=0, le=10)] | None = None
     skip: tuple[Pattern, ...] = ()
+    wrapped: bool = False
     groups: FieldName | None = None
+    varieties: bool | tuple[str, ...] = False
+    heading_units: bool = False
+    name_units: Literal["per", "all"] | None = None
     title: FieldName | None = None
     empty: Pick | None = None
     across: Across | None = None
@@ -140,6 +174,14 @@ class TableSpec(Section):
     def _check_keys(self) -> Self:
         if self.all and self.nth > 1:
             raise ValueError("give nth or all, not both")
+        if self.titled and not self.matching:
+            raise ValueError("titled needs matching = true")
+        if (self.varieties or self.heading_units) and not self.groups:
+            raise ValueError('varieties and heading_units need groups, such as groups = "category"')
         if self.empty and self.empty.text is not None:
             raise ValueError('empty must say where to look, such as { pattern = "No records" }')
         return self
+
+    def with_context(self, is_needed: bool) -> Self:
+        """A copy for which formats fill `Grid.context`. For HTML that rules out the fast path."""
+        return self.model_copy(update={"title": self.title or "category"}) if is_needed else self

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from marketday.errors import UsageError, suggestion
 from marketday.extract import Document, encoding
+from marketday.extract.cells import all_tables
 from marketday.extract.formats import registry
 from marketday.extract.formats.base import Candidate, Format
 from marketday.extract.grid import header_key
+from marketday.extract.table_spec import TableSpec
 from marketday.infer_layout.hints import Hints, NoPrices
 from marketday.option_names import option
 
@@ -71,10 +73,20 @@ def recognise_format(document: Document) -> Format:
 
 
 def list_candidates(document: Document, format: Format, hints: Hints) -> Iterable[Candidate]:
-    """Every table, or only the sheet that the user chose."""
-    if not (format.has_sheets and (wanted := hints.sheet)):
-        return format.candidates(document)
-    sheets = [*format.candidates(document)]
+    """Every table, or only those of the sheet that the user chose."""
+    found = [*format.candidates(document)]
+    if is_chosen := format.has_sheets and hints.sheet:
+        found = _chosen_sheets(found, is_chosen)
+    if not (format.has_sections and found):
+        return found
+    settings = {key: value for key, value in found[0].settings.items() if key != "at" or is_chosen}
+    grids = all_tables(document, TableSpec.model_validate({"format": format.name, **settings}))
+    if len(grids) == 1 and not grids[0].context:
+        return found[:1] if len(found) == 1 else [c for c in found if c.grid is grids[0]]
+    return [Candidate(grid, {**settings, "matching": True}) for grid in grids]
+
+
+def _chosen_sheets(sheets: list[Candidate], wanted: str) -> list[Candidate]:
     named = [sheet for sheet in sheets if header_key(sheet.grid.title) == header_key(wanted)]
     numbered = sheets[int(wanted) - 1 : int(wanted)] if wanted.isdecimal() else []
     if not (named or numbered):

@@ -1,21 +1,27 @@
-"""Chooses the price tables among a document's candidates."""
+"""Profiles a document's tables, and judges which of them have prices."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice, zip_longest
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, pairwise, zip_longest
 
-from marketday.clean import Vocabulary
+from marketday.clean import Vocabulary, unit_in
 from marketday.errors import MarketdayError, UsageError
 from marketday.extract import Document, headers
+from marketday.extract.cell_kinds import is_data_row, value_columns
 from marketday.extract.data_rows import split_blocks
 from marketday.extract.formats.base import Candidate, Format
-from marketday.extract.grid import Line, header_key, lone_cell
-from marketday.infer_layout import candidates, find_header, map_columns
+from marketday.extract.grid import Line, header_key, lone_cell, table_titles
+from marketday.infer_layout import candidates, cross_tab, find_header, header_words, map_columns
 from marketday.infer_layout.column_profile import ColumnProfile
+from marketday.infer_layout.header_parts import NOT_A_PRICE
 from marketday.infer_layout.hints import Hints, NoPrices, column_option
 from marketday.infer_layout.map_columns import PRICES, Fields
 
 _SAMPLE_ROWS = 200
+_NEAR_TITLES = 4
+_MONEY = {"price", "money"}
 
 
 @dataclass(frozen=True)
@@ -29,28 +35,137 @@ class TableProfile:
     rows: Sequence[Line]
     columns: Sequence[ColumnProfile]
     fields: Fields
-    across: map_columns.WideColumns | None
+    across: cross_tab.CrossTabProfile | None
+
+    @cached_property
+    def titles(self) -> list[str]:
+        return table_titles(self.candidate.grid, self.above)
 
     @property
     def prices(self) -> list[ColumnProfile]:
         named = [self.fields[name] for name in PRICES if name in self.fields]
-        return list(self.across.columns) if self.across else named
+        return [header.column for header in self.across.prices] if self.across else named
 
     @property
     def is_price_table(self) -> bool:
         quoted = any(column.filled for column in self.prices)
         described = len(self.prices) < sum(bool(column.filled) for column in self.columns)
-        return (quoted and described) or (bool(self.prices) and "product" in self.fields)
+        fits = ((described or self.across) and quoted) or (self.prices and "product" in self.fields)
+        return bool(fits) and not self.other_subject
+
+    @cached_property
+    def other_subject(self) -> str:
+        """What the table's numbers are, if its words show that they are not market prices."""
+        near = [text for text in self.titles[:_NEAR_TITLES] if not header_words.is_prose(text)]
+        labels = [column.header for column in self.columns[:1] if column.is_text]
+        if any(header_words.has("not_quotes", text) for text in (*near, *labels)):
+            return "totals of a season, futures or indices"
+        if any(column.meanings & _MONEY for column in self.prices):
+            return ""
+        numeric = [c for c in self.columns if c.figures >= 0.5 and not c.is_row_number]
+        if numeric and all(column.meanings & NOT_A_PRICE for column in numeric):
+            return "volumes, changes or other figures"
+        for title in near:
+            meanings = header_words.meanings_in(title)
+            if meanings & _MONEY:
+                break
+            if meanings & {"volume", "index", "turnover"} or (unit_in(title) and "(" in title):
+                return "volumes or indices" if not self.fields.keys() & PRICES else ""
+        return ""
+
+    @property
+    def looks_like_prices(self) -> bool:
+        """Whether a user should be told if it is not read."""
+        values = value_columns(self.rows)
+        count = sum(is_data_row(row, values) for row in self.rows[:_SAMPLE_ROWS])
+        if self.is_price_table or self.other_subject or count < 2:
+            return self.is_price_table and count > 0
+        texts = (*self.titles[:_NEAR_TITLES], *self.header)
+        has_money = any(header_words.meanings_in(text) & _MONEY for text in texts)
+        has_names = any(column.is_text for column in self.columns)
+        has_products = any(column.mentions_products >= 0.25 for column in self.columns)
+        is_large = self.candidate.node is None and self.depth is not None and count >= 5
+        return has_names and (has_products or is_large or (has_money and self.depth is not None))
 
     @property
     def weight(self) -> tuple[bool, bool, float]:
         """Ranks the price tables of a page. The one with the most data ranks highest."""
         quoted = any(column.filled for column in self.prices)
-        return quoted, "product" in self.fields, len(self.rows) ** 0.5 * (len(self.fields) + 1)
+        has_product = "product" in self.fields or bool(self.across and self.across.field == "product")
+        width = len(self.fields) + (len(self.prices) if self.across else 0)
+        return quoted, has_product, len(self.rows) ** 0.5 * (width + 1)
+
+    @property
+    def signature(self) -> object:
+        """The same for tables that have the same columns."""
+        named = {name: header_key(c.header) or c.index for name, c in self.fields.items()}
+        return named, self.depth, self.candidate.row_tag, self.across and self.across.field
 
     def cells(self, column: ColumnProfile) -> list[str]:
         index = column.index
         return [row[index] if index < len(row) else "" for row in self.rows]
+
+
+def profile_tables(
+    document: Document, format: Format, hints: Hints, vocabulary: Vocabulary
+) -> list[TableProfile]:
+    """Every table, in the document's order."""
+    errors: dict[int, UsageError] = {}  # by the number of rows
+
+    def profile_each(found: Iterable[Candidate]) -> Iterable[TableProfile]:
+        for candidate in found:
+            try:
+                yield _profile_table(candidate, hints, vocabulary)
+            except UsageError as error:  # it lacks a column that the user named
+                errors[len(candidate.grid.rows)] = error
+
+    profiles = [*profile_each(candidates.list_candidates(document, format, hints))]
+    if not any(s.is_price_table and s.rows for s in profiles):
+        profiles += profile_each(format.fallback_candidates(document))
+    if errors and not any(profile.is_price_table for profile in profiles):
+        raise errors[max(errors)]
+    return profiles
+
+
+def with_same_columns(best: TableProfile, tables: Iterable[TableProfile]) -> list[TableProfile]:
+    """The tables with the same columns as `best`, without duplicates such as a mobile version."""
+    found: list[TableProfile] = []
+    for table in tables:
+        is_copy = table.candidate.node and any(table.rows == other.rows for other in found)
+        if table.signature == best.signature and not is_copy:
+            found.append(table)
+    return found
+
+
+def no_prices_error(profiles: Sequence[TableProfile], text: str) -> MarketdayError:
+    """If a table has products and numbers, the user only needs to say which is the price."""
+    for table in sorted(profiles, key=lambda table: -len(table.rows)):
+        product = table.fields.get("product")
+        numbers = map_columns.unexplained_numbers(table.columns, table.fields)
+        is_named = product and (product.products >= 0.25 or "product" in product.meanings)
+        if numbers and is_named and not table.other_subject:
+            problem = (
+                "No header was recognised as a price" if table.header else "The table has no header"
+            )
+            first = ", ".join(
+                f'{c.index + 1} "{c.filled[0][:20]}"' for c in table.columns[:16] if c.filled
+            )
+            return UsageError(
+                f"{problem}. Name the columns, as in "
+                f"{column_option('product', table.fields['product'].index + 1)} "
+                f"{column_option('avg', 'N')} (also low, high, date, unit). "
+                f"Their first values: {first}."
+            )
+    if header_words.has_prices_in_prose(text):
+        return NoPrices(
+            "No table of prices was found: its prices are in sentences, which are not read. "
+            "Look for a version with tables, such as a spreadsheet that goes with it."
+        )
+    subject = next((f" One has {t.other_subject}." for t in profiles if t.other_subject), "")
+    return NoPrices(
+        f"No prices were found: no table has a column of prices.{subject} "
+        f"If one does, name its columns with {column_option('product')} {column_option('avg')}"
+    )
 
 
 def _profile_table(candidate: Candidate, hints: Hints, vocabulary: Vocabulary) -> TableProfile:
@@ -66,33 +181,55 @@ def _profile_table(candidate: Candidate, hints: Hints, vocabulary: Vocabulary) -
         rows = [line for line in lines[header_rows.stop :] if line not in head]
     if width := find_header.block_width(header):
         header, rows = header[:width], split_blocks(rows, width)
-    columns = _profile_columns(header, rows, vocabulary)
+    labels = headers.column_labels(head) if len(head) > 1 else ()
+    columns = _profile_columns(header, labels, rows, vocabulary)
+    may_cross = bool(header) and hints.columns.keys().isdisjoint(PRICES)
+    if roles := cross_tab.find_row_roles(columns) if may_cross else None:
+        n = roles.index
+        priced = [row for row in rows if cross_tab.is_price_row("".join(row[n : n + 1]))]
+        columns = _profile_columns(header, labels, priced, vocabulary)
+        roles = columns[n] = replace(roles, described_as=frozenset({"other"}))
     fields = map_columns.by_values(
         columns, map_columns.by_headers(columns, hints.columns), hints.columns
     )
-    across = None
-    if header and hints.columns.keys().isdisjoint(PRICES):
-        across = map_columns.find_wide_columns(columns, fields) or map_columns.find_market_groups(
-            columns, fields, head
-        )
+    across = cross_tab.find_cross_tab(columns, fields, roles, hints.date_format) if may_cross else None
     if across:
-        fields = {name: c for name, c in fields.items() if name not in (*PRICES, across.field)}
+        crossed = (*PRICES, "volume", across.field)
+        fields = {name: column for name, column in fields.items() if name not in crossed}
     elif fields.keys().isdisjoint(PRICES) and (header or grid.header):
         fields |= _prices_by_values(columns, fields, hints, in_record=bool(grid.header))
-    elif hints.columns.keys().isdisjoint(PRICES):
+    elif may_cross:
         fields |= map_columns.order_vague_prices(columns, fields)
+        fields |= map_columns.range_beside_average(columns, fields)
     return TableProfile(candidate, above, depth, header, width, rows, columns, fields, across)
 
 
 def _profile_columns(
-    header: Line, rows: Sequence[Line], vocabulary: Vocabulary
+    header: Line, labels: Sequence[Line], rows: Sequence[Line], vocabulary: Vocabulary
 ) -> list[ColumnProfile]:
     spaced = islice(rows, 0, None, len(rows) // _SAMPLE_ROWS + 1)
-    sample = [row for row in spaced if not lone_cell(row) and not find_header.is_tags(row)]
-    return [
-        ColumnProfile(index, name, texts, vocabulary)
-        for index, (name, *texts) in enumerate(zip_longest(header, *sample, fillvalue=""))
+    sample = [
+        row
+        for row in spaced
+        if not (lone_cell(row) or find_header.is_tags(row) or find_header.is_codes(row))
     ]
+    columns = [
+        ColumnProfile(n, name, texts, vocabulary, labels[n] if n < len(labels) else ())
+        for n, (name, *texts) in enumerate(zip_longest(header, *sample, fillvalue=""))
+    ]
+    for label, value in pairwise([*columns]):
+        if _describes(label, value):
+            meanings = header_words.meanings(label.sample[0]) & {"value", "previous"} or {"other"}
+            columns[label.index] = replace(label, described_as=frozenset({"other"}))
+            columns[value.index] = replace(value, described_as=frozenset(meanings))
+    return columns
+
+
+def _describes(label: ColumnProfile, value: ColumnProfile) -> bool:
+    """Whether they are a pair such as "day1": "Today" and "price1": 3.5, in every row."""
+    suffixes = {tuple(re.findall(r"[A-Za-z_](\d+)$", c.header)) for c in (label, value)}
+    is_pair = len(suffixes) == 1 and suffixes != {()}
+    return is_pair and len(set(label.sample)) == 1 and label.is_text and not value.is_text
 
 
 def _prices_by_values(
@@ -105,65 +242,3 @@ def _prices_by_values(
         return {}
     found = {"avg": numbers[0]} if len(numbers) == 1 else map_columns.order_by_values(numbers)
     return {name: column for name, column in found.items() if name not in hints.columns}
-
-
-def find_price_tables(
-    document: Document, format: Format, hints: Hints, vocabulary: Vocabulary
-) -> list[TableProfile]:
-    """In the document's order. Raises NoPrices or UsageError if there is none."""
-    errors: dict[int, UsageError] = {}  # by the number of rows
-
-    def profile_each(found: Iterable[Candidate]) -> Iterable[TableProfile]:
-        for candidate in found:
-            try:
-                yield _profile_table(candidate, hints, vocabulary)
-            except UsageError as error:  # it lacks a column that the user named
-                errors[len(candidate.grid.rows)] = error
-
-    profiles = [*profile_each(candidates.list_candidates(document, format, hints))]
-    if not any(s.is_price_table and s.rows for s in profiles):
-        profiles += profile_each(format.fallback_candidates(document))
-    if tables := [profile for profile in profiles if profile.is_price_table]:
-        return tables
-    if errors:
-        raise errors[max(errors)]
-    raise _no_prices_error(profiles)
-
-
-def with_same_columns(best: TableProfile, tables: Iterable[TableProfile]) -> list[TableProfile]:
-    """The tables with the same columns as `best`, without duplicates such as a mobile version."""
-    found: list[TableProfile] = []
-    for table in tables:
-        same = _signature(table) == _signature(best)
-        is_copy = table.candidate.node and any(table.rows == other.rows for other in found)
-        if same and not is_copy:
-            found.append(table)
-    return found
-
-
-def _signature(table: TableProfile) -> object:
-    named = {name: header_key(c.header) or c.index for name, c in table.fields.items()}
-    return named, table.depth, table.candidate.row_tag, table.across and table.across.field
-
-
-def _no_prices_error(profiles: Iterable[TableProfile]) -> MarketdayError:
-    """If a table has products and numbers, the user only needs to say which is the price."""
-    for table in sorted(profiles, key=lambda table: -len(table.rows)):
-        product = table.fields.get("product")
-        numbers = map_columns.unexplained_numbers(table.columns, table.fields)
-        if numbers and product and (product.products >= 0.25 or "product" in product.meanings):
-            problem = (
-                "No header was recognised as a price" if table.header else "The table has no header"
-            )
-            first = ", ".join(
-                f'{c.index + 1} "{c.filled[0][:20]}"' for c in table.columns[:16] if c.filled
-            )
-            return UsageError(
-                f"{problem}. Name the columns, as in {column_option('product', product.index + 1)} "
-                f"{column_option('avg', 'N')} (also low, high, date, unit). "
-                f"Their first values: {first}."
-            )
-    return NoPrices(
-        "No prices were found: no table has a column of prices. "
-        f"If one does, name its columns with {column_option('product')} {column_option('avg')}"
-    )

@@ -1,50 +1,27 @@
 """Classifies a column by its cells: prices, dates, products, units or other text."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
+from statistics import median
 
-from marketday.clean import Vocabulary, date_formats, parse_date, parse_price
+from marketday.clean import Vocabulary
 from marketday.clean.numbers import is_placeholder
+from marketday.extract.cell_kinds import MAX_VALUE_LENGTH, is_number, is_price, is_written_date
 from marketday.infer_layout import header_words
 
-_MAX_VALUE_LENGTH = 60
+_MAX_NAME_WORDS = 12
 
 
-@lru_cache(maxsize=1 << 14)
-def is_price(text: str) -> bool:
-    if len(text) > _MAX_VALUE_LENGTH or not any(map(str.isdecimal, text)):
-        return False
-    for mark in (".", ","):
-        try:
-            return parse_price(text, mark).amount is not None
-        except ValueError:
-            continue
-    return False
-
-
-@lru_cache(maxsize=1 << 14)
-def is_date(text: str, format: str | None = None) -> bool:
-    """Whether it is a date in any format."""
-    if len(text) > _MAX_VALUE_LENGTH or not any(map(str.isdecimal, text)):
-        return False
-    return bool(parse_date(text, format) or date_formats([text]))
-
-
-def is_written_date(text: str) -> bool:
-    """Whether it is a date that cannot also be a number, unlike the Excel date 44730."""
-    return not re.fullmatch(r"\d{1,7}(?:[.,]\d+)?", text) and is_date(text)
-
-
-def dates_in(text: str) -> Iterator[tuple[str, str]]:
-    """The pattern and the text of each date in the text, in order."""
-    shapes = header_words.PHRASES["dates"]
-    found = [(match, shape) for shape in shapes for match in re.finditer(shape, text)]
-    for match, shape in sorted(found, key=lambda pair: pair[0].start()):
-        if is_date(match[0]):
-            yield shape, match[0]
+def product_in(text: str, vocabulary: Vocabulary) -> str:
+    """The known product that the text is, or that one or two of its words name."""
+    if vocabulary.commodity(text):
+        return text
+    words = [word for word in re.split(r"[\s,/()]+", text) if word][:_MAX_NAME_WORDS]
+    phrases = (*map(" ".join, pairwise(words)), *words)
+    return next((phrase for phrase in phrases if vocabulary.commodity(phrase)), "")
 
 
 @dataclass(frozen=True)
@@ -55,6 +32,10 @@ class ColumnProfile:
     header: str
     sample: Sequence[str]
     vocabulary: Vocabulary
+    labels: Sequence[str] = ()
+    """The cells of a header that has several rows."""
+    described_as: frozenset[str] = frozenset()
+    """The meanings that something other than its header gives it."""
 
     def __str__(self) -> str:
         return f'"{" ".join(self.header.split())}"' if self.header else f"number {self.index + 1}"
@@ -66,7 +47,7 @@ class ColumnProfile:
 
     @property
     def meanings(self) -> frozenset[str]:
-        return header_words.meanings(self.header)
+        return self.described_as or header_words.meanings(self.header)
 
     @cached_property
     def filled(self) -> list[str]:
@@ -82,18 +63,35 @@ class ColumnProfile:
         return self.share(is_price)
 
     @cached_property
+    def figures(self) -> float:
+        """Like `numbers`, with percentages too."""
+        return self.share(is_number)
+
+    @cached_property
+    def size(self) -> float:
+        """The median number of digits before the decimal mark, whichever mark that is."""
+        numbers = (re.search(r"\d+(?:[., ]\d{3}(?!\d))*", text) for text in self.filled)
+        lengths = [len(re.sub(r"\D", "", n[0]).lstrip("0")) for n in numbers if n]
+        return median(lengths or [0])
+
+    @cached_property
     def products(self) -> float:
         return self.share(self.vocabulary.commodity) if self.is_text else 0
 
     @cached_property
+    def mentions_products(self) -> float:
+        """Like `products`, with names such as "Rice, imported 5% broken" too."""
+        return self.share(lambda text: product_in(text, self.vocabulary)) if self.is_text else 0
+
+    @cached_property
     def units(self) -> float:
         return self.share(
-            lambda text: len(text) < _MAX_VALUE_LENGTH and self.vocabulary.is_unit(text)
+            lambda text: len(text) < MAX_VALUE_LENGTH and self.vocabulary.is_unit(text)
         )
 
     @cached_property
     def is_text(self) -> bool:
-        return bool(self.filled) and self.numbers < 0.5 and self.share(is_written_date) < 0.5
+        return bool(self.filled) and self.figures < 0.5 and self.share(is_written_date) < 0.5
 
     @cached_property
     def is_price(self) -> bool:

@@ -1,7 +1,6 @@
 """The texts around a table, each with a pick that reads the same place on another page."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,14 +11,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from marketday.extract import Document, html_text
 from marketday.extract.formats.base import Format
 from marketday.extract.grid import Line, lone_cell
-from marketday.extract.layout import Pick
 from marketday.infer_layout import css_selectors, header_words
 from marketday.infer_layout.choose_table import TableProfile
 
 _PickKeys = Callable[[], Mapping[str, object]]
 _MAX_SNIPPET_LENGTH = 300
 _MAX_NEARBY_TEXTS = 60
-_CONTEXT_LENGTH = 12
 _NO_TEXT = {"script", "style", "option", "select", "textarea", "noscript", "template"}
 
 
@@ -33,19 +30,30 @@ class Snippet(NamedTuple):
     """The text before it, its key, or the name of its form field."""
     is_value: bool = False
     """Whether the whole text is one value, such as the option selected in a form."""
+    is_own: bool = True
+    """False if it belongs to the whole document, or to another table."""
 
 
-def snippets(document: Document, format: Format, profile: TableProfile) -> list[Snippet]:
-    """The texts most likely to describe the table come first."""
-    if profile.candidate.node is not None:
-        found = [*_on_page(document, profile.candidate.node, profile)]
-    elif format.has_keys:
-        found = []
-    else:
+def snippets(
+    document: Document,
+    format: Format,
+    parts: Sequence[TableProfile],
+    tables: Sequence[TableProfile],
+) -> list[Snippet]:
+    """The texts most likely to describe `parts` come first. `tables` are all in the document."""
+    profile, found = parts[0], list[Snippet]()
+    if (node := profile.candidate.node) is not None:
+        if len({part.titles[0] for part in parts if part.titles}) > 1:
+            found += _in_titles(profile)
+        found += _on_page(document, node, profile)
+    elif not format.has_keys:
+        anywhere: _PickKeys = partial(dict, title="document")
         notes = [line for line in profile.rows[-5:] if lone_cell(line)]
-        found = [*_in_lines([*profile.above, profile.header, *notes], dict)]
+        found += [*_in_titles(profile), *_in_lines([profile.header, *notes], anywhere)]
+        others = [line for table in tables if table is not profile for line in table.above]
+        found += (snippet._replace(is_own=False) for snippet in _in_lines(others, anywhere))
     found += [
-        Snippet(text, where, partial(dict, pick), label, is_value)
+        Snippet(text, where, partial(dict, pick), label, is_value, not format.has_sections)
         for text, where, pick, label, is_value in format.outside_texts(document)
     ]
     name = "the file's name" if document.is_file else "the URL"
@@ -55,6 +63,13 @@ def snippets(document: Document, format: Format, profile: TableProfile) -> list[
         for snippet in (*found, address)
         if 0 < len(snippet.text.strip()) < _MAX_SNIPPET_LENGTH
     ]
+
+
+def _in_titles(profile: TableProfile) -> Iterator[Snippet]:
+    place: _PickKeys = partial(dict, title="table")
+    for title in profile.titles:
+        for label, text in pairwise(["", *title.split("\t")]):
+            yield Snippet(text, "the table's title", place, label)
 
 
 def _in_lines(lines: list[Line], place: _PickKeys) -> Iterator[Snippet]:
@@ -148,50 +163,3 @@ def _leaves(node: LexborNode) -> Iterator[tuple[LexborNode, str]]:
 def _field_name(field: LexborNode) -> str:
     name = field.attributes.get("name") or field.attributes.get("id") or ""
     return name.rpartition("$")[2]
-
-
-def pick_by_pattern(
-    document: Document, snippet: Snippet, shape: str, value: str
-) -> Mapping[str, object] | None:
-    """A pick for a value that a pattern can recognise, such as a date."""
-    before = (snippet.label + " " + snippet.text.partition(value)[0]).strip()[-_CONTEXT_LENGTH:]
-    captured = shape if re.compile(shape).groups else f"({shape})"
-    return _first_working_pick(document, snippet, value, shape, rf"{literal(before)}\W*{captured}")
-
-
-def pick_by_neighbours(
-    document: Document, snippet: Snippet, value: str
-) -> Mapping[str, object] | None:
-    """A pick for a name, which only the words next to it can identify."""
-    before, _, after = snippet.text.partition(value)
-    start = literal(before[-6:]) + r"\s*" if before.strip() else r"(?m)^\W*"
-    end = r"\s*" + literal(after.strip()[:2]) if after.strip() else r"[ \"]*(?:[\t\r\n,;<]|$)"
-    name = r"([^\s\d\"][^\t\r\n]*?)" if not value[0].isdigit() else r"(\S[^\t\r\n]*?)"
-    patterns = [f"{start}{name}{end}"]
-    if snippet.label and not before.strip():
-        patterns.insert(0, rf"{literal(snippet.label)}[\s,;\">]*{name}{end}")
-    return _first_working_pick(document, snippet, value, *patterns)
-
-
-def literal(text: str) -> str:
-    """A pattern that matches the text with any numbers and any spacing."""
-    pieces = (re.sub(r"([.^$*+?{}\[\]\\|()])", r"\\\1", piece) for piece in text.split())
-    return re.sub(r"\d+", r"\\d+", r"\s*".join(pieces))
-
-
-def _first_working_pick(
-    document: Document, snippet: Snippet, value: str, *patterns: str
-) -> Mapping[str, object] | None:
-    for keys in _possible_picks(snippet, value, patterns):
-        if document.pick(Pick.model_validate(keys)) == value:
-            return keys
-    return None
-
-
-def _possible_picks(
-    snippet: Snippet, value: str, patterns: tuple[str, ...]
-) -> Iterator[Mapping[str, object]]:
-    place = snippet.pick_keys()
-    if place and value == snippet.text.strip():
-        yield place
-    yield from ({**place, "pattern": pattern} for pattern in patterns)

@@ -9,7 +9,7 @@ from marketday.clean import Vocabulary
 from marketday.extract import Document
 from marketday.extract.formats.base import Format
 from marketday.extract.grid import header_key
-from marketday.infer_layout import context, map_columns
+from marketday.infer_layout import context, header_words, map_columns
 from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.infer_layout.hints import Hints
@@ -26,18 +26,49 @@ class LayoutDraft:
     profile: TableProfile
     """The price table. If there are several with the same columns, it has the rows of all."""
     parts: Sequence[TableProfile]
+    tables: Sequence[TableProfile]
+    """All the tables of the document."""
     table: Keys
+    latest: str = ""
+    """The last date of the tables that are already read."""
     columns: dict[str, Keys] = field(default_factory=dict)
     values: Keys = field(default_factory=dict)
     used: dict[str, ColumnProfile] = field(default_factory=dict)
     """The columns that are assigned. The first column of a field is under the field's name."""
+    titles_used: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     comments: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def snippets(self) -> list[context.Snippet]:
-        return context.snippets(self.document, self.format, self.parts[0])
+        return context.snippets(self.document, self.format, self.parts, self.tables)
+
+    @property
+    def own_snippets(self) -> list[context.Snippet]:
+        """Those that cannot describe another price table instead."""
+        is_alone = sum(table.is_price_table for table in self.tables) == len(self.parts)
+        return [
+            snippet
+            for snippet in self.snippets
+            if (snippet.is_own or is_alone) and not header_words.is_prose(snippet.text)
+        ]
+
+    @cached_property
+    def siblings(self) -> list[TableProfile]:
+        """The price tables that have the same columns, with this one."""
+        signature = self.parts[0].signature
+        return [t for t in self.tables if t.is_price_table and t.signature == signature]
+
+    @property
+    def across(self) -> Keys:
+        keys = self.table.setdefault("across", {})
+        assert isinstance(keys, dict)
+        return keys
+
+    @property
+    def keys(self) -> dict[str, Keys]:
+        return {"table": self.table, "columns": dict(self.columns), "values": self.values}
 
     @property
     def unused(self) -> list[ColumnProfile]:
@@ -73,11 +104,11 @@ class LayoutDraft:
 
     def column_keys(self, column: ColumnProfile) -> Keys:
         """Selects it by header, or by number if the header is empty, repeated or has a date."""
-        keys = [header_key(other.header) for other in self.profile.columns]
+        repeats = sum(header_key(c.header) == header_key(column.header) for c in self.profile.columns)
         is_dated = self.profile.depth is not None and re.search(
             r"20\d\d|\d[-/月]\d", column.header.replace("_x0020_", "")
         )
-        if not column.header or keys.count(keys[column.index]) > 1 or is_dated:
+        if not column.header or repeats > 1 or is_dated:
             return {"number": column.index + 1}
         alias = self.profile.candidate.aliases.get(column.header)
         return {"header": [" ".join(column.header.split()), *filter(None, [alias])]}

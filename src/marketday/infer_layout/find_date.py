@@ -1,120 +1,230 @@
-"""Finds where the date is, and its format."""
+"""Finds where the date is: in a column, in the headers, or in the text around the table."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import NamedTuple
 
-from marketday.clean import date_formats, find_date, parse_date
+from marketday.clean import FoundDate, find_date, find_dates, parse_date
 from marketday.errors import UsageError
-from marketday.infer_layout import context, header_words
-from marketday.infer_layout.column_profile import ColumnProfile, dates_in, is_date, is_written_date
+from marketday.extract.cell_kinds import is_date, is_written_date, is_year
+from marketday.extract.column_paths import complete_date
+from marketday.extract.headings import find_headings
+from marketday.extract.layout import Pick
+from marketday.extract.tables import pick_date
+from marketday.infer_layout import header_words, picks
+from marketday.infer_layout.column_profile import ColumnProfile
+from marketday.infer_layout.context import Snippet
+from marketday.infer_layout.cross_tab import CrossTabProfile
+from marketday.infer_layout.date_format import choose_format
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.hints import column_option
 from marketday.option_names import option
 
+_NOT_THE_DATE = ("bookkeeping", "previous", "delivery")
+_YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
+_MONTH_AND_YEAR = "%b-%y"
+_MAX_COMPARED_DATES = 4
+_ALMOST_A_YEAR = 300
+
+
+class _Mention(NamedTuple):
+    snippet: Snippet
+    found: FoundDate
+
+    @property
+    def text(self) -> str:
+        return self.snippet.text[self.found.start : self.found.end]
+
 
 def find_date_source(draft: LayoutDraft) -> None:
-    hints = draft.hints
-    if draft.may_assign("date") and (columns := _find_date_columns(draft)):
-        draft.assign("date", *columns)
-        if len(columns) == 3:
-            draft.table["date_format"] = "%Y %m %d"
-        elif len(columns) == 2:
-            draft.table["date_format"] = "%Y %m" if columns[1].numbers else "%Y %B"
-    elif draft.may_assign("date") and not hints.date:
-        _from_title_column(draft)
-    if not hints.date and not draft.has("date") and _is_one_dated_sheet(draft):
-        draft.table["title"] = "date"
-        draft.explain("table.title", "The date is taken from the sheet's name or its title")
+    hints, across = draft.hints, draft.profile.across
+    in_headers = [header.date for header in across.prices] if across and across.is_dated else []
+    if draft.may_assign("date"):
+        _assign_date_column(draft, needs_year=bool(in_headers) and not all(map(_is_full, in_headers)))
     if hints.date:
         draft.values["date"] = hints.date.isoformat()
-    if draft.has("date"):
-        _choose_format(draft, _table_dates(draft))
-        if hints.date:
-            draft.warnings.append(
-                f"The table has its own dates, so {option('date')} only fills empty cells."
-            )
-    elif not hints.date and not _from_context(draft):
-        if draft.document.is_file:
-            raise UsageError(
-                f"No date was found. Give it with {option('date')}, "
-                f"or name its column with {column_option('date')}"
-            )
+    texts = [*filter(None, in_headers), *_row_dates(draft)]
+    if _are_months_and_years(draft, texts):
+        draft.table["date_format"] = _MONTH_AND_YEAR
+        draft.explain("table.date_format", "Dates are a month and a year", texts[0])
+    elif texts or draft.has("date"):
+        choose_format(draft, texts)
+    format = _format(draft)
+    lacks_year = any(not _is_full(t, format) and any(find_dates(t, format)) for t in set(texts[:500]))
+    is_split = in_headers and draft.has("date")  # such as years down and months across
+    is_given = draft.has("date") or (in_headers and all(in_headers))
+    reference = str(hints.date or "")
+    if hints.date and is_given and not lacks_year:
+        draft.warnings.append(
+            f"The table has its own dates, so {option('date')} only fills empty cells."
+        )
+    elif not hints.date and not is_split and (lacks_year or not is_given or any(map(is_year, in_headers))):
+        reference = _from_context(draft) or (_year_from_context(draft) if lacks_year else "")
+        if not reference:
+            _without_date(draft, texts[0] if lacks_year else "")
+    if across and in_headers and not is_split and _compares_dates(across, reference, _format(draft)):
+        draft.across["latest"] = True
+        draft.explain("table.across.latest", "Only the latest date is read; the others are for comparison")
+
+
+def _format(draft: LayoutDraft) -> str | None:
+    return str(draft.table.get("date_format") or draft.hints.date_format or "") or None
+
+
+def _is_full(text: str, format: str | None = None) -> bool:
+    return is_date(text, format) or any(found.has_year for found in find_dates(text, format))
+
+
+def _without_date(draft: LayoutDraft, example: str) -> None:
+    if example:
+        raise UsageError(
+            f'The date "{example}" has no year. Give a date of the same period with '
+            f"{option('date')}, or the form of the dates with {option('date_format')}."
+        )
+    if draft.latest:
+        draft.set_value("date", {"latest": True}, draft.latest, "the table before")
+    elif draft.document.is_file:
+        raise UsageError(
+            f"No date was found. Give it with {option('date')}, "
+            f"or name its column with {column_option('date')}"
+        )
+    else:
         draft.values["date"] = "{today}"
         draft.comments["values.date"] = "the page shows no date"
         draft.warnings.append("The page shows no date, so rows get the date of the crawl.")
 
 
-def _is_one_dated_sheet(draft: LayoutDraft) -> bool:
-    """A pick searches the whole workbook, so it could find the date of another sheet."""
-    if not draft.format.has_sheets or "title" in draft.table:
-        return False
+def _row_dates(draft: LayoutDraft) -> list[str]:
     profile = draft.profile
-    name, titles = profile.candidate.grid.title, " | ".join(map(" ".join, profile.above))
-    if any(dates_in(titles)):
-        return len([*draft.format.candidates(draft.document)]) > 1
-    return any(dates_in(name))
+    if "date" in draft.columns:
+        is_plain = draft.columns["date"].keys().isdisjoint(("join", "pattern"))
+        return [*dict.fromkeys(filter(None, profile.cells(draft.used["date"])))] if is_plain else []
+    headings = find_headings(profile.rows).values() if draft.has("date") else ()
+    return [text[found.start : found.end] for text in headings for found in find_dates(text)]
+
+
+def _are_months_and_years(draft: LayoutDraft, texts: Sequence[str]) -> bool:
+    """Whether "Oct-24" is a month. It is a day if the document has a date near such a day."""
+    if draft.hints.date_format or not texts:
+        return False
+    if not all(re.fullmatch(r"[^\W\d]+[-' ]+\d\d", text) for text in texts[:500]):
+        return False
+    months = [parse_date(text, _MONTH_AND_YEAR) for text in texts]
+    years = {int(y) for s in draft.snippets if s.label != "created" for y in re.findall(_YEAR, s.text)}
+    if not all(months) or len({month.month for month in months if month}) < min(2, len(texts)):
+        return False
+    return not years or max(month.year for month in months if month) in years
+
+
+def _compares_dates(across: CrossTabProfile, reference: str, format: str | None) -> bool:
+    """Earlier dates are not quotes if they have fewer prices, or are a year ago beside a change."""
+    roles: defaultdict[str, defaultdict[date, int]] = defaultdict(lambda: defaultdict(int))
+    for header in across.prices:
+        if day := complete_date(header.date or reference, reference, format):
+            roles[header.name][day] += 1
+    has_change = any("change" in header.meanings for header in across.headers)
+    return any(
+        1 < len(days) <= _MAX_COMPARED_DATES
+        and (
+            min(days.values()) < days[max(days)]
+            or (has_change and (max(days) - min(days)).days > _ALMOST_A_YEAR)
+        )
+        for days in roles.values()
+    )
+
+
+def _mentions(draft: LayoutDraft) -> list[_Mention]:
+    """The dates around the table, the most likely first."""
+    is_page = draft.parts[0].candidate.node is not None
+
+    def doubts(mention: _Mention) -> tuple[bool, ...]:
+        snippet, found = mention
+        before = f"{snippet.label} {snippet.text[: found.start]}"
+        is_other = not header_words.meanings_in(before).isdisjoint(_NOT_THE_DATE)
+        is_prose = header_words.is_prose(snippet.text)
+        is_name = snippet is draft.snippets[-1]
+        return is_other, is_prose, is_page and found.period == "month", is_name, not snippet.is_own
+
+    format = draft.hints.date_format
+    snippets = [s for s in draft.snippets if s.label != "created"]
+    found = [_Mention(s, f) for s in snippets for f in find_dates(s.text, format) if f.has_year]
+    found.sort(key=doubts)
+    if found and (month := found[0].found.date) and found[0].found.period == "month":
+        days = (m for m in found if m.found.date and m.found.period != "month" and not any(doubts(m)[:2]))
+        found[:0] = [m for m in days if m.found.date and m.found.date.replace(day=1) == month][:1]
+    return found
+
+
+def _from_context(draft: LayoutDraft) -> str:
+    """Sets the pick of the date, and returns that date."""
+    for mention in _mentions(draft):
+        if not mention.found.date and "date_format" not in draft.table:
+            others = (t[f.start : f.end] for p in draft.parts[1:] for t in p.titles[:1] for f in find_dates(t))
+            choose_format(draft, [mention.text, *others])
+        elif draft.hints.date_format:
+            draft.table["date_format"] = draft.hints.date_format
+        format = _format(draft)
+
+        def read(pick: Pick, titles: Sequence[str], format: str | None = format) -> date | None:
+            return find_date(pick_date(draft.document, pick, titles, format), format)
+
+        day = find_date(mention.text, format)
+        if day and (pick := picks.first_working(draft, _picks(mention), read, day)):
+            draft.set_value("date", pick, mention.text, mention.snippet.where)
+            if len({f.date for f in find_dates(mention.snippet.text, format) if f.has_year}) > 1:
+                draft.warnings.append(f'"{mention.snippet.text}" has several dates. {day} is used.')
+            return str(day)
+    return ""
+
+
+def _picks(mention: _Mention) -> Iterator[picks.PickKeys]:
+    place, before = mention.snippet.pick_keys(), picks.words_before(mention.snippet, mention.text)
+    shapes = [s for s in header_words.PHRASES["dates"] if re.fullmatch(s, mention.text.rstrip("日号"))]
+    if "title" in place or (place and mention.text == mention.snippet.text.strip()):
+        yield place
+    for pattern in (*shapes, *(rf"{before}\W*({shape})" for shape in shapes)):
+        yield {**place, "pattern": pattern}
+    yield {**place, "pattern": rf"{before}\W*(.+)"}
+    yield {**place, "pattern": picks.literal(mention.text)}
+
+
+def _year_from_context(draft: LayoutDraft) -> str:
+    for snippet in draft.own_snippets:
+        if len(years := set(re.findall(_YEAR, snippet.text))) == 1 and snippet.label != "created":
+            year = years.pop()
+            if pick := picks.by_pattern(draft, snippet, _YEAR, year):
+                draft.set_value("date", pick, year, f"{snippet.where}, for its year")
+                return year
+    return ""
+
+
+def _assign_date_column(draft: LayoutDraft, *, needs_year: bool) -> None:
+    across = draft.profile.across
+    if across and across.is_dated:
+        is_part = (c for c in draft.unused if c.share(is_year) > 0.8 or header_words.is_month_column(c.filled))
+        if needs_year and (column := next(is_part, None)):
+            draft.assign("date", column)
+    elif columns := _find_date_columns(draft):
+        draft.assign("date", *columns)
+        if len(columns) == 3:
+            draft.table["date_format"] = "%Y %m %d"
+        elif len(columns) == 2:
+            draft.table["date_format"] = "%Y %m" if columns[1].numbers else "%Y %B"
+    elif not draft.hints.date:
+        _from_title_column(draft)
 
 
 def _from_title_column(draft: LayoutDraft) -> None:
     """A scraper may have saved each page's title beside its rows."""
-    for column in (column for column in draft.unused if column.is_text):
-        for shape, day in dates_in(column.filled[0]):
-            if parse_date(day) and all(re.search(shape, text) for text in column.sample):
+    for column in (c for c in draft.unused if c.is_text and c.meanings.isdisjoint(_NOT_THE_DATE)):
+        for shape in header_words.PHRASES["dates"]:
+            matches = [re.search(shape, text) for text in column.sample]
+            if all(matches) and matches[0] and parse_date(matches[0][0]):
                 draft.assign("date", column)
                 draft.columns["date"]["pattern"] = shape
                 return
-
-
-def _table_dates(draft: LayoutDraft) -> Iterable[str]:
-    profile = draft.profile
-    if "date" in draft.columns:
-        return () if "join" in draft.columns["date"] else profile.cells(draft.used["date"])
-    titles = [part.candidate.grid.title for part in draft.parts]
-    lines = [profile.header, *profile.above, *(row for row in profile.rows if not any(row[1:]))]
-    return [day for text in (*titles, *map(" | ".join, lines)) for _, day in dates_in(text)]
-
-
-def _from_context(draft: LayoutDraft) -> bool:
-    def is_other_date(text: str) -> bool:
-        return not header_words.meanings(text).isdisjoint(("bookkeeping", "previous"))
-
-    ordered = sorted(draft.snippets, key=lambda s: is_other_date(s.label) or is_other_date(s.text))
-    for snippet in ordered:
-        for shape, day in dates_in(snippet.text):
-            if pick := context.pick_by_pattern(draft.document, snippet, shape, day):
-                draft.set_value("date", pick, day, snippet.where)
-                alike = (m for s in draft.snippets for m in re.findall(shape, s.text))
-                _choose_format(draft, [day] if parse_date(day) else [day, *alike])
-                if len({find_date(other) for _, other in dates_in(snippet.text)}) > 1:
-                    draft.warnings.append(f'"{snippet.text}" has several dates. The first is used.')
-                return True
-    return False
-
-
-def _narrow_formats(draft: LayoutDraft, texts: list[str], formats: list[str]) -> list[str]:
-    """A title such as "01/01/2024 to 31/12/2024" shows how to read 02/01/2024 in the table."""
-    marks = {re.sub(r"\d", "", text) for text in texts}
-    titles = (s.text for s in draft.snippets[:-1])  # the last is the URL or file name
-    near = [day for text in titles for _, day in dates_in(text) if re.sub(r"\d", "", day) in marks]
-    fitting = [f for f in formats if all(parse_date(day, f) for day in near)]
-    return fitting if len(fitting) == 1 and date_formats([*texts, *near]) == fitting else formats
-
-
-def _choose_format(draft: LayoutDraft, texts: Iterable[str]) -> None:
-    if draft.hints.date_format:
-        draft.table["date_format"] = draft.hints.date_format
-        return
-    distinct = list(dict.fromkeys(texts))
-    formats = date_formats(distinct)
-    if len(formats) > 1:
-        formats = _narrow_formats(draft, distinct, formats)
-    if len(formats) > 1:
-        example = next((text for text in distinct if len(date_formats([text])) > 1), distinct[0])
-        options = " or ".join(option("date_format", format) for format in formats)
-        raise UsageError(f'The date "{example}" can be read in more than one way. Give {options}.')
-    if formats:
-        draft.table["date_format"] = formats[0]
-        draft.explain("table.date_format", f"Dates are written as {formats[0]}")
 
 
 def _find_date_columns(draft: LayoutDraft) -> Sequence[ColumnProfile]:
@@ -124,7 +234,7 @@ def _find_date_columns(draft: LayoutDraft) -> Sequence[ColumnProfile]:
         for column in (column for column in dated if column not in own):
             draft.notes.append(f"The column {column} is not used as the date of the prices.")
         dated = own
-    dated = [column for column in dated if "previous" not in column.meanings]
+    dated = [column for column in dated if column.meanings.isdisjoint(("previous", "delivery"))]
     for other in dated[1:]:
         if _days(draft, other) != _days(draft, dated[0]):
             first, second = (column_option("date", c.as_argument) for c in (dated[0], other))
@@ -139,7 +249,9 @@ def _find_date_columns(draft: LayoutDraft) -> Sequence[ColumnProfile]:
     )
     if year and month:
         return [year, month, day] if day and day.numbers else [year, month]
-    for column in draft.unused:
+    for column in (c for c in draft.unused if c.meanings <= {"date", "month", "day", "week"}):
+        if column.share(header_words.is_date_without_year) > 0.8 and (column.meanings or column.is_text):
+            return [column]
         if column.meanings == {"date"} and column.share(_has_digit) > 0.5 and not draft.hints.date:
             raise UsageError(
                 f'The dates in the column {column}, such as "{column.filled[0]}", are unreadable. '
@@ -147,7 +259,7 @@ def _find_date_columns(draft: LayoutDraft) -> Sequence[ColumnProfile]:
             )
     # As in {"2024-05-16": […], "2024-05-17": […]}.
     keys = (c for c in draft.unused if c.header.endswith("../key") and not draft.hints.date)
-    return [c for c in keys if c.filled and all(any(dates_in(text)) for text in c.filled)][:1]
+    return [c for c in keys if c.filled and all(map(_is_full, c.filled))][:1]
 
 
 def _holds_dates(column: ColumnProfile, format: str | None) -> bool:

@@ -1,11 +1,12 @@
 """The input and the result of layout inference."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from marketday.errors import MarketdayError, UsageError
 from marketday.extract.encoding import AUTO
+from marketday.extract.grid import Grid
 from marketday.extract.layout import Layout
 from marketday.option_names import option
 
@@ -47,6 +48,16 @@ class Hints:
 
 
 @dataclass(frozen=True, slots=True)
+class OtherTable:
+    """A table that the layout does not read."""
+
+    grid: Grid
+    reason: str
+    has_prices: bool
+    """Whether it looks like prices that the user would miss."""
+
+
+@dataclass(frozen=True, slots=True)
 class Guess:
     layout: Layout
     notes: list[str]
@@ -54,6 +65,9 @@ class Guess:
     warnings: list[str]
     comments: Mapping[str, str]
     """Comments for a written definition, by dotted key such as "columns.avg"."""
+    others: Sequence[OtherTable] = ()
+    is_complete: bool = False
+    """Whether the user chose the columns, so that all the others are left out on purpose."""
 
 
 def column_option(field: str, column: object = "…") -> str:

@@ -1,19 +1,20 @@
-"""Infers a document's layout, step by step."""
+"""Infers a document's layout: one draft for each table, step by step."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from marketday.clean import Vocabulary
-from marketday.config.toml import validate
-from marketday.errors import PageError, UsageError
+from marketday.errors import MarketdayError, PageError, UsageError
 from marketday.extract import Document, compression
 from marketday.extract.encoding import EncodingError
 from marketday.extract.formats import html
-from marketday.extract.layout import Layout
+from marketday.extract.formats.base import Format
 from marketday.infer_layout import (
     candidates,
     choose_table,
     find_date,
+    find_groups,
     locate,
     non_data_rows,
     other_columns,
@@ -21,86 +22,157 @@ from marketday.infer_layout import (
     sibling_lists,
     unit_currency,
 )
+from marketday.infer_layout.choose_table import TableProfile
+from marketday.infer_layout.combine import Combination
 from marketday.infer_layout.draft import Keys, LayoutDraft
-from marketday.infer_layout.hints import Guess, Hints, NoPrices
-from marketday.infer_layout.warnings import (
-    possible_market_column,
-    swapped_prices,
-    uncertain_columns,
-)
+from marketday.infer_layout.hints import Guess, Hints, NoPrices, OtherTable
+from marketday.infer_layout.map_columns import PRICES
+from marketday.infer_layout.warnings import add_warnings
 from marketday.option_names import option
 
 log = logging.getLogger(__name__)
 
+
+def _assign_columns(draft: LayoutDraft) -> None:
+    fields = dict(draft.profile.fields)
+    if product_market.is_about_one_product(draft):
+        names = fields.pop("product")
+        if "name" in names.meanings:
+            fields.setdefault("market", names)
+    for name, column in sorted(fields.items(), key=lambda pair: pair[1].index):
+        draft.assign(name, column)
+    if across := draft.profile.across:
+        draft.across.update(across.keys())
+        draft.used |= {f"across{header.column.index}": header.column for header in across.headers}
+        if across.row_roles:
+            draft.across["rows"] = draft.column_keys(across.row_roles)
+            draft.used["rows"] = across.row_roles
+        given = " and ".join(filter(None, (across.field, "date" * across.is_dated))) or "role"
+        sentence = f"The headers of {len(across.prices)} columns of prices give their {given}"
+        draft.explain("table.across", sentence, across.prices[0].column.header)
+
+
 _STEPS = (
+    locate.locate_table,
+    non_data_rows.find_non_data_rows,
+    find_groups.find_groups,
+    _assign_columns,
     product_market.find_product,
+    unit_currency.find_decimal_mark,
     find_date.find_date_source,
     product_market.find_market,
-    unit_currency.find_decimal_mark,
     unit_currency.find_unit,
     unit_currency.find_currency,
     other_columns.find_spec,
+    other_columns.find_stage,
+    product_market.find_title_field,
     other_columns.find_fill_down,
     other_columns.classify_remaining,
     locate.locate_header,
+    add_warnings,
 )
 
 
 def infer_layout(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
     """Raises NoPrices if there is no price table, and UsageError if the user has to choose."""
     try:
-        draft = _start_draft(document, hints, vocabulary)
+        return _infer(document, hints, vocabulary)
     except EncodingError as error:
         advice = f"Give its real encoding with {option('encoding')}."
         raise NoPrices(f"It is not valid {error.codec}. {advice}") from None
     except PageError as error:
         raise NoPrices(f"It {error.in_full()}.") from None
-    non_data_rows.find_non_data_rows(draft)
-    _assign_columns(draft)
-    for step in _STEPS:
-        step(draft)
-    keys = {"table": draft.table, "columns": draft.columns, "values": draft.values}
-    checks = (swapped_prices, uncertain_columns, possible_market_column)
-    warnings = [*(warning for find in checks for warning in find(draft)), *draft.warnings]
-    return Guess(
-        validate(Layout, keys, "The inferred layout"), draft.notes, warnings, draft.comments
-    )
 
 
-def _start_draft(document: Document, hints: Hints, vocabulary: Vocabulary) -> LayoutDraft:
-    """Opens the document and chooses its price tables."""
+def _infer(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
     member = _choose_member(document, hints)
     decoded = candidates.choose_encoding(document.opened(member), hints)
     document = decoded.document
     format = candidates.recognise_format(document)
-    try:
-        tables = choose_table.find_price_tables(document, format, hints, vocabulary)
-    except NoPrices as error:  # a wrong encoding makes the headers unreadable
-        raise NoPrices(" ".join([str(error), *decoded.warnings])) from None
-    is_json = format.name == "json"
-    wanted = tables
-    if is_json:
-        wanted = sibling_lists.without_side_lists(tables, may_change=not document.is_file)
-    best = max(wanted, key=lambda table: table.weight)
-    parts = choose_table.with_same_columns(best, tables) if format.combines_tables else [best]
-    log.info("format %s: %d tables have prices, %d are read", format.name, len(tables), len(parts))
-    if (last := parts[-1].candidate.node) is not None:
-        html.check_closed(document, last)
-    whole = replace(best, rows=[row for part in parts for row in part.rows])
+    tables = choose_table.profile_tables(document, format, hints, vocabulary)
+    if not any(table.is_price_table for table in tables):
+        error = choose_table.no_prices_error(tables, document.text)
+        causes = (*format.unreadable_parts(document), *decoded.warnings)  # such as a wrong encoding
+        raise type(error)(" ".join([str(error), *causes]))
     keys = {"member": member, "encoding": decoded.setting, "format": format.name}
-    table: Keys = {key: value for key, value in keys.items() if value}
-    draft = LayoutDraft(document, format, hints, vocabulary, whole, parts, table)
-    if decoded.note:
-        draft.explain("table.encoding", decoded.note)
-    draft.warnings += decoded.warnings
-    if is_json and (unread := sibling_lists.unread_lists(best, tables)):
-        draft.warnings.append(
-            f"These lists may have prices, but are not read: {', '.join(unread)}."
+    common: Keys = {key: value for key, value in keys.items() if value}
+
+    combination, failures = Combination(document), dict[int, str]()
+    for parts in _parts_to_read(document, format, tables):
+        if (last := parts[-1].candidate.node) is not None:
+            html.check_closed(document, last)
+        whole = replace(parts[0], rows=[row for part in parts for row in part.rows])
+        draft = LayoutDraft(
+            document, format, hints, vocabulary, whole, parts, tables, {**common}, combination.latest
         )
-    locate.locate_table(
-        draft, [t for t in tables if not any(t.rows == part.rows for part in parts)]
+        if decoded.note:
+            draft.explain("table.encoding", decoded.note)
+        try:
+            for step in _STEPS:
+                step(draft)
+            combination.add(draft)
+        except MarketdayError as error:
+            if not combination.drafts:
+                raise
+            failures |= dict.fromkeys(map(id, parts), _as_sentence(error))
+    guess = combination.guess()
+    read = [part for draft in combination.drafts for part in draft.parts]
+    log.info("format %s: %d of %d tables are read", format.name, len(read), len(tables))
+    return replace(
+        guess,
+        warnings=[*guess.warnings, *decoded.warnings],
+        others=[*_other_tables(format, tables, read, failures)],
+        is_complete=not hints.columns.keys().isdisjoint(PRICES),
     )
-    return draft
+
+
+def _parts_to_read(
+    document: Document, format: Format, tables: Sequence[TableProfile]
+) -> Iterator[Sequence[TableProfile]]:
+    """The tables of each draft. The largest come first, so that a question is about those."""
+    wanted = [table for table in tables if table.is_price_table]
+    if format.name == "json":
+        wanted = sibling_lists.without_side_lists(wanted, may_change=not document.is_file)
+    best = max(wanted, key=lambda table: table.weight)
+    if format.has_sections:
+        yield [best]
+        yield from ([table] for table in wanted if table is not best and table.looks_like_prices)
+    elif not format.combines_tables:
+        yield [best]
+    else:
+        yield (parts := choose_table.with_same_columns(best, wanted))
+        # On a site, the other tables may be different on every page.
+        seen = [best.signature]
+        for table in wanted if document.is_file and not parts[0].candidate.row_tag else ():
+            if table.signature not in seen and table.weight[:2] == (True, True) and table.depth:
+                seen.append(table.signature)
+                yield choose_table.with_same_columns(table, wanted)
+
+
+def _other_tables(
+    format: Format,
+    tables: Sequence[TableProfile],
+    read: Sequence[TableProfile],
+    failures: dict[int, str],
+) -> Iterator[OtherTable]:
+    for table in tables:
+        grid = table.candidate.grid
+        if any(table is part or table.rows == part.rows for part in read):
+            continue
+        if format.has_keys:
+            yield from sibling_lists.as_other_table(table, read[0])
+        elif id(table) in failures:
+            yield OtherTable(grid, failures[id(table)], has_prices=True)
+        elif table.looks_like_prices and not table.candidate.row_tag:
+            has_columns = table.is_price_table
+            reason = "It has other columns." if has_columns else "Its headers were not understood."
+            yield OtherTable(grid, reason, has_prices=True)
+        elif table.other_subject and format.has_sections:
+            yield OtherTable(grid, f"It has {table.other_subject}.", has_prices=False)
+
+
+def _as_sentence(error: MarketdayError) -> str:
+    return f"It {error.in_full()}." if isinstance(error, PageError) else str(error)
 
 
 def _choose_member(document: Document, hints: Hints) -> str | None:
@@ -113,20 +185,3 @@ def _choose_member(document: Document, hints: Hints) -> str | None:
             f"The zip has several files. Choose with {option('sheet')}: {', '.join(names)}."
         )
     return hints.sheet
-
-
-def _assign_columns(draft: LayoutDraft) -> None:
-    fields = dict(draft.profile.fields)
-    if product_market.is_about_one_product(draft):
-        names = fields.pop("product")
-        if "name" in names.meanings:
-            fields.setdefault("market", names)
-    for name, column in sorted(fields.items(), key=lambda pair: pair[1].index):
-        draft.assign(name, column)
-    if across := draft.profile.across:
-        draft.table["across"] = {"field": across.field} | (
-            {"pattern": across.pattern} if across.pattern else {}
-        )
-        draft.used |= {f"across{column.index}": column for column in across.columns}
-        sentence = f"Each of {len(across.columns)} columns has the prices of one {across.field}"
-        draft.explain("table.across", sentence, across.columns[0].header)

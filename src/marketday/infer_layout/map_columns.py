@@ -1,15 +1,13 @@
 """Maps fields to columns: first by the user's options, then by headers, then by values."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
-from typing import NamedTuple
 
-from marketday.clean import find_date, parse_price
+from marketday.clean import parse_price, range_ends
 from marketday.errors import UsageError, suggestion
-from marketday.extract.grid import Line, header_key
+from marketday.extract.grid import header_key
 from marketday.infer_layout import header_words
-from marketday.infer_layout.column_profile import ColumnProfile, is_written_date
+from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.option_names import option
 
 Fields = dict[str, ColumnProfile]
@@ -18,15 +16,6 @@ PRICES = ("low", "avg", "high")
 
 _SECOND_CHOICE = {"retail", "converted", "modal", "middle"}
 _NO_PRICE = {*header_words.RULES["avg"]["never"], "serial", "date", "year", "month", "day", "spec"}
-_PLACE = {"market", "region", "wholesale", "money"}
-_NOT_WIDE = {"market", "low", "high"}
-
-
-class WideColumns(NamedTuple):
-    field: str
-    columns: Sequence[ColumnProfile]
-    pattern: str | None = None
-    """Extracts the field from a header that also has other text."""
 
 
 def _by_hints(columns: Sequence[ColumnProfile], hints: Mapping[str, str]) -> Fields:
@@ -114,6 +103,19 @@ def unexplained_numbers(columns: Sequence[ColumnProfile], fields: Fields) -> lis
     ]
 
 
+def range_beside_average(columns: Sequence[ColumnProfile], fields: Fields) -> Fields:
+    """A column of ranges gives the low and the high, if another has the average."""
+    if "avg" not in fields or fields.keys() & {"low", "high"}:
+        return {}
+    prices = [c for c in unexplained_numbers(columns, fields) if c.meanings & {"price", "range"}]
+    ranges = next((column for column in prices if has_ranges(column)), None)
+    return {"low": ranges, "high": ranges} if ranges else {}
+
+
+def has_ranges(column: ColumnProfile) -> bool:
+    return column.share(lambda text: len(set(range_ends(text))) > 1) > 0.2
+
+
 def order_by_values(columns: Sequence[ColumnProfile]) -> Fields:
     """Three columns as low, average and high, if their values are in that order."""
     if len(columns) == len(PRICES):
@@ -131,50 +133,6 @@ def order_vague_prices(columns: Sequence[ColumnProfile], fields: Fields) -> Fiel
     found = order_by_values([*prices, *vague]) if vague else {}
     agrees = all(c.meanings == {"price"} or fields.get(name) is c for name, c in found.items())
     return found if agrees else {}
-
-
-def find_wide_columns(columns: Sequence[ColumnProfile], fields: Fields) -> WideColumns | None:
-    others = {name: column for name, column in fields.items() if name not in PRICES}
-    numeric = [c for c in unused(columns, others) if c.header and c.has_kind("price")]
-    dated = [c for c in numeric if _is_dated(c) and c.meanings.isdisjoint(("change", "volume"))]
-    is_stacked = any(not column.meanings.isdisjoint(("low", "high")) for column in dated)
-    if len(dated) > (1 if fields.keys() & PRICES else 0) and not is_stacked:
-        return WideColumns("date", dated)
-    numbers = [c for c in unexplained_numbers(columns, others) if c.header]
-    products = [column for column in numbers if column.vocabulary.commodity(column.header)]
-    if len(products) >= max(2, len(numbers) / 3) and "product" not in fields:
-        return WideColumns("product", [c for c in numbers if "avg" not in c.meanings])
-    places = [c for c in numbers if c.meanings <= _PLACE]
-    if len(places) < 2 or "product" not in fields or "market" in fields:
-        return None
-    if sum("market" in column.meanings for column in places) >= len(places) / 2:
-        return WideColumns("market", places)
-    is_bare = not any(fields[name].meanings - {"money", "avg"} for name in fields.keys() & PRICES)
-    if is_bare and fields["product"].products >= 0.25 and not order_by_values(places):
-        return WideColumns("market", places)
-    return None
-
-
-def find_market_groups(
-    columns: Sequence[ColumnProfile], fields: Fields, head: Sequence[Line]
-) -> WideColumns | None:
-    """Markets in the upper header row, each above the same columns, such as "Today"."""
-    price = fields.get("avg")
-    if len(head) != 2 or not price or "product" not in fields or fields.keys() & _NOT_WIDE:
-        return None
-    lower = dict(enumerate(head[1]))
-    name = lower.get(price.index)
-    same = [c for c in columns if name and lower.get(c.index) == name and c.has_kind("price")]
-    places = {c.header.removesuffix(name or "").strip() for c in same}
-    if len(places) < max(2, len(same)) or any(header_words.meanings(p) - _PLACE for p in places):
-        return None
-    if "" in places or any(map(is_written_date, places)):
-        return None
-    return WideColumns("market", same, f"^(.+) {re.escape(name or '')}$")
-
-
-def _is_dated(column: ColumnProfile) -> bool:
-    return is_written_date(column.header) or bool(find_date(column.header))
 
 
 def _amounts(columns: Sequence[ColumnProfile]) -> Iterator[list[float]]:

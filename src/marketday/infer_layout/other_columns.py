@@ -2,20 +2,44 @@
 
 from itertools import pairwise
 
+from marketday.extract.columns import column_names
 from marketday.extract.grid import header_key, lone_cell
+from marketday.infer_layout import header_words, picks
+from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.infer_layout.draft import LayoutDraft
+from marketday.infer_layout.header_parts import STAGES, Word
 
-_DETAILS = ("variety", "spec", "package", "stage")
+_DETAILS = ("variety", "spec", "package", "stage", "delivery")
 _MERGED_FIELDS = ("date", "market", "category", "product")
 
 
 def find_spec(draft: LayoutDraft) -> None:
     plain = [c for c in draft.unused if c.meanings.isdisjoint(("code", "category", "change"))]
+    names = {"name"} & draft.used["product"].meanings if "product" in draft.used else set()
+    plain = [c for c in plain if not (c.is_row_number or c.meanings & names)]  # in two languages
     # In a fixed order, so that the order of the columns does not affect `spec`.
     details = {c.index: c for detail in _DETAILS for c in plain if detail in c.meanings}.values()
     if details and draft.may_assign("spec"):
         draft.assign("spec", *details)
+
+
+def find_stage(draft: LayoutDraft) -> None:
+    """If some tables are titled wholesale and others retail, that word becomes part of the spec."""
+    stages = [_stage(table) for table in draft.tables if table.is_price_table]
+    if len({stage.meaning for stage in stages if stage}) > 1 and (own := _stage(draft.parts[0])):
+        words = dict.fromkeys(picks.literal(stage.text.casefold()) for stage in stages if stage)
+        pick = {"title": "table", "pattern": f"(?i){'|'.join(words)}"}
+        draft.set_value("spec", pick, own.text, "the table's title")
+
+
+def _stage(table: TableProfile) -> Word | None:
+    """From the nearest title that names one. A title that names two says nothing."""
+    for title in table.titles:
+        words = [Word(title[a:b], m) for a, b, m in header_words.spans(title) if m in STAGES]
+        if words:
+            return words[0] if len({word.meaning for word in words}) == 1 else None
+    return None
 
 
 def find_fill_down(draft: LayoutDraft) -> None:
@@ -31,16 +55,16 @@ def find_fill_down(draft: LayoutDraft) -> None:
 
 
 def classify_remaining(draft: LayoutDraft) -> None:
-    ignore, extra = [], []
+    ignore, extra, names = [], [], column_names([c.header for c in draft.profile.columns])
     for column in draft.unused:
         if _is_row_number(column):
-            ignore.append(_name(draft, column))
+            ignore.append(names[column.index])
             draft.explain("table.ignore", f"The column {column} only numbers the rows")
         elif _is_id(draft, column) and "id" not in draft.table:
             draft.table["id"] = draft.column_keys(column)
             draft.explain("table.id", f"The column {column} identifies each row", column.filled[0])
         elif column.header or column.filled:
-            extra.append(_name(draft, column))
+            extra.append(names[column.index])
     draft.table |= {key: names for key, names in (("ignore", ignore), ("extra", extra)) if names}
     if extra:
         draft.explain("table.extra", f"Kept in extra: {', '.join(extra)}")
@@ -58,9 +82,3 @@ def _is_id(draft: LayoutDraft, column: ColumnProfile) -> bool:
         return False
     texts = draft.profile.cells(column)
     return len(set(texts)) == len(texts) > 1 and min(map(len, texts)) >= 5
-
-
-def _name(draft: LayoutDraft, column: ColumnProfile) -> str:
-    name = " ".join(column.header.split())
-    taken = column.header in draft.profile.header[: column.index]
-    return name if name and not taken else f"{name} {column.index + 1}".strip()

@@ -1,25 +1,32 @@
 """Finds the product and the market, if no header names their column."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from marketday.clean import find_dates
 from marketday.errors import UsageError
-from marketday.infer_layout import context, header_words
-from marketday.infer_layout.column_profile import ColumnProfile
+from marketday.infer_layout import header_words, picks
+from marketday.infer_layout.choose_table import TableProfile
+from marketday.infer_layout.column_profile import ColumnProfile, product_in
 from marketday.infer_layout.context import Snippet
 from marketday.infer_layout.draft import LayoutDraft
+from marketday.infer_layout.header_parts import STAGES
 from marketday.infer_layout.hints import NoPrices, column_option
 from marketday.option_names import option
+
+_NEAR_SNIPPETS = 12
 
 
 def find_product(draft: LayoutDraft) -> None:
     if draft.has("product"):
+        if draft.profile.across and draft.profile.across.field == "product":
+            _market_from_names(draft)
         return
-    texts = [c for c in draft.unused if c.is_text and c.units < 0.5]
-    unnamed = [c for c in texts if not c.meanings or re.search(r"\d", c.header)]
+    unnamed = _unnamed_columns(draft)
     if draft.hints.product:
         draft.values["product"] = draft.hints.product
-    if not (draft.hints.product or _from_context(draft, "product", draft.vocabulary.commodity)):
+    has_names = any(column.mentions_products >= 0.25 for column in unnamed)
+    if not (draft.hints.product or (not has_names and _product_from_context(draft))):
         # A table with only lows and highs may be a weather report.
         is_money = any(c.meanings & {"price", "money"} for c in draft.profile.prices)
         if not draft.document.is_file and not (unnamed and is_money):
@@ -29,27 +36,98 @@ def find_product(draft: LayoutDraft) -> None:
                 f"No product was found. Name its column with {column_option('product')}, or give "
                 f"{option('product')} if all rows are for one product."
             )
+        unnamed.sort(key=lambda column: column.mentions_products < 0.25)
         draft.assign("product", unnamed[0])
         draft.warnings.append(
             f"No header names the product, so the column {unnamed[0]} is used. "
             f"Choose another with {column_option('product')}"
         )
-    elif draft.may_assign("market") and not draft.hints.market:
-        # There are at least as many markets as regions. A column of links or flags has few values.
-        regions = [len(set(c.filled)) for c in _region_columns(draft)]
-        fewest = max(regions, default=min(2, len(draft.profile.rows)))
-        if places := [c for c in unnamed if len(set(c.filled)) >= fewest and _has_names(c)]:
-            draft.assign("market", places[0])
+    else:
+        _market_from_names(draft)
 
 
 def find_market(draft: LayoutDraft) -> None:
     if draft.hints.market:
         draft.values["market"] = draft.hints.market
     elif not draft.has("market"):
-        found = _from_context(draft, "market", _is_market)
         regions = _region_columns(draft)
+        names = {name for s in draft.snippets for name in _names_in(s, "market", _is_market)}
+        snippets = draft.snippets if len(names) == 1 else draft.own_snippets
+        found = _pick_name(draft, "market", snippets, lambda s: _names_in(s, "market", _is_market))
         if not found and regions and draft.may_assign("market"):
             draft.assign("market", max(regions, key=lambda column: len(set(column.filled))))
+        elif not found:
+            _pick_name(draft, "market", snippets, _markets_in_title)
+
+
+def find_title_field(draft: LayoutDraft) -> None:
+    """Tables with the same columns differ in a title. It gives a field that no column has."""
+    if len(siblings := draft.siblings) < 2 or not (titles := _differing_titles(siblings)):
+        return
+    if any(header_words.has("unnamed", t) or any(find_dates(t)) for t in titles) or "spec" in draft.values:
+        return
+    product, field = draft.profile.fields.get("product"), "category"
+    names = [set(t.cells(t.fields["product"])) for t in siblings] if product else []
+    is_repeated = names and len(set.union(*names)) < 0.75 * sum(map(len, names))
+    if not draft.has("product") and "product" not in draft.values:
+        field = "product"
+    elif is_repeated or any("market" in header_words.meanings(title) for title in titles):
+        field = "market"
+    own = titles[siblings.index(draft.parts[0])]
+    if draft.has(field) or field in draft.values or own in draft.titles_used:
+        return
+    if own == draft.parts[0].candidate.grid.title:
+        draft.table["title"] = field
+        draft.explain("table.title", f"Each table's title gives its {field}", own)
+    else:
+        pick = {"title": "table", "nth": draft.parts[0].titles.index(own) + 1}
+        draft.set_value(field, pick, own, "each table's title")
+
+
+def _differing_titles(tables: Sequence[TableProfile]) -> Sequence[str]:
+    """The tables' names, or else their nearest titles that differ."""
+    names = [table.candidate.grid.title for table in tables]
+    choices = (names, *zip(*(table.titles for table in tables), strict=False))
+    return next((titles for titles in choices if len(set(titles)) > 1 and all(titles)), ())
+
+
+def _unnamed_columns(draft: LayoutDraft) -> list[ColumnProfile]:
+    texts = [c for c in draft.unused if c.is_text and c.units < 0.5]
+    return [c for c in texts if not c.meanings or re.search(r"\d", c.header)]
+
+
+def _market_from_names(draft: LayoutDraft) -> None:
+    """If the rows are not products, a column of unknown names has their markets."""
+    if draft.may_assign("market") and not draft.hints.market:
+        # There are at least as many markets as regions. A column of links or flags has few values.
+        regions = [len(set(c.filled)) for c in _region_columns(draft)]
+        fewest = max(regions, default=min(2, len(draft.profile.rows)))
+        places = [c for c in _unnamed_columns(draft) if len(set(c.filled)) >= fewest]
+        if places := [*filter(_has_names, places)]:
+            draft.assign("market", places[0])
+
+
+def _product_from_context(draft: LayoutDraft) -> bool:
+    """A title that is a known product, or else one that has one among its words."""
+    vocabulary, snippets = draft.vocabulary, draft.own_snippets
+
+    def mentioned(snippet: Snippet) -> Iterator[str]:
+        text = snippet.text.strip()
+        if snippet.pick_keys().keys() & {"title", "css"} and (word := product_in(text, vocabulary)):
+            is_name = text in draft.parts[0].titles and not header_words.meanings_in(text) - {"package"}
+            yield text if is_name and not any(find_dates(text)) else word
+
+    def differing(snippet: Snippet) -> Iterator[str]:
+        others = [title for table in draft.siblings[1:] for title in table.titles]
+        pieces = [piece for piece in _pieces(snippet.text) if not any(piece in t for t in others)]
+        if others and len(pieces) == 1 and "price" in header_words.meanings_in(snippet.text):
+            yield pieces[0]
+
+    return (
+        _pick_name(draft, "product", snippets, lambda s: _names_in(s, "product", vocabulary.commodity))
+        or _pick_name(draft, "product", snippets[:_NEAR_SNIPPETS], mentioned)
+        or _pick_name(draft, "product", snippets[:_NEAR_SNIPPETS], differing)
+    )
 
 
 def is_about_one_product(draft: LayoutDraft) -> bool:
@@ -63,7 +141,7 @@ def is_about_one_product(draft: LayoutDraft) -> bool:
     ):
         return False
     return bool(draft.hints.product) or any(
-        True for s in draft.snippets for _ in _names_in(s, "product", draft.vocabulary.commodity)
+        True for s in draft.own_snippets for _ in _names_in(s, "product", draft.vocabulary.commodity)
     )
 
 
@@ -80,17 +158,36 @@ def _is_market(text: str) -> object:
     return re.fullmatch(header_words.PHRASES["market"], text)
 
 
+def _markets_in_title(snippet: Snippet) -> Iterator[str]:
+    """A name such as "Peliyagoda Fish Market". "Wholesale Market" names none."""
+    for name in re.findall(header_words.PHRASES["market_in_title"], snippet.text):
+        if header_words.parse_header(name).unknown and not header_words.is_prose(snippet.text):
+            yield name
+
+
 def _is_label_of(field: str, label: str) -> bool:
-    return header_words.meanings(label) - {"name"} == {field}
+    return header_words.meanings(label) - {"name", *STAGES} == {field}
 
 
-def _from_context(draft: LayoutDraft, field: str, is_known: Callable[[str], object]) -> bool:
-    for snippet in draft.snippets:
-        for name in _names_in(snippet, field, is_known):
-            if pick := context.pick_by_neighbours(draft.document, snippet, name):
+def _pick_name(
+    draft: LayoutDraft,
+    field: str,
+    snippets: Iterable[Snippet],
+    names_in: Callable[[Snippet], Iterable[str]],
+) -> bool:
+    for snippet in snippets:
+        for name in names_in(snippet):
+            if pick := picks.by_neighbours(draft, snippet, name):
                 draft.set_value(field, pick, name, snippet.where)
+                draft.titles_used.add(snippet.text)
                 return True
     return False
+
+
+def _pieces(title: str) -> Iterator[str]:
+    """The names in a title: what is left between its dates, marks and common words."""
+    pieces = map(str.strip, re.split(header_words.PHRASES["filler"], title, flags=re.IGNORECASE))
+    return (piece for piece in pieces if len(piece.encode()) > 2)
 
 
 def _names_in(snippet: Snippet, field: str, is_known: Callable[[str], object]) -> Iterator[str]:
@@ -99,13 +196,11 @@ def _names_in(snippet: Snippet, field: str, is_known: Callable[[str], object]) -
     value = ""
     if snippet.is_value and _is_label_of(field, label):
         value = text  # which may have a colon of its own: "Puebla: Central de Abasto"
-    elif labelled := re.fullmatch(r"([^:：]{1,20})[:：]\s*([^:：]+)", text):
+    elif labelled := re.fullmatch(r"([^:：]{1,30})[:：]\s*([^:：]+)", text):
         label, value = labelled.groups()
     elif label.endswith((":", "：")) and not re.search("[:：]", text):
         value = text
     is_name = re.search(r"[^\W\d]", value) and len(value) < 60 and value[-1] not in ":："
     if is_name and _is_label_of(field, label) and not header_words.has("everything", value):
         yield value
-    for piece in re.split(header_words.PHRASES["filler"], text, flags=re.IGNORECASE):
-        if len(piece := piece.strip()) > 1 and is_known(piece):
-            yield piece
+    yield from filter(is_known, _pieces(text))

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from marketday.errors import UsageError
 from marketday.infer_layout import header_words
 from marketday.infer_layout.choose_table import TableProfile
+from marketday.infer_layout.hints import OtherTable
 
 
 def without_side_lists(tables: Sequence[TableProfile], *, may_change: bool) -> list[TableProfile]:
@@ -35,14 +36,19 @@ def without_side_lists(tables: Sequence[TableProfile], *, may_change: bool) -> l
     return [table for table in tables if not any(table is other for other in dropped)]
 
 
-def unread_lists(chosen: TableProfile, tables: Sequence[TableProfile]) -> list[str]:
-    """The paths of the lists of prices that the chosen path neither reads nor leads into."""
-    read = _path(chosen).split(".")
-    return [
-        path
-        for path in map(_path, tables)
-        if any(a != b and "*" not in (a, b) for a, b in zip(read, path.split("."), strict=False))
-    ]
+def as_other_table(
+    table: TableProfile, chosen: TableProfile
+) -> Iterator[OtherTable]:
+    """A list of prices that the chosen path neither reads nor leads into."""
+    steps = zip(_path(chosen).split("."), _path(table).split("."), strict=False)
+    if table.is_price_table and table.rows and any(a != b and "*" not in (a, b) for a, b in steps):
+        grid = table.candidate.grid._replace(place=f'the list "{_path(table)}"')
+        rows = set(map(tuple, table.rows))
+        is_side = header_words.has("side_list", _path(table).rpartition(".")[2])
+        if is_side or rows <= set(map(tuple, chosen.rows)):
+            yield OtherTable(grid, "It selects or summarises the rows of another.", has_prices=False)
+        else:
+            yield OtherTable(grid, "Only one list of a document is read.", has_prices=True)
 
 
 def _side_keys(lists: Mapping[str, TableProfile], every: TableProfile | None) -> list[str]:

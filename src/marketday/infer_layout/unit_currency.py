@@ -1,21 +1,25 @@
 """Finds the unit, the currency and the decimal mark of the prices."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from urllib.parse import urlsplit
 
 from marketday.clean import currency_of, decimal_marks
 from marketday.clean.units import is_package
 from marketday.errors import UsageError
+from marketday.extract.cell_kinds import is_number
+from marketday.extract.column_paths import take_unit
 from marketday.extract.grid import Numeral
+from marketday.extract.headings import is_per_unit
 from marketday.extract.patterns import captured
-from marketday.infer_layout import context, header_words
+from marketday.infer_layout import header_words, picks
 from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.hints import column_option
 from marketday.option_names import option
 
+_MAX_NAMES = 5_000
 _BRACKETED = r"[(（\[]\s*([^()（）\[\]]+?)\s*[)）\]]"
 
 
@@ -26,6 +30,11 @@ def find_unit(draft: LayoutDraft) -> None:
     if is_empty and any("package" in other.meanings for other in draft.unused):
         del draft.columns["unit"], draft.used["unit"]
     stated = [found for c in draft.profile.prices for found in _units_in_header(draft, c.header)]
+    if (across := draft.profile.across) and (units := [h.unit for h in across.prices if h.unit]):
+        stated = units[:1] if len(set(units)) == 1 and len(units) == len(across.prices) else []
+        if not stated:  # each column has its own
+            draft.values |= {"unit": given} if given else {}
+            return
     if stated and column and draft.has("unit") and "unit" not in draft.hints.columns:
         _resolve_unit_conflict(draft, column, stated[0])
     if stated and not draft.has("unit"):
@@ -47,7 +56,7 @@ def find_unit(draft: LayoutDraft) -> None:
             )
     if draft.may_assign("unit"):
         _from_product_names(draft)
-    if not draft.has("unit") and "unit" not in draft.values:
+    if not (draft.has("unit") or "unit" in draft.values or draft.table.keys() & {"heading_units", "name_units"}):
         draft.warnings.append(
             f"No unit was found, so there is no price per kg. Give {option('unit')}."
         )
@@ -65,7 +74,8 @@ def find_currency(draft: LayoutDraft) -> None:
     elif given:
         draft.values["currency"] = given.upper()
     elif not draft.has("currency") and not any(map(currency_of, cells)):
-        near = [s.text for s in draft.snippets if header_words.meanings(s.text) & {"price", "unit"}]
+        texts = (snippet.text for snippet in draft.own_snippets)
+        near = [text for text in texts if header_words.meanings(text) & {"price", "unit"}]
         domain = (urlsplit(draft.document.response.url).hostname or "").rpartition(".")[2]
         local = header_words.PHRASES["domains"].get(domain)
         if len(codes := set(map(currency_of, near)) - {None}) == 1:
@@ -80,12 +90,12 @@ def find_decimal_mark(draft: LayoutDraft) -> None:
     profile = draft.profile
     cells = (text for column in profile.prices for text in profile.cells(column))
     texts = {text for text in cells if not isinstance(text, Numeral)}
-    marks = [draft.hints.decimal] if draft.hints.decimal else decimal_marks(texts)
-    if len(marks) > 1 and (volume := draft.used.get("volume")):
-        marks = decimal_marks(texts | {t for t in volume.filled if not isinstance(t, Numeral)})
-    if len(marks) > 1 and _currency_uses_decimal_point(draft, texts):
-        marks = ["."]
-        draft.notes.append("With this currency, a comma is read as a thousands separator.")
+    marks: Sequence[str] = [draft.hints.decimal] if draft.hints.decimal else decimal_marks(texts)
+    if len(marks) > 1:
+        marks = decimal_marks(texts | _other_numbers(draft))
+    if len(marks) > 1 and (mark := _mark_by_custom(draft, texts)):
+        marks = [mark]
+        draft.notes.append("A mark before three digits is read as a thousands separator.")
     if len(marks) > 1:
         example = min(texts, key=lambda text: (len(decimal_marks([text])) < 2, text))
         raise UsageError(
@@ -110,12 +120,26 @@ def _resolve_unit_conflict(draft: LayoutDraft, column: ColumnProfile, stated: st
     draft.warnings.append(f'The header says "{stated}", but {column} does not. {choice}')
 
 
-def _currency_uses_decimal_point(draft: LayoutDraft, prices: set[str]) -> bool:
-    """Whether the currency is never written with a decimal comma, so that 1,400 is 1400."""
-    if any("." in re.sub(r"[^\W\d]\.", "", text) for text in prices):
-        return False
-    headers = (column.header for column in draft.profile.prices)
-    return any(header_words.has("point_money", text) for text in (*headers, *prices))
+def _other_numbers(draft: LayoutDraft) -> set[str]:
+    """The volumes and changes of the price tables. They have the same decimal mark."""
+    cells = (t for table in draft.tables if table.is_price_table for row in table.rows[:500] for t in row)
+    figures = (text for text in cells if not isinstance(text, Numeral) and is_number(text))
+    return {text.strip("%▲▼►↑↓ ") for text in figures}
+
+
+def _mark_by_custom(draft: LayoutDraft, prices: set[str]) -> str | None:
+    """The decimal mark, if 1,400 or 1.400 cannot be a price with three decimals."""
+    used = {mark for mark in ".," for text in prices if re.search(rf"\d[{mark}]\d", text)}
+    if len(used) > 1:
+        return None
+    profile = draft.profile
+    names = profile.fields["product"].filled[:20] if "product" in profile.fields else ()
+    words = " ".join((*profile.header, *profile.titles, *names, *prices, draft.hints.currency or ""))
+    # Three decimals would be written for 900 too.
+    has_plain = sum(bool(re.fullmatch(r"[1-9]\d\d", text)) for text in prices) > 1
+    if has_plain or header_words.has("whole_money", words):
+        return "," if used == {"."} else "."
+    return "." if used == {","} and header_words.has("point_money", words) else None
 
 
 def _units_in_header(draft: LayoutDraft, header: str) -> Iterator[str]:
@@ -127,7 +151,8 @@ def _units_in_header(draft: LayoutDraft, header: str) -> Iterator[str]:
         r" (\S+)$",
     )
     found = (captured(match) for shape in shapes for match in re.finditer(shape, spaced))
-    return filter(draft.vocabulary.is_unit, found)
+    yield from filter(draft.vocabulary.is_unit, found)
+    yield from filter(None, take_unit(header)[1:])
 
 
 def _from_context(draft: LayoutDraft) -> bool:
@@ -135,19 +160,23 @@ def _from_context(draft: LayoutDraft) -> bool:
     if any("package" in column.meanings for column in draft.unused):
         # "Price per kg" does not apply to the package price next to it.
         others |= {column.header for column in draft.unused if column.is_price}
-    for snippet in (s for s in draft.snippets if s.text not in others):
+    for snippet in (s for s in draft.own_snippets if s.text not in others):
         labelled = [rf"^({re.escape(snippet.text)})$"] * (
             header_words.meanings(snippet.label) == {"unit"}
         )
-        for shape in (*header_words.PHRASES["units"], *labelled):
-            text = captured(re.search(shape, snippet.text))
-            if not draft.vocabulary.is_unit(text):
-                continue
-            document = draft.document
+        stated = take_unit(snippet.text)[1]
+        if "/" not in stated and not header_words.meanings_in(snippet.text) & {"price", "unit"}:
+            stated = ""
+        shapes = (*header_words.PHRASES["units"], *labelled)
+        found = [(shape, captured(re.search(shape, snippet.text))) for shape in shapes]
+        found = [(shape, text) for shape, text in found if draft.vocabulary.is_unit(text)]
+        if stated and not any(len(text) >= len(stated) for _, text in found):
+            found.insert(0, (_BRACKETED, stated))
+        for shape, text in found[:1]:
             pick = (
-                context.pick_by_neighbours(document, snippet, text)
+                picks.by_neighbours(draft, snippet, text)
                 if shape in labelled
-                else context.pick_by_pattern(document, snippet, shape, text)
+                else picks.by_pattern(draft, snippet, shape, text)
             )
             draft.set_value("unit", pick or text, text, snippet.where)
             return True
@@ -158,17 +187,14 @@ def _from_product_names(draft: LayoutDraft) -> None:
     """A unit in a name, as in "Pineapple (each)", overrides the unit of the list."""
     if not (column := draft.used.get("product")):
         return
-    bracketed = {
-        a for name in set(draft.profile.cells(column)) for a in re.findall(_BRACKETED, name)
-    }
+    units = {name: take_unit(name)[1] for name in set(draft.profile.cells(column)[:_MAX_NAMES])}
     # "(5 kg)" or "(box)" may only be the package, with the price still per kg.
-    per = [a for a in bracketed if re.match(r"(?i)(?:per|l[ae]s?|por|每|元/)\b|[每元]|each", a)]
-    has_default = "unit" in draft.values
-    units = sorted(filter(draft.vocabulary.is_unit, per if has_default else bracketed))
-    if units and (per or (len(units) and column.share(lambda n: any(u in n for u in units)) > 0.5)):
-        choices = "|".join(dict.fromkeys(map(context.literal, units)))
-        pattern = rf"[(（\[]\s*({choices})\s*[)）\]]"
-        draft.columns["unit"] = {**draft.column_keys(column), "pattern": pattern}
-        draft.explain(
-            "columns.unit", "A unit in brackets after a product applies to that row", units[0]
-        )
+    per = {unit for unit in units.values() if is_per_unit(unit)}
+    if "unit" not in draft.values and column.share(units.get) > 0.5:
+        draft.table["name_units"] = "all"
+    elif per:
+        draft.table["name_units"] = "per"
+    else:
+        return
+    example = min(per or filter(None, units.values()))
+    draft.explain("table.name_units", "A unit at the end of a name applies to its row", example)

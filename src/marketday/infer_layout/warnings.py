@@ -14,7 +14,12 @@ from marketday.infer_layout.map_columns import PRICES
 _WORDS = {"low": "lows", "avg": "averages", "high": "highs"}
 
 
-def swapped_prices(draft: LayoutDraft) -> Iterator[str]:
+def add_warnings(draft: LayoutDraft) -> None:
+    checks = (_swapped_prices, _uncertain_columns, _possible_market_column)
+    draft.warnings[:0] = [warning for find in checks for warning in find(draft)]
+
+
+def _swapped_prices(draft: LayoutDraft) -> Iterator[str]:
     for lesser, greater in (("low", "avg"), ("avg", "high"), ("low", "high")):
         if not (first := draft.used.get(lesser)) or not (second := draft.used.get(greater)):
             continue
@@ -28,9 +33,11 @@ def swapped_prices(draft: LayoutDraft) -> Iterator[str]:
             )
 
 
-def uncertain_columns(draft: LayoutDraft) -> Iterator[str]:
+def _uncertain_columns(draft: LayoutDraft) -> Iterator[str]:
     for name in (name for name in PRICES if name in draft.used and name not in draft.hints.columns):
         taken = draft.used[name]
+        if draft.used.get("low") is draft.used.get("high") is taken:
+            continue
         if not taken.meanings or (name != "avg" and name not in taken.meanings):
             yield f"No header names the {name} price. Its values suggest the column {taken}."
         for other in map_columns.ranked(name, draft.unused):
@@ -43,15 +50,15 @@ def uncertain_columns(draft: LayoutDraft) -> Iterator[str]:
     if product and product.meanings == {"variety"} and not product.products:
         yield f"The only names are in {product}, so it is used as the product."
     if draft.profile.across and draft.profile.across.field == "market":
-        columns = draft.profile.across.columns
-        if not any("market" in column.meanings for column in columns):
+        headers = draft.profile.across.prices
+        if not any("market" in header.column.meanings for header in headers):
             yield (
-                f"Headers such as {columns[0]} are read as markets. "
+                f'Headers such as "{headers[0].name}" are read as markets. '
                 f"If they are not, give {column_option('avg')}"
             )
 
 
-def possible_market_column(draft: LayoutDraft) -> Iterator[str]:
+def _possible_market_column(draft: LayoutDraft) -> Iterator[str]:
     """Without a market, rows that differ only in a column of unknown names look duplicated."""
     if draft.has("market") or "market" in {*draft.values, *draft.hints.columns}:
         return

@@ -55,6 +55,8 @@ class Format(ABC):
     """Rows are HTML elements: CSS selectors work, and a one-cell row spans the whole table."""
     has_sheets: ClassVar[bool] = False
     """Each table has a name, which is `Grid.title` and `table.at`. The user can choose by it."""
+    has_sections: ClassVar[bool] = False
+    """Tables have no address of their own. They are cut apart, and selected by their headers."""
     combines_tables: ClassVar[bool] = False
     """Inference reads all the tables that have the same columns, not only the best one."""
 

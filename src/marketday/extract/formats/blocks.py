@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 from marketday.errors import Cause, PageError
-from marketday.extract.formats.base import Candidate, Format
+from marketday.extract.formats.base import Candidate, Format, OutsideText
 from marketday.extract.grid import Grid
 from marketday.extract.response_body import ResponseBody
 from marketday.extract.table_spec import TableSpec
@@ -14,7 +14,7 @@ Block = str | Grid
 
 
 class BlockFormat(Format):
-    combines_tables = True
+    has_sections = True
 
     @abstractmethod
     def blocks(self, body: ResponseBody) -> Sequence[Block]:
@@ -33,6 +33,11 @@ class BlockFormat(Format):
             return found
         problem = f"has no table number {table.nth}" if grids else "has no table"
         raise PageError(problem, cause=Cause.CHANGED_LAYOUT)
+
+    def outside_texts(self, body: ResponseBody) -> Iterator[OutsideText]:
+        for block in self.blocks(body):
+            if isinstance(block, str):
+                yield OutsideText(block, "the document's text", {"title": "document"})
 
     def candidates(self, body: ResponseBody) -> Iterator[Candidate]:
         context: list[str] = []

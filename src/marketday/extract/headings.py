@@ -1,0 +1,69 @@
+"""Headings: rows with one cell, which give a field to the rows below them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from marketday.clean import unit_in
+from marketday.extract.grid import Emphasis, Line, header_key, lone_cell
+from marketday.extract.table_spec import TableSpec
+
+
+class Headings(NamedTuple):
+    """The headings' rows, and what they give to each data row."""
+
+    lines: Sequence[Line] = ()
+    groups: Sequence[str] = ()
+    products: Sequence[str] = ()
+    units: Sequence[str] = ()
+
+
+def find_headings(lines: Sequence[Line]) -> dict[int, str]:
+    """By row. Where some lone cells are bold, the others are products that have no price."""
+    lone = {n: text for n, line in enumerate(lines) if (text := lone_cell(line))}
+    return {n: text for n, text in lone.items() if isinstance(text, Emphasis)} or lone
+
+
+def read_headings(
+    lines: Sequence[Line], above: Sequence[Line], table: TableSpec
+) -> tuple[Sequence[Line], Headings]:
+    """The data rows and their headings. The first heading may be just above the header."""
+    if not table.groups:
+        return lines, Headings()
+    headings = find_headings(lines)
+    state = ((lone_cell(above[-1]) if above else None) or "", "", "")
+    rows, states, stacked = [], [], list[str]()
+    for n, line in enumerate(lines):
+        if n in headings:
+            stacked.append(headings[n])
+            continue
+        if stacked:
+            state, stacked = _apply(stacked, state[0], table), []
+        rows.append(line)
+        states.append(state)
+    return rows, Headings([lines[n] for n in headings], *zip(*states, strict=True))
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """ "Rice (Rs/kg)" gives "Rice" and "Rs/kg"."""
+    if not (span := unit_in(text)):
+        return text, ""
+    start, end = span
+    return f"{text[:start].rstrip(' ([（,')} {text[end:].lstrip(' )]）')}".strip(), text[start:end]
+
+
+def is_per_unit(unit: str) -> bool:
+    """Whether it says what the price is for, as "per kg" does. "5 kg" may only be the package."""
+    return bool(re.search(r"(?i)^(?:per|l[ae]s?|por)\b|^[每元]|^each|^\D+/", unit))
+
+
+def _apply(stacked: Sequence[str], group: str, table: TableSpec) -> tuple[str, str, str]:
+    """The group, the product and the unit after some headings that follow each other."""
+    parts = [split_unit(text) if table.heading_units else (text, "") for text in stacked[-2:]]
+    *upper, name = (name for name, _ in parts)
+    unit = parts[-1][1] or parts[0][1]
+    if table.varieties is True:
+        return upper[0] if upper else group, name, unit
+    if header_key(name) in map(header_key, table.varieties or ()):
+        return upper[0] if upper else "", name, unit
+    return name, "", unit

@@ -1,0 +1,114 @@
+"""Cuts a sheet or a page into its tables, which may be one below another or side by side."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, zip_longest
+
+from marketday.extract.cell_kinds import is_data_row, is_number, is_text, value_columns
+from marketday.extract.grid import Grid, Line, count_filled, lone_cell
+
+
+def split(grid: Grid) -> list[Grid]:
+    """Every row of the grid is in one of the tables. Notes below the last form one of their own."""
+    if grid.header:
+        return [grid]
+    tables = [table for part in _stacked(grid) for table in _side_by_side(part)]
+    return tables if len(tables) > 1 else [grid]
+
+
+def _stacked(grid: Grid) -> Iterator[Grid]:
+    """A table ends where rows without numbers have labels in the columns of numbers."""
+    values = value_columns(grid.rows)
+    runs = [(data, [*run]) for data, run in groupby(grid.rows, lambda r: is_data_row(r, values))]
+    top = runs[0][1] if runs and not runs[0][0] else []
+    table, rows = grid, list[Line]()
+    for n, (is_data, run) in enumerate(runs):
+        end, start = len(run), None
+        if n and not is_data:
+            end, start = _find_break(run, top, values, is_last=n == len(runs) - 1)
+        rows += run[:end]
+        if start is None:
+            continue
+        yield table._replace(rows=rows)
+        if renamed := _with_new_labels(top, run[start], values):
+            rows = [*renamed, *run[end:start], *run[start + 1 :]]
+        else:
+            top = rows = run[end:]
+            table, rows = grid._replace(context=()), [*rows]
+    yield table._replace(rows=rows)
+
+
+def _find_break(
+    run: Sequence[Line], top: Sequence[Line], values: Collection[int], *, is_last: bool
+) -> tuple[int, int | None]:
+    """In rows without numbers: where the table ends, and where the next header or the notes start.
+
+    `top` has the rows above the table's first number.
+    """
+    if is_last:
+        blank = next((n for n, line in enumerate(run) if not any(line)), len(run))
+        return (blank, blank) if any(map(any, run[blank:])) else (len(run), None)
+    header = [n for n, line in enumerate(run) if _is_header(line, top, values)]
+    if not header:
+        return len(run), None
+    end = header[0]
+    while end and count_filled(run[end - 1]) < 2:  # the next table's titles
+        end -= 1
+    is_repeated = all(line in top for line in run[end : header[-1] + 1] if any(line))
+    return (len(run), None) if is_repeated else (end, header[0])
+
+
+def _is_header(line: Line, top: Sequence[Line], values: Collection[int]) -> bool:
+    """One word in all its columns of numbers, such as "closed", does not make a row a header."""
+    labels = {line[n] for n in values if n < len(line) and is_text(line[n])}
+    if not labels or lone_cell(line):
+        return False
+    name = next(filter(None, line))
+    return len(labels) > 1 or name in labels or any(name in above for above in top)
+
+
+def _with_new_labels(top: Sequence[Line], line: Line, values: Collection[int]) -> list[Line]:
+    """The rows above the data, if `line` only renames some columns of one header row."""
+    spans = _spans(line)
+    if not spans or min(spans)[0] < min(values):
+        return []
+    header = [n for n, above in enumerate(top) if _is_header(above, top, values)]
+    for n in reversed(header):
+        if spans <= _spans(top[n]):
+            renamed = [new or old for new, old in zip_longest(line, top[n], fillvalue="")]
+            return [*top[:n], renamed, *top[n + 1 : header[-1] + 1]]
+    return []
+
+
+def _spans(line: Line) -> set[tuple[int, int]]:
+    """The first and the last column of each label."""
+    runs = ([n for n, _ in run] for text, run in groupby(enumerate(line), lambda c: c[1]) if text)
+    return {(places[0], places[-1]) for places in runs}
+
+
+def _side_by_side(grid: Grid) -> Iterator[Grid]:
+    """An empty column separates two tables, if the right one has its own column of names."""
+    rows = [line for line in grid.rows if count_filled(line) > 1]
+    columns = [*zip_longest(*rows, fillvalue="")]
+    gaps = (n for n in range(1, len(columns)) if any(columns[n]) and not any(columns[n - 1]))
+    cut = next((n for n in gaps if _are_two_tables(columns[:n], columns[n:])), None)
+    if cut is None:
+        yield grid
+        return
+    start = grid.rows.index(rows[0])
+    titles, lines = grid.rows[:start], grid.rows[start:]
+    yield grid._replace(rows=[*titles, *(line[:cut] for line in lines)])
+    yield from _side_by_side(grid._replace(rows=[*titles, *(line[cut:] for line in lines)]))
+
+
+def _are_two_tables(left: Sequence[Line], right: Sequence[Line]) -> bool:
+    names, others = (
+        next((c for c in side if 2 * sum(map(is_text, c)) > count_filled(c) > 1), None)
+        for side in (left, right[:2])
+    )
+    if not (names and others and all(any(any(map(is_number, c)) for c in s) for s in (left, right))):
+        return False
+    is_same_header = next(filter(None, names)) == next(filter(None, others))
+    has_own_rows = any(map(is_number, right[-1])) and any(
+        bool(name) != any(cells) for name, *cells in zip(names, *right, strict=True)
+    )
+    return is_same_header or has_own_rows

@@ -1,0 +1,202 @@
+"""Combines the drafts of a document's tables into one layout, and checks it by reading them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from marketday.clean import find_dates, parse_date
+from marketday.config.toml import validate
+from marketday.errors import UsageError
+from marketday.extract import Document
+from marketday.extract.cells import latest_date, select_tables
+from marketday.extract.column_paths import PRICE_ROLES
+from marketday.extract.grid import Grid
+from marketday.extract.layout import Layout, TableLayout
+from marketday.extract.tables import TableReading, read_table
+from marketday.infer_layout import picks
+from marketday.infer_layout.draft import LayoutDraft
+from marketday.infer_layout.hints import Guess, column_option
+from marketday.option_names import option
+
+_Keys = dict[str, Any]
+_LISTS = ("skip", "extra", "ignore", "varieties", "drop", "spec", "roles")
+"""The keys in which tables of one kind may differ."""
+_SERIES = ("market", "date", "product", "spec", "origin", "unit")
+_MAX_CLASHES = 0.2
+
+
+@dataclass
+class _Kind:
+    """Tables that one set of keys reads."""
+
+    keys: _Keys
+    drafts: list[LayoutDraft]
+    readings: list[TableReading]
+
+
+@dataclass
+class Combination:
+    document: Document
+    drafts: list[LayoutDraft] = field(default_factory=list)
+    _kinds: list[_Kind] = field(default_factory=list)
+    _prices: defaultdict[tuple[object, ...], set[object]] = field(
+        default_factory=lambda: defaultdict(set)
+    )
+
+    @property
+    def latest(self) -> str:
+        return latest_date(self._kinds[0].readings) if self._kinds else ""
+
+    def add(self, draft: LayoutDraft) -> None:
+        """Raises UsageError if the table cannot be read beside the others."""
+        keys = draft.keys
+        if self.drafts:
+            self._share_decimal_mark(draft)
+        if "matching" not in draft.table and not draft.profile.across:
+            self._kinds.append(_Kind(keys, [draft], []))
+        else:
+            reading = self._read(draft, keys)
+            _check_columns(reading)
+            if "matching" in draft.table:
+                self._check_against_others(reading)
+            if not any(self._joins(kind, draft, reading) for kind in self._kinds):
+                self._kinds.append(_Kind(keys, [draft], [reading]))
+        self.drafts.append(draft)
+
+    def guess(self) -> Guess:
+        taken: set[int] = set()
+        kinds = [(keys, kind) for kind in self._kinds for keys in self._selections(kind, taken)]
+        (first, _), *more = kinds
+        layout = validate(Layout, first | {"more": [keys for keys, _ in more]}, "The inferred layout")
+        comments = {
+            (f"more.{n - 1}.{key}" if n else key): comment
+            for n, (_, kind) in enumerate(kinds)
+            for key, comment in kind.drafts[0].comments.items()
+        }
+        notes = [note for kind in self._kinds for note in self._notes(kind)]
+        warnings = dict.fromkeys(w for kind in self._kinds for w in kind.drafts[0].warnings)
+        return Guess(layout, notes, [*warnings], comments)
+
+    def _notes(self, kind: _Kind) -> Iterator[str]:
+        draft = kind.drafts[0]
+        if "matching" in draft.table:
+            places = [*dict.fromkeys(reading.grid.place for reading in kind.readings)]
+            where = ", ".join(places[:3]) + f" and {len(places) - 3} more" * (len(places) > 3)
+            tables = f"{len(kind.readings)} tables" if len(kind.readings) > 1 else "a table"
+            yield f"Prices are in {tables}{f' in {where}' * any(places)}, read as {draft.format.name}."
+        yield from draft.notes
+
+    def _read(self, draft: LayoutDraft, keys: _Keys) -> TableReading:
+        layout = validate(TableLayout, keys, "The inferred layout")
+        return read_table(self.document, draft.parts[0].candidate.grid, layout, self.latest)
+
+    def _share_decimal_mark(self, draft: LayoutDraft) -> None:
+        """A file has one decimal mark. A table of whole numbers fits either."""
+        mark = self.drafts[0].table.get("decimal")
+        if draft.table.get("decimal") != mark:
+            cells = (t for column in draft.profile.prices for t in column.filled if type(t) is str)
+            if any("." in text or "," in text for text in cells):
+                raise UsageError("Its decimal mark differs from that of the other tables.")
+            draft.table["decimal"] = mark or "."
+
+    def _check_against_others(self, reading: TableReading) -> None:
+        """Other prices for the same series mean that some difference was not understood."""
+        fields, format = reading.fields, reading.layout.table.date_format
+        texts = {name: fields.get(name) or [""] * reading.count for name in (*_SERIES, *PRICE_ROLES)}
+        days = [parse_date(text, format) for text in texts["date"]]
+        series = zip(days, *(texts[name] for name in _SERIES if name != "date"), strict=True)
+        prices = zip(texts["low"], texts["avg"], texts["high"], strict=True)
+        quotes = [(key, price) for key, price in zip(series, prices, strict=True) if any(price)]
+        clashes = [key for key, price in quotes if price not in self._prices.get(key, [price])]
+        if len(clashes) > _MAX_CLASHES * len(quotes):
+            raise UsageError(
+                f'It has other prices for "{clashes[0][2]}" than another table, and no market, '
+                "date or spec was found that tells the two apart."
+            )
+        for key, price in quotes:
+            self._prices[key].add(price)
+
+    def _joins(self, kind: _Kind, draft: LayoutDraft, reading: TableReading) -> bool:
+        """Adds the table to a kind, if the merged keys read every table as its own keys do."""
+        if "matching" not in draft.table or _without_lists(kind.keys) != _without_lists(draft.keys):
+            return False
+        merged = _merge(kind.keys, draft.keys)
+        known = [*zip(kind.drafts, kind.readings, strict=True)] if merged != kind.keys else []
+        known += [(draft, reading)] if merged != draft.keys else []
+        if any(self._read(d, merged).fields != before.fields for d, before in known):
+            return False
+        kind.keys = merged
+        kind.drafts.append(draft)
+        kind.readings.append(reading)
+        return True
+
+    def _selections(self, kind: _Kind, taken: set[int]) -> Iterator[_Keys]:
+        """Keys that select exactly the kind's tables: by header, or by title, or else by number."""
+        table = kind.keys["table"]
+        if "matching" not in table:
+            yield kind.keys
+            return
+        wanted = [reading.grid for reading in kind.readings]
+        ids = set(map(id, wanted))
+        fitting = self._select(kind.keys | {"table": table | {"all": True}})
+        for choice in ({}, *_title_choices(kind.drafts)):
+            keys = kind.keys | {"table": table | {"all": True} | choice}
+            if set(map(id, self._select(keys))) - taken == ids:
+                yield keys
+                break
+        else:
+            numbers = [n for n, grid in enumerate(fitting, 1) if id(grid) in ids]
+            yield from (kind.keys | {"table": table | {"nth": n}} for n in numbers)
+        taken |= ids
+
+    def _select(self, keys: _Keys) -> list[Grid]:
+        return select_tables(self.document, validate(TableLayout, keys, "The inferred layout"))
+
+
+def _check_columns(reading: TableReading) -> None:
+    """Two columns with the same path mean that a part of their headers was not understood."""
+    paths = [p for p in reading.cross_tab.paths if p.role in PRICE_ROLES] if reading.cross_tab else []
+    texts = reading.columns.texts
+    distinct = {(p.role, p.name, p.date, p.spec, p.unit, tuple(texts[p.index])): p for p in paths}
+    counts = Counter(key[:-1] for key in distinct if any(key[-1]))
+    for key, path in distinct.items():
+        if counts[key[:-1]] > 1:
+            raise UsageError(
+                f'Several columns seem to have the same prices as "{reading.columns.name(path.index)}", '
+                f"but their numbers differ. Choose one with {column_option('avg', path.index + 1)}, "
+                f"or write a layout for {option('layout')}."
+            )
+
+
+def _title_choices(drafts: Sequence[LayoutDraft]) -> Iterator[_Keys]:
+    """Patterns for the tables' nearest titles, then for the next ones, and then for their names."""
+    titles = [draft.parts[0].titles for draft in drafts]
+    for texts in (*zip(*titles, strict=False), [own[-1] for own in titles if own]):
+        if (patterns := dict.fromkeys(map(_without_dates, texts))) and all(patterns):
+            yield {"titled": "|".join(patterns)}
+
+
+def _without_dates(title: str) -> str:
+    """A pattern for the longest part of a title that will not change with the date."""
+    edges = [0, *(n for found in find_dates(title) for n in (found.start, found.end)), len(title)]
+    pieces = (title[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return picks.literal(max(pieces, key=len).strip()[:40])
+
+
+def _without_lists(keys: Any) -> Any:
+    if not isinstance(keys, dict):
+        return keys
+    return {
+        key: _without_lists(value)
+        for key, value in keys.items()
+        if not (key in _LISTS and (isinstance(value, list) or key == "roles"))
+    }
+
+
+def _merge(first: Any, second: Any) -> Any:
+    if isinstance(first, dict):
+        return second | {key: _merge(value, second.get(key, value)) for key, value in first.items()}
+    if isinstance(first, list):
+        return [*first, *(item for item in second if item not in first)]
+    return first

@@ -1,0 +1,67 @@
+"""Builds a pick that finds a value of this document again in the publisher's next one."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from marketday.extract.layout import Pick
+from marketday.infer_layout.context import Snippet
+from marketday.infer_layout.draft import LayoutDraft
+
+PickKeys = Mapping[str, object]
+
+_CONTEXT_LENGTH = 12
+
+
+def by_pattern(draft: LayoutDraft, snippet: Snippet, shape: str, value: str) -> PickKeys | None:
+    """A pick for a value that a pattern can recognise, such as a unit."""
+    captured = shape if re.compile(shape).groups else f"({shape})"
+    return _for_value(draft, snippet, value, shape, rf"{words_before(snippet, value)}\W*{captured}")
+
+
+def by_neighbours(draft: LayoutDraft, snippet: Snippet, value: str) -> PickKeys | None:
+    """A pick for a name, which only the words next to it can identify."""
+    before, _, after = snippet.text.partition(value)
+    start = literal(before[-6:]) + r"\s*" if before.strip() else r"(?m)^\W*"
+    end = r"\s*" + literal(after.strip()[:2]) if after.strip() else r"[ \"]*(?:[\t\r\n,;<]|$)"
+    name = r"([^\s\d\"][^\t\r\n]*?)" if not value[0].isdigit() else r"(\S[^\t\r\n]*?)"
+    patterns = [f"{start}{name}{end}", rf"{literal(before[-24:])}\s*{name}{end}"]
+    if snippet.label and not before.strip():
+        patterns.insert(0, rf"{literal(snippet.label)}[\s,;\">:]*{name}{end}")
+    return _for_value(draft, snippet, value, *patterns)
+
+
+def first_working(
+    draft: LayoutDraft, choices: Iterable[PickKeys], read: Callable[[Pick, list[str]], object], value: object
+) -> PickKeys | None:
+    """The first pick that gives the value for the first table, and some value for the others."""
+    for keys in choices:
+        pick = Pick.model_validate(keys)
+        found = (read(pick, part.titles) for part in draft.parts)
+        if next(found) == value and all(found):
+            return keys
+    return None
+
+
+def words_before(snippet: Snippet, value: str) -> str:
+    return literal((snippet.label + " " + snippet.text.partition(value)[0]).strip()[-_CONTEXT_LENGTH:])
+
+
+def literal(text: str) -> str:
+    """A pattern that matches the text with any numbers and any spacing."""
+    pieces = (re.sub(r"([.^$*+?{}\[\]\\|()])", r"\\\1", piece) for piece in text.split())
+    return re.sub(r"\d+", r"\\d+", r"\s*".join(pieces))
+
+
+def _for_value(draft: LayoutDraft, snippet: Snippet, value: str, *patterns: str) -> PickKeys | None:
+    return first_working(draft, _choices(draft, snippet, value, patterns), draft.document.pick, value)
+
+
+def _choices(
+    draft: LayoutDraft, snippet: Snippet, value: str, patterns: Iterable[str]
+) -> Iterator[PickKeys]:
+    place, titles = snippet.pick_keys(), draft.parts[0].titles
+    if place.get("title") == "table" and value in titles:
+        yield {**place, "nth": titles.index(value) + 1}
+    elif place and value == snippet.text.strip():
+        yield place
+    yield from ({**place, "pattern": pattern} for pattern in patterns)
