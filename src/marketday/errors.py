@@ -1,6 +1,7 @@
 """Errors that a user can act on. Each message says what happened, where, and what to do."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from difflib import get_close_matches
 from enum import StrEnum
@@ -85,6 +86,17 @@ class PageError(MarketdayError):
     def in_full(self) -> str:
         asides = [f"asked {self.attempts} times" if self.attempts > 1 else "", self.detail]
         return f"{self} ({'; '.join(filter(None, asides))})" if any(asides) else str(self)
+
+
+@contextmanager
+def errors_prefixed(name: str) -> Iterator[None]:
+    """Put `name` in front of the message of any error raised in this context."""
+    try:
+        yield
+    except PageError as error:
+        raise MarketdayError(f"{name} {error.in_full()}.") from None
+    except MarketdayError as error:
+        raise type(error)(f"{name}: {error}") from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -6,6 +6,12 @@ from itertools import pairwise
 import pytest
 
 from marketday import MarketdayError, Workspace
+from marketday.clean import Vocabulary
+from marketday.extract import Document
+from marketday.extract.layout import Layout
+from marketday.infer_layout import Hints
+from marketday.infer_source.redesign_values import with_chosen_values
+from marketday.messages import Response
 from marketday.practice import COLUMNS, Fault, generate
 from tests.support.clock import at
 from tests.support.harness import HTML, ONE_PAGE, by_day
@@ -113,3 +119,13 @@ def test_unit_that_has_gone_from_the_header_must_be_given(site):
         inspect_after_new_header(site, "价格(元/斤)", "均价")
     found = Workspace("store").inspect("mine.toml", rate=0, unit="kg")
     assert set(found.rows["price_per_kg"]) == {2}
+
+
+def test_new_kind_of_table_takes_the_old_market_but_not_the_old_unit():
+    part = {"columns": {"date": 1, "product": 2, "avg": 3}}
+    old = Layout.model_validate(part | {"values": {"market": "North", "unit": "kg"}})
+    new = Layout.model_validate(part | {"more": [part]})
+    document = Document(Response("file:a", 200, (), b""))
+    chosen = with_chosen_values(old, new, document, Hints(), Vocabulary.load())
+    assert chosen.values == old.values
+    assert chosen.more[0].values == {"market": old.values["market"]}

@@ -83,3 +83,43 @@ def test_differences_name_each_changed_key():
         'paging.total: {css = "#total"} → not given',
         r'columns.avg: "平均价" → "均\U0000202E价"',
     ]
+
+
+MARKETS = [f"Wholesale market {number}" for number in range(6)]
+WIDE = {
+    "table": {"at": "#wide", "across": {"field": "market", "columns": MARKETS}},
+    "columns": {"product": "Item", "date": 2},
+    "values": {"currency": "KES"},
+}
+WITH_MORE = Source.model_validate(tomllib.loads(as_toml(SOURCE, "", {})) | {"more": [WIDE, WIDE]})
+
+
+def test_further_tables_are_written_as_sections_with_their_comments():
+    comments = {"more.1": "Fruit.", "more.1.columns.product": "Fig", "more.0.table.across": "Wide."}
+    written = as_toml(WITH_MORE, "", comments)
+    assert parsed(written).model_dump() == WITH_MORE.model_dump()
+    assert tomllib.loads(written)["more"] == [WIDE, WIDE]
+    assert "[[more]]\n# Fruit.\n" in written
+    assert written.count('# Fig\nproduct = "Item"\n') == 1
+    assert '[more.table.across]\n# Wide.\nfield = "market"\n' in written
+
+
+def test_earlier_layout_keeps_its_further_tables():
+    old = Earlier.model_validate(WIDE | {"until": date(2025, 1, 2), "more": [WIDE]})
+    source = WITH_MORE.model_copy(
+        update={"earlier": (old, old.model_copy(update={"until": date.min}))}
+    )
+    assert parsed(as_toml(source, "", {})).model_dump() == source.model_dump()
+
+
+def test_differences_name_the_keys_of_further_tables():
+    fewer = WITH_MORE.model_copy(update={"more": WITH_MORE.more[:1]})
+    changes = list(differences(WITH_MORE, fewer))
+    assert 'more.1.columns.product: "Item" → not given' in changes
+    assert all(change.startswith("more.1.") for change in changes)
+    assert len({SOURCE.scope, fewer.scope, WITH_MORE.scope}) == 3
+
+
+def test_placeholder_in_a_further_table_must_be_defined():
+    with pytest.raises(ValueError, match=r"more\.0\.values\.market: the placeholder \{town\}"):
+        parsed(as_toml(WITH_MORE, "", {}).replace('currency = "KES"', 'market = "{town}"'))

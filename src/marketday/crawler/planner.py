@@ -209,11 +209,12 @@ class CrawlPlanner:
 
 def _list_rules(source: Source, retries: int) -> ListRules:
     paging, paginator = source.paging, source.paging.paginator
+    is_one_list = not (source.has_many_lists or source.table.across or source.more)
     return ListRules(
         size=paginator.page_size,
         chained=paginator.is_chained,
         resizable="size" in source.request.placeholders and paginator.is_numbered,
-        ordered=bool(paging.order and not source.has_many_lists and not source.table.across),
+        ordered=bool(paging.order and is_one_list),
         cap=paging.cap,
         shares_days=source.has_many_lists,
         dates_on_page="date" not in source.fields_from_request,

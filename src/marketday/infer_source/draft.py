@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from marketday.config import template
-from marketday.extract.layout import Layout, Pick
+from marketday.extract.layout import Layout, Pick, TableLayout
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample
 from marketday.option_names import option
+from marketday.schema import FieldName
 from marketday.sources import Source
 
 _TITLE = Pick(css="title")
@@ -30,7 +31,10 @@ def draft_source(
         paging=plan.paging,
         table=table,
         columns=layout.columns,
-        values={field: _without_braces(pick) for field, pick in layout.values.items()},
+        values=_literal_values(layout),
+        more=tuple(
+            part.model_copy(update={"values": _literal_values(part)}) for part in layout.more
+        ),
     )
 
 
@@ -41,8 +45,13 @@ def fixed_date_warnings(source: Source) -> Iterator[str]:
             f'The URL seems to contain a fixed date, "{fixed[0]}". To crawl other days, replace '
             "it with {date}, or with {from} and {to}, and add [dates]."
         )
-    if (day := source.values.get("date")) and day.text and not template.placeholders(day.text):
-        yield f"Every crawl would give its rows the date {day.text}, set by {option('date')}."
+    days = (part.values["date"].text for part in (source, *source.more) if "date" in part.values)
+    if day := next((day for day in days if day and not template.placeholders(day)), None):
+        yield f"Every crawl would give its rows the date {day}, set by {option('date')}."
+
+
+def _literal_values(part: TableLayout) -> dict[FieldName, Pick]:
+    return {field: _without_braces(pick) for field, pick in part.values.items()}
 
 
 def _without_braces(pick: Pick) -> Pick:

@@ -18,20 +18,19 @@ from marketday.crawler.options import CrawlOptions
 from marketday.crawler.page_summary import read_page
 from marketday.crawler.planner import CrawlPlanner
 from marketday.crawler.resume import ResumeCache
-from marketday.errors import MarketdayError, PageError
+from marketday.errors import MarketdayError, PageError, errors_prefixed
 from marketday.extract import Document
 from marketday.extract.layout import Layout, Pick
 from marketday.http import Network, NullRecorder
 from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_source import toml_writer
-from marketday.infer_source.inspect import cleaned_rows, errors_prefixed
 from marketday.infer_source.paging import totals
-from marketday.infer_source.redesign_values import choose_values
+from marketday.infer_source.redesign_values import with_chosen_values
 from marketday.infer_source.result import Inspection
 from marketday.infer_source.sampler import Sample
 from marketday.infer_source.toml_writer import as_toml, differences
 from marketday.ingest.outcome import RunStats
-from marketday.ingest.pages import ParsedPage, parse_page
+from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
 from marketday.messages import RecordRef, Request, Response
 from marketday.prove import Missing, PageFailure, PageRequest, PageSummary, Prior, TargetDays
 from marketday.sources import Earlier, Source
@@ -165,8 +164,7 @@ def _propose_source(
     if _describe_problem(first, _without_counts(source), vocabulary):
         with_product = replace(hints, product=hints.product or product)
         guessed = infer_layout(Document(first.response), with_product, vocabulary).layout
-        values = choose_values(source, guessed, document, hints, vocabulary)
-        proposed = source.laid_out(guessed.model_copy(update={"values": values}))
+        proposed = source.laid_out(with_chosen_values(source, guessed, document, hints, vocabulary))
     sample = Sample(
         document, parse_page(document, proposed), proposed.table.format, source.request.encoding
     )

@@ -2,22 +2,38 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 
 from marketday.clean import Vocabulary, currency_of
 from marketday.errors import UsageError
 from marketday.extract import Document
-from marketday.extract.layout import Layout, Pick
+from marketday.extract.layout import Layout, Pick, TableLayout
 from marketday.infer_layout import Hints
 from marketday.option_names import option
 from marketday.schema import FieldName
 
 _PRICES = ("low", "avg", "high")
+_OF_WHOLE_PAGE = ("date", "market", "currency")
+"""The old values that also apply to a kind of table that the page did not have before."""
 _SCALES = ("unit", "currency")
 """A wrong one of these makes every price wrong, so it is never kept or replaced on a guess."""
 
 
-def choose_values(
+def with_chosen_values(
     old: Layout, new: Layout, document: Document, hints: Hints, vocabulary: Vocabulary
+) -> Layout:
+    """`new`, with the values of each kind of table chosen against the old one in its position."""
+    shared = {field: pick for field, pick in old.values.items() if field in _OF_WHOLE_PAGE}
+    old_parts = chain([old], old.more, repeat(old.model_copy(update={"values": shared})))
+    first, *more = (
+        part.model_copy(update={"values": _choose_values(was, part, document, hints, vocabulary)})
+        for was, part in zip(old_parts, (new, *new.more), strict=False)
+    )
+    return new.model_copy(update={"values": first.values, "more": tuple(more)})
+
+
+def _choose_values(
+    old: TableLayout, new: TableLayout, document: Document, hints: Hints, vocabulary: Vocabulary
 ) -> dict[FieldName, Pick]:
     """An option or a header outweighs an old value. Raises UsageError if the user must choose."""
     values = dict(new.values)
@@ -41,7 +57,7 @@ def choose_values(
     return values
 
 
-def _is_in_header(layout: Layout, field: str, value: str) -> bool:
+def _is_in_header(layout: TableLayout, field: str, value: str) -> bool:
     word = re.compile(rf"(?<![a-z]){re.escape(value)}(?![a-z])", re.IGNORECASE)
     return any(
         currency_of(header) == value if field == "currency" else word.search(header)
@@ -49,7 +65,7 @@ def _is_in_header(layout: Layout, field: str, value: str) -> bool:
     )
 
 
-def _price_headers(layout: Layout) -> Iterator[str]:
+def _price_headers(layout: TableLayout) -> Iterator[str]:
     for field, column in layout.columns.items():
         yield from column.header if field in _PRICES else ()
 

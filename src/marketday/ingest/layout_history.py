@@ -11,10 +11,11 @@ from typing import Self
 from zoneinfo import ZoneInfo
 
 from marketday.errors import PageError
-from marketday.extract.layout import Layout
+from marketday.extract.layout import Layout, TableLayout
 from marketday.ingest.pages import ParsedPage
 from marketday.ingest.receipts import ArchiveIndex
 from marketday.sources import Source
+from marketday.sources.definition import layout_parts
 from marketday.store import Record
 
 _NEAR = timedelta(days=7)
@@ -113,8 +114,12 @@ def _parse_definition(text: bytes) -> Source | None:
 
 
 def _keys(layout: Layout) -> dict[tuple[str, str], object]:
-    sections = layout.model_dump(include=set(Layout.model_fields))
-    return {(name, key): value for name, keys in sections.items() for key, value in keys.items()}
+    return {
+        (prefix + name, key): value
+        for prefix, part in layout_parts(layout).items()
+        for name, keys in part.model_dump(include=set(TableLayout.model_fields)).items()
+        for key, value in keys.items()
+    }
 
 
 def _rows(page: ParsedPage) -> object:

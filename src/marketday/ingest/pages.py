@@ -88,3 +88,13 @@ def clean_slices(batch: Sequence[Slice], source: str, vocabulary: Vocabulary) ->
         decimal=table.decimal,
         vocabulary=vocabulary,
     )
+
+
+def cleaned_rows(
+    pages: Sequence[ParsedPage], source: str, vocabulary: Vocabulary
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The accepted and the rejected rows. Their `page` is null, because nothing is archived."""
+    slices = [Slice("", page, 0, len(page.days)) for page in pages]
+    rows, rejected = clean_slices(slices, source, vocabulary)
+    no_record = pl.lit(None, pl.String).alias("page")
+    return rows.with_columns(no_record), rejected.with_columns(no_record)

@@ -26,7 +26,7 @@ from marketday.config.validators import (
     check_address,
 )
 from marketday.errors import UsageError
-from marketday.extract.layout import Layout, Pick
+from marketday.extract.layout import Layout, Pick, TableLayout
 from marketday.option_names import option
 from marketday.paginators import PAGINATORS
 from marketday.paginators.paging import Paging
@@ -161,8 +161,9 @@ class Source(Layout):
             known.add(needed)
         known |= {"size", "date", "from", "to"}
         _require_values("request", used, known)
-        for field, pick in self.values.items():
-            _require_values(f"values.{field}", template.placeholders(pick.text), known)
+        for prefix, part in layout_parts(self).items():
+            for field, pick in part.values.items():
+                _require_values(f"{prefix}values.{field}", template.placeholders(pick.text), known)
         return self
 
     @model_validator(mode="after")
@@ -210,18 +211,24 @@ class Source(Layout):
     @cached_property
     def fields_from_request(self) -> set[str]:
         """The fields that are filled in from the request's values, and not read from the page."""
-        filled = (name for name, pick in self.values.items() if template.placeholders(pick.text))
-        return {name for name in filled if name not in self.columns}
+        return {
+            name
+            for part in (self, *self.more)
+            for name, pick in part.values.items()
+            if template.placeholders(pick.text) and name not in part.columns
+        }
 
     @property
     def scope(self) -> str:
         """A digest of all that decides which rows the requests for a day can find."""
+        table = {"table": {"at", "empty", "skip", "date_format"}}
         keys: dict[str, Any] = {
             "request": {"url", "query", "form", "json_body", "headers", "user", "empty"},
             **dict.fromkeys(["steps", "each", "follow", "closed_shows_other_day"], True),
             "dates": {"each"},
             "paging": {"by", "first", "next"},
-            "table": {"at", "empty", "skip", "date_format"},
+            **table,
+            "more": {"__all__": table},
         }
         chosen = self.model_dump(mode="json", include=keys, exclude_defaults=True)
         return xxh3_64_hexdigest(json.dumps(chosen, sort_keys=True).encode())
@@ -272,6 +279,11 @@ class Source(Layout):
 
         steps = tuple(map(with_base, self.steps))
         return self.model_copy(update={"request": with_base(self.request), "steps": steps})
+
+
+def layout_parts(layout: Layout) -> dict[str, TableLayout]:
+    """The layout of each kind of table, by the prefix of its keys: "", "more.0." and so on."""
+    return {"": layout} | {f"more.{number}.": part for number, part in enumerate(layout.more)}
 
 
 def _require_values(key: str, used: set[str], known: set[str]) -> None:

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from marketday.errors import PageError
 from marketday.extract import Cells, extract
-from marketday.extract.layout import Layout
+from marketday.extract.layout import Column, Layout, TableLayout
 from marketday.infer_layout import Guess
 from marketday.infer_source.paging import phrases
 from marketday.infer_source.probe import ProbedPage
 from marketday.infer_source.sampler import as_crawled, visible_text
+from marketday.schema import FieldName
 
 _MAX_CANDIDATES = 4
 _REQUIRED_COLUMNS = ("date", "product", "low", "avg", "high")
@@ -60,8 +61,12 @@ def _count_equal_cells(cells: Cells | None, own: Cells) -> int:
 
 
 def _with_optional_columns(layout: Layout) -> Layout:
-    columns = {
+    more = [part.model_copy(update={"columns": _optional_columns(part)}) for part in layout.more]
+    return layout.model_copy(update={"columns": _optional_columns(layout), "more": tuple(more)})
+
+
+def _optional_columns(part: TableLayout) -> dict[FieldName, Column]:
+    return {
         name: column if name in _REQUIRED_COLUMNS else column.model_copy(update={"optional": True})
-        for name, column in layout.columns.items()
+        for name, column in part.columns.items()
     }
-    return layout.model_copy(update={"columns": columns})
