@@ -8,6 +8,11 @@ MAX_WORKBOOK_BYTES: Final = 4 * MAX_BODY_BYTES
 """Higher, because a sheet's XML is many times larger than its cells."""
 MAX_OFFICE_XML_BYTES: Final = 64 * 2**20
 """The XML of a Word document, or a workbook's list of sheets. Lower, because it is parsed whole."""
+MAX_ZIP_BYTES: Final = MAX_BODY_BYTES
+"""All the files of a zip that a user inspects or imports, unpacked."""
+MAX_ZIP_MEMBERS: Final = 1_000
+MAX_ZIP_DEPTH: Final = 3
+"""Levels of zips and gzips inside each other, including the outermost."""
 MAX_TOML_BYTES: Final = 16 * 2**20
 
 MAX_DATA_DEPTH: Final = 100
@@ -39,6 +44,9 @@ MAX_PDF_SHAPES: Final = 2_000_000
 """Lines, areas, images and pieces of text. Each dot of a dotted line can be a shape."""
 MAX_PDF_PAGE_ITEMS: Final = 100_000
 """Characters of one page, and also its shapes."""
+MAX_DRAWN_CELLS: Final = 20_000
+"""Cells of each table that `inspect --show` draws."""
+MAX_DRAWN_TEXT_LENGTH: Final = 300
 
 MAX_REDIRECTS: Final = 10
 MAX_PAGES: Final = 2**21

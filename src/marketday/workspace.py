@@ -51,6 +51,7 @@ from marketday.store import (
 
 if TYPE_CHECKING:
     from marketday.analysis import Analyst
+    from marketday.importer.reader import FileReader
     from marketday.search import Library
 
 __all__ = [
@@ -160,10 +161,13 @@ class Workspace:
         source: str,
         kind: str = "prices",
         replace: bool = False,
+        layout: StrPath | None = None,
         **options: Unpack[FileOptions],
     ) -> Report:
-        """Import price files as days of `source`. `options` supply what the files omit."""
-        from marketday.importer.inputs import hints
+        """Import price files as days of `source`. `options` supply what the files omit.
+
+        `layout` is a layout file or a source. Without it, each file's layout is inferred.
+        """
         from marketday.importer.job import ImportJob
 
         try:
@@ -172,9 +176,8 @@ class Workspace:
             raise UsageError(f"{option('source')}: {error}.") from None
         if not files:
             raise UsageError("Name a file to import.")
-        given = hints(options, kind)
+        job = ImportJob(self._store, source, self._file_reader(kind, layout, options), replace)
         with translate_errors(self.store):
-            job = ImportJob(self._store, source, kind, given, self._vocabulary(), replace)
             return job.run([Path(file) for file in files])
 
     def inspect(
@@ -186,36 +189,45 @@ class Workspace:
         force: bool = False,
         rate: float | None = None,
         base_url: str | None = None,
+        layout: StrPath | None = None,
+        show: StrPath | None = None,
         **options: Unpack[FileOptions],
     ) -> Inspection:
-        """Find the prices at a URL or in a file, and for a URL a definition. Stores nothing.
+        """Find the prices at a URL or in a file. Stores nothing.
 
-        Given a source, tell how its site differs from its definition, and propose the edit.
+        `write` saves a URL's definition, or a file's layout, which `layout` can then use. `show`
+        saves an HTML page of a file's cells. Given a source, tell how its site differs from its
+        definition, and propose the edit.
         """
+        place, path = os.fspath(target), None if write is None else Path(write)
+        settings, is_url = self._settings.overridden({"rate": rate}), "://" in place
+        may_be_source = not is_url and (catalog.is_file(place) or not Path(place).exists())
+        source = self._catalog.get(place) if may_be_source else None
+        if base_url is not None and not source:
+            raise UsageError(f"{option('base_url')} goes with a source, not with a URL or a file.")
+        if not (is_url or source):
+            from marketday.importer.inspect_file import inspect_file
+
+            if depth:
+                raise UsageError(f"{place} is a file, but {option('depth')} needs a URL.")
+            reader = self._file_reader("prices", layout, options)
+            page = None if show is None else Path(show)
+            return inspect_file(Path(place), reader, write=path, show=page, force=force)
+        if layout is not None or show is not None:
+            raise UsageError(
+                f"{option('layout')} and {option('show')} go with a file, not with a URL or a "
+                "source. Save the page, and inspect that file."
+            )
         from marketday.importer.inputs import hints
         from marketday.infer_source.drift import diagnose
-        from marketday.infer_source.inspect import inspect
+        from marketday.infer_source.inspect import inspect_url
 
-        place, path = os.fspath(target), None if write is None else Path(write)
-        given, settings = (
-            (hints(options), self._vocabulary()),
-            self._settings.overridden({"rate": rate}),
-        )
-        is_source = "://" not in place and (catalog.is_file(place) or not Path(place).exists())
-        if is_source and (source := self._catalog.get(place)):
-            with translate_errors(self.store):
-                return diagnose(
-                    source,
-                    base_url,
-                    self._store,
-                    *given,
-                    CrawlOptions(settings, rate=rate),
-                    write=path,
-                    force=force,
-                )
-        if base_url is not None:
-            raise UsageError(f"{option('base_url')} goes with a source, not with a URL or a file.")
-        return inspect(place, *given, settings, depth=depth, write=path, force=force)
+        given = hints(options), self._vocabulary()
+        if not source:
+            return inspect_url(place, *given, settings, depth=depth, write=path, force=force)
+        crawl = CrawlOptions(settings, rate=rate)
+        with translate_errors(self.store):
+            return diagnose(source, base_url, self._store, *given, crawl, write=path, force=force)
 
     def reparse(
         self, source: StrPath, *, engine: str | None = None, master: str | None = None
@@ -489,6 +501,16 @@ class Workspace:
         vocabulary = self._vocabulary()
         with translate_errors(self.store), engine as running:
             return crawl_sources(self._store, entries, options, running, vocabulary, progress)
+
+    def _file_reader(self, kind: str, layout: StrPath | None, options: FileOptions) -> "FileReader":
+        from marketday.importer.declared_layout import DeclaredLayout
+        from marketday.importer.inputs import hints
+        from marketday.importer.reader import FileReader
+
+        given, declared = hints(options, kind), None
+        if layout is not None:
+            declared = DeclaredLayout.load(os.fspath(layout), self._catalog, given, kind)
+        return FileReader(kind, given, self._vocabulary(), declared)
 
     def _build(self) -> tuple[list[Build], list[str]]:
         builds: list[Build] = []

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -110,3 +111,47 @@ def test_crawled_source_takes_no_files(harness):
 def test_mistake_gets_a_message_that_names_it(run, arguments, status, told):
     saved("a.csv", FIRST)
     assert told in run("import", "--source", "files", *arguments, status=status).err
+
+
+def issue(name, *lines):
+    Path(name).write_text("date,market,product,unit,price,change\n" + "\n".join(lines) + "\n")
+    return name
+
+
+def stored(harness):
+    rows = harness.workspace.prices().select("date", "product", "avg").rows()
+    return sorted((day.day, product, float(price)) for day, product, price in rows)
+
+
+def test_issue_that_repeats_a_day_with_other_extra_cells_adds_only_its_new_day(harness):
+    load(harness, issue("a.csv", "2025-03-01,M,Leek,kg,2,+1", "2025-03-02,M,Leek,kg,3,+1"))
+    later = issue("b.csv", "2025-03-02,M,Leek,kg,3,", "2025-03-03,M,Leek,kg,5,+2")
+    report = load(harness, later)
+    assert (report.complete, report.days_written) == (True, 1)
+    assert "b.csv repeats the prices on 2025-03-02 for M" in report.notes[-1]
+    assert stored(harness) == [(1, "Leek", 2), (2, "Leek", 3), (3, "Leek", 5)]
+    assert "+1" in harness.workspace.prices(start="2025-03-02")["extra"][0]
+    assert load(harness, later, replace=True).days_written == 1
+
+
+def test_issue_with_fewer_products_needs_replace_which_names_what_is_removed(harness):
+    first = issue("a.csv", "2025-03-01,M,Leek,kg,2,", "2025-03-01,M,Kale,kg,3,")
+    second = issue("b.csv", "2025-03-01,M,Leek,kg,2.5,")
+    with pytest.raises(MarketdayError, match=r"1 rows for that day, not 2.*oldest first"):
+        load(harness, first, second)
+    assert load(harness, first, second, replace=True).notes[-1] == (
+        "b.csv replaces the rows of a.csv on 2025-03-01 for M. These products are removed: Kale."
+    )
+    assert stored(harness) == [(1, "Leek", 2.5)]
+
+
+def test_files_with_different_products_of_one_market_day_do_not_replace_each_other(harness):
+    files = issue("a.csv", "2025-03-01,M,Leek,kg,2,"), issue("b.csv", "2025-03-01,M,Fig,kg,9,")
+    with pytest.raises(MarketdayError, match="no product in common"):
+        load(harness, *files, replace=True)
+
+
+def test_saved_page_of_a_longer_list_gets_a_warning(harness):
+    rows = [{"date": "2025-03-01", "product": name, "price": 2} for name in ("Leek", "Kale")]
+    Path("page.json").write_text(json.dumps({"total": 600, "rows": rows}))
+    assert "one page of a longer list" in " ".join(load(harness, "page.json").notes)

@@ -50,9 +50,13 @@ def test_robots_txt_is_obeyed(run, market):
     assert market.requests == []
 
 
-def test_file_cannot_become_a_source(run):
-    Path("prices.csv").write_text(CSV)
-    assert "marketday import" in run("inspect", "prices.csv", "--write", "a.toml", status=2).err
+def test_unread_table_on_a_site_is_only_a_warning(run, site):
+    rows = "".join(f"<tr><td>{name}<td>3<td>4" for name in ("Apple", "Banana", "Mango"))
+    other = f"<table><tr><th>Commodity<th>Min Price<th>Max Price{rows}</table>"
+    site.route("/list", lambda _: page(table(QUOTES[:9]) + other))
+    lines = run("inspect", f"{site.url}/list", "--rate", 0).err.splitlines()
+    assert " numbers: " in lines[-1] and "none unread" not in lines[-1]
+    assert "go with a file" in run("inspect", site.url, "--show", "a.html", status=2).err
 
 
 def test_definition_is_replaced_only_by_force(run, market):

@@ -76,11 +76,12 @@ def reparse(
 
 
 def import_files(
-    files: Annotated[list[str], Argument(metavar="FILE", help="CSV, JSON, Excel or HTML files.")],
+    files: Annotated[list[str], Argument(metavar="FILE", help="Price files, or zips of them.")],
     source: Annotated[str, Option(metavar="NAME", help="The source name to store the days under.")],
     kind: Annotated[
         str, Option(metavar="prices|rates", help="Whether the files hold prices or exchange rates.")
     ] = "prices",
+    layout: options.Layout = None,
     column: options.Column = None,
     product: options.Product = None,
     unit: options.Unit = None,
@@ -101,11 +102,14 @@ def import_files(
 
     The columns, dates and units are detected. Use the options for anything that a file does not
     state. `marketday inspect FILE` shows what would be imported.
+
+    If a table that looks like prices is not read, the rest is stored, and the exit status is 3.
     """
     report = marketday.Workspace(store).import_files(
         *files,
         source=source,
         kind=kind,
+        layout=layout,
         columns=options.parse_columns(column),
         product=product,
         unit=unit,

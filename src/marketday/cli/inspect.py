@@ -1,14 +1,14 @@
-"""The `inspect` command: shows the prices in a page or a file, and writes a source definition."""
+"""The `inspect` command: shows the prices in a page or a file, and saves how to read them."""
 
 import shlex
 import sys
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import marketday
 from marketday.cli import options
-from marketday.cli.console import counted, print_stderr, print_stdout, print_table
+from marketday.cli.console import INCOMPLETE, counted, print_stderr, print_stdout, print_table
 
 _MAX_ROWS_SHOWN = 20
 _NUMERIC_COLUMNS = ("low", "avg", "high", "volume", "price_per_kg")
@@ -25,11 +25,19 @@ def inspect(
     ],
     write: Annotated[
         str | None,
-        Option(metavar="FILE.toml", help="Save a source definition for `marketday crawl`."),
+        Option(
+            metavar="FILE.toml",
+            help="Save a URL's definition for `marketday crawl`, or a file's layout for --layout.",
+        ),
+    ] = None,
+    show: Annotated[
+        str | None,
+        Option(metavar="PAGE.html", help="Save a page with a file's cells, coloured by role."),
     ] = None,
     force: Annotated[
-        bool, Option("--force", help="Let --write overwrite an existing file.")
+        bool, Option("--force", help="Let --write and --show overwrite existing files.")
     ] = False,
+    layout: options.Layout = None,
     depth: Annotated[
         int, Option(metavar="N", help="Look for tables up to N links away from the page.")
     ] = 0,
@@ -52,6 +60,9 @@ def inspect(
 
     Each guess about the table is printed too. Nothing is added to the store.
 
+    The last line counts the numbers by role. If a file has a table that looks like prices but is
+    not read, the exit status is 3.
+
     Given a source, it shows how the site differs from the definition, and suggests edits.
     """
     from marketday.export import JSON_COLUMNS, save
@@ -60,7 +71,9 @@ def inspect(
         target,
         depth=depth,
         write=write,
+        show=show,
         force=force,
+        layout=layout,
         rate=rate,
         base_url=base_url,
         columns=options.parse_columns(column),
@@ -79,6 +92,19 @@ def inspect(
     else:
         _print_rows(found)
     sys.stdout.flush()
+    _print_messages(found)
+    _print_next_step(found, target, write)
+    if show:
+        print_stderr(f"Wrote {show}. Open it in a browser.")
+    for sentence in found.unread:
+        print_stderr(f"unread: {sentence}")
+    if found.summary:
+        print_stderr(found.summary)
+    if found.unread:
+        raise Exit(INCOMPLETE)
+
+
+def _print_messages(found: "marketday.Inspection") -> None:
     for guess in found.guesses:
         print_stderr(f"guess: {guess}")
     for reason, cells in found.rejected.select("reason", "cells").iter_rows():
@@ -87,6 +113,9 @@ def inspect(
         print_stderr(f"warning: {warning}")
     for difference in found.differences or ():
         print_stderr(f"edit: {difference}")
+
+
+def _print_next_step(found: "marketday.Inspection", target: str, write: str | None) -> None:
     if write and found.definition:
         print_stderr(f"Wrote {write}. Next: marketday crawl {shlex.quote(write)}")
     elif found.differences:
@@ -96,6 +125,9 @@ def inspect(
     elif found.differences is not None:
         unwritten = f" {write} was not written." if write else ""
         print_stderr(f"The site's first page matches the definition.{unwritten}")
+    elif write:
+        command = shlex.join(["marketday", "import", target, "--layout", write, "--source", "NAME"])
+        print_stderr(f"Wrote {write}. Next: {command}")
 
 
 def _print_rows(found: "marketday.Inspection") -> None:

@@ -106,7 +106,14 @@ DateFormat = Annotated[
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal separator.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as gb18030.")]
 Sheet = Annotated[
-    str | None, Option(metavar="NAME", help="The sheet of a workbook, or the file in a zip.")
+    str | None, Option(metavar="NAME", help="The sheet of a workbook, or the files in a zip.")
+]
+Layout = Annotated[
+    str | None,
+    Option(
+        metavar="FILE.toml|SOURCE",
+        help="Read files with this saved layout, or with a source's layout, and guess nothing.",
+    ),
 ]
 
 

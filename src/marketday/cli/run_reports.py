@@ -45,7 +45,8 @@ def print_reports(reports: Sequence[Report], as_json: bool, crawled: bool = True
     for report in reports:
         if as_json:
             line = {key: getattr(report, key) for key in _JSON_KEYS}
-            print_json(line | {"missing": [held_back_as_json(held) for held in report.missing]})
+            line["missing"] = [held_back_as_json(held) for held in report.missing]
+            print_json(line if crawled else line | {"unread": report.unread})
         else:
             print_stdout(format_summary(report, crawled))
         sys.stdout.flush()
@@ -96,6 +97,7 @@ def _messages(report: Report) -> Iterator[str]:
     yield from (f"held back: {held}." for held in report.missing[:_MAX_LISTED])
     if more := len(report.missing[_MAX_LISTED:]):
         yield f"and {more:,} more, which `marketday status` lists."
+    yield from (f"unread: {sentence}" for sentence in report.unread)
 
 
 @contextmanager

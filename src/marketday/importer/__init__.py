@@ -1,1 +1,1 @@
-"""Imports a user's files as market days."""
+"""Reads a user's files: `inspect` shows their rows, and `import` stores them as market days."""

@@ -1,5 +1,6 @@
 """Opens a user's file, and checks the options that go with it."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -19,7 +20,15 @@ _FIELDS = {
 """For each kind of file, the layout field that each key of `columns` means."""
 
 
-def open_file(path: Path) -> Response:
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    name: str
+    """For messages: the path as given, or "prices.zip: a.csv" for a member of a zip."""
+    response: Response
+    """What is parsed and archived."""
+
+
+def open_file(path: Path) -> InputFile:
     try:
         with path.open("rb") as file:
             body = file.read(MAX_BODY_BYTES + 1)
@@ -27,7 +36,11 @@ def open_file(path: Path) -> Response:
         raise MarketdayError(f"{path} cannot be read: {error.strerror}.") from None
     if len(body) > MAX_BODY_BYTES:
         raise MarketdayError(f"{path} is larger than {MAX_BODY_BYTES >> 20} MB. Split it by date.")
-    return Response(f"file:{quote(path.name, errors='replace')}", 200, (), body)
+    return InputFile(str(path), file_response(path.name, body))
+
+
+def file_response(name: str, body: bytes) -> Response:
+    return Response(f"file:{quote(name, errors='replace')}", 200, (), body)
 
 
 def hints(options: FileOptions, kind: str = "prices") -> Hints:

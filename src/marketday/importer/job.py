@@ -1,22 +1,18 @@
-"""An import: infer each file's layout, merge it with the stored days, archive and publish."""
+"""An import: read the files, merge them with the stored days, archive and publish."""
 
 import json
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 from marketday.clean import Vocabulary
-from marketday.errors import MarketdayError, PageError, StoreError, UsageError
-from marketday.extract import Document
-from marketday.importer.inputs import open_file
+from marketday.errors import StoreError, UsageError
 from marketday.importer.merge import ImportedFile, ImportMerge, RatesFile
-from marketday.infer_layout import Hints, infer_layout
-from marketday.infer_layout.rates_layout import infer_rates_layout
+from marketday.importer.reader import FileReader, Reading
 from marketday.ingest.outcome import RunOutcome, RunStats
 from marketday.ingest.page_cache import PageCache
-from marketday.ingest.pages import ParsedPage, parse_page
+from marketday.ingest.pages import ParsedPage
 from marketday.ingest.publish import Guard, Publisher, require_kind
 from marketday.ingest.receipts import ArchiveIndex
 from marketday.ingest.report import Report, make_report
@@ -26,26 +22,34 @@ from marketday.option_names import option
 from marketday.prove import Proven
 from marketday.store import Archive, DayVersion, Store
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True, slots=True)
 class ImportJob:
     store: Store
     source: str
-    kind: str
-    hints: Hints
-    vocabulary: Vocabulary
+    reader: FileReader
     replace: bool
 
+    @property
+    def kind(self) -> str:
+        return self.reader.kind
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.reader.vocabulary
+
     def run(self, paths: Sequence[Path]) -> Report:
-        """Nothing is published unless every file can be read and none is refused."""
+        """Nothing is published if a file is refused. A part that is left unread is reported."""
         if self.source in self.store.crawled_sources():
             raise UsageError(
                 f'"{self.source}" is a crawled source. Give {option("source")} another name.'
             )
-        stats, outcome = RunStats(pages=len(paths)), RunOutcome(self.source, self.kind, False)
-        files = dict(self._read(path, stats) for path in paths)
+        files: dict[ImportedFile, Response] = {}
+        stats, outcome, unread = RunStats(), RunOutcome(self.source, self.kind, False), list[str]()
+        for reading in map(self.reader.read, paths):
+            files |= {self._file(p.file.name, p.page): p.file.response for p in reading.files}
+            stats.add(RunStats(pages=len(reading.files), notes=[*_notes(reading)]))
+            unread += _unread(reading)
         days = {day for file in files for day in file.page.days}
         with self.store.writing(self.source) as archive:
             before, cache = self.store.snapshot(), PageCache(archive, None)
@@ -58,6 +62,7 @@ class ImportJob:
                 merge.add_stored(proven)
             for file in files:
                 merge.add(file, self.replace)
+            stats.notes += merge.notes
             for file in merge.suppliers():
                 file.ref = file.ref or self._archive_file(archive, files[file], file.page)
             whole = merge.proven(datetime.now(UTC))
@@ -66,29 +71,12 @@ class ImportJob:
             with Publisher(stager, outcome, archive, _ChangeGuard(before.version)) as publisher:
                 publisher.put(whole)
             report = make_report(stats, outcome, self.store.snapshot())
+        if unread:
+            report = replace(report, complete=False, proof="incomplete", unread=tuple(unread))
         if self.kind == "rates":
             return report
         rows, rejected = merge.count(excluding=outcome.held)
         return replace(report, rows=rows, rejected=rejected)
-
-    def _read(self, path: Path, stats: RunStats) -> tuple[ImportedFile, Response]:
-        document = Document(file := open_file(path))
-        try:
-            if self.kind == "rates":
-                guess = infer_rates_layout(document, self.hints)
-            else:
-                guess = infer_layout(document, self.hints, self.vocabulary)
-            page = parse_page(document, guess.layout)
-        except PageError as error:
-            raise MarketdayError(f"{path} {error.in_full()}.") from None
-        except MarketdayError as error:
-            raise type(error)(f"{path}: {error}") from None
-        if not page.days:
-            raise MarketdayError(f"{path} has a header, but no rows.")
-        log.info("%s: %d rows", path, len(page.days))
-        for warning in guess.warnings:
-            stats.note(f"{path}: {warning}")
-        return self._file(str(path), page), file
 
     def _file(self, name: str, page: ParsedPage) -> ImportedFile:
         return (RatesFile if self.kind == "rates" else ImportedFile)(
@@ -111,8 +99,20 @@ class ImportJob:
 
     def _archive_file(self, archive: Archive, file: Response, page: ParsedPage) -> RecordRef:
         layout = page.layout.model_dump(mode="json", by_alias=True, exclude_unset=True)
-        options = {name: value for name, value in asdict(self.hints).items() if value}
+        options = {name: value for name, value in asdict(self.reader.hints).items() if value}
         return archive.add_file(file, json.dumps(layout), json.dumps(options, default=str))
+
+
+def _notes(reading: Reading) -> Iterator[str]:
+    for parsed in reading.files:
+        yield from (f"{parsed.file.name}: {warning}" for warning in parsed.warnings)
+    yield from reading.notes
+
+
+def _unread(reading: Reading) -> Iterator[str]:
+    for parsed in reading.files:
+        yield from (f"{parsed.file.name}: {sentence}" for sentence in parsed.account.unread)
+    yield from reading.unread
 
 
 @dataclass(frozen=True, slots=True)

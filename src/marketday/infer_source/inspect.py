@@ -1,8 +1,7 @@
-"""Inspects a URL or a file: infers its layout and paging, and returns rows and a definition."""
+"""Inspects a URL: infers its layout and paging, and returns rows and a definition."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,22 +12,20 @@ from marketday.clean import Vocabulary
 from marketday.config import toml
 from marketday.config.settings import Settings
 from marketday.config.validators import check_address
-from marketday.errors import MarketdayError, PageError, UsageError
-from marketday.extract import Document
+from marketday.errors import UsageError, errors_prefixed
 from marketday.http import FetchSettings, Network
-from marketday.importer.inputs import open_file
 from marketday.infer_layout import Hints, infer_layout
+from marketday.infer_layout.account import account
 from marketday.infer_source import draft, toml_writer
 from marketday.infer_source.api_keys import RedactedUrl
 from marketday.infer_source.explore import Exploration, explore_site
-from marketday.infer_source.paging import signs
 from marketday.infer_source.probe import ProbeClient
-from marketday.infer_source.result import Inspection
+from marketday.infer_source.result import Inspection, counts_by_name
 from marketday.infer_source.row_ids import check_ids
-from marketday.infer_source.sampler import Sample, as_crawled
+from marketday.infer_source.sampler import as_crawled
 from marketday.infer_source.timezone import guess_timezone
 from marketday.infer_source.toml_writer import as_toml
-from marketday.ingest.pages import ParsedPage, Slice, clean_slices, parse_page
+from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
 from marketday.option_names import option
 from marketday.sources import Source
 from marketday.sources.definition import MAX_FOLLOW_DEPTH
@@ -36,8 +33,8 @@ from marketday.sources.definition import MAX_FOLLOW_DEPTH
 _HEADING = "Written by `marketday inspect`. Each comment explains a guess. Check and edit them."
 
 
-def inspect(
-    target: str,
+def inspect_url(
+    url: str,
     hints: Hints,
     vocabulary: Vocabulary,
     settings: Settings,
@@ -51,16 +48,9 @@ def inspect(
         raise UsageError(
             f"{option('depth')} must be a number of links from 0 to {MAX_FOLLOW_DEPTH}."
         )
-    if "://" not in target:
-        if write or depth:
-            raise UsageError(
-                f"{target} is a file, but {option('write')} and {option('depth')} need a URL. "
-                "To store the file's prices, use `marketday import`."
-            )
-        return inspector.inspect_file(Path(target))
     if write:
         toml_writer.check_destination(write, force=force)
-    inspection = inspector.inspect_site(target, depth, settings)
+    inspection = inspector.inspect_site(url, depth, settings)
     if write and inspection.definition:
         toml_writer.save(write, inspection.definition)
     return inspection
@@ -71,19 +61,6 @@ class _Inspector:
     name: str
     hints: Hints
     vocabulary: Vocabulary
-
-    def inspect_file(self, path: Path) -> Inspection:
-        document = Document(open_file(path))
-        with errors_prefixed(str(path)):
-            guess = infer_layout(document, self.hints, self.vocabulary)
-            page = parse_page(document, guess.layout)
-        if not page.days:
-            raise MarketdayError(f"{path} has a header, but no rows.")
-        warnings = list(guess.warnings)
-        seen = signs.find_signs(Sample(document, page, guess.layout.table.format, "utf-8"))
-        if seen and seen[0].weight is signs.Weight.STATED:
-            warnings.append(f"The file seems to be one page of a longer list: it {seen[0].text}.")
-        return Inspection(*self._clean([page]), tuple(guess.notes), tuple(warnings))
 
     def inspect_site(self, url: str, depth: int, settings: Settings) -> Inspection:
         redacted = RedactedUrl.from_url(_validated_url(url))
@@ -114,28 +91,27 @@ class _Inspector:
         text = redacted.with_variables(as_toml(source, _HEADING, {**guess.comments, **notes}))
         # Show the rows that the written text gives, because that is what a crawl will use.
         source = toml.validate(Source, tomllib.loads(text), "The guessed definition")
-        documents = (as_crawled(page.document.response, source, source.today()) for page in shown)
-        warnings = [*guess.warnings, *draft.fixed_date_warnings(source), *plan.warnings]
+        documents = [as_crawled(page.document.response, source, source.today()) for page in shown]
+        numbers = account(documents[0], source, self.vocabulary, self.hints, declared=False)
+        warnings = [
+            *guess.warnings,
+            *numbers.warnings,
+            *numbers.unread,
+            *draft.fixed_date_warnings(source),
+            *plan.warnings,
+        ]
         guesses = [note for note in (*guess.notes, *notes.values()) if note not in warnings]
         return Inspection(
             *self._clean([parse_page(document, source) for document in documents]),
             tuple(map(redacted.with_variables, guesses)),
             tuple(map(redacted.with_variables, warnings)),
             text,
+            numbers=counts_by_name(numbers.counts),
+            summary=numbers.summary,
         )
 
     def _clean(self, pages: Sequence[ParsedPage]) -> tuple[pl.DataFrame, pl.DataFrame]:
         return cleaned_rows(pages, self.name, self.vocabulary)
-
-
-def cleaned_rows(
-    pages: Sequence[ParsedPage], source: str, vocabulary: Vocabulary
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The accepted and the rejected rows. Their `page` is null, because nothing is archived."""
-    slices = [Slice("", page, 0, len(page.days)) for page in pages]
-    rows, rejected = clean_slices(slices, source, vocabulary)
-    no_record = pl.lit(None, pl.String).alias("page")
-    return rows.with_columns(no_record), rejected.with_columns(no_record)
 
 
 def _validated_url(url: str) -> str:
@@ -143,14 +119,3 @@ def _validated_url(url: str) -> str:
         return check_address(url)
     except ValueError as error:
         raise UsageError(f"That URL cannot be inspected: {error}.") from None
-
-
-@contextmanager
-def errors_prefixed(name: str) -> Iterator[None]:
-    """Put `name` in front of the message of any error raised in this context."""
-    try:
-        yield
-    except PageError as error:
-        raise MarketdayError(f"{name} {error.in_full()}.") from None
-    except MarketdayError as error:
-        raise type(error)(f"{name}: {error}") from None

@@ -34,6 +34,8 @@ class Report:
     """Days that are missing too, but do not count, because a user has accepted that."""
     error: str | None = None
     """The error that ended this source's crawl, when several sources were crawled."""
+    unread: tuple[str, ...] = ()
+    """For an import: a sentence for each part of a file that may have prices, but is unread."""
 
 
 @dataclass(frozen=True, slots=True)

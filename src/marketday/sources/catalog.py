@@ -8,6 +8,8 @@ from pathlib import Path
 
 from marketday.config import toml
 from marketday.errors import UsageError, suggestion
+from marketday.extract.layout import Layout
+from marketday.option_names import option
 from marketday.sources.definition import Source
 
 _BUILT_IN_FOLDER = Path(__file__).with_name("builtin")
@@ -15,7 +17,13 @@ _BUILT_IN_FOLDER = Path(__file__).with_name("builtin")
 
 def load(path: Path) -> Source:
     """Read a definition. The default name is the file's name."""
-    return toml.validate(Source, {"name": path.stem.lower()} | toml.read(path), path)
+    keys = toml.read(path)
+    if keys and keys.keys() <= Layout.model_fields.keys():
+        raise UsageError(
+            f"{path} is a layout, not a source: it has no [request]. To read a file with it, give "
+            f"{option('layout', str(path))} to `marketday inspect` or `marketday import`."
+        )
+    return toml.validate(Source, {"name": path.stem.lower()} | keys, path)
 
 
 def built_in() -> list[Source]:

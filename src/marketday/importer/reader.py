@@ -1,0 +1,167 @@
+"""Reads a user's file, for both `inspect` and `import`, so that the two always agree."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from marketday.clean import Vocabulary
+from marketday.errors import Cause, MarketdayError, PageError, UsageError, errors_prefixed
+from marketday.extract import Document
+from marketday.extract.encoding import EncodingError
+from marketday.extract.layout import Layout
+from marketday.importer import zip_members
+from marketday.importer.declared_layout import DeclaredLayout
+from marketday.importer.inputs import InputFile, open_file
+from marketday.infer_layout import Guess, Hints, infer_layout
+from marketday.infer_layout.account import Account, account
+from marketday.infer_layout.rates_layout import infer_rates_layout
+from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
+from marketday.option_names import option
+
+log = logging.getLogger(__name__)
+
+_PAGED_FORMATS = ("html", "json", "xml")
+"""The formats in which a site serves one page of a list."""
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedFile:
+    """A file, or a member of a zip, with its rows."""
+
+    file: InputFile
+    guess: Guess
+    page: ParsedPage
+    account: Account
+    warnings: Sequence[str]
+
+
+@dataclass(slots=True)
+class Reading:
+    """All that one path gave."""
+
+    files: list[ParsedFile]
+    notes: list[str] = field(default_factory=list)
+    """A sentence for each member of a zip that has no prices."""
+    unread: list[str] = field(default_factory=list)
+    """A sentence for each member that may have prices, but cannot be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileReader:
+    kind: str
+    hints: Hints
+    vocabulary: Vocabulary
+    declared: DeclaredLayout | None = None
+    """Without it, each file's layout is inferred."""
+
+    def read(self, path: Path) -> Reading:
+        """Raises an error if nothing can be read, or if the user has to answer a question."""
+        file = open_file(path)
+        names_member = self.declared and self.declared.layout.table.member and not self.hints.sheet
+        with errors_prefixed(file.name):
+            is_split = not names_member and zip_members.has_several(file)
+            members = zip_members.unpack(file, self.hints.sheet) if is_split else [file]
+        reader = replace(self, hints=replace(self.hints, sheet=None)) if is_split else self
+        if len(members) == 1:
+            return Reading([reader._read_file(members[0])])
+        reading = reader._read_members(members)
+        if not reading.files:
+            problem = f"{path}: no prices were read from any of its {len(members):,} files."
+            raise MarketdayError("\n".join([problem, *reading.unread]))
+        return reading
+
+    def _read_members(self, members: Sequence[InputFile]) -> Reading:
+        reading = Reading([])
+        for member in members:
+            try:
+                reading.files.append(self._read_file(member))
+            except MarketdayError as error:
+                # Inference of rates also raises UsageError for a file that has none.
+                is_question = isinstance(error, UsageError)
+                if is_question and self.kind == "prices":
+                    raise
+                if not zip_members.may_have_prices(member):
+                    reading.notes.append(f"{member.name} has no table of prices, and is skipped.")
+                elif is_question:
+                    raise
+                else:
+                    reading.unread.append(str(error))
+        return reading
+
+    def _read_file(self, file: InputFile) -> ParsedFile:
+        document = Document(file.response)
+        with errors_prefixed(file.name):
+            if self.declared:
+                guess, page = self._parse_as_declared(document, self.declared)
+            else:
+                guess = self._infer(document)
+                page = parse_page(document, guess.layout)
+            if not page.days:
+                raise PageError("has a header, but no rows")
+            numbers = self._account(document, guess.layout)
+            warnings = [*guess.warnings, *numbers.warnings, *_paging_warnings(document, page)]
+        log.info("%s: %d rows", file.name, len(page.days))
+        return ParsedFile(file, guess, page, numbers, list(dict.fromkeys(warnings)))
+
+    def _infer(self, document: Document) -> Guess:
+        if self.kind == "rates":
+            return infer_rates_layout(document, self.hints)
+        return infer_layout(document, self.hints, self.vocabulary)
+
+    def _parse_as_declared(
+        self, document: Document, declared: DeclaredLayout
+    ) -> tuple[Guess, ParsedPage]:
+        if self.hints.sheet:
+            raise UsageError(
+                f"With {option('layout')}, {option('sheet')} can only choose files in a zip. "
+                "To read another sheet, edit table.at in the layout."
+            )
+        try:
+            page = parse_page(document, declared.layout)
+            self._check_some_row_is_valid(page)
+        except PageError as error:
+            raise _explain_misfit(error, declared) from None
+        warnings = list(declared.warnings)
+        if codec := page.cells.guessed_codec:  # stored, so that a later detector changes no row
+            page = replace(page, layout=declared.with_encoding(codec).layout)
+            advice = f"If names look wrong, give {option('encoding')}."
+            warnings.append(f"The encoding was detected as {codec}. {advice}")
+        return Guess(page.layout, [], warnings, {}), page
+
+    def _check_some_row_is_valid(self, page: ParsedPage) -> None:
+        if self.kind == "prices" and page.days:
+            rows, rejected = cleaned_rows([page], "", self.vocabulary)
+            if rows.is_empty():
+                raise PageError("has no valid row", detail=rejected["reason"][0])
+
+    def _account(self, document: Document, layout: Layout) -> Account:
+        if self.kind == "rates":
+            return Account(tables=(), counts={}, unread=(), warnings=())
+        return account(document, layout, self.vocabulary, self.hints, declared=bool(self.declared))
+
+
+def _explain_misfit(error: PageError, declared: DeclaredLayout) -> MarketdayError:
+    """The error of a file that a declared layout cannot read, with the fix."""
+    if isinstance(error, EncodingError):
+        advice = f"Give its real encoding with {option('encoding')}."
+        return MarketdayError(f"It is not valid {error.codec}. {advice}")
+    if error.cause in (Cause.TRUNCATED, Cause.OVER_LIMIT, Cause.EMPTY_BODY):
+        return error
+    return MarketdayError(
+        f"The layout {declared.name} does not fit: the file {error.in_full()}. Edit the layout, "
+        f"or leave out {option('layout')} to infer one, which `marketday inspect` can save."
+    )
+
+
+def _paging_warnings(document: Document, page: ParsedPage) -> Iterator[str]:
+    table = page.layout.table
+    if table.format not in _PAGED_FORMATS:
+        return
+    from marketday.infer_source.paging import signs  # slow to import: it needs the HTTP client
+    from marketday.infer_source.sampler import Sample
+
+    opened = document.opened(table.member, table.encoding)
+    seen = signs.find_signs(Sample(opened, page, table.format, "utf-8"))
+    if seen and seen[0].weight is signs.Weight.STATED:
+        yield f"The file seems to be one page of a longer list: it {seen[0].text}."
