@@ -10,7 +10,7 @@ from marketday.clean.dates import (
     weekdays_in,
 )
 from marketday.clean.numbers import parse_number
-from marketday.clean.prices import Price, decimal_marks, parse_price
+from marketday.clean.prices import Price, decimal_marks, parse_price, range_ends
 from marketday.clean.rows import Cleaned, clean, stored_extra
 from marketday.clean.unit_search import unit_in
 from marketday.clean.units import is_unit, kilograms
@@ -33,6 +33,7 @@ __all__ = [
     "parse_date",
     "parse_number",
     "parse_price",
+    "range_ends",
     "stored_extra",
     "unit_in",
     "weekdays_in",

@@ -10,6 +10,7 @@ from marketday.clean.currencies import currency_of
 from marketday.clean.numbers import Mark, check_length, read_number
 from marketday.clean.text import plain
 from marketday.clean.units import is_unit
+from marketday.limits import MAX_VALUE_LENGTH
 
 _PER = re.compile(r"(.+?) ?(?:/|\bper\b|每) ?(.+)", re.IGNORECASE)
 _TO = re.compile(r"(?<=.)(?:--?|~|至|到| to | a | à )(?=.*\d)")
@@ -50,6 +51,12 @@ def parse_price(text: str, decimal: Mark = ".") -> Price:
         if first is None and end:
             raise
         return Price(first, second, currency, unit, first_rounded or second_rounded)
+
+
+def range_ends(text: str) -> tuple[str, str]:
+    """The two ends of a range, as text. Any other cell is both ends."""
+    start, *end = _TO.split(plain(text), maxsplit=1) if len(text) <= MAX_VALUE_LENGTH else (text,)
+    return (start.strip(), end[0].strip()) if end else (text, text)
 
 
 def decimal_marks(texts: Iterable[str]) -> list[Mark]:

@@ -37,7 +37,7 @@ def is_date(text: str, format: str | None = None) -> bool:
 
 def is_written_date(text: str) -> bool:
     """Whether it is a date that cannot also be a number, unlike the Excel date 44730."""
-    return not re.fullmatch(r"\d{1,7}(?:[.,]\d+)?|\d+\.\d+", text) and is_date(text)
+    return not re.fullmatch(r"\d{1,7}(?:[.,]\d+)?|\d+\.\d+|\d{10,13}", text) and is_date(text)
 
 
 def is_year(text: str) -> bool:

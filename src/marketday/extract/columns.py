@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from marketday.errors import Cause, PageError
-from marketday.extract import html_text, patterns
+from marketday.extract import html_cell, patterns
 from marketday.extract.grid import ElementRow, Line, header_key
 from marketday.extract.layout import Column
 
@@ -81,7 +81,7 @@ class Columns:
         rows = [row.element for row in self._rows if isinstance(row, ElementRow)]
         nodes = [row.css_first(column.css) if column.css else row for row in rows]
         texts = [
-            None if node is None else html_text.value(node, column.attribute) for node in nodes
+            None if node is None else html_cell.value(node, column.attribute) for node in nodes
         ]
         if texts and texts.count(None) == len(texts):
             raise _MissingColumn(field, column, "no row has it")

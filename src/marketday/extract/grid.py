@@ -97,4 +97,5 @@ def count_filled(line: Line) -> int:
 def table_titles(grid: Grid, above: Sequence[Line]) -> list[str]:
     """A table's own texts, nearest first: the rows above its header, its context and its name."""
     rows = ("\t".join(dict.fromkeys(filter(None, line))) for line in above)
-    return [*filter(None, reversed([grid.title, *grid.context, *rows]))]
+    name = "" if grid.title in grid.context else grid.title
+    return [*filter(None, reversed([name, *grid.context, *rows]))]

@@ -40,7 +40,9 @@ def find_start(lines: Sequence[Line], rows: int, names: Sequence[frozenset[str]]
     return best
 
 
-def find_best_start(lines: Sequence[Line], rows: int, names: Sequence[frozenset[str]]) -> int | None:
+def find_best_start(
+    lines: Sequence[Line], rows: int, names: Sequence[frozenset[str]]
+) -> int | None:
     """The first row of the fullest header above the numbers that has all the names.
 
     Unlike `find_start`, it needs no names, so the number of titles may change between issues.

@@ -105,7 +105,9 @@ def _are_two_tables(left: Sequence[Line], right: Sequence[Line]) -> bool:
         next((c for c in side if 2 * sum(map(is_text, c)) > count_filled(c) > 1), None)
         for side in (left, right[:2])
     )
-    if not (names and others and all(any(any(map(is_number, c)) for c in s) for s in (left, right))):
+    if not (
+        names and others and all(any(any(map(is_number, c)) for c in s) for s in (left, right))
+    ):
         return False
     is_same_header = next(filter(None, names)) == next(filter(None, others))
     has_own_rows = any(map(is_number, right[-1])) and any(

@@ -45,7 +45,9 @@ class Pick(Section):
         places = [self.text, self.css, self.json_path, self.header, self.url or None, self.title]
         given = sum(place is not None for place in places) + self.latest
         if given > 1 or not (given or self.pattern):
-            raise ValueError("give one of text, css, json, header, url, title and latest, or only a pattern")
+            raise ValueError(
+                "give one of text, css, json, header, url, title and latest, or only a pattern"
+            )
         return self
 
     def __str__(self) -> str:

@@ -16,6 +16,7 @@ from marketday.extract.grid import Grid, Numeral, check_text_size, header_key, t
 from marketday.extract.headings import is_per_unit, split_unit
 from marketday.extract.layout import Pick, TableLayout
 from marketday.extract.unpivot import CrossTab, Quote, fill_empty, join_texts
+from marketday.schema import FieldName
 
 _PRICES = ("low", "avg", "high")
 _NUMBERS = (*_PRICES, "volume")
@@ -90,8 +91,13 @@ def pick_date(document: Document, pick: Pick, titles: Sequence[str], format: str
     """The text that has the date. Among titles, those without a full date are passed over."""
     texts = document.pick_all(pick, titles)
     if pick.title:
-        texts = [t for t in texts if is_year(t) or any(f.has_year for f in find_dates(t, format))]
+        texts = [*filter(None, (_first_full_date(text, format) for text in texts))]
     return texts[pick.nth - 1] if len(texts) >= pick.nth else ""
+
+
+def _first_full_date(title: str, format: str | None) -> str:
+    found = (title[f.start : f.end] for f in find_dates(title, format) if f.has_year)
+    return title if is_year(title) else next(found, "")
 
 
 def _row_fields(grid: Grid, data: DataRows, columns: Columns, layout: TableLayout) -> Fields:
@@ -139,7 +145,7 @@ class _Context:
     layout: TableLayout
     latest: str
 
-    def find(self, field: str) -> str:
+    def find(self, field: FieldName) -> str:
         if not (pick := self.layout.values.get(field)):
             return ""
         if pick.latest:

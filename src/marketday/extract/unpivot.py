@@ -80,7 +80,9 @@ class CrossTab:
             places = (quote.cells.get(role) for quote in quotes)
             fields[role] = [texts[place[1]][place[0]] if place else "" for place in places]
         if ranges := fields.pop("range", None):
-            for name, ends in zip(("low", "high"), zip(*map(range_ends, ranges), strict=True), strict=True):
+            for name, ends in zip(
+                ("low", "high"), zip(*map(range_ends, ranges), strict=True), strict=True
+            ):
                 fields[name] = fill_empty(fields.get(name), ends)
         if across.field == "spec":
             fields["spec"] = join_texts(fields.get("spec"), [q.path.name for q in quotes])
@@ -164,7 +166,9 @@ class CrossTab:
     def _with_kept(self, extra: str, quote: Quote) -> str:
         columns = self._columns
         kept = {
-            f"{columns.name(c)} {self._labels[r] if self._labels else ''}".strip(): columns.texts[c][r]
+            f"{columns.name(c)} {self._labels[r] if self._labels else ''}".strip(): columns.texts[
+                c
+            ][r]
             for r, c in quote.kept
         }
         return extra_columns.encode(json.loads(extra or "{}") | kept) if kept else extra

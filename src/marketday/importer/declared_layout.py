@@ -139,4 +139,7 @@ def _is_in_table(part: TableLayout, field: FieldName) -> bool:
     """Whether every file that fits the layout gives the field in its table."""
     table, column = part.table, part.columns.get(field)
     elsewhere = (table.groups, table.title, table.across and table.across.field)
-    return bool(column and not column.optional) or field in elsewhere
+    in_headers = (
+        field == "date" and table.across and table.across.dates and "date" not in part.values
+    )
+    return bool(column and not column.optional) or bool(in_headers) or field in elsewhere

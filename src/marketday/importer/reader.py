@@ -9,12 +9,12 @@ from marketday.clean import Vocabulary
 from marketday.errors import Cause, MarketdayError, PageError, UsageError, errors_prefixed
 from marketday.extract import Document
 from marketday.extract.encoding import EncodingError
-from marketday.extract.layout import Layout
 from marketday.importer import zip_members
 from marketday.importer.declared_layout import DeclaredLayout
 from marketday.importer.inputs import InputFile, open_file
 from marketday.infer_layout import Guess, Hints, infer_layout
 from marketday.infer_layout.account import Account, account
+from marketday.infer_layout.other_tables import passed_over
 from marketday.infer_layout.rates_layout import infer_rates_layout
 from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
 from marketday.option_names import option
@@ -99,7 +99,7 @@ class FileReader:
                 page = parse_page(document, guess.layout)
             if not page.days:
                 raise PageError("has a header, but no rows")
-            numbers = self._account(document, guess.layout)
+            numbers = self._account(document, guess)
             warnings = [*guess.warnings, *numbers.warnings, *_paging_warnings(document, page)]
         log.info("%s: %d rows", file.name, len(page.days))
         return ParsedFile(file, guess, page, numbers, list(dict.fromkeys(warnings)))
@@ -127,7 +127,10 @@ class FileReader:
             page = replace(page, layout=declared.with_encoding(codec).layout)
             advice = f"If names look wrong, give {option('encoding')}."
             warnings.append(f"The encoding was detected as {codec}. {advice}")
-        return Guess(page.layout, [], warnings, {}), page
+        others = (
+            passed_over(document, page.layout, self.vocabulary) if self.kind == "prices" else ()
+        )
+        return Guess(page.layout, [], warnings, {}, others, is_complete=True), page
 
     def _check_some_row_is_valid(self, page: ParsedPage) -> None:
         if self.kind == "prices" and page.days:
@@ -135,10 +138,10 @@ class FileReader:
             if rows.is_empty():
                 raise PageError("has no valid row", detail=rejected["reason"][0])
 
-    def _account(self, document: Document, layout: Layout) -> Account:
+    def _account(self, document: Document, guess: Guess) -> Account:
         if self.kind == "rates":
             return Account(tables=(), counts={}, unread=(), warnings=())
-        return account(document, layout, self.vocabulary, self.hints, declared=bool(self.declared))
+        return account(document, guess, self.vocabulary)
 
 
 def _explain_misfit(error: PageError, declared: DeclaredLayout) -> MarketdayError:

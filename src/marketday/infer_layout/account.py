@@ -54,7 +54,9 @@ _BY_MEANING = {
     "change": Role.CHANGE,
     "previous": Role.EARLIER,
     **dict.fromkeys(("code", "serial", "year", "month", "day", "week", "date"), Role.CODE),
-    **dict.fromkeys(("volume", "turnover", "index", "other", "spec", "package", "unit"), Role.OTHER),
+    **dict.fromkeys(
+        ("volume", "turnover", "index", "other", "spec", "package", "unit"), Role.OTHER
+    ),
     **dict.fromkeys(
         ("reference", "converted", "modal", "middle", "retail", "wholesale", "producer", "avg"),
         Role.OTHER_PRICE,
@@ -90,7 +92,9 @@ class Account:
     @property
     def summary(self) -> str:
         parts = (f"{n:,} {role}" for role, n in self.counts.items() if role is not Role.UNREAD)
-        unread = f"{n:,}" if (n := self.counts.get(Role.UNREAD)) else "some" if self.unread else "none"
+        unread = (
+            f"{n:,}" if (n := self.counts.get(Role.UNREAD)) else "some" if self.unread else "none"
+        )
         return f"{sum(self.counts.values()):,} numbers: {', '.join(parts) or 'no prices'}; {unread} unread"
 
 
@@ -107,14 +111,21 @@ def account(document: Document, guess: Guess, vocabulary: Vocabulary) -> Account
     for other in guess.others:
         tables.append(_mark_other(other))
         if other.has_prices:
-            unread.append(f"{_describe(other.grid)} looks like prices, but is not read. {other.reason}")
-    cells = Counter(chain.from_iterable(zip(*mark, strict=False) for t in tables for mark in t.marks))
+            unread.append(
+                f"{_describe(other.grid)} looks like prices, but is not read. {other.reason}"
+            )
+    cells = Counter(
+        chain.from_iterable(zip(*mark, strict=False) for t in tables for mark in t.marks)
+    )
     counts = Counter[Role]()
     for (text, role), times in cells.items():
         if role not in _UNCOUNTED and (is_number(text) or _is_rejected_number(text, role)):
             counts[Role.CODE if role is Role.LABEL else role] += times
     passed = (o for o in guess.others if not o.has_prices and o.reason)
-    warnings = [*format.warnings(document), *(f"{_describe(o.grid)} is not read. {o.reason}" for o in passed)]
+    warnings = [
+        *format.warnings(document),
+        *(f"{_describe(o.grid)} is not read. {o.reason}" for o in passed),
+    ]
     return Account(tables, {role: counts[role] for role in Role if counts[role]}, unread, warnings)
 
 
@@ -141,10 +152,15 @@ class _Marker:
                 found[id(line)] = roles
             found[id(line)] = roles
         prices = [n for n, role in enumerate(usual) if role is Role.PRICE]
-        found |= self._outside_rows([*data.skipped, *data.above], data.headings.lines, prices, width)
+        found |= self._outside_rows(
+            [*data.skipped, *data.above], data.headings.lines, prices, width
+        )
         head, skipped = [Role.HEADER] * width, [Role.SKIPPED] * width
         lines = filter(any, reading.grid.rows)
-        marks = [(line, found.get(id(line)) or (head if line in data.head else skipped)) for line in lines]
+        marks = [
+            (line, found.get(id(line)) or (head if line in data.head else skipped))
+            for line in lines
+        ]
         return [(reading.grid.header, head), *marks] if reading.grid.header else marks
 
     def _outside_rows(
@@ -152,7 +168,9 @@ class _Marker:
     ) -> dict[int, Sequence[Role]]:
         """Titles and headings. Prices among them show that the table's shape was misjudged."""
         lost = [line for line in above if is_data_row(line, prices)]
-        if len(lost) < 2 and not any(self._vocabulary.commodity(text) for line in lost for text in line):
+        if len(lost) < 2 and not any(
+            self._vocabulary.commodity(text) for line in lost for text in line
+        ):
             lost = []
         lost += [line for line in headings if any(is_number(t) and not is_year(t) for t in line)]
         roles = {id(line): [Role.TEXT] * width for line in above}
@@ -163,7 +181,9 @@ class _Marker:
             roles |= {id(line): [Role.UNREAD] * width for line in lost}
         return {**roles}
 
-    def _with_exceptions(self, usual: Sequence[Role], is_new: Sequence[bool]) -> list[Sequence[Role]]:
+    def _with_exceptions(
+        self, usual: Sequence[Role], is_new: Sequence[bool]
+    ) -> list[Sequence[Role]]:
         """The roles of each data row: the usual ones, apart from row roles, repeats and rejects."""
         reading = self._reading
         rows: list[Sequence[Role]] = [usual] * len(reading.data.rows)
@@ -199,7 +219,9 @@ class _Marker:
         prices = [texts[name] for name in PRICES if name in texts]
         priced = sum(any(char.isdecimal() for cells in prices for char in cells[n]) for n in found)
         if priced > max(_FEW_REJECTED, _MAX_REJECTED_SHARE * reading.count):
-            self._report(f"has {priced:,} rejected rows of {reading.count:,}: {rejected['reason'][0]}.")
+            self._report(
+                f"has {priced:,} rejected rows of {reading.count:,}: {rejected['reason'][0]}."
+            )
         return found
 
     def _column_role(self, index: int) -> Role:
@@ -224,14 +246,20 @@ class _Marker:
 
     def _resembles_prices(self, column: ColumnProfile) -> bool:
         """By its header, or by numbers of the same size as the prices."""
-        if not column.filled or not column.is_price or len(set(column.filled)) < min(3, len(column.filled)):
+        if (
+            not column.filled
+            or not column.is_price
+            or len(set(column.filled)) < min(3, len(column.filled))
+        ):
             return False
         used = self._reading.columns.used
         prices = [self._profile(n) for n, field in used.items() if field in PRICES][:3]
         if any(column.sample == price.sample for price in prices):
             return False
         if column.meanings & {"price", "money", "low", "high"}:
-            return not any(price.meanings & {"low", "avg", "high", "wholesale"} for price in prices) or bool(column.meanings & {"low", "high"})
+            return not any(
+                price.meanings & {"low", "avg", "high", "wholesale"} for price in prices
+            ) or bool(column.meanings & {"low", "high"})
         return any(price.filled and price.size == column.size for price in prices)
 
     def _profile(self, index: int) -> ColumnProfile:
@@ -248,7 +276,10 @@ def _mark_other(other: OtherTable) -> MarkedTable:
     lines = [line for line in grid.rows if any(line)]
     head = range(0) if grid.header else find_header.find_header_rows(lines, ())
     role = Role.UNREAD if other.has_prices else Role.OTHER
-    roles = (Role.HEADER if n in head else Role.TEXT if n < head.start else role for n in range(len(lines)))
+    roles = (
+        Role.HEADER if n in head else Role.TEXT if n < head.start else role
+        for n in range(len(lines))
+    )
     marks = [(line, [role] * len(line)) for line, role in zip(lines, roles, strict=True)]
     header = [(grid.header, [Role.HEADER] * len(grid.header))] if grid.header else []
     return MarkedTable(_name(grid), table_titles(grid, ())[::-1], other.reason, header + marks)
@@ -256,7 +287,9 @@ def _mark_other(other: OtherTable) -> MarkedTable:
 
 def _cell_role(text: str, role: Role) -> Role:
     """Most roles are those of numbers. Words in such a place are only text."""
-    keeps_role = role in (Role.LABEL, Role.HEADER) or is_number(text) or _is_rejected_number(text, role)
+    keeps_role = (
+        role in (Role.LABEL, Role.HEADER) or is_number(text) or _is_rejected_number(text, role)
+    )
     return role if text and keeps_role else Role.TEXT
 
 

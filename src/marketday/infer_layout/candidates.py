@@ -76,13 +76,13 @@ def list_candidates(document: Document, format: Format, hints: Hints) -> Iterabl
     """Every table, or only those of the sheet that the user chose."""
     found = [*format.candidates(document)]
     if is_chosen := format.has_sheets and hints.sheet:
-        found = _chosen_sheets(found, is_chosen)
-    if not (format.has_sections and found):
+        found = _chosen_sheets([*found, *format.hidden_candidates(document)], is_chosen)
+    if not (format.has_sections and any(any(map(any, c.grid.rows)) for c in found)):
         return found
     settings = {key: value for key, value in found[0].settings.items() if key != "at" or is_chosen}
     grids = all_tables(document, TableSpec.model_validate({"format": format.name, **settings}))
     if len(grids) == 1 and not grids[0].context:
-        return found[:1] if len(found) == 1 else [c for c in found if c.grid is grids[0]]
+        return [c for c in found if c.grid.title == grids[0].title]
     return [Candidate(grid, {**settings, "matching": True}) for grid in grids]
 
 

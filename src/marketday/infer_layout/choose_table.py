@@ -18,6 +18,7 @@ from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.infer_layout.header_parts import NOT_A_PRICE
 from marketday.infer_layout.hints import Hints, NoPrices, column_option
 from marketday.infer_layout.map_columns import PRICES, Fields
+from marketday.infer_layout.titles import has_prices_in_prose, is_prose, meanings_in
 
 _SAMPLE_ROWS = 200
 _NEAR_TITLES = 4
@@ -56,7 +57,7 @@ class TableProfile:
     @cached_property
     def other_subject(self) -> str:
         """What the table's numbers are, if its words show that they are not market prices."""
-        near = [text for text in self.titles[:_NEAR_TITLES] if not header_words.is_prose(text)]
+        near = [text for text in self.titles[:_NEAR_TITLES] if not is_prose(text)]
         labels = [column.header for column in self.columns[:1] if column.is_text]
         if any(header_words.has("not_quotes", text) for text in (*near, *labels)):
             return "totals of a season, futures or indices"
@@ -66,7 +67,7 @@ class TableProfile:
         if numeric and all(column.meanings & NOT_A_PRICE for column in numeric):
             return "volumes, changes or other figures"
         for title in near:
-            meanings = header_words.meanings_in(title)
+            meanings = meanings_in(title)
             if meanings & _MONEY:
                 break
             if meanings & {"volume", "index", "turnover"} or (unit_in(title) and "(" in title):
@@ -81,7 +82,7 @@ class TableProfile:
         if self.is_price_table or self.other_subject or count < 2:
             return self.is_price_table and count > 0
         texts = (*self.titles[:_NEAR_TITLES], *self.header)
-        has_money = any(header_words.meanings_in(text) & _MONEY for text in texts)
+        has_money = any(meanings_in(text) & _MONEY for text in texts)
         has_names = any(column.is_text for column in self.columns)
         has_products = any(column.mentions_products >= 0.25 for column in self.columns)
         is_large = self.candidate.node is None and self.depth is not None and count >= 5
@@ -91,7 +92,9 @@ class TableProfile:
     def weight(self) -> tuple[bool, bool, float]:
         """Ranks the price tables of a page. The one with the most data ranks highest."""
         quoted = any(column.filled for column in self.prices)
-        has_product = "product" in self.fields or bool(self.across and self.across.field == "product")
+        has_product = "product" in self.fields or bool(
+            self.across and self.across.field == "product"
+        )
         width = len(self.fields) + (len(self.prices) if self.across else 0)
         return quoted, has_product, len(self.rows) ** 0.5 * (width + 1)
 
@@ -156,7 +159,7 @@ def no_prices_error(profiles: Sequence[TableProfile], text: str) -> MarketdayErr
                 f"{column_option('avg', 'N')} (also low, high, date, unit). "
                 f"Their first values: {first}."
             )
-    if header_words.has_prices_in_prose(text):
+    if has_prices_in_prose(text):
         return NoPrices(
             "No table of prices was found: its prices are in sentences, which are not read. "
             "Look for a version with tables, such as a spreadsheet that goes with it."
@@ -192,7 +195,9 @@ def _profile_table(candidate: Candidate, hints: Hints, vocabulary: Vocabulary) -
     fields = map_columns.by_values(
         columns, map_columns.by_headers(columns, hints.columns), hints.columns
     )
-    across = cross_tab.find_cross_tab(columns, fields, roles, hints.date_format) if may_cross else None
+    across = (
+        cross_tab.find_cross_tab(columns, fields, roles, hints.date_format) if may_cross else None
+    )
     if across:
         crossed = (*PRICES, "volume", across.field)
         fields = {name: column for name, column in fields.items() if name not in crossed}

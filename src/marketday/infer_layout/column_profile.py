@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
-from marketday.clean import Vocabulary
+from marketday.clean import Vocabulary, find_dates
 from marketday.clean.numbers import is_placeholder
 from marketday.extract.cell_kinds import MAX_VALUE_LENGTH, is_number, is_price, is_written_date
 from marketday.infer_layout import header_words
@@ -92,6 +92,16 @@ class ColumnProfile:
     @cached_property
     def is_text(self) -> bool:
         return bool(self.filled) and self.figures < 0.5 and self.share(is_written_date) < 0.5
+
+    @cached_property
+    def lacks_years(self) -> bool:
+        """Whether it has dates without a year, such as "March" or "5 Mar"."""
+
+        def is_partial(text: str) -> bool:
+            found = find_dates(text) if len(text) < MAX_VALUE_LENGTH else ()
+            return any(not f.has_year and 2 * (f.end - f.start) > len(text) for f in found)
+
+        return self.share(is_partial) > 0.8
 
     @cached_property
     def is_price(self) -> bool:

@@ -68,7 +68,9 @@ class Combination:
         taken: set[int] = set()
         kinds = [(keys, kind) for kind in self._kinds for keys in self._selections(kind, taken)]
         (first, _), *more = kinds
-        layout = validate(Layout, first | {"more": [keys for keys, _ in more]}, "The inferred layout")
+        layout = validate(
+            Layout, first | {"more": [keys for keys, _ in more]}, "The inferred layout"
+        )
         comments = {
             (f"more.{n - 1}.{key}" if n else key): comment
             for n, (_, kind) in enumerate(kinds)
@@ -103,7 +105,9 @@ class Combination:
     def _check_against_others(self, reading: TableReading) -> None:
         """Other prices for the same series mean that some difference was not understood."""
         fields, format = reading.fields, reading.layout.table.date_format
-        texts = {name: fields.get(name) or [""] * reading.count for name in (*_SERIES, *PRICE_ROLES)}
+        texts = {
+            name: fields.get(name) or [""] * reading.count for name in (*_SERIES, *PRICE_ROLES)
+        }
         days = [parse_date(text, format) for text in texts["date"]]
         series = zip(days, *(texts[name] for name in _SERIES if name != "date"), strict=True)
         prices = zip(texts["low"], texts["avg"], texts["high"], strict=True)
@@ -156,7 +160,9 @@ class Combination:
 
 def _check_columns(reading: TableReading) -> None:
     """Two columns with the same path mean that a part of their headers was not understood."""
-    paths = [p for p in reading.cross_tab.paths if p.role in PRICE_ROLES] if reading.cross_tab else []
+    paths = (
+        [p for p in reading.cross_tab.paths if p.role in PRICE_ROLES] if reading.cross_tab else []
+    )
     texts = reading.columns.texts
     distinct = {(p.role, p.name, p.date, p.spec, p.unit, tuple(texts[p.index])): p for p in paths}
     counts = Counter(key[:-1] for key in distinct if any(key[-1]))

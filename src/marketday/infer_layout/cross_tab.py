@@ -88,7 +88,9 @@ def find_row_roles(columns: Iterable[ColumnProfile]) -> ColumnProfile | None:
 
 
 def is_price_row(label: str) -> bool:
-    return all(_ROLES.get(meaning, "avg") in PRICE_ROLES for meaning in header_words.meanings(label))
+    return all(
+        _ROLES.get(meaning, "avg") in PRICE_ROLES for meaning in header_words.meanings(label)
+    )
 
 
 def find_cross_tab(
@@ -120,8 +122,11 @@ def _holds_values(column: ColumnProfile) -> bool:
         return column.meanings.isdisjoint(_DETAILS)
     is_figures = column.figures >= 0.5 or ("change" in column.meanings and not column.is_text)
     is_label = column.is_row_number or column.meanings == {"serial"} or column.described_as
-    return is_figures and not is_label and column.meanings.isdisjoint(("package", "unit")) or (
-        is_figures and not is_label and "price" in column.meanings
+    return (
+        is_figures
+        and not is_label
+        and column.meanings.isdisjoint(("package", "unit"))
+        or (is_figures and not is_label and "price" in column.meanings)
     )
 
 
@@ -132,7 +137,7 @@ def _has_dates_across(
     dated = [header for header in prices if header.date]
     if all(is_year(header.date) for header in dated):
         # Years need months in the rows, or must compare one day with the same day of other years.
-        has_months = any(header_words.is_month_column(column.filled) for column in columns)
+        has_months = any(column.lacks_years for column in columns)
         is_comparison = len(dated) <= 3 and any("change" in header.meanings for header in headers)
         return len(dated) > 1 and (has_months or is_comparison)
     return len(dated) == len(prices) or len({header.date for header in dated}) > 1

@@ -53,11 +53,20 @@ def _narrowed(
     ]
     # A title such as "01/01/2024 to 31/12/2024" shows how to read 02/01/2024 in the table.
     marks = {re.sub(r"\d", "", text) for text in texts}
-    alike = [day for text, _ in written for day in _numeric_dates(text) if re.sub(r"\d", "", day) in marks]
+    alike = [
+        day
+        for text, _ in written
+        for day in _numeric_dates(text)
+        if re.sub(r"\d", "", day) in marks
+    ]
     yield [format for format in date_formats([*texts, *alike]) if format in formats]
 
     certain = {day for text, day in written if day}
-    yield [f for f, days in readings.items() if any(day in certain for day in days if day.day != day.month)]
+    yield [
+        f
+        for f, days in readings.items()
+        if any(day in certain for day in days if day.day != day.month)
+    ]
 
     names = {day for snippet in snippets for day in weekdays_in(snippet.text)}
     if len(names) == 1:

@@ -9,10 +9,11 @@ from marketday.clean import Vocabulary
 from marketday.extract import Document
 from marketday.extract.formats.base import Format
 from marketday.extract.grid import header_key
-from marketday.infer_layout import context, header_words, map_columns
+from marketday.infer_layout import context, map_columns
 from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.infer_layout.hints import Hints
+from marketday.infer_layout.titles import is_prose
 
 Keys = dict[str, object]
 
@@ -51,7 +52,7 @@ class LayoutDraft:
         return [
             snippet
             for snippet in self.snippets
-            if (snippet.is_own or is_alone) and not header_words.is_prose(snippet.text)
+            if (snippet.is_own or is_alone) and not is_prose(snippet.text)
         ]
 
     @cached_property
@@ -104,7 +105,9 @@ class LayoutDraft:
 
     def column_keys(self, column: ColumnProfile) -> Keys:
         """Selects it by header, or by number if the header is empty, repeated or has a date."""
-        repeats = sum(header_key(c.header) == header_key(column.header) for c in self.profile.columns)
+        repeats = sum(
+            header_key(c.header) == header_key(column.header) for c in self.profile.columns
+        )
         is_dated = self.profile.depth is not None and re.search(
             r"20\d\d|\d[-/月]\d", column.header.replace("_x0020_", "")
         )

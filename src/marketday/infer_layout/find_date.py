@@ -20,6 +20,7 @@ from marketday.infer_layout.cross_tab import CrossTabProfile
 from marketday.infer_layout.date_format import choose_format
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.hints import column_option
+from marketday.infer_layout.titles import is_prose, meanings_in
 from marketday.option_names import option
 
 _NOT_THE_DATE = ("bookkeeping", "previous", "delivery")
@@ -42,7 +43,9 @@ def find_date_source(draft: LayoutDraft) -> None:
     hints, across = draft.hints, draft.profile.across
     in_headers = [header.date for header in across.prices] if across and across.is_dated else []
     if draft.may_assign("date"):
-        _assign_date_column(draft, needs_year=bool(in_headers) and not all(map(_is_full, in_headers)))
+        _assign_date_column(
+            draft, needs_year=bool(in_headers) and not all(map(_is_full, in_headers))
+        )
     if hints.date:
         draft.values["date"] = hints.date.isoformat()
     texts = [*filter(None, in_headers), *_row_dates(draft)]
@@ -52,7 +55,9 @@ def find_date_source(draft: LayoutDraft) -> None:
     elif texts or draft.has("date"):
         choose_format(draft, texts)
     format = _format(draft)
-    lacks_year = any(not _is_full(t, format) and any(find_dates(t, format)) for t in set(texts[:500]))
+    lacks_year = any(
+        not _is_full(t, format) and any(find_dates(t, format)) for t in set(texts[:500])
+    )
     is_split = in_headers and draft.has("date")  # such as years down and months across
     is_given = draft.has("date") or (in_headers and all(in_headers))
     reference = str(hints.date or "")
@@ -60,13 +65,24 @@ def find_date_source(draft: LayoutDraft) -> None:
         draft.warnings.append(
             f"The table has its own dates, so {option('date')} only fills empty cells."
         )
-    elif not hints.date and not is_split and (lacks_year or not is_given or any(map(is_year, in_headers))):
+    elif (
+        not hints.date
+        and not is_split
+        and (lacks_year or not is_given or any(map(is_year, in_headers)))
+    ):
         reference = _from_context(draft) or (_year_from_context(draft) if lacks_year else "")
         if not reference:
             _without_date(draft, texts[0] if lacks_year else "")
-    if across and in_headers and not is_split and _compares_dates(across, reference, _format(draft)):
+    if (
+        across
+        and in_headers
+        and not is_split
+        and _compares_dates(across, reference, _format(draft))
+    ):
         draft.across["latest"] = True
-        draft.explain("table.across.latest", "Only the latest date is read; the others are for comparison")
+        draft.explain(
+            "table.across.latest", "Only the latest date is read; the others are for comparison"
+        )
 
 
 def _format(draft: LayoutDraft) -> str | None:
@@ -112,7 +128,9 @@ def _are_months_and_years(draft: LayoutDraft, texts: Sequence[str]) -> bool:
     if not all(re.fullmatch(r"[^\W\d]+[-' ]+\d\d", text) for text in texts[:500]):
         return False
     months = [parse_date(text, _MONTH_AND_YEAR) for text in texts]
-    years = {int(y) for s in draft.snippets if s.label != "created" for y in re.findall(_YEAR, s.text)}
+    years = {
+        int(y) for s in draft.snippets if s.label != "created" for y in re.findall(_YEAR, s.text)
+    }
     if not all(months) or len({month.month for month in months if month}) < min(2, len(texts)):
         return False
     return not years or max(month.year for month in months if month) in years
@@ -142,17 +160,21 @@ def _mentions(draft: LayoutDraft) -> list[_Mention]:
     def doubts(mention: _Mention) -> tuple[bool, ...]:
         snippet, found = mention
         before = f"{snippet.label} {snippet.text[: found.start]}"
-        is_other = not header_words.meanings_in(before).isdisjoint(_NOT_THE_DATE)
-        is_prose = header_words.is_prose(snippet.text)
+        is_other = not meanings_in(before).isdisjoint(_NOT_THE_DATE)
+        in_prose = is_prose(snippet.text)
         is_name = snippet is draft.snippets[-1]
-        return is_other, is_prose, is_page and found.period == "month", is_name, not snippet.is_own
+        return is_other, in_prose, is_page and found.period == "month", is_name, not snippet.is_own
 
     format = draft.hints.date_format
     snippets = [s for s in draft.snippets if s.label != "created"]
     found = [_Mention(s, f) for s in snippets for f in find_dates(s.text, format) if f.has_year]
     found.sort(key=doubts)
     if found and (month := found[0].found.date) and found[0].found.period == "month":
-        days = (m for m in found if m.found.date and m.found.period != "month" and not any(doubts(m)[:2]))
+        days = (
+            m
+            for m in found
+            if m.found.date and m.found.period != "month" and not any(doubts(m)[:2])
+        )
         found[:0] = [m for m in days if m.found.date and m.found.date.replace(day=1) == month][:1]
     return found
 
@@ -161,16 +183,22 @@ def _from_context(draft: LayoutDraft) -> str:
     """Sets the pick of the date, and returns that date."""
     for mention in _mentions(draft):
         if not mention.found.date and "date_format" not in draft.table:
-            others = (t[f.start : f.end] for p in draft.parts[1:] for t in p.titles[:1] for f in find_dates(t))
+            others = (
+                t[f.start : f.end]
+                for p in draft.parts[1:]
+                for t in p.titles[:1]
+                for f in find_dates(t)
+            )
             choose_format(draft, [mention.text, *others])
         elif draft.hints.date_format:
             draft.table["date_format"] = draft.hints.date_format
         format = _format(draft)
 
         def read(pick: Pick, titles: Sequence[str], format: str | None = format) -> date | None:
-            return find_date(pick_date(draft.document, pick, titles, format), format)
+            text = pick_date(draft.document, pick, titles, format)
+            return parse_date(text, format) or find_date(text, format)
 
-        day = find_date(mention.text, format)
+        day = parse_date(mention.text, format) or find_date(mention.text, format)
         if day and (pick := picks.first_working(draft, _picks(mention), read, day)):
             draft.set_value("date", pick, mention.text, mention.snippet.where)
             if len({f.date for f in find_dates(mention.snippet.text, format) if f.has_year}) > 1:
@@ -181,13 +209,16 @@ def _from_context(draft: LayoutDraft) -> str:
 
 def _picks(mention: _Mention) -> Iterator[picks.PickKeys]:
     place, before = mention.snippet.pick_keys(), picks.words_before(mention.snippet, mention.text)
-    shapes = [s for s in header_words.PHRASES["dates"] if re.fullmatch(s, mention.text.rstrip("日号"))]
+    shapes = [
+        s for s in header_words.PHRASES["dates"] if re.fullmatch(s, mention.text.rstrip("日号"))
+    ]
     if "title" in place or (place and mention.text == mention.snippet.text.strip()):
         yield place
     for pattern in (*shapes, *(rf"{before}\W*({shape})" for shape in shapes)):
         yield {**place, "pattern": pattern}
     yield {**place, "pattern": rf"{before}\W*(.+)"}
-    yield {**place, "pattern": picks.literal(mention.text)}
+    shape = re.sub(r"(?<!\\)[^\W\d]{2,}", r"[^\\W\\d]+", picks.literal(mention.text))
+    yield from ({**place, "pattern": pattern} for pattern in (shape, rf"{before}\W*({shape})"))
 
 
 def _year_from_context(draft: LayoutDraft) -> str:
@@ -203,7 +234,7 @@ def _year_from_context(draft: LayoutDraft) -> str:
 def _assign_date_column(draft: LayoutDraft, *, needs_year: bool) -> None:
     across = draft.profile.across
     if across and across.is_dated:
-        is_part = (c for c in draft.unused if c.share(is_year) > 0.8 or header_words.is_month_column(c.filled))
+        is_part = (c for c in draft.unused if c.share(is_year) > 0.8 or c.lacks_years)
         if needs_year and (column := next(is_part, None)):
             draft.assign("date", column)
     elif columns := _find_date_columns(draft):
@@ -250,7 +281,7 @@ def _find_date_columns(draft: LayoutDraft) -> Sequence[ColumnProfile]:
     if year and month:
         return [year, month, day] if day and day.numbers else [year, month]
     for column in (c for c in draft.unused if c.meanings <= {"date", "month", "day", "week"}):
-        if column.share(header_words.is_date_without_year) > 0.8 and (column.meanings or column.is_text):
+        if column.lacks_years and (column.meanings or column.is_text):
             return [column]
         if column.meanings == {"date"} and column.share(_has_digit) > 0.5 and not draft.hints.date:
             raise UsageError(

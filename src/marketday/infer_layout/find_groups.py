@@ -27,7 +27,9 @@ def find_groups(draft: LayoutDraft) -> None:
         draft.profile = replace(profile, fields=fields)
     groups = _names_by_heading(draft, headings)
     # In a sheet, a product that has no price looks just like a heading.
-    stand_out = all(len(profile.rows[n]) == 1 or isinstance(t, Emphasis) for n, t in headings.items())
+    stand_out = all(
+        len(profile.rows[n]) == 1 or isinstance(t, Emphasis) for n, t in headings.items()
+    )
     stand_out = stand_out and min(headings) < len(profile.rows) - 1
     products = _product_headings(draft, groups)
     are_products = len(products) >= 0.5 * len(groups) > 0 and (stand_out or 0 in headings)

@@ -34,7 +34,9 @@ def find_header_rows(lines: Sequence[Line], named: Collection[str]) -> range:
     data = next(runs, len(first))
     keys = set(map(header_key, named))
     # Among rows with the same score, the one nearest to the data is the header.
-    scores = [(_score(line, keys, values), count_filled(line), n) for n, line in enumerate(first[:data])]
+    scores = [
+        (_score(line, keys, values), count_filled(line), n) for n, line in enumerate(first[:data])
+    ]
     score, filled, start = max(scores, default=(-1, 0, 0))
     if score < 0 or (score == 0 and filled < enough):
         rows = (n for n, line in enumerate(first) if not (lone_cell(line) or _is_label(line)))
@@ -71,7 +73,13 @@ def _score(line: Line, keys: Collection[str], values: Collection[int]) -> int:
     """How many different meanings the row's cells have. Negative if it cannot be a header."""
     if hinted := sum(header_key(text) in keys for text in set(line)):
         return 100 * hinted
-    if lone_cell(line) or is_data_row(line, values) or _is_label(line) or is_tags(line) or is_codes(line):
+    if (
+        lone_cell(line)
+        or is_data_row(line, values)
+        or _is_label(line)
+        or is_tags(line)
+        or is_codes(line)
+    ):
         return -1
     dates = sum(map(is_written_date, set(line)))
     named = len({header_words.meanings(text) for text in line} - {frozenset()})

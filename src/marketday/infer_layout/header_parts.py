@@ -83,7 +83,9 @@ def _shared_phrases(columns: Sequence[ColumnProfile], format: str | None) -> Ite
         parsed = header_words.parse_header(label)
         if "price" in parsed.meanings if parsed.meanings & _ROLES else True:
             text = take_unit(take_date(" ".join(label.split()), format)[0])[0]
-            yield from filter(None, (tidy_name(piece.strip(" ()（）")) for piece in text.split("\t")))
+            yield from filter(
+                None, (tidy_name(piece.strip(" ()（）")) for piece in text.split("\t"))
+            )
 
 
 def _cut(column: ColumnProfile, shared: Iterable[str], format: str | None) -> _Draft:

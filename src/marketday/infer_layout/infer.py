@@ -18,6 +18,7 @@ from marketday.infer_layout import (
     locate,
     non_data_rows,
     other_columns,
+    other_tables,
     product_market,
     sibling_lists,
     unit_currency,
@@ -25,7 +26,7 @@ from marketday.infer_layout import (
 from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.combine import Combination
 from marketday.infer_layout.draft import Keys, LayoutDraft
-from marketday.infer_layout.hints import Guess, Hints, NoPrices, OtherTable
+from marketday.infer_layout.hints import Guess, Hints, NoPrices
 from marketday.infer_layout.map_columns import PRICES
 from marketday.infer_layout.warnings import add_warnings
 from marketday.option_names import option
@@ -103,7 +104,15 @@ def _infer(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
             html.check_closed(document, last)
         whole = replace(parts[0], rows=[row for part in parts for row in part.rows])
         draft = LayoutDraft(
-            document, format, hints, vocabulary, whole, parts, tables, {**common}, combination.latest
+            document,
+            format,
+            hints,
+            vocabulary,
+            whole,
+            parts,
+            tables,
+            {**common},
+            combination.latest,
         )
         if decoded.note:
             draft.explain("table.encoding", decoded.note)
@@ -121,7 +130,7 @@ def _infer(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
     return replace(
         guess,
         warnings=[*guess.warnings, *decoded.warnings],
-        others=[*_other_tables(format, tables, read, failures)],
+        others=[*other_tables.not_read(format, tables, read, failures)],
         is_complete=not hints.columns.keys().isdisjoint(PRICES),
     )
 
@@ -147,28 +156,6 @@ def _parts_to_read(
             if table.signature not in seen and table.weight[:2] == (True, True) and table.depth:
                 seen.append(table.signature)
                 yield choose_table.with_same_columns(table, wanted)
-
-
-def _other_tables(
-    format: Format,
-    tables: Sequence[TableProfile],
-    read: Sequence[TableProfile],
-    failures: dict[int, str],
-) -> Iterator[OtherTable]:
-    for table in tables:
-        grid = table.candidate.grid
-        if any(table is part or table.rows == part.rows for part in read):
-            continue
-        if format.has_keys:
-            yield from sibling_lists.as_other_table(table, read[0])
-        elif id(table) in failures:
-            yield OtherTable(grid, failures[id(table)], has_prices=True)
-        elif table.looks_like_prices and not table.candidate.row_tag:
-            has_columns = table.is_price_table
-            reason = "It has other columns." if has_columns else "Its headers were not understood."
-            yield OtherTable(grid, reason, has_prices=True)
-        elif table.other_subject and format.has_sections:
-            yield OtherTable(grid, f"It has {table.other_subject}.", has_prices=False)
 
 
 def _as_sentence(error: MarketdayError) -> str:

@@ -15,7 +15,16 @@ Fields = dict[str, ColumnProfile]
 PRICES = ("low", "avg", "high")
 
 _SECOND_CHOICE = {"retail", "converted", "modal", "middle"}
-_NO_PRICE = {*header_words.RULES["avg"]["never"], "serial", "date", "year", "month", "day", "spec"}
+_NO_PRICE = {
+    *header_words.RULES["avg"]["never"],
+    "serial",
+    "date",
+    "year",
+    "month",
+    "day",
+    "week",
+    "spec",
+}
 
 
 def _by_hints(columns: Sequence[ColumnProfile], hints: Mapping[str, str]) -> Fields:

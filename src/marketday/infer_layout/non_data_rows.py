@@ -20,11 +20,17 @@ _MAX_ROWS = 2_000
 def find_non_data_rows(draft: LayoutDraft) -> None:
     """Sets `table.wrapped` and `table.skip`, and removes those rows from the profile."""
     rows = draft.profile.rows
-    ends = {n for n, pair in enumerate(pairwise(rows[:_MAX_ROWS]), 1) if continues_name(*pair[::-1])}
+    ends = {
+        n for n, pair in enumerate(pairwise(rows[:_MAX_ROWS]), 1) if continues_name(*pair[::-1])
+    }
     if ends and not any(header_words.has("remark", _row_text(rows[n])) for n in ends):
         draft.table["wrapped"] = True
-        draft.explain("table.wrapped", "Some names go on in the next row", _row_text(rows[min(ends)]))
-        draft.profile = replace(draft.profile, rows=[r for n, r in enumerate(rows) if n not in ends])
+        draft.explain(
+            "table.wrapped", "Some names go on in the next row", _row_text(rows[min(ends)])
+        )
+        draft.profile = replace(
+            draft.profile, rows=[r for n, r in enumerate(rows) if n not in ends]
+        )
     skip = dict([*_total_patterns(draft), *_note_patterns(draft)])
     if skip:
         draft.table["skip"] = [*skip]

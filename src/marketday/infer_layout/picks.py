@@ -31,7 +31,10 @@ def by_neighbours(draft: LayoutDraft, snippet: Snippet, value: str) -> PickKeys 
 
 
 def first_working(
-    draft: LayoutDraft, choices: Iterable[PickKeys], read: Callable[[Pick, list[str]], object], value: object
+    draft: LayoutDraft,
+    choices: Iterable[PickKeys],
+    read: Callable[[Pick, list[str]], object],
+    value: object,
 ) -> PickKeys | None:
     """The first pick that gives the value for the first table, and some value for the others."""
     for keys in choices:
@@ -43,7 +46,9 @@ def first_working(
 
 
 def words_before(snippet: Snippet, value: str) -> str:
-    return literal((snippet.label + " " + snippet.text.partition(value)[0]).strip()[-_CONTEXT_LENGTH:])
+    return literal(
+        (snippet.label + " " + snippet.text.partition(value)[0]).strip()[-_CONTEXT_LENGTH:]
+    )
 
 
 def literal(text: str) -> str:
@@ -53,7 +58,9 @@ def literal(text: str) -> str:
 
 
 def _for_value(draft: LayoutDraft, snippet: Snippet, value: str, *patterns: str) -> PickKeys | None:
-    return first_working(draft, _choices(draft, snippet, value, patterns), draft.document.pick, value)
+    return first_working(
+        draft, _choices(draft, snippet, value, patterns), draft.document.pick, value
+    )
 
 
 def _choices(

@@ -12,6 +12,7 @@ from marketday.infer_layout.context import Snippet
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.header_parts import STAGES
 from marketday.infer_layout.hints import NoPrices, column_option
+from marketday.infer_layout.titles import is_prose, meanings_in
 from marketday.option_names import option
 
 _NEAR_SNIPPETS = 12
@@ -64,7 +65,10 @@ def find_title_field(draft: LayoutDraft) -> None:
     """Tables with the same columns differ in a title. It gives a field that no column has."""
     if len(siblings := draft.siblings) < 2 or not (titles := _differing_titles(siblings)):
         return
-    if any(header_words.has("unnamed", t) or any(find_dates(t)) for t in titles) or "spec" in draft.values:
+    if (
+        any(header_words.has("unnamed", t) or any(find_dates(t)) for t in titles)
+        or "spec" in draft.values
+    ):
         return
     product, field = draft.profile.fields.get("product"), "category"
     names = [set(t.cells(t.fields["product"])) for t in siblings] if product else []
@@ -114,17 +118,19 @@ def _product_from_context(draft: LayoutDraft) -> bool:
     def mentioned(snippet: Snippet) -> Iterator[str]:
         text = snippet.text.strip()
         if snippet.pick_keys().keys() & {"title", "css"} and (word := product_in(text, vocabulary)):
-            is_name = text in draft.parts[0].titles and not header_words.meanings_in(text) - {"package"}
+            is_name = text in draft.parts[0].titles and not meanings_in(text) - {"package"}
             yield text if is_name and not any(find_dates(text)) else word
 
     def differing(snippet: Snippet) -> Iterator[str]:
         others = [title for table in draft.siblings[1:] for title in table.titles]
         pieces = [piece for piece in _pieces(snippet.text) if not any(piece in t for t in others)]
-        if others and len(pieces) == 1 and "price" in header_words.meanings_in(snippet.text):
+        if others and len(pieces) == 1 and "price" in meanings_in(snippet.text):
             yield pieces[0]
 
     return (
-        _pick_name(draft, "product", snippets, lambda s: _names_in(s, "product", vocabulary.commodity))
+        _pick_name(
+            draft, "product", snippets, lambda s: _names_in(s, "product", vocabulary.commodity)
+        )
         or _pick_name(draft, "product", snippets[:_NEAR_SNIPPETS], mentioned)
         or _pick_name(draft, "product", snippets[:_NEAR_SNIPPETS], differing)
     )
@@ -141,7 +147,9 @@ def is_about_one_product(draft: LayoutDraft) -> bool:
     ):
         return False
     return bool(draft.hints.product) or any(
-        True for s in draft.own_snippets for _ in _names_in(s, "product", draft.vocabulary.commodity)
+        True
+        for s in draft.own_snippets
+        for _ in _names_in(s, "product", draft.vocabulary.commodity)
     )
 
 
@@ -161,7 +169,7 @@ def _is_market(text: str) -> object:
 def _markets_in_title(snippet: Snippet) -> Iterator[str]:
     """A name such as "Peliyagoda Fish Market". "Wholesale Market" names none."""
     for name in re.findall(header_words.PHRASES["market_in_title"], snippet.text):
-        if header_words.parse_header(name).unknown and not header_words.is_prose(snippet.text):
+        if header_words.parse_header(name).unknown and not is_prose(snippet.text):
             yield name
 
 

@@ -36,9 +36,7 @@ def without_side_lists(tables: Sequence[TableProfile], *, may_change: bool) -> l
     return [table for table in tables if not any(table is other for other in dropped)]
 
 
-def as_other_table(
-    table: TableProfile, chosen: TableProfile
-) -> Iterator[OtherTable]:
+def as_other_table(table: TableProfile, chosen: TableProfile) -> Iterator[OtherTable]:
     """A list of prices that the chosen path neither reads nor leads into."""
     steps = zip(_path(chosen).split("."), _path(table).split("."), strict=False)
     if table.is_price_table and table.rows and any(a != b and "*" not in (a, b) for a, b in steps):
@@ -46,7 +44,9 @@ def as_other_table(
         rows = set(map(tuple, table.rows))
         is_side = header_words.has("side_list", _path(table).rpartition(".")[2])
         if is_side or rows <= set(map(tuple, chosen.rows)):
-            yield OtherTable(grid, "It selects or summarises the rows of another.", has_prices=False)
+            yield OtherTable(
+                grid, "It selects or summarises the rows of another.", has_prices=False
+            )
         else:
             yield OtherTable(grid, "Only one list of a document is read.", has_prices=True)
 

@@ -17,6 +17,7 @@ from marketday.infer_layout import header_words, picks
 from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.hints import column_option
+from marketday.infer_layout.titles import meanings_in
 from marketday.option_names import option
 
 _MAX_NAMES = 5_000
@@ -56,7 +57,11 @@ def find_unit(draft: LayoutDraft) -> None:
             )
     if draft.may_assign("unit"):
         _from_product_names(draft)
-    if not (draft.has("unit") or "unit" in draft.values or draft.table.keys() & {"heading_units", "name_units"}):
+    if not (
+        draft.has("unit")
+        or "unit" in draft.values
+        or draft.table.keys() & {"heading_units", "name_units"}
+    ):
         draft.warnings.append(
             f"No unit was found, so there is no price per kg. Give {option('unit')}."
         )
@@ -122,7 +127,9 @@ def _resolve_unit_conflict(draft: LayoutDraft, column: ColumnProfile, stated: st
 
 def _other_numbers(draft: LayoutDraft) -> set[str]:
     """The volumes and changes of the price tables. They have the same decimal mark."""
-    cells = (t for table in draft.tables if table.is_price_table for row in table.rows[:500] for t in row)
+    cells = (
+        t for table in draft.tables if table.is_price_table for row in table.rows[:500] for t in row
+    )
     figures = (text for text in cells if not isinstance(text, Numeral) and is_number(text))
     return {text.strip("%▲▼►↑↓ ") for text in figures}
 
@@ -134,7 +141,9 @@ def _mark_by_custom(draft: LayoutDraft, prices: set[str]) -> str | None:
         return None
     profile = draft.profile
     names = profile.fields["product"].filled[:20] if "product" in profile.fields else ()
-    words = " ".join((*profile.header, *profile.titles, *names, *prices, draft.hints.currency or ""))
+    words = " ".join(
+        (*profile.header, *profile.titles, *names, *prices, draft.hints.currency or "")
+    )
     # Three decimals would be written for 900 too.
     has_plain = sum(bool(re.fullmatch(r"[1-9]\d\d", text)) for text in prices) > 1
     if has_plain or header_words.has("whole_money", words):
@@ -165,7 +174,7 @@ def _from_context(draft: LayoutDraft) -> bool:
             header_words.meanings(snippet.label) == {"unit"}
         )
         stated = take_unit(snippet.text)[1]
-        if "/" not in stated and not header_words.meanings_in(snippet.text) & {"price", "unit"}:
+        if "/" not in stated and not meanings_in(snippet.text) & {"price", "unit"}:
             stated = ""
         shapes = (*header_words.PHRASES["units"], *labelled)
         found = [(shape, captured(re.search(shape, snippet.text))) for shape in shapes]

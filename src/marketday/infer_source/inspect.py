@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -92,7 +92,7 @@ class _Inspector:
         # Show the rows that the written text gives, because that is what a crawl will use.
         source = toml.validate(Source, tomllib.loads(text), "The guessed definition")
         documents = [as_crawled(page.document.response, source, source.today()) for page in shown]
-        numbers = account(documents[0], source, self.vocabulary, self.hints, declared=False)
+        numbers = account(documents[0], replace(guess, layout=source), self.vocabulary)
         warnings = [
             *guess.warnings,
             *numbers.warnings,

@@ -92,9 +92,9 @@ class Format(ABC):
         """Less likely tables. They are tried only if no other candidate has prices."""
         return ()
 
-    def settings_for_all(self, candidates: Sequence[Candidate]) -> Mapping[str, object]:
-        """The keys of [table] that select several tables. See `combines_tables`."""
-        return {"all": True}
+    def hidden_candidates(self, body: ResponseBody) -> Sequence[Candidate]:
+        """Sheets that are read only if the user names them."""
+        return ()
 
     def outside_texts(self, body: ResponseBody) -> Iterable[OutsideText]:
         """The most relevant come first."""

@@ -23,6 +23,7 @@ _DELIMITERS = "\t;|,， "
 
 class CsvFormat(Format):
     name = "csv"
+    has_sections = True
 
     def read(self, body: ResponseBody, table: TableSpec) -> list[Grid]:
         if not body.text.strip() or _WEB_PAGE.match(body.text):

@@ -94,8 +94,7 @@ def check_closed(body: ResponseBody, element: LexborNode) -> None:
 def _read(body: ResponseBody, table: TableSpec, *, plain: bool) -> list[Grid]:
     """With `plain`, rows are only text. That is faster, and allows the fast path."""
     selector = table.at or ("body" if table.rows else "table")
-    needs_context = bool(table.title) or getattr(table, "needs_context", False)
-    is_simple = plain and not (needs_context or table.nested)
+    is_simple = plain and not (table.title or table.nested)
     if table.all or table.nth > 1:
         matches = body.html.css(selector)
     elif is_simple and (rows := body.fast_path.table(selector)):
@@ -116,8 +115,7 @@ def _read(body: ResponseBody, table: TableSpec, *, plain: bool) -> list[Grid]:
     grids = []
     for node in found:
         cells = _rows(node, table, plain=plain)
-        grid = _in_context(body, node, cells) if needs_context else Grid((), cells)
-        grids.append(grid._replace(title=title(node)) if table.title else grid)
+        grids.append(_in_context(body, node, cells) if table.title else Grid((), cells))
     return grids
 
 
@@ -129,7 +127,7 @@ def _rows(node: LexborNode, table: TableSpec, *, plain: bool) -> Sequence[Line]:
 
 def _in_context(body: ResponseBody, node: LexborNode, rows: Sequence[Line]) -> Grid:
     number = body.parsed(_table_numbers).get(node.mem_id)
-    return Grid((), rows, context=context(node), place=f"table {number}" if number else "")
+    return Grid((), rows, title(node), context(node), f"table {number}" if number else "")
 
 
 def _table_numbers(body: ResponseBody) -> dict[int, int]:

@@ -1,7 +1,7 @@
 """Spreadsheets: xls, xlsx, xlsb, ods and Excel's XML Spreadsheet 2003."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -43,7 +43,7 @@ class _Sheet(NamedTuple):
 class SheetFormat(Format):
     name = "sheet"
     has_sheets = True
-    combines_tables = True
+    has_sections = True
 
     def matches_bytes(self, content: bytes) -> bool:
         return is_binary(content)
@@ -75,9 +75,6 @@ class SheetFormat(Format):
     def hidden_candidates(self, body: ResponseBody) -> list[Candidate]:
         """They are read only if the user names them."""
         return [Candidate(s.grid, {"at": s.name}) for s in body.parsed(_sheets) if s.hidden]
-
-    def settings_for_all(self, candidates: Sequence[Candidate]) -> Mapping[str, object]:
-        return {"at": "/".join(candidate.grid.title for candidate in candidates), "all": True}
 
     def warnings(self, body: ResponseBody) -> Iterator[str]:
         if hidden := [f'"{s.name}"' for s in body.parsed(_sheets) if s.hidden and s.is_filled]:

@@ -37,6 +37,7 @@ class PdfFormat(BlockFormat):
         return body.parsed(_parse).blocks
 
     def outside_texts(self, body: ResponseBody) -> Iterator[OutsideText]:
+        yield from super().outside_texts(body)
         if date := _DATE.match(body.parsed(_parse).created):
             text = "-".join(date.groups())
             yield OutsideText(text, "the file's properties", {}, label="created", is_value=True)
