@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
-from itertools import compress
+from itertools import chain, compress
 
 from marketday.clean import parse_date, stored_extra
 from marketday.errors import Cause, PageError
@@ -117,8 +117,11 @@ def quote_fields(
         return readings[0].count, readings[0].fields
     is_new = [flag for flags in new_quotes(readings, layout) for flag in flags]
     names = dict.fromkeys(name for reading in readings for name in reading.fields)
-    texts = {name: (t for r in readings for t in field_texts(r, name, layout)) for name in names}
-    return sum(is_new), {name: [*compress(texts[name], is_new)] for name in names}
+    fields = {}
+    for name in names:
+        texts = chain.from_iterable(field_texts(reading, name, layout) for reading in readings)
+        fields[name] = [*compress(texts, is_new)]
+    return sum(is_new), fields
 
 
 def new_quotes(readings: Iterable[TableReading], layout: Layout) -> Iterator[list[bool]]:

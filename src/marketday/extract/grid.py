@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from marketday.clean.text import tidy
 from marketday.errors import Cause, PageError
 from marketday.limits import MAX_CELLS, MAX_COLUMNS, MAX_MEAN_ROW_TEXT, MAX_ROWS_TEXT
 
@@ -96,6 +97,6 @@ def count_filled(line: Line) -> int:
 
 def table_titles(grid: Grid, above: Sequence[Line]) -> list[str]:
     """A table's own texts, nearest first: the rows above its header, its context and its name."""
-    rows = ("\t".join(dict.fromkeys(filter(None, line))) for line in above)
-    name = "" if grid.title in grid.context else grid.title
-    return [*filter(None, reversed([name, *grid.context, *rows]))]
+    rows = ("\t".join(dict.fromkeys(map(tidy, filter(None, line)))) for line in above)
+    texts = dict.fromkeys(reversed([*map(tidy, (grid.title, *grid.context)), *rows]))
+    return [*filter(None, texts)]

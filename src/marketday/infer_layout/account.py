@@ -17,12 +17,11 @@ from marketday.extract.formats.registry import FORMATS
 from marketday.extract.grid import Grid, Line, table_titles
 from marketday.extract.tables import TableReading
 from marketday.infer_layout import find_header
-from marketday.infer_layout.column_profile import ColumnProfile
+from marketday.infer_layout.column_profile import ColumnProfile, profile_columns
 from marketday.infer_layout.hints import Guess, OtherTable, column_option
 from marketday.infer_layout.map_columns import PRICES
 from marketday.schema import CELLS
 
-_SAMPLE_ROWS = 200
 _MAX_REJECTED_SHARE, _FEW_REJECTED = 0.25, 5
 
 
@@ -134,6 +133,7 @@ class _Marker:
 
     def __init__(self, reading: TableReading, vocabulary: Vocabulary, is_complete: bool) -> None:
         self._reading, self._vocabulary, self._is_complete = reading, vocabulary, is_complete
+        self._columns = profile_columns(reading.columns.header, (), reading.data.rows, vocabulary)
         self.unread: list[str] = []
 
     def marks(self, is_new: Sequence[bool]) -> _Marks:
@@ -231,7 +231,7 @@ class _Marker:
             field = next(path.role for path in paths if path.index == index)
         if field and field != "other":
             return _BY_FIELD.get(field, Role.LABEL)
-        column = self._profile(index)
+        column = self._columns[index]
         if role := next((role for m, role in _BY_MEANING.items() if m in column.meanings), None):
             return role
         if column.is_row_number:
@@ -253,7 +253,7 @@ class _Marker:
         ):
             return False
         used = self._reading.columns.used
-        prices = [self._profile(n) for n, field in used.items() if field in PRICES][:3]
+        prices = [self._columns[n] for n, field in used.items() if field in PRICES][:3]
         if any(column.sample == price.sample for price in prices):
             return False
         if column.meanings & {"price", "money", "low", "high"}:
@@ -261,11 +261,6 @@ class _Marker:
                 price.meanings & {"low", "avg", "high", "wholesale"} for price in prices
             ) or bool(column.meanings & {"low", "high"})
         return any(price.filled and price.size == column.size for price in prices)
-
-    def _profile(self, index: int) -> ColumnProfile:
-        columns = self._reading.columns
-        sample = columns.texts[index][:: len(columns.texts[index]) // _SAMPLE_ROWS + 1]
-        return ColumnProfile(index, columns.header[index], sample, self._vocabulary)
 
     def _report(self, problem: str) -> None:
         self.unread.append(f"{_describe(self._reading.grid)} {problem}")

@@ -1,10 +1,8 @@
 """Profiles a document's tables, and judges which of them have prices."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, pairwise, zip_longest
 
 from marketday.clean import Vocabulary, unit_in
 from marketday.errors import MarketdayError, UsageError
@@ -12,9 +10,9 @@ from marketday.extract import Document, headers
 from marketday.extract.cell_kinds import is_data_row, value_columns
 from marketday.extract.data_rows import split_blocks
 from marketday.extract.formats.base import Candidate, Format
-from marketday.extract.grid import Line, header_key, lone_cell, table_titles
+from marketday.extract.grid import Line, header_key, table_titles
 from marketday.infer_layout import candidates, cross_tab, find_header, header_words, map_columns
-from marketday.infer_layout.column_profile import ColumnProfile
+from marketday.infer_layout.column_profile import ColumnProfile, profile_columns
 from marketday.infer_layout.header_parts import NOT_A_PRICE
 from marketday.infer_layout.hints import Hints, NoPrices, column_option
 from marketday.infer_layout.map_columns import PRICES, Fields
@@ -58,7 +56,7 @@ class TableProfile:
     def other_subject(self) -> str:
         """What the table's numbers are, if its words show that they are not market prices."""
         near = [text for text in self.titles[:_NEAR_TITLES] if not is_prose(text)]
-        labels = [column.header for column in self.columns[:1] if column.is_text]
+        labels = self.header[:1]
         if any(header_words.has("not_quotes", text) for text in (*near, *labels)):
             return "totals of a season, futures or indices"
         if any(column.meanings & _MONEY for column in self.prices):
@@ -77,7 +75,7 @@ class TableProfile:
     @property
     def looks_like_prices(self) -> bool:
         """Whether a user should be told if it is not read."""
-        values = value_columns(self.rows)
+        values = [n for n in value_columns(self.rows) if not self._is_row_number(n)]
         count = sum(is_data_row(row, values) for row in self.rows[:_SAMPLE_ROWS])
         if self.is_price_table or self.other_subject or count < 2:
             return self.is_price_table and count > 0
@@ -103,6 +101,9 @@ class TableProfile:
         """The same for tables that have the same columns."""
         named = {name: header_key(c.header) or c.index for name, c in self.fields.items()}
         return named, self.depth, self.candidate.row_tag, self.across and self.across.field
+
+    def _is_row_number(self, index: int) -> bool:
+        return any(column.is_row_number for column in self.columns[index : index + 1])
 
     def cells(self, column: ColumnProfile) -> list[str]:
         index = column.index
@@ -185,12 +186,12 @@ def _profile_table(candidate: Candidate, hints: Hints, vocabulary: Vocabulary) -
     if width := find_header.block_width(header):
         header, rows = header[:width], split_blocks(rows, width)
     labels = headers.column_labels(head) if len(head) > 1 else ()
-    columns = _profile_columns(header, labels, rows, vocabulary)
+    columns = profile_columns(header, labels, rows, vocabulary)
     may_cross = bool(header) and hints.columns.keys().isdisjoint(PRICES)
     if roles := cross_tab.find_row_roles(columns) if may_cross else None:
         n = roles.index
         priced = [row for row in rows if cross_tab.is_price_row("".join(row[n : n + 1]))]
-        columns = _profile_columns(header, labels, priced, vocabulary)
+        columns = profile_columns(header, labels, priced, vocabulary)
         roles = columns[n] = replace(roles, described_as=frozenset({"other"}))
     fields = map_columns.by_values(
         columns, map_columns.by_headers(columns, hints.columns), hints.columns
@@ -206,35 +207,9 @@ def _profile_table(candidate: Candidate, hints: Hints, vocabulary: Vocabulary) -
     elif may_cross:
         fields |= map_columns.order_vague_prices(columns, fields)
         fields |= map_columns.range_beside_average(columns, fields)
+        if ends := map_columns.range_in_two_columns(columns, fields):
+            fields = {name: column for name, column in fields.items() if name != "avg"} | ends
     return TableProfile(candidate, above, depth, header, width, rows, columns, fields, across)
-
-
-def _profile_columns(
-    header: Line, labels: Sequence[Line], rows: Sequence[Line], vocabulary: Vocabulary
-) -> list[ColumnProfile]:
-    spaced = islice(rows, 0, None, len(rows) // _SAMPLE_ROWS + 1)
-    sample = [
-        row
-        for row in spaced
-        if not (lone_cell(row) or find_header.is_tags(row) or find_header.is_codes(row))
-    ]
-    columns = [
-        ColumnProfile(n, name, texts, vocabulary, labels[n] if n < len(labels) else ())
-        for n, (name, *texts) in enumerate(zip_longest(header, *sample, fillvalue=""))
-    ]
-    for label, value in pairwise([*columns]):
-        if _describes(label, value):
-            meanings = header_words.meanings(label.sample[0]) & {"value", "previous"} or {"other"}
-            columns[label.index] = replace(label, described_as=frozenset({"other"}))
-            columns[value.index] = replace(value, described_as=frozenset(meanings))
-    return columns
-
-
-def _describes(label: ColumnProfile, value: ColumnProfile) -> bool:
-    """Whether they are a pair such as "day1": "Today" and "price1": 3.5, in every row."""
-    suffixes = {tuple(re.findall(r"[A-Za-z_](\d+)$", c.header)) for c in (label, value)}
-    is_pair = len(suffixes) == 1 and suffixes != {()}
-    return is_pair and len(set(label.sample)) == 1 and label.is_text and not value.is_text
 
 
 def _prices_by_values(

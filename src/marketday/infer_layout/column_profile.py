@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise, zip_longest
 from statistics import median
 
 from marketday.clean import Vocabulary, find_dates
 from marketday.clean.numbers import is_placeholder
 from marketday.extract.cell_kinds import MAX_VALUE_LENGTH, is_number, is_price, is_written_date
-from marketday.infer_layout import header_words
+from marketday.extract.grid import Line, lone_cell
+from marketday.infer_layout import find_header, header_words
 
 _MAX_NAME_WORDS = 12
+_SAMPLE_ROWS = 200
 
 
 def product_in(text: str, vocabulary: Vocabulary) -> str:
@@ -125,4 +127,34 @@ class ColumnProfile:
             return self.is_price
         if kind == "number":
             return self.is_price and self.numbers > 0.98
-        return self.is_text or (kind == "unit" and self.units >= 0.5)
+        if kind == "unit":
+            return self.units >= 0.5 or (self.is_text and self.products < 0.5)
+        return self.is_text
+
+
+def profile_columns(
+    header: Line, labels: Sequence[Line], rows: Sequence[Line], vocabulary: Vocabulary
+) -> list[ColumnProfile]:
+    spaced = islice(rows, 0, None, len(rows) // _SAMPLE_ROWS + 1)
+    sample = [
+        row
+        for row in spaced
+        if not (lone_cell(row) or find_header.is_tags(row) or find_header.is_codes(row))
+    ]
+    columns = [
+        ColumnProfile(n, name, texts, vocabulary, labels[n] if n < len(labels) else ())
+        for n, (name, *texts) in enumerate(zip_longest(header, *sample, fillvalue=""))
+    ]
+    for label, value in pairwise([*columns]):
+        if _describes(label, value):
+            meanings = header_words.meanings(label.sample[0]) & {"value", "previous"} or {"other"}
+            columns[label.index] = replace(label, described_as=frozenset({"other"}))
+            columns[value.index] = replace(value, described_as=frozenset(meanings))
+    return columns
+
+
+def _describes(label: ColumnProfile, value: ColumnProfile) -> bool:
+    """Whether they are a pair such as "day1": "Today" and "price1": 3.5, in every row."""
+    suffixes = {tuple(re.findall(r"[A-Za-z_](\d+)$", c.header)) for c in (label, value)}
+    is_pair = len(suffixes) == 1 and suffixes != {()}
+    return is_pair and len(set(label.sample)) == 1 and label.is_text and not value.is_text

@@ -43,7 +43,7 @@ def snippets(
     """The texts most likely to describe `parts` come first. `tables` are all in the document."""
     profile, found = parts[0], list[Snippet]()
     if (node := profile.candidate.node) is not None:
-        if len({part.titles[0] for part in parts if part.titles}) > 1:
+        if len({tuple(part.titles[:2]) for part in parts}) > 1:
             found += _in_titles(profile)
         found += _on_page(document, node, profile)
     elif not format.has_keys:

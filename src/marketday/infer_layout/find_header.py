@@ -18,6 +18,7 @@ from marketday.infer_layout import header_words
 
 _MAX_ROWS_SEARCHED = 60
 _MAX_DEPTH = 5
+_MAX_LABEL_LENGTH = 30
 
 
 def find_header_rows(lines: Sequence[Line], named: Collection[str]) -> range:
@@ -97,6 +98,11 @@ def _is_upper_header(line: Line, header: Line, values: Collection[int]) -> bool:
     if _labels_the_values(line, values) and line[0] in ("", header[0]):
         return True
     if _score(line, (), values) < 0 and not (count_filled(line) == 1 and not line[0]):
+        return False
+    has_spans = any(text and text == left for left, text in pairwise(line))
+    if line[0] and header[0] not in ("", line[0]) and not has_spans:
+        return False
+    if len(lone_cell(line) or "") > _MAX_LABEL_LENGTH:
         return False
     pairs = list(zip(line, header, strict=False))
     repeats = len(set(header) - {""}) < count_filled(header)

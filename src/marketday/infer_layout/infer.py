@@ -8,7 +8,6 @@ from marketday.clean import Vocabulary
 from marketday.errors import MarketdayError, PageError, UsageError
 from marketday.extract import Document, compression
 from marketday.extract.encoding import EncodingError
-from marketday.extract.formats import html
 from marketday.extract.formats.base import Format
 from marketday.infer_layout import (
     candidates,
@@ -98,10 +97,9 @@ def _infer(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
     keys = {"member": member, "encoding": decoded.setting, "format": format.name}
     common: Keys = {key: value for key, value in keys.items() if value}
 
-    combination, failures = Combination(document), dict[int, str]()
-    for parts in _parts_to_read(document, format, tables):
-        if (last := parts[-1].candidate.node) is not None:
-            html.check_closed(document, last)
+    combination = Combination(document)
+
+    def try_to_read(parts: Sequence[TableProfile]) -> MarketdayError | None:
         whole = replace(parts[0], rows=[row for part in parts for row in part.rows])
         draft = LayoutDraft(
             document,
@@ -121,9 +119,16 @@ def _infer(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
                 step(draft)
             combination.add(draft)
         except MarketdayError as error:
-            if not combination.drafts:
-                raise
-            failures |= dict.fromkeys(map(id, parts), _as_sentence(error))
+            return error
+        return None
+
+    groups = [*_parts_to_read(document, format, tables)]
+    failed = [(parts, error) for parts in groups if (error := try_to_read(parts))]
+    if combination.drafts:  # a table without a date can now take theirs
+        failed = [(parts, error) for parts, _ in failed if (error := try_to_read(parts))]
+    if failed and failed[0][0] is groups[0]:
+        raise failed[0][1]
+    failures = {id(part): _as_sentence(error) for parts, error in failed for part in parts}
     guess = combination.guess()
     read = [part for draft in combination.drafts for part in draft.parts]
     log.info("format %s: %d of %d tables are read", format.name, len(read), len(tables))

@@ -4,6 +4,7 @@ from selectolax.lexbor import LexborNode
 
 from marketday.config.toml import validate
 from marketday.extract import headers
+from marketday.extract.formats import html
 from marketday.extract.layout import TableLayout
 from marketday.infer_layout import css_selectors
 from marketday.infer_layout.draft import Keys, LayoutDraft
@@ -13,6 +14,7 @@ def locate_table(draft: LayoutDraft) -> None:
     candidate, count = draft.profile.candidate, len(draft.parts)
     draft.table |= candidate.settings
     if candidate.node is not None:
+        html.check_closed(draft.document, draft.parts[-1].candidate.node or candidate.node)
         draft.table |= _css_keys(draft, candidate.node)
     at = f' at "{draft.table["at"]}"' if "at" in draft.table else ""
     tables = f"{count} tables" if count > 1 else "the table"

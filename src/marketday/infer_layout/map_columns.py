@@ -121,6 +121,18 @@ def range_beside_average(columns: Sequence[ColumnProfile], fields: Fields) -> Fi
     return {"low": ranges, "high": ranges} if ranges else {}
 
 
+def range_in_two_columns(columns: Sequence[ColumnProfile], fields: Fields) -> Fields:
+    """One header above two columns, of which the second is never lower, gives a low and a high."""
+    price = fields.get("avg")
+    if not price or fields.keys() & {"low", "high"}:
+        return {}
+    pair = [c for c in columns if c.header == price.header and c.is_price]
+    if len(pair) != 2 or pair[0].sample == pair[1].sample:
+        return {}
+    is_ordered = all(low <= high for low, high in _amounts(pair))
+    return {"low": pair[0], "high": pair[1]} if is_ordered else {}
+
+
 def has_ranges(column: ColumnProfile) -> bool:
     return column.share(lambda text: len(set(range_ends(text))) > 1) > 0.2
 
