@@ -10,13 +10,18 @@ from marketday.clean.numbers import is_placeholder
 from marketday.extract.grid import Line
 
 MAX_VALUE_LENGTH = 60
-_SAMPLE_ROWS = 400
+_SAMPLE_ROWS = 200
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,7}(?:[.,][0-9]+)?")
 _YEAR = re.compile(r"(?:19[5-9]|20[0-4])\d")
 
 
-@lru_cache(maxsize=1 << 16)
 def is_price(text: str) -> bool:
     """Whether it is a number or a range with either decimal mark, perhaps with a unit."""
+    return bool(_PLAIN_NUMBER.fullmatch(text)) or _parses_as_price(text)
+
+
+@lru_cache(maxsize=1 << 16)
+def _parses_as_price(text: str) -> bool:
     if len(text) > MAX_VALUE_LENGTH or not any(map(str.isdecimal, text)):
         return False
     for mark in (".", ","):
@@ -44,9 +49,10 @@ def is_year(text: str) -> bool:
     return bool(_YEAR.fullmatch(text))
 
 
-@lru_cache(maxsize=1 << 16)
 def is_number(text: str) -> bool:
     """Whether it is a price, a change or any other figure, and not a date."""
+    if _PLAIN_NUMBER.fullmatch(text):
+        return True
     return is_price(text.strip("%▲▼►↑↓ ")) and not is_written_date(text)
 
 

@@ -71,6 +71,11 @@ def extract(document: Document, layout: Layout) -> Cells:
 
 def read_tables(document: Document, layout: Layout) -> list[TableReading]:
     """Each table is read once, by the first kind that selects it. Only `more` may be absent."""
+    # The readings refer to the layout, so its id stays unique while they are cached.
+    return document.cached((id(layout),), lambda: _read_tables(document, layout))
+
+
+def _read_tables(document: Document, layout: Layout) -> list[TableReading]:
     readings: dict[int, TableReading] = {}
     for kind in layout.kinds:
         grids = select_tables(document, kind)

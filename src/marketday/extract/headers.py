@@ -9,6 +9,7 @@ from marketday.extract.grid import Line, count_filled, header_key
 from marketday.extract.layout import Column, TableLayout
 
 _MAX_ROWS_SEARCHED = 500
+_MAX_TITLE_ROWS = 60
 
 
 def row_count(layout: TableLayout) -> int:
@@ -47,11 +48,14 @@ def find_best_start(
 
     Unlike `find_start`, it needs no names, so the number of titles may change between issues.
     """
-    searched = lines[:_MAX_ROWS_SEARCHED]
-    values = value_columns(searched)
-    data = (n for n, line in enumerate(searched) if is_data_row(line, values))
-    windows = {n: lines[n : n + rows] for n in range(next(data, len(searched)) - rows + 1)}
-    fitting = [n for n in windows if count_matches(join_rows(windows[n]), names) == len(names)]
+    windows = {n: lines[n : n + rows] for n in range(min(len(lines), _MAX_TITLE_ROWS))}
+    values = value_columns(lines[:_MAX_TITLE_ROWS])
+    data = next((n for n, line in enumerate(lines) if is_data_row(line, values)), len(lines))
+    fitting = [
+        n
+        for n, window in windows.items()
+        if n + rows <= data and count_matches(join_rows(window), names) == len(names)
+    ]
     return max(fitting, key=lambda n: sum(map(count_filled, windows[n])), default=None)
 
 

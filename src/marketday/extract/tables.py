@@ -1,8 +1,9 @@
 """Reads one table: its row paths, its column paths and its context become the fields of quotes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 
 from marketday.clean import find_date, find_dates, parse_date, range_ends
 from marketday.extract import column_paths, extra_columns, spaced_numbers
@@ -87,12 +88,16 @@ def read_table(document: Document, grid: Grid, layout: TableLayout, latest: str)
     return TableReading(grid, layout, data, columns, count, fields, ids, new, cross_tab, quotes)
 
 
-def pick_date(document: Document, pick: Pick, titles: Sequence[str], format: str | None) -> str:
-    """The text that has the date. Among titles, those without a full date are passed over."""
-    texts = document.pick_all(pick, titles)
-    if pick.title:
-        texts = [*filter(None, (_first_full_date(text, format) for text in texts))]
-    return texts[pick.nth - 1] if len(texts) >= pick.nth else ""
+def pick_value(
+    document: Document, field: str, pick: Pick, titles: Sequence[str], format: str | None
+) -> str:
+    """Of the titles, a date or a unit is taken from the first that has one."""
+    texts: Iterable[str] = document.pick_all(pick, titles)
+    if pick.title and field == "date":
+        texts = filter(None, (_first_full_date(text, format) for text in texts))
+    elif pick.title and field == "unit" and not pick.pattern:
+        texts = filter(None, (split_unit(text)[1] for text in texts))
+    return next(islice(texts, pick.nth - 1, None), "")
 
 
 def _first_full_date(title: str, format: str | None) -> str:
@@ -150,9 +155,7 @@ class _Context:
             return ""
         if pick.latest:
             return self.latest
-        if field == "date":
-            return pick_date(self.document, pick, self.titles, self.layout.table.date_format)
-        return self.document.pick(pick, self.titles) or ""
+        return pick_value(self.document, field, pick, self.titles, self.layout.table.date_format)
 
     def apply(self, fields: Fields, count: int) -> None:
         for field, pick in self.layout.values.items():

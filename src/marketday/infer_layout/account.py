@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import chain, repeat
 
-import polars as pl
-
-from marketday.clean import Vocabulary, clean
+from marketday.clean import Vocabulary
 from marketday.extract import Document
 from marketday.extract.cell_kinds import is_data_row, is_number, is_year
 from marketday.extract.cells import new_quotes, read_tables
@@ -17,12 +15,10 @@ from marketday.extract.formats.registry import FORMATS
 from marketday.extract.grid import Grid, Line, table_titles
 from marketday.extract.tables import TableReading
 from marketday.infer_layout import find_header
+from marketday.infer_layout.checks import check_reading
 from marketday.infer_layout.column_profile import ColumnProfile, profile_columns
 from marketday.infer_layout.hints import Guess, OtherTable, column_option
 from marketday.infer_layout.map_columns import PRICES
-from marketday.schema import CELLS
-
-_MAX_REJECTED_SHARE, _FEW_REJECTED = 0.25, 5
 
 
 class Role(StrEnum):
@@ -191,7 +187,9 @@ class _Marker:
             for row in range(len(rows)):
                 own = {p.index: _BY_FIELD.get(cross_tab.role(row, p)) for p in cross_tab.paths}
                 rows[row] = [own.get(n) or role for n, role in enumerate(usual)]
-        rejected = self._rejected()
+        rejected, problem = check_reading(reading, self._vocabulary)
+        if problem and not (self._is_complete and not rejected):
+            self._report(problem)
         repeats = ((n, Role.REPEAT) for n, new in enumerate(is_new) if not new)
         values = [n for n, role in enumerate(usual) if role in (Role.PRICE, Role.VOLUME)]
         for n, role in chain(zip(rejected, repeat(Role.REJECTED)), repeats):
@@ -199,30 +197,6 @@ class _Marker:
             for row, column in places:
                 rows[row] = [*rows[row][:column], role, *rows[row][column + 1 :]]
         return rows
-
-    def _rejected(self) -> list[int]:
-        """The quotes that cleaning rejects."""
-        reading, table = self._reading, self._reading.layout.table
-        if not reading.count:
-            return []
-        texts = {name: cells for name, cells in reading.fields.items() if name != "extra"}
-        cells = pl.DataFrame(texts, dict.fromkeys(texts, pl.String))
-        cells = cells.with_columns(page=pl.int_range(pl.len()).cast(pl.String))
-        rejected = clean(
-            cells.match_to_schema(CELLS, missing_columns="insert"),
-            source="",
-            date_format=table.date_format,
-            decimal=table.decimal,
-            vocabulary=self._vocabulary,
-        ).rejected
-        found = [*map(int, rejected["page"])]
-        prices = [texts[name] for name in PRICES if name in texts]
-        priced = sum(any(char.isdecimal() for cells in prices for char in cells[n]) for n in found)
-        if priced > max(_FEW_REJECTED, _MAX_REJECTED_SHARE * reading.count):
-            self._report(
-                f"has {priced:,} rejected rows of {reading.count:,}: {rejected['reason'][0]}."
-            )
-        return found
 
     def _column_role(self, index: int) -> Role:
         reading, field = self._reading, self._reading.columns.used.get(index)
@@ -234,6 +208,8 @@ class _Marker:
         column = self._columns[index]
         if role := next((role for m, role in _BY_MEANING.items() if m in column.meanings), None):
             return role
+        if column.is_signed:
+            return Role.CHANGE
         if column.is_row_number:
             return Role.CODE
         if self._is_complete or not self._resembles_prices(column):

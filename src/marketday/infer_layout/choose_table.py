@@ -27,6 +27,7 @@ _MONEY = {"price", "money"}
 class TableProfile:
     candidate: Candidate
     above: Sequence[Line]
+    head: Sequence[Line]
     depth: int | None
     """How many rows the header has. None if the rows have keys."""
     header: Line
@@ -76,6 +77,8 @@ class TableProfile:
     def looks_like_prices(self) -> bool:
         """Whether a user should be told if it is not read."""
         values = [n for n in value_columns(self.rows) if not self._is_row_number(n)]
+        if values == [0]:  # numbered notes
+            return False
         count = sum(is_data_row(row, values) for row in self.rows[:_SAMPLE_ROWS])
         if self.is_price_table or self.other_subject or count < 2:
             return self.is_price_table and count > 0
@@ -199,6 +202,8 @@ def _profile_table(candidate: Candidate, hints: Hints, vocabulary: Vocabulary) -
     across = (
         cross_tab.find_cross_tab(columns, fields, roles, hints.date_format) if may_cross else None
     )
+    if may_cross and not across:
+        fields |= map_columns.range_in_one_column(columns, fields)
     if across:
         crossed = (*PRICES, "volume", across.field)
         fields = {name: column for name, column in fields.items() if name not in crossed}
@@ -206,10 +211,9 @@ def _profile_table(candidate: Candidate, hints: Hints, vocabulary: Vocabulary) -
         fields |= _prices_by_values(columns, fields, hints, in_record=bool(grid.header))
     elif may_cross:
         fields |= map_columns.order_vague_prices(columns, fields)
-        fields |= map_columns.range_beside_average(columns, fields)
         if ends := map_columns.range_in_two_columns(columns, fields):
             fields = {name: column for name, column in fields.items() if name != "avg"} | ends
-    return TableProfile(candidate, above, depth, header, width, rows, columns, fields, across)
+    return TableProfile(candidate, above, head, depth, header, width, rows, columns, fields, across)
 
 
 def _prices_by_values(

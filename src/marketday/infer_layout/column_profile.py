@@ -49,7 +49,12 @@ class ColumnProfile:
 
     @property
     def meanings(self) -> frozenset[str]:
-        return self.described_as or header_words.meanings(self.header)
+        if self.described_as:
+            return self.described_as
+        # Above a column of names, the upper labels often name the header's rows instead.
+        last = header_words.meanings(self.labels[-1]) if self.labels else frozenset()
+        is_own = last & {"product", "market", "region", "date"} and self.is_text
+        return last if is_own else header_words.meanings(self.header)
 
     @cached_property
     def filled(self) -> list[str]:
@@ -107,9 +112,13 @@ class ColumnProfile:
 
     @cached_property
     def is_price(self) -> bool:
-        """Whether it has numbers that are not price changes. Changes have a sign."""
-        signed = self.share(lambda text: text.lstrip()[0] in "+-−")
-        return self.numbers >= 0.5 and signed < 0.2
+        """Whether it has numbers that are not changes, which have a sign."""
+        return self.numbers >= 0.5 and not self.is_signed
+
+    @cached_property
+    def is_signed(self) -> bool:
+        signed = self.share(lambda text: text.lstrip()[0] in "+-−▲▼" or text.endswith("%"))
+        return signed >= 0.2 or (signed >= 0.08 and signed * len(self.filled) > 2.5)
 
     @cached_property
     def is_row_number(self) -> bool:

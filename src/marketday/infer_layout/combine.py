@@ -1,6 +1,6 @@
 """Combines the drafts of a document's tables into one layout, and checks it by reading them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,9 +15,9 @@ from marketday.extract.grid import Grid
 from marketday.extract.layout import Layout, TableLayout
 from marketday.extract.tables import TableReading, read_table
 from marketday.infer_layout import picks
+from marketday.infer_layout.checks import check_paths, check_reading
 from marketday.infer_layout.draft import LayoutDraft
-from marketday.infer_layout.hints import Guess, column_option
-from marketday.option_names import option
+from marketday.infer_layout.hints import Guess
 
 _Keys = dict[str, Any]
 _LISTS = ("skip", "extra", "ignore", "varieties", "drop", "spec", "roles")
@@ -51,13 +51,13 @@ class Combination:
     def add(self, draft: LayoutDraft) -> None:
         """Raises UsageError if the table cannot be read beside the others."""
         keys = draft.keys
-        if self.drafts:
-            self._share_decimal_mark(draft)
         if "matching" not in draft.table and not draft.profile.across:
             self._kinds.append(_Kind(keys, [draft], []))
         else:
             reading = self._read(draft, keys)
-            _check_columns(reading)
+            check_paths(reading)
+            if self.drafts and (problem := check_reading(reading, draft.vocabulary).problem):
+                raise UsageError(f"It {problem}")
             if "matching" in draft.table:
                 self._check_against_others(reading)
             if not any(self._joins(kind, draft, reading) for kind in self._kinds):
@@ -92,15 +92,6 @@ class Combination:
     def _read(self, draft: LayoutDraft, keys: _Keys) -> TableReading:
         layout = validate(TableLayout, keys, "The inferred layout")
         return read_table(self.document, draft.parts[0].candidate.grid, layout, self.latest)
-
-    def _share_decimal_mark(self, draft: LayoutDraft) -> None:
-        """A file has one decimal mark. A table of whole numbers fits either."""
-        mark = self.drafts[0].table.get("decimal")
-        if draft.table.get("decimal") != mark:
-            cells = (t for column in draft.profile.prices for t in column.filled if type(t) is str)
-            if any("." in text or "," in text for text in cells):
-                raise UsageError("Its decimal mark differs from that of the other tables.")
-            draft.table["decimal"] = mark or "."
 
     def _check_against_others(self, reading: TableReading) -> None:
         """Other prices for the same series mean that some difference was not understood."""
@@ -156,23 +147,6 @@ class Combination:
 
     def _select(self, keys: _Keys) -> list[Grid]:
         return select_tables(self.document, validate(TableLayout, keys, "The inferred layout"))
-
-
-def _check_columns(reading: TableReading) -> None:
-    """Two columns with the same path mean that a part of their headers was not understood."""
-    paths = (
-        [p for p in reading.cross_tab.paths if p.role in PRICE_ROLES] if reading.cross_tab else []
-    )
-    texts = reading.columns.texts
-    distinct = {(p.role, p.name, p.date, p.spec, p.unit, tuple(texts[p.index])): p for p in paths}
-    counts = Counter(key[:-1] for key in distinct if any(key[-1]))
-    for key, path in distinct.items():
-        if counts[key[:-1]] > 1:
-            raise UsageError(
-                f'Several columns seem to have the same prices as "{reading.columns.name(path.index)}", '
-                f"but their numbers differ. Choose one with {column_option('avg', path.index + 1)}, "
-                f"or write a layout for {option('layout')}."
-            )
 
 
 def _title_choices(drafts: Sequence[LayoutDraft]) -> Iterator[_Keys]:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from marketday.clean.text import tidy
 from marketday.extract import Document, html_text
 from marketday.extract.formats.base import Format
 from marketday.extract.grid import Line, lone_cell
@@ -49,7 +50,7 @@ def snippets(
     elif not format.has_keys:
         anywhere: _PickKeys = partial(dict, title="document")
         notes = [line for line in profile.rows[-5:] if lone_cell(line)]
-        found += [*_in_titles(profile), *_in_lines([profile.header, *notes], anywhere)]
+        found += [*_in_titles(profile), *_in_lines([*profile.head, *notes], anywhere)]
         others = [line for table in tables if table is not profile for line in table.above]
         found += (snippet._replace(is_own=False) for snippet in _in_lines(others, anywhere))
     found += [
@@ -61,7 +62,7 @@ def snippets(
     return [
         snippet
         for snippet in (*found, address)
-        if 0 < len(snippet.text.strip()) < _MAX_SNIPPET_LENGTH
+        if 0 < len(tidy(snippet.text)) < _MAX_SNIPPET_LENGTH
     ]
 
 

@@ -120,14 +120,14 @@ def find_cross_tab(
 def _holds_values(column: ColumnProfile) -> bool:
     if not column.filled:
         return column.meanings.isdisjoint(_DETAILS)
-    is_figures = column.figures >= 0.5 or ("change" in column.meanings and not column.is_text)
+    if column.is_signed:  # a change, which is kept in `extra` unless a word gives its role
+        return "change" in column.meanings
     is_label = column.is_row_number or column.meanings == {"serial"} or column.described_as
-    return (
-        is_figures
-        and not is_label
-        and column.meanings.isdisjoint(("package", "unit"))
-        or (is_figures and not is_label and "price" in column.meanings)
+    words = header_words.parse_header(column.header)
+    is_size = (
+        words.meanings & {"package", "unit"} and words.meanings <= _DETAILS and not words.unknown
     )
+    return column.figures >= 0.5 and not is_label and not is_size
 
 
 def _has_dates_across(

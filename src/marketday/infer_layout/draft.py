@@ -30,6 +30,8 @@ class LayoutDraft:
     tables: Sequence[TableProfile]
     """All the tables of the document."""
     table: Keys
+    earlier: "LayoutDraft | None" = None
+    """The first draft of this document, if this is a later one."""
     latest: str = ""
     """The last date of the tables that are already read."""
     columns: dict[str, Keys] = field(default_factory=dict)

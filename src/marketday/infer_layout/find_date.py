@@ -12,7 +12,7 @@ from marketday.extract.cell_kinds import is_date, is_written_date, is_year
 from marketday.extract.column_paths import complete_date
 from marketday.extract.headings import find_headings
 from marketday.extract.layout import Pick
-from marketday.extract.tables import pick_date
+from marketday.extract.tables import pick_value
 from marketday.infer_layout import header_words, picks
 from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.infer_layout.context import Snippet
@@ -25,6 +25,7 @@ from marketday.option_names import option
 
 _NOT_THE_DATE = ("bookkeeping", "previous", "delivery")
 _YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
+_DAY_AND_MONTH = r"(?<![\d/.])\d\d?/\d\d?(?![\d/.])"
 _MONTH_AND_YEAR = "%b-%y"
 _MAX_COMPARED_DATES = 4
 _ALMOST_A_YEAR = 300
@@ -53,13 +54,17 @@ def find_date_source(draft: LayoutDraft) -> None:
         draft.table["date_format"] = _MONTH_AND_YEAR
         draft.explain("table.date_format", "Dates are a month and a year", texts[0])
     elif texts or draft.has("date"):
-        choose_format(draft, texts)
+        headers = [h.column.header for h in across.prices if h.date] if across else []
+        choose_format(draft, [*texts, *re.findall(_DAY_AND_MONTH, " ".join(headers))])
     format = _format(draft)
     lacks_year = any(
         not _is_full(t, format) and any(find_dates(t, format)) for t in set(texts[:500])
     )
     is_split = in_headers and draft.has("date")  # such as years down and months across
-    is_given = draft.has("date") or (in_headers and all(in_headers))
+    # Among dated columns, only one such as "Today" may take the document's date.
+    is_today = across and any(not h.date and h.meanings & {"value", "price"} for h in across.prices)
+    is_most = 2 * in_headers.count("") < len(in_headers)
+    is_given = draft.has("date") or (is_most and not is_today)
     reference = str(hints.date or "")
     if hints.date and is_given and not lacks_year:
         draft.warnings.append(
@@ -195,7 +200,7 @@ def _from_context(draft: LayoutDraft) -> str:
         format = _format(draft)
 
         def read(pick: Pick, titles: Sequence[str], format: str | None = format) -> date | None:
-            text = pick_date(draft.document, pick, titles, format)
+            text = pick_value(draft.document, "date", pick, titles, format)
             return parse_date(text, format) or find_date(text, format)
 
         day = parse_date(mention.text, format) or find_date(mention.text, format)

@@ -102,7 +102,7 @@ def _is_upper_header(line: Line, header: Line, values: Collection[int]) -> bool:
     has_spans = any(text and text == left for left, text in pairwise(line))
     if line[0] and header[0] not in ("", line[0]) and not has_spans:
         return False
-    if len(lone_cell(line) or "") > _MAX_LABEL_LENGTH:
+    if (text := lone_cell(line)) and not 1 < len(text) <= _MAX_LABEL_LENGTH:
         return False
     pairs = list(zip(line, header, strict=False))
     repeats = len(set(header) - {""}) < count_filled(header)

@@ -110,6 +110,7 @@ def _infer(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
             parts,
             tables,
             {**common},
+            next(iter(combination.drafts), None),
             combination.latest,
         )
         if decoded.note:

@@ -112,12 +112,17 @@ def unexplained_numbers(columns: Sequence[ColumnProfile], fields: Fields) -> lis
     ]
 
 
-def range_beside_average(columns: Sequence[ColumnProfile], fields: Fields) -> Fields:
-    """A column of ranges gives the low and the high, if another has the average."""
-    if "avg" not in fields or fields.keys() & {"low", "high"}:
+def range_in_one_column(columns: Sequence[ColumnProfile], fields: Fields) -> Fields:
+    """A column of ranges gives the low and the high, beside an average or under "Min-Max"."""
+    if fields.keys() & {"low", "high"}:
         return {}
-    prices = [c for c in unexplained_numbers(columns, fields) if c.meanings & {"price", "range"}]
-    ranges = next((column for column in prices if has_ranges(column)), None)
+    prices = (
+        column
+        for column in unused(columns, fields)
+        if column.meanings & {"price", "range", "low"}
+        and column.meanings.isdisjoint(_NO_PRICE - {"low", "high"})
+    )
+    ranges = next(filter(has_ranges, prices), None)
     return {"low": ranges, "high": ranges} if ranges else {}
 
 

@@ -16,10 +16,22 @@ _MERGED_FIELDS = ("date", "market", "category", "product")
 
 def find_spec(draft: LayoutDraft) -> None:
     plain = [c for c in draft.unused if c.meanings.isdisjoint(("code", "category", "change"))]
-    names = {"name"} & draft.used["product"].meanings if "product" in draft.used else set()
-    plain = [c for c in plain if not (c.is_row_number or c.meanings & names)]  # in two languages
+    above = product.labels[:1] if (product := draft.used.get("product")) else ()
+    is_translation = [
+        c.index for c in plain if above and c.labels[:1] == above and "name" in c.meanings
+    ]
+    plain = [c for c in plain if not c.is_row_number and c.index not in is_translation]
     # In a fixed order, so that the order of the columns does not affect `spec`.
-    details = {c.index: c for detail in _DETAILS for c in plain if detail in c.meanings}.values()
+    found = {c.index: c for detail in _DETAILS for c in plain if detail in c.meanings}
+    ranks = (
+        c
+        for c in plain
+        if c.meanings == {"serial"} and c.is_text and len(set(c.filled)) < len(c.filled)
+    )
+    details = [
+        *found.values(),
+        *(c for c in ranks if min(map(len, c.filled)) > 1 and not c.filled[0].isupper()),
+    ]
     if details and draft.may_assign("spec"):
         draft.assign("spec", *details)
 

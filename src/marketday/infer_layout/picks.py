@@ -1,15 +1,27 @@
 """Builds a pick that finds a value of this document again in the publisher's next one."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import string
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from marketday.extract.layout import Pick
+from marketday.extract.tables import pick_value
 from marketday.infer_layout.context import Snippet
 from marketday.infer_layout.draft import LayoutDraft
 
 PickKeys = Mapping[str, object]
 
 _CONTEXT_LENGTH = 12
+
+
+def in_title(draft: LayoutDraft, snippet: Snippet, field: str, value: str) -> PickKeys | None:
+    """A pick that needs no pattern, because extraction itself finds the field in a title."""
+
+    def read(pick: Pick, titles: Sequence[str]) -> str:
+        return pick_value(draft.document, field, pick, titles, None)
+
+    place = snippet.pick_keys()
+    return first_working(draft, [place], read, value) if "title" in place else None
 
 
 def by_pattern(draft: LayoutDraft, snippet: Snippet, shape: str, value: str) -> PickKeys | None:
@@ -21,13 +33,13 @@ def by_pattern(draft: LayoutDraft, snippet: Snippet, shape: str, value: str) -> 
 def by_neighbours(draft: LayoutDraft, snippet: Snippet, value: str) -> PickKeys | None:
     """A pick for a name, which only the words next to it can identify."""
     before, _, after = snippet.text.partition(value)
-    start = literal(before[-6:]) + r"\s*" if before.strip() else r"(?m)^\W*"
+    start = literal(_last_words(before, 6)) + r"\s*" if before.strip() else r"(?m)^\W*"
     end = r"\s*" + literal(after.strip()[:2]) if after.strip() else r"[ \"]*(?:[\t\r\n,;<]|$)"
     name = r"([^\s\d\"][^\t\r\n]*?)" if not value[0].isdigit() else r"(\S[^\t\r\n]*?)"
-    patterns = [f"{start}{name}{end}", rf"{literal(before[-24:])}\s*{name}{end}"]
+    patterns = [f"{start}{name}{end}", rf"{literal(_last_words(before, 24))}\s*{name}{end}"]
     if snippet.label and not before.strip():
         patterns.insert(0, rf"{literal(snippet.label)}[\s,;\">:]*{name}{end}")
-    return _for_value(draft, snippet, value, *patterns)
+    return _for_value(draft, snippet, value, *patterns, literal(value))
 
 
 def first_working(
@@ -46,9 +58,14 @@ def first_working(
 
 
 def words_before(snippet: Snippet, value: str) -> str:
-    return literal(
-        (snippet.label + " " + snippet.text.partition(value)[0]).strip()[-_CONTEXT_LENGTH:]
-    )
+    before = f"{snippet.label} {snippet.text.partition(value)[0]}".strip()
+    return literal(_last_words(before, _CONTEXT_LENGTH))
+
+
+def _last_words(text: str, length: int) -> str:
+    """About the last `length` characters. A Latin word is not cut."""
+    cut = max(len(text) - length, 0)
+    return text[len(text[:cut].rstrip(string.ascii_letters)) :]
 
 
 def literal(text: str) -> str:

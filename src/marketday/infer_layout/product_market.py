@@ -32,7 +32,8 @@ def find_product(draft: LayoutDraft) -> None:
         is_money = any(c.meanings & {"price", "money"} for c in draft.profile.prices)
         if not draft.document.is_file and not (unnamed and is_money):
             raise NoPrices("No prices were found: no table names its products.")
-        if not unnamed or "product" in draft.hints.columns:
+        is_doubtful = draft.earlier and not has_names  # a further table needs more evidence
+        if not unnamed or is_doubtful or "product" in draft.hints.columns:
             raise UsageError(
                 f"No product was found. Name its column with {column_option('product')}, or give "
                 f"{option('product')} if all rows are for one product."
@@ -114,6 +115,9 @@ def _market_from_names(draft: LayoutDraft) -> None:
 def _product_from_context(draft: LayoutDraft) -> bool:
     """A title that is a known product, or else one that has one among its words."""
     vocabulary, snippets = draft.vocabulary, draft.own_snippets
+    near = [
+        s for n, s in enumerate(snippets) if n < _NEAR_SNIPPETS or "price" in meanings_in(s.text)
+    ]
 
     def mentioned(snippet: Snippet) -> Iterator[str]:
         text = snippet.text.strip()
@@ -131,8 +135,8 @@ def _product_from_context(draft: LayoutDraft) -> bool:
         _pick_name(
             draft, "product", snippets, lambda s: _names_in(s, "product", vocabulary.commodity)
         )
-        or _pick_name(draft, "product", snippets[:_NEAR_SNIPPETS], mentioned)
-        or _pick_name(draft, "product", snippets[:_NEAR_SNIPPETS], differing)
+        or _pick_name(draft, "product", near, mentioned)
+        or _pick_name(draft, "product", near, differing)
     )
 
 
@@ -169,6 +173,10 @@ def _is_market(text: str) -> object:
 def _markets_in_title(snippet: Snippet) -> Iterator[str]:
     """A name such as "Peliyagoda Fish Market". "Wholesale Market" names none."""
     for name in re.findall(header_words.PHRASES["market_in_title"], snippet.text):
+        generic = (
+            end for _, end, meaning in header_words.spans(name) if meaning in ("product", "price")
+        )
+        name = name[max(generic, default=0) :].strip()
         if header_words.parse_header(name).unknown and not is_prose(snippet.text):
             yield name
 

@@ -31,11 +31,10 @@ def find_unit(draft: LayoutDraft) -> None:
     if is_empty and any("package" in other.meanings for other in draft.unused):
         del draft.columns["unit"], draft.used["unit"]
     stated = [found for c in draft.profile.prices for found in _units_in_header(draft, c.header)]
-    if (across := draft.profile.across) and (units := [h.unit for h in across.prices if h.unit]):
-        stated = units[:1] if len(set(units)) == 1 and len(units) == len(across.prices) else []
-        if not stated:  # each column has its own
-            draft.values |= {"unit": given} if given else {}
-            return
+    if across := draft.profile.across:  # other words in its headers are names
+        stated = [header.unit for header in across.prices if header.unit]
+        if stated and (len(set(stated)) > 1 or len(stated) < len(across.prices)):
+            return _default_unit(draft)
     if stated and column and draft.has("unit") and "unit" not in draft.hints.columns:
         _resolve_unit_conflict(draft, column, stated[0])
     if stated and not draft.has("unit"):
@@ -67,10 +66,21 @@ def find_unit(draft: LayoutDraft) -> None:
         )
 
 
+def _default_unit(draft: LayoutDraft) -> None:
+    """For the columns of a cross-tabulation that state none."""
+    if draft.hints.unit:
+        draft.values["unit"] = draft.hints.unit
+    else:
+        _from_context(draft)
+
+
 def find_currency(draft: LayoutDraft) -> None:
     given, profile = draft.hints.currency, draft.profile
     headers = [column.header for column in profile.prices]
+    codes = set(map(currency_of, headers)) - {None}
     stated = next(filter(None, map(currency_of, headers)), None)
+    if profile.across and len(codes) > 1:  # each unit has its own
+        return
     cells = [t for c in (*profile.prices, draft.used.get("unit")) if c for t in c.filled[:20]]
     if stated and not draft.has("currency"):
         draft.set_value("currency", stated, stated, "the price's header")
@@ -83,6 +93,7 @@ def find_currency(draft: LayoutDraft) -> None:
         near = [text for text in texts if header_words.meanings(text) & {"price", "unit"}]
         domain = (urlsplit(draft.document.response.url).hostname or "").rpartition(".")[2]
         local = header_words.PHRASES["domains"].get(domain)
+        near += [column.header for column in profile.columns[:2] if "(" in column.header]
         if len(codes := set(map(currency_of, near)) - {None}) == 1:
             draft.set_value("currency", code := str(codes.pop()), code, "a heading")
         elif local and re.search(local["sign"], " ".join((*headers, *cells, *near))):
@@ -92,8 +103,12 @@ def find_currency(draft: LayoutDraft) -> None:
 
 
 def find_decimal_mark(draft: LayoutDraft) -> None:
-    profile = draft.profile
-    cells = (text for column in profile.prices for text in profile.cells(column))
+    """A file has one mark, so all its tables decide it, and the first draft gives it to the rest."""
+    if draft.earlier:
+        draft.table |= {key: mark for key, mark in draft.earlier.table.items() if key == "decimal"}
+        return
+    tables = [t for t in draft.tables if t.is_price_table] if draft.format.has_sections else ()
+    cells = (text for t in tables or [draft.profile] for c in t.prices for text in t.cells(c))
     texts = {text for text in cells if not isinstance(text, Numeral)}
     marks: Sequence[str] = [draft.hints.decimal] if draft.hints.decimal else decimal_marks(texts)
     if len(marks) > 1:
@@ -182,7 +197,7 @@ def _from_context(draft: LayoutDraft) -> bool:
         if stated and not any(len(text) >= len(stated) for _, text in found):
             found.insert(0, (_BRACKETED, stated))
         for shape, text in found[:1]:
-            pick = (
+            pick = picks.in_title(draft, snippet, "unit", text) or (
                 picks.by_neighbours(draft, snippet, text)
                 if shape in labelled
                 else picks.by_pattern(draft, snippet, shape, text)
