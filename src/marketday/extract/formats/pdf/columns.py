@@ -6,15 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from marketday.extract.formats.pdf.geometry import Box, Text, bounds
-from marketday.extract.formats.pdf.regions import Region, is_data
+from marketday.extract.formats.pdf.geometry import FAR, Box, Text, bounds, runs
+from marketday.extract.formats.pdf.regions import Region
 from marketday.extract.formats.pdf.rules import Ruling
-from marketday.extract.formats.pdf.text import DASHES, Line, is_amount
+from marketday.extract.formats.pdf.text import DASHES, WORD_GAP, Line, is_amount, phrase_of
 
 _MIN_RULED_SHARE = 0.3
 """The share of the rows that a rule must cross to divide two columns."""
 _MAX_CROSSING_SHARE = 0.15
-"""The share of the rows whose text may cross the gap between two columns."""
+"""Text spans two columns if more than this share of the rows have a gap under it."""
+_WIDE_GAP = 2
+"""In em. Parts of one cell are closer than this."""
+
+_Stack = list[Text]
+"""Phrases that are above each other. A column has one, or several such as "$" and "12.50"."""
 
 
 @dataclass(frozen=True)
@@ -34,27 +39,61 @@ class Columns:
         return range(self.at(box.left + margin), self.at(box.right - margin) + 1)
 
 
+def split_tight_cells(region: Region) -> Region:
+    """Cuts a phrase at a wide space where most rows have a gap between two cells."""
+    rows = region.data[:50]
+
+    def is_one_cell(words: list[Text], word: Text) -> bool:
+        left, right = bounds(w.box for w in words), word.box
+        return right.left - left.right < WORD_GAP * word.size or len(rows) / 2 >= sum(
+            a.box.x_overlap(left) > 0
+            and b.box.x_overlap(right) > -word.size / 2
+            and a.box.right < right.left
+            and left.right < b.box.left
+            for row in rows
+            for a, b in pairwise(row.phrases)
+        )
+
+    def split(line: Line) -> Line:
+        phrases: list[Text] = []
+        for phrase in line.phrases:
+            parts = runs(phrase.words, is_one_cell) if len(line.phrases) > 1 else []
+            phrases += map(phrase_of, parts) if len(parts) > 1 else [phrase]
+        return Line(phrases)
+
+    header = [*region.header[:-1], *map(split, region.header[-1:])]
+    return Region(header, [*map(split, region.body)])
+
+
 def find_columns(region: Region, ruling: Ruling) -> Columns:
-    rows = [line for line in region.body if is_data(line)]
-    ruled = _ruled_edges(region, rows, ruling)
+    ruled = _ruled_edges(region, ruling)
     edges = list(ruled)
-    for left, right in pairwise([float("-inf"), *ruled, float("inf")]):
-        body = _within([line for line in region.body if len(line.phrases) > 1], left, right)
-        header = _within(region.header, left, right)
+    for left, right in pairwise([-FAR, *ruled, FAR]):
+        body, header = _within(region.data, left, right), _within(region.header, left, right)
         edges += _unruled_edges(body, header, is_cell=len(ruled) > 1)
     return Columns(sorted(edges))
 
 
-def _ruled_edges(region: Region, rows: Sequence[Line], ruling: Ruling) -> list[float]:
-    box = region.box
-    centres = [phrase.box.x for line in region.lines for phrase in line.phrases]
-    crossed = Counter(
-        rule.at
-        for row in rows
-        for rule in ruling.vertical.between(box.left, box.right, row.box.y)
-        if min(centres) < rule.at < max(centres)
-    )
-    return sorted(x for x, count in crossed.items() if count >= _MIN_RULED_SHARE * len(rows))
+def _ruled_edges(region: Region, ruling: Ruling) -> list[float]:
+    """Of several rules with no text between them, only the first counts."""
+    box, rows = region.box, region.data
+
+    def rules(line: Line) -> list[float]:
+        return [rule.at for rule in ruling.vertical.between(box.left, box.right, line.box.y)]
+
+    def share_crossing(x: float) -> float:
+        return sum(row.crosses(x) for row in rows) / len(rows)
+
+    counts = Counter(x for row in rows for x in rules(row))
+    found = [
+        x
+        for x, n in counts.items()
+        if n >= _MIN_RULED_SHARE * len(rows) and share_crossing(x) < 0.5
+    ]
+    found += [x for line in region.header for x in rules(line) if not share_crossing(x)]
+    centres = sorted(phrase.box.x for line in region.lines for phrase in line.phrases)
+    edges = {bisect(centres, x): x for x in sorted(found, reverse=True)}
+    return sorted(x for before, x in edges.items() if 0 < before < len(centres))
 
 
 def _within(lines: Sequence[Line], left: float, right: float) -> list[Line]:
@@ -62,90 +101,104 @@ def _within(lines: Sequence[Line], left: float, right: float) -> list[Line]:
     return [Line(phrases) for phrases in parts if phrases]
 
 
-def _unruled_edges(body: Sequence[Line], header: Sequence[Line], is_cell: bool) -> Iterator[float]:
+def _unruled_edges(body: list[Line], header: list[Line], *, is_cell: bool) -> Iterator[float]:
     """`is_cell` says that this is the space between two rules, which is usually one column."""
+    if is_cell and _has_ranges(body):
+        return
     stacks = _stacks(body)
     if not is_cell:
-        stacks = sorted([*stacks, *_empty_columns(stacks, header)], key=lambda s: _core(s).x)
-    boxes = [_core(stack) for stack in stacks]
+        stacks = sorted([*stacks, *_empty_columns(stacks, header)], key=lambda s: _box(s).x)
+    boxes = [*map(_box, stacks)]
     titled = _titled_apart(boxes, header)
-    for number, (left, right) in enumerate(pairwise(stacks)):
-        if number in titled or _are_columns(left, right, is_cell, bool(header) and len(stacks) < 3):
-            yield _edge(boxes[number], boxes[number + 1], header)
+    divided = {
+        n
+        for n, (left, right) in enumerate(pairwise(stacks))
+        if n in titled
+        or _are_columns(left, right, is_cell=is_cell, has_title=bool(header), count=len(stacks))
+    }
+    for n, stack in enumerate(stacks[1:-1], 1):
+        if all(phrase.text in DASHES for phrase in stack):
+            # The dashes of ranges join their neighbours, unless those have their own headers.
+            is_close = boxes[n + 1].left - boxes[n - 1].right < 2 * _WIDE_GAP * stack[0].size
+            sides = {n - 1, n}
+            divided = divided - sides if is_close and not sides & titled else divided | sides
+    yield from (_edge(boxes[n], boxes[n + 1], header) for n in divided)
 
 
-def _core(stack: Sequence[Text]) -> Box:
+def _has_ranges(lines: Sequence[Line]) -> bool:
+    texts = [" ".join(p.text for p in line.phrases) for line in lines if len(line.phrases) > 1]
+    ranges = [t for t in texts if is_amount(t) and any(f"{dash} " in t[1:-1] for dash in DASHES)]
+    return len(ranges) > len(texts) / 2
+
+
+def _box(stack: _Stack) -> Box:
     return bounds(phrase.box for phrase in stack)
 
 
-def _stacks(body: Sequence[Line]) -> list[list[Text]]:
-    """Groups the phrases that are above each other, leaving out the few that span two groups."""
-    phrases = sorted((p for line in body for p in line.phrases), key=lambda p: p.box.left)
-    gaps = [(a.box.right, b.box.left) for line in body for a, b in pairwise(line.phrases)]
-    spanning = {
-        phrase
-        for phrase in phrases
-        if sum(phrase.box.left < start and end < phrase.box.right for start, end in gaps)
-        > _MAX_CROSSING_SHARE * len(body)
-    }
-    stacks: list[list[Text]] = []
-    right = float("-inf")
-    for phrase in phrases:
-        if phrase not in spanning:
-            if phrase.box.left >= right:
+def _stacks(body: Sequence[Line]) -> list[_Stack]:
+    """Leaves out the few phrases that span two stacks."""
+    gaps = sorted(gap for line in body for gap in line.gaps)
+    stacks: list[_Stack] = []
+    end = -FAR
+    for phrase in sorted((p for line in body for p in line.phrases), key=lambda p: p.box.left):
+        left, _, right, _ = phrase.box
+        nearby = gaps[bisect(gaps, (left,)) : bisect(gaps, (right,))]
+        if sum(gap_end < right for _, gap_end in nearby) <= _MAX_CROSSING_SHARE * len(body):
+            if left >= end:
                 stacks.append([])
             stacks[-1].append(phrase)
-            right = max(right, phrase.box.right)
+            end = max(end, right)
     return stacks
 
 
-def _empty_columns(stacks: Sequence[Sequence[Text]], header: Sequence[Line]) -> list[list[Text]]:
-    """The phrases of the lowest header that have no values below them."""
-    if not header or not stacks:
+def _empty_columns(stacks: Sequence[_Stack], header: Sequence[Line]) -> list[_Stack]:
+    """The headers that have no values below them."""
+    if not header:
         return []
     titles = max(reversed(header), key=lambda line: len(line.phrases)).phrases
-    taken = {max(titles, key=lambda title: title.box.x_overlap(_core(stack))) for stack in stacks}
-    return [
-        [title]
-        for title in titles
-        if title not in taken and all(title.box.x_overlap(_core(stack)) < 0 for stack in stacks)
-    ]
+    boxes = [*map(_box, stacks)]
+    taken = {_nearest(titles, box) for box in boxes}
+    return [[t] for t in titles if t not in taken and all(t.box.x_overlap(b) < 0 for b in boxes)]
+
+
+def _nearest(titles: Sequence[Text], box: Box) -> Text:
+    return max(titles, key=lambda title: title.box.x_overlap(box))
 
 
 def _titled_apart(boxes: Sequence[Box], header: Sequence[Line]) -> set[int]:
     """The stacks that have another header than the next stack."""
-    found = set()
-    for line in header:
-        nearest = [max(line.phrases, key=lambda title: title.box.x_overlap(box)) for box in boxes]
-        found |= {number for number, (a, b) in enumerate(pairwise(nearest)) if a is not b}
-    return found
+    return {
+        n
+        for line in header
+        for n, (left, right) in enumerate(pairwise(boxes))
+        if _nearest(line.phrases, left) is not _nearest(line.phrases, right)
+    }
 
 
-def _are_columns(left: Sequence[Text], right: Sequence[Text], is_cell: bool, is_pair: bool) -> bool:
-    """Whether two stacks are separate columns, although no header says so."""
-    pairs = [(a, b) for a in left for b in right if abs(a.box.y - b.box.y) < a.size / 2]
-    if not pairs:
-        return False
-    if (
-        sum(a.text.endswith(DASHES) or b.text in DASHES or b.text[:2] == "- " for a, b in pairs)
-        > len(pairs) / 2
-    ):
-        return False
-    if all(not any(map(str.isalnum, a.text)) for a, _ in pairs):
+def _are_columns(
+    left: _Stack, right: _Stack, *, is_cell: bool, has_title: bool, count: int
+) -> bool:
+    """Whether two of `count` stacks are separate columns, although no header says so."""
+    pairs = [(a.text, b.text) for a in left for b in right if abs(a.box.y - b.box.y) < a.size / 2]
+    numbers = [(a, b) for a, b in pairs if is_amount(a) and is_amount(b)]
+    is_wide = _box(right).left - _box(left).right > _WIDE_GAP * left[0].size
+    if not pairs:  # Numbers on the right of a cell and "n.a." on its left, or two sparse columns.
+        return not is_cell and all(any(is_amount(p.text) for p in s) for s in (left, right))
+    if not any(letter.isalnum() or letter in DASHES for a, _ in pairs for letter in a):
         return False  # a currency sign or an arrow
-    if is_cell:
-        return (
-            not is_pair
-            and sum(is_amount(a.text) and is_amount(b.text) for a, b in pairs) > len(pairs) / 2
-        )
-    return True
+    if sum(a.endswith(DASHES) or b.startswith("- ") for a, b in numbers) > len(pairs) / 2:
+        return False
+    if not is_cell:
+        return True
+    if len(numbers) > len(pairs) / 2:
+        return count > 2 or not has_title
+    return is_wide and not has_title and len(pairs) > len(left) / 2
 
 
 def _edge(left: Box, right: Box, header: Sequence[Line]) -> float:
     """The middle of the gap, narrowed to the gap between the columns' own headers."""
     start, end = left.right, right.left
-    for line in reversed(header):
-        for a, b in pairwise(line.phrases):
-            if max(start, a.box.right) < min(end, b.box.left):
-                start, end = max(start, a.box.right), min(end, b.box.left)
+    for gap_start, gap_end in (gap for line in reversed(header) for gap in line.gaps):
+        if max(start, gap_start) < min(end, gap_end):
+            start, end = max(start, gap_start), min(end, gap_end)
     return (start + end) / 2

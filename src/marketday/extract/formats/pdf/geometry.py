@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+FAR = 1e9
+"""A coordinate beyond any page."""
+
 T = TypeVar("T")
 
 

@@ -2,169 +2,168 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from marketday.extract.formats.blocks import Block
 from marketday.extract.formats.pdf.geometry import Text
-from marketday.extract.formats.pdf.layout import PageLayout
-from marketday.extract.formats.pdf.tables import Row, Table
-from marketday.extract.grid import Grid, header_key
+from marketday.extract.formats.pdf.layout import Item, PageLayout
+from marketday.extract.formats.pdf.tables import Row, Table, read_table
+from marketday.extract.grid import Grid
 
 _SAME_PLACE = 4
-"""Running text can be this many points higher or lower on another page."""
-_MAX_PAGE_WORDS = 2
-"""As in "Page 2 of 3"."""
+"""Running text, or a column's edge, can move by this many points from page to page."""
+_HEADING = re.compile(r"\w[^:：]{0,79}(?<![.。…])")
+"""A text at the foot of a page that may be the title of the next page's table. A note is not."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Joined:
-    """A table with the parts of it that have been found so far."""
+    """A table with all of its parts that have been found so far."""
 
     table: Table
-    titles: set[str]
-    first_page: int
-    last_page: int
-    notes: list[str] = field(default_factory=list)
+    titles: frozenset[str]
+    pages: range
 
     def grid(self) -> Grid:
-        first, last = self.first_page, self.last_page
+        first, last = self.pages[0], self.pages[-1]
         place = f"page {first}" if first == last else f"pages {first}-{last}"
         return Grid((), [*self.table.header, *self.table.body], place=place)
 
 
 def join_pages(pages: Sequence[PageLayout]) -> list[Block]:
-    places = _Places(pages)
+    """Running footers come last, so that they are never between a heading and its table."""
+    contents = [_without_page_numbers(page, len(pages)) for page in pages]
+    places = _Places(contents)
     blocks: list[Text | _Joined] = []
     footers: dict[str, None] = {}
-    for page in pages:
-        items = [item for item in page.items if not places.is_page_number(item, page)]
-        foot = [*takewhile(places.is_repeated, reversed(items))][::-1]
-        if len(foot) == len(items) and page is pages[0]:
-            foot = []
-        footers |= dict.fromkeys(item.text for item in foot if isinstance(item, Text))
-        _add_page(blocks, items[: len(items) - len(foot)], page.number, places)
-    texts = {block.text for block in blocks if isinstance(block, Text)}
-    return [
-        *(block.text if isinstance(block, Text) else block.grid() for block in blocks),
-        *(footer for footer in footers if footer not in texts),
-    ]
-
-
-def _add_page(
-    blocks: list[Text | _Joined], items: Sequence[Text | Table], number: int, places: "_Places"
-) -> None:
-    head = _leading_texts(items)
-    notes = _leading_texts(blocks[::-1])
-    previous = blocks[-len(notes) - 1] if len(blocks) > len(notes) else None
-    table = items[len(head)] if len(items) > len(head) else None
-    has_heading = bool(notes and previous) and _is_heading(notes[0])
-    own = [text for text in head if not places.is_running(text)]
-    rest = list(items[len(head) :])
-    if (
-        isinstance(previous, _Joined)
-        and isinstance(table, Table)
-        and previous.last_page == number - 1
-    ):
-        rows = _continued_rows(previous.table, table)
-        if rows and not has_heading and all(text.text in previous.titles for text in own):
-            previous.table, previous.last_page = _extended(previous.table, table, rows), number
-            head, rest = [], rest[1:]
-        elif rows and not table.header:
-            rest[0] = replace(previous.table, body=rows, merged_last=table.merged_last)
-    if blocks and (has_heading or table is None):
-        head = [text for text in head if text in own]
-    for item in [*head, *rest]:
-        if isinstance(item, Table):
-            titles = {text.text for text in _leading_texts(blocks[::-1])}
-            blocks.append(_Joined(item, titles, number, number))
-        else:
-            blocks.append(item)
-
-
-def _leading_texts(items: Sequence[object]) -> list[Text]:
-    return [
-        item for item in takewhile(lambda i: isinstance(i, Text), items) if isinstance(item, Text)
-    ]
-
-
-def _is_heading(text: Text) -> bool:
-    return text.is_bold and ":" not in text.text
-
-
-def _continued_rows(first: Table, second: Table) -> list[Row] | None:
-    """The body of `second` in the columns of `first`, or None if it is another table."""
-    if second.header:
-        return second.body if _keys(first.header) == _keys(second.header) else None
-    edges, others = first.columns.edges, second.columns.edges
-    if len(edges) == len(others):
-        shifts = [a - b for a, b in zip(edges, others, strict=True)]
-        if not shifts or max(shifts) - min(shifts) < _SAME_PLACE:
-            return second.body
-    spans = {
-        n: first.columns.under(box, _SAME_PLACE) for n, box in enumerate(second.extents) if box
-    }
-    targets = {span[0]: n for n, span in spans.items() if len(span) == 1}
-    filled = {n for row in second.body for n, cell in enumerate(row) if cell}
-    if filled != set(targets.values()):
-        return None
-    width = range(len(first.columns))
-    return [[row[targets[n]] if n in targets else "" for n in width] for row in second.body]
-
-
-def _keys(header: Sequence[Row]) -> list[list[str]]:
-    return [[*map(header_key, row)] for row in header]
-
-
-def _extended(first: Table, second: Table, rows: list[Row]) -> Table:
-    """A merged label that the page break cuts has its text in only one part. Both get it."""
-    body = [list(row) for row in (*first.body, *rows)]
-    seam = len(first.body)
-    for column in first.merged_last.keys() & second.merged_first.keys():
-        cell = body[seam - first.merged_last[column] : seam + second.merged_first[column]]
-        if len(texts := {row[column] for row in cell} - {""}) == 1:
-            for row in cell:
-                [row[column]] = texts
-    return replace(first, body=body, merged_last=second.merged_last)
+    for number, items in enumerate(contents, 1):
+        foot = [*takewhile(places.is_on_most_pages, _leading_texts(reversed(items)))][::-1]
+        footers |= dict.fromkeys(text.text for text in foot)
+        _add_page(blocks, items[: len(items) - len(foot)], number, places)
+    return [*(b.text if isinstance(b, Text) else b.grid() for b in blocks), *footers]
 
 
 class _Places:
-    """Knows the texts that are at the same place on several pages."""
+    """Knows the texts that are at the same height on several pages."""
 
-    def __init__(self, pages: Sequence[PageLayout]) -> None:
+    def __init__(self, pages: Sequence[Sequence[Item]]) -> None:
         self.count = len(pages)
-        self.found: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        for page in pages:
-            for text in _texts(page):
-                self.found[text.text].append((page.number, text.box.y))
+        self.heights: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        for number, items in enumerate(pages):
+            for item in items:
+                if isinstance(item, Text):
+                    self.heights[item.text].append((number, item.box.y))
 
     def _pages_with(self, text: Text) -> int:
-        return len({n for n, y in self.found[text.text] if abs(y - text.box.y) < _SAME_PLACE})
+        return len({n for n, y in self.heights[text.text] if abs(y - text.box.y) < _SAME_PLACE})
 
-    def is_repeated(self, item: Text | Table) -> bool:
-        return isinstance(item, Text) and self._pages_with(item) > 1
+    def is_on_most_pages(self, text: Text) -> bool:
+        return self._pages_with(text) > max(1, self.count / 2)
 
-    def is_running(self, text: Text) -> bool:
+    def is_on_all_pages(self, text: Text) -> bool:
         return self._pages_with(text) == self.count > 1
 
-    def is_page_number(self, item: Text | Table, page: PageLayout) -> bool:
+
+def _without_page_numbers(page: PageLayout, count: int) -> list[Item]:
+    """Removes "Page 2 of 3" anywhere, and "Page 2" or "- 2 -" at the end of the page or a line."""
+    of_count = re.compile(
+        rf"(?:^|(?<=\s))(?:[^\W\d]+\W{{0,3}})?{page.number}(?:\D{{1,5}}){count}\W{{0,2}}$"
+    )
+    alone = re.compile(rf"(?:[^\W\d]+\W{{0,3}}|\W{{0,2}}){page.number}(?:\W{{0,2}}| ?[^\W\d])")
+    items: list[Item] = []
+    for n, item in enumerate(page.items):
+        if isinstance(item, Text):
+            before = page.items[n - 1]
+            is_beside = (
+                n
+                and isinstance(before, Text)
+                and before.box.right < item.box.left
+                and before.box.bottom > item.box.y
+            )
+            is_at_edge = n == len(page.items) - 1 or (n == 0 and not item.text[0].isalpha())
+            text = of_count.sub("", item.text).strip()
+            if not text or (alone.fullmatch(text) and (is_beside or is_at_edge)):
+                continue
+            item = replace(item, text=text)
+        items.append(item)
+    return items
+
+
+def _add_page(
+    blocks: list[Text | _Joined], items: list[Item], number: int, places: _Places
+) -> None:
+    head = _leading_texts(items)
+    own = [text for text in head if not places.is_on_all_pages(text)]
+    rest = items[len(head) :]
+    notes = _leading_texts(reversed(blocks))
+    position = len(blocks) - len(notes) - 1
+    previous = blocks[position] if position >= 0 else None
+    if isinstance(previous, _Joined) and rest and isinstance(table := rest[0], Table):
+        headings = [*takewhile(lambda text: _HEADING.fullmatch(text.text), notes)]
+        part = _continuation(previous.table, table) if number - 1 in previous.pages else None
+        if part and not headings and all(text.text in previous.titles for text in own):
+            pages = range(previous.pages[0], number + 1)
+            blocks[position] = _Joined(_extended(previous.table, part), previous.titles, pages)
+            head, rest = [], rest[1:]
+        elif part:
+            rest = [replace(part, header=previous.table.header), *rest[1:]]
+        if head and headings:
+            blocks[-len(headings) : -len(headings)] = [text for text in head if text not in own]
+            head = own
+    elif blocks and not rest:
+        head = own
+    for item in [*head, *rest]:
         if isinstance(item, Table):
-            return False
-        numbers = re.findall(r"\d+", item.text)
-        if numbers not in ([str(page.number)], [str(page.number), str(self.count)]):
-            return False
-        words = re.findall(r"[^\W\d]+", item.text)
-        is_at_edge = item in (page.items[0], page.items[-1])
-        is_beside = sum(abs(text.box.y - item.box.y) < _SAME_PLACE for text in _texts(page)) > 1
-        is_last = (
-            is_beside
-            or item is page.items[-1]
-            or len(numbers) > 1
-            or (is_at_edge and not item.is_bold)
-        )
-        return len(words) <= min(len(numbers), _MAX_PAGE_WORDS) and is_last
+            titles = frozenset(text.text for text in _leading_texts(reversed(blocks)))
+            blocks.append(_Joined(item, titles, range(number, number + 1)))
+        elif head or all(item.text != note.text for note in notes):
+            blocks.append(item)
 
 
-def _texts(page: PageLayout) -> Iterator[Text]:
-    return (item for item in page.items if isinstance(item, Text))
+def _leading_texts(items: Iterable[object]) -> list[Text]:
+    texts = []
+    for item in items:
+        if not isinstance(item, Text):
+            break
+        texts.append(item)
+    return texts
+
+
+def _continuation(first: Table, second: Table) -> Table | None:
+    """`second` in the columns of `first`, or None if it is another table."""
+    if second.header:
+        return second if _letters(first.header) == _letters(second.header) else None
+    if len(first.columns) == len(second.columns):
+        shifts = [a - b for a, b in zip(first.columns.edges, second.columns.edges, strict=True)]
+        if len(shifts) > 1 and max(shifts) - min(shifts) < _SAME_PLACE:
+            return second
+    # Each column of numbers must be inside a column of its own, and not one of names.
+    pairs = {
+        (second.columns.at(amount.box.x), column)
+        for line in second.region.data
+        for amount in line.amounts
+        for column in first.columns.under(amount.box, _SAME_PLACE)
+    }
+    is_one_to_one = len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
+    numeric = {first.columns.at(a.box.x) for line in first.region.data for a in line.amounts}
+    filled = {first.columns.at(p.box.x) for line in first.region.data for p in line.phrases}
+    if not is_one_to_one or any(column in filled - numeric for _, column in pairs):
+        return None
+    return read_table(second.region, second.ruling, first.columns)
+
+
+def _letters(header: Sequence[Row]) -> list[list[str]]:
+    return [[re.sub(r"[\s._]", "", cell).casefold() for cell in row] for row in header]
+
+
+def _extended(first: Table, second: Table) -> Table:
+    """A merged label that the page break cuts has its text in only one part. Both get it."""
+    body, seam = [*first.body, *second.body], len(first.body)
+    for column in first.last_depths.keys() & second.first_depths.keys():
+        rows = range(seam - first.last_depths[column], seam + second.first_depths[column])
+        if len(texts := {body[n][column] for n in rows} - {""}) == 1:
+            for n in rows:
+                body[n] = [*body[n][:column], *texts, *body[n][column + 1 :]]
+    return replace(first, body=body, last_depths=second.last_depths)

@@ -4,40 +4,60 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from marketday.extract.formats.pdf.geometry import Page, Text, bounds, runs
-from marketday.extract.formats.pdf.regions import find_regions, split_panels
-from marketday.extract.formats.pdf.rules import find_ruling
+from marketday.extract.formats.pdf.panels import split_panels
+from marketday.extract.formats.pdf.regions import find_regions, is_aligned
+from marketday.extract.formats.pdf.rules import Ruling, find_ruling
 from marketday.extract.formats.pdf.tables import Table, read_table
 from marketday.extract.formats.pdf.text import COLONS, Line, find_lines, find_phrases, joined_text
 
 _WIDE_GAP = 2.5
 """In em. Parts of a line that are further apart are separate texts."""
 _MIN_STRAY_ROWS = 5
+"""This many lines in a row with numbers in columns look like a table that was missed."""
+
+Item = Text | Table
 
 
 @dataclass(frozen=True)
 class PageLayout:
     number: int
-    items: list[Text | Table]
+    items: list[Item]
     has_stray_numbers: bool
-    """Many lines outside the tables have numbers in columns."""
 
 
 def lay_out(page: Page) -> PageLayout:
     ruling = find_ruling(page)
-    phrases = find_phrases(page.words, ruling.vertical)
-    items: list[tuple[float, Text | Table]] = []
-    loose: list[Line] = []
-    panels = split_panels(phrases, ruling)
-    for panel in panels:
-        lines = find_lines(panel)
-        regions = [*find_regions(lines, ruling)]
-        taken = {line for region in regions for line in region.lines}
-        own = [line for line in lines if line not in taken]
-        loose += own
-        items += [(region.box.top, read_table(region, ruling)) for region in regions]
-        items += [(line.box.top, piece) for line in own for piece in _pieces(line)]
-    items.sort(key=lambda item: item[0])
-    return PageLayout(page.number, [item for _, item in items], _has_stray_numbers(loose))
+    *panels, rest = split_panels(find_phrases(page.words, ruling), ruling)
+    side_parts = [_read_panel(panel, ruling) for panel in panels]
+    items, has_stray_numbers = _read_panel(rest, ruling)
+    # A panel stays together. Panels that begin at about the same height go from left to right.
+    groups = [[item] for item in items] + [items for items, _ in side_parts]
+    groups.sort(key=lambda group: _corner(group[0]))
+    rows = runs(groups, lambda row, group: _corner(group[0])[0] - _corner(row[0][0])[0] < 3)
+    ordered = [group for row in rows for group in sorted(row, key=lambda g: _corner(g[0])[1])]
+    has_stray_numbers |= any(is_stray for _, is_stray in side_parts)
+    return PageLayout(page.number, [item for group in ordered for item in group], has_stray_numbers)
+
+
+def _corner(item: Item) -> tuple[float, float]:
+    box = item.box if isinstance(item, Text) else item.region.box
+    return box.top, box.left
+
+
+def _read_panel(phrases: Sequence[Text], ruling: Ruling) -> tuple[list[Item], bool]:
+    """Its items, and whether it has columns of numbers outside its tables."""
+    lines = find_lines(phrases)
+    regions = {region.lines[0]: region for region in find_regions(lines, ruling)}
+    taken = {line for region in regions.values() for line in region.lines}
+    items: list[Item] = []
+    for line in lines:
+        if line in regions:
+            items.append(read_table(regions[line], ruling))
+        elif line not in taken:
+            items += _pieces(line)
+    loose = (line for line in lines if line not in taken)
+    stacked = runs(loose, lambda run, line: line.is_data and is_aligned(line, run[-2:]))
+    return items, any(len(run) >= _MIN_STRAY_ROWS for run in stacked)
 
 
 def _pieces(line: Line) -> Iterator[Text]:
@@ -49,8 +69,3 @@ def _pieces(line: Line) -> Iterator[Text]:
     for piece in runs(line.phrases, continues):
         box, is_bold = bounds(p.box for p in piece), all(p.is_bold for p in piece)
         yield Text(joined_text(piece), box, max(p.size for p in piece), is_bold)
-
-
-def _has_stray_numbers(lines: Sequence[Line]) -> bool:
-    rows = [line for line in lines if len(line.amounts) > 1]
-    return len(rows) >= _MIN_STRAY_ROWS

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import pairwise
 from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 import pypdfium2
 from pypdfium2 import PdfMatrix, raw
@@ -163,11 +164,14 @@ def _characters(text: _Handle, styles: dict[int, Style], matrix: PdfMatrix) -> I
         raw.FPDFText_GetCharOrigin(text, index, x, y)
         x1, y1 = a * rect.left + c * rect.top, b * rect.left + d * rect.top
         x2, y2 = a * rect.right + c * rect.bottom, b * rect.right + d * rect.bottom
-        if style.turn:
-            start, end, baseline = style.turn * y1, style.turn * y2, a * x.value + c * y.value
+        origin_x, origin_y = a * x.value + c * y.value, b * x.value + d * y.value
+        if turn := style.turn:
+            ends, origin, baseline = (turn * y1, turn * y2), turn * origin_y, origin_x
         else:
-            start, end, baseline = x1, x2, b * x.value + d * y.value
-        yield Character(letter, min(start, end), max(start, end), baseline, style)
+            ends, origin, baseline = (x1, x2), origin_x, origin_y
+        if east_asian_width(letter) in "WF":  # pdfium's box is wrong if the font is missing.
+            ends = origin, min(max(ends), origin + style.size)
+        yield Character(letter, min(ends), max(ends), baseline, style)
 
 
 def _style(item: _Object) -> Style:

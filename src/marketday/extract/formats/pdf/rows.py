@@ -6,7 +6,6 @@ from statistics import median
 
 from marketday.extract.formats.pdf.columns import Columns
 from marketday.extract.formats.pdf.geometry import runs
-from marketday.extract.formats.pdf.regions import is_data
 from marketday.extract.formats.pdf.rules import Rules
 from marketday.extract.formats.pdf.text import DASHES, Line, is_amount
 
@@ -27,7 +26,7 @@ def find_rows(lines: Sequence[Line], columns: Columns, horizontal: Rules) -> lis
     bands = runs(lines, lambda band, line: not is_ruled_off(band[-1], line, horizontal))
     counts = [_count_rows(band, columns) for band in bands]
     has_row_rules = counts.count(1) > 2 * sum(count > 1 for count in counts)
-    steps = [b.box.y - a.box.y for a, b in pairwise(lines) if is_data(b)]
+    steps = [b.box.y - a.box.y for a, b in pairwise(lines) if b.is_data]
     pitch = median(steps) if steps else 0
     return [
         row
@@ -63,7 +62,8 @@ def _is_one_row(upper: list[Line], lower: list[Line], columns: Columns, pitch: f
     step = first.box.y - last.box.y
     if step < 0.85 * first.size:
         return True  # The lines overlap, as when numbers are centred beside a wrapped name.
-    if step > _MAX_LEADING * first.size or (any(map(is_data, upper)) and any(map(is_data, lower))):
+    are_both_data = all(any(line.is_data for line in row) for row in (upper, lower))
+    if step > _MAX_LEADING * first.size or are_both_data:
         return False
     above = {columns.at(p.box.x): p for line in upper for p in line.phrases}
     below = {columns.at(p.box.x): p for line in reversed(lower) for p in line.phrases}
@@ -73,10 +73,10 @@ def _is_one_row(upper: list[Line], lower: list[Line], columns: Columns, pitch: f
     if any(len(columns.under(p.box, p.size)) > 1 for p in [*last.phrases, *first.phrases]):
         return False
     if not shared:
-        return 0 in above and 0 not in below and is_data(first)
+        return 0 in above and 0 not in below and first.is_data
     return (
         step < _TIGHTER * pitch
-        or (0 not in below and not is_data(first))
+        or (0 not in below and not first.is_data)
         or any(_is_unfinished(a.text, b.text) for a, b in shared)
     )
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from marketday.extract.formats.pdf.geometry import Box, Page, Shade, bounds, clusters
+from marketday.extract.formats.pdf.geometry import FAR, Box, Page, Shade, bounds, clusters
 from marketday.extract.formats.pdf.words import WHITE
 
 SNAP = 2.5
@@ -34,10 +34,14 @@ class Rules:
         found = self.all[bisect_left(self.all, (low,)) : bisect_right(self.all, (high,))]
         return [rule for rule in found if across is None or rule.start <= across <= rule.end]
 
-    def around(self, at: float, across: float, low: float, high: float) -> tuple[float, float]:
-        """The nearest rule on each side of a point, or else `low` and `high`."""
-        before, after = self.between(low, at, across), self.between(at, high, across)
-        return before[-1].at if before else low, after[0].at if after else high
+    def around(self, at: float, across: float) -> tuple[float, float]:
+        """The position of the nearest rule on each side of a point, or `FAR` if there is none."""
+        split = bisect_left(self.all, (at,))
+        before = (
+            rule.at for rule in reversed(self.all[:split]) if rule.start <= across <= rule.end
+        )
+        after = (rule.at for rule in self.all[split:] if rule.start <= across <= rule.end)
+        return next(before, -FAR), next(after, FAR)
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,10 @@ class Ruling:
     vertical: Rules
     shades: Sequence[Box]
 
-    def cell_around(self, box: Box, outer: Box) -> Box:
+    def cell_around(self, box: Box) -> Box:
         """The space between the nearest rules on the four sides of the centre of `box`."""
-        left, right = self.vertical.around(box.x, box.y, outer.left, outer.right)
-        top, bottom = self.horizontal.around(box.y, box.x, outer.top, outer.bottom)
+        left, right = self.vertical.around(box.x, box.y)
+        top, bottom = self.horizontal.around(box.y, box.x)
         return Box(left, top, right, bottom)
 
     def frames(self) -> list[Box]:
@@ -92,7 +96,7 @@ def _joined(pieces: Iterable[Rule], distance: float) -> Iterator[Rule]:
         at = fmean(piece.at for piece in line)
         first, *others = sorted(line, key=lambda piece: piece.start)
         _, start, end = first
-        for piece in [*others, Rule(at, float("inf"), 0)]:
+        for piece in [*others, Rule(at, FAR, 0)]:
             if piece.start > end + SNAP:
                 if end - start >= _MIN_LENGTH:
                     yield Rule(at, start, end)

@@ -11,8 +11,8 @@ from marketday.extract.formats.pdf.geometry import Box, Text, runs
 
 WHITE = (255, 255, 255)
 RIGHT_TO_LEFT = re.compile(r"[\u05d0-\u05f4\u0620-\u065f\u066e-\u06d3\ufb1d-\ufdff\ufe70-\ufefc]")
-LETTER_GAP = 0.13
-"""In em. The narrowest spaces are about 0.2."""
+_KERNING = 0.06
+"""In em. Letters that are further apart may be in two cells, with a rule between them."""
 _ASCENT, _DESCENT = 0.8, 0.2
 """In em. The heights that fonts declare are often far too large."""
 _MAX_SLANT = 5
@@ -21,6 +21,8 @@ _WATERMARK_SIZE = 4
 """As a multiple of the page's usual font size."""
 _CLIP_MARGIN = 1.0
 """Keeps clipped text clear of its cell's border."""
+_FILLER = re.compile(r"\.{4,}|(?:\. ){4,}|…{2,}|[-_=]{5,}|[|\u2500-\u257f]")
+"""Dots that lead to a price, and rules that are typed."""
 _PRESENTATION_FORMS = re.compile(r"[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
 """Ligatures, shaped Arabic letters, and radicals that fonts give instead of Chinese characters."""
 
@@ -56,6 +58,8 @@ def visible_words(
 ) -> tuple[list[Text], bool]:
     """The words, and whether they are the invisible ones that OCR put over a scan."""
     level = [c for c in characters if abs(c.style.angle - 90 * c.style.turn) < _MAX_SLANT]
+    for filler in reversed([*_FILLER.finditer("".join(c.letter for c in level))]):
+        del level[filler.start() : filler.end()]
     shown = [character for character in level if character.style.colour]
     is_ocr = is_image and len(shown) < len(level) / 2
     words = [
@@ -84,7 +88,8 @@ def _clipped_words(run: list[Character]) -> Iterator[Text]:
     if not any(word.box.clipped(style.clip) for word in words):
         return
     left, top, right, bottom = style.clip
-    left, right = left + _CLIP_MARGIN, right - _CLIP_MARGIN
+    margin = min(_CLIP_MARGIN, style.clip.width / 8)
+    left, right = left + margin, right - margin
     for word in words:
         box = word.box
         if box.left < left or box.right > right or not top < box.y < bottom:
@@ -98,18 +103,20 @@ def _clipped_words(run: list[Character]) -> Iterator[Text]:
 def _words(run: list[Character]) -> Iterator[Text]:
     style = run[0].style
 
-    def continues(word: list[Character], character: Character) -> bool:
-        last = word[-1]
-        if last.letter.isspace():
-            return False
-        is_mark = unicodedata.category(last.letter) == "Mn"  # It may be drawn anywhere.
-        return is_mark or character.letter.isspace() or _gap(last, character) < LETTER_GAP * size
-
-    size = style.size
-    for word in [run] if style.turn else runs(run, continues):
+    for word in [run] if style.turn else runs(run, _continues_word):
         before_space = word[-1].letter.isspace()
         if letters := word[: -1 if before_space else None]:
-            yield Text(_spelling(letters), _box(letters), size, style.is_bold, before_space)
+            yield Text(_spelling(letters), _box(letters), style.size, style.is_bold, before_space)
+
+
+def _continues_word(word: list[Character], character: Character) -> bool:
+    last = word[-1]
+    if last.letter.isspace() or character.letter.isspace():
+        return not last.letter.isspace()
+    gap, pair = _gap(last, character) / last.style.size, last.letter + character.letter
+    if pair.isascii() and pair.isalpha() and -2 * _KERNING < gap < -_KERNING:
+        return False  # Headers that are too wide for their cells overlap a little.
+    return gap < _KERNING or unicodedata.category(last.letter) == "Mn"  # A mark can be anywhere.
 
 
 def _spelling(letters: list[Character]) -> str:
@@ -121,11 +128,12 @@ def _spelling(letters: list[Character]) -> str:
 
 
 def _box(letters: list[Character]) -> Box:
+    """Turned text gets the box of its lowest letter, so that turned headers are on one line."""
     start, end = min(c.start for c in letters), max(c.end for c in letters)
     baseline, style = letters[0].baseline, letters[0].style
     ascent, descent = _ASCENT * style.size, _DESCENT * style.size
     if style.turn > 0:
-        return Box(baseline - descent, start, baseline + ascent, end)
+        return Box(baseline - descent, end - style.size, baseline + ascent, end)
     if style.turn < 0:
-        return Box(baseline - ascent, -end, baseline + descent, -start)
+        return Box(baseline - ascent, -start - style.size, baseline + descent, -start)
     return Box(start, baseline - ascent, end, baseline + descent)
