@@ -69,6 +69,11 @@ def continues_name(line: Line, above: Line) -> bool:
     return start[:1].isupper() and (text[0].islower() or text[0] == "(")
 
 
+def shares_name(line: Line, above: Line) -> bool:
+    """Whether the row begins as "- Small" does below "Pineapple - Large"."""
+    return bool(line and above) and line[0].startswith("- ") and " - " in above[0]
+
+
 def _join_wrapped(lines: Sequence[Line]) -> list[Line]:
     joined: list[Line] = []
     for line in lines:
@@ -76,6 +81,10 @@ def _join_wrapped(lines: Sequence[Line]) -> list[Line]:
             place, text = next((n, text) for n, text in enumerate(line) if text)
             joined[-1] = row = Block(joined[-1], range(len(joined[-1])))
             row[place] += f" {text}"
+        elif joined and shares_name(line, joined[-1]):
+            stem = joined[-1][0].rpartition(" - ")[0]
+            joined.append(row := Block(line, range(len(line))))
+            row[0] = f"{stem} {row[0]}"
         else:
             joined.append(line)
     return joined

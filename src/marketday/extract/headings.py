@@ -49,7 +49,9 @@ def split_unit(text: str) -> tuple[str, str]:
     if not (span := unit_in(text)):
         return text, ""
     start, end = span
-    return f"{text[:start].rstrip(' ([（,')} {text[end:].lstrip(' )]）')}".strip(), text[start:end]
+    brackets = (m.span() for m in re.finditer(r"[(\[（][^()]*[)\]）]", text))
+    left, right = next(((a, b) for a, b in brackets if a < start and end <= b), span)
+    return f"{text[:left].rstrip(' ,')} {text[right:].lstrip()}".strip(), text[start:end]
 
 
 def is_per_unit(unit: str) -> bool:
@@ -62,6 +64,8 @@ def _apply(stacked: Sequence[str], group: str, table: TableSpec) -> tuple[str, s
     parts = [split_unit(text) if table.heading_units else (text, "") for text in stacked[-2:]]
     *upper, name = (name for name, _ in parts)
     unit = parts[-1][1] or parts[0][1]
+    if header_key(name) in map(header_key, table.categories):
+        return name, "", unit
     if table.varieties is True:
         return upper[0] if upper else group, name, unit
     if header_key(name) in map(header_key, table.varieties or ()):

@@ -161,6 +161,7 @@ class TableSpec(Section):
     wrapped: bool = False
     groups: FieldName | None = None
     varieties: bool | tuple[str, ...] = False
+    categories: tuple[str, ...] = ()
     heading_units: bool = False
     name_units: Literal["per", "all"] | None = None
     title: FieldName | None = None

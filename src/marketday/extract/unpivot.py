@@ -5,10 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from marketday.clean import range_ends
+from dateutil.relativedelta import relativedelta
+
+from marketday.clean import parse_date, range_ends
 from marketday.extract import extra_columns
+from marketday.extract.cell_kinds import is_year
 from marketday.extract.column_paths import (
     PRICE_ROLES,
     QUOTE_ROLES,
@@ -52,6 +56,8 @@ class CrossTab:
         """`row_dates` has the date that each row has apart from the header, or ""."""
         self._columns, self._across, self._row_dates = columns, across, row_dates
         self._date = cache(lambda own, row: str(complete_date(own, row, format) or own or row))
+        if across.dates and len(set(row_dates)) == 1 and is_year(row_dates[0]):
+            paths = self._across_new_year(paths)
         self.paths = self._mark_earlier(paths) if across.latest else paths
         labels = (columns.read("role", across.rows) if across.rows else None) or ()
         roles = {label: row_role(label, across) for label in set(labels)}
@@ -98,6 +104,20 @@ class CrossTab:
             extras = fields.get("extra") or [""] * len(quotes)
             fields["extra"] = [*map(self._with_kept, extras, quotes)]
         return fields
+
+    def _across_new_year(self, paths: Sequence[ColumnPath]) -> Sequence[ColumnPath]:
+        """Where a title gives one year, dates that run from December into January lie in two."""
+        days = [(path, parse_date(self._day(path))) for path in paths if path.date]
+        months = [day.month if day else 0 for _, day in days]
+        turns = [n for n, pair in enumerate(pairwise(months), 1) if pair == (12, 1)]
+        if len(turns) != 1 or len({day.year for _, day in days if day}) > 1:
+            return paths
+        # The title's year is that of most columns.
+        part, years = (days[: turns[0]], -1) if 2 * turns[0] <= len(days) else (days[turns[0] :], 1)
+        moved = {
+            p: replace(p, date=str(day + relativedelta(years=years))) for p, day in part if day
+        }
+        return [moved.get(path, path) for path in paths]
 
     def _mark_earlier(self, paths: Sequence[ColumnPath]) -> list[ColumnPath]:
         latest: defaultdict[tuple[str, str], str] = defaultdict(str)

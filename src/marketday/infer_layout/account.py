@@ -210,6 +210,8 @@ class _Marker:
             return role
         if column.is_signed:
             return Role.CHANGE
+        if self._vocabulary.is_unit(column.header) and "money" not in column.meanings:
+            return Role.OTHER  # the weight of the package
         if column.is_row_number:
             return Role.CODE
         if self._is_complete or not self._resembles_prices(column):

@@ -46,7 +46,7 @@ def check_reading(reading: TableReading, vocabulary: Vocabulary) -> Checked:
         pl.col("flags").list.contains(flag).sum().alias(flag) for flag in _OUT_OF_ORDER
     )
     flag, count = max(flags.row(0, named=True).items(), key=lambda pair: pair[1])
-    priced = len(rows) - rows["flags"].list.contains("no_price").sum()
+    priced = len(rows) - int(rows["flags"].list.contains("no_price").sum())
     if lost > max(_FEW, _MAX_REJECTED_SHARE * (priced + lost)):
         problem = f"has {lost:,} rows with prices that are rejected: {rejected['reason'][0]}."
     elif count > max(_FEW, priced / 2):

@@ -206,7 +206,8 @@ def _profile_table(candidate: Candidate, hints: Hints, vocabulary: Vocabulary) -
         fields |= map_columns.range_in_one_column(columns, fields)
     if across:
         crossed = (*PRICES, "volume", across.field)
-        fields = {name: column for name, column in fields.items() if name not in crossed}
+        indexes = {header.column.index for header in across.headers}
+        fields = {n: c for n, c in fields.items() if n not in crossed and c.index not in indexes}
     elif fields.keys().isdisjoint(PRICES) and (header or grid.header):
         fields |= _prices_by_values(columns, fields, hints, in_record=bool(grid.header))
     elif may_cross:

@@ -21,6 +21,7 @@ from marketday.infer_layout.hints import Guess
 
 _Keys = dict[str, Any]
 _LISTS = ("skip", "extra", "ignore", "varieties", "drop", "spec", "roles")
+_OPTIONAL = ("units", "dates", "groups", "heading_units", "name_units", "wrapped", "categories")
 """The keys in which tables of one kind may differ."""
 _SERIES = ("market", "date", "product", "spec", "origin", "unit")
 _MAX_CLASHES = 0.2
@@ -170,7 +171,8 @@ def _without_lists(keys: Any) -> Any:
     return {
         key: _without_lists(value)
         for key, value in keys.items()
-        if not (key in _LISTS and (isinstance(value, list) or key == "roles"))
+        if key not in _OPTIONAL
+        and not (key in _LISTS and (isinstance(value, list) or key == "roles"))
     }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -49,7 +49,7 @@ def snippets(
         found += _on_page(document, node, profile)
     elif not format.has_keys:
         anywhere: _PickKeys = partial(dict, title="document")
-        notes = [line for line in profile.rows[-5:] if lone_cell(line)]
+        notes = [*takewhile(lone_cell, reversed(profile.rows[-5:]))]
         found += [*_in_titles(profile), *_in_lines([*profile.head, *notes], anywhere)]
         others = [line for table in tables if table is not profile for line in table.above]
         found += (snippet._replace(is_own=False) for snippet in _in_lines(others, anywhere))

@@ -100,7 +100,13 @@ def find_cross_tab(
     date_format: str | None,
 ) -> CrossTabProfile | None:
     labels = {name: column for name, column in fields.items() if name not in (*PRICES, "volume")}
+    # A market with no prices today looks like an empty column of market names.
+    taken = {meaning for column in columns if column.is_price for meaning in column.meanings}
+    labels = {name: c for name, c in labels.items() if c.filled or name not in taken}
     numeric = [c for c in map_columns.unused(columns, labels) if c.header and _holds_values(c)]
+    repeats = Counter(column.header for column in numeric)
+    if sum(repeats[column.header] > 1 for column in numeric) < len(numeric) / 3:
+        numeric = [column for column in numeric if repeats[column.header] == 1]
     headers = cut_headers(numeric, date_format)
     headers = [h for h in headers if h.date or h.name or h.column.meanings.isdisjoint(_LABELS)]
     prices = [h for h in headers if all(_ROLES.get(m, "avg") in PRICE_ROLES for m in h.meanings)]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from marketday.clean import FoundDate, find_date, find_dates, parse_date
@@ -75,7 +76,11 @@ def find_date_source(draft: LayoutDraft) -> None:
         and not is_split
         and (lacks_year or not is_given or any(map(is_year, in_headers)))
     ):
-        reference = _from_context(draft) or (_year_from_context(draft) if lacks_year else "")
+        mentions = _mentions(draft)
+        own = [m for m in mentions if not any(_doubts(draft, m))] if lacks_year else mentions
+        reference = _from_context(draft, own)
+        if lacks_year:
+            reference = reference or _year_from_context(draft) or _from_context(draft, mentions)
         if not reference:
             _without_date(draft, texts[0] if lacks_year else "")
     if (
@@ -160,33 +165,36 @@ def _compares_dates(across: CrossTabProfile, reference: str, format: str | None)
 
 def _mentions(draft: LayoutDraft) -> list[_Mention]:
     """The dates around the table, the most likely first."""
-    is_page = draft.parts[0].candidate.node is not None
-
-    def doubts(mention: _Mention) -> tuple[bool, ...]:
-        snippet, found = mention
-        before = f"{snippet.label} {snippet.text[: found.start]}"
-        is_other = not meanings_in(before).isdisjoint(_NOT_THE_DATE)
-        in_prose = is_prose(snippet.text)
-        is_name = snippet is draft.snippets[-1]
-        return is_other, in_prose, is_page and found.period == "month", is_name, not snippet.is_own
-
     format = draft.hints.date_format
     snippets = [s for s in draft.snippets if s.label != "created"]
     found = [_Mention(s, f) for s in snippets for f in find_dates(s.text, format) if f.has_year]
-    found.sort(key=doubts)
+    found.sort(key=partial(_doubts, draft))
     if found and (month := found[0].found.date) and found[0].found.period == "month":
         days = (
             m
             for m in found
-            if m.found.date and m.found.period != "month" and not any(doubts(m)[:2])
+            if m.found.date and m.found.period != "month" and not any(_doubts(draft, m)[:2])
         )
         found[:0] = [m for m in days if m.found.date and m.found.date.replace(day=1) == month][:1]
     return found
 
 
-def _from_context(draft: LayoutDraft) -> str:
+def _doubts(draft: LayoutDraft, mention: _Mention) -> tuple[bool, ...]:
+    """The reasons why it may not be the date of the prices, the strongest first."""
+    snippet, found = mention
+    before = f"{snippet.label} {snippet.text[: found.start]}"
+    return (
+        not meanings_in(before).isdisjoint(_NOT_THE_DATE),
+        is_prose(snippet.text),
+        found.period == "month" and draft.parts[0].candidate.node is not None,
+        snippet is draft.snippets[-1],  # the file's name
+        not snippet.is_own,
+    )
+
+
+def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
     """Sets the pick of the date, and returns that date."""
-    for mention in _mentions(draft):
+    for mention in mentions:
         if not mention.found.date and "date_format" not in draft.table:
             others = (
                 t[f.start : f.end]
@@ -229,7 +237,7 @@ def _picks(mention: _Mention) -> Iterator[picks.PickKeys]:
 def _year_from_context(draft: LayoutDraft) -> str:
     for snippet in draft.own_snippets:
         if len(years := set(re.findall(_YEAR, snippet.text))) == 1 and snippet.label != "created":
-            year = years.pop()
+            year = str(years.pop())
             if pick := picks.by_pattern(draft, snippet, _YEAR, year):
                 draft.set_value("date", pick, year, f"{snippet.where}, for its year")
                 return year

@@ -12,6 +12,8 @@ from marketday.infer_layout.column_profile import product_in
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.header_parts import STAGES
 
+_MANY_HEADINGS = 4
+
 _Groups = Mapping[str, Sequence[str]]
 """The names in the product column below each heading."""
 
@@ -19,6 +21,10 @@ _Groups = Mapping[str, Sequence[str]]
 def find_groups(draft: LayoutDraft) -> None:
     profile = draft.profile
     headings = find_headings(profile.rows)
+    if profile.across and (roles := profile.across.row_roles):
+        headings = {
+            n: text for n, text in headings.items() if profile.rows[n].index(text) != roles.index
+        }
     if not headings or profile.depth is None or len(headings) > len(profile.rows) * 0.6:
         return
     names = [*headings.values()]
@@ -44,7 +50,13 @@ def find_groups(draft: LayoutDraft) -> None:
         "table.groups", f"A row with one cell gives the {field} of the rows below it", names[0]
     )
     if field == "category" and products and (stand_out or are_products):
-        draft.table["varieties"] = len(products) >= 0.75 * len(groups) or products
+        is_usual = len(products) >= max(_MANY_HEADINGS, 0.6 * len(groups))
+        draft.table["varieties"] = is_usual or products
+        categories = [h for h in groups if h not in products and _known(draft, groups[h]) > 0.5]
+        if is_usual and (
+            categories := [h for h in categories if not draft.vocabulary.commodity(h)]
+        ):
+            draft.table["categories"] = categories
         sentence = "A heading that names a product has its varieties below it"
         draft.explain("table.varieties", sentence, products[0])
     if units := [unit for name in names if (unit := split_unit(name)[1])]:
@@ -67,16 +79,17 @@ def _product_headings(draft: LayoutDraft, groups: _Groups) -> list[str]:
     """Those whose rows name no product, if the heading does or the same names recur elsewhere."""
     vocabulary = draft.vocabulary
     uses = Counter(name for names in groups.values() for name in set(names))
-    found = []
-    for heading, names in groups.items():
-        own = product_in(heading, vocabulary)
-        kinds = [vocabulary.commodity(product_in(name, vocabulary)) for name in names]
-        are_varieties = sum(map(bool, kinds)) <= len(names) / 3 or (
-            vocabulary.commodity(heading) and sum(map(bool, kinds)) < len(names) * 0.7
-        )
-        if are_varieties and (own or any(uses[name] > 1 for name in names)):
-            found.append(heading)
-    return found
+    return [
+        heading
+        for heading, names in groups.items()
+        if _known(draft, names) < (0.7 if vocabulary.commodity(heading) else 0.34)
+        and (product_in(heading, vocabulary) or any(uses[name] > 1 for name in names))
+    ]
+
+
+def _known(draft: LayoutDraft, names: Sequence[str]) -> float:
+    """The share of the names that mention a known product."""
+    return sum(bool(product_in(name, draft.vocabulary)) for name in names) / len(names)
 
 
 def _has_only_varieties(draft: LayoutDraft, names: Sequence[str]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from marketday.clean import is_unit
 from marketday.extract.column_paths import take_date, take_unit, tidy_name
 from marketday.extract.grid import header_key
 from marketday.infer_layout import header_words
@@ -50,14 +51,17 @@ class _Draft(NamedTuple):
 def cut_headers(columns: Sequence[ColumnProfile], format: str | None) -> list[HeaderParts]:
     """A known word beside a name belongs to it, as in "Old Delhi", unless a pattern shows not."""
     shared = [*_shared_phrases(columns, format)]
-    drafts = [_cut(column, shared, format) for column in columns]
+    units = [(column, take_unit(column.header)[1]) for column in columns]
+    has_units = any(unit and (is_unit(unit) or unit != c.header.strip()) for c, unit in units)
+    drafts = [_cut(column, shared, format, has_units=has_units) for column in columns]
     named = [d for d in drafts if d.name]
     names = Counter(header_key(d.text[d.name.start : d.name.stop]) for d in named)
     uses = Counter(key for d in named for key in {header_key(word.text) for word in d.words})
 
     def is_apart(word: Word, draft: _Draft) -> bool:
         return (
-            word.meaning in NOT_A_PRICE | STAGES | {"price", "money", "shared"}
+            word.meaning in NOT_A_PRICE | STAGES | {"price", "shared"}
+            or (word.meaning == "money" and "(" in draft.text[: word.start + 1])
             or names[header_key(draft.text[draft.name.start : draft.name.stop])] > 1
             or uses[header_key(word.text)] >= max(2, len(named) / 2)
             or word.text in draft.column.labels
@@ -88,9 +92,11 @@ def _shared_phrases(columns: Sequence[ColumnProfile], format: str | None) -> Ite
             )
 
 
-def _cut(column: ColumnProfile, shared: Iterable[str], format: str | None) -> _Draft:
+def _cut(
+    column: ColumnProfile, shared: Iterable[str], format: str | None, *, has_units: bool
+) -> _Draft:
     text, day = take_date(" ".join(column.header.split()), format)
-    text, unit = take_unit(text)
+    text, unit = take_unit(text) if has_units else (text, "")
     words = [Word(phrase, "shared", text.find(phrase)) for phrase in shared if phrase in text]
     taken = {n for word in words for n in _range(word)}
     for start, end, meaning in header_words.spans(text):

@@ -91,9 +91,9 @@ def _infer(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
     format = candidates.recognise_format(document)
     tables = choose_table.profile_tables(document, format, hints, vocabulary)
     if not any(table.is_price_table for table in tables):
-        error = choose_table.no_prices_error(tables, document.text)
+        refusal = choose_table.no_prices_error(tables, document.text)
         causes = (*format.unreadable_parts(document), *decoded.warnings)  # such as a wrong encoding
-        raise type(error)(" ".join([str(error), *causes]))
+        raise type(refusal)(" ".join([str(refusal), *causes]))
     keys = {"member": member, "encoding": decoded.setting, "format": format.name}
     common: Keys = {key: value for key, value in keys.items() if value}
 

@@ -1,7 +1,7 @@
 """Maps fields to columns: first by the user's options, then by headers, then by values."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import permutations
+from itertools import groupby, permutations
 
 from marketday.clean import parse_price, range_ends
 from marketday.errors import UsageError, suggestion
@@ -94,13 +94,31 @@ def by_values(columns: Sequence[ColumnProfile], fields: Fields, hints: Mapping[s
         named = found.get("product")
         if not named or ("product" not in named.meanings and not named.products):
             found["product"] = best
+    names = max(rest, key=lambda column: column.mentions_products, default=None)
+    if names and names.mentions_products >= 0.4 and "product" in found.keys() - hints.keys():
+        is_code = found["product"].share(lambda text: len(text) < 7 and text.isupper()) > 0.8
+        found["product"] = (
+            names if is_code and not found["product"].products > 0.2 else found["product"]
+        )
     kinds = None if "category" in hints else found.get("category")
     if kinds and kinds.products >= 0.5 and "product" not in {*found, *hints}:
         found["product"] = found.pop("category")
+    elif kinds and _has_grades(kinds):
+        del found["category"]
     units = (c for c in unused(columns, found) if c.units >= 0.8 and not c.meanings)
     if "unit" not in {*found, *hints} and (unit := next(units, None)):
         found["unit"] = unit
     return found
+
+
+def _has_grades(column: ColumnProfile) -> bool:
+    """Whether a column headed "Type" varies within a product. Categories come in runs."""
+    runs = sum(1 for text, _ in groupby(column.sample) if text)
+    is_scattered = runs > 1.3 * len(set(column.filled)) or 2 * len(column.filled) < len(
+        column.sample
+    )
+    is_category = len(set(column.filled)) < 5 and len(column.filled) == len(column.sample) > 20
+    return header_words.has("kind", column.header) and is_scattered and not is_category
 
 
 def unexplained_numbers(columns: Sequence[ColumnProfile], fields: Fields) -> list[ColumnProfile]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from marketday.extract.data_rows import continues_name
+from marketday.extract.data_rows import continues_name, shares_name
 from marketday.extract.grid import Line, lone_cell
 from marketday.infer_layout import find_header, header_words, picks
 from marketday.infer_layout.draft import LayoutDraft
@@ -19,18 +19,7 @@ _MAX_ROWS = 2_000
 
 def find_non_data_rows(draft: LayoutDraft) -> None:
     """Sets `table.wrapped` and `table.skip`, and removes those rows from the profile."""
-    rows = draft.profile.rows
-    ends = {
-        n for n, pair in enumerate(pairwise(rows[:_MAX_ROWS]), 1) if continues_name(*pair[::-1])
-    }
-    if ends and not any(header_words.has("remark", _row_text(rows[n])) for n in ends):
-        draft.table["wrapped"] = True
-        draft.explain(
-            "table.wrapped", "Some names go on in the next row", _row_text(rows[min(ends)])
-        )
-        draft.profile = replace(
-            draft.profile, rows=[r for n, r in enumerate(rows) if n not in ends]
-        )
+    _find_wrapped_names(draft)
     skip = dict([*_total_patterns(draft), *_note_patterns(draft)])
     if skip:
         draft.table["skip"] = [*skip]
@@ -42,6 +31,20 @@ def find_non_data_rows(draft: LayoutDraft) -> None:
                 which = "1 row that is" if skipped == 1 else f"{skipped} rows that are"
                 draft.explain("table.skip", f"Skipped {which} not price data", example)
         draft.profile = replace(draft.profile, rows=rows)
+
+
+def _find_wrapped_names(draft: LayoutDraft) -> None:
+    rows = draft.profile.rows
+    pairs = [(n, row, above) for n, (above, row) in enumerate(pairwise(rows[:_MAX_ROWS]), 1)]
+    ends = {n for n, row, above in pairs if continues_name(row, above)}
+    if any(header_words.has("remark", _row_text(rows[n])) for n in ends):
+        return
+    if first := min(ends | {n for n, row, above in pairs if shares_name(row, above)}, default=0):
+        draft.table["wrapped"] = True
+        draft.explain("table.wrapped", "Some names go on in the next row", _row_text(rows[first]))
+        draft.profile = replace(
+            draft.profile, rows=[r for n, r in enumerate(rows) if n not in ends]
+        )
 
 
 def _total_patterns(draft: LayoutDraft) -> Iterator[tuple[str, str]]:

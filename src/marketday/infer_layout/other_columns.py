@@ -16,6 +16,7 @@ _MERGED_FIELDS = ("date", "market", "category", "product")
 
 def find_spec(draft: LayoutDraft) -> None:
     plain = [c for c in draft.unused if c.meanings.isdisjoint(("code", "category", "change"))]
+    kinds = [c for c in draft.unused if c.is_text and header_words.has("kind", c.header)]
     above = product.labels[:1] if (product := draft.used.get("product")) else ()
     is_translation = [
         c.index for c in plain if above and c.labels[:1] == above and "name" in c.meanings
@@ -30,6 +31,7 @@ def find_spec(draft: LayoutDraft) -> None:
     )
     details = [
         *found.values(),
+        *kinds,
         *(c for c in ranks if min(map(len, c.filled)) > 1 and not c.filled[0].isupper()),
     ]
     if details and draft.may_assign("spec"):

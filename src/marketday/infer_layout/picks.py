@@ -32,6 +32,8 @@ def by_pattern(draft: LayoutDraft, snippet: Snippet, shape: str, value: str) -> 
 
 def by_neighbours(draft: LayoutDraft, snippet: Snippet, value: str) -> PickKeys | None:
     """A pick for a name, which only the words next to it can identify."""
+    if value in (titles := draft.parts[0].titles) and snippet.pick_keys() == {"title": "table"}:
+        return {"title": "table", "nth": titles.index(value) + 1}
     before, _, after = snippet.text.partition(value)
     start = literal(_last_words(before, 6)) + r"\s*" if before.strip() else r"(?m)^\W*"
     end = r"\s*" + literal(after.strip()[:2]) if after.strip() else r"[ \"]*(?:[\t\r\n,;<]|$)"
@@ -75,17 +77,11 @@ def literal(text: str) -> str:
 
 
 def _for_value(draft: LayoutDraft, snippet: Snippet, value: str, *patterns: str) -> PickKeys | None:
-    return first_working(
-        draft, _choices(draft, snippet, value, patterns), draft.document.pick, value
-    )
+    return first_working(draft, _choices(snippet, value, patterns), draft.document.pick, value)
 
 
-def _choices(
-    draft: LayoutDraft, snippet: Snippet, value: str, patterns: Iterable[str]
-) -> Iterator[PickKeys]:
-    place, titles = snippet.pick_keys(), draft.parts[0].titles
-    if place.get("title") == "table" and value in titles:
-        yield {**place, "nth": titles.index(value) + 1}
-    elif place and value == snippet.text.strip():
+def _choices(snippet: Snippet, value: str, patterns: Iterable[str]) -> Iterator[PickKeys]:
+    place = snippet.pick_keys()
+    if "title" not in place and place and value == snippet.text.strip():
         yield place
     yield from ({**place, "pattern": pattern} for pattern in patterns)

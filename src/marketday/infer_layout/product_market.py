@@ -16,6 +16,8 @@ from marketday.infer_layout.titles import is_prose, meanings_in
 from marketday.option_names import option
 
 _NEAR_SNIPPETS = 12
+_MAX_NAME_WORDS = 8
+_IN_NAMES = {"package", "serial", "spec", "variety", "idle"}
 
 
 def find_product(draft: LayoutDraft) -> None:
@@ -106,7 +108,7 @@ def _market_from_names(draft: LayoutDraft) -> None:
     if draft.may_assign("market") and not draft.hints.market:
         # There are at least as many markets as regions. A column of links or flags has few values.
         regions = [len(set(c.filled)) for c in _region_columns(draft)]
-        fewest = max(regions, default=min(2, len(draft.profile.rows)))
+        fewest = max([*regions, min(2, len(draft.profile.rows))])
         places = [c for c in _unnamed_columns(draft) if len(set(c.filled)) >= fewest]
         if places := [*filter(_has_names, places)]:
             draft.assign("market", places[0])
@@ -119,11 +121,16 @@ def _product_from_context(draft: LayoutDraft) -> bool:
         s for n, s in enumerate(snippets) if n < _NEAR_SNIPPETS or "price" in meanings_in(s.text)
     ]
 
-    def mentioned(snippet: Snippet) -> Iterator[str]:
+    def whole(snippet: Snippet) -> Iterator[str]:
         text = snippet.text.strip()
-        if snippet.pick_keys().keys() & {"title", "css"} and (word := product_in(text, vocabulary)):
-            is_name = text in draft.parts[0].titles and not meanings_in(text) - {"package"}
-            yield text if is_name and not any(find_dates(text)) else word
+        is_own = text in draft.parts[0].titles[:3] and text in draft.parts[0].candidate.grid.context
+        is_name = len(text.split()) <= _MAX_NAME_WORDS and meanings_in(text) <= _IN_NAMES
+        if is_own and is_name and product_in(text, vocabulary) and not any(find_dates(text)):
+            yield text
+
+    def mentioned(snippet: Snippet) -> Iterator[str]:
+        if snippet.pick_keys().keys() & {"title", "css"}:
+            yield from filter(None, [product_in(snippet.text, vocabulary)])
 
     def differing(snippet: Snippet) -> Iterator[str]:
         others = [title for table in draft.siblings[1:] for title in table.titles]
@@ -132,7 +139,8 @@ def _product_from_context(draft: LayoutDraft) -> bool:
             yield pieces[0]
 
     return (
-        _pick_name(
+        (draft.format.has_sections and _pick_name(draft, "product", near, whole))
+        or _pick_name(
             draft, "product", snippets, lambda s: _names_in(s, "product", vocabulary.commodity)
         )
         or _pick_name(draft, "product", near, mentioned)

@@ -23,6 +23,8 @@ def _swapped_prices(draft: LayoutDraft) -> Iterator[str]:
     for lesser, greater in (("low", "avg"), ("avg", "high"), ("low", "high")):
         if not (first := draft.used.get(lesser)) or not (second := draft.used.get(greater)):
             continue
+        if draft.used.get("low") is draft.used.get("high") is not None:  # a column of ranges
+            return
         pairs = zip(_amounts(draft, first), _amounts(draft, second), strict=True)
         above = [a > b for a, b in pairs if a and b and a != b]
         if sum(above) > len(above) / 2:
