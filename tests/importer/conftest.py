@@ -13,14 +13,14 @@ def workspace():
 
 @pytest.fixture
 def two_tables():
-    """A page with a table of prices, and a smaller one with other columns."""
+    """A page with a table of prices, and a smaller one that has no date."""
 
     def table(*rows):
         lines = ("".join(f"<td>{cell}</td>" for cell in row.split(",")) for row in rows)
         return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
     names = ["Tomato", "Onion", "Potato", "Carrot", "Cabbage", "Garlic"]
-    rows = (f"2025-03-01,{name},kg,{price}.5" for price, name in enumerate(names, 1))
+    rows = (f"2025-03-0{n},{name},kg,{n}.5" for n, name in enumerate(names, 1))
     first = table("Date,Product,Unit,Price", *rows)
     second = table("Commodity,Min Price,Max Price", "Apple,3,4", "Banana,1,2", "Mango,5,6")
     Path("two.html").write_text(f"<html><body>{first}{second}</body></html>")

@@ -258,7 +258,7 @@ def test_wide_tables_are_recognised(text, field, expected):
 
 def test_each_sheet_keeps_its_own_date():
     book = workbook(A="16 May 2024\nItem,Price\nfig,1", B="17 May 2024\nItem,Price\nfig,2")
-    assert read(book, "date avg") == ["2024-05-16|1", "2024-05-17|2"]
+    assert read(book, "date avg") == ["16 May 2024|1", "17 May 2024|2"]
     assert read(book, "avg", sheet="B") == ["2"]
 
 
@@ -466,4 +466,5 @@ def test_selection_beside_several_categories_is_refused():
 
 def test_json_list_that_is_not_read_is_named():
     reply = {"vegetables": quotes("Onion", "Leek"), "fruit": quotes("Fig"), "ok": True}
-    assert "are not read: fruit." in " ".join(guess(json.dumps(reply)).warnings)
+    (other,) = guess(json.dumps(reply)).others
+    assert (other.grid.place, other.has_prices) == ('the list "fruit"', True)

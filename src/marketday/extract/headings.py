@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from marketday.clean import unit_in
+from marketday.clean import is_unit, unit_in
 from marketday.extract.grid import Emphasis, Line, header_key, lone_cell
 from marketday.extract.table_spec import TableSpec
 
@@ -51,7 +51,9 @@ def split_unit(text: str) -> tuple[str, str]:
     start, end = span
     brackets = (m.span() for m in re.finditer(r"[(\[（][^()]*[)\]）]", text))
     left, right = next(((a, b) for a, b in brackets if a < start and end <= b), span)
-    return f"{text[:left].rstrip(' ,')} {text[right:].lstrip()}".strip(), text[start:end]
+    whole = text[left:right].strip("()[]（） ")
+    unit = whole if is_unit(whole) else text[start:end]
+    return f"{text[:left].rstrip(' ,')} {text[right:].lstrip()}".strip(), unit
 
 
 def is_per_unit(unit: str) -> bool:

@@ -16,6 +16,7 @@ from marketday.extract.layout import Layout, TableLayout
 from marketday.extract.tables import TableReading, read_table
 from marketday.infer_layout import picks
 from marketday.infer_layout.checks import check_paths, check_reading
+from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.hints import Guess
 
@@ -47,22 +48,24 @@ class Combination:
 
     @property
     def latest(self) -> str:
-        return latest_date(self._kinds[0].readings) if self._kinds else ""
+        """The date of the first kind of table, if it has only one."""
+        readings = self._kinds[0].readings if self._kinds else ()
+        return latest_date(readings) if len({day for r in readings for day in r.dates}) == 1 else ""
 
     def add(self, draft: LayoutDraft) -> None:
         """Raises UsageError if the table cannot be read beside the others."""
-        keys = draft.keys
-        if "matching" not in draft.table and not draft.profile.across:
-            self._kinds.append(_Kind(keys, [draft], []))
+        if len(draft.tables) == 1 and not (draft.profile.across or "matching" in draft.table):
+            readings = []  # a plain list on its own needs no check
         else:
-            reading = self._read(draft, keys)
+            readings = [self._read(part, draft.keys) for part in draft.parts]
+        for reading in readings:
             check_paths(reading)
             if self.drafts and (problem := check_reading(reading, draft.vocabulary).problem):
                 raise UsageError(f"It {problem}")
-            if "matching" in draft.table:
-                self._check_against_others(reading)
-            if not any(self._joins(kind, draft, reading) for kind in self._kinds):
-                self._kinds.append(_Kind(keys, [draft], [reading]))
+        if "matching" in draft.table or self.drafts:
+            self._check_against_others(readings[0])
+        if not any(self._joins(kind, draft, readings[0]) for kind in self._kinds):
+            self._kinds.append(_Kind(draft.keys, [draft], readings))
         self.drafts.append(draft)
 
     def guess(self) -> Guess:
@@ -90,9 +93,9 @@ class Combination:
             yield f"Prices are in {tables}{f' in {where}' * any(places)}, read as {draft.format.name}."
         yield from draft.notes
 
-    def _read(self, draft: LayoutDraft, keys: _Keys) -> TableReading:
+    def _read(self, table: TableProfile, keys: _Keys) -> TableReading:
         layout = validate(TableLayout, keys, "The inferred layout")
-        return read_table(self.document, draft.parts[0].candidate.grid, layout, self.latest)
+        return read_table(self.document, table.candidate.grid, layout, self.latest)
 
     def _check_against_others(self, reading: TableReading) -> None:
         """Other prices for the same series mean that some difference was not understood."""
@@ -120,7 +123,7 @@ class Combination:
         merged = _merge(kind.keys, draft.keys)
         known = [*zip(kind.drafts, kind.readings, strict=True)] if merged != kind.keys else []
         known += [(draft, reading)] if merged != draft.keys else []
-        if any(self._read(d, merged).fields != before.fields for d, before in known):
+        if any(self._read(d.parts[0], merged).fields != before.fields for d, before in known):
             return False
         kind.keys = merged
         kind.drafts.append(draft)

@@ -46,7 +46,11 @@ def snippets(
     if (node := profile.candidate.node) is not None:
         if len({tuple(part.titles[:2]) for part in parts}) > 1:
             found += _in_titles(profile)
-        found += _on_page(document, node, profile)
+        priced = (table for table in tables if table.is_price_table and table is not profile)
+        cells = {
+            text for table in priced for row in table.rows[-_MAX_NEARBY_TEXTS:] for text in row
+        }
+        found += (s for s in _on_page(document, node, profile) if s.text not in cells)
     elif not format.has_keys:
         anywhere: _PickKeys = partial(dict, title="document")
         notes = [*takewhile(lone_cell, reversed(profile.rows[-5:]))]

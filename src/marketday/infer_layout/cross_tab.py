@@ -184,7 +184,7 @@ def _named_field(
 def _are_alike(named: Sequence[HeaderParts], prices: Sequence[HeaderParts]) -> bool:
     """Whether columns under unknown words are several prices of one kind."""
     filled = [header.column for header in named if header.column.filled]
-    if len(filled) < 2 or map_columns.order_by_values(filled):
+    if len(filled) < 2 or map_columns.order_by_values([header.column for header in prices]):
         return False
     has_own_price = any(h.meanings - {"avg", "money", "shared"} for h in prices if not h.name)
     is_priced = all(h.meanings & {"price", "money"} or h.unit or h.date for h in named)

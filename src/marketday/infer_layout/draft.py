@@ -33,11 +33,13 @@ class LayoutDraft:
     earlier: "LayoutDraft | None" = None
     """The first draft of this document, if this is a later one."""
     latest: str = ""
-    """The last date of the tables that are already read."""
+    """The one date of the tables that are already read."""
     columns: dict[str, Keys] = field(default_factory=dict)
     values: Keys = field(default_factory=dict)
     used: dict[str, ColumnProfile] = field(default_factory=dict)
     """The columns that are assigned. The first column of a field is under the field's name."""
+    samples: dict[str, str] = field(default_factory=dict)
+    """What each of `values` gives in this document."""
     titles_used: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -97,7 +99,7 @@ class LayoutDraft:
     def set_value(
         self, name: str, pick: Mapping[str, object] | str, sample: str, where: str
     ) -> None:
-        self.values[name] = pick
+        self.values[name], self.samples[name] = pick, sample
         self.explain(f"values.{name}", f"{name} is taken from {where}", sample)
 
     def explain(self, key: str, sentence: str, sample: str = "") -> None:

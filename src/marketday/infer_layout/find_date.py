@@ -195,7 +195,7 @@ def _doubts(draft: LayoutDraft, mention: _Mention) -> tuple[bool, ...]:
 def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
     """Sets the pick of the date, and returns that date."""
     for mention in mentions:
-        if not mention.found.date and "date_format" not in draft.table:
+        if not parse_date(mention.text) and "date_format" not in draft.table:
             others = (
                 t[f.start : f.end]
                 for p in draft.parts[1:]

@@ -135,7 +135,7 @@ def _infer(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
     log.info("format %s: %d of %d tables are read", format.name, len(read), len(tables))
     return replace(
         guess,
-        warnings=[*guess.warnings, *decoded.warnings],
+        warnings=[*decoded.warnings, *guess.warnings],
         others=[*other_tables.not_read(format, tables, read, failures)],
         is_complete=not hints.columns.keys().isdisjoint(PRICES),
     )

@@ -94,12 +94,10 @@ def by_values(columns: Sequence[ColumnProfile], fields: Fields, hints: Mapping[s
         named = found.get("product")
         if not named or ("product" not in named.meanings and not named.products):
             found["product"] = best
-    names = max(rest, key=lambda column: column.mentions_products, default=None)
-    if names and names.mentions_products >= 0.4 and "product" in found.keys() - hints.keys():
-        is_code = found["product"].share(lambda text: len(text) < 7 and text.isupper()) > 0.8
-        found["product"] = (
-            names if is_code and not found["product"].products > 0.2 else found["product"]
-        )
+    if (named := found.get("product")) and "product" not in hints and _has_codes(named):
+        names = max(rest, key=lambda column: column.mentions_products, default=named)
+        if names.mentions_products > max(0.1, 2 * named.mentions_products):
+            found["product"] = names
     kinds = None if "category" in hints else found.get("category")
     if kinds and kinds.products >= 0.5 and "product" not in {*found, *hints}:
         found["product"] = found.pop("category")
@@ -109,6 +107,10 @@ def by_values(columns: Sequence[ColumnProfile], fields: Fields, hints: Mapping[s
     if "unit" not in {*found, *hints} and (unit := next(units, None)):
         found["unit"] = unit
     return found
+
+
+def _has_codes(column: ColumnProfile) -> bool:
+    return column.share(lambda text: len(text) < 7 and text.isupper()) > 0.8
 
 
 def _has_grades(column: ColumnProfile) -> bool:

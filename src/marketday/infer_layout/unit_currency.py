@@ -11,7 +11,7 @@ from marketday.errors import UsageError
 from marketday.extract.cell_kinds import is_number
 from marketday.extract.column_paths import take_unit
 from marketday.extract.grid import Numeral
-from marketday.extract.headings import is_per_unit
+from marketday.extract.headings import is_per_unit, split_unit
 from marketday.extract.patterns import captured
 from marketday.infer_layout import header_words, picks
 from marketday.infer_layout.column_profile import ColumnProfile
@@ -211,10 +211,11 @@ def _from_product_names(draft: LayoutDraft) -> None:
     """A unit in a name, as in "Pineapple (each)", overrides the unit of the list."""
     if not (column := draft.used.get("product")):
         return
-    units = {name: take_unit(name)[1] for name in set(draft.profile.cells(column)[:_MAX_NAMES])}
+    units = {name: split_unit(name)[1] for name in set(draft.profile.cells(column)[:_MAX_NAMES])}
     # "(5 kg)" or "(box)" may only be the package, with the price still per kg.
     per = {unit for unit in units.values() if is_per_unit(unit)}
-    if "unit" not in draft.values and column.share(units.get) > 0.5:
+    default = draft.samples.get("unit") or draft.hints.unit or ""
+    if not draft.vocabulary.kilograms(default, None) and column.share(units.get) > 0.5:
         draft.table["name_units"] = "all"
     elif per:
         draft.table["name_units"] = "per"
