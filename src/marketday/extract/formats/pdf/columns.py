@@ -54,15 +54,16 @@ def split_tight_cells(region: Region) -> Region:
             for a, b in pairwise(row.phrases)
         )
 
-    def split(line: Line) -> Line:
+    def split(line: Line, min_phrases: int) -> Line:
         phrases: list[Text] = []
         for phrase in line.phrases:
-            parts = runs(phrase.words, is_one_cell) if len(line.phrases) > 1 else []
+            parts = runs(phrase.words, is_one_cell) if len(line.phrases) >= min_phrases else []
             phrases += map(phrase_of, parts) if len(parts) > 1 else [phrase]
         return Line(phrases)
 
-    header = [*region.header[:-1], *map(split, region.header[-1:])]
-    return Region(header, [*map(split, region.body)])
+    # A line with few phrases is a heading or an upper header, which span columns.
+    header = [split(line, 2 if line is region.header[-1] else 4) for line in region.header]
+    return Region(header, [split(line, 2) for line in region.body])
 
 
 def find_columns(region: Region, ruling: Ruling) -> Columns:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import Enum
 from typing import NamedTuple
 
 from marketday.errors import PageError
@@ -9,7 +10,8 @@ from marketday.extract.formats.base import OutsideText
 from marketday.extract.formats.blocks import Block, BlockFormat
 from marketday.extract.formats.pdf.geometry import Page
 from marketday.extract.formats.pdf.joining import join_pages
-from marketday.extract.formats.pdf.layout import lay_out
+from marketday.extract.formats.pdf.layout import PageLayout, lay_out
+from marketday.extract.formats.pdf.tables import Table
 from marketday.extract.response_body import ResponseBody
 
 _SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-")
@@ -18,6 +20,12 @@ _MAX_SCAN_WORDS = 25
 """A scanned page can have a few real words, such as a page number or the scanner's stamp."""
 _MAX_UNMAPPED_SHARE = 0.2
 _USE_OCR = "run OCR on it, for example with ocrmypdf, or ask the publisher for the spreadsheet"
+
+
+class _Fault(Enum):
+    SCAN = "is an image with no text"
+    FONT = "has a font whose characters cannot be read"
+    STRAY_NUMBERS = "has columns of numbers that form no table"
 
 
 class _Pdf(NamedTuple):
@@ -56,31 +64,24 @@ def _parse(body: ResponseBody) -> _Pdf:
     if not _SIGNATURE.match(body.content):
         raise body.lacks("PDF")
     pages, created = read_pages(body.content)
-    _check_has_text(pages)
     layouts = [lay_out(page) for page in pages]
-    unreadable = []
-    for page, layout in zip(pages, layouts, strict=True):
-        if _is_scan(page):
-            unreadable.append(f"Page {page.number} is an image with no text.")
-        elif _is_unmapped(page):
-            unreadable.append(f"Page {page.number} has a font whose characters cannot be read.")
-        elif layout.has_stray_numbers:
-            unreadable.append(f"Page {page.number} has columns of numbers that form no table.")
+    faults = [*map(_fault, pages, layouts)]
+    if all(
+        fault in (_Fault.SCAN, _Fault.FONT) or not page.words
+        for page, fault in zip(pages, faults, strict=True)
+    ):
+        if _Fault.FONT in faults:
+            raise PageError("is a PDF whose fonts do not name their characters", detail=_USE_OCR)
+        kind = "a scanned PDF" if _Fault.SCAN in faults else "a PDF"
+        raise PageError(f"is {kind} with no text", detail=_USE_OCR)
+    unreadable = [f"Page {n} {fault.value}." for n, fault in enumerate(faults, 1) if fault]
     return _Pdf(join_pages(layouts), unreadable, any(page.is_ocr for page in pages), created)
 
 
-def _check_has_text(pages: Sequence[Page]) -> None:
-    if any(page.words and not _is_scan(page) and not _is_unmapped(page) for page in pages):
-        return
-    if any(map(_is_unmapped, pages)):
-        raise PageError("is a PDF whose fonts do not name their characters", detail=_USE_OCR)
-    kind = "a scanned PDF" if any(map(_is_scan, pages)) else "a PDF"
-    raise PageError(f"is {kind} with no text", detail=_USE_OCR)
-
-
-def _is_scan(page: Page) -> bool:
-    return page.is_image and len(page.words) <= _MAX_SCAN_WORDS
-
-
-def _is_unmapped(page: Page) -> bool:
-    return sum("\ufffd" in word.text for word in page.words) > _MAX_UNMAPPED_SHARE * len(page.words)
+def _fault(page: Page, layout: PageLayout) -> _Fault | None:
+    has_table = any(isinstance(item, Table) for item in layout.items)
+    if page.is_image and len(page.words) <= _MAX_SCAN_WORDS and not has_table:
+        return _Fault.SCAN
+    if sum("\ufffd" in word.text for word in page.words) > _MAX_UNMAPPED_SHARE * len(page.words):
+        return _Fault.FONT
+    return _Fault.STRAY_NUMBERS if layout.has_stray_numbers else None

@@ -32,6 +32,10 @@ class Box(NamedTuple):
     def y(self) -> float:
         return (self.top + self.bottom) / 2
 
+    @property
+    def mirrored(self) -> "Box":
+        return Box(-self.right, self.top, -self.left, self.bottom)
+
     def holds(self, other: "Box") -> bool:
         """Whether the centre of `other` is inside."""
         return self.left <= other.x <= self.right and self.top <= other.y <= self.bottom

@@ -1,19 +1,22 @@
 """Puts the pages together. A table that continues on the next page becomes one grid."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from marketday.extract.formats.blocks import Block
 from marketday.extract.formats.pdf.geometry import Text
-from marketday.extract.formats.pdf.layout import Item, PageLayout
+from marketday.extract.formats.pdf.layout import Item, PageLayout, text_pieces
+from marketday.extract.formats.pdf.running_text import (
+    SAME_PLACE,
+    RunningText,
+    have_other_footers,
+    without_page_number,
+)
 from marketday.extract.formats.pdf.tables import Row, Table, read_table
 from marketday.extract.grid import Grid
 
-_SAME_PLACE = 4
-"""Running text, or a column's edge, can move by this many points from page to page."""
 _HEADING = re.compile(r"\w[^:：]{0,79}(?<![.。…])")
 """A text at the foot of a page that may be the title of the next page's table. A note is not."""
 
@@ -34,82 +37,72 @@ class _Joined:
 
 def join_pages(pages: Sequence[PageLayout]) -> list[Block]:
     """Running footers come last, so that they are never between a heading and its table."""
-    contents = [_without_page_numbers(page, len(pages)) for page in pages]
-    places = _Places(contents)
+    contents: list[list[Item]] = []
+    for page in pages:
+        items = [*_without_false_tables(page, contents[-1] if contents else [])]
+        contents.append([*without_page_number(items, page.number, len(pages))])
+    running = RunningText(contents)
     blocks: list[Text | _Joined] = []
     footers: dict[str, None] = {}
-    for number, items in enumerate(contents, 1):
-        foot = [*takewhile(places.is_on_most_pages, _leading_texts(reversed(items)))][::-1]
+    for number, (before, items) in enumerate(pairwise([[], *contents]), 1):
+        foot = [*takewhile(running.is_on_most_pages, _leading_texts(reversed(items)))][::-1]
         footers |= dict.fromkeys(text.text for text in foot)
-        _add_page(blocks, items[: len(items) - len(foot)], number, places)
+        may_continue = not have_other_footers(before, items)
+        _add_page(
+            blocks, items[: len(items) - len(foot)], number, running, may_continue=may_continue
+        )
     return [*(b.text if isinstance(b, Text) else b.grid() for b in blocks), *footers]
 
 
-class _Places:
-    """Knows the texts that are at the same height on several pages."""
-
-    def __init__(self, pages: Sequence[Sequence[Item]]) -> None:
-        self.count = len(pages)
-        self.heights: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        for number, items in enumerate(pages):
-            for item in items:
-                if isinstance(item, Text):
-                    self.heights[item.text].append((number, item.box.y))
-
-    def _pages_with(self, text: Text) -> int:
-        return len({n for n, y in self.heights[text.text] if abs(y - text.box.y) < _SAME_PLACE})
-
-    def is_on_most_pages(self, text: Text) -> bool:
-        return self._pages_with(text) > max(1, self.count / 2)
-
-    def is_on_all_pages(self, text: Text) -> bool:
-        return self._pages_with(text) == self.count > 1
-
-
-def _without_page_numbers(page: PageLayout, count: int) -> list[Item]:
-    """Removes "Page 2 of 3" anywhere, and "Page 2" or "- 2 -" at the end of the page or a line."""
-    of_count = re.compile(
-        rf"(?:^|(?<=\s))(?:[^\W\d]+\W{{0,3}})?{page.number}(?:\D{{1,5}}){count}\W{{0,2}}$"
-    )
-    alone = re.compile(rf"(?:[^\W\d]+\W{{0,3}}|\W{{0,2}}){page.number}(?:\W{{0,2}}| ?[^\W\d])")
-    items: list[Item] = []
-    for n, item in enumerate(page.items):
+def _without_false_tables(page: PageLayout, before: Sequence[Item]) -> Iterator[Item]:
+    """One row with few numbers and no header is text, unless it ends the last page's table."""
+    previous = next((item for item in reversed(before) if isinstance(item, Table)), None)
+    seen = {str(page.number), *(item.text for item in before if isinstance(item, Text))}
+    for item in page.items:
         if isinstance(item, Text):
-            before = page.items[n - 1]
-            is_beside = (
-                n
-                and isinstance(before, Text)
-                and before.box.right < item.box.left
-                and before.box.bottom > item.box.y
-            )
-            is_at_edge = n == len(page.items) - 1 or (n == 0 and not item.text[0].isalpha())
-            text = of_count.sub("", item.text).strip()
-            if not text or (alone.fullmatch(text) and (is_beside or is_at_edge)):
-                continue
-            item = replace(item, text=text)
-        items.append(item)
-    return items
+            yield item
+            continue
+        row, *other_rows = item.region.data
+        is_running = any(phrase.text in seen for phrase in row.phrases)
+        if (
+            item.header
+            or other_rows
+            or len(row.amounts) > 2
+            or (previous and not is_running and _continuation(previous, item))
+        ):
+            previous = None
+            yield item
+        else:
+            yield from (piece for line in item.region.body for piece in text_pieces(line))
 
 
 def _add_page(
-    blocks: list[Text | _Joined], items: list[Item], number: int, places: _Places
+    blocks: list[Text | _Joined],
+    items: list[Item],
+    number: int,
+    running: RunningText,
+    *,
+    may_continue: bool,
 ) -> None:
-    head = _leading_texts(items)
-    own = [text for text in head if not places.is_on_all_pages(text)]
+    """Adds a page's items to `blocks`, and its first table to the last one if it continues that."""
+    head, notes = _leading_texts(items), _leading_texts(reversed(blocks))
+    own = [text for text in head if not running.is_on_all_pages(text)]
     rest = items[len(head) :]
-    notes = _leading_texts(reversed(blocks))
     position = len(blocks) - len(notes) - 1
     previous = blocks[position] if position >= 0 else None
     if isinstance(previous, _Joined) and rest and isinstance(table := rest[0], Table):
         headings = [*takewhile(lambda text: _HEADING.fullmatch(text.text), notes)]
         part = _continuation(previous.table, table) if number - 1 in previous.pages else None
-        if part and not headings and all(text.text in previous.titles for text in own):
+        has_new_title = bool(headings) or any(text.text not in previous.titles for text in own)
+        if part and may_continue and not has_new_title:
             pages = range(previous.pages[0], number + 1)
             blocks[position] = _Joined(_extended(previous.table, part), previous.titles, pages)
             head, rest = [], rest[1:]
+            if [text.text for text in _leading_texts(rest)] == [note.text for note in notes[::-1]]:
+                rest = rest[len(notes) :]  # Each part has the same notes.
         elif part:
-            rest = [replace(part, header=previous.table.header), *rest[1:]]
-        if head and headings:
+            rest[0] = replace(part, header=previous.table.header)
+        if headings:
             blocks[-len(headings) : -len(headings)] = [text for text in head if text not in own]
             head = own
     elif blocks and not rest:
@@ -118,7 +111,7 @@ def _add_page(
         if isinstance(item, Table):
             titles = frozenset(text.text for text in _leading_texts(reversed(blocks)))
             blocks.append(_Joined(item, titles, range(number, number + 1)))
-        elif head or all(item.text != note.text for note in notes):
+        else:
             blocks.append(item)
 
 
@@ -137,14 +130,14 @@ def _continuation(first: Table, second: Table) -> Table | None:
         return second if _letters(first.header) == _letters(second.header) else None
     if len(first.columns) == len(second.columns):
         shifts = [a - b for a, b in zip(first.columns.edges, second.columns.edges, strict=True)]
-        if len(shifts) > 1 and max(shifts) - min(shifts) < _SAME_PLACE:
+        if len(shifts) > 1 and max(shifts) - min(shifts) < SAME_PLACE:
             return second
     # Each column of numbers must be inside a column of its own, and not one of names.
     pairs = {
         (second.columns.at(amount.box.x), column)
         for line in second.region.data
         for amount in line.amounts
-        for column in first.columns.under(amount.box, _SAME_PLACE)
+        for column in first.columns.under(amount.box, SAME_PLACE)
     }
     is_one_to_one = len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
     numeric = {first.columns.at(a.box.x) for line in first.region.data for a in line.amounts}

@@ -1,14 +1,22 @@
 """Divides one page into tables and pieces of text, in reading order."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from marketday.extract.formats.pdf.geometry import Page, Text, bounds, runs
+from marketday.extract.formats.pdf.geometry import Page, Shade, Text, bounds, runs
 from marketday.extract.formats.pdf.panels import split_panels
 from marketday.extract.formats.pdf.regions import find_regions, is_aligned
 from marketday.extract.formats.pdf.rules import Ruling, find_ruling
 from marketday.extract.formats.pdf.tables import Table, read_table
-from marketday.extract.formats.pdf.text import COLONS, Line, find_lines, find_phrases, joined_text
+from marketday.extract.formats.pdf.text import (
+    COLONS,
+    Line,
+    find_lines,
+    find_phrases,
+    is_label,
+    joined_text,
+)
+from marketday.extract.formats.pdf.words import RIGHT_TO_LEFT
 
 _WIDE_GAP = 2.5
 """In em. Parts of a line that are further apart are separate texts."""
@@ -26,8 +34,8 @@ class PageLayout:
 
 
 def lay_out(page: Page) -> PageLayout:
-    ruling = find_ruling(page)
-    *panels, rest = split_panels(find_phrases(page.words, ruling), ruling)
+    phrases, ruling = _from_left_to_right(page)
+    *panels, rest = split_panels(phrases, ruling)
     side_parts = [_read_panel(panel, ruling) for panel in panels]
     items, has_stray_numbers = _read_panel(rest, ruling)
     # A panel stays together. Panels that begin at about the same height go from left to right.
@@ -37,6 +45,19 @@ def lay_out(page: Page) -> PageLayout:
     ordered = [group for row in rows for group in sorted(row, key=lambda g: _corner(g[0])[1])]
     has_stray_numbers |= any(is_stray for _, is_stray in side_parts)
     return PageLayout(page.number, [item for group in ordered for item in group], has_stray_numbers)
+
+
+def _from_left_to_right(page: Page) -> tuple[list[Text], Ruling]:
+    """Mirrors a page in a script such as Arabic, so that its names are in the first column."""
+    ruling = find_ruling(page)
+    phrases = find_phrases(page.words, ruling)
+    labels = [phrase.text for phrase in phrases if is_label(phrase.text)]
+    if sum(bool(RIGHT_TO_LEFT.search(label)) for label in labels) <= len(labels) / 2:
+        return phrases, ruling
+    strokes = [box.mirrored for box in page.strokes]
+    shades = [Shade(box.mirrored, colour) for box, colour in page.shades]
+    mirrored = [replace(phrase, box=phrase.box.mirrored, words=()) for phrase in phrases]
+    return mirrored, find_ruling(replace(page, strokes=strokes, shades=shades))
 
 
 def _corner(item: Item) -> tuple[float, float]:
@@ -54,13 +75,13 @@ def _read_panel(phrases: Sequence[Text], ruling: Ruling) -> tuple[list[Item], bo
         if line in regions:
             items.append(read_table(regions[line], ruling))
         elif line not in taken:
-            items += _pieces(line)
+            items += text_pieces(line)
     loose = (line for line in lines if line not in taken)
     stacked = runs(loose, lambda run, line: line.is_data and is_aligned(line, run[-2:]))
     return items, any(len(run) >= _MIN_STRAY_ROWS for run in stacked)
 
 
-def _pieces(line: Line) -> Iterator[Text]:
+def text_pieces(line: Line) -> Iterator[Text]:
     def continues(piece: list[Text], phrase: Text) -> bool:
         last = piece[-1]
         is_value = last.text.endswith(COLONS) or phrase.text.startswith(COLONS)

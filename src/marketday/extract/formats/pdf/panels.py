@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
+from statistics import median
 
-from marketday.extract.formats.pdf.geometry import FAR, Box, Text, clusters
+from marketday.extract.formats.pdf.geometry import FAR, Box, Text, bounds, clusters
 from marketday.extract.formats.pdf.rules import SNAP, Ruling
 from marketday.extract.formats.pdf.text import Line, find_lines, is_amount, is_label
 
-_MIN_PROSE_LINES, _MIN_PROSE_LENGTH = 6, 18
+_MIN_PROSE_LINES, _MIN_PROSE_WORDS, _MIN_PROSE_LENGTH = 6, 4, 18
 _MIN_AXIS_LABELS = 4
 _SAMPLE_LINES = 12
 _MAX_UNITS = 8
@@ -21,7 +22,7 @@ def split_panels(phrases: Sequence[Text], ruling: Ruling) -> list[list[Text]]:
     """Groups of phrases that can each be read line by line. The last is the rest of the page."""
     panels: list[list[Text]] = []
     rest = list(phrases)
-    for find in (_prose_cells, _axis_labels, _repeated_blocks, _framed_tables):
+    for find in (_prose_cells, _prose_columns, _axis_labels, _repeated_blocks, _framed_tables):
         for panel in find(rest, ruling):
             if panel := [phrase for phrase in panel if phrase in rest]:
                 panels.append(panel)
@@ -46,6 +47,29 @@ def _prose_cells(phrases: Sequence[Text], ruling: Ruling) -> Iterator[list[Text]
         )
         if full >= max(_MIN_PROSE_LINES, 0.7 * len(lines)):
             yield inside
+
+
+def _prose_columns(phrases: Sequence[Text], _: Ruling) -> Iterator[list[Text]]:
+    """Paragraphs with other text beside them. Unlike names, most lines begin in lower case."""
+    long = [phrase for phrase in phrases if len(phrase.words) >= _MIN_PROSE_WORDS]
+    for stack in clusters(long, lambda phrase: phrase.box.left, SNAP):
+        for lines in clusters(stack, lambda phrase: phrase.box.y, 4 * stack[0].size):
+            if (
+                sum(line.text[0].islower() for line in lines)
+                >= max(_MIN_PROSE_LINES, len(lines)) / 2
+            ):
+                box = bounds(line.box for line in lines)
+                box = box._replace(bottom=box.bottom + lines[-1].size * 1.5)  # a short last line
+                beside = [
+                    p for p in phrases if box.top < p.box.y < box.bottom and not box.holds(p.box)
+                ]
+                level = sum(any(abs(line.box.y - p.box.y) < 1 for p in beside) for line in lines)
+                if (
+                    beside
+                    and level < 0.8 * len(lines)
+                    and all(p.box.x_overlap(box) < 0 for p in beside)
+                ):
+                    yield [phrase for phrase in phrases if box.holds(phrase.box)]
 
 
 def _axis_labels(phrases: Sequence[Text], _: Ruling) -> Iterator[list[Text]]:
@@ -83,13 +107,13 @@ def _titles_above(frame: Box, phrases: Sequence[Text]) -> Iterator[Text]:
 
 
 def _has_own_labels(lines: Sequence[Line]) -> bool:
-    """Whether most rows have a name before their numbers. Units would repeat more than names."""
-    rows = [line for line in lines if line.is_data]
-    labels = {
-        tuple(p.text for p in row.phrases if is_label(p.text) and p.box.x < row.amounts[-1].box.x)
-        for row in rows
-    }
-    return len(labels - {()}) > min(max(1, len(rows) / 2), _MAX_UNITS)
+    """Whether there are names before the numbers. Units would repeat more than names do."""
+    if not (rows := [line for line in lines if line.is_data]):
+        return False
+    end = median(row.amounts[-1].box.x for row in rows)
+    body = (p for line in lines if line.box.bottom > rows[0].box.top for p in line.phrases)
+    labels = {phrase.text for phrase in body if is_label(phrase.text) and phrase.box.x < end}
+    return len(labels) > min(max(1, len(rows) / 2), _MAX_UNITS)
 
 
 def _repeated_blocks(phrases: Sequence[Text], ruling: Ruling) -> Iterator[list[Text]]:

@@ -1,6 +1,7 @@
 """Finds the lines that form each table: its rows of numbers, the rows around them, its header."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,14 +10,18 @@ from statistics import median
 
 from marketday.extract.formats.pdf.geometry import FAR, Box, Text, bounds
 from marketday.extract.formats.pdf.rules import SNAP, Ruling
-from marketday.extract.formats.pdf.text import Line, is_label
+from marketday.extract.formats.pdf.text import Line
 
 # Gaps are the blank space between two lines, in em.
 _MAX_ROW_GAP = 4.5
 _MAX_HEADER_GAP = 1.5
 _MAX_WRAP_GAP = 0.6
+_TITLE_SIZE = 1.25
+"""Text that is this much larger than a header is a title."""
 _SAMPLE_ROWS = 8
 """This many rows show where a table's columns are."""
+_MIN_NEW_WORDS = 0.8
+"""The share of the phrases of a header that are not also values in the rows."""
 _MIN_DATA_SHARE = 0.25
 """Of the lines of a table with no rules. With fewer, it is prose with some figures beside it."""
 _PERIOD = re.compile(
@@ -56,20 +61,19 @@ def find_regions(lines: Sequence[Line], ruling: Ruling) -> Iterator[Region]:
 
 
 def _is_table(region: Region, *, is_ruled: bool) -> bool:
-    """Rows have labels or a header, and their numbers are in columns."""
+    """Rows have a header, or else labels and numbers in columns."""
     rows = region.data
     is_form = sum(row.has_colon for row in rows) > len(rows) / 2
     if (is_form or not is_ruled) and len(rows) < _MIN_DATA_SHARE * len(region.body):
         return False
     if len(rows) == 1:
-        return not rows[0].has_colon and (
-            bool(region.header) or is_ruled or len(rows[0].amounts) > 2
-        )
-    labelled = sum(any(is_label(phrase.text) for phrase in row.phrases) for row in rows)
+        return not is_form
     aligned = sum(is_aligned(row, rows[max(n - 3, 0) : n]) for n, row in enumerate(rows))
-    return aligned >= (len(rows) - 1) / 2 and (
-        bool(region.header) or (labelled > len(rows) / 2 and not is_form)
-    )
+    is_in_columns = aligned >= (len(rows) - 1) / 2
+    if region.header:
+        return is_in_columns or any(len(line.phrases) > 2 for line in region.header)
+    labelled = sum(len(line.phrases) > len(line.amounts) for line in region.body)
+    return is_in_columns and labelled > len(rows) / 2 and not is_form
 
 
 def is_aligned(line: Line, rows: Sequence[Line]) -> bool:
@@ -77,6 +81,17 @@ def is_aligned(line: Line, rows: Sequence[Line]) -> bool:
     others = [amount.box for row in rows for amount in row.amounts]
     aligned = sum(any(a.box.x_overlap(other) > 0 for other in others) for a in line.amounts)
     return aligned >= max(len(line.amounts), 1) / 2
+
+
+def _has_same_columns(line: Line, rows: Sequence[Line]) -> bool:
+    others = {amount for row in rows for amount in row.amounts}
+    return (
+        len(others) > 1
+        and not _straddles(line, rows)
+        and all(
+            any(amount.box.x_overlap(other.box) > 0 for other in others) for amount in line.amounts
+        )
+    )
 
 
 def _straddles(line: Line, rows: Sequence[Line]) -> bool:
@@ -89,8 +104,10 @@ def _straddles(line: Line, rows: Sequence[Line]) -> bool:
 
 
 def _has_only_periods(line: Line) -> bool:
-    """Whether it is a header such as "Item 2023 2024", and not a row with such prices."""
+    """Whether it is a header such as "Item 2023 2024" or "1 2 3", and not a row with such prices."""
     texts = [amount.text for amount in line.amounts]
+    if len(texts) > 2 and texts == [str(n) for n in range(1, len(line.phrases) + 1)]:
+        return True
     if not all(map(_PERIOD.fullmatch, texts)):
         return False
     if not all(map(str.isdecimal, texts)) or len(texts) == len(line.phrases):
@@ -177,11 +194,11 @@ class _Finder:
         last, first = body[-1], following[0]
         line, rows = self.lines[first], self._rows(body[-_SAMPLE_ROWS:])
         between = range(last + 1, first)
-        for n in between:
-            # A header that has no label only renames some columns, and stays in the table.
-            is_labelled = self.lines[n].box.left < line.phrases[0].box.right or len(body) == 1
-            if is_labelled and self._is_header(n, self._rows(following), rows):
-                return False
+        headers = [n for n in between if self._is_header(n, self._rows(following), rows)]
+        # A header with no label, above the same columns, only renames them. It stays in the table.
+        is_labelled = any(self.lines[n].box.left < line.phrases[0].box.right for n in headers)
+        if headers and (is_labelled or not _has_same_columns(line, rows)):
+            return False
         if any(self.lines[n].is_sentence and not self.rules[n] for n in between):
             return False
         if self._has_rules_of(first, last) and self._has_rules_of(last, first):
@@ -192,29 +209,33 @@ class _Finder:
             return True
         starts_alike = abs(line.box.left - rows[-1].box.left) < line.size
         is_near = all(self._is_near(n, _MAX_ROW_GAP) for n in range(last, first))
-        return is_near and (is_aligned(line, rows) or (starts_alike and not _straddles(line, rows)))
+        return is_near and (is_aligned(line, rows) or starts_alike) and not _straddles(line, rows)
 
     def _may_precede(self, n: int, row: int) -> bool:
         """Whether a line can be the header, or be between the header and the first numbers."""
         if self._has_rules_of(n, row):
             return True
-        return self._is_near(n, _MAX_ROW_GAP) and not self.lines[n].is_sentence
+        line = self.lines[n]
+        return self._is_near(n, _MAX_ROW_GAP) and (not line.is_sentence or line.phrases[0].is_bold)
 
     def _is_header(self, n: int, rows: Sequence[Line], earlier: Sequence[Line] = ()) -> bool:
         """Whether it has words above the numbers of `rows`, and is not a row with no prices."""
         line = self.lines[n]
-        values = {phrase.text for row in (*rows, *earlier) for phrase in row.phrases}
-        words = [p for p in line.phrases if any(map(str.isalnum, p.text)) and p.text not in values]
-        if len(words) < max(2, 0.8 * len(line.phrases)) or (line.has_colon and len(words) < 4):
+        if len(line.phrases) < 2 or line.has_field or (line.has_colon and len(line.phrases) < 4):
             return False
+        wrapped = [self.lines[n - 1]] if n and self._is_near(n - 1, 0) else []
+        phrases = [phrase for part in (*wrapped, line) for phrase in part.phrases]
+        values = {phrase.text for row in (*rows, *earlier) for phrase in row.phrases}
+        words = [p for p in phrases if any(map(str.isalnum, p.text)) and p.text not in values]
         amounts = max((row.amounts for row in rows), key=len)
         above = [[p.text for p in words if self._is_above(p, amount)] for amount in amounts]
-        covered, texts = sum(map(bool, above)), {text for found in above for text in found}
+        texts = {text for found in above for text in found}
         is_filler = len(texts) == 1 and sum(p.text in texts for p in words) > 1  # "n.a. n.a."
         return (
-            covered >= min(len(amounts) / 2, 3)
-            and not is_filler
+            len(words) >= _MIN_NEW_WORDS * len(phrases)
+            and sum(map(bool, above)) >= min(len(amounts) / 2, 3)
             and (len(texts) > 1 or len(words) > 2 or len(amounts) == 1)
+            and not is_filler
         )
 
     def _is_above(self, phrase: Text, amount: Text) -> bool:
@@ -226,30 +247,31 @@ class _Finder:
     def _is_upper_header(self, n: int, first: int, rows: Sequence[Line]) -> bool:
         """Whether a line above a header is a part of it, and not a title."""
         line, below, table = self.lines[n], self.lines[n + 1], bounds(row.box for row in rows)
-        if line.has_colon:
+        is_indented = line.box.left > _labels_end(rows)
+        repeats = max(Counter(phrase.text for phrase in below.phrases).values())
+        names_groups = is_indented and 1 < len(line.phrases) <= repeats
+        if line.has_field or (line.has_colon and not names_groups):
             return False
         inner = [x for x in self.rules[n] if _labels_end(rows) - SNAP < x < table.right - SNAP]
-        if inner or self.inner[n + 1]:
-            known = [*self.rules[n + 1], *self.rules[first]]
-            is_ruled_alike = _count_shared(inner, known) > 2 * len(inner) / 3
-            if is_ruled_alike or self._is_ruled_off(n, line.box.x):
-                is_underlined = (
-                    line.box.left > _labels_end(rows)
-                    and not self._is_ruled_off(n, table.left + SNAP)
-                    and not inner
-                )
-                return self._is_near(n, 2 * _MAX_HEADER_GAP) and (
-                    is_ruled_alike or (is_underlined and not self.inner[n + 1])
-                )
-        if not self._is_near(n, _MAX_HEADER_GAP) or line.size > 1.25 * below.size:
+        if _count_shared(inner, [*self.rules[n + 1], *self.rules[first]]) > 2 * len(inner) / 3:
+            return self._is_near(n, 2 * _MAX_HEADER_GAP)
+        if not self._is_near(n, _MAX_HEADER_GAP) or line.size > _TITLE_SIZE * below.size:
             return False
+        if (inner or self.inner[n + 1]) and self._is_ruled_off(n, line.box.x):
+            return names_groups  # It is outside the frame.
         if len(line.phrases) > 1:
             return all(phrase.box.width < table.width / 2 for phrase in line.phrases)
+        if line.box.bottom > below.box.top:
+            return True  # It is centred beside two lines.
         under = [phrase for phrase in below.phrases if phrase.box.x_overlap(line.box) > 0]
         is_wrapped = len(under) == 1 and self._is_near(n, _MAX_WRAP_GAP)
-        is_centred = abs(line.box.x - table.x) < 0.08 * table.width
-        is_beside = line.box.bottom > below.box.top
-        return is_beside or (line.box.left > _labels_end(rows) and (is_wrapped or not is_centred))
+        is_underlined = self._is_ruled_off(n, line.box.x) > self._is_ruled_off(n, table.left + 1)
+        numbers = bounds(amount.box for row in rows for amount in row.amounts)
+        is_over_numbers = abs(line.box.x - numbers.x) < min(
+            abs(line.box.x - table.x), 2 * line.size
+        )
+        is_note = line.phrases[0].text.startswith("(")  # such as the unit of the whole table
+        return is_indented and not is_note and (is_wrapped or is_underlined or is_over_numbers)
 
     def _is_lower_header(self, n: int, first: int, rows: Sequence[Line]) -> bool:
         """Whether a line below a header is its last line, or its row of units."""

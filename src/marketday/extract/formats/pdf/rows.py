@@ -1,8 +1,9 @@
 """Groups the lines of a table's body into rows. A row has several lines if a cell is wrapped."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import median
+from statistics import median_high
 
 from marketday.extract.formats.pdf.columns import Columns
 from marketday.extract.formats.pdf.geometry import runs
@@ -25,9 +26,8 @@ def is_ruled_off(upper: Line, lower: Line, horizontal: Rules) -> bool:
 def find_rows(lines: Sequence[Line], columns: Columns, horizontal: Rules) -> list[list[Line]]:
     bands = runs(lines, lambda band, line: not is_ruled_off(band[-1], line, horizontal))
     counts = [_count_rows(band, columns) for band in bands]
-    has_row_rules = counts.count(1) > 2 * sum(count > 1 for count in counts)
-    steps = [b.box.y - a.box.y for a, b in pairwise(lines) if b.is_data]
-    pitch = median(steps) if steps else 0
+    has_row_rules = counts.count(1) > max(1, 2 * sum(count > 1 for count in counts))
+    pitch = _row_pitch(lines)
     return [
         row
         for band, count in zip(bands, counts, strict=True)
@@ -35,13 +35,23 @@ def find_rows(lines: Sequence[Line], columns: Columns, horizontal: Rules) -> lis
     ]
 
 
+def _row_pitch(lines: Sequence[Line]) -> float:
+    """The usual step from one row to the next. Numbers can be on a row's first or last line."""
+    before = [b.box.y - a.box.y for a, b in pairwise(lines) if b.is_data]
+    after = [b.box.y - a.box.y for a, b in pairwise(lines) if a.is_data]
+    return max(median_high(steps or [0]) for steps in (before, after))
+
+
 def _count_rows(band: Sequence[Line], columns: Columns) -> int:
-    """The most numbers that are above each other. A range can be wrapped after its dash."""
-    counts = [0] * len(columns)
-    for line in band:
-        for amount in line.amounts:
-            counts[columns.at(amount.box.x)] += not amount.text.endswith(DASHES)
-    return max(counts)
+    """The most numbers, or labels of numbers, that are above each other."""
+    counts = Counter(
+        columns.at(phrase.box.x)
+        for line in band
+        # A range can be wrapped after its dash.
+        if line.amounts and not all(a.text.endswith(DASHES) for a in line.amounts)
+        for phrase in {line.phrases[0], *line.amounts}
+    )
+    return max(counts.values(), default=0)
 
 
 def _split(band: list[Line], columns: Columns, pitch: float) -> list[list[Line]]:

@@ -35,9 +35,14 @@ class Spans:
 
     @cached_property
     def centres(self) -> list[float]:
-        """The middle of each column."""
+        """The middle of the text in each column."""
         edges = [self.region.box.left, *self.columns.edges, self.region.box.right]
-        return [(left + right) / 2 for left, right in pairwise(edges)]
+        centres = [(left + right) / 2 for left, right in pairwise(edges)]
+        boxes = defaultdict(list)
+        for line in [*self.region.header[-1:], *self.region.data]:
+            for phrase in line.phrases:
+                boxes[self.columns.at(phrase.box.x)].append(phrase.box)
+        return [bounds(boxes[n]).x if n in boxes else x for n, x in enumerate(centres)]
 
     def across(self, phrase: Text, line: Line) -> range:
         """The columns that a phrase of this line is in."""
@@ -60,11 +65,9 @@ class Spans:
         if is_closed and is_alone and (is_centred or is_upper):
             return ruled
         under = self.columns.under(box, phrase.size / 2)
-        if is_header:
-            return (
-                self._underlined(phrase, line) or (is_upper and self._above(phrase, line)) or under
-            )
-        return under[:1] if under[0] == 0 else under
+        if not is_header:
+            return under[:1] if under[0] == 0 else under
+        return self._underlined(phrase, line) or (self._above(phrase, line) if is_upper else under)
 
     def _underlined(self, phrase: Text, line: Line) -> range | None:
         """The columns along a rule that is under this header alone."""
@@ -76,14 +79,17 @@ class Spans:
                 return range(covered[0], covered[-1] + 1)
         return None
 
-    def _above(self, phrase: Text, line: Line) -> range | None:
-        """The columns of an upper header that no rule marks."""
+    def _above(self, phrase: Text, line: Line) -> range:
+        """The columns of an upper header that no rule marks. It may be only a wrapped line."""
         for group in self._repeated_groups(line):
             if [p for p in line.phrases if self.columns.at(p.box.x) in group] == [phrase]:
                 return group
-        under, x = self.columns.under(phrase.box, 0), phrase.box.x
-        if len(under) == 1 and len(line.phrases) > 1:
-            return None  # It is the first line of a wrapped header.
+        x, under = phrase.box.x, self.columns.under(phrase.box, 0)
+        lower = (
+            p for other in self.region.header for p in other.phrases if p.box.y > phrase.box.bottom
+        )
+        touched = [p.box for p in lower if p.box.x_overlap(phrase.box) > 0]
+        is_wrapped = len({self.columns.at(box.x) for box in touched}) == 1
         reach = min((abs(p.box.x - x) for p in line.phrases if p is not phrase), default=FAR) / 2
         centred = [
             range(first, last + 1)
@@ -93,11 +99,10 @@ class Spans:
             and self.centres[last] - x < reach
         ]
         widest = max(centred, key=len, default=under)
-        return (
-            widest
-            if len(under) > 1 or widest.stop == len(self.columns) > widest.start + 2
-            else None
-        )
+        numeric = {self.columns.at(a.box.x) for row in self.region.data for a in row.amounts}
+        if is_wrapped and not (len(line.phrases) == 1 and numeric - {0} <= set(widest)):
+            return range(column := self.columns.at(touched[0].x), column + 1)
+        return widest
 
     def _repeated_groups(self, line: Line) -> list[range]:
         """The groups of columns whose lower headers repeat, as in "Min Max Min Max"."""

@@ -79,6 +79,15 @@ class Line:
         """Whether it has a label and its value, as titles and notes do."""
         return any(_COLON.search(phrase.text) for phrase in self.phrases)
 
+    @property
+    def has_field(self) -> bool:
+        """Whether it has a label whose value is a separate phrase, as in a form."""
+        texts = [phrase.text for phrase in self.phrases]
+        return any(text.startswith(COLONS) for text in texts) or any(
+            label.endswith(COLONS) and not value.endswith(COLONS)
+            for label, value in pairwise(texts)
+        )
+
     def crosses(self, x: float) -> bool:
         return any(phrase.box.left < x < phrase.box.right for phrase in self.phrases)
 
@@ -139,8 +148,8 @@ def phrase_of(words: Sequence[Text]) -> Text:
 
 def joined_text(phrases: Iterable[Text]) -> str:
     """The text of a cell, which can have several lines."""
-    lines = (_in_reading_order([p.text for p in line.phrases]) for line in find_lines(phrases))
-    return _CJK_SPACE.sub("", " ".join(text for line in lines for text in line))
+    texts = (phrase.text for line in find_lines(phrases) for phrase in line.phrases)
+    return _CJK_SPACE.sub("", " ".join(texts))
 
 
 def _in_reading_order(pieces: list[str]) -> list[str]:
