@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tests.support.pdfs import CHINESE, GRID, HEIGHT, WIDTH, Pdf, in_script, with_font
 
 from marketday.errors import Cause, PageError
 from marketday.extract import Document
@@ -11,6 +10,7 @@ from marketday.extract.formats.pdf import PdfFormat, pages
 from marketday.extract.formats.registry import find_binary_format
 from marketday.extract.grid import Emphasis, Grid
 from marketday.messages import Response
+from tests.support.pdfs import CHINESE, GRID, HEIGHT, WIDTH, Pdf, in_script, with_font
 
 FORMAT = PdfFormat()
 HEADER = "Item|Min|Max"
@@ -54,7 +54,6 @@ def error_of(pdf):
         [("LINEAFTER", (0, 0), (-1, -1), 1, "black")],
         [("ROWBACKGROUNDS", (0, 0), (-1, -1), ["lightgrey", None])],
     ],
-    ids="none grid dotted double frame header numbers body rows columns stripes".split(),  # noqa: SIM905
 )
 @pytest.mark.parametrize("align", ["LEFT", "CENTRE", "RIGHT"])
 def test_cells_are_the_same_with_any_rules_and_alignment(style, align):
@@ -72,6 +71,8 @@ def test_cells_are_the_same_with_any_rules_and_alignment(style, align):
         ["Item|Oslo|Bern|Riga", "Onion|1.50||", "Leek||3.00|", "Kale|||4.00"],
         ["Item|Oslo|Bern|Riga", "Onion|10|-|20", "Leek|30|-|40", "Kale|35|-|45"],
         [HEADER, "Yam|n.a.|n.a.", "Onion|1.50|2.00", "Leek|n.a.|-", *MORE, "Taro|n.a.|n.a."],
+        ["Item|Price", "Yam|n.a.", "Onion|1.50", "Leek|n.a.", "Kale|3.00"],
+        ["Item|Price", "Rice|1.50", "of which: red|2.00", "Kale|3.00"],
         [HEADER, "Onion|1 200|1 350,50", "Leek|950|12 000"],
         [HEADER, "Maize|2000|2000", "Rice|1950|2050"],
         ["Item|2023|2024", "Onion|1.50|2.00", *MORE],
@@ -305,6 +306,19 @@ def test_other_title_or_header_starts_a_new_grid(title, rows):
         title,
         rows,
         "Source: the market",
+    ]
+
+
+def test_header_of_numbers_is_dropped_only_if_it_is_the_same():
+    days, later = "Day|5|6", "Day|7|8"
+    pdf = report(("", [days, *PRICES[1:]]), ("", [days, *MORE]), ("", [later, *MORE]))
+    assert read(pdf)[1:4] == [[days, *PRICES[1:], *MORE], "2 May 2024", [later, *MORE]]
+
+
+def test_part_with_a_new_title_and_no_header_gets_the_header():
+    assert read(report(("Wholesale", PRICES), ("Retail", [""] * 2 + MORE)))[4:6] == [
+        "Retail",
+        [HEADER, *MORE],
     ]
 
 

@@ -1,7 +1,7 @@
 """Reads each header of a cross-tabulation: its date, its unit, its name and its cells' role."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
@@ -87,18 +87,19 @@ def row_role(label: str, across: Across) -> ValueRole | None:
 
 def take_date(header: str, format: str | None) -> tuple[str, str]:
     """The header without its dates, and the last of them, which is the nearest to the cells."""
-    spans = [(found.start, found.end) for found in find_dates(header, format)]
-    spans = spans or [word.span() for word in re.finditer(r"[^\s()]+", header) if is_year(word[0])]
-    day = header[slice(*spans[-1])] if spans else ""
-    for start, end in reversed(spans):
-        header = f"{header[:start]}\t{header[end:]}"
-    return header, day
+    dates = [*find_dates(header, format)]
+    rest = _without(header, [(found.start, found.end) for found in dates])
+    day = header[dates[-1].start : dates[-1].end] if dates else ""
+    years = [word for word in re.finditer(r"[^\s()]+", rest) if is_year(word[0])]
+    if years and not (dates and dates[-1].has_year):  # as in "2024" above "Average of 3 May"
+        return _without(rest, [year.span() for year in years]), f"{day} {years[-1][0]}".strip()
+    return rest, day
 
 
 def take_unit(header: str) -> tuple[str, str]:
     """The header without its unit, and that unit."""
-    start, end = unit_in(header) or (0, 0)
-    return (f"{header[:start]}\t{header[end:]}", header[start:end]) if end else (header, "")
+    span = unit_in(header)
+    return (_without(header, [span]), header[slice(*span)]) if span else (header, "")
 
 
 def tidy_name(text: str) -> str:
@@ -119,6 +120,12 @@ def complete_date(text: str, other: str, format: str | None) -> date | None:
         reference = next((f.date for f in find_dates(other, format) if f.date), None)
         found = find_dates(text, format, reference)
     return found[0].date if found else None
+
+
+def _without(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    for start, end in reversed(spans):
+        text = f"{text[:start]}\t{text[end:]}"
+    return text
 
 
 def _final_role(path: ColumnPath, across: Across) -> ValueRole:

@@ -87,10 +87,10 @@ class Account:
     @property
     def summary(self) -> str:
         parts = (f"{n:,} {role}" for role, n in self.counts.items() if role is not Role.UNREAD)
-        unread = (
-            f"{n:,}" if (n := self.counts.get(Role.UNREAD)) else "some" if self.unread else "none"
-        )
-        return f"{sum(self.counts.values()):,} numbers: {', '.join(parts) or 'no prices'}; {unread} unread"
+        total, read = sum(self.counts.values()), ", ".join(parts) or "no prices"
+        count = self.counts.get(Role.UNREAD)
+        unread = f"{count:,}" if count else "some" if self.unread else "none"
+        return f"{total:,} numbers: {read}; {unread} unread"
 
 
 def account(document: Document, guess: Guess, vocabulary: Vocabulary) -> Account:
@@ -102,7 +102,7 @@ def account(document: Document, guess: Guess, vocabulary: Vocabulary) -> Account
         marker = _Marker(reading, vocabulary, guess.is_complete)
         titles = table_titles(reading.grid, ())[::-1]
         tables.append(MarkedTable(_name(reading.grid), titles, "", marker.marks(is_new)))
-        unread += marker.unread
+        unread += dict.fromkeys(marker.unread)
     for other in guess.others:
         tables.append(_mark_other(other))
         if other.has_prices:

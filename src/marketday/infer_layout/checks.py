@@ -65,7 +65,7 @@ def check_paths(reading: TableReading) -> None:
     for key, path in distinct.items():
         if counts[key[:-1]] > 1:
             raise UsageError(
-                f'Several columns seem to have the same prices as "{reading.columns.name(path.index)}", '
-                f"but their numbers differ. Choose one with {column_option('avg', path.index + 1)}, "
-                f"or write a layout for {option('layout')}."
+                f'The header "{reading.columns.name(path.index)}" seems to mean the same as '
+                "another, but their prices differ. Choose one with "
+                f"{column_option('avg', path.index + 1)}, or write a layout for {option('layout')}."
             )

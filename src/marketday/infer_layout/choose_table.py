@@ -147,10 +147,11 @@ def with_same_columns(best: TableProfile, tables: Iterable[TableProfile]) -> lis
 def no_prices_error(profiles: Sequence[TableProfile], text: str) -> MarketdayError:
     """If a table has products and numbers, the user only needs to say which is the price."""
     for table in sorted(profiles, key=lambda table: -len(table.rows)):
-        product = table.fields.get("product")
+        likely = max(table.columns, key=lambda column: column.mentions_products, default=None)
+        product = table.fields.get("product") or likely
         numbers = map_columns.unexplained_numbers(table.columns, table.fields)
-        is_named = product and (product.products >= 0.25 or "product" in product.meanings)
-        if numbers and is_named and not table.other_subject:
+        is_named = product and (product.mentions_products >= 0.25 or "product" in product.meanings)
+        if numbers and product and is_named and not table.other_subject:
             problem = (
                 "No header was recognised as a price" if table.header else "The table has no header"
             )
@@ -159,7 +160,7 @@ def no_prices_error(profiles: Sequence[TableProfile], text: str) -> MarketdayErr
             )
             return UsageError(
                 f"{problem}. Name the columns, as in "
-                f"{column_option('product', table.fields['product'].index + 1)} "
+                f"{column_option('product', product.index + 1)} "
                 f"{column_option('avg', 'N')} (also low, high, date, unit). "
                 f"Their first values: {first}."
             )

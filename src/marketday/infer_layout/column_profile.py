@@ -53,8 +53,9 @@ class ColumnProfile:
             return self.described_as
         # Above a column of names, the upper labels often name the header's rows instead.
         last = header_words.meanings(self.labels[-1]) if self.labels else frozenset()
+        whole = header_words.meanings(self.header)
         is_own = last & {"product", "market", "region", "date"} and self.is_text
-        return last if is_own else header_words.meanings(self.header)
+        return last if is_own and not ("code" in whole and self.has_codes) else whole
 
     @cached_property
     def filled(self) -> list[str]:
@@ -99,6 +100,10 @@ class ColumnProfile:
     @cached_property
     def is_text(self) -> bool:
         return bool(self.filled) and self.figures < 0.5 and self.share(is_written_date) < 0.5
+
+    @cached_property
+    def has_codes(self) -> bool:
+        return self.share(lambda text: len(text) < 7 and text.isupper()) > 0.8
 
     @cached_property
     def lacks_years(self) -> bool:

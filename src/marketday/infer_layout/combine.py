@@ -90,7 +90,8 @@ class Combination:
             places = [*dict.fromkeys(reading.grid.place for reading in kind.readings)]
             where = ", ".join(places[:3]) + f" and {len(places) - 3} more" * (len(places) > 3)
             tables = f"{len(kind.readings)} tables" if len(kind.readings) > 1 else "a table"
-            yield f"Prices are in {tables}{f' in {where}' * any(places)}, read as {draft.format.name}."
+            where = f" in {where}" if any(places) else ""
+            yield f"Prices are in {tables}{where}, read as {draft.format.name}."
         yield from draft.notes
 
     def _read(self, table: TableProfile, keys: _Keys) -> TableReading:

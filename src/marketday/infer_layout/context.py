@@ -54,7 +54,7 @@ def snippets(
     elif not format.has_keys:
         anywhere: _PickKeys = partial(dict, title="document")
         notes = [*takewhile(lone_cell, reversed(profile.rows[-5:]))]
-        found += [*_in_titles(profile), *_in_lines([*profile.head, *notes], anywhere)]
+        found += [*_in_titles(profile), *_in_lines([*_shared_head(profile), *notes], anywhere)]
         others = [line for table in tables if table is not profile for line in table.above]
         found += (snippet._replace(is_own=False) for snippet in _in_lines(others, anywhere))
     found += [
@@ -67,6 +67,17 @@ def snippets(
         snippet
         for snippet in (*found, address)
         if 0 < len(tidy(snippet.text)) < _MAX_SNIPPET_LENGTH
+    ]
+
+
+def _shared_head(profile: TableProfile) -> Sequence[Line]:
+    """The header, without the labels that only describe one of the products across."""
+    if not profile.across or profile.across.field != "product":
+        return profile.head
+    own = {header.column.index for header in profile.across.headers}
+    return [
+        [text for n, text in enumerate(line) if n not in own or line.count(text) > len(own) / 2]
+        for line in profile.head
     ]
 
 

@@ -108,6 +108,8 @@ def find_cross_tab(
     if sum(repeats[column.header] > 1 for column in numeric) < len(numeric) / 3:
         numeric = [column for column in numeric if repeats[column.header] == 1]
     headers = cut_headers(numeric, date_format)
+    if 0 < sum(bool(h.date) for h in headers) < len(headers) / 2 and _is_time_series(columns):
+        headers = cut_headers(numeric, date_format, has_dates=False)  # "Coffee (since May 1998)"
     headers = [h for h in headers if h.date or h.name or h.column.meanings.isdisjoint(_LABELS)]
     prices = [h for h in headers if all(_ROLES.get(m, "avg") in PRICE_ROLES for m in h.meanings)]
     prices = [h for h in prices if "converted" not in h.meanings] or prices
@@ -177,8 +179,11 @@ def _named_field(
     rows = [c.meanings for c in columns if c.is_text]
     if any(meanings & {"market", "region"} for meanings in rows) and not product:
         return "product"
-    is_series = any(column.share(is_written_date) > 0.5 for column in columns)
-    return "market" if is_place or is_series or min(names.values()) > 1 else None
+    return "market" if is_place or _is_time_series(columns) or min(names.values()) > 1 else None
+
+
+def _is_time_series(columns: Iterable[ColumnProfile]) -> bool:
+    return any(column.share(is_written_date) > 0.5 for column in columns)
 
 
 def _are_alike(named: Sequence[HeaderParts], prices: Sequence[HeaderParts]) -> bool:

@@ -1,5 +1,6 @@
 """Cuts the headers of a table's numbers into dates, units, names and words that give a role."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ NOT_A_PRICE = frozenset({"change", "volume", "turnover", "reference", "index", "
 """Meanings that apply wherever they stand in a header."""
 STAGES = frozenset({"wholesale", "retail", "producer"})
 _NAMING = frozenset({"market", "region", "nation", "spec", "variety", "origin", "package"})
+_INDEX_BASE = re.compile(r"= ?100\b")
 _ROLES = NOT_A_PRICE | STAGES | {"previous", "low", "high", "range", "modal", "middle"}
 
 
@@ -48,12 +50,19 @@ class _Draft(NamedTuple):
     name: range
 
 
-def cut_headers(columns: Sequence[ColumnProfile], format: str | None) -> list[HeaderParts]:
+def cut_headers(
+    columns: Sequence[ColumnProfile], format: str | None, *, has_dates: bool = True
+) -> list[HeaderParts]:
     """A known word beside a name belongs to it, as in "Old Delhi", unless a pattern shows not."""
     shared = [*_shared_phrases(columns, format)]
     units = [(column, take_unit(column.header)[1]) for column in columns]
     has_units = any(unit and (is_unit(unit) or unit != c.header.strip()) for c, unit in units)
-    drafts = [_cut(column, shared, format, has_units=has_units) for column in columns]
+    drafts = []
+    for column in columns:
+        text = " ".join(column.header.split())
+        text, day = take_date(text, format) if has_dates else (text, "")
+        text, unit = take_unit(text) if has_units else (text, "")
+        drafts.append(_Draft(column, day, unit, text, *_find_words(text, shared)))
     named = [d for d in drafts if d.name]
     names = Counter(header_key(d.text[d.name.start : d.name.stop]) for d in named)
     uses = Counter(key for d in named for key in {header_key(word.text) for word in d.words})
@@ -73,6 +82,7 @@ def cut_headers(columns: Sequence[ColumnProfile], format: str | None) -> list[He
         joined = [w for w in draft.words if is_product or (draft.name and not is_apart(w, draft))]
         name = _cover([draft.name, *map(_range, joined)])
         words = [word for word in draft.words if word.start not in name]
+        words += (Word(base, "index") for base in _INDEX_BASE.findall(draft.text))
         text = tidy_name(_with_brackets(draft.text, name))
         parts.append(HeaderParts(draft.column, draft.date, draft.unit, text, words))
     return parts
@@ -92,11 +102,8 @@ def _shared_phrases(columns: Sequence[ColumnProfile], format: str | None) -> Ite
             )
 
 
-def _cut(
-    column: ColumnProfile, shared: Iterable[str], format: str | None, *, has_units: bool
-) -> _Draft:
-    text, day = take_date(" ".join(column.header.split()), format)
-    text, unit = take_unit(text) if has_units else (text, "")
+def _find_words(text: str, shared: Iterable[str]) -> tuple[list[Word], range]:
+    """The known words, and the place of the name. The words inside a name are a part of it."""
     words = [Word(phrase, "shared", text.find(phrase)) for phrase in shared if phrase in text]
     taken = {n for word in words for n in _range(word)}
     for start, end, meaning in header_words.spans(text):
@@ -111,7 +118,7 @@ def _cut(
     taken |= {n for word in words for n in _range(word)}
     unknown = [range(n, n + 1) for n, char in enumerate(text) if char.isalpha() and n not in taken]
     name = _cover([*unknown, *(_range(word) for word in words if word.meaning in _NAMING)])
-    return _Draft(column, day, unit, text, [w for w in words if w.start not in name], name)
+    return [word for word in words if word.start not in name], name
 
 
 def _range(word: Word) -> range:

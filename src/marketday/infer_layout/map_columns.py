@@ -94,7 +94,7 @@ def by_values(columns: Sequence[ColumnProfile], fields: Fields, hints: Mapping[s
         named = found.get("product")
         if not named or ("product" not in named.meanings and not named.products):
             found["product"] = best
-    if (named := found.get("product")) and "product" not in hints and _has_codes(named):
+    if (named := found.get("product")) and "product" not in hints and named.has_codes:
         names = max(rest, key=lambda column: column.mentions_products, default=named)
         if names.mentions_products > max(0.1, 2 * named.mentions_products):
             found["product"] = names
@@ -107,10 +107,6 @@ def by_values(columns: Sequence[ColumnProfile], fields: Fields, hints: Mapping[s
     if "unit" not in {*found, *hints} and (unit := next(units, None)):
         found["unit"] = unit
     return found
-
-
-def _has_codes(column: ColumnProfile) -> bool:
-    return column.share(lambda text: len(text) < 7 and text.isupper()) > 0.8
 
 
 def _has_grades(column: ColumnProfile) -> bool:

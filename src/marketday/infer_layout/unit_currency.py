@@ -34,7 +34,8 @@ def find_unit(draft: LayoutDraft) -> None:
     if across := draft.profile.across:  # other words in its headers are names
         stated = [header.unit for header in across.prices if header.unit]
         if stated and (len(set(stated)) > 1 or len(stated) < len(across.prices)):
-            return _default_unit(draft)
+            _default_unit(draft)
+            return
     if stated and column and draft.has("unit") and "unit" not in draft.hints.columns:
         _resolve_unit_conflict(draft, column, stated[0])
     if stated and not draft.has("unit"):
@@ -49,6 +50,7 @@ def find_unit(draft: LayoutDraft) -> None:
         return
     elif not _from_context(draft):
         packages = [c for c in draft.unused if "package" in c.meanings and c.is_text]
+        packages = [column for column in packages if "code" not in column.meanings]
         if packages and draft.may_assign("unit"):
             draft.assign("unit", packages[0])
             draft.warnings.append(
@@ -103,7 +105,7 @@ def find_currency(draft: LayoutDraft) -> None:
 
 
 def find_decimal_mark(draft: LayoutDraft) -> None:
-    """A file has one mark, so all its tables decide it, and the first draft gives it to the rest."""
+    """A file has one mark, so all its tables decide it. Later drafts copy it."""
     if draft.earlier:
         draft.table |= {key: mark for key, mark in draft.earlier.table.items() if key == "decimal"}
         return

@@ -70,8 +70,9 @@ def find_columns(region: Region, ruling: Ruling) -> Columns:
     ruled = _ruled_edges(region, ruling)
     edges = list(ruled)
     for left, right in pairwise([-FAR, *ruled, FAR]):
-        body, header = _within(region.data, left, right), _within(region.header, left, right)
-        edges += _unruled_edges(body, header, is_cell=len(ruled) > 1)
+        strip = Region(_within(region.header, left, right), _within(region.data, left, right))
+        wrapped = _within([line for line in region.body if not line.is_data], left, right)
+        edges += _unruled_edges(strip, wrapped, is_cell=len(ruled) > 1)
     return Columns(sorted(edges))
 
 
@@ -102,13 +103,16 @@ def _within(lines: Sequence[Line], left: float, right: float) -> list[Line]:
     return [Line(phrases) for phrases in parts if phrases]
 
 
-def _unruled_edges(body: list[Line], header: list[Line], *, is_cell: bool) -> Iterator[float]:
-    """`is_cell` says that this is the space between two rules, which is usually one column."""
-    if is_cell and _has_ranges(body):
+def _unruled_edges(strip: Region, wrapped: list[Line], *, is_cell: bool) -> Iterator[float]:
+    """`is_cell` says that the strip is between two rules, so that it is usually one column."""
+    if is_cell and _has_ranges(strip.body):
         return
-    stacks = _stacks(body)
+    stacks, header = (
+        _stacks(strip.body),
+        [*strip.header, Line(strip.titles)] if strip.header else [],
+    )
     if not is_cell:
-        stacks = sorted([*stacks, *_empty_columns(stacks, header)], key=lambda s: _box(s).x)
+        stacks = sorted([*stacks, *_empty_columns(stacks, strip.titles)], key=lambda s: _box(s).x)
     boxes = [*map(_box, stacks)]
     titled = _titled_apart(boxes, header)
     divided = {
@@ -123,6 +127,9 @@ def _unruled_edges(body: list[Line], header: list[Line], *, is_cell: bool) -> It
             is_close = boxes[n + 1].left - boxes[n - 1].right < 2 * _WIDE_GAP * stack[0].size
             sides = {n - 1, n}
             divided = divided - sides if is_close and not sides & titled else divided | sides
+    for phrase in (phrase for line in wrapped for phrase in line.phrases):
+        if len(touched := [n for n, box in enumerate(boxes) if box.x_overlap(phrase.box) > 0]) == 1:
+            boxes[touched[0]] = bounds([boxes[touched[0]], phrase.box])
     yield from (_edge(boxes[n], boxes[n + 1], header) for n in divided)
 
 
@@ -152,13 +159,10 @@ def _stacks(body: Sequence[Line]) -> list[_Stack]:
     return stacks
 
 
-def _empty_columns(stacks: Sequence[_Stack], header: Sequence[Line]) -> list[_Stack]:
+def _empty_columns(stacks: Sequence[_Stack], titles: Sequence[Text]) -> list[_Stack]:
     """The headers that have no values below them."""
-    if not header:
-        return []
-    titles = max(reversed(header), key=lambda line: len(line.phrases)).phrases
     boxes = [*map(_box, stacks)]
-    taken = {_nearest(titles, box) for box in boxes}
+    taken = {_nearest(titles, box) for box in boxes if titles}
     return [[t] for t in titles if t not in taken and all(t.box.x_overlap(b) < 0 for b in boxes)]
 
 

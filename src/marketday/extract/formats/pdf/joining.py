@@ -17,6 +17,8 @@ from marketday.extract.formats.pdf.running_text import (
 from marketday.extract.formats.pdf.tables import Row, Table, read_table
 from marketday.extract.grid import Grid
 
+_MAX_PAGE_STEP = 2
+"""A page of a table that has no numbers is read as text, so allow for one."""
 _HEADING = re.compile(r"\w[^:：]{0,79}(?<![.。…])")
 """A text at the foot of a page that may be the title of the next page's table. A note is not."""
 
@@ -92,27 +94,32 @@ def _add_page(
     previous = blocks[position] if position >= 0 else None
     if isinstance(previous, _Joined) and rest and isinstance(table := rest[0], Table):
         headings = [*takewhile(lambda text: _HEADING.fullmatch(text.text), notes)]
-        part = _continuation(previous.table, table) if number - 1 in previous.pages else None
         has_new_title = bool(headings) or any(text.text not in previous.titles for text in own)
-        if part and may_continue and not has_new_title:
+        is_next = may_continue and number - 1 in previous.pages and not has_new_title
+        if is_next and (part := _continuation(previous.table, table)):
             pages = range(previous.pages[0], number + 1)
             blocks[position] = _Joined(_extended(previous.table, part), previous.titles, pages)
             head, rest = [], rest[1:]
             if [text.text for text in _leading_texts(rest)] == [note.text for note in notes[::-1]]:
                 rest = rest[len(notes) :]  # Each part has the same notes.
-        elif part:
-            rest[0] = replace(part, header=previous.table.header)
         if headings:
             blocks[-len(headings) : -len(headings)] = [text for text in head if text not in own]
             head = own
     elif blocks and not rest:
         head = own
     for item in [*head, *rest]:
-        if isinstance(item, Table):
-            titles = frozenset(text.text for text in _leading_texts(reversed(blocks)))
-            blocks.append(_Joined(item, titles, range(number, number + 1)))
-        else:
-            blocks.append(item)
+        blocks.append(_started(item, number, blocks) if isinstance(item, Table) else item)
+
+
+def _started(table: Table, number: int, blocks: Sequence[Text | _Joined]) -> _Joined:
+    """A table with no header gets that of the table before it, if it has the same columns."""
+    titles = _leading_texts(reversed(blocks))
+    previous = blocks[-len(titles) - 1] if len(blocks) > len(titles) else None
+    if isinstance(previous, _Joined) and previous.table.header and not table.header:
+        is_near = number - previous.pages[-1] <= _MAX_PAGE_STEP
+        if is_near and (part := _continuation(previous.table, table)):
+            table = replace(part, header=previous.table.header)
+    return _Joined(table, frozenset(text.text for text in titles), range(number, number + 1))
 
 
 def _leading_texts(items: Iterable[object]) -> list[Text]:
@@ -128,6 +135,9 @@ def _continuation(first: Table, second: Table) -> Table | None:
     """`second` in the columns of `first`, or None if it is another table."""
     if second.header:
         return second if _letters(first.header) == _letters(second.header) else None
+    top, other_top = first.body[0], second.body[0]
+    if not first.header and top[0] == other_top[0]:  # a header that has numbers
+        return replace(second, body=second.body[1:], first_depths={}) if top == other_top else None
     if len(first.columns) == len(second.columns):
         shifts = [a - b for a, b in zip(first.columns.edges, second.columns.edges, strict=True)]
         if len(shifts) > 1 and max(shifts) - min(shifts) < SAME_PLACE:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from marketday.extract.formats.pdf.geometry import Page, Shade, Text, bounds, runs
+from marketday.extract.formats.pdf.geometry import FAR, Page, Shade, Text, bounds, runs
 from marketday.extract.formats.pdf.panels import split_panels
 from marketday.extract.formats.pdf.regions import find_regions, is_aligned
 from marketday.extract.formats.pdf.rules import Ruling, find_ruling
@@ -67,7 +67,7 @@ def _corner(item: Item) -> tuple[float, float]:
 
 def _read_panel(phrases: Sequence[Text], ruling: Ruling) -> tuple[list[Item], bool]:
     """Its items, and whether it has columns of numbers outside its tables."""
-    lines = find_lines(phrases)
+    lines = _with_lone_numbers(find_lines(phrases), ruling)
     regions = {region.lines[0]: region for region in find_regions(lines, ruling)}
     taken = {line for region in regions.values() for line in region.lines}
     items: list[Item] = []
@@ -79,6 +79,25 @@ def _read_panel(phrases: Sequence[Text], ruling: Ruling) -> tuple[list[Item], bo
     loose = (line for line in lines if line not in taken)
     stacked = runs(loose, lambda run, line: line.is_data and is_aligned(line, run[-2:]))
     return items, any(len(run) >= _MIN_STRAY_ROWS for run in stacked)
+
+
+def _with_lone_numbers(lines: Sequence[Line], ruling: Ruling) -> list[Line]:
+    """Joins a number to its name, if it is centred beside it or lower in the same ruled row."""
+
+    def continues(run: list[Line], line: Line) -> bool:
+        name, number = run[-1], line.box
+        if (
+            name.amounts
+            or len(line.phrases) > 1
+            or not line.amounts
+            or number.left < name.box.right
+        ):
+            return False
+        cell = ruling.cell_around(number)
+        is_in_row = name.box.right < cell.left and cell.top < name.box.y and cell.height < FAR / 2
+        return number.top < name.box.bottom or is_in_row
+
+    return [Line([p for line in run for p in line.phrases]) for run in runs(lines, continues)]
 
 
 def text_pieces(line: Line) -> Iterator[Text]:

@@ -5,9 +5,9 @@ import math
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 
@@ -22,6 +22,7 @@ from marketday.limits import MAX_PDF_CHARACTERS, MAX_PDF_PAGE_ITEMS, MAX_PDF_PAG
 _LOCK = threading.Lock()
 """pdfium is not thread-safe, even for different documents."""
 _MAX_STROKE_WIDTH = 3.5
+_MIN_TEXT_WIDTH = 0.01
 _MIN_SCAN_AREA = 0.4
 """The share of the page that a scan covers, allowing for wide margins."""
 _BOLD_NAME = re.compile(rb"bold|black|heavy|demi|cmbx", re.IGNORECASE)
@@ -85,13 +86,25 @@ def _pages(document: pypdfium2.PdfDocument) -> Iterator[Page]:
                 characters += text.count_chars()
                 _check_limit(characters, MAX_PDF_CHARACTERS, "characters")
                 matrix = _upright_matrix(text)
-                area = Box(*matrix.on_rect(*page.get_bbox()))
-                objects = []
-                for item in _objects(page.raw, matrix, area):
-                    objects.append(item)
-                    _check_limit(len(objects), MAX_PDF_PAGE_ITEMS, "shapes on a page")
-                _check_limit(shapes := shapes + len(objects), MAX_PDF_SHAPES, "shapes")
+            area = Box(*matrix.on_rect(*page.get_bbox()))
+            objects = [*islice(_objects(page.raw, matrix, area), MAX_PDF_PAGE_ITEMS + 1)]
+            _check_limit(len(objects), MAX_PDF_PAGE_ITEMS, "shapes on a page")
+            _check_limit(shapes := shapes + len(objects), MAX_PDF_SHAPES, "shapes")
+            _keep_missing_glyphs(item for item in objects if item.kind == raw.FPDF_PAGEOBJ_TEXT)
+            with closing(page.get_textpage()) as text:
                 yield _page(index + 1, area, objects, text.raw, matrix)
+
+
+def _keep_missing_glyphs(texts: Iterable[_Object]) -> None:
+    """pdfium skips text with no width, as when no installed font has it. An outline has one."""
+    for handle in (item.handle for item in texts):
+        left, _, right, _ = _floats(raw.FPDFPageObj_GetBounds, 4, handle)
+        is_filled = raw.FPDFTextObj_GetTextRenderMode(handle) == raw.FPDF_TEXTRENDERMODE_FILL
+        is_embedded = raw.FPDFFont_GetIsEmbedded(raw.FPDFTextObj_GetFont(handle))
+        if right - left < _MIN_TEXT_WIDTH and is_filled and not is_embedded:
+            raw.FPDFTextObj_SetTextRenderMode(handle, raw.FPDF_TEXTRENDERMODE_STROKE)
+            raw.FPDFPageObj_SetStrokeWidth(handle, 1)
+            raw.FPDFPageObj_Transform(handle, 1, 0, 0, 1, 0, 0)  # computes its bounds again
 
 
 def _page(number: int, area: Box, objects: list[_Object], text: _Handle, matrix: PdfMatrix) -> Page:

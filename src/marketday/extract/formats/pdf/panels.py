@@ -21,14 +21,13 @@ _MAX_TITLE_GAP = 1.5
 def split_panels(phrases: Sequence[Text], ruling: Ruling) -> list[list[Text]]:
     """Groups of phrases that can each be read line by line. The last is the rest of the page."""
     panels: list[list[Text]] = []
-    rest = list(phrases)
+    rest = dict.fromkeys(phrases)
     for find in (_prose_cells, _prose_columns, _axis_labels, _repeated_blocks, _framed_tables):
-        for panel in find(rest, ruling):
-            if panel := [phrase for phrase in panel if phrase in rest]:
-                panels.append(panel)
-                taken = set(panel)
-                rest = [phrase for phrase in rest if phrase not in taken]
-    return [*panels, rest]
+        for found in find([*rest], ruling):
+            panels.append(panel := [phrase for phrase in found if phrase in rest])
+            for phrase in panel:
+                del rest[phrase]
+    return [*filter(None, panels), [*rest]]
 
 
 def _prose_cells(phrases: Sequence[Text], ruling: Ruling) -> Iterator[list[Text]]:

@@ -18,6 +18,8 @@ _MAX_HEADER_GAP = 1.5
 _MAX_WRAP_GAP = 0.6
 _TITLE_SIZE = 1.25
 """Text that is this much larger than a header is a title."""
+_MAX_CELL_WIDTH = 12
+"""In em. Rules that are further apart may have several columns of numbers between them."""
 _SAMPLE_ROWS = 8
 """This many rows show where a table's columns are."""
 _MIN_NEW_WORDS = 0.8
@@ -42,6 +44,20 @@ class Region:
     @cached_property
     def data(self) -> list[Line]:
         return [line for line in self.body if line.is_data]
+
+    @cached_property
+    def titles(self) -> list[Text]:
+        """One phrase of the header for each column that has its own, from left to right."""
+        if not self.header:
+            return []
+        main = max(reversed(self.header), key=lambda line: len(line.phrases))
+        titles = list(main.phrases)
+        for line in reversed(self.header):
+            if abs(line.box.y - main.box.y) < main.size:  # Its cells may have two lines.
+                titles += [
+                    p for p in line.phrases if all(p.box.x_overlap(t.box) < 0 for t in titles)
+                ]
+        return sorted(titles, key=lambda title: title.box.x)
 
     @cached_property
     def box(self) -> Box:
@@ -84,14 +100,16 @@ def is_aligned(line: Line, rows: Sequence[Line]) -> bool:
 
 
 def _has_same_columns(line: Line, rows: Sequence[Line]) -> bool:
-    others = {amount for row in rows for amount in row.amounts}
-    return (
-        len(others) > 1
-        and not _straddles(line, rows)
-        and all(
-            any(amount.box.x_overlap(other.box) > 0 for other in others) for amount in line.amounts
-        )
-    )
+    others = [amount.box for row in rows for amount in row.amounts]
+    matched = all(any(a.box.x_overlap(other) > 0 for other in others) for a in line.amounts)
+    return matched and len(others) > 1 and not _straddles(line, rows)
+
+
+def _fits(line: Line, rows: Sequence[Line]) -> bool:
+    """Whether it starts in a column of `rows`, and none of its phrases is in two columns."""
+    start = line.phrases[0].box
+    is_in_column = any(start.x_overlap(p.box) > 0 for row in rows for p in row.phrases)
+    return (is_in_column or is_aligned(line, rows)) and not _straddles(line, rows)
 
 
 def _straddles(line: Line, rows: Sequence[Line]) -> bool:
@@ -104,7 +122,7 @@ def _straddles(line: Line, rows: Sequence[Line]) -> bool:
 
 
 def _has_only_periods(line: Line) -> bool:
-    """Whether it is a header such as "Item 2023 2024" or "1 2 3", and not a row with such prices."""
+    """Whether it is a header such as "Item 2023 2024" or "1 2 3", and not a row of prices."""
     texts = [amount.text for amount in line.amounts]
     if len(texts) > 2 and texts == [str(n) for n in range(1, len(line.phrases) + 1)]:
         return True
@@ -113,6 +131,12 @@ def _has_only_periods(line: Line) -> bool:
     if not all(map(str.isdecimal, texts)) or len(texts) == len(line.phrases):
         return True
     return max((abs(int(a) - int(b)) for a, b in pairwise(texts)), default=0) == 1
+
+
+def _is_like_heading(line: Line, heading: Line) -> bool:
+    [one], [other] = line.phrases, heading.phrases
+    is_in_line = min(abs(one.box.left - other.box.left), abs(one.box.x - other.box.x)) < SNAP
+    return is_in_line and one.is_bold and other.is_bold and one.size == other.size
 
 
 def _labels_end(rows: Sequence[Line]) -> float:
@@ -171,15 +195,19 @@ class _Finder:
         end = body[-1] + 1
         while end < limit and not self.lines[end].is_data and self._is_row(end, end - 1, body):
             end += 1
+        if body[-1] + 1 < end == limit < len(self.lines) and len(self.lines[end - 1].phrases) == 1:
+            return end - (self._gap(end - 1) < self._gap(end - 2) + 1)  # the next table's title
         return end
 
     def _rows(self, indexes: Sequence[int]) -> list[Line]:
         return [self.lines[n] for n in indexes]
 
-    def _is_near(self, upper: int, gap: float) -> bool:
-        """Whether a line is near the next one."""
-        above, below = self.lines[upper], self.lines[upper + 1]
-        return below.box.top - above.box.bottom < gap * min(above.size, below.size)
+    def _gap(self, upper: int) -> float:
+        """The blank space between a line and the next one."""
+        return self.lines[upper + 1].box.top - self.lines[upper].box.bottom
+
+    def _is_near(self, upper: int, ems: float) -> bool:
+        return self._gap(upper) < ems * min(self.lines[upper].size, self.lines[upper + 1].size)
 
     def _is_ruled_off(self, upper: int, x: float) -> bool:
         above, below = self.lines[upper], self.lines[upper + 1]
@@ -203,13 +231,13 @@ class _Finder:
             return False
         if self._has_rules_of(first, last) and self._has_rules_of(last, first):
             return True
-        if line.has_colon != rows[-1].has_colon or line.is_sentence > is_aligned(line, rows):
-            return False
-        if is_aligned(line, rows) and len(line.amounts) > 1 and len(between) < 3:
-            return True
-        starts_alike = abs(line.box.left - rows[-1].box.left) < line.size
         is_near = all(self._is_near(n, _MAX_ROW_GAP) for n in range(last, first))
-        return is_near and (is_aligned(line, rows) or starts_alike) and not _straddles(line, rows)
+        if is_aligned(line, rows) and len(between) < 3:
+            is_next = not between and self._is_near(last, _MAX_HEADER_GAP)
+            if is_next or len(line.amounts) > 1:
+                return not _straddles(line, rows)
+        is_alike = line.has_colon == rows[-1].has_colon and not line.is_sentence
+        return is_near and is_alike and _fits(line, rows)
 
     def _may_precede(self, n: int, row: int) -> bool:
         """Whether a line can be the header, or be between the header and the first numbers."""
@@ -230,7 +258,9 @@ class _Finder:
         amounts = max((row.amounts for row in rows), key=len)
         above = [[p.text for p in words if self._is_above(p, amount)] for amount in amounts]
         texts = {text for found in above for text in found}
-        is_filler = len(texts) == 1 and sum(p.text in texts for p in words) > 1  # "n.a. n.a."
+        is_filler = len(texts) == 1 and (  # such as "n.a."
+            sum(p.text in texts for p in words) > 1 or self._is_among_rows(n, texts)
+        )
         return (
             len(words) >= _MIN_NEW_WORDS * len(phrases)
             and sum(map(bool, above)) >= min(len(amounts) / 2, 3)
@@ -238,9 +268,18 @@ class _Finder:
             and not is_filler
         )
 
+    def _is_among_rows(self, n: int, texts: set[str]) -> bool:
+        """Whether a line looks like the row above it, or has texts that several rows have."""
+        line, above = self.lines[n], self.lines[n - 1]
+        if line.phrases[-1].is_bold:
+            return False
+        labels = {other.phrases[0].text for other in self.lines if other.phrases[-1].text in texts}
+        is_alike = n > 0 and len(above.phrases) >= len(line.phrases)
+        return len(labels) > 2 or (is_alike and abs(self._gap(n - 1) - self._gap(n)) < 2)
+
     def _is_above(self, phrase: Text, amount: Text) -> bool:
         left, right = self.ruling.vertical.around(amount.box.x, amount.box.y)
-        if right - left < 12 * amount.size:  # a ruled cell, in which both can be aligned any way
+        if right - left < _MAX_CELL_WIDTH * amount.size:  # Each can be aligned in any way.
             return left < phrase.box.x < right or phrase.box.x_overlap(amount.box) > 0
         return phrase.box.x_overlap(amount.box) > -amount.size
 
@@ -266,10 +305,8 @@ class _Finder:
         under = [phrase for phrase in below.phrases if phrase.box.x_overlap(line.box) > 0]
         is_wrapped = len(under) == 1 and self._is_near(n, _MAX_WRAP_GAP)
         is_underlined = self._is_ruled_off(n, line.box.x) > self._is_ruled_off(n, table.left + 1)
-        numbers = bounds(amount.box for row in rows for amount in row.amounts)
-        is_over_numbers = abs(line.box.x - numbers.x) < min(
-            abs(line.box.x - table.x), 2 * line.size
-        )
+        offset = abs(line.box.x - bounds(a.box for row in rows for a in row.amounts).x)
+        is_over_numbers = offset < min(abs(line.box.x - table.x), 2 * line.size)
         is_note = line.phrases[0].text.startswith("(")  # such as the unit of the whole table
         return is_indented and not is_note and (is_wrapped or is_underlined or is_over_numbers)
 
@@ -277,14 +314,16 @@ class _Finder:
         """Whether a line below a header is its last line, or its row of units."""
         line, above = self.lines[n], self.lines[n - 1]
         is_indented = line.box.left > _labels_end(rows)
-        if is_indented and len(line.phrases) > 1 and n + 1 < first + is_indented:
+        if is_indented and len(line.phrases) > 1:
             return True
         if all(self._is_ruled_off(n - 1, phrase.box.x) for phrase in line.phrases):
             return False
         if self.inner[n - 1] and any(self._is_ruled_off(m, line.box.x) for m in range(n, first)):
             return self._has_rules_of(n, n - 1)
         is_beside = line.box.top < above.box.bottom
-        is_wrapped = is_indented and not _straddles(line, rows)
+        is_wrapped = (
+            is_indented and not _straddles(line, rows) and self._gap(n - 1) < self._gap(n) + 1
+        )
         return is_beside or (is_wrapped and self._is_near(n - 1, _MAX_WRAP_GAP))
 
     def _is_row(self, n: int, neighbour: int, body: list[int]) -> bool:
@@ -300,10 +339,13 @@ class _Finder:
             is_framed = _count_shared(sides, self.rules[n]) == 2
             return is_framed and len(line.phrases) == 1 and self._is_near(upper, 2 * _MAX_ROW_GAP)
         if len(line.phrases) > 1:
-            return self._is_near(upper, _MAX_HEADER_GAP) and not _straddles(line, rows)
-        fits = all(sum(line.box.x_overlap(p.box) > 0 for p in r.phrases) <= 1 for r in rows)
-        return (
-            fits
-            and self._is_near(upper, _MAX_WRAP_GAP)
-            and not self._is_ruled_off(upper, line.box.x)
+            is_in_columns = not _straddles(line, rows) and not _straddles(rows[-1], [line])
+            return is_in_columns and self._is_near(upper, 2 * _MAX_HEADER_GAP)
+        headings = (other for other in self.lines[body[0] : body[-1]] if len(other.phrases) == 1)
+        if any(_is_like_heading(line, heading) for heading in headings):
+            return self._is_near(upper, _MAX_HEADER_GAP)
+        is_narrow = all(sum(line.box.x_overlap(p.box) > 0 for p in r.phrases) <= 1 for r in rows)
+        is_wrapped = self._is_near(upper, _MAX_WRAP_GAP) and not self._is_ruled_off(
+            upper, line.box.x
         )
+        return is_narrow and is_wrapped

@@ -39,7 +39,7 @@ class Spans:
         edges = [self.region.box.left, *self.columns.edges, self.region.box.right]
         centres = [(left + right) / 2 for left, right in pairwise(edges)]
         boxes = defaultdict(list)
-        for line in [*self.region.header[-1:], *self.region.data]:
+        for line in [Line(self.region.titles), *self.region.data]:
             for phrase in line.phrases:
                 boxes[self.columns.at(phrase.box.x)].append(phrase.box)
         return [bounds(boxes[n]).x if n in boxes else x for n, x in enumerate(centres)]
@@ -48,7 +48,7 @@ class Spans:
         """The columns that a phrase of this line is in."""
         box, header = phrase.box, self.region.header
         is_header = bool(header) and box.y <= header[-1].box.bottom
-        is_upper = is_header and box.bottom < header[-1].box.y
+        is_upper = is_header and box.bottom < min(title.box.y for title in self.region.titles)
         own = range(column := self.columns.at(box.x), column + 1)
         if not is_header and (line.is_data or is_amount(phrase.text)):
             return own if is_amount(phrase.text) else self.columns.under(box, phrase.size)[:1]
@@ -60,7 +60,7 @@ class Spans:
         inside = Line([p for p in line.phrases if cell.holds(p.box)])
         is_one_text = all(end - start < _OFF_CENTRE * phrase.size for start, end in inside.gaps)
         is_centred = abs(inside.box.x - cell.x) < _OFF_CENTRE * phrase.size
-        is_closed = -FAR < left and right < FAR and len(ruled) < len(self.columns)
+        is_closed = cell.width < FAR / 2 and len(ruled) < len(self.columns)
         is_alone = len(inside.phrases) == 1 or (is_upper and is_one_text)
         if is_closed and is_alone and (is_centred or is_upper):
             return ruled
@@ -85,10 +85,8 @@ class Spans:
             if [p for p in line.phrases if self.columns.at(p.box.x) in group] == [phrase]:
                 return group
         x, under = phrase.box.x, self.columns.under(phrase.box, 0)
-        lower = (
-            p for other in self.region.header for p in other.phrases if p.box.y > phrase.box.bottom
-        )
-        touched = [p.box for p in lower if p.box.x_overlap(phrase.box) > 0]
+        lower = [p.box for other in self.region.header for p in other.phrases]
+        touched = [b for b in lower if b.y > phrase.box.bottom and b.x_overlap(phrase.box) > 0]
         is_wrapped = len({self.columns.at(box.x) for box in touched}) == 1
         reach = min((abs(p.box.x - x) for p in line.phrases if p is not phrase), default=FAR) / 2
         centred = [
@@ -100,7 +98,9 @@ class Spans:
         ]
         widest = max(centred, key=len, default=under)
         numeric = {self.columns.at(a.box.x) for row in self.region.data for a in row.amounts}
-        if is_wrapped and not (len(line.phrases) == 1 and numeric - {0} <= set(widest)):
+        is_apart = all(box.top - phrase.box.bottom > phrase.size / 3 for box in touched)
+        names_all = is_apart and len(line.phrases) == 1 and numeric - {0} <= set(widest)
+        if is_wrapped and not names_all:
             return range(column := self.columns.at(touched[0].x), column + 1)
         return widest
 

@@ -63,9 +63,10 @@ def _cells(lines: Sequence[Line], spans: Spans, *, is_header: bool) -> list[tupl
     for group in groups:
         y = bounds(line.box for line in group).y
         cells: _Cells = defaultdict(list)
+        data = None if is_header else next((line for line in group if line.is_data), None)
         for line in group:
             for phrase in line.phrases:
-                cells[spans.across(phrase, line)].append(phrase)
+                cells[spans.across(phrase, data or line)].append(phrase)
         for box, phrases in merged:
             if any(box.top < line.box.y < box.bottom for line in group):
                 cells[spans.across(phrases[0], Line(phrases[:1]))] += phrases

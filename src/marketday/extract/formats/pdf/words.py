@@ -58,13 +58,12 @@ def visible_words(
 ) -> tuple[list[Text], bool]:
     """The words, and whether they are the invisible ones that OCR put over a scan."""
     level = [c for c in characters if abs(c.style.angle - 90 * c.style.turn) < _MAX_SLANT]
-    for filler in reversed([*_FILLER.finditer("".join(c.letter for c in level))]):
-        del level[filler.start() : filler.end()]
     shown = [character for character in level if character.style.colour]
     is_ocr = is_image and len(shown) < len(level) / 2
     words = [
         word
-        for run in runs(level if is_ocr else shown, _continues_run)
+        for whole in runs(level if is_ocr else shown, _continues_run)
+        for run in _without_fillers(whole)
         for word in _clipped_words(run)
         if run[0].style.colour != WHITE or any(picture.holds(word.box) for picture in pictures)
     ]
@@ -76,6 +75,12 @@ def _continues_run(run: list[Character], character: Character) -> bool:
     """A run is a part of one text object that has no wide gap, so it is in one cell."""
     last, style = run[-1], character.style
     return style is last.style and _gap(last, character) < style.size / 2
+
+
+def _without_fillers(run: list[Character]) -> list[list[Character]]:
+    fillers = _FILLER.finditer("".join(character.letter for character in run))
+    cuts = [0, *(index for filler in fillers for index in filler.span()), len(run)]
+    return [run[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True) if start < end]
 
 
 def _gap(one: Character, other: Character) -> float:
