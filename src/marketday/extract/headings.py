@@ -8,6 +8,10 @@ from marketday.clean import is_unit, unit_in
 from marketday.extract.grid import Emphasis, Line, header_key, lone_cell
 from marketday.extract.table_spec import TableSpec
 
+BULLETS = "*-–•·>"
+_NOTE_MARK = r"\*+|[†‡]"
+_NOTE = re.compile(rf"(?m)^\(?({_NOTE_MARK})\)?[ :=-]*(?:(?i:prices?|sold) )?(.{{2,30}}?)[.\s]*$")
+
 
 class Headings(NamedTuple):
     """The headings' rows, and what they give to each data row."""
@@ -32,16 +36,34 @@ def read_headings(
         return lines, Headings()
     headings = find_headings(lines)
     state = ((lone_cell(above[-1]) if above else None) or "", "", "")
-    rows, states, stacked = [], [], list[str]()
+    rows, states, stacked, bullet = [], [], list[str](), ""
     for n, line in enumerate(lines):
         if n in headings:
             stacked.append(headings[n])
             continue
+        name = next(filter(None, line), "")
         if stacked:
-            state, stacked = _apply(stacked, state[0], table), []
+            state, stacked, bullet = _apply(stacked, state[0], table), [], bullet_of(name)
+        elif state[1] and bullet and not bullet_of(name):
+            state = state[0], "", ""  # the varieties have ended
         rows.append(line)
         states.append(state)
     return rows, Headings([lines[n] for n in headings], *zip(*states, strict=True))
+
+
+def bullet_of(name: str) -> str:
+    """The mark before a variety, as in "- Red"."""
+    return name[0] if name.startswith(tuple(BULLETS)) else ""
+
+
+def note_units(text: str) -> dict[str, str]:
+    """By its mark, the unit in each footnote such as "* per piece"."""
+    notes = (match.groups() for match in _NOTE.finditer(text))
+    return {mark: unit for mark, unit in notes if is_per_unit(unit) and is_unit(unit)}
+
+
+def note_mark(name: str) -> str:
+    return match[0] if (match := re.search(_NOTE_MARK, name)) else ""
 
 
 def split_unit(text: str) -> tuple[str, str]:

@@ -164,6 +164,7 @@ class TableSpec(Section):
     categories: tuple[str, ...] = ()
     heading_units: bool = False
     name_units: Literal["per", "all"] | None = None
+    note_units: bool = False
     title: FieldName | None = None
     empty: Pick | None = None
     across: Across | None = None

@@ -14,7 +14,7 @@ from marketday.extract.data_rows import DataRows, find_data_rows
 from marketday.extract.document import Document
 from marketday.extract.formats.registry import FORMATS
 from marketday.extract.grid import Grid, Numeral, check_text_size, header_key, table_titles
-from marketday.extract.headings import is_per_unit, split_unit
+from marketday.extract.headings import BULLETS, is_per_unit, note_mark, note_units, split_unit
 from marketday.extract.layout import Pick, TableLayout
 from marketday.extract.unpivot import CrossTab, Quote, fill_empty, join_texts
 from marketday.schema import FieldName
@@ -81,6 +81,12 @@ def read_table(document: Document, grid: Grid, layout: TableLayout, latest: str)
         quotes = [*cross_tab.quotes(rejections)]
         count, fields = len(quotes), cross_tab.fields(quotes, fields)
         ids = ids and [f"{ids[q.row]} {q.path.name}{q.path.date}{q.path.spec}" for q in quotes]
+    if count and table.note_units and (names := fields.get("product")):
+        if across and across.field == "product":
+            names = [columns.header[quote.path.index] for quote in quotes]
+        units = note_units(document.text)
+        noted = [units.get(note_mark(name), "") for name in names]
+        fields["unit"] = fill_empty(noted, fields.get("unit") or [""] * count)
     if count:
         context.apply(fields, count)
     _prepare_numbers(fields, layout)
@@ -124,7 +130,8 @@ def _row_fields(grid: Grid, data: DataRows, columns: Columns, layout: TableLayou
     if table.heading_units:
         fields["unit"] = fill_empty(fields.get("unit"), headings.units)
     if table.varieties and (names := fields.get("product")):
-        varieties = [name if p else "" for name, p in zip(names, headings.products, strict=True)]
+        pairs = zip(names, headings.products, strict=True)
+        varieties = [name.lstrip(f"{BULLETS} ") if product else "" for name, product in pairs]
         fields["spec"] = join_texts(varieties, fields.get("spec") or [""] * len(names))
         fields["product"] = fill_empty(headings.products, names)
     return fields

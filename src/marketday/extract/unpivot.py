@@ -86,10 +86,9 @@ class CrossTab:
             places = (quote.cells.get(role) for quote in quotes)
             fields[role] = [texts[place[1]][place[0]] if place else "" for place in places]
         if ranges := fields.pop("range", None):
-            for name, ends in zip(
-                ("low", "high"), zip(*map(range_ends, ranges), strict=True), strict=True
-            ):
-                fields[name] = fill_empty(fields.get(name), ends)
+            lows, highs = zip(*map(range_ends, ranges), strict=True)
+            fields["low"] = fill_empty(fields.get("low"), lows)
+            fields["high"] = fill_empty(fields.get("high"), highs)
         if across.field == "spec":
             fields["spec"] = join_texts(fields.get("spec"), [q.path.name for q in quotes])
         elif across.field:
@@ -184,13 +183,10 @@ class CrossTab:
         return given if given and (is_default or given not in QUOTE_ROLES) else own
 
     def _with_kept(self, extra: str, quote: Quote) -> str:
-        columns = self._columns
-        kept = {
-            f"{columns.name(c)} {self._labels[r] if self._labels else ''}".strip(): columns.texts[
-                c
-            ][r]
-            for r, c in quote.kept
-        }
+        kept = {}
+        for row, column in quote.kept:
+            name = f"{self._columns.name(column)} {self._labels[row] if self._labels else ''}"
+            kept[name.strip()] = self._columns.texts[column][row]
         return extra_columns.encode(json.loads(extra or "{}") | kept) if kept else extra
 
 

@@ -22,7 +22,10 @@ from marketday.infer_layout.hints import Guess
 
 _Keys = dict[str, Any]
 _LISTS = ("skip", "extra", "ignore", "varieties", "drop", "spec", "roles")
-_OPTIONAL = ("units", "dates", "groups", "heading_units", "name_units", "wrapped", "categories")
+_OPTIONAL = (
+    *("units", "heading_units", "name_units", "note_units"),
+    *("dates", "groups", "wrapped", "categories"),
+)
 """The keys in which tables of one kind may differ."""
 _SERIES = ("market", "date", "product", "spec", "origin", "unit")
 _MAX_CLASHES = 0.2

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from marketday.clean import find_dates
 from marketday.extract.grid import Emphasis
-from marketday.extract.headings import find_headings, split_unit
+from marketday.extract.headings import bullet_of, find_headings, split_unit
 from marketday.infer_layout import header_words
 from marketday.infer_layout.column_profile import product_in
 from marketday.infer_layout.draft import LayoutDraft
@@ -70,20 +70,24 @@ def _names_by_heading(draft: LayoutDraft, headings: Mapping[int, str]) -> _Group
     for n, name in enumerate(draft.profile.cells(column) if column else ()):
         if n in headings:
             heading = split_unit(headings[n])[0]
-        elif heading:
+        elif heading and (bullet_of(name) or not bullet_of(next(iter(groups[heading]), ""))):
             groups[heading].append(name)
     return groups
 
 
 def _product_headings(draft: LayoutDraft, groups: _Groups) -> list[str]:
     """Those whose rows name no product, if the heading does or the same names recur elsewhere."""
-    vocabulary = draft.vocabulary
+    vocabulary, column = draft.vocabulary, draft.profile.fields.get("product")
+    has_plain_rows = column and column.share(bullet_of) < 0.95  # so a bullet marks a variety
     uses = Counter(name for names in groups.values() for name in set(names))
     return [
         heading
         for heading, names in groups.items()
-        if _known(draft, names) < (0.7 if vocabulary.commodity(heading) else 0.34)
-        and (product_in(heading, vocabulary) or any(uses[name] > 1 for name in names))
+        if (has_plain_rows and bullet_of(names[0]))
+        or (
+            _known(draft, names) < (0.7 if vocabulary.commodity(heading) else 0.34)
+            and (product_in(heading, vocabulary) or any(uses[name] > 1 for name in names))
+        )
     ]
 
 

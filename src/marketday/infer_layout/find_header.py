@@ -95,11 +95,12 @@ def _labels_the_values(line: Line, values: Collection[int]) -> bool:
 
 
 def _is_upper_header(line: Line, header: Line, values: Collection[int]) -> bool:
-    if _labels_the_values(line, values) and line[0] in ("", header[0]):
+    has_spans = any(text and text == left for left, text in pairwise(line))
+    groups_columns = has_spans and len(set(line) - {""}) > 2 and all(line[: len(header)])
+    if _labels_the_values(line, values) and (line[0] in ("", header[0]) or groups_columns):
         return True
     if _score(line, (), values) < 0 and not (count_filled(line) == 1 and not line[0]):
         return False
-    has_spans = any(text and text == left for left, text in pairwise(line))
     if line[0] and header[0] not in ("", line[0]) and not has_spans:
         return False
     if (text := lone_cell(line)) and not 1 < len(text) <= _MAX_LABEL_LENGTH:

@@ -16,7 +16,7 @@ NOT_A_PRICE = frozenset({"change", "volume", "turnover", "reference", "index", "
 """Meanings that apply wherever they stand in a header."""
 STAGES = frozenset({"wholesale", "retail", "producer"})
 _NAMING = frozenset({"market", "region", "nation", "spec", "variety", "origin", "package"})
-_INDEX_BASE = re.compile(r"= ?100\b")
+_INDEX_BASE = header_words.PHRASES["index_base"]
 _ROLES = NOT_A_PRICE | STAGES | {"previous", "low", "high", "range", "modal", "middle"}
 
 
@@ -82,7 +82,7 @@ def cut_headers(
         joined = [w for w in draft.words if is_product or (draft.name and not is_apart(w, draft))]
         name = _cover([draft.name, *map(_range, joined)])
         words = [word for word in draft.words if word.start not in name]
-        words += (Word(base, "index") for base in _INDEX_BASE.findall(draft.text))
+        words += (Word(base, "index") for base in re.findall(_INDEX_BASE, draft.text))
         text = tidy_name(_with_brackets(draft.text, name))
         parts.append(HeaderParts(draft.column, draft.date, draft.unit, text, words))
     return parts

@@ -73,6 +73,8 @@ def meanings(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1 << 12)
 def parse_header(header: str) -> ParsedHeader:
+    if has("index_base", header):
+        return ParsedHeader(frozenset({"index"}), 0)
     if len(header) > _MAX_HEADER_LENGTH:
         return ParsedHeader(frozenset(), 0)
     text = _spaced(header).text

@@ -62,6 +62,7 @@ _STEPS = (
     find_date.find_date_source,
     product_market.find_market,
     unit_currency.find_unit,
+    unit_currency.find_note_units,
     unit_currency.find_currency,
     other_columns.find_spec,
     other_columns.find_stage,

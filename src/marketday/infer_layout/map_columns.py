@@ -99,7 +99,8 @@ def by_values(columns: Sequence[ColumnProfile], fields: Fields, hints: Mapping[s
         if names.mentions_products > max(0.1, 2 * named.mentions_products):
             found["product"] = names
     kinds = None if "category" in hints else found.get("category")
-    if kinds and kinds.products >= 0.5 and "product" not in {*found, *hints}:
+    has_names = kinds and (kinds.products >= 0.5 or "product" in kinds.meanings)
+    if has_names and "product" not in {*found, *hints}:
         found["product"] = found.pop("category")
     elif kinds and _has_grades(kinds):
         del found["category"]

@@ -180,6 +180,8 @@ def _is_market(text: str) -> object:
 
 def _markets_in_title(snippet: Snippet) -> Iterator[str]:
     """A name such as "Peliyagoda Fish Market". "Wholesale Market" names none."""
+    if header_words.has("note", snippet.text) or snippet.text.count("Market,") > 1:
+        return
     for name in re.findall(header_words.PHRASES["market_in_title"], snippet.text):
         generic = (
             end for _, end, meaning in header_words.spans(name) if meaning in ("product", "price")

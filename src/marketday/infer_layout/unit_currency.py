@@ -11,7 +11,7 @@ from marketday.errors import UsageError
 from marketday.extract.cell_kinds import is_number
 from marketday.extract.column_paths import take_unit
 from marketday.extract.grid import Numeral
-from marketday.extract.headings import is_per_unit, split_unit
+from marketday.extract.headings import is_per_unit, note_mark, note_units, split_unit
 from marketday.extract.patterns import captured
 from marketday.infer_layout import header_words, picks
 from marketday.infer_layout.column_profile import ColumnProfile
@@ -66,6 +66,18 @@ def find_unit(draft: LayoutDraft) -> None:
         draft.warnings.append(
             f"No unit was found, so there is no price per kg. Give {option('unit')}."
         )
+
+
+def find_note_units(draft: LayoutDraft) -> None:
+    across, column = draft.profile.across, draft.used.get("product")
+    names = draft.profile.cells(column)[:_MAX_NAMES] if column else []
+    names += (h.column.header for h in across.prices) if across and not column else ()
+    if (marks := set(map(note_mark, names)) - {""}) and not draft.format.has_keys:
+        units = note_units(draft.document.text)
+        if used := marks & units.keys():
+            draft.table["note_units"] = True
+            sentence = "A footnote gives the unit of the products with its mark"
+            draft.explain("table.note_units", sentence, units[min(used)])
 
 
 def _default_unit(draft: LayoutDraft) -> None:
@@ -217,7 +229,8 @@ def _from_product_names(draft: LayoutDraft) -> None:
     # "(5 kg)" or "(box)" may only be the package, with the price still per kg.
     per = {unit for unit in units.values() if is_per_unit(unit)}
     default = draft.samples.get("unit") or draft.hints.unit or ""
-    if not draft.vocabulary.kilograms(default, None) and column.share(units.get) > 0.5:
+    is_usual = column.share(units.get) > (0 if "heading_units" in draft.table else 0.5)
+    if is_usual and not draft.vocabulary.kilograms(default, None):
         draft.table["name_units"] = "all"
     elif per:
         draft.table["name_units"] = "per"

@@ -67,9 +67,12 @@ def _cells(lines: Sequence[Line], spans: Spans, *, is_header: bool) -> list[tupl
         for line in group:
             for phrase in line.phrases:
                 cells[spans.across(phrase, data or line)].append(phrase)
+        spanned = {column for span in cells if len(span) > 1 for column in span}
         for box, phrases in merged:
-            if any(box.top < line.box.y < box.bottom for line in group):
-                cells[spans.across(phrases[0], Line(phrases[:1]))] += phrases
+            span = spans.across(phrases[0], Line(phrases[:1]))
+            is_level = any(box.top < line.box.y < box.bottom for line in group)
+            if is_level and not (is_header and group is not groups[-1] and span[0] in spanned):
+                cells[span] += phrases
         rows.append((y, cells))
     return rows
 
