@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, zip_longest
 
+from marketday.clean import find_dates
 from marketday.extract.cell_kinds import is_data_row, is_number, is_text, value_columns
 from marketday.extract.grid import Grid, Line, count_filled, lone_cell
 
@@ -59,11 +60,16 @@ def _find_break(
 
 def _is_header(line: Line, top: Sequence[Line], values: Collection[int]) -> bool:
     """One word in all its columns of numbers, such as "closed", does not make a row a header."""
-    labels = {line[n] for n in values if n < len(line) and is_text(line[n])}
+    labels = {line[n] for n in values if n < len(line) and _is_label(line[n])}
     if not labels or lone_cell(line):
         return False
     name = next(filter(None, line))
     return len(labels) > 1 or name in labels or any(name in above for above in top)
+
+
+def _is_label(text: str) -> bool:
+    """A number with a remark, such as "2.70 (est.)", is not one."""
+    return is_text(text) and (not text[0].isdecimal() or any(find_dates(text)))
 
 
 def _with_new_labels(top: Sequence[Line], line: Line, values: Collection[int]) -> list[Line]:

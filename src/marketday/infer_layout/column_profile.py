@@ -15,6 +15,8 @@ from marketday.infer_layout import find_header, header_words
 
 _MAX_NAME_WORDS = 12
 _SAMPLE_ROWS = 200
+_MAX_HEADER_ROWS = 3
+"""A column with no name may have counted these too."""
 
 
 def product_in(text: str, vocabulary: Vocabulary) -> str:
@@ -47,7 +49,7 @@ class ColumnProfile:
         """How the user names it in an option."""
         return self.header or str(self.index + 1)
 
-    @property
+    @cached_property
     def meanings(self) -> frozenset[str]:
         if self.described_as:
             return self.described_as
@@ -127,11 +129,12 @@ class ColumnProfile:
 
     @cached_property
     def is_row_number(self) -> bool:
-        """Whether the sample rises in equal steps from 0 or 1, as row numbers do."""
+        """Whether the sample rises in equal steps from about 0, as row numbers do."""
         numbers = [int(text) for text in self.filled if text.isdecimal() and len(text) < 10]
         steps = {second - first for first, second in pairwise(numbers)}
         whole = len(numbers) == len(self.filled) > 2
-        return whole and len(steps) == 1 and min(steps) > 0 and numbers[0] <= 1
+        first = 1 if any(map(str.isalpha, self.header)) else _MAX_HEADER_ROWS
+        return whole and len(steps) == 1 and min(steps) > 0 and numbers[0] <= first
 
     def has_kind(self, kind: str) -> bool:
         """An empty column fits every kind, because other pages may fill it."""

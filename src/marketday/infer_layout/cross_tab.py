@@ -166,7 +166,7 @@ def _named_field(
     has_names = product and ("product" in product.meanings or product.mentions_products >= 0.25)
     if products >= max(min(2, len(prices)), len(names) / 5) and not has_names:
         return "product"
-    if len(names) < 2:
+    if len(names) < 2 or _are_copies(named):
         return None
     meanings = [header_words.meanings(name) for name in names]
     if sum(bool(m & {"spec", "variety"}) for m in meanings) > len(names) / 2:
@@ -180,6 +180,12 @@ def _named_field(
     if any(meanings & {"market", "region"} for meanings in rows) and not product:
         return "product"
     return "market" if is_place or _is_time_series(columns) or min(names.values()) > 1 else None
+
+
+def _are_copies(headers: Sequence[HeaderParts]) -> bool:
+    """As in a table that has each column in two languages."""
+    first = headers[0].column
+    return len(set(first.filled)) > 2 and all(h.column.sample == first.sample for h in headers)
 
 
 def _is_time_series(columns: Iterable[ColumnProfile]) -> bool:
