@@ -24,8 +24,9 @@ def row_count(layout: TableLayout) -> int:
 
 def required_keys(layout: TableLayout) -> list[frozenset[str]]:
     """For each required column, the keys of its possible headers."""
-    across = layout.table.across.columns if layout.table.across else ()
-    choices = [*_required_headers(layout.columns.values()), *((header,) for header in across)]
+    choices = [*_required_headers(layout.columns.values())]
+    if across := layout.table.across:
+        choices += [*_required_headers(filter(None, [across.rows])), *zip(across.columns)]
     return [*map(_keys, choices)]
 
 

@@ -110,7 +110,7 @@ def find_cross_tab(
     headers = cut_headers(numeric, date_format)
     if 0 < sum(bool(h.date) for h in headers) < len(headers) / 2 and _is_time_series(columns):
         headers = cut_headers(numeric, date_format, has_dates=False)  # "Coffee (since May 1998)"
-    headers = [h for h in headers if h.date or h.name or h.column.meanings.isdisjoint(_LABELS)]
+    headers = [h for h in headers if h.date or h.name or not _is_label(h.column)]
     prices = [h for h in headers if all(_ROLES.get(m, "avg") in PRICE_ROLES for m in h.meanings)]
     prices = [h for h in prices if "converted" not in h.meanings] or prices
     if not any(header.column.filled for header in prices):
@@ -123,6 +123,10 @@ def find_cross_tab(
     if prices and (row_roles or _has_dates_across(prices, headers, columns)):
         return CrossTabProfile(None, headers, prices, row_roles)
     return None
+
+
+def _is_label(column: ColumnProfile) -> bool:
+    return bool(column.meanings & _LABELS) and "change" not in column.meanings
 
 
 def _holds_values(column: ColumnProfile) -> bool:
@@ -196,6 +200,8 @@ def _are_alike(named: Sequence[HeaderParts], prices: Sequence[HeaderParts]) -> b
     """Whether columns under unknown words are several prices of one kind."""
     filled = [header.column for header in named if header.column.filled]
     if len(filled) < 2 or map_columns.order_by_values([header.column for header in prices]):
+        return False
+    if len(prices) == 2 and map_columns.may_be_low_and_high(*filled):
         return False
     has_own_price = any(h.meanings - {"avg", "money", "shared"} for h in prices if not h.name)
     is_priced = all(h.meanings & {"price", "money"} or h.unit or h.date for h in named)

@@ -189,13 +189,15 @@ def _doubts(draft: LayoutDraft, mention: _Mention) -> tuple[bool, ...]:
         found.period == "month" and draft.parts[0].candidate.node is not None,
         snippet is draft.snippets[-1],  # the file's name
         not snippet.is_own,
+        ":" in before and meanings_in(before).isdisjoint(("date", "day", "week", "price")),
     )
 
 
 def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
     """Sets the pick of the date, and returns that date."""
     for mention in mentions:
-        if not parse_date(mention.text) and "date_format" not in draft.table:
+        has_order = re.match(r"\d\d?[-/._]\d\d?[-/._]", mention.text)  # which the next issue needs
+        if (has_order or not parse_date(mention.text)) and "date_format" not in draft.table:
             others = (
                 t[f.start : f.end]
                 for p in draft.parts[1:]

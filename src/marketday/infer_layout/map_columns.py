@@ -14,6 +14,7 @@ Fields = dict[str, ColumnProfile]
 
 PRICES = ("low", "avg", "high")
 
+_MIN_ORDERED_ROWS = 8
 _SECOND_CHOICE = {"retail", "converted", "modal", "middle"}
 _NO_PRICE = {
     *header_words.RULES["avg"]["never"],
@@ -164,9 +165,16 @@ def order_by_values(columns: Sequence[ColumnProfile]) -> Fields:
     if len(columns) == len(PRICES):
         for order in permutations(columns):
             rows = [*_amounts(order)]
-            if len(rows) >= 8 and sum(a <= b <= c for a, b, c in rows) >= 0.97 * len(rows):
+            ordered = sum(a <= b <= c for a, b, c in rows)
+            if len(rows) >= _MIN_ORDERED_ROWS and ordered >= 0.97 * len(rows):
                 return dict(zip(PRICES, order, strict=True))
     return {}
+
+
+def may_be_low_and_high(first: ColumnProfile, second: ColumnProfile) -> bool:
+    """Whether one is never above the other, in so many rows that it is hardly chance."""
+    signs = [a < b for a, b in _amounts((first, second)) if a != b]
+    return len(signs) >= _MIN_ORDERED_ROWS and len(set(signs)) == 1
 
 
 def order_vague_prices(columns: Sequence[ColumnProfile], fields: Fields) -> Fields:

@@ -1,0 +1,159 @@
+"""Tables whose headers name markets, dates or products, and the roles of their numbers."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from marketday import Workspace
+from marketday.errors import MarketdayError, UsageError
+
+MARKETS = """Wholesale prices on 16 May 2024 (Rs/kg)
+Commodity,Pune,,,Agra,,
+,Min,Max,Arrivals,Min,Max,Arrivals
+Onion,10,12,500,11,13,600
+Tomato,20,24,700,,,
+"""
+
+
+def test_each_market_has_its_own_low_high_and_volume(quotes):
+    assert quotes(MARKETS, "market date product low high volume unit") == [
+        "Pune|2024-05-16|Onion|10|12|500|Rs/kg",
+        "Agra|2024-05-16|Onion|11|13|600|Rs/kg",
+        "Pune|2024-05-16|Tomato|20|24|700|Rs/kg",
+    ]
+
+
+def test_layout_fits_an_issue_with_another_date_title_and_market(inspect):
+    inspect(MARKETS)
+    Path("next.csv").write_text(
+        "Ministry of Agriculture\nWholesale prices on 3 June 2024 (Rs/kg)\n"
+        "Commodity,Goa,,,Pune,,,Agra,,\n,Min,Max,Arrivals,Min,Max,Arrivals,Min,Max,Arrivals\n"
+        "Garlic,1,2,30,3,4,50,5,6,70\n"
+    )
+    rows = Workspace().inspect("next.csv", layout="layout.toml").rows
+    assert rows.select("market", "low", "volume").rows() == [
+        ("Goa", 1, 30),
+        ("Pune", 3, 50),
+        ("Agra", 5, 70),
+    ]
+    assert set(map(str, rows["date"])) == {"2024-06-03"}
+
+
+def test_each_market_can_have_its_own_date_and_a_range(quotes):
+    body = (
+        "Variety,16/5/2024,15/5/2024\nVariety,North Market,South Market\n"
+        "Beans,90 - 100,120 - 140\nCarrot,-,150 - 180\n"
+    )
+    assert [q for q in quotes(body, "market date product low high") if q[-1] != "|"] == [
+        "North Market|2024-05-16|Beans|90|100",
+        "South Market|2024-05-15|Beans|120|140",
+        "South Market|2024-05-15|Carrot|150|180",
+    ]
+
+
+def test_volume_belongs_to_its_own_date(quotes):
+    body = (
+        "Product,15 May 2024,,16 May 2024,\n,Price,Volume,Price,Volume\n"
+        "Onion,10,500,11,600\nTomato,20,700,21,800\n"
+    )
+    assert quotes(body, "date avg volume")[:2] == ["2024-05-15|10|500", "2024-05-16|11|600"]
+
+
+def test_earlier_prices_and_changes_are_kept_in_extra(inspect):
+    found = inspect(
+        "Prices on 16 May 2024\nItem,North Market,,,South Market,,\n"
+        ",Yesterday,Today,% Change,Yesterday,Today,% Change\n"
+        "Onion,10,11,10,20,18,-10\nTomato,40,50,25,30,30,0\n"
+    )
+    assert found.rows["avg"].to_list() == [11, 18, 50, 30]
+    kept = json.loads(found.rows["extra"][1])
+    assert kept == {"South Market Yesterday": "20", "South Market % Change": "-10"}
+    assert found.summary == "12 numbers: 4 prices, 4 earlier prices, 4 changes; none unread"
+
+
+def test_prices_of_last_year_beside_a_change_are_not_quotes(quotes):
+    body = (
+        "Fish,2023,2024,2024,% Change\n"
+        "Fish,Average of 4th week of Sep.,Average of Sep. 3rd week,Average of Sep. 4th week,Year\n"
+        "Tuna,100,110,120,20\nSardine,50,45,40,-20\n"
+    )
+    assert quotes(body, "date product avg") == ["2024-09-22|Tuna|120", "2024-09-22|Sardine|40"]
+
+
+def test_a_row_can_give_the_role(quotes):
+    body = (
+        "Prices on 16 May 2024\nProduct,Price,North Market,South Market\n"
+        "Onion,Min,10,11\nOnion,Max,12,13\nTomato,Min,20,21\nTomato,Max,22,23\n"
+    )
+    assert quotes(body, "market product low high")[1:3] == [
+        "South Market|Onion|11|13",
+        "North Market|Tomato|20|22",
+    ]
+
+
+def test_products_across_have_a_row_of_units(quotes):
+    body = ",Maize,Bananas,Rice\n,($/mt),($/kg),($/mt)\n1992M10,95,0.4,260\n1992M11,96,0.5,261\n"
+    assert quotes(body, "date product unit avg")[1:4] == [
+        "1992-10-01|Bananas|$/kg|0.4",
+        "1992-10-01|Rice|$/mt|260",
+        "1992-11-01|Maize|$/mt|96",
+    ]
+
+
+def test_index_and_a_date_inside_a_name_are_neither_price_nor_date(quotes):
+    body = (
+        'Month,"Tea basket, 2005 = 100",Maize,Wheat,Barley,Rice (new series since July 1998)\n'
+        "1992M10,80,95,150,70,260\n1992M11,81,96,151,71,261\n"
+    )
+    assert quotes(body, "date avg")[:4] == [f"1992-10-01|{n}" for n in (95, 150, 70, 260)]
+
+
+@pytest.mark.parametrize(
+    ("title", "headers", "days"),
+    [
+        ("Prices in 2024", "January,February", ["2024-01-01", "2024-02-01"]),
+        ("Precios 2024", "Enero,Febrero", ["2024-01-01", "2024-02-01"]),
+        ("Цены за 2024 год", "январь,февраль", ["2024-01-01", "2024-02-01"]),
+        ("Prices in 2024", "25 Dec,1 Jan,8 Jan", ["2023-12-25", "2024-01-01", "2024-01-08"]),
+        ("Prices", "Oct-23,Nov-23", ["2023-10-01", "2023-11-01"]),
+        ("Prices", "01/02/2024,13/02/2024", ["2024-02-01", "2024-02-13"]),
+        ("ราคา", "1 พ.ค. 2567,2 พ.ค. 2567", ["2024-05-01", "2024-05-02"]),
+    ],
+)
+def test_dates_across_in_any_form(quotes, title, headers, days):
+    cells = ",".join(str(10 + n) for n in range(len(days)))
+    body = f"{title}\nProduct,{headers}\nOnion,{cells}\nTomato,{cells}\n"
+    assert quotes(body, "date avg")[: len(days)] == [f"{d}|{10 + n}" for n, d in enumerate(days)]
+
+
+def test_years_down_and_months_across(quotes):
+    body = "Price of maize\nYear,Jan,Feb\n2023,1.5,2.5\n2024,3.5,4.5\n"
+    assert quotes(body, "date avg")[1:3] == ["2023-02-01|2.5", "2024-01-01|3.5"]
+
+
+def test_column_in_two_languages_is_not_two_markets(quotes):
+    rows = "".join(f"2024-05-16,{p},{n},{n}\n" for n, p in enumerate(("Pig", "Egg", "Rice"), 5))
+    body = f"Date,Product,Price (this morning),價錢 (今早)\n{rows}"
+    assert quotes(body, "market avg") == ["|5", "|6", "|7"]
+
+
+def test_two_columns_that_seem_the_same_are_a_question(inspect):
+    body = (
+        "Prices on 16 May 2024\nProduct,North Market,North Market,South Market,South Market\n"
+        "Onion,10,500,11,600\nTomato,20,700,21,800\n"
+    )
+    with pytest.raises(UsageError, match="seems to mean the same as another"):
+        inspect(body)
+
+
+def test_two_unknown_headers_that_may_be_low_and_high_are_a_question(inspect):
+    rows = "".join(f"Onion {n},{10 + n},{12 + n}\n" for n in range(8))
+    with pytest.raises(UsageError, match="No header was recognised as a price"):
+        inspect(f"Prices on 16 May 2024\nProduct,Qq,Zz\n{rows}")
+
+
+def test_header_that_is_copied_into_every_row_has_a_limit(inspect):
+    rows = "".join(f"2024-05-16,Onion {n},1.5,x\n" for n in range(2_000))
+    with pytest.raises(MarketdayError, match="a long text that would be copied"):
+        inspect(f"Date,Product,Price,{'long' * 20_000}\n{rows}")

@@ -1,0 +1,58 @@
+"""What headings, names and footnotes give to a table's rows."""
+
+TITLE = "Prices on 16 May 2024\nProduct,Min,Max\n"
+
+
+def test_heading_that_is_a_product_has_varieties_and_a_unit(quotes):
+    body = f"{TITLE}Onion (20 kg),,\nRed,10,12\nWhite,11,13\nApple (kg),,\nRed,3,4\nGala,4,5\n"
+    assert quotes(body, "product spec unit low")[1:3] == ["Onion|White|20 kg|11", "Apple|Red|kg|3"]
+
+
+def test_name_without_a_bullet_ends_the_varieties(quotes):
+    body = f"{TITLE}Zorba (20 kg),,\n*Large,10,12\n*Small,8,9\nQuux (5 kg),3,4\nTomato,5,6\n"
+    assert quotes(body, "product spec unit")[1:] == [
+        "Zorba|Small|20 kg",
+        "Quux (5 kg)||5 kg",
+        "Tomato||",
+    ]
+
+
+def test_heading_above_products_is_their_category(quotes):
+    body = f"{TITLE}Vegetables,,\nOnion,10,12\nTomato,11,13\nFruits,,\nApple,3,4\nMango,4,5\n"
+    assert quotes(body, "category product")[1:3] == ["Vegetables|Tomato", "Fruits|Apple"]
+
+
+def test_headings_above_the_same_products_are_markets(quotes):
+    rows = "Onion,10,12\nTomato,11,13\n"
+    body = f"{TITLE}Pune,,\n{rows}Agra,,\n{rows}"
+    assert quotes(body, "market product")[1:3] == ["Pune|Tomato", "Agra|Onion"]
+
+
+def test_names_that_go_on_in_the_next_row_are_joined(quotes):
+    body = f"{TITLE}Onion,10,12\n(imported),,\nPineapple - Large,5,6\n- Small,3,4\n"
+    assert quotes(body, "product") == ["Onion (imported)", "Pineapple - Large", "Pineapple - Small"]
+
+
+def test_unit_in_a_name_or_a_footnote_overrides_that_of_the_table(quotes):
+    body = (
+        "Prices on 16 May 2024 (Rs/kg)\nProduct,Price\n"
+        "Onion,10\nLettuce (per dozen),20\nEgg*,3\nRice (5 kg),40\n\n* per piece\n"
+    )
+    assert quotes(body, "unit") == ["Rs/kg", "per dozen", "per piece", "Rs/kg"]
+
+
+def test_footnote_applies_to_a_product_across(quotes):
+    body = (
+        "Prices on 16 May 2024 (PHP/kg)\nMarket,Rice,Tomato,*Egg\n"
+        "North,45,60,8\nSouth,46,61,9\n\n* per piece\n"
+    )
+    assert quotes(body, "avg unit")[1:3] == ["60|PHP/kg", "8|per piece"]
+
+
+def test_codes_under_a_product_header_are_not_the_product(quotes):
+    body = (
+        "Preços em 16/05/2024\nProduto - Tipo,Códigos,Códigos,Cotação,Cotação\n"
+        "Frutos,Produto,Embalagem,Mínima,Máxima\n"
+        "Tomate,TOM,C 18,10,12\nChuchu,CHU,C 20,5,6\nPepino,PEP,C 10,7,8\n"
+    )
+    assert quotes(body, "product unit low") == ["Tomate||10", "Chuchu||5", "Pepino||7"]
