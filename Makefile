@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: demo test test-services test-airflow test-lowest soak simulate lint
-.PHONY: bench bench-faults bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files
+.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files
 
 demo: .venv/.plain
 	$(BIN)/marketday demo
@@ -42,8 +42,8 @@ lint: .venv/.dev
 bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m bench.speed
 
-bench-faults: .venv/.dev .venv-peers/.installed
-	$(BIN)/python -m bench.faults
+bench-faults bench-pdf: bench-%: .venv/.dev .venv-peers/.installed
+	$(BIN)/python -m bench.$*
 
 bench-sites bench-scale bench-search bench-backtest bench-hdfs: bench-%: .venv/.dev
 	$(BIN)/python -m bench.$*

@@ -15,7 +15,7 @@ from marketday.practice import DEFINITION, Quote
 
 PAGE_ROWS = 20
 _HERE = Path(__file__).resolve().parent
-_PEERS = _HERE.parent / ".venv-peers" / "bin" / "python"
+PEERS = _HERE.parent / ".venv-peers" / "bin" / "python"
 _PRICES = ("low", "avg", "high")
 
 Rows = Counter[tuple[object, ...]]
@@ -99,9 +99,9 @@ def truth(quotes: Iterable[Quote]) -> Rows:
 
 
 def peer(folder: Path, *arguments: object) -> tuple[Cost, Rows]:
-    if not _PEERS.exists():
+    if not PEERS.exists():
         sys.exit("The peers are not installed. `make bench` installs them.")
-    cost, output = timed(folder, _PEERS, *arguments), folder / "rows.json"
+    cost, output = timed(folder, PEERS, *arguments), folder / "rows.json"
     if not output.exists():
         sys.exit(f"A peer wrote no rows:\n{cost.log}")
     return cost, counted(json.loads(output.read_bytes()))

@@ -52,6 +52,14 @@ def test_table_with_other_prices_and_no_known_difference_is_unread(inspect):
     assert found.summary == "10 numbers: 6 prices; 4 unread"
 
 
+def test_translation_of_a_table_is_not_unread(inspect):
+    rows = "".join(f"{{0}} {n},{n}.5,{n}00\n" for n in range(1, 6))
+    first = f"Prices on 16 May 2024\nProduct,Min,Max\n{rows.format('Onion')}"
+    found = inspect(f"{first}\nQq,Zz,Yy\n{rows.format('Ww')}")
+    assert (len(found.rows), found.unread) == (5, ())
+    assert any("It repeats the numbers" in warning for warning in found.warnings)
+
+
 def test_table_of_volumes_is_only_a_warning(inspect):
     found = inspect(f"{VEGETABLES}\nProduct,Arrivals,Change\nOnion,500,+5\nTomato,700,-3\n")
     assert (len(found.rows), found.unread) == (2, ())

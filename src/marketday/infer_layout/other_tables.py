@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from marketday.clean import Vocabulary
+from marketday.clean import Vocabulary, find_dates
 from marketday.extract import Document
+from marketday.extract.cell_kinds import is_number
 from marketday.extract.cells import read_tables
 from marketday.extract.formats.base import Format
 from marketday.extract.formats.registry import FORMATS
@@ -11,6 +12,8 @@ from marketday.extract.layout import Layout
 from marketday.infer_layout import choose_table, sibling_lists
 from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.hints import Hints, OtherTable
+
+_MIN_REPEATED = 8
 
 
 def not_read(
@@ -26,6 +29,8 @@ def not_read(
             continue
         if format.has_keys:
             yield from sibling_lists.as_other_table(table, read[0])
+        elif table.looks_like_prices and any(_has_same_numbers(table, part) for part in read):
+            yield OtherTable(grid, "It repeats the numbers of another table.", has_prices=False)
         elif id(table) in failures:
             yield OtherTable(grid, failures[id(table)], has_prices=True)
         elif table.looks_like_prices and not table.candidate.row_tag:
@@ -34,6 +39,20 @@ def not_read(
             yield OtherTable(grid, reason, has_prices=True)
         elif table.other_subject and format.has_sections:
             yield OtherTable(grid, f"It has {table.other_subject}.", has_prices=False)
+
+
+def _has_same_numbers(table: TableProfile, read: TableProfile) -> bool:
+    """Whether it is a translation: the same numbers in the same order, under the same dates."""
+
+    def numbers(part: TableProfile) -> list[str]:
+        return [text for row in part.rows for text in row if is_number(text)]
+
+    def dates(part: TableProfile) -> set[str]:
+        texts = (*part.titles, *part.header)
+        return {str(found.date) for text in texts for found in find_dates(text) if found.date}
+
+    own = numbers(table)
+    return len(set(own)) >= _MIN_REPEATED and own == numbers(read) and dates(table) <= dates(read)
 
 
 def passed_over(document: Document, layout: Layout, vocabulary: Vocabulary) -> list[OtherTable]:
