@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from marketday.clean import date_formats, parse_date, parse_price
 from marketday.clean.numbers import is_placeholder
 from marketday.extract.grid import Line
 
 MAX_VALUE_LENGTH = 60
+MIN_DAYS_ACROSS = 6
+"""With fewer columns, headers such as 1, 2 and 3 may be grades."""
 _SAMPLE_ROWS = 200
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,7}(?:[.,][0-9]+)?")
 _YEAR = re.compile(r"(?:19[5-9]|20[0-4])\d")
@@ -75,11 +77,11 @@ def value_columns(lines: Sequence[Line]) -> list[int]:
 
 
 def is_data_row(line: Line, values: Collection[int]) -> bool:
-    """Whether it has a number in one of these columns, and is not a header of years."""
+    """Whether it has a number in one of these columns, and is not a header of years or days."""
     numbers = (line[n] for n in values if n < len(line) and is_number(line[n]))
     if (first := next(numbers, None)) is None or numbers_the_columns(line):
         return False
-    return not (is_year(first) and _is_row_of_years(line, values))
+    return not (_is_row_of_years(line, values) if is_year(first) else _is_row_of_days(line, first))
 
 
 def numbers_the_columns(line: Line) -> bool:
@@ -88,6 +90,17 @@ def numbers_the_columns(line: Line) -> bool:
         return False
     cells = [text.strip("()") for text in line if text]
     return len(cells) > 2 and cells == [str(int(cells[0]) + n) for n in range(len(cells))]
+
+
+def _is_row_of_days(line: Line, first: str) -> bool:
+    """Whether its numbers count up the days of a month, with gaps for weekends."""
+    if first.lstrip("0") not in ("1", "2", "3", "4"):
+        return False
+    cells = [*filter(is_number, line)]
+    if len(cells) < MIN_DAYS_ACROSS or not all(text.isdecimal() for text in cells):
+        return False
+    steps = [int(b) - int(a) for a, b in pairwise(cells)]
+    return set(steps) <= {1, 2, 3, 4} and steps.count(1) > len(steps) / 2 and int(cells[-1]) <= 31
 
 
 def _is_row_of_years(line: Line, values: Collection[int]) -> bool:

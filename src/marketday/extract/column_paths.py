@@ -3,11 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import lru_cache
 from typing import get_args
-
-from dateutil.relativedelta import relativedelta
 
 from marketday.clean import find_dates, unit_in
 from marketday.errors import Cause, PageError
@@ -15,6 +12,7 @@ from marketday.extract import patterns
 from marketday.extract.cell_kinds import is_year
 from marketday.extract.columns import Columns
 from marketday.extract.grid import header_key
+from marketday.extract.partial_dates import is_bare_day, is_bare_week
 from marketday.extract.table_spec import Across, TableSpec, ValueRole
 
 PRICE_ROLES = frozenset({"low", "avg", "high", "range"})
@@ -87,6 +85,8 @@ def row_role(label: str, across: Across) -> ValueRole | None:
 
 def take_date(header: str, format: str | None) -> tuple[str, str]:
     """The header without its dates, and the last of them, which is the nearest to the cells."""
+    if is_bare_day(header) or is_bare_week(header):
+        return "", header
     dates = [*find_dates(header, format)]
     rest = _without(header, [(found.start, found.end) for found in dates])
     day = header[dates[-1].start : dates[-1].end] if dates else ""
@@ -106,20 +106,6 @@ def tidy_name(text: str) -> str:
     """What is left of a header, without the marks that stood beside its other parts."""
     name = " ".join(_EMPTY_BRACKETS.sub(" ", text).split()).strip(_MARKS)
     return name if any(map(str.isalpha, name)) else ""
-
-
-def complete_date(text: str, other: str, format: str | None) -> date | None:
-    """The date in `text`. If it lacks the year, or is only a year, `other` has the rest."""
-    if is_year(text):
-        found = find_dates(other, format, year=int(text))
-        day = found[0].date if found else None
-        return day and day + relativedelta(year=int(text))
-    if is_year(other):
-        found = find_dates(text, format, year=int(other))
-    else:
-        reference = next((f.date for f in find_dates(other, format) if f.date), None)
-        found = find_dates(text, format, reference)
-    return found[0].date if found else None
 
 
 def _without(text: str, spans: Sequence[tuple[int, int]]) -> str:

@@ -1,5 +1,6 @@
 """Finds the header among a table's first rows."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, zip_longest
@@ -75,6 +76,7 @@ def join_rows(lines: Sequence[Line]) -> Line:
 def column_labels(lines: Sequence[Line]) -> list[tuple[str, ...]]:
     """The labels above each column, from the top."""
     columns = [list(column) for column in zip_longest(*lines, fillvalue="")]
+    _spread_centred_labels(columns)
     for left, column in pairwise(columns):
         # Saving as CSV leaves the text of a merged cell in its first column only.
         for level in range(len(lines) - 1):
@@ -82,6 +84,23 @@ def column_labels(lines: Sequence[Line]) -> list[tuple[str, ...]]:
                 break
             column[level] = left[level]
     return [tuple(dict.fromkeys(filter(None, column))) for column in columns]
+
+
+def _spread_centred_labels(columns: Sequence[list[str]]) -> None:
+    """A lone label above a group such as "Min Max Avg" that repeats applies to the whole group."""
+    last = [column[-1] for column in columns]
+    repeated = Counter(filter(None, last))
+    first = next((text for text in last if repeated[text] > 1), None)
+    starts = [n for n, text in enumerate(last) if text == first]
+    if len(widths := {b - a for a, b in pairwise(starts)}) != 1:
+        return
+    width = widths.pop()
+    groups = [columns[start : start + width] for start in starts]
+    for level in range(len(columns[0]) - 1):
+        labels = [[column[level] for column in group if column[level]] for group in groups]
+        if all(len(own) == 1 for own in labels) and not any(group[0][level] for group in groups):
+            for group, [label] in zip(groups, labels, strict=True):
+                group[0][level] = label
 
 
 def _required_headers(columns: Iterable[Column]) -> Iterator[tuple[str, ...]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from marketday.clean import is_unit, unit_in
+from marketday.clean.units import is_package
 from marketday.extract.grid import Emphasis, Line, header_key, lone_cell
 from marketday.extract.table_spec import TableSpec
 
@@ -37,17 +38,20 @@ def read_headings(
     headings = find_headings(lines)
     state = ((lone_cell(above[-1]) if above else None) or "", "", "")
     rows, states, stacked, bullet = [], [], list[str](), ""
+    is_skipped = False
     for n, line in enumerate(lines):
         if n in headings:
             stacked.append(headings[n])
             continue
         name = next(filter(None, line), "")
         if stacked:
+            is_skipped = header_key(stacked[-1]) in map(header_key, table.skip_groups)
             state, stacked, bullet = _apply(stacked, state[0], table), [], bullet_of(name)
         elif state[1] and bullet and not bullet_of(name):
             state = state[0], "", ""  # the varieties have ended
-        rows.append(line)
-        states.append(state)
+        if not is_skipped:
+            rows.append(line)
+            states.append(state)
     return rows, Headings([lines[n] for n in headings], *zip(*states, strict=True))
 
 
@@ -79,8 +83,9 @@ def split_unit(text: str) -> tuple[str, str]:
 
 
 def is_per_unit(unit: str) -> bool:
-    """Whether it says what the price is for, as "per kg" does. "5 kg" may only be the package."""
-    return bool(re.search(r"(?i)^(?:per|l[ae]s?|por)\b|^[每元]|^each|^\D+/", unit))
+    """Whether it is what the price is for. "5 kg" or "box" may only be the package."""
+    is_single = re.fullmatch(r"(?:1 ?)?\D+", unit) and not is_package(unit)
+    return bool(is_single or re.search(r"(?i)^(?:per|l[ae]s?|por)\b|^[每元]|^each|^\D+/", unit))
 
 
 def _apply(stacked: Sequence[str], group: str, table: TableSpec) -> tuple[str, str, str]:

@@ -92,11 +92,11 @@ def _spans(line: Line) -> set[tuple[int, int]]:
 
 
 def _side_by_side(grid: Grid) -> Iterator[Grid]:
-    """An empty column separates two tables, if the right one has its own column of names."""
+    """The right one of two tables has its own column of names."""
     rows = [line for line in grid.rows if count_filled(line) > 1]
     columns = [*zip_longest(*rows, fillvalue="")]
-    gaps = (n for n in range(1, len(columns)) if any(columns[n]) and not any(columns[n - 1]))
-    cut = next((n for n in gaps if _are_two_tables(columns[:n], columns[n:])), None)
+    starts = (n for n in range(1, len(columns)) if _may_start_table(columns, n))
+    cut = next((n for n in starts if _are_two_tables(columns[:n], columns[n:])), None)
     if cut is None:
         yield grid
         return
@@ -104,6 +104,13 @@ def _side_by_side(grid: Grid) -> Iterator[Grid]:
     titles, lines = grid.rows[:start], grid.rows[start:]
     yield grid._replace(rows=[*titles, *(line[:cut] for line in lines)])
     yield from _side_by_side(grid._replace(rows=[*titles, *(line[cut:] for line in lines)]))
+
+
+def _may_start_table(columns: Sequence[Line], n: int) -> bool:
+    """It follows an empty column, or has the first column's header below another title."""
+    (title, *header), (first_title, *first_header) = columns[n][:2], columns[0][:2]
+    is_titled = title != first_title and header == first_header and any(map(is_text, header))
+    return any(columns[n]) and (is_titled or not any(columns[n - 1]))
 
 
 def _are_two_tables(left: Sequence[Line], right: Sequence[Line]) -> bool:
@@ -115,7 +122,8 @@ def _are_two_tables(left: Sequence[Line], right: Sequence[Line]) -> bool:
         names and others and all(any(any(map(is_number, c)) for c in s) for s in (left, right))
     ):
         return False
-    is_same_header = next(filter(None, names)) == next(filter(None, others))
+    tops = ([*filter(None, column)][:2] for column in (names, others))
+    is_same_header = any(a == b for a, b in zip(*tops, strict=True))
     has_own_rows = any(map(is_number, right[-1])) and any(
         bool(name) != any(cells) for name, *cells in zip(names, *right, strict=True)
     )

@@ -120,6 +120,7 @@ class Across(Section):
     dates: bool = False
     latest: bool = False
     units: bool = False
+    currencies: bool = False
     roles: dict[ValueRole, tuple[_Phrase, ...]] = Field(default_factory=dict)
     spec: tuple[_Phrase, ...] = ()
     drop: tuple[_Phrase, ...] = ()
@@ -161,6 +162,7 @@ class TableSpec(Section):
     wrapped: bool = False
     groups: FieldName | None = None
     varieties: bool | tuple[str, ...] = False
+    skip_groups: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     heading_units: bool = False
     name_units: Literal["per", "all"] | None = None
@@ -180,8 +182,9 @@ class TableSpec(Section):
             raise ValueError("give nth or all, not both")
         if self.titled and not self.matching:
             raise ValueError("titled needs matching = true")
-        if (self.varieties or self.heading_units) and not self.groups:
-            raise ValueError('varieties and heading_units need groups, such as groups = "category"')
+        for key in ("varieties", "heading_units", "skip_groups"):
+            if getattr(self, key) and not self.groups:
+                raise ValueError(f'{key} needs groups, such as groups = "category"')
         if self.empty and self.empty.text is not None:
             raise ValueError('empty must say where to look, such as { pattern = "No records" }')
         return self

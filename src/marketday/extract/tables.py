@@ -8,7 +8,6 @@ from itertools import islice
 from marketday.clean import find_date, find_dates, parse_date, range_ends
 from marketday.extract import column_paths, extra_columns, spaced_numbers
 from marketday.extract.cell_kinds import is_year
-from marketday.extract.column_paths import complete_date
 from marketday.extract.columns import Columns
 from marketday.extract.data_rows import DataRows, find_data_rows
 from marketday.extract.document import Document
@@ -16,6 +15,7 @@ from marketday.extract.formats.registry import FORMATS
 from marketday.extract.grid import Grid, Numeral, check_text_size, header_key, table_titles
 from marketday.extract.headings import BULLETS, is_per_unit, note_mark, note_units, split_unit
 from marketday.extract.layout import Pick, TableLayout
+from marketday.extract.partial_dates import complete_date, day_of_month
 from marketday.extract.unpivot import CrossTab, Quote, fill_empty, join_texts
 from marketday.schema import FieldName
 
@@ -101,6 +101,7 @@ def pick_value(
     texts: Iterable[str] = document.pick_all(pick, titles)
     if pick.title and field == "date":
         texts = filter(None, (_first_full_date(text, format) for text in texts))
+        texts = (str(day_of_month(text, titles, format) or text) for text in texts)
     elif pick.title and field == "unit" and not pick.pattern:
         texts = filter(None, (split_unit(text)[1] for text in texts))
     return next(islice(texts, pick.nth - 1, None), "")

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from marketday.clean import parse_date, range_ends
+from marketday.clean import currency_of, parse_date, range_ends
 from marketday.extract import extra_columns
 from marketday.extract.cell_kinds import is_year
 from marketday.extract.column_paths import (
     PRICE_ROLES,
     QUOTE_ROLES,
     ColumnPath,
-    complete_date,
     row_role,
 )
 from marketday.extract.columns import Columns
+from marketday.extract.partial_dates import complete_date
 from marketday.extract.table_spec import Across, ValueRole
 
 
@@ -97,6 +97,12 @@ class CrossTab:
             fields["spec"] = join_texts(fields.get("spec"), [q.path.spec for q in quotes])
         if across.units:
             fields["unit"] = fill_empty(fields.get("unit"), [q.path.unit for q in quotes])
+        if across.currencies:
+            codes = {
+                path.index: currency_of(self._columns.header[path.index]) for path in self.paths
+            }
+            stated = [codes[quote.path.index] or "" for quote in quotes]
+            fields["currency"] = fill_empty(fields.get("currency"), stated)
         if across.dates:
             fields["date"] = [self._date(q.path.date, self._row_dates[q.row]) for q in quotes]
         if any(quote.kept for quote in quotes):
@@ -143,6 +149,9 @@ class CrossTab:
         for path in (path for path in self.paths if path.role not in PRICE_ROLES):
             day = self._day(path)
             own = groups.get((path.name, path.spec, day, 1)) or groups.get(("", path.spec, day, 1))
+            days = [group for key, group in groups.items() if key[:2] == (path.name, path.spec)]
+            if not (own or path.date) and len(days) == 1:
+                own = days[0]
             if path.role == "volume" and own and all(c.role != "volume" for c in own.columns):
                 own.columns.append(path)
                 continue

@@ -8,12 +8,14 @@ from pathlib import Path
 from marketday.clean import Vocabulary
 from marketday.errors import Cause, MarketdayError, PageError, UsageError, errors_prefixed
 from marketday.extract import Document
+from marketday.extract.cells import read_tables
 from marketday.extract.encoding import EncodingError
 from marketday.importer import zip_members
 from marketday.importer.declared_layout import DeclaredLayout
 from marketday.importer.inputs import InputFile, open_file
 from marketday.infer_layout import Guess, Hints, infer_layout
 from marketday.infer_layout.account import Account, account
+from marketday.infer_layout.checks import check_declared
 from marketday.infer_layout.other_tables import passed_over
 from marketday.infer_layout.rates_layout import infer_rates_layout
 from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
@@ -120,6 +122,10 @@ class FileReader:
         try:
             page = parse_page(document, declared.layout)
             self._check_some_row_is_valid(page)
+            if self.kind == "prices":
+                table = page.layout.table
+                opened = document.opened(table.member, table.encoding)
+                check_declared(read_tables(opened, page.layout))
         except PageError as error:
             raise _explain_misfit(error, declared) from None
         warnings = list(declared.warnings)

@@ -30,7 +30,7 @@ class Role(StrEnum):
     CODE = "codes"
     OTHER = "other numbers"
     REPEAT = "repeats"
-    SKIPPED = "totals and notes"
+    SKIPPED = "skipped numbers"
     REJECTED = "rejected numbers"
     UNREAD = "unread numbers"
     LABEL = "labels"

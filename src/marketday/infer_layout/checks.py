@@ -1,14 +1,18 @@
 """Signs that a table was read in the wrong way."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
 
-from marketday.clean import Vocabulary, clean
-from marketday.errors import UsageError
-from marketday.extract.column_paths import PRICE_ROLES
+from marketday.clean import Vocabulary, clean, find_dates, parse_date, weekdays_in
+from marketday.errors import PageError, UsageError
+from marketday.extract.cell_kinds import is_year
+from marketday.extract.column_paths import PRICE_ROLES, ColumnPath
 from marketday.extract.tables import TableReading
+from marketday.infer_layout import header_words
 from marketday.infer_layout.hints import column_option
 from marketday.infer_layout.map_columns import PRICES
 from marketday.option_names import option
@@ -17,6 +21,9 @@ from marketday.schema import CELLS
 _OUT_OF_ORDER = ("low_above_high", "avg_outside_range")
 _MAX_REJECTED_SHARE = 0.25
 _FEW = 3
+_SERIES = ("date", "product", "market", "spec", "origin", "unit")
+_MAX_CLASHES = 0.2
+_ALMOST_A_YEAR = 300
 
 
 class Checked(NamedTuple):
@@ -54,11 +61,86 @@ def check_reading(reading: TableReading, vocabulary: Vocabulary) -> Checked:
     return Checked(found, problem)
 
 
+class KnownPrices:
+    """Other prices for a series in a later table mean that a difference was not understood."""
+
+    def __init__(self) -> None:
+        self._prices = defaultdict[tuple[object, ...], set[object]](set)
+
+    def add(self, reading: TableReading) -> None:
+        """Raises UsageError if many of its prices differ from those that are known."""
+        format = reading.layout.table.date_format
+        days, *others = (
+            reading.fields.get(name) or [""] * reading.count for name in (*_SERIES, *PRICES)
+        )
+        rows = zip((parse_date(text, format) for text in days), *others, strict=True)
+        quotes = [(row[: -len(PRICES)], row[-len(PRICES) :]) for row in rows]
+        quotes = [(series, prices) for series, prices in quotes if any(prices)]
+        clashes = [key for key, prices in quotes if prices not in self._prices.get(key, [prices])]
+        if len(clashes) > _MAX_CLASHES * len(quotes):
+            raise UsageError(
+                f'It has other prices for "{clashes[0][1]}" than another table, and no market, '
+                "date or spec was found that tells the two apart."
+            )
+        for series, prices in quotes:
+            self._prices[series].add(prices)
+
+
+def check_declared(readings: Sequence[TableReading]) -> None:
+    """Raises PageError if a new issue has a column or a table that its layout would misread."""
+    known = KnownPrices()
+    for reading in readings:
+        table = reading.layout.table
+        if (
+            table.across
+            and table.across.field in ("market", "product")
+            and not table.across.columns
+        ):
+            for path in _price_paths(reading):
+                if header_words.names_other_figures(path.name):
+                    problem = f'has a column "{path.name}" that would be read as prices'
+                    raise PageError(problem, detail="add it to table.across.roles")
+        if table.matching and len(readings) > 1:
+            try:
+                known.add(reading)
+            except UsageError:
+                raise PageError("has tables with other prices for the same products") from None
+
+
 def check_paths(reading: TableReading) -> None:
-    """Two columns with the same path mean that a part of their headers was not understood."""
-    paths = (
+    """Raises UsageError if a part of the headers of a cross-tabulation was not understood."""
+    paths = _price_paths(reading)
+    _check_repeated_paths(reading, paths)
+    if sum(bool(weekdays_in(path.name)) for path in paths) > max(1, len(paths) / 2):
+        raise UsageError(
+            f'Headers such as "{paths[0].name}" are weekdays, which give no date. Write their dates '
+            f"instead, or choose one with {column_option('avg')} and {option('date')}."
+        )
+    has_years = any(is_year(p.date) or any(f.has_year for f in find_dates(p.date)) for p in paths)
+    if reading.quotes and not has_years and "date" not in reading.layout.columns:
+        _check_years(reading)
+
+
+def _price_paths(reading: TableReading) -> list[ColumnPath]:
+    return (
         [p for p in reading.cross_tab.paths if p.role in PRICE_ROLES] if reading.cross_tab else []
     )
+
+
+def _check_years(reading: TableReading) -> None:
+    """Columns run in one direction, unless some of them were given the wrong year."""
+    dated = zip(reading.quotes, reading.fields["date"], strict=False)
+    by_column = {quote.path.index: text for quote, text in dated if quote.path.date}
+    texts = dict.fromkeys(by_column[index] for index in sorted(by_column))
+    days = [*filter(None, map(parse_date, texts))]
+    steps = [(second - first).days for first, second in pairwise(days)]
+    if len(days) > 2 and sum(step < 0 for step in steps) == 1 and min(steps) < -_ALMOST_A_YEAR:
+        raise UsageError(
+            f"The year of the columns is unclear. Give the last one's date with {option('date')}."
+        )
+
+
+def _check_repeated_paths(reading: TableReading, paths: Sequence[ColumnPath]) -> None:
     texts = reading.columns.texts
     distinct = {(p.role, p.name, p.date, p.spec, p.unit, tuple(texts[p.index])): p for p in paths}
     counts = Counter(key[:-1] for key in distinct if any(key[-1]))

@@ -1,34 +1,30 @@
 """Combines the drafts of a document's tables into one layout, and checks it by reading them."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from marketday.clean import find_dates, parse_date
+from marketday.clean import find_dates
 from marketday.config.toml import validate
 from marketday.errors import UsageError
 from marketday.extract import Document
 from marketday.extract.cells import latest_date, select_tables
-from marketday.extract.column_paths import PRICE_ROLES
 from marketday.extract.grid import Grid
 from marketday.extract.layout import Layout, TableLayout
 from marketday.extract.tables import TableReading, read_table
 from marketday.infer_layout import picks
-from marketday.infer_layout.checks import check_paths, check_reading
+from marketday.infer_layout.checks import KnownPrices, check_paths, check_reading
 from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.hints import Guess
 
 _Keys = dict[str, Any]
-_LISTS = ("skip", "extra", "ignore", "varieties", "drop", "spec", "roles")
+_LISTS = ("skip", "extra", "ignore", "skip_groups", "varieties", "drop", "spec", "roles")
 _OPTIONAL = (
     *("units", "heading_units", "name_units", "note_units"),
-    *("dates", "groups", "wrapped", "categories"),
+    *("dates", "currencies", "groups", "wrapped", "categories"),
 )
 """The keys in which tables of one kind may differ."""
-_SERIES = ("market", "date", "product", "spec", "origin", "unit")
-_MAX_CLASHES = 0.2
 
 
 @dataclass
@@ -45,9 +41,7 @@ class Combination:
     document: Document
     drafts: list[LayoutDraft] = field(default_factory=list)
     _kinds: list[_Kind] = field(default_factory=list)
-    _prices: defaultdict[tuple[object, ...], set[object]] = field(
-        default_factory=lambda: defaultdict(set)
-    )
+    _prices: KnownPrices = field(default_factory=KnownPrices)
 
     @property
     def latest(self) -> str:
@@ -66,7 +60,7 @@ class Combination:
             if self.drafts and (problem := check_reading(reading, draft.vocabulary).problem):
                 raise UsageError(f"It {problem}")
         if "matching" in draft.table or self.drafts:
-            self._check_against_others(readings[0])
+            self._prices.add(readings[0])
         if not any(self._joins(kind, draft, readings[0]) for kind in self._kinds):
             self._kinds.append(_Kind(draft.keys, [draft], readings))
         self.drafts.append(draft)
@@ -100,25 +94,6 @@ class Combination:
     def _read(self, table: TableProfile, keys: _Keys) -> TableReading:
         layout = validate(TableLayout, keys, "The inferred layout")
         return read_table(self.document, table.candidate.grid, layout, self.latest)
-
-    def _check_against_others(self, reading: TableReading) -> None:
-        """Other prices for the same series mean that some difference was not understood."""
-        fields, format = reading.fields, reading.layout.table.date_format
-        texts = {
-            name: fields.get(name) or [""] * reading.count for name in (*_SERIES, *PRICE_ROLES)
-        }
-        days = [parse_date(text, format) for text in texts["date"]]
-        series = zip(days, *(texts[name] for name in _SERIES if name != "date"), strict=True)
-        prices = zip(texts["low"], texts["avg"], texts["high"], strict=True)
-        quotes = [(key, price) for key, price in zip(series, prices, strict=True) if any(price)]
-        clashes = [key for key, price in quotes if price not in self._prices.get(key, [price])]
-        if len(clashes) > _MAX_CLASHES * len(quotes):
-            raise UsageError(
-                f'It has other prices for "{clashes[0][2]}" than another table, and no market, '
-                "date or spec was found that tells the two apart."
-            )
-        for key, price in quotes:
-            self._prices[key].add(price)
 
     def _joins(self, kind: _Kind, draft: LayoutDraft, reading: TableReading) -> bool:
         """Adds the table to a kind, if the merged keys read every table as its own keys do."""

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from marketday.extract.cell_kinds import is_written_date, is_year
+from marketday.extract.cell_kinds import MIN_DAYS_ACROSS, is_written_date, is_year
 from marketday.extract.column_paths import PRICE_ROLES
+from marketday.extract.partial_dates import is_bare_day
 from marketday.extract.table_spec import ValueRole
 from marketday.infer_layout import header_words, map_columns
 from marketday.infer_layout.column_profile import ColumnProfile, product_in
@@ -108,8 +109,8 @@ def find_cross_tab(
     if sum(repeats[column.header] > 1 for column in numeric) < len(numeric) / 3:
         numeric = [column for column in numeric if repeats[column.header] == 1]
     headers = cut_headers(numeric, date_format)
-    if 0 < sum(bool(h.date) for h in headers) < len(headers) / 2 and _is_time_series(columns):
-        headers = cut_headers(numeric, date_format, has_dates=False)  # "Coffee (since May 1998)"
+    if _has_false_dates(headers, columns):
+        headers = cut_headers(numeric, date_format, has_dates=False)
     headers = [h for h in headers if h.date or h.name or not _is_label(h.column)]
     prices = [h for h in headers if all(_ROLES.get(m, "avg") in PRICE_ROLES for m in h.meanings)]
     prices = [h for h in prices if "converted" not in h.meanings] or prices
@@ -123,6 +124,14 @@ def find_cross_tab(
     if prices and (row_roles or _has_dates_across(prices, headers, columns)):
         return CrossTabProfile(None, headers, prices, row_roles)
     return None
+
+
+def _has_false_dates(headers: Sequence[HeaderParts], columns: Sequence[ColumnProfile]) -> bool:
+    """As in "Coffee (since May 1998)" beside a column of dates, or the grades 1 and 2."""
+    dates = [header.date for header in headers if header.date]
+    if 0 < sum(map(is_bare_day, dates)) < MIN_DAYS_ACROSS:
+        return True
+    return 0 < len(dates) < len(headers) / 2 and _is_time_series(columns)
 
 
 def _is_label(column: ColumnProfile) -> bool:

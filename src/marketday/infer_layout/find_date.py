@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from marketday.clean import FoundDate, find_date, find_dates, parse_date
 from marketday.errors import UsageError
 from marketday.extract.cell_kinds import is_date, is_written_date, is_year
-from marketday.extract.column_paths import complete_date
 from marketday.extract.headings import find_headings
 from marketday.extract.layout import Pick
+from marketday.extract.partial_dates import complete_date, day_of_month, is_bare_day, is_bare_week
 from marketday.extract.tables import pick_value
 from marketday.infer_layout import header_words, picks
 from marketday.infer_layout.column_profile import ColumnProfile
@@ -26,6 +27,7 @@ from marketday.option_names import option
 
 _NOT_THE_DATE = ("bookkeeping", "previous", "delivery")
 _YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
+_THAI_YEAR = r"(?:ปี|พ\.ศ\.?)\s*(25\d\d)(?!\d)"
 _DAY_AND_MONTH = r"(?<![\d/.])\d\d?/\d\d?(?![\d/.])"
 _MONTH_AND_YEAR = "%b-%y"
 _MAX_COMPARED_DATES = 4
@@ -58,9 +60,7 @@ def find_date_source(draft: LayoutDraft) -> None:
         headers = [h.column.header for h in across.prices if h.date] if across else []
         choose_format(draft, [*texts, *re.findall(_DAY_AND_MONTH, " ".join(headers))])
     format = _format(draft)
-    lacks_year = any(
-        not _is_full(t, format) and any(find_dates(t, format)) for t in set(texts[:500])
-    )
+    lacks_year = any(_is_partial(text, format) for text in set(texts[:500]))
     is_split = in_headers and draft.has("date")  # such as years down and months across
     # Among dated columns, only one such as "Today" may take the document's date.
     is_today = across and any(not h.date and h.meanings & {"value", "price"} for h in across.prices)
@@ -101,6 +101,11 @@ def _format(draft: LayoutDraft) -> str | None:
 
 def _is_full(text: str, format: str | None = None) -> bool:
     return is_date(text, format) or any(found.has_year for found in find_dates(text, format))
+
+
+def _is_partial(text: str, format: str | None) -> bool:
+    is_bare = is_bare_day(text) or is_bare_week(text)
+    return is_bare or (not _is_full(text, format) and any(find_dates(text, format)))
 
 
 def _without_date(draft: LayoutDraft, example: str) -> None:
@@ -184,8 +189,9 @@ def _doubts(draft: LayoutDraft, mention: _Mention) -> tuple[bool, ...]:
     snippet, found = mention
     before = f"{snippet.label} {snippet.text[: found.start]}"
     return (
-        not meanings_in(before).isdisjoint(_NOT_THE_DATE),
+        _is_other_date(before),
         is_prose(snippet.text),
+        _is_publication(before),
         found.period == "month" and draft.parts[0].candidate.node is not None,
         snippet is draft.snippets[-1],  # the file's name
         not snippet.is_own,
@@ -193,8 +199,18 @@ def _doubts(draft: LayoutDraft, mention: _Mention) -> tuple[bool, ...]:
     )
 
 
+def _is_other_date(before: str) -> bool:
+    """By the words before it."""
+    is_named = meanings_in(before) & {"previous", "delivery"}
+    return bool(is_named) or header_words.has("other_date", before)
+
+
+def _is_publication(before: str) -> bool:
+    return "bookkeeping" in meanings_in(before) or header_words.has("publication", before)
+
+
 def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
-    """Sets the pick of the date, and returns that date."""
+    """Sets the pick of the date, and returns its text."""
     for mention in mentions:
         has_order = re.match(r"\d\d?[-/._]\d\d?[-/._]", mention.text)  # which the next issue needs
         if (has_order or not parse_date(mention.text)) and "date_format" not in draft.table:
@@ -213,12 +229,13 @@ def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
             text = pick_value(draft.document, "date", pick, titles, format)
             return parse_date(text, format) or find_date(text, format)
 
-        day = parse_date(mention.text, format) or find_date(mention.text, format)
+        day = day_of_month(mention.text, draft.parts[0].titles, format)
+        day = day or parse_date(mention.text, format) or find_date(mention.text, format)
         if day and (pick := picks.first_working(draft, _picks(mention), read, day)):
             draft.set_value("date", pick, mention.text, mention.snippet.where)
             if len({f.date for f in find_dates(mention.snippet.text, format) if f.has_year}) > 1:
                 draft.warnings.append(f'"{mention.snippet.text}" has several dates. {day} is used.')
-            return str(day)
+            return mention.text
     return ""
 
 
@@ -237,10 +254,15 @@ def _picks(mention: _Mention) -> Iterator[picks.PickKeys]:
 
 
 def _year_from_context(draft: LayoutDraft) -> str:
-    for snippet in draft.own_snippets:
-        if len(years := set(re.findall(_YEAR, snippet.text))) == 1 and snippet.label != "created":
+    def is_doubtful(snippet: Snippet) -> bool:
+        before = f"{snippet.label} {re.split(_YEAR, snippet.text)[0]}"
+        return _is_other_date(before) or _is_publication(before)
+
+    snippets = sorted(draft.own_snippets, key=is_doubtful)
+    for snippet, shape in product(snippets, (_YEAR, _THAI_YEAR)):
+        if len(years := set(re.findall(shape, snippet.text))) == 1 and snippet.label != "created":
             year = str(years.pop())
-            if pick := picks.by_pattern(draft, snippet, _YEAR, year):
+            if pick := picks.by_pattern(draft, snippet, shape, year):
                 draft.set_value("date", pick, year, f"{snippet.where}, for its year")
                 return year
     return ""

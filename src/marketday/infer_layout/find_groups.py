@@ -39,8 +39,9 @@ def find_groups(draft: LayoutDraft) -> None:
     stand_out = stand_out and min(headings) < len(profile.rows) - 1
     products = _product_headings(draft, groups)
     are_products = len(products) >= 0.5 * len(groups) > 0 and (stand_out or 0 in headings)
-    field = _field(draft, names, groups)
-    if field == "category" and not (stand_out or are_products):
+    skipped = [name for name in names if header_words.names_other_figures(name)]
+    field = "category" if len(skipped) == len(names) else _field(draft, names, groups)
+    if field == "category" and not (stand_out or are_products or skipped):
         has_sections = profile.candidate.grid.rows.count(profile.header) > 1
         is_first = 0 in headings or has_sections
         if not is_first or sum(map(bool, map(draft.vocabulary.commodity, names))) > len(names) / 4:
@@ -49,8 +50,14 @@ def find_groups(draft: LayoutDraft) -> None:
     draft.explain(
         "table.groups", f"A row with one cell gives the {field} of the rows below it", names[0]
     )
+    if skipped:
+        draft.table["skip_groups"] = skipped
+        draft.explain(
+            "table.skip_groups", "The rows below some headings are not prices", skipped[0]
+        )
     if field == "category" and products and (stand_out or are_products):
         is_usual = len(products) >= max(_MANY_HEADINGS, 0.6 * len(groups))
+        is_usual |= len(products) == len(groups) > 1
         draft.table["varieties"] = is_usual or products
         categories = [h for h in groups if h not in products and _known(draft, groups[h]) > 0.5]
         if is_usual and (
@@ -59,7 +66,7 @@ def find_groups(draft: LayoutDraft) -> None:
             draft.table["categories"] = categories
         sentence = "A heading that names a product has its varieties below it"
         draft.explain("table.varieties", sentence, products[0])
-    if units := [unit for name in names if (unit := split_unit(name)[1])]:
+    if units := [unit for name in names if name not in skipped and (unit := split_unit(name)[1])]:
         draft.table["heading_units"] = True
         draft.explain("table.heading_units", "A heading's unit applies below it", units[0])
 

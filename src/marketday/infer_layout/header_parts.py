@@ -1,6 +1,5 @@
 """Cuts the headers of a table's numbers into dates, units, names and words that give a role."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,6 @@ NOT_A_PRICE = frozenset({"change", "volume", "turnover", "reference", "index", "
 """Meanings that apply wherever they stand in a header."""
 STAGES = frozenset({"wholesale", "retail", "producer"})
 _NAMING = frozenset({"market", "region", "nation", "spec", "variety", "origin", "package"})
-_INDEX_BASE = header_words.PHRASES["index_base"]
 _ROLES = NOT_A_PRICE | STAGES | {"previous", "low", "high", "range", "modal", "middle"}
 
 
@@ -82,7 +80,8 @@ def cut_headers(
         joined = [w for w in draft.words if is_product or (draft.name and not is_apart(w, draft))]
         name = _cover([draft.name, *map(_range, joined)])
         words = [word for word in draft.words if word.start not in name]
-        words += (Word(base, "index") for base in re.findall(_INDEX_BASE, draft.text))
+        inside = (span for span in header_words.pattern_spans(draft.text) if span[0] in name)
+        words += (Word(draft.text[start:end], meaning) for start, end, meaning in inside)
         text = tidy_name(_with_brackets(draft.text, name))
         parts.append(HeaderParts(draft.column, draft.date, draft.unit, text, words))
     return parts

@@ -19,6 +19,7 @@ def _read(name: str) -> dict[str, Any]:
 RULES = _read("fields")
 PHRASES = _read("phrases")
 
+_PATTERNS = {meaning: re.compile(text, re.I) for meaning, text in PHRASES["headers"].items()}
 _WORDS = _read("words")
 _AFFIXES = [fold(affix) for affix in _WORDS.pop("affixes").split()]
 _PREFIXES = ["", *(affix[:-1] for affix in _AFFIXES if affix.endswith("-"))]
@@ -67,14 +68,24 @@ def has(phrase: str, text: str) -> bool:
     return bool(re.search(PHRASES[phrase], text, re.IGNORECASE))
 
 
+def names_other_figures(label: str) -> bool:
+    """Whether a row's label or a heading is like "% change" or "Arrivals (tonnes)"."""
+    found, unknown = parse_header(label)
+    return (
+        not unknown
+        and bool(found & {"change", "volume", "turnover", "index"})
+        and ("change" in found or found.isdisjoint(("price", "money")))
+    )
+
+
 def meanings(text: str) -> frozenset[str]:
     return parse_header(text).meanings
 
 
 @lru_cache(maxsize=1 << 12)
 def parse_header(header: str) -> ParsedHeader:
-    if has("index_base", header):
-        return ParsedHeader(frozenset({"index"}), 0)
+    if patterns := [*pattern_spans(header)]:
+        return ParsedHeader(frozenset(meaning for _, _, meaning in patterns), 0)
     if len(header) > _MAX_HEADER_LENGTH:
         return ParsedHeader(frozenset(), 0)
     text = _spaced(header).text
@@ -96,10 +107,18 @@ def spans(text: str) -> list[tuple[int, int, str]]:
     words = [(*spaced.span(w.start, w.end), w.meaning) for w in _words(spaced.text) if w.meaning]
     money = [(start, end, "money") for start, end in money_spans(text)]
     found: list[tuple[int, int, str]] = []
-    for span in sorted([*words, *money], key=lambda span: (span[0], -span[1])):
+    for span in sorted(
+        [*words, *money, *pattern_spans(text)], key=lambda span: (span[0], -span[1])
+    ):
         if not found or span[0] >= found[-1][1]:
             found.append(span)
     return found
+
+
+def pattern_spans(text: str) -> Iterator[tuple[int, int, str]]:
+    """Like `spans`, for the phrases that only a pattern can describe, such as "2005 = 100"."""
+    for meaning, pattern in _PATTERNS.items():
+        yield from ((*match.span(), meaning) for match in pattern.finditer(text))
 
 
 def _spaced(header: str) -> AlignedText:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from marketday.extract.data_rows import continues_name, shares_name
 from marketday.extract.grid import Line, lone_cell
@@ -55,8 +55,17 @@ def _total_patterns(draft: LayoutDraft) -> Iterator[tuple[str, str]]:
         yield "^[-–=:+ ]+$", _row_text(profile.rows[0])
     for row in filter(find_header.is_codes, profile.rows[:2]):
         yield f"^{re.escape(' '.join(_row_text(row).split()[:3]))}(?: |$)", _row_text(row)
+    index = re.compile(header_words.PHRASES["headers"]["index"])
+    labels = (text for column in profile.columns if column.is_text for text in column.filled)
+    yield from ((index.pattern, text) for text in islice(filter(index.search, labels), 1))
     firsts = {next(filter(None, row)) for row in profile.rows}
-    for text in sorted(filter(_TOTAL.fullmatch, firsts)):
+    totals = set(filter(_TOTAL.fullmatch, firsts))
+    if len(firsts) <= _MAX_ROWS:
+        figures = {next(filter(None, row)) for row in profile.rows if not lone_cell(row)}
+        totals.update(filter(header_words.names_other_figures, figures))
+    if profile.across and profile.across.row_roles:
+        totals.difference_update(profile.across.row_roles.filled)
+    for text in sorted(totals):
         # With more words it is another name, such as "Average Wholesale Prices".
         longer = any(text != first and first.startswith(f"{text} ") for first in firsts)
         yield "^" + picks.literal(text) + (r"(?: [^A-Za-z]|$)" if longer else "(?: |$)"), text

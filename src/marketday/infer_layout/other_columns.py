@@ -64,7 +64,9 @@ def find_fill_down(draft: LayoutDraft) -> None:
             texts = ["".join(row[column.index : column.index + 1]) for row in rows]
             written_once = all(a != b for a, b in pairwise(filter(None, texts)))
             if texts and texts[0] and written_once and texts.count("") >= len(texts) / 5:
-                draft.columns[name]["fill_down"] = True
+                keys = draft.columns[name]
+                first = parts[0] if isinstance(parts := keys.get("join"), list) else keys
+                first["fill_down"] = True
                 draft.notes.append(f"An empty cell in {column} repeats the value above it.")
 
 

@@ -17,6 +17,7 @@ from marketday.option_names import option
 
 _NEAR_SNIPPETS = 12
 _MAX_NAME_WORDS = 8
+_MAX_MARKET_WORDS = 3
 _IN_NAMES = {"package", "serial", "spec", "variety", "idle"}
 
 
@@ -53,6 +54,8 @@ def find_product(draft: LayoutDraft) -> None:
 def find_market(draft: LayoutDraft) -> None:
     if draft.hints.market:
         draft.values["market"] = draft.hints.market
+    elif draft.may_assign("market") and (column := _parent_name(draft)):
+        draft.assign("market", column)
     elif not draft.has("market"):
         regions = _region_columns(draft)
         names = {name for s in draft.snippets for name in _names_in(s, "market", _is_market)}
@@ -96,6 +99,13 @@ def _differing_titles(tables: Sequence[TableProfile]) -> Sequence[str]:
     names = [table.candidate.grid.title for table in tables]
     choices = (names, *zip(*(table.titles for table in tables), strict=False))
     return next((titles for titles in choices if len(set(titles)) > 1 and all(titles)), ())
+
+
+def _parent_name(draft: LayoutDraft) -> ColumnProfile | None:
+    """In JSON such as {"markets": [{"name": "Pune", "items": […]}]}, the market's name."""
+    parent = str(draft.table.get("at", "")).rpartition(".*")[0].rpartition(".")[2]
+    names = (column for column in draft.unused if column.header in ("../name", "../key"))
+    return next(names, None) if header_words.meanings(parent) == {"market"} else None
 
 
 def _unnamed_columns(draft: LayoutDraft) -> list[ColumnProfile]:
@@ -182,6 +192,11 @@ def _markets_in_title(snippet: Snippet) -> Iterator[str]:
     """A name such as "Peliyagoda Fish Market". "Wholesale Market" names none."""
     if header_words.has("note", snippet.text) or snippet.text.count("Market,") > 1:
         return
+    text = snippet.text.strip()
+    meanings, unknown = header_words.parse_header(text)
+    is_name = 0 < unknown <= _MAX_MARKET_WORDS and meanings - STAGES == {"market"}
+    if is_name and header_words.spans(text)[-1][1:] == (len(text), "market"):
+        yield text
     for name in re.findall(header_words.PHRASES["market_in_title"], snippet.text):
         generic = (
             end for _, end, meaning in header_words.spans(name) if meaning in ("product", "price")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -93,7 +94,8 @@ def find_currency(draft: LayoutDraft) -> None:
     headers = [column.header for column in profile.prices]
     codes = set(map(currency_of, headers)) - {None}
     stated = next(filter(None, map(currency_of, headers)), None)
-    if profile.across and len(codes) > 1:  # each unit has its own
+    if profile.across and len(codes) > 1:
+        draft.across["currencies"] = True
         return
     cells = [t for c in (*profile.prices, draft.used.get("unit")) if c for t in c.filled[:20]]
     if stated and not draft.has("currency"):
@@ -230,7 +232,15 @@ def _from_product_names(draft: LayoutDraft) -> None:
     per = {unit for unit in units.values() if is_per_unit(unit)}
     default = draft.samples.get("unit") or draft.hints.unit or ""
     is_usual = column.share(units.get) > (0 if "heading_units" in draft.table else 0.5)
-    if is_usual and not draft.vocabulary.kilograms(default, None):
+    packages = {name for name, unit in units.items() if unit and unit not in per}
+    if not draft.vocabulary.kilograms(default, None):
+        is_per_package = is_usual
+    elif not (is_per_package := _cost_far_more(draft, column, packages)) and packages:
+        draft.warnings.append(
+            f'The price of "{min(packages)}" is read as "{default}". If it is for the whole '
+            'package, save the layout and set name_units = "all".'
+        )
+    if is_per_package:
         draft.table["name_units"] = "all"
     elif per:
         draft.table["name_units"] = "per"
@@ -238,3 +248,14 @@ def _from_product_names(draft: LayoutDraft) -> None:
         return
     example = min(per or filter(None, units.values()))
     draft.explain("table.name_units", "A unit at the end of a name applies to its row", example)
+
+
+def _cost_far_more(draft: LayoutDraft, column: ColumnProfile, names: set[str]) -> bool:
+    """Whether the prices of these products have more digits than those of the others."""
+    price = max(draft.profile.prices, key=lambda price: len(price.filled))
+    rows = [*zip(draft.profile.cells(column), draft.profile.cells(price), strict=True)]
+    named, others = (
+        replace(price, sample=[text for name, text in rows if (name in names) is wanted])
+        for wanted in (True, False)
+    )
+    return bool(names and others.filled) and named.size >= others.size + 1

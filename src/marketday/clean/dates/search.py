@@ -1,5 +1,6 @@
 """Finds the dates in a title, a column header or a URL."""
 
+import datetime
 import re
 from datetime import date, timedelta
 from functools import lru_cache
@@ -33,6 +34,8 @@ class FoundDate(NamedTuple):
     has_year: bool
     period: Literal["day", "week", "month"]
     """A range of days counts as a week, unless it is a whole month. A quarter counts as a month."""
+    last: datetime.date | None = None
+    """The other end of a range. Otherwise the same as `date`."""
 
 
 def find_dates(
@@ -82,8 +85,9 @@ def _find_dates(
         else:
             days = _with_borrowed_year(expression, format, reference, year)
         start, end = marked.span(expression.start, expression.end)
-        first = days.first if days else None
-        found.append(FoundDate(start, end, first, expression.has_year, _period(expression, days)))
+        first, last = days or (None, None)
+        period = _period(expression, days)
+        found.append(FoundDate(start, end, first, expression.has_year, period, last))
     return tuple(found)
 
 

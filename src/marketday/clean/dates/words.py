@@ -18,7 +18,7 @@ from marketday.clean.word_lists import read_toml
 MONTH_MARKERS = "ABCDEFGHIJKL"
 
 _WORDS = read_toml("dates")
-_BUDDHIST_EPOCH = -543
+BUDDHIST_EPOCH = -543
 
 
 def _entries(words: str) -> list[str]:
@@ -158,4 +158,4 @@ def _from_buddhist_date(match: re.Match[str]) -> str:
 
 
 def _from_buddhist_year(digits: str) -> int:
-    return 2500 + int(digits[-2:]) + _BUDDHIST_EPOCH
+    return 2500 + int(digits[-2:]) + BUDDHIST_EPOCH
