@@ -10,7 +10,7 @@ from marketday.clean.numbers import is_placeholder
 from marketday.extract.grid import Line
 
 MAX_VALUE_LENGTH = 60
-MIN_DAYS_ACROSS = 6
+MIN_DAYS_ACROSS = 5
 """With fewer columns, headers such as 1, 2 and 3 may be grades."""
 _SAMPLE_ROWS = 200
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,7}(?:[.,][0-9]+)?")

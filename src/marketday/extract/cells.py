@@ -108,8 +108,7 @@ def all_tables(document: Document, table: TableSpec) -> list[Grid]:
 
     def cut() -> list[Grid]:
         every = table.model_copy(update={"all": True, "nth": 1}).with_context(True)
-        grids = FORMATS[table.format].read(document, every)
-        return [part for grid in grids for part in sections.split(grid)]
+        return sections.find_tables(FORMATS[table.format].read(document, every))
 
     return document.cached((table.format, table.at, table.delimiter), cut)
 

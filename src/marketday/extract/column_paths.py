@@ -12,7 +12,7 @@ from marketday.extract import patterns
 from marketday.extract.cell_kinds import is_year
 from marketday.extract.columns import Columns
 from marketday.extract.grid import header_key
-from marketday.extract.partial_dates import is_bare_day, is_bare_week
+from marketday.extract.partial_dates import is_bare
 from marketday.extract.table_spec import Across, TableSpec, ValueRole
 
 PRICE_ROLES = frozenset({"low", "avg", "high", "range"})
@@ -85,7 +85,7 @@ def row_role(label: str, across: Across) -> ValueRole | None:
 
 def take_date(header: str, format: str | None) -> tuple[str, str]:
     """The header without its dates, and the last of them, which is the nearest to the cells."""
-    if is_bare_day(header) or is_bare_week(header):
+    if is_bare(header):
         return "", header
     dates = [*find_dates(header, format)]
     rest = _without(header, [(found.start, found.end) for found in dates])

@@ -25,6 +25,8 @@ class Grid(NamedTuple):
     """The lines of text between the table before it and this one, in reading order."""
     place: str = ""
     """Where it is in the original, for messages, such as "pages 2-3"."""
+    inherited: Sequence[str] = ()
+    """The titles of earlier tables that apply to this one too, nearest first."""
 
     @property
     def is_positional(self) -> bool:

@@ -1,7 +1,7 @@
 """Headings: rows with one cell, which give a field to the rows below them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from marketday.clean import is_unit, unit_in
@@ -36,23 +36,30 @@ def read_headings(
     if not table.groups:
         return lines, Headings()
     headings = find_headings(lines)
+    names = _without_label(headings)
     state = ((lone_cell(above[-1]) if above else None) or "", "", "")
-    rows, states, stacked, bullet = [], [], list[str](), ""
-    is_skipped = False
+    rows, states, stacked = [], [], list[str]()
+    first, is_skipped = "", False
     for n, line in enumerate(lines):
         if n in headings:
-            stacked.append(headings[n])
+            stacked.append(names[n])
             continue
         name = next(filter(None, line), "")
         if stacked:
             is_skipped = header_key(stacked[-1]) in map(header_key, table.skip_groups)
-            state, stacked, bullet = _apply(stacked, state[0], table), [], bullet_of(name)
-        elif state[1] and bullet and not bullet_of(name):
-            state = state[0], "", ""  # the varieties have ended
+            state, stacked, first = _apply(stacked, state[0], table), [], name
+        elif state[1] and ends_varieties(name, first):
+            state = state[0], "", ""
         if not is_skipped:
             rows.append(line)
             states.append(state)
     return rows, Headings([lines[n] for n in headings], *zip(*states, strict=True))
+
+
+def ends_varieties(name: str, first: str) -> bool:
+    """Whether the name is in bold type, or lacks a bullet, unlike the first of the varieties."""
+    is_bolder = isinstance(name, Emphasis) and not isinstance(first, Emphasis)
+    return is_bolder or bool(bullet_of(first) and not bullet_of(name))
 
 
 def bullet_of(name: str) -> str:
@@ -86,6 +93,14 @@ def is_per_unit(unit: str) -> bool:
     """Whether it is what the price is for. "5 kg" or "box" may only be the package."""
     is_single = re.fullmatch(r"(?:1 ?)?\D+", unit) and not is_package(unit)
     return bool(is_single or re.search(r"(?i)^(?:per|l[ae]s?|por)\b|^[每元]|^each|^\D+/", unit))
+
+
+def _without_label(headings: Mapping[int, str]) -> Mapping[int, str]:
+    """Removes a label such as "Market:", if several headings have it and no other."""
+    parts = {n: re.split(r"[:：]\s*(?=\S)", text, maxsplit=1) for n, text in headings.items()}
+    labels = [pieces[0] for pieces in parts.values() if len(pieces) > 1]
+    is_label = len(labels) > 1 and len(set(labels)) == 1
+    return {n: pieces[-1] for n, pieces in parts.items()} if is_label else headings
 
 
 def _apply(stacked: Sequence[str], group: str, table: TableSpec) -> tuple[str, str, str]:

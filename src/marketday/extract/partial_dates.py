@@ -6,7 +6,7 @@ from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
-from marketday.clean import find_dates, parse_date
+from marketday.clean import find_dates, parse_date, weekdays_in
 from marketday.clean.dates.words import BUDDHIST_EPOCH
 from marketday.extract.cell_kinds import is_year
 
@@ -15,9 +15,10 @@ _MAX_WEEKS_IN_MONTH = 5
 
 def complete_date(text: str, other: str, format: str | None) -> date | None:
     """The date in `text`. If it lacks the year, or is only a year, `other` has the rest."""
-    if re.fullmatch(r"25\d\d", other):
-        other = str(int(other) + BUDDHIST_EPOCH)
-    if is_bare_day(text) or is_bare_week(text):
+    other = as_year(other) or other
+    if weekday := bare_weekday(text):
+        return _in_week(weekday - 1, other, format)
+    if is_bare(text):
         return _in_period(text, other, format)
     if is_year(text):
         found = find_dates(other, format, year=int(text))
@@ -31,11 +32,29 @@ def complete_date(text: str, other: str, format: str | None) -> date | None:
     return found[0].date if found else None
 
 
+def as_year(text: str) -> str:
+    """The text if it is a year, with a Buddhist year converted. Otherwise ""."""
+    if re.fullmatch(r"25\d\d", text):
+        return str(int(text) + BUDDHIST_EPOCH)
+    return text if is_year(text) else ""
+
+
+def is_bare(text: str) -> bool:
+    """Whether it is only a day's number, a weekday or a week's number."""
+    return is_bare_day(text) or _is_bare_week(text) or bool(bare_weekday(text))
+
+
+def bare_weekday(text: str) -> int | None:
+    """From 1 for Monday, if it is only the name of a weekday."""
+    is_word = re.fullmatch(r"[^\s\d]+", text)
+    return next((day + 1 for day in weekdays_in(f"{text} 0")), None) if is_word else None
+
+
 def is_bare_day(text: str) -> bool:
     return bool(re.fullmatch(r"0?[1-9]|[12][0-9]|3[01]", text))
 
 
-def is_bare_week(text: str) -> bool:
+def _is_bare_week(text: str) -> bool:
     """Whether it is like "Week 37"."""
     if not re.fullmatch(r"[^\W\d]+\.? ?[0-9]{1,2}", text) or find_dates(text):
         return False
@@ -50,6 +69,14 @@ def day_of_month(month: str, titles: Iterable[str], format: str | None) -> date 
                 is_whole = found.end - found.start >= len(title) - 1
                 if is_whole and found.date and found.date.replace(day=1) == first:
                     return found.date if found.period != "month" else None
+    return None
+
+
+def _in_week(weekday: int, week: str, format: str | None) -> date | None:
+    """Needs a range of days. With one day, the weekday may be before it or after it."""
+    for found in find_dates(week, format):
+        if found.date and found.last and 0 < (found.last - found.date).days < 7:
+            return found.date + relativedelta(weekday=weekday)
     return None
 
 

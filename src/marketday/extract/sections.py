@@ -1,14 +1,47 @@
 """Cuts a sheet or a page into its tables, which may be one below another or side by side."""
 
-from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, zip_longest
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby, takewhile, zip_longest
 
 from marketday.clean import find_dates
 from marketday.extract.cell_kinds import is_data_row, is_number, is_text, value_columns
-from marketday.extract.grid import Grid, Line, count_filled, lone_cell
+from marketday.extract.grid import Grid, Line, count_filled, lone_cell, table_titles
 
 
-def split(grid: Grid) -> list[Grid]:
+def find_tables(grids: Iterable[Grid]) -> list[Grid]:
+    """The tables of a document, each with the titles and the header that it inherits."""
+    tables: list[Grid] = []
+    first = previous = list[str]()
+    for grid in grids:
+        if grid.title:  # a sheet
+            first = previous = []
+        for table in _split(grid):
+            own = table_titles(table._replace(title=""), [*takewhile(_is_title, table.rows)])
+            # A table's titles replace as many of the last one's, but never the document's title.
+            inherited = [*dict.fromkeys([*previous[len(own) :], *first[1:]])]
+            table = _with_header_of(tables[-1], table) if tables and not grid.title else table
+            tables.append(table._replace(inherited=inherited))
+            first, previous = first or own, [*own, *inherited]
+    return tables
+
+
+def _is_title(line: Line) -> bool:
+    return len(set(line) - {""}) < 2
+
+
+def _with_header_of(previous: Grid, table: Grid) -> Grid:
+    """A table that starts with numbers continues the one before it, if the columns are alike."""
+    values = value_columns(table.rows)
+    starts_with_data = any(is_data_row(line, values) for line in table.rows[:1])
+    if not starts_with_data or len(table.rows[0]) not in map(len, previous.rows[-1:]):
+        return table
+    above = takewhile(lambda line: not is_data_row(line, values), previous.rows)
+    header = [line for line in above if not _is_title(line)]
+    is_alike = values == value_columns(previous.rows)
+    return table._replace(rows=[*header, *table.rows]) if is_alike else table
+
+
+def _split(grid: Grid) -> list[Grid]:
     """Every row of the grid is in one of the tables. Notes below the last form one of their own."""
     if grid.header:
         return [grid]

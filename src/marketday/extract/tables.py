@@ -7,7 +7,6 @@ from itertools import islice
 
 from marketday.clean import find_date, find_dates, parse_date, range_ends
 from marketday.extract import column_paths, extra_columns, spaced_numbers
-from marketday.extract.cell_kinds import is_year
 from marketday.extract.columns import Columns
 from marketday.extract.data_rows import DataRows, find_data_rows
 from marketday.extract.document import Document
@@ -15,7 +14,7 @@ from marketday.extract.formats.registry import FORMATS
 from marketday.extract.grid import Grid, Numeral, check_text_size, header_key, table_titles
 from marketday.extract.headings import BULLETS, is_per_unit, note_mark, note_units, split_unit
 from marketday.extract.layout import Pick, TableLayout
-from marketday.extract.partial_dates import complete_date, day_of_month
+from marketday.extract.partial_dates import as_year, complete_date, day_of_month
 from marketday.extract.unpivot import CrossTab, Quote, fill_empty, join_texts
 from marketday.schema import FieldName
 
@@ -54,7 +53,8 @@ def read_table(document: Document, grid: Grid, layout: TableLayout, latest: str)
     columns = Columns(data.header, data.rows, keyed=format.has_keys)
     if not data.rows and not data.header and (format.has_keys or table.rows):
         return TableReading(grid, layout, data, columns, 0, {})
-    context = _Context(document, table_titles(grid, [*data.skipped, *data.above]), layout, latest)
+    titles = [*table_titles(grid, [*data.skipped, *data.above]), *grid.inherited]
+    context = _Context(document, titles, layout, latest)
     count, fields = len(data.rows), _row_fields(grid, data, columns, layout)
     ids = columns.read("id", table.id) if table.id else None
     cross_tab, quotes = None, list[Quote]()
@@ -109,7 +109,7 @@ def pick_value(
 
 def _first_full_date(title: str, format: str | None) -> str:
     found = (title[f.start : f.end] for f in find_dates(title, format) if f.has_year)
-    return title if is_year(title) else next(found, "")
+    return as_year(title) or next(found, "")
 
 
 def _row_fields(grid: Grid, data: DataRows, columns: Columns, layout: TableLayout) -> Fields:

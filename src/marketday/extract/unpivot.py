@@ -98,9 +98,7 @@ class CrossTab:
         if across.units:
             fields["unit"] = fill_empty(fields.get("unit"), [q.path.unit for q in quotes])
         if across.currencies:
-            codes = {
-                path.index: currency_of(self._columns.header[path.index]) for path in self.paths
-            }
+            codes = [*map(currency_of, self._columns.header)]
             stated = [codes[quote.path.index] or "" for quote in quotes]
             fields["currency"] = fill_empty(fields.get("currency"), stated)
         if across.dates:

@@ -48,7 +48,7 @@ _BY_FIELD = {
 _BY_MEANING = {
     "change": Role.CHANGE,
     "previous": Role.EARLIER,
-    **dict.fromkeys(("code", "serial", "year", "month", "day", "week", "date"), Role.CODE),
+    **dict.fromkeys(("code", "serial"), Role.CODE),
     **dict.fromkeys(
         ("volume", "turnover", "index", "other", "spec", "package", "unit"), Role.OTHER
     ),
@@ -56,6 +56,7 @@ _BY_MEANING = {
         ("reference", "converted", "modal", "middle", "retail", "wholesale", "producer", "avg"),
         Role.OTHER_PRICE,
     ),
+    **dict.fromkeys(("year", "month", "day", "week", "date"), Role.CODE),
 }
 _UNCOUNTED = (Role.HEADER, Role.TEXT)
 
@@ -234,11 +235,13 @@ class _Marker:
         prices = [self._columns[n] for n, field in used.items() if field in PRICES][:3]
         if any(column.sample == price.sample for price in prices):
             return False
+        if column.meanings and any(column.meanings == price.meanings for price in prices):
+            return True
         if column.meanings & {"price", "money", "low", "high"}:
             return not any(
                 price.meanings & {"low", "avg", "high", "wholesale"} for price in prices
             ) or bool(column.meanings & {"low", "high"})
-        return any(price.filled and price.size == column.size for price in prices)
+        return any(price.filled and abs(price.size - column.size) < 1 for price in prices)
 
     def _report(self, problem: str) -> None:
         self.unread.append(f"{_describe(self._reading.grid)} {problem}")

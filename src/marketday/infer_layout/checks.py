@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from marketday.clean import Vocabulary, clean, find_dates, parse_date, weekdays_in
+from marketday.clean import Vocabulary, clean, find_dates, parse_date
 from marketday.errors import PageError, UsageError
 from marketday.extract.cell_kinds import is_year
 from marketday.extract.column_paths import PRICE_ROLES, ColumnPath
+from marketday.extract.partial_dates import bare_weekday
 from marketday.extract.tables import TableReading
 from marketday.infer_layout import header_words
 from marketday.infer_layout.hints import column_option
@@ -90,12 +91,8 @@ def check_declared(readings: Sequence[TableReading]) -> None:
     """Raises PageError if a new issue has a column or a table that its layout would misread."""
     known = KnownPrices()
     for reading in readings:
-        table = reading.layout.table
-        if (
-            table.across
-            and table.across.field in ("market", "product")
-            and not table.across.columns
-        ):
+        table, across = reading.layout.table, reading.layout.table.across
+        if across and across.field in ("market", "product") and not across.columns:
             for path in _price_paths(reading):
                 if header_words.names_other_figures(path.name):
                     problem = f'has a column "{path.name}" that would be read as prices'
@@ -111,10 +108,10 @@ def check_paths(reading: TableReading) -> None:
     """Raises UsageError if a part of the headers of a cross-tabulation was not understood."""
     paths = _price_paths(reading)
     _check_repeated_paths(reading, paths)
-    if sum(bool(weekdays_in(path.name)) for path in paths) > max(1, len(paths) / 2):
+    if weekday := next(filter(bare_weekday, set(reading.fields.get("date", ()))), None):
         raise UsageError(
-            f'Headers such as "{paths[0].name}" are weekdays, which give no date. Write their dates '
-            f"instead, or choose one with {column_option('avg')} and {option('date')}."
+            f'The header "{weekday}" needs a title with the first and the last date of its week. '
+            f"Add one, or read one column with {column_option('avg')} and {option('date')}."
         )
     has_years = any(is_year(p.date) or any(f.has_year for f in find_dates(p.date)) for p in paths)
     if reading.quotes and not has_years and "date" not in reading.layout.columns:
@@ -122,9 +119,8 @@ def check_paths(reading: TableReading) -> None:
 
 
 def _price_paths(reading: TableReading) -> list[ColumnPath]:
-    return (
-        [p for p in reading.cross_tab.paths if p.role in PRICE_ROLES] if reading.cross_tab else []
-    )
+    paths = reading.cross_tab.paths if reading.cross_tab else ()
+    return [path for path in paths if path.role in PRICE_ROLES]
 
 
 def _check_years(reading: TableReading) -> None:

@@ -42,6 +42,11 @@ class TableProfile:
         return table_titles(self.candidate.grid, self.above)
 
     @property
+    def all_titles(self) -> list[str]:
+        """With those that it inherits. A pick of the table's titles reads these."""
+        return [*self.titles, *self.candidate.grid.inherited]
+
+    @property
     def prices(self) -> list[ColumnProfile]:
         named = [self.fields[name] for name in PRICES if name in self.fields]
         return [header.column for header in self.across.prices] if self.across else named
@@ -87,7 +92,9 @@ class TableProfile:
         has_names = any(column.is_text for column in self.columns)
         has_products = any(column.mentions_products >= 0.25 for column in self.columns)
         is_large = self.candidate.node is None and self.depth is not None and count >= 5
-        return has_names and (has_products or is_large or (has_money and self.depth is not None))
+        if not has_names:  # as when the last columns of a wide sheet are printed on their own page
+            return is_large and len(values) > 1 and bool(self.depth)
+        return has_products or is_large or (has_money and self.depth is not None)
 
     @property
     def weight(self) -> tuple[bool, bool, float]:

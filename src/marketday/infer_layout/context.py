@@ -33,6 +33,8 @@ class Snippet(NamedTuple):
     """Whether the whole text is one value, such as the option selected in a form."""
     is_own: bool = True
     """False if it belongs to the whole document, or to another table."""
+    is_inherited: bool = False
+    """Whether it is a title above an earlier table, which probably applies to this one too."""
 
 
 def snippets(
@@ -45,7 +47,7 @@ def snippets(
     profile, found = parts[0], list[Snippet]()
     if (node := profile.candidate.node) is not None:
         if len({tuple(part.titles[:2]) for part in parts}) > 1:
-            found += _in_titles(profile)
+            found += _in_titles(profile.titles)
         priced = (table for table in tables if table.is_price_table and table is not profile)
         cells = {
             text for table in priced for row in table.rows[-_MAX_NEARBY_TEXTS:] for text in row
@@ -54,7 +56,12 @@ def snippets(
     elif not format.has_keys:
         anywhere: _PickKeys = partial(dict, title="document")
         notes = [*takewhile(lone_cell, reversed(profile.rows[-5:]))]
-        found += [*_in_titles(profile), *_in_lines([*_shared_head(profile), *notes], anywhere)]
+        found += [
+            *_in_titles(profile.titles),
+            *_in_lines([*_shared_head(profile), *notes], anywhere),
+        ]
+        inherited = _in_titles(profile.candidate.grid.inherited)
+        found += (snippet._replace(is_inherited=True) for snippet in inherited)
         others = [line for table in tables if table is not profile for line in table.above]
         found += (snippet._replace(is_own=False) for snippet in _in_lines(others, anywhere))
     found += [
@@ -81,9 +88,9 @@ def _shared_head(profile: TableProfile) -> Sequence[Line]:
     ]
 
 
-def _in_titles(profile: TableProfile) -> Iterator[Snippet]:
+def _in_titles(titles: Sequence[str]) -> Iterator[Snippet]:
     place: _PickKeys = partial(dict, title="table")
-    for title in profile.titles:
+    for title in titles:
         for label, text in pairwise(["", *title.split("\t")]):
             yield Snippet(text, "the table's title", place, label)
 

@@ -7,7 +7,7 @@ from statistics import median
 
 from marketday.extract.cell_kinds import MIN_DAYS_ACROSS, is_written_date, is_year
 from marketday.extract.column_paths import PRICE_ROLES
-from marketday.extract.partial_dates import is_bare_day
+from marketday.extract.partial_dates import is_bare, is_bare_day
 from marketday.extract.table_spec import ValueRole
 from marketday.infer_layout import header_words, map_columns
 from marketday.infer_layout.column_profile import ColumnProfile, product_in
@@ -117,7 +117,7 @@ def find_cross_tab(
     if not any(header.column.filled for header in prices):
         return None
     named = [header for header in prices if header.name]
-    if field := _named_field(named, prices, labels, columns):
+    if field := _named_field(named, prices, headers, labels, columns):
         return CrossTabProfile(field, headers, named, row_roles)
     if len({header.name for header in prices}) > 1:
         prices = [header for header in prices if not header.name]
@@ -129,7 +129,7 @@ def find_cross_tab(
 def _has_false_dates(headers: Sequence[HeaderParts], columns: Sequence[ColumnProfile]) -> bool:
     """As in "Coffee (since May 1998)" beside a column of dates, or the grades 1 and 2."""
     dates = [header.date for header in headers if header.date]
-    if 0 < sum(map(is_bare_day, dates)) < MIN_DAYS_ACROSS:
+    if 0 < sum(map(is_bare_day, dates)) < MIN_DAYS_ACROSS or sum(map(is_bare, dates)) == 1:
         return True
     return 0 < len(dates) < len(headers) / 2 and _is_time_series(columns)
 
@@ -167,11 +167,13 @@ def _has_dates_across(
 def _named_field(
     named: Sequence[HeaderParts],
     prices: Sequence[HeaderParts],
+    headers: Sequence[HeaderParts],
     labels: Fields,
     columns: Sequence[ColumnProfile],
 ) -> str | None:
     """What the names in the headers are, if there is reason to think that each has prices."""
-    names = Counter(header.name for header in named)
+    wanted = {header.name for header in named}
+    names = Counter(header.name for header in headers if header.name in wanted)
     if not names:
         return None
     vocabulary, product = columns[0].vocabulary, labels.get("product")

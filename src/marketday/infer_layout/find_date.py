@@ -13,7 +13,7 @@ from marketday.errors import UsageError
 from marketday.extract.cell_kinds import is_date, is_written_date, is_year
 from marketday.extract.headings import find_headings
 from marketday.extract.layout import Pick
-from marketday.extract.partial_dates import complete_date, day_of_month, is_bare_day, is_bare_week
+from marketday.extract.partial_dates import complete_date, day_of_month, is_bare
 from marketday.extract.tables import pick_value
 from marketday.infer_layout import header_words, picks
 from marketday.infer_layout.column_profile import ColumnProfile
@@ -32,6 +32,7 @@ _DAY_AND_MONTH = r"(?<![\d/.])\d\d?/\d\d?(?![\d/.])"
 _MONTH_AND_YEAR = "%b-%y"
 _MAX_COMPARED_DATES = 4
 _ALMOST_A_YEAR = 300
+_MAX_LABEL_WORDS = 4
 
 
 class _Mention(NamedTuple):
@@ -104,8 +105,7 @@ def _is_full(text: str, format: str | None = None) -> bool:
 
 
 def _is_partial(text: str, format: str | None) -> bool:
-    is_bare = is_bare_day(text) or is_bare_week(text)
-    return is_bare or (not _is_full(text, format) and any(find_dates(text, format)))
+    return is_bare(text) or (not _is_full(text, format) and any(find_dates(text, format)))
 
 
 def _without_date(draft: LayoutDraft, example: str) -> None:
@@ -195,6 +195,8 @@ def _doubts(draft: LayoutDraft, mention: _Mention) -> tuple[bool, ...]:
         found.period == "month" and draft.parts[0].candidate.node is not None,
         snippet is draft.snippets[-1],  # the file's name
         not snippet.is_own,
+        _is_remark(snippet.text, before),
+        snippet.is_inherited,
         ":" in before and meanings_in(before).isdisjoint(("date", "day", "week", "price")),
     )
 
@@ -203,6 +205,14 @@ def _is_other_date(before: str) -> bool:
     """By the words before it."""
     is_named = meanings_in(before) & {"previous", "delivery"}
     return bool(is_named) or header_words.has("other_date", before)
+
+
+def _is_remark(text: str, before: str) -> bool:
+    """Whether it is a sentence, or has several words and none about prices."""
+    is_sentence = text.endswith(".") or bool(re.search(r"\d{4}, [a-z]", text))
+    return len(before.split()) > _MAX_LABEL_WORDS and (
+        is_sentence or "price" not in meanings_in(text)
+    )
 
 
 def _is_publication(before: str) -> bool:
@@ -235,7 +245,18 @@ def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
             draft.set_value("date", pick, mention.text, mention.snippet.where)
             if len({f.date for f in find_dates(mention.snippet.text, format) if f.has_year}) > 1:
                 draft.warnings.append(f'"{mention.snippet.text}" has several dates. {day} is used.')
+            elif other := _rival(draft, mention, mentions):
+                draft.warnings.append(f'The titles also have the date "{other}". {day} is used.')
             return mention.text
+    return ""
+
+
+def _rival(draft: LayoutDraft, chosen: _Mention, mentions: Sequence[_Mention]) -> str:
+    """Another day in the table's own titles that no word shows to be something else."""
+    for other in mentions:
+        is_own = other.snippet.text in draft.parts[0].titles and not any(_doubts(draft, other)[:3])
+        if is_own and other.found.period == "day" and other.found.date != chosen.found.date:
+            return other.text
     return ""
 
 

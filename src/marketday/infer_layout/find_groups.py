@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from marketday.clean import find_dates
 from marketday.extract.grid import Emphasis
-from marketday.extract.headings import bullet_of, find_headings, split_unit
+from marketday.extract.headings import bullet_of, ends_varieties, find_headings, split_unit
 from marketday.infer_layout import header_words
 from marketday.infer_layout.column_profile import product_in
 from marketday.infer_layout.draft import LayoutDraft
@@ -52,9 +52,7 @@ def find_groups(draft: LayoutDraft) -> None:
     )
     if skipped:
         draft.table["skip_groups"] = skipped
-        draft.explain(
-            "table.skip_groups", "The rows below some headings are not prices", skipped[0]
-        )
+        draft.explain("table.skip_groups", "Some groups of rows are not prices", skipped[0])
     if field == "category" and products and (stand_out or are_products):
         is_usual = len(products) >= max(_MANY_HEADINGS, 0.6 * len(groups))
         is_usual |= len(products) == len(groups) > 1
@@ -77,7 +75,7 @@ def _names_by_heading(draft: LayoutDraft, headings: Mapping[int, str]) -> _Group
     for n, name in enumerate(draft.profile.cells(column) if column else ()):
         if n in headings:
             heading = split_unit(headings[n])[0]
-        elif heading and (bullet_of(name) or not bullet_of(next(iter(groups[heading]), ""))):
+        elif heading and not ends_varieties(name, next(iter(groups[heading]), name)):
             groups[heading].append(name)
     return groups
 

@@ -116,7 +116,7 @@ def spans(text: str) -> list[tuple[int, int, str]]:
 
 
 def pattern_spans(text: str) -> Iterator[tuple[int, int, str]]:
-    """Like `spans`, for the phrases that only a pattern can describe, such as "2005 = 100"."""
+    """Like `spans`, for the phrases that only a pattern can describe."""
     for meaning, pattern in _PATTERNS.items():
         yield from ((*match.span(), meaning) for match in pattern.finditer(text))
 

@@ -74,7 +74,8 @@ def rank(field: str, column: ColumnProfile) -> tuple[bool, bool, int, int]:
     wanted = min((n for n, want in enumerate(wants) if want in column.meanings), default=len(wants))
     second = column.meanings & _SECOND_CHOICE - set(wants[wanted : wanted + 1])
     unknown_names = field == "product" and column.products < 0.1
-    return not column.filled, unknown_names and wanted > 0, wanted, len(second)
+    is_long_term = "avg" in column.meanings and bool(column.meanings & {"week", "month", "year"})
+    return not column.filled, (unknown_names and wanted > 0) or is_long_term, wanted, len(second)
 
 
 def unused(

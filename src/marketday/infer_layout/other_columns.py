@@ -49,7 +49,7 @@ def find_stage(draft: LayoutDraft) -> None:
 
 def _stage(table: TableProfile) -> Word | None:
     """From the nearest title that names one. A title that names two says nothing."""
-    for title in table.titles:
+    for title in table.all_titles:
         words = [Word(title[a:b], m) for a, b, m in header_words.spans(title) if m in STAGES]
         if words:
             return words[0] if len({word.meaning for word in words}) == 1 else None

@@ -53,7 +53,7 @@ def first_working(
     """The first pick that gives the value for the first table, and some value for the others."""
     for keys in choices:
         pick = Pick.model_validate(keys)
-        found = (read(pick, part.titles) for part in draft.parts)
+        found = (read(pick, part.all_titles) for part in draft.parts)
         if next(found) == value and all(found):
             return keys
     return None

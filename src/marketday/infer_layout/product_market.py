@@ -1,6 +1,7 @@
 """Finds the product and the market, if no header names their column."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from marketday.clean import find_dates
@@ -60,6 +61,8 @@ def find_market(draft: LayoutDraft) -> None:
         regions = _region_columns(draft)
         names = {name for s in draft.snippets for name in _names_in(s, "market", _is_market)}
         snippets = draft.snippets if len(names) == 1 else draft.own_snippets
+        if _title_field(draft)[0] == "market":
+            snippets = [snippet for snippet in snippets if not snippet.is_inherited]
         found = _pick_name(draft, "market", snippets, lambda s: _names_in(s, "market", _is_market))
         if not found and regions and draft.may_assign("market"):
             draft.assign("market", max(regions, key=lambda column: len(set(column.filled))))
@@ -69,22 +72,8 @@ def find_market(draft: LayoutDraft) -> None:
 
 def find_title_field(draft: LayoutDraft) -> None:
     """Tables with the same columns differ in a title. It gives a field that no column has."""
-    if len(siblings := draft.siblings) < 2 or not (titles := _differing_titles(siblings)):
-        return
-    if (
-        any(header_words.has("unnamed", t) or any(find_dates(t)) for t in titles)
-        or "spec" in draft.values
-    ):
-        return
-    product, field = draft.profile.fields.get("product"), "category"
-    names = [set(t.cells(t.fields["product"])) for t in siblings] if product else []
-    is_repeated = names and len(set.union(*names)) < 0.75 * sum(map(len, names))
-    if not draft.has("product") and "product" not in draft.values:
-        field = "product"
-    elif is_repeated or any("market" in header_words.meanings(title) for title in titles):
-        field = "market"
-    own = titles[siblings.index(draft.parts[0])]
-    if draft.has(field) or field in draft.values or own in draft.titles_used:
+    field, own = _title_field(draft)
+    if not field or draft.has(field) or field in draft.values or own in draft.titles_used:
         return
     if own == draft.parts[0].candidate.grid.title:
         draft.table["title"] = field
@@ -92,6 +81,24 @@ def find_title_field(draft: LayoutDraft) -> None:
     else:
         pick = {"title": "table", "nth": draft.parts[0].titles.index(own) + 1}
         draft.set_value(field, pick, own, "each table's title")
+
+
+def _title_field(draft: LayoutDraft) -> tuple[str, str]:
+    """The field that the differing titles give, and this table's title. Both may be empty."""
+    siblings = draft.siblings
+    titles = _differing_titles(siblings) if len(siblings) > 1 and "spec" not in draft.values else ()
+    if not titles or any(header_words.has("unnamed", t) or any(find_dates(t)) for t in titles):
+        return "", ""
+    by_title = defaultdict[str, set[str]](set)
+    for title, table in zip(titles, siblings, strict=True):
+        by_title[title].update(table.cells(c) if (c := table.fields.get("product")) else ())
+    names = by_title.values()
+    is_repeated = len(set.union(*names)) < 0.75 * sum(map(len, names))
+    own = titles[siblings.index(draft.parts[0])]
+    if not draft.has("product") and "product" not in draft.values:
+        return "product", own
+    is_market = is_repeated or any("market" in header_words.meanings(title) for title in titles)
+    return "market" if is_market else "category", own
 
 
 def _differing_titles(tables: Sequence[TableProfile]) -> Sequence[str]:
@@ -126,7 +133,7 @@ def _market_from_names(draft: LayoutDraft) -> None:
 
 def _product_from_context(draft: LayoutDraft) -> bool:
     """A title that is a known product, or else one that has one among its words."""
-    vocabulary, snippets = draft.vocabulary, draft.own_snippets
+    vocabulary, snippets = draft.vocabulary, [s for s in draft.own_snippets if not s.is_inherited]
     near = [
         s for n, s in enumerate(snippets) if n < _NEAR_SNIPPETS or "price" in meanings_in(s.text)
     ]
@@ -168,11 +175,9 @@ def is_about_one_product(draft: LayoutDraft) -> bool:
         or "product" in draft.hints.columns
     ):
         return False
-    return bool(draft.hints.product) or any(
-        True
-        for s in draft.own_snippets
-        for _ in _names_in(s, "product", draft.vocabulary.commodity)
-    )
+    titles = (snippet for snippet in draft.own_snippets if not snippet.is_inherited)
+    names = (name for s in titles for name in _names_in(s, "product", draft.vocabulary.commodity))
+    return bool(draft.hints.product) or any(names)
 
 
 def _region_columns(draft: LayoutDraft) -> list[ColumnProfile]:

@@ -11,6 +11,7 @@ from marketday.extract.formats.pdf.layout import Item
 SAME_PLACE = 4
 """Running text, or a column's edge, can move by this many points from page to page."""
 _WORD = r"[^\W\d]+\W{0,3}"
+_PAGE = "page|p[áa]gina|p[áa]g|seite|sayfa|halaman|стр|страница"
 
 
 class RunningText:
@@ -35,16 +36,20 @@ class RunningText:
 
 
 def without_page_number(items: Sequence[Item], number: int, count: int) -> Iterator[Item]:
-    """Removes "Page 2 of 3" anywhere, and "Page 2" or "- 2 -" where it is not a title."""
+    """Removes "Page 2" and "2 of 3" anywhere, and "- 2 -" where it is not a title."""
     with_count = re.compile(rf"(?<!\S)(?:{_WORD})?{number}\D{{1,5}}{count}\W{{0,2}}$")
     alone = re.compile(rf"(?:{_WORD}|\W{{0,2}}){number}(?:\W{{0,2}}| ?[^\W\d])")
+    named = re.compile(rf"(?i)\W*(?:\b(?:{_PAGE})\W{{0,3}}{number}\b|第 ?{number} ?[页頁])\W*")
+    after_mark = re.compile(rf"(?<=\D) [-–|•] {number}$")
     for before, item in zip([None, *items], items, strict=False):
         if not isinstance(item, Text):
             yield item
             continue
         is_beside = isinstance(before, Text) and before.box.bottom > item.box.y
         is_at_edge = item is items[-1] or (before is None and not item.text[0].isalpha())
-        text = with_count.sub("", item.text).strip()
+        text = named.sub("", with_count.sub("", item.text)).strip()
+        if item is items[-1]:
+            text = after_mark.sub("", text)
         if text and not (alone.fullmatch(text) and (is_beside or is_at_edge)):
             yield replace(item, text=text)
 
