@@ -4,6 +4,7 @@ import argparse
 import json
 import random
 import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -30,18 +31,27 @@ def generate(pages: int) -> list[Row]:
     return rows
 
 
+def comparable(cells: Sequence[str]) -> Row:
+    """A row counts as right even if its name is cut into several cells."""
+    return "".join("".join(cells[:-3]).split()), *cells[-3:]
+
+
 def with_marketday(path: Path) -> tuple[Cost, set[Row]]:
     with TemporaryDirectory() as store:
         arguments = ("import", path, "--source", "bulletin", "--store", store)
         cost = timed(path.parent, sys.executable, "-m", "marketday", *arguments)
         rows = Workspace(store).prices().select("date", "product", "unit", "low", "avg", "high")
-    return cost, {(*map(str, row[:3]), *(f"{p:,.2f}" for p in row[3:])) for row in rows.rows()}
+    return cost, {
+        comparable([*map(str, row[:3]), *(f"{price:,.2f}" for price in row[3:])])
+        for row in rows.rows()
+    }
 
 
 def with_pdfplumber(path: Path, strategy: str) -> tuple[Cost, set[Row]]:
     script = Path(__file__).parent / "peers" / "with_pdfplumber.py"
     cost = timed(path.parent, PEERS, script, path, strategy)
-    return cost, set(map(tuple, json.loads((path.parent / "rows.json").read_bytes())))
+    rows = json.loads((path.parent / "rows.json").read_bytes())
+    return cost, {comparable(cells) for row in rows if (cells := [*filter(None, row)])}
 
 
 def main() -> None:
@@ -59,7 +69,7 @@ def main() -> None:
             peer = partial(with_pdfplumber, strategy="lines" if ruled else "text")
             for name, read in (("marketday", with_marketday), ("pdfplumber", peer)):
                 costs, found = zip(*(read(path) for _ in range(options.rounds)), strict=True)
-                right = f"{len(found[0].intersection(truth)) / len(truth):.0%}"
+                right = f"{len(found[0].intersection(map(comparable, truth))) / len(truth):.0%}"
                 seconds = f"{median(cost.wall for cost in costs) / options.pages:.3f}"
                 memory = round(median(cost.megabytes for cost in costs))
                 print_row(["Ruled" if ruled else "Unruled", name, right, seconds, memory])

@@ -69,3 +69,11 @@ def test_page_overwrites_only_with_force_and_never_the_inspected_file(workspace,
     assert drawn("td.price")
     with pytest.raises(UsageError, match="is the file to inspect"):
         workspace.inspect(two_tables, show=two_tables, force=True)
+
+
+def test_cells_are_drawn_when_the_user_has_to_choose(run):
+    Path("a.csv").write_text("Onion,1.5,250\nTomato,2.5,350\n")
+    run("inspect", "a.csv", "--show", "a.html", status=2)
+    page = Path("a.html").read_text()
+    assert "The table has no header" in page
+    assert ">350<" in page

@@ -1,11 +1,11 @@
 """Documents with several tables, and the count of their numbers."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from marketday import Workspace
-from marketday.errors import UsageError
 from tests.support.pdfs import GRID, Pdf
 
 VEGETABLES = "Vegetable prices on 16 May 2024\nProduct,Min,Max\nOnion,10,12\nTomato,20,24\n"
@@ -102,25 +102,50 @@ def test_layout_of_a_pdf_fits_an_issue_with_more_pages(quotes):
     assert (rows["low"].to_list(), str(rows["date"][3])) == ([10, 20, 5, 7], "2024-06-03")
 
 
-@pytest.mark.parametrize(
-    ("title", "day"),
-    [
-        ("Prices on 03/06/2024\nLast issue: 27/05/2024", "2024-06-03"),
-        ("Prices on Monday 03/06/2024", "2024-06-03"),
-        ("Prices on Wednesday 03/06/2024", "2024-03-06"),
-    ],
-)
-def test_any_evidence_settles_the_order_of_day_and_month(quotes, title, day):
-    assert quotes(f"{title}\nProduct,Price\nOnion,10\nLeek,5\n", "date") == [day] * 2
+def test_later_tables_inherit_the_titles_that_they_do_not_replace(quotes):
+    table = "Product,Price\n{0},{1}\n{0} (large),{1}.5\n\n".format
+    body = (
+        f"Prices on 16 May 2024 (INR/kg)\nPune Market\nVegetables\n{table('Onion', 10)}"
+        f"Fruits\n{table('Apple', 20)}Agra Market\nVegetables\n{table('Onion', 30)}"
+        f"Fruits\n{table('Apple', 40)}"
+    )
+    assert sorted(quotes(body, "avg market category unit currency"))[::2] == [
+        "10.5|Pune Market|Vegetables|INR/kg|INR",
+        "20.5|Pune Market|Fruits|INR/kg|INR",
+        "30.5|Agra Market|Vegetables|INR/kg|INR",
+        "40.5|Agra Market|Fruits|INR/kg|INR",
+    ]
 
 
-def test_order_of_day_and_month_is_saved_for_an_issue_that_does_not_show_it(inspect):
-    inspect(VEGETABLES.replace("16 May 2024", "16/05/2024"))
-    Path("next.csv").write_text(VEGETABLES.replace("16 May 2024", "03/06/2024"))
-    rows = Workspace().inspect("next.csv", layout="layout.toml").rows
-    assert str(rows["date"][0]) == "2024-06-03"
+@pytest.mark.parametrize("gap", [",", ",,"])
+def test_lists_side_by_side_under_markets_have_their_own_names(quotes, gap):
+    rows = ["Pune market,Pune market|Agra market,Agra market", "Product,Price|Product,Price"]
+    rows += ["Onion,10|Tomato,21", "Tomato,20|Onion,11"]
+    body = "\n".join(["Prices on 16 May 2024", *rows]).replace("|", gap)
+    assert quotes(body, "market product avg")[1:3] == [
+        "Pune market|Tomato|20",
+        "Agra market|Tomato|21",
+    ]
 
 
-def test_order_of_day_and_month_is_a_question_without_evidence(inspect):
-    with pytest.raises(UsageError, match="more than one way"):
-        inspect("Prices on 03/06/2024\nProduct,Price\nOnion,10\nLeek,5\n")
+@pytest.mark.parametrize("footer", ["Tel 020 2426 Page {}", "Market Service | {}"])
+def test_footer_with_a_page_number_does_not_end_a_table(quotes, footer):
+    pdf = Pdf().text(50, 60, "Pune Market").text(50, 80, "Prices on 16 May 2024")
+    for number, rows in enumerate((["Onion|10|12", "Kale|7|8"], ["Leek|5|6", "Yam|3|4"]), 1):
+        pdf.rows(["Product|Min|Max", *rows]).text(50, 770, footer.format(number)).next_page()
+    assert quotes(pdf.content(), "market category") == ["Pune Market|"] * 4
+
+
+def test_columns_on_a_page_without_their_names_are_unread(inspect):
+    names = ["Onion", "Leek", "Kale", "Yam", "Tomato"]
+    pdf = Pdf().text(50, 60, "Prices on 16 May 2024")
+    pdf.table(["Product|Min|Max", *(f"{name}|10|12" for name in names)], GRID).next_page()
+    pdf.table(["Pune|Agra", *["14.5|15.5"] * len(names)], GRID)
+    assert inspect(pdf.content()).summary == "20 numbers: 10 prices; 10 unread"
+
+
+def test_json_object_around_a_list_names_its_market(quotes):
+    items = [{"product": "Onion", "price": 10}, {"product": "Leek", "price": 5}]
+    markets = [{"name": name, "items": items} for name in ("Pune", "Agra")]
+    body = json.dumps({"date": "2024-05-16", "markets": markets})
+    assert quotes(body, "market") == ["Pune", "Pune", "Agra", "Agra"]

@@ -118,6 +118,13 @@ def test_index_and_a_date_inside_a_name_are_neither_price_nor_date(quotes):
         ("Prices in 2024", "25 Dec,1 Jan,8 Jan", ["2023-12-25", "2024-01-01", "2024-01-08"]),
         ("Prices", "Oct-23,Nov-23", ["2023-10-01", "2023-11-01"]),
         ("Prices", "01/02/2024,13/02/2024", ["2024-02-01", "2024-02-13"]),
+        ("Prices January to March 2024", "Jan,Feb", ["2024-01-01", "2024-02-01"]),
+        ("Prices in 2023\nUpdated 15 March 2024", "Jan,Feb", ["2023-01-01", "2023-02-01"]),
+        ("Preise 2024", "KW 18,KW 19", ["2024-04-29", "2024-05-06"]),
+        ("Prices in May 2024", "Week 1,Week 2", ["2024-05-01", "2024-05-08"]),
+        ("Prices in May 2024", "2,3,6,7,8", [f"2024-05-0{n}" for n in "23678"]),
+        ("Prices 13 - 17 May 2024", "Monday,Friday", ["2024-05-13", "2024-05-17"]),
+        ("ราคา ปี 2567", "ม.ค.,ก.พ.", ["2024-01-01", "2024-02-01"]),
         ("ราคา", "1 พ.ค. 2567,2 พ.ค. 2567", ["2024-05-01", "2024-05-02"]),
     ],
 )
@@ -157,3 +164,64 @@ def test_header_that_is_copied_into_every_row_has_a_limit(inspect):
     rows = "".join(f"2024-05-16,Onion {n},1.5,x\n" for n in range(2_000))
     with pytest.raises(MarketdayError, match="a long text that would be copied"):
         inspect(f"Date,Product,Price,{'long' * 20_000}\n{rows}")
+
+
+def test_label_centred_above_its_columns_applies_to_all_of_them(quotes):
+    body = (
+        "Prices on 16 May 2024\nProduct,,Pune,,,Agra,\n,Min,Max,Avg,Min,Max,Avg\n"
+        "Onion,10,14,12,20,24,22\nTomato,30,34,32,40,44,42\n"
+    )
+    assert quotes(body, "market low avg high")[:2] == ["Pune|10|12|14", "Agra|20|22|24"]
+
+
+def test_each_market_can_have_its_own_currency(quotes):
+    body = (
+        "Prices on 16 May 2024\nProduct,Kampala,Kampala,Nairobi,Nairobi\n,UGX,USD,KES,USD\n"
+        "Onion,3700,0.98,52,0.35\nTomato,4600,1.22,82,0.63\n"
+    )
+    assert quotes(body, "market avg currency")[:2] == ["Kampala|3700|UGX", "Nairobi|52|KES"]
+
+
+def test_average_of_all_the_months_is_not_a_quote(quotes):
+    body = "Prices to March 2024\nProduct,Jan,Feb,Mar,Average\nOnion,10,20,60,30\nLeek,4,5,9,6\n"
+    assert quotes(body, "avg") == ["10", "20", "60", "4", "5", "9"]
+
+
+def test_volume_with_no_date_belongs_to_its_markets_only_date(quotes):
+    body = (
+        "Product,Pune 2 May 2024 Price,Pune Arrivals,Agra 3 May 2024 Price,Agra Arrivals\n"
+        "Onion,10,500,11,600\nTomato,20,700,21,800\n"
+    )
+    assert quotes(body, "market date volume")[:2] == ["Pune|2024-05-02|500", "Agra|2024-05-03|600"]
+
+
+@pytest.mark.parametrize("other", ["5-year average", "Week avg", "1 Month Back", "Last 7 days"])
+def test_price_of_a_longer_period_is_not_the_price(quotes, other):
+    body = f"Prices on 16 May 2024\nProduct,{other},Price\nOnion,10,11\nTomato,20,21\n"
+    assert quotes(body, "avg") == ["11", "21"]
+
+
+@pytest.mark.parametrize(
+    ("title", "headers", "message"),
+    [
+        ("Prices on 13 May 2024", "Monday,Tuesday,Wednesday", "the last date of its week"),
+        ("Prices. Updated 15 February 2024", "Jan,Feb,Mar,Apr", "year of the columns is unclear"),
+    ],
+)
+def test_dates_across_that_may_be_in_two_periods_are_a_question(inspect, title, headers, message):
+    cells = ",1.5" * len(headers.split(","))
+    with pytest.raises(UsageError, match=message):
+        inspect(f"{title}\nProduct,{headers}\nOnion{cells}\nTomato{cells}\n")
+
+
+def test_layout_refuses_a_new_column_that_is_not_a_market(inspect):
+    body = "Prices on 16 May 2024\nProduct,Pune,Agra{0}\nOnion,10,11{1}\nLeek,21,20{1}\n"
+    inspect(body.format("", ""))
+    Path("next.csv").write_text(body.format(",Arrivals", ",15"))
+    with pytest.raises(MarketdayError, match='column "Arrivals" that would be read as prices'):
+        Workspace().inspect("next.csv", layout="layout.toml")
+
+
+def test_year_that_is_written_once_applies_to_the_months_below_it(quotes):
+    body = "Year,Month,Onion,Potato\n2023,November,1.5,2\n,December,3.5,4\n2024,January,5.5,6\n"
+    assert quotes(body, "date")[::2] == ["2023-11-01", "2023-12-01", "2024-01-01"]

@@ -1,5 +1,9 @@
 """What headings, names and footnotes give to a table's rows."""
 
+import pytest
+
+from tests.support.pdfs import Pdf
+
 TITLE = "Prices on 16 May 2024\nProduct,Min,Max\n"
 
 
@@ -56,3 +60,32 @@ def test_codes_under_a_product_header_are_not_the_product(quotes):
         "Tomate,TOM,C 18,10,12\nChuchu,CHU,C 20,5,6\nPepino,PEP,C 10,7,8\n"
     )
     assert quotes(body, "product unit low") == ["Tomate||10", "Chuchu||5", "Pepino||7"]
+
+
+def test_name_in_bold_type_ends_the_varieties(quotes):
+    rows = ["*Product|*Price", "*Onion", "Red|10", "White|11", "*Apple", "Gala|4", "*Wheat|30"]
+    pdf = Pdf().text(50, 60, "Prices on 16 May 2024").rows(rows).content()
+    assert quotes(pdf, "product spec")[2:] == ["Apple|Gala", "Wheat|"]
+
+
+def test_label_that_all_headings_share_is_removed(quotes):
+    rows = "Onion,10,12\nTomato,11,13\n"
+    body = f"{TITLE}Market: Pune,,\n{rows}Market: Agra,,\n{rows}"
+    assert quotes(body, "market")[1:3] == ["Pune", "Agra"]
+
+
+def test_rows_of_volumes_changes_and_extremes_are_not_quotes(quotes):
+    body = (
+        "Prices on 16 May 2024\nProduct,Price\nOnion,10\n% change on year,5.2\nTomato,20\n"
+        "Maximum,20\nArrivals (tonnes),\nOnion,500\nTomato,700\n"
+    )
+    assert quotes(body, "product avg") == ["Onion|10", "Tomato|20"]
+
+
+@pytest.mark.parametrize(("price", "unit"), [(2400, "100 kg"), (24, "Rs/kg")])
+def test_weight_in_a_name_is_the_unit_if_the_price_is_far_higher(quotes, price, unit):
+    body = (
+        f"Prices on 16 May 2024 (Rs/kg)\nProduct,Price\nOnion,37\nWheat (100 kg),{price}\n"
+        "Eggs (dozen),72\n"
+    )
+    assert quotes(body, "unit") == ["Rs/kg", unit, "dozen"]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from marketday.importer.reader import ParsedFile
 from marketday.infer_layout.account import MarkedTable, Role
 from marketday.limits import MAX_DRAWN_CELLS, MAX_DRAWN_TEXT_LENGTH
 
@@ -27,7 +26,7 @@ class _DrawnTable:
 
 def render_page(
     title: str,
-    files: Sequence[ParsedFile],
+    files: Sequence[tuple[str, Sequence[MarkedTable]]],
     counts: Mapping[Role, int],
     summary: str,
     unread: Sequence[str],
@@ -43,7 +42,7 @@ def render_page(
     )
     return environment.get_template("cells.html").render(
         title=title,
-        files=[(f.file.name, [*map(_first_cells, f.account.tables)]) for f in files],
+        files=[(name, [*map(_first_cells, tables)]) for name, tables in files],
         legend=[
             (role, counts.get(role)) for role in Role if counts.get(role) or role in _TEXT_ROLES
         ],

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
-from marketday.errors import UsageError
+from marketday.errors import MarketdayError, UsageError
+from marketday.extract import Document
 from marketday.importer import layout_file
 from marketday.importer.cell_page import render_page
+from marketday.importer.inputs import open_file
 from marketday.importer.reader import FileReader, ParsedFile, Reading
-from marketday.infer_layout.account import Account, Role
+from marketday.infer_layout import Hints
+from marketday.infer_layout.account import Account, Role, unread_tables
 from marketday.infer_source import output_files, toml_writer
 from marketday.infer_source.result import Inspection, counts_by_name
 from marketday.ingest.pages import cleaned_rows
@@ -24,7 +27,12 @@ def inspect_file(
         toml_writer.check_destination(write, force=force)
     if show:
         _check_page_destination(show, path, force=force)
-    reading = reader.read(path)
+    try:
+        reading = reader.read(path)
+    except MarketdayError as error:
+        if show:
+            _show_unread(path, reader.hints, show, str(error))
+        raise
 
     def from_each(sentences: Callable[[ParsedFile], Iterable[str]]) -> list[str]:
         """What is said of a zip's member starts with its name."""
@@ -43,7 +51,8 @@ def inspect_file(
     if write:
         warnings += layout_file.save_layout(write, reading.files)
     if show:
-        page = render_page(path.name, reading.files, total.counts, summary, unread, warnings)
+        files = [(parsed.file.name, parsed.account.tables) for parsed in reading.files]
+        page = render_page(path.name, files, total.counts, summary, unread, warnings)
         output_files.save(show, page)
     cleaned = [cleaned_rows([file.page], "inspected", reader.vocabulary) for file in reading.files]
     return Inspection(
@@ -55,6 +64,16 @@ def inspect_file(
         unread=tuple(unread),
         summary=summary,
     )
+
+
+def _show_unread(path: Path, hints: Hints, page: Path, problem: str) -> None:
+    """Draws the cells that were found, if any, to help the user choose columns."""
+    try:
+        tables = unread_tables(Document(open_file(path).response), hints)
+    except MarketdayError:
+        return
+    files = [(str(path), tables)]
+    output_files.save(page, render_page(path.name, files, {}, "Nothing is read", [problem], ()))
 
 
 def _sum_accounts(reading: Reading) -> Account:

@@ -14,10 +14,10 @@ from marketday.extract.data_rows import Block
 from marketday.extract.formats.registry import FORMATS
 from marketday.extract.grid import Grid, Line, table_titles
 from marketday.extract.tables import TableReading
-from marketday.infer_layout import find_header
+from marketday.infer_layout import candidates, find_header
 from marketday.infer_layout.checks import check_reading
 from marketday.infer_layout.column_profile import ColumnProfile, profile_columns
-from marketday.infer_layout.hints import Guess, OtherTable, column_option
+from marketday.infer_layout.hints import Guess, Hints, OtherTable, column_option
 from marketday.infer_layout.map_columns import PRICES
 
 
@@ -123,6 +123,13 @@ def account(document: Document, guess: Guess, vocabulary: Vocabulary) -> Account
         *(f"{_describe(o.grid)} is not read. {o.reason}" for o in passed),
     ]
     return Account(tables, {role: counts[role] for role in Role if counts[role]}, unread, warnings)
+
+
+def unread_tables(document: Document, hints: Hints) -> list[MarkedTable]:
+    """The tables of a document for which there is no layout."""
+    document = candidates.choose_encoding(document.opened(), hints).document
+    found = candidates.list_candidates(document, candidates.recognise_format(document), hints)
+    return [_mark_other(OtherTable(table.grid, "", has_prices=True)) for table in found]
 
 
 class _Marker:

@@ -114,6 +114,9 @@ def find_cross_tab(
     headers = [h for h in headers if h.date or h.name or not _is_label(h.column)]
     prices = [h for h in headers if all(_ROLES.get(m, "avg") in PRICE_ROLES for m in h.meanings)]
     prices = [h for h in prices if "converted" not in h.meanings] or prices
+    dated = [header for header in prices if header.date]
+    if len(dated) > 2 and not any("avg" in header.meanings for header in dated):
+        prices = [h for h in prices if h.date or "avg" not in h.meanings]  # that of all the dates
     if not any(header.column.filled for header in prices):
         return None
     named = [header for header in prices if header.name]
