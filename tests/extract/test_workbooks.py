@@ -68,3 +68,39 @@ def test_zero_is_not_a_saved_value_in_a_workbook_that_was_never_calculated(saved
         sheet.write(0, 0, 1)
         sheet.write_formula(1, 0, "=A1*2", value=saved)
     assert len(messages(file.getvalue())[1]) == count
+
+
+@pytest.mark.parametrize("is_inline", [False, True])
+@pytest.mark.parametrize(
+    ("parts", "seen"),
+    [
+        (["52", {"font_script": 1}, "3"], "52"),
+        ([{"font_strikeout": True}, "61", "58"], "58"),
+        (["<Fig> & nut", {"font_script": 1}, "b"], "<Fig> & nut"),
+        (["52", {"font_color": "red"}, "3"], "52 | 3"),
+        (["5", {"bold": True}, "2"], "52"),
+        (["Rs/m", {"font_script": 1}, "3"], "Rs/m3"),
+    ],
+)
+def test_styled_runs_are_joined_as_a_reader_sees_them(parts, seen, is_inline):
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"constant_memory": is_inline}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["yam", 7])
+        styled = (book.add_format(part) if isinstance(part, dict) else part for part in parts)
+        sheet.write_rich_string(0, 2, *styled)
+    assert only_table(file.getvalue()).rows == [["yam", "7", seen]]
+
+
+def test_run_that_may_be_struck_out_by_the_font_of_its_cell_is_kept_apart():
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        struck = book.add_format({"font_strikeout": True})
+        book.add_worksheet().write_rich_string(0, 0, "61", book.add_format(), "58", struck)
+    assert only_table(file.getvalue()).rows == [["61 | 58"]]
+
+
+def test_xml_spreadsheet_has_styled_runs():
+    body = (
+        '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet Name="a"><Row>'
+        "<Cell><Data><S><Font>61</Font></S>58<Sup>2</Sup></Data></Cell></Row></Worksheet></Workbook>"
+    )
+    assert only_table(body).rows == [["58"]]

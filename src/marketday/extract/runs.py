@@ -4,17 +4,25 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
+from unicodedata import category
 
 from marketday.clean import parse_price
 
 SEPARATOR = " | "
 """Put between two numbers that would otherwise be read as one. No price can contain it."""
 
+_CONTEXT_LENGTH = 12
 _DIGIT = re.compile(r"\d")
 _NUMBER_START = re.compile(r"\s*[-+−]?\d")
 _FOOTNOTE_MARK = re.compile(r"(?:\d|[a-z])(?:, ?\w)*\)?|[*†‡§]+|\[\w{1,3}\]|\(\w{1,3}\)")
 _ORDINAL_OR_POWER = re.compile(r"(?<![\d.,])(?:\d\^[aeo]|10\^\d\s*[^\W\d])")
 """As in 1ª and 10³ t. The ^ marks where the raised text starts."""
+_MARK_AFTER_WORD = re.compile(r"[(\[]?(?:\d\d?|[a-z])(?:, ?\w\w?)*[)\]]?")
+"""Not * or †: they stay in a name, where `note_units` looks for them."""
+_POWER_OR_ABBREVIATION = re.compile(
+    r"(?<![^\W\d])(?:(?i:[cdkm]?m|ft|in|yd|[дкс]?м)\^[23]|(?:[A-Zn]|St)\^[a-z])$|[米尺]\^[23]$"
+)
+"""As in m³ and Nº."""
 
 
 class Run(NamedTuple):
@@ -69,10 +77,21 @@ def _without_footnote_marks(runs: Sequence[Run]) -> Iterator[Run]:
         mark = run.text.strip()
         if run.raised and before[-1:].isdecimal() and _FOOTNOTE_MARK.fullmatch(mark):
             after = _text(runs[number + 1 : number + 3])
-            if not _ORDINAL_OR_POWER.search(f"{before}^{mark}{after}"):
+            if not _ORDINAL_OR_POWER.search(f"{before[-4:]}^{mark}{after}"):
                 continue
-        before = (before + run.text).rstrip()[-4:]
+        elif run.raised and _is_mark_after_word(before, mark):
+            yield Run(run.text.partition(mark)[2])
+            continue
+        before = (before + run.text).rstrip()[-_CONTEXT_LENGTH:]
         yield run
+
+
+def _is_mark_after_word(before: str, mark: str) -> bool:
+    if not (before and _MARK_AFTER_WORD.fullmatch(mark)):
+        return False
+    ends_word = category(before[-1])[0] in "LM" or before[-1] in ")）]"
+    is_amount = not has_digit(before) and is_price(before + mark)  # as in Rs⁴⁵
+    return ends_word and not is_amount and not _POWER_OR_ABBREVIATION.search(f"{before}^{mark}")
 
 
 def _with_separators(runs: Sequence[Run]) -> Iterator[str]:

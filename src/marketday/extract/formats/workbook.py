@@ -11,7 +11,13 @@ from xml.etree.ElementTree import Element
 
 from marketday.errors import Cause, PageError
 from marketday.extract import compression
-from marketday.extract.formats import unsupported, workbook_formulas, workbook_size, xml
+from marketday.extract.formats import (
+    unsupported,
+    workbook_formulas,
+    workbook_runs,
+    workbook_size,
+    xml,
+)
 from marketday.extract.formats.base import Candidate, Format
 from marketday.extract.grid import DateCell, Grid, Numeral, header_key
 from marketday.extract.response_body import ResponseBody
@@ -155,7 +161,7 @@ def _parse_binary(content: bytes) -> list[_Sheet]:
     )
 
     if content.startswith(compression.ZIP):
-        workbook_size.check_zipped(content)
+        content = workbook_runs.with_joined_runs(content, workbook_size.check_zipped(content))
     sheets = []
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(content))
@@ -209,7 +215,7 @@ def _xml_lines(sheet: Element) -> list[list[str]]:
 def _xml_text(data: Element | None) -> str:
     if data is None:
         return ""
-    return _XML_TYPES.get(data.get("Type"), str)("".join(data.itertext()).strip())
+    return _XML_TYPES.get(data.get("Type"), str)(workbook_runs.xml_text(data))
 
 
 @lru_cache(maxsize=1 << 14, typed=True)

@@ -13,6 +13,7 @@ from marketday.extract.spans import parse_span
 from marketday.limits import MAX_CELLS
 
 _CHUNK_BYTES = 2**22
+_CELL_PART = re.compile(r"xl/(?:sharedStrings|worksheets/[^/]+)\.xml", re.IGNORECASE)
 # If no cell is in column AA or row 1,000,000 or beyond, only the last rows need checking.
 _DISTANT_CELL = re.compile(rb"""r=["'](?:[A-Za-z]{2,}\d|[A-Za-z]\d{7})""")
 # A cell with formatting but no value takes no memory.
@@ -21,21 +22,28 @@ _FILLED_CELL = re.compile(
 )
 
 
-def check_zipped(content: bytes) -> None:
-    """Scans the cells of an xlsx or ods file, because a sheet's declared range may be wrong."""
+def check_zipped(content: bytes) -> list[str]:
+    """Scans the cells of an xlsx or ods file, because a sheet's declared range may be wrong.
+
+    Returns the parts that have styled runs. A second scan for them would slow every workbook.
+    """
+    styled = []
     try:
         with ZipFile(BytesIO(content)) as book:
             for file in book.infolist():
                 with book.open(file) as part:
-                    is_ods = file.filename == "content.xml"
-                    (_check_ods_repeats if is_ods else _check_xlsx_cells)(part)
+                    if file.filename == "content.xml":
+                        _check_ods_repeats(part)
+                    elif _scan_xlsx_cells(part) and _CELL_PART.fullmatch(file.filename):
+                        styled.append(file.filename)
     except (BadZipFile, zlib.error, EOFError, ExpatError):
         # This includes a part that is larger than its declared size.
         raise PageError(
             "is a spreadsheet that is cut short or damaged", cause=Cause.TRUNCATED
         ) from None
     except RuntimeError:
-        return  # it needs a password, which the reader reports
+        return []  # it needs a password, which the reader reports
+    return styled
 
 
 def check_extent(columns: int, rows: int) -> None:
@@ -47,13 +55,17 @@ def check_extent(columns: int, rows: int) -> None:
         )
 
 
-def _check_xlsx_cells(sheet: IO[bytes]) -> None:
+def _scan_xlsx_cells(sheet: IO[bytes]) -> bool:
+    """Checks the extent, and returns whether the part has styled runs."""
     columns = rows = 1
+    has_runs = False
     for chunk in chunks(sheet):
         cells = _FILLED_CELL.findall(chunk if _DISTANT_CELL.search(chunk) else chunk[-4096:])
         columns = max([columns, *map(column_number, {letters for letters, _ in cells})])
         rows = max([rows, *(int(digits) for _, digits in cells)])
         check_extent(columns, rows)
+        has_runs = has_runs or b"rPr>" in chunk
+    return has_runs
 
 
 def _check_ods_repeats(content: IO[bytes]) -> None:
