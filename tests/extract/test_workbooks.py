@@ -104,3 +104,18 @@ def test_xml_spreadsheet_has_styled_runs():
         "<Cell><Data><S><Font>61</Font></S>58<Sup>2</Sup></Data></Cell></Row></Worksheet></Workbook>"
     )
     assert only_table(body).rows == [["58"]]
+
+
+def test_hidden_rows_and_columns_are_read_and_those_with_numbers_are_named():
+    rows = [["Name", "Note", "May", "June", "July"], *[["fig", "red", 1, 2, 3]] * 5]
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet("a")
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+            sheet.set_row(number, options={"hidden": number in (0, 2, 3, 5)})
+        for columns in ("B:D", "H:XFD"):
+            sheet.set_column(columns, options={"hidden": True})
+    assert only_table(file.getvalue()).rows == [[*map(str, row)] for row in rows]
+    (warning,), unreadable = messages(file.getvalue())
+    assert warning.startswith('Sheet "a" has numbers in hidden columns C-D and rows 3-4, 6. ')
+    assert not unreadable

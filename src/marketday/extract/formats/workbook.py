@@ -14,6 +14,7 @@ from marketday.extract import compression
 from marketday.extract.formats import (
     unsupported,
     workbook_formulas,
+    workbook_hidden,
     workbook_runs,
     workbook_size,
     xml,
@@ -89,6 +90,7 @@ class SheetFormat(Format):
                 f"{', '.join(hidden)}."
             )
         yield from (text for text, is_number in body.parsed(_formula_notes) if not is_number)
+        yield from body.parsed(_hidden_cell_notes)
 
     def unreadable_parts(self, body: ResponseBody) -> Iterator[str]:
         return (text for text, is_number in body.parsed(_formula_notes) if is_number)
@@ -122,6 +124,18 @@ def _sheets(body: ResponseBody) -> list[_Sheet]:
     if all(sheet.hidden for sheet in sheets):  # such as the data behind a chart
         return [sheet._replace(hidden=False) for sheet in sheets]
     return sheets
+
+
+def _hidden_cell_notes(body: ResponseBody) -> list[str]:
+    shown = [sheet for sheet in body.parsed(_sheets) if not sheet.hidden]
+    hidden = workbook_hidden.find(body.content)
+    return [
+        f'Sheet "{sheet.name}" has numbers in hidden {places}. They are read like visible cells. '
+        "If they are not wanted, delete them from the file, or exclude them in a layout."
+        for sheet in shown
+        if sheet.name in hidden
+        and (places := workbook_hidden.describe(hidden[sheet.name], sheet.rows))
+    ]
 
 
 def _formula_notes(body: ResponseBody) -> list[tuple[str, bool]]:

@@ -9,10 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from zipfile import ZipFile
 
-from marketday.extract import compression
 from marketday.extract.formats import office, workbook_size
 
-_WORKBOOK = "xl/workbook.xml"
 _HAS_FORMULA = re.compile(rb"[<:]f[ >/]")
 _FORMULA_CELL = re.compile(
     rb"""<(?:\w+:)?c(?=[^<>]*\br=["'](?P<column>[A-Z]{1,3})(?P<row>\d{1,7})["'])"""
@@ -31,18 +29,11 @@ class Cell(NamedTuple):
 
 def without_values(content: bytes) -> dict[str, list[Cell]]:
     """By the name of the sheet."""
-    if not content.startswith(compression.ZIP):
+    if (archive := office.open_xlsx(content)) is None:
         return {}
-    archive = compression.open_zip(content)
-    if _WORKBOOK not in archive.namelist():
-        return {}
-    book, parts = office.parse(archive, _WORKBOOK), office.related_parts(archive, _WORKBOOK)
+    book, parts = office.parse(archive, office.WORKBOOK), office.sheet_parts(archive)
     is_stale = any(node.get("fullCalcOnLoad") in ("1", "true") for node in book.iter("calcPr"))
-    return {
-        sheet.get("name", ""): _in_sheet(archive, part, is_stale=is_stale)
-        for sheet in book.iter("sheet")
-        if (part := parts.get(sheet.get("id", "")))
-    }
+    return {name: _in_sheet(archive, part, is_stale=is_stale) for name, part in parts.items()}
 
 
 def _in_sheet(archive: ZipFile, part: str, *, is_stale: bool) -> list[Cell]:
