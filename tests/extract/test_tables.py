@@ -131,3 +131,21 @@ def test_layout_survives_being_written_down():
 def test_contradictory_layout_is_refused(table, message):
     with pytest.raises(UsageError, match=message):
         layout(table)
+
+
+@pytest.mark.parametrize(
+    "mark", ["-do-", "- Do -", "do.", "〃", '",,"', '""""', "同上", "Idem", "DITTO", "″", "-//-"]
+)
+def test_ditto_mark_repeats_the_cell_above(mark):
+    cells = read(f"Name,Price\nleek,1\n{mark},2\n{mark},{mark}\n")
+    assert (column(cells, "product"), column(cells, "avg")) == (["leek"] * 3, ["1", "2", "2"])
+
+
+def test_ditto_mark_stays_in_its_own_list():
+    cells = read("Name,Price,Name,Price\nleek,1,kale,2\nfig,〃,〃,3\n", "block_width = 2")
+    assert column(cells, "product") == ["leek", "kale", "fig", "kale"]
+    assert column(cells, "avg") == ["1", "2", "1", "3"]
+
+
+def test_country_code_and_mark_in_the_first_row_are_kept():
+    assert column(read("Name,Price\n〃,1\nleek,2\nDO,3\n"), "product") == ["〃", "leek", "DO"]

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from marketday.errors import Cause, PageError
-from marketday.extract import html_cell, patterns
+from marketday.extract import dittos, html_cell, patterns
 from marketday.extract.grid import ElementRow, Line, header_key
 from marketday.extract.layout import Column
 
@@ -15,7 +15,9 @@ class Columns:
 
     def __init__(self, header: Line, rows: Sequence[Line], *, keyed: bool) -> None:
         self._rows, self._keyed = rows, keyed
-        self.texts: list[Sequence[str]] = list(zip_longest(*rows, fillvalue=""))
+        self.texts: list[Sequence[str]] = [
+            dittos.fill(column, rows) for column in zip_longest(*rows, fillvalue="")
+        ]
         self.texts += [("",) * len(rows)] * (len(header) - len(self.texts))
         self.header = [*header, *[""] * (len(self.texts) - len(header))]
         self.keys = tuple(map(header_key, self.header))
@@ -77,7 +79,7 @@ class Columns:
     def _duplicates_differ(self, key: str) -> bool:
         return len({tuple(self.texts[n]) for n, own in enumerate(self.keys) if own == key}) > 1
 
-    def _read_from_elements(self, field: str, column: Column) -> list[str]:
+    def _read_from_elements(self, field: str, column: Column) -> Sequence[str]:
         rows = [row.element for row in self._rows if isinstance(row, ElementRow)]
         nodes = [row.css_first(column.css) if column.css else row for row in rows]
         texts = [
@@ -85,7 +87,7 @@ class Columns:
         ]
         if texts and texts.count(None) == len(texts):
             raise _MissingColumn(field, column, "no row has it")
-        return [(text or "").strip() for text in texts]
+        return dittos.fill([(text or "").strip() for text in texts], [()] * len(texts))
 
 
 def column_names(header: Line) -> list[str]:
