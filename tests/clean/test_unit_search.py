@@ -1,6 +1,6 @@
 import pytest
 
-from marketday.clean import unit_in
+from marketday.clean import is_scaled, kilograms, unit_in
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,31 @@ def test_the_stated_unit_is_found(text, unit):
 )
 def test_a_size_or_a_remark_is_not_a_unit(text):
     assert unit_in(text) is None
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *("1.000 đồng/kg", "1000đ/kg", "'000 VND/kg", "nghìn đồng/kg", "triệu đồng/tấn"),
+        *("x 1,000 Rp/kg", "Rp ribu/kg", "Rs '000/tonne", "Rs. in thousands per tonne"),
+        *("miles de pesos/tonelada", "млн руб./т", "VND/kg (x1000)", "UGX/kg, in thousands"),
+    ],
+)
+def test_a_multiplier_of_the_money_stays_in_the_unit_which_then_has_no_weight(unit):
+    for text in (f"Figs in 2031: {unit}", f"Price ({unit})"):
+        assert text[slice(*unit_in(text))] == unit
+    assert is_scaled(unit)
+    assert kilograms(unit, None) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [
+        ("Year 2000 VND/kg", "VND/kg"),
+        ("Rs/1000 kg", "Rs/1000 kg"),
+        ("Rs/kg, 1000 bags sold", "Rs/kg"),
+    ],
+)
+def test_other_thousands_are_not_multipliers(text, unit):
+    assert text[slice(*unit_in(text))] == unit
+    assert not is_scaled(unit)

@@ -12,7 +12,7 @@ from marketday.clean.dates import (
 from marketday.clean.numbers import parse_number
 from marketday.clean.prices import Price, decimal_marks, parse_price, range_ends
 from marketday.clean.rows import Cleaned, clean, stored_extra
-from marketday.clean.unit_search import unit_in
+from marketday.clean.unit_search import is_scaled, unit_in
 from marketday.clean.units import is_unit, kilograms
 from marketday.clean.vocabulary import Names, Vocabulary
 
@@ -28,6 +28,7 @@ __all__ = [
     "decimal_marks",
     "find_date",
     "find_dates",
+    "is_scaled",
     "is_unit",
     "kilograms",
     "parse_date",

@@ -6,7 +6,7 @@ As in `units`, each word gets a letter for its kind, and patterns over those let
 import re
 from functools import lru_cache
 
-from marketday.clean.currencies import money_spans
+from marketday.clean.currencies import MONEY_PATTERN, money_spans
 from marketday.clean.text import AlignedText, any_of, fold
 from marketday.clean.units import WORD, kind_of
 from marketday.clean.word_lists import read_toml
@@ -20,12 +20,21 @@ _KINDS = {
     **dict.fromkeys(",:;()[]【】", ","),
     **dict.fromkeys(map(fold, _TABLE["wordlike"]), "u"),
     **dict.fromkeys(map(fold, _TABLE["generic"]), "g"),
-    **dict.fromkeys(map(fold, _TABLE["scaled_money"]), "M"),
 }
-_TOKEN = re.compile(rf"{any_of(map(fold, _TABLE['scaled_money']))}|{WORD.pattern}|[,:;()\[\]【】]")
 _YEAR = re.compile(r"19[5-9]\d|20(?!00)[0-4]\d")  # in "2024 г.", "г" is not grams
 _REST_OF_WORD = re.compile(r"[^\W\d_]*")
 _MAX_UNKNOWN_LENGTH = 10
+
+_THOUSANDS = r"(?<![\d.,])(?:['‘`]|10{0,2}[.,' ]?)?000(?:[.,' ]?000)*s?(?![.,]?\d)"
+_MULTIPLIER = rf"(?:(?:\bx|×) ?)?(?:{_THOUSANDS}|{any_of(map(fold, _TABLE['multipliers']))})"
+_LINK = r"[ ,()]*(?:(?:of|in|de|di|en) )?"
+_MONEY = MONEY_PATTERN.pattern
+_SCALED = rf"{_MULTIPLIER}{_LINK}{_MONEY}|{_MONEY}{_LINK}{_MULTIPLIER}(?=\)? ?(?:/|per\b|por\b))"
+_SCALED_MONEY = re.compile(f"{_SCALED}|{any_of(map(fold, _TABLE['scaled_money']))}")
+_MULTIPLIER_AFTER = re.compile(
+    rf" ?\((?:in )?{_MULTIPLIER}\)|,? (?:in )?{_MULTIPLIER}(?= ?(?:\)|$))"
+)
+_TOKEN = re.compile(rf"{_SCALED_MONEY.pattern}|{WORD.pattern}|[,:;()\[\]【】]")
 
 _COUNTED = "(?:[Uu] ?)?N(?:xN)?[WUug]U?"  # 350 grams, sc de 60 kg, 12 x 500 g bag
 _QUANTITY = f"(?:{_COUNTED}|[WU])"
@@ -58,12 +67,21 @@ def unit_in(text: str) -> tuple[int, int] | None:
             end = max(end, rest.end())
             if not 0 < len(rest[0]) <= _MAX_UNKNOWN_LENGTH:
                 continue
+        if match[1][0] == "M" and (multiplier := _MULTIPLIER_AFTER.match(folded.text, end)):
+            end = multiplier.end()
         return folded.span(first.start(), end)
     return None
 
 
+def is_scaled(unit: str) -> bool:
+    """Whether its money is a part or a multiple of a currency, as in "¢/lb" and "'000 VND/kg"."""
+    return any(pattern.search(fold(unit)) for pattern in (_SCALED_MONEY, _MULTIPLIER_AFTER))
+
+
 def _kind(word: str, *, is_money: bool) -> str:
+    if _SCALED_MONEY.match(f"{word}/"):
+        return "M"
     kind = _KINDS.get(word) or kind_of(word)
-    if _YEAR.fullmatch(word) or (kind == "M" and not is_money and word not in _KINDS):
+    if _YEAR.fullmatch(word) or (kind == "M" and not is_money):
         return "?"
     return "U" if kind in "CO" else kind
