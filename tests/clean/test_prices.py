@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from marketday.clean import Price, currency_of, decimal_marks, parse_price
+from marketday.clean import Price, currency_of, decimal_marks, parse_price, range_ends
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_footnote_mark_or_an_arrow_is_not_part_of_the_price(text):
     assert parse_price(text)[:2] == (45, None)
 
 
-@pytest.mark.parametrize("text", ["4*5", "4¹5", "▲", "45▲2", "F"])
+@pytest.mark.parametrize("text", ["4*5", "4¹5", "▲", "45→2", "F"])
 def test_a_mark_never_joins_two_numbers_or_stands_for_one(text):
     with pytest.raises(ValueError, match="is not a number"):
         parse_price(text)
@@ -84,3 +84,23 @@ def test_a_placeholder_or_a_spreadsheets_error_is_no_price(text):
 )
 def test_a_currency_is_a_whole_word_in_any_script(text, code):
     assert currency_of(text) == code
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *(" (+3)", "(▲3)", " (-1.5%)", "（−3）", " [↓ 0,5]", " (3▼)", " (+3, +6.1%)", " (0.0%)"),
+        *(" (-)", "▲3", " ▲3", " ▼3 (5.5%)", " -1.5%"),
+    ],
+)
+def test_a_change_beside_a_price_is_ignored(change):
+    assert parse_price(f"52{change}") == Price(Decimal(52))
+    assert parse_price(f"52-54/kg{change}") == Price(Decimal(52), Decimal(54), None, "kg")
+    assert range_ends(f"52-54{change}") == ("52", "54")
+    assert range_ends(f"52{change}") == (f"52{change}",) * 2
+
+
+@pytest.mark.parametrize("text", ["52 (49)", "52 (5%)", "52 → 54", "(+3)", "- (+3)", "52 (+3) 54"])
+def test_a_second_number_that_may_be_a_price_is_not_a_change(text):
+    with pytest.raises(ValueError, match="is not a number"):
+        parse_price(text)

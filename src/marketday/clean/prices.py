@@ -16,6 +16,16 @@ _PER = re.compile(r"(.+?) ?(?:/|\bper\b|每) ?(.+)", re.IGNORECASE)
 _TO = re.compile(r"(?<=.)(?:--?|~|至|到| to | a | à )(?=.*\d)")
 _ARROWS = "[↑↓↗↘→⬆⬇▲▼△▽]\ufe0f?"
 _NOTES = re.compile(rf"^{_ARROWS} ?(?=.*\d)|(?<=\d) ?(?:[*†‡¹²³⁰⁴-⁹]{{1,3}}|{_ARROWS})$")
+_FIGURE = r"\d[\d.,]*(?: ?%)?"
+_SIGNED = rf"(?:{_ARROWS} ?[+-]?|[+±-]) ?{_FIGURE}"
+_UNCHANGED = r"0(?:[.,]0+)? ?%?|[=-]"
+# Without brackets, "37 -2" may be a range, and "37 → 40" an old and a new price.
+_CHANGE = re.compile(
+    rf" ?[(\[] ?(?:{_SIGNED}(?:[,;/ ]+(?:{_SIGNED}|{_FIGURE}(?<=%)))?"
+    rf"|{_FIGURE} ?{_ARROWS}|{_ARROWS}|{_UNCHANGED}) ?[)\]]$"
+    rf"| ?(?![→↗↘]){_ARROWS} ?[+-]?{_FIGURE}(?: ?\([+-]?{_FIGURE}\))?$"
+    rf"| [+-]{_FIGURE}(?<=%)$"
+)
 _MARKS: tuple[Mark, Mark] = (".", ",")
 
 
@@ -31,7 +41,7 @@ class Price(NamedTuple):
 def parse_price(text: str, decimal: Mark = ".") -> Price:
     """Like `parse_number`, but also accepts "2.5-3.0" and "3.5元/斤". Raises ValueError.
 
-    A footnote mark or a trend arrow beside the price is ignored.
+    A footnote mark, a trend arrow or a signed change beside the price is ignored.
     """
     check_length(text)
     currency = currency_of(text)
@@ -39,7 +49,7 @@ def parse_price(text: str, decimal: Mark = ".") -> Price:
         number, rounded = read_number(text, decimal)
         return Price(number, currency=currency, rounded=rounded)
     except ValueError as error:
-        amount, unit = _NOTES.sub("", plain(text)), None
+        amount, unit = _NOTES.sub("", _without_change(text)), None
         if (match := _PER.fullmatch(amount)) and is_unit(match[2]):
             amount, unit = match.groups()
         start, end, *_ = *_TO.split(amount, maxsplit=1), ""
@@ -55,7 +65,9 @@ def parse_price(text: str, decimal: Mark = ".") -> Price:
 
 def range_ends(text: str) -> tuple[str, str]:
     """The two ends of a range, as text. Any other cell is both ends."""
-    start, *end = _TO.split(plain(text), maxsplit=1) if len(text) <= MAX_VALUE_LENGTH else (text,)
+    if len(text) > MAX_VALUE_LENGTH:
+        return text, text
+    start, *end = _TO.split(_without_change(text), maxsplit=1)
     return (start.strip(), end[0].strip()) if end else (text, text)
 
 
@@ -76,6 +88,12 @@ def decimal_marks(texts: Iterable[str]) -> list[Mark]:
     if votes["."] != votes[","]:
         return [votes.most_common(1)[0][0]]
     return list(_MARKS) if differ or votes else ["."]
+
+
+def _without_change(text: str) -> str:
+    """The plain text. A change that follows no number is kept, so that it is refused."""
+    rest = _CHANGE.sub("", text := plain(text))
+    return rest if any(map(str.isdecimal, rest)) else text
 
 
 def _try_parse(text: str, decimal: Mark) -> Price | None:
