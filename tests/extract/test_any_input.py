@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marketday.errors import PageError
-from marketday.extract import Document, extract
+from marketday.extract import Document, dittos, extract
 from marketday.extract.layout import Layout
 from marketday.messages import Response
 
@@ -134,7 +134,11 @@ WRITERS = {
     "sheet": as_sheet,
     "regex": as_regex,
 }
-CELL = st.text("ab1 ,;\"'<>&=/\\\n菜", min_size=1).map(str.strip).filter(bool)
+CELL = (
+    st.text("ab1 ,;\"'<>&=/\\\n菜", min_size=1)
+    .map(str.strip)
+    .filter(lambda text: text and text not in dittos.MARKS)
+)
 
 
 @pytest.mark.parametrize("format", WRITERS)

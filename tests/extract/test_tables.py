@@ -149,3 +149,15 @@ def test_ditto_mark_stays_in_its_own_list():
 
 def test_country_code_and_mark_in_the_first_row_are_kept():
     assert column(read("Name,Price\n〃,1\nleek,2\nDO,3\n"), "product") == ["〃", "leek", "DO"]
+
+
+def test_row_of_ditto_marks_does_not_start_another_table():
+    text = "Name,Size,Price\nleek,A,1\n-do-,B,-do-\n-do-,C,3\n-do-,D,4\n"
+    cells = read(text, "matching = true\nall = true")
+    assert (column(cells, "product"), column(cells, "avg")) == (["leek"] * 4, [*"1134"])
+
+
+def test_do_as_a_header_or_a_weekday_is_not_a_ditto_mark():
+    text = "Name,Day,Do\nleek,Mi,1\nkale,Do,2\nName,Day,Do\nfig,Fr,3\n"
+    cells = read(text, columns='product = "Name"\nspec = "Day"\navg = "Do"')
+    assert (column(cells, "spec"), column(cells, "avg")) == (["Mi", "Do", "Fr"], [*"123"])

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from marketday.errors import Cause, PageError
 from marketday.extract import dittos, html_cell, patterns
+from marketday.extract.data_rows import Block
 from marketday.extract.grid import ElementRow, Line, header_key
 from marketday.extract.layout import Column
 
@@ -16,7 +17,7 @@ class Columns:
     def __init__(self, header: Line, rows: Sequence[Line], *, keyed: bool) -> None:
         self._rows, self._keyed = rows, keyed
         self.texts: list[Sequence[str]] = [
-            dittos.fill(column, rows) for column in zip_longest(*rows, fillvalue="")
+            dittos.fill(column, rows, _list_start) for column in zip_longest(*rows, fillvalue="")
         ]
         self.texts += [("",) * len(rows)] * (len(header) - len(self.texts))
         self.header = [*header, *[""] * (len(self.texts) - len(header))]
@@ -87,7 +88,7 @@ class Columns:
         ]
         if texts and texts.count(None) == len(texts):
             raise _MissingColumn(field, column, "no row has it")
-        return dittos.fill([(text or "").strip() for text in texts], [()] * len(texts))
+        return dittos.fill([(text or "").strip() for text in texts], [()] * len(texts), _list_start)
 
 
 def column_names(header: Line) -> list[str]:
@@ -96,6 +97,14 @@ def column_names(header: Line) -> list[str]:
         name if (name := " ".join(text.split())) and first[text] == n else f"{name} {n + 1}".strip()
         for n, text in enumerate(header)
     ]
+
+
+def _list_start(row: Line) -> int:
+    """The first column of the row's list, if several lists are side by side."""
+    start = 0
+    while isinstance(row, Block) and isinstance(row.places, range):
+        start, row = start + row.places.start, row.line
+    return start
 
 
 @lru_cache(maxsize=1024)

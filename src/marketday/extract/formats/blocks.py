@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 from marketday.errors import Cause, PageError
+from marketday.extract import dittos
 from marketday.extract.formats.base import Candidate, Format, OutsideText
 from marketday.extract.grid import Grid
 from marketday.extract.response_body import ResponseBody
@@ -45,5 +46,6 @@ class BlockFormat(Format):
             if isinstance(block, str):
                 context.append(block)
             else:
+                dittos.fill_rows(block.rows)
                 yield Candidate(block._replace(context=context))
                 context = []

@@ -8,6 +8,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from marketday.errors import Cause, PageError
+from marketday.extract import dittos
 from marketday.extract.formats import csv_ditto
 from marketday.extract.formats.base import Candidate, Format
 from marketday.extract.grid import Grid, check_shape
@@ -53,6 +54,7 @@ def _parse(text: str, delimiter: str) -> list[list[str]]:
     check_shape(found)
     if marked != text:
         csv_ditto.fill(found)
+    dittos.fill_rows(found)
     return found
 
 

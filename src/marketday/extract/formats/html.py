@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from marketday.config.validators import check_selector
 from marketday.errors import Cause, PageError
+from marketday.extract import dittos
 from marketday.extract.formats import html_nested, html_rows
 from marketday.extract.formats.base import Candidate, Format
 from marketday.extract.formats.html_context import context, title
@@ -127,6 +128,7 @@ def _rows(node: LexborNode, table: TableSpec, *, plain: bool) -> Sequence[Line]:
 
 def _in_context(body: ResponseBody, node: LexborNode, rows: Sequence[Line]) -> Grid:
     number = body.parsed(_table_numbers).get(node.mem_id)
+    dittos.fill_rows(rows)
     return Grid((), rows, title(node), context(node), f"table {number}" if number else "")
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from marketday.errors import Cause, PageError
-from marketday.extract import compression
+from marketday.extract import compression, dittos
 from marketday.extract.formats import (
     unsupported,
     workbook_formulas,
@@ -121,6 +121,8 @@ def _sheets(body: ResponseBody) -> list[_Sheet]:
         sheets = _parse_xml(body.text)
     else:
         raise body.lacks("spreadsheet")
+    for sheet in sheets:
+        dittos.fill_rows(sheet.rows)
     if all(sheet.hidden for sheet in sheets):  # such as the data behind a chart
         return [sheet._replace(hidden=False) for sheet in sheets]
     return sheets
