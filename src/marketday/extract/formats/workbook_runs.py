@@ -75,7 +75,7 @@ def _run(run: Element, *, may_inherit: bool) -> Run:
     text, font = run.findtext("t", ""), run.find("rPr")
     if font is None:
         # It has the cell's font. If that may be struck out, its digits must not join the next ones.
-        return Run(text, "inherited" if may_inherit else frozenset())
+        return Run(text, None if may_inherit else frozenset())
     colour = frozenset(pair for node in font.iterfind("color") for pair in node.items()) - _BLACK
     return Run(text, colour, struck=_is_struck(font), raised=_is_raised(font))
 
