@@ -2,7 +2,11 @@
 
 import pytest
 
-from tests.support.grids import candidates, grids, only_table
+from marketday.clean import Vocabulary
+from marketday.extract import extract
+from marketday.infer_layout.hints import Hints
+from marketday.infer_layout.infer import infer_layout
+from tests.support.grids import candidates, document, grids, only_table
 
 STYLE = """<style>/* a { */ td .key, .x:hover { display: none }
 .old { text-decoration: line-through }
@@ -115,3 +119,20 @@ def test_context_is_the_visible_text_since_the_previous_table():
     expected = [([*"45678"], "table 1"), (["Note", "South hall", "6 May", "Per kg"], "table 2")]
     assert [(c.grid.context, c.grid.place) for c in candidates(body)] == expected
     assert [(g.context, g.place) for g in grids(body, all=True, title="market")] == expected
+
+
+@pytest.mark.parametrize("wrap", ["{}", "<div>{}</div>"])
+@pytest.mark.parametrize("other", ["", table(["Home", "Contact"])])
+def test_header_and_body_in_consecutive_tables_are_one_table(wrap, other):
+    halves = "".join(map(wrap.format, (table(HEADER), table(*NORTH))))
+    file = document(page(f"{other}<h1>Prices on 3 May 2031</h1>{halves}<p>End</p>{other}"))
+    fields = extract(file, infer_layout(file, Hints(), Vocabulary.load()).layout).fields
+    assert [*zip(fields["product"], fields["avg"], strict=True)] == [("fig", "1"), ("yam", "2")]
+
+
+def test_layout_that_selects_one_half_reads_only_that_half():
+    assert grids(page(table(HEADER) + table(*NORTH)))[0].rows == [HEADER]
+
+
+def test_table_with_its_own_header_is_not_a_second_half():
+    assert len(candidates(page(table(["Home", "Contact"]) + table(HEADER, *NORTH)))) == 2

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from marketday.config.validators import check_selector
 from marketday.errors import Cause, PageError
 from marketday.extract import dittos
-from marketday.extract.formats import html_nested, html_rows
+from marketday.extract.formats import html_nested, html_rows, html_split
 from marketday.extract.formats.base import Candidate, Format
 from marketday.extract.formats.html_context import context, title
 from marketday.extract.formats.html_rows import lines
@@ -58,8 +58,13 @@ class HtmlFormat(Format):
                 parts.update(part.mem_id for part in inner)
                 grid = _in_context(body, node, html_nested.flatten(node))
                 yield Candidate(grid, {"nested": True}, node)
+                continue
+            rows, second = lines(node), body.parsed(html_split.second_halves).get(node.mem_id)
+            if second is not None and html_split.fit_together(rows, rest := lines(second)):
+                parts.add(second.mem_id)
+                yield Candidate(_in_context(body, node, rows + rest), {"nested": True}, node)
             else:
-                yield Candidate(_in_context(body, node, lines(node)), node=node)
+                yield Candidate(_in_context(body, node, rows), node=node)
 
     def fallback_candidates(self, body: ResponseBody) -> Iterator[Candidate]:
         """Lists of similar items, and tables whose header is a separate <table>."""
@@ -115,15 +120,21 @@ def _read(body: ResponseBody, table: TableSpec, *, plain: bool) -> list[Grid]:
         raise body.lacks(f'rows matching "{table.rows}"')
     grids = []
     for node in found:
-        cells = _rows(node, table, plain=plain)
+        cells = _rows(body, node, table, plain=plain)
         grids.append(_in_context(body, node, cells) if table.title else Grid((), cells))
     return grids
 
 
-def _rows(node: LexborNode, table: TableSpec, *, plain: bool) -> Sequence[Line]:
-    if table.nested:
-        return html_nested.flatten(html_rows.table_of(node))
-    return lines(node) if plain else html_rows.element_rows(node, table.rows)
+def _rows(body: ResponseBody, node: LexborNode, table: TableSpec, *, plain: bool) -> Sequence[Line]:
+    if not table.nested:
+        return lines(node) if plain else html_rows.element_rows(node, table.rows)
+    first = html_rows.table_of(node)
+    rows = html_nested.flatten(first)
+    if (second := body.parsed(html_split.second_halves).get(first.mem_id)) is not None:
+        check_closed(body, second)
+        rows += html_rows.element_rows(second)
+        check_shape(rows)
+    return rows
 
 
 def _in_context(body: ResponseBody, node: LexborNode, rows: Sequence[Line]) -> Grid:
