@@ -76,7 +76,7 @@ def test_zero_is_not_a_saved_value_in_a_workbook_that_was_never_calculated(saved
     [
         (["52", {"font_script": 1}, "3"], "52"),
         ([{"font_strikeout": True}, "61", "58"], "58"),
-        (["<Fig> & nut", {"font_script": 1}, "b"], "<Fig> & nut"),
+        (["<Fig> & nut", {"font_script": 1}, "b"], "<Fig> & nutᵇ"),
         (["52", {"font_color": "red"}, "3"], "52 | 3"),
         (["5", {"bold": True}, "2"], "52"),
         (["Rs/m", {"font_script": 1}, "3"], "Rs/m3"),

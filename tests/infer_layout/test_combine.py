@@ -1,8 +1,10 @@
 """Documents with several tables, and the count of their numbers."""
 
+import io
 import json
 from pathlib import Path
 
+import docx
 import pytest
 
 from marketday import Workspace
@@ -149,3 +151,24 @@ def test_json_object_around_a_list_names_its_market(quotes):
     markets = [{"name": name, "items": items} for name in ("Pune", "Agra")]
     body = json.dumps({"date": "2024-05-16", "markets": markets})
     assert quotes(body, "market") == ["Pune", "Pune", "Agra", "Agra"]
+
+
+@pytest.mark.parametrize("rows", [["Zorba,5,600"], ["Leek,5,6", "Apple,7,9"]])
+def test_rows_below_a_row_that_may_be_a_header_are_unread(inspect, rows):
+    found = inspect("\n".join([f"{VEGETABLES}Kale,7,8", "Yam,shut,ask office", *rows]))
+    assert (found.numbers["price"], found.numbers["unread"]) == (6, 2 * len(rows))
+
+
+def test_word_table_continues_without_a_header_and_in_lines_with_tabs(quotes):
+    document, file = docx.Document(), io.BytesIO()
+    document.add_paragraph("Prices on 16 May 2024")
+    for rows in (["Product|Price", "Onion|10", "Leek|5"], ["Kale|7", "Yam|3"]):
+        table = document.add_table(0, 2)
+        for row in rows:
+            for cell, text in zip(table.add_row().cells, row.split("|"), strict=True):
+                cell.text = text
+        document.add_page_break()
+    for line in ("Fruit\tPrice", "Apple\t\t20", "Mango\t30"):
+        document.add_paragraph(line)
+    document.save(file)
+    assert sorted(map(int, quotes(file.getvalue(), "avg"))) == [3, 5, 7, 10, 20, 30]

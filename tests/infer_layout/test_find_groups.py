@@ -1,7 +1,10 @@
 """What headings, names and footnotes give to a table's rows."""
 
+from pathlib import Path
+
 import pytest
 
+from marketday import Workspace
 from tests.support.pdfs import Pdf
 
 TITLE = "Prices on 16 May 2024\nProduct,Min,Max\n"
@@ -89,3 +92,19 @@ def test_weight_in_a_name_is_the_unit_if_the_price_is_far_higher(quotes, price, 
         "Eggs (dozen),72\n"
     )
     assert quotes(body, "unit") == ["Rs/kg", unit, "dozen"]
+
+
+def test_multiplier_in_a_header_stays_in_the_unit(quotes):
+    body = "Giá ngày 14/05/2024\nProduct,Price (1.000 đồng/kg)\nOnion,37\nLeek,40\n"
+    assert quotes(body, "unit price_per_kg")[0] == "1.000 đồng/kg|"
+
+
+def test_prices_in_rand(quotes):
+    assert quotes(f"{TITLE}Onion,R 271.00,R1 278.50\n", "low high") == ["271|1278.5"]
+
+
+def test_raised_mark_is_no_part_of_a_name_but_a_layout_may_name_it(quotes):
+    rows = "<td>Product<td>Price<sup>a</sup><tr><td>Onion<sup>1</sup><td>37<tr><td>Leek<td>4"
+    assert quotes(f"<h1>16 May 2024</h1><table><tr>{rows}</table>", "product")[0] == "Onion"
+    Path("l.toml").write_text('[columns]\nproduct = "Product"\navg = "Pricea"')
+    assert len(Workspace().inspect("prices", layout="l.toml", date="2024-05-16").rows) == 2

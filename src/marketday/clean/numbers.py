@@ -32,7 +32,8 @@ def _pattern(mark: str, separators: str) -> re.Pattern[str]:
 
 _NUMBER = {".": _pattern(".", ", '٬"), ",": _pattern(",", ". '٬")}
 _MONEY = MONEY_PATTERN.pattern
-_MONEY_AROUND = re.compile(rf"^(-?)(?:{_MONEY} ?){{1,2}}|(?: ?{_MONEY}){{1,2}}$|/[-=]$")
+_RAND = r"r(?= ?\d[\d ,]*[.,]\d\d$)"  # without cents, "R1" may be a grade
+_MONEY_AROUND = re.compile(rf"^(-?)(?:(?:{_MONEY}|{_RAND}) ?){{1,2}}|(?: ?{_MONEY}){{1,2}}$|/[-=]$")
 
 
 def parse_number(text: str, decimal: Mark = ".") -> Decimal | None:

@@ -1,5 +1,6 @@
 """A table as text, the same for every format."""
 
+import re
 import unicodedata
 from collections.abc import Sequence, Sized
 from functools import lru_cache
@@ -12,6 +13,14 @@ from marketday.errors import Cause, PageError
 from marketday.limits import MAX_CELLS, MAX_COLUMNS, MAX_MEAN_ROW_TEXT, MAX_ROWS_TEXT
 
 Line = Sequence[str]
+
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ⁽⁾"
+TO_SUPERSCRIPT = str.maketrans(unicodedata.normalize("NFKC", _SUPERSCRIPTS), _SUPERSCRIPTS)
+FOOTNOTE_MARK = re.compile(
+    rf"(?:(?<=[^\W\d]{{3}})|(?<=[)）一-鿿]))"
+    rf" ?\[?[{_SUPERSCRIPTS}]+(?:[,˒] ?[{_SUPERSCRIPTS}]+)*\]?(?!\w)"
+)
+"""After a word. That leaves m³ and Nᵒ."""
 
 
 class Grid(NamedTuple):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from unicodedata import category
 
 from marketday.clean import parse_price
+from marketday.extract.grid import TO_SUPERSCRIPT
 
 SEPARATOR = " | "
 """Put between two numbers that would otherwise be read as one. No price can contain it."""
@@ -80,7 +81,9 @@ def _without_footnote_marks(runs: Sequence[Run]) -> Iterator[Run]:
             if not _ORDINAL_OR_POWER.search(f"{before[-4:]}^{mark}{after}"):
                 continue
         elif run.raised and _is_mark_after_word(before, mark):
-            yield Run(run.text.partition(mark)[2])
+            # A layout that names the header "Price1" finds "Price¹" too.
+            kept = "" if has_digit(before) else mark.translate(TO_SUPERSCRIPT)
+            yield Run(kept + run.text.partition(mark)[2])
             continue
         before = (before + run.text).rstrip()[-_CONTEXT_LENGTH:]
         yield run

@@ -11,7 +11,14 @@ from marketday.extract.columns import Columns
 from marketday.extract.data_rows import DataRows, find_data_rows
 from marketday.extract.document import Document
 from marketday.extract.formats.registry import FORMATS
-from marketday.extract.grid import Grid, Numeral, check_text_size, header_key, table_titles
+from marketday.extract.grid import (
+    FOOTNOTE_MARK,
+    Grid,
+    Numeral,
+    check_text_size,
+    header_key,
+    table_titles,
+)
 from marketday.extract.headings import BULLETS, is_per_unit, note_mark, note_units, split_unit
 from marketday.extract.layout import Pick, TableLayout
 from marketday.extract.partial_dates import as_year, complete_date, day_of_month
@@ -90,6 +97,9 @@ def read_table(document: Document, grid: Grid, layout: TableLayout, latest: str)
     if count:
         context.apply(fields, count)
     _prepare_numbers(fields, layout)
+    for name in fields.keys() & ("product", "market"):
+        if FOOTNOTE_MARK.search("\n".join(set(fields[name]))):
+            fields[name] = [FOOTNOTE_MARK.sub("", text) for text in fields[name]]
     check_text_size(sum(sum(map(len, texts)) for texts in fields.values()), count)
     return TableReading(grid, layout, data, columns, count, fields, ids, new, cross_tab, quotes)
 

@@ -112,6 +112,13 @@ class TableProfile:
         named = {name: header_key(c.header) or c.index for name, c in self.fields.items()}
         return named, self.depth, self.candidate.row_tag, self.across and self.across.field
 
+    def follows(self, other: "TableProfile") -> bool:
+        """Whether it starts right below another table, so that its header may be a row of that."""
+        grid, values = self.candidate.grid, value_columns(self.rows)
+        is_adjacent = self.depth == 1 and grid.rows[0] is self.head[0] and not grid.context
+        is_cut = "matching" in self.candidate.settings and grid.place == other.candidate.grid.place
+        return is_adjacent and is_cut and any(column.index in values for column in other.prices)
+
     def _is_row_number(self, index: int) -> bool:
         return any(column.is_row_number for column in self.columns[index : index + 1])
 

@@ -51,6 +51,10 @@ class Combination:
 
     def add(self, draft: LayoutDraft) -> None:
         """Raises UsageError if the table cannot be read beside the others."""
+        table = draft.parts[0]
+        is_unknown = not any(c.meanings or find_dates(c.header) for c in table.columns)
+        if is_unknown and any(table.follows(earlier.parts[0]) for earlier in self.drafts):
+            raise UsageError("Its header may be only a row of remarks in the table above.")
         if len(draft.tables) == 1 and not (draft.profile.across or "matching" in draft.table):
             readings = []  # a plain list on its own needs no check
         else:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import partial
-from itertools import product
+from itertools import filterfalse, product
 from typing import NamedTuple
 
 from marketday.clean import FoundDate, find_date, find_dates, parse_date
@@ -279,7 +279,7 @@ def _year_from_context(draft: LayoutDraft) -> str:
         before = f"{snippet.label} {re.split(_YEAR, snippet.text)[0]}"
         return _is_other_date(before) or _is_publication(before)
 
-    snippets = sorted(draft.own_snippets, key=is_doubtful)
+    snippets = filterfalse(is_doubtful, draft.own_snippets)
     for snippet, shape in product(snippets, (_YEAR, _THAI_YEAR)):
         if len(years := set(re.findall(shape, snippet.text))) == 1 and snippet.label != "created":
             year = str(years.pop())

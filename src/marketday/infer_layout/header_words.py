@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from marketday.clean.currencies import MONEY_PATTERN, money_spans
 from marketday.clean.text import LETTER, SYLLABLE, AlignedText, fold
+from marketday.extract.grid import FOOTNOTE_MARK
 
 
 def _read(name: str) -> dict[str, Any]:
@@ -124,7 +125,13 @@ def pattern_spans(text: str) -> Iterator[tuple[int, int, str]]:
 def _spaced(header: str) -> AlignedText:
     """The folded header, with one space between its words."""
     text = AlignedText.of(header).sub(_ESCAPE, lambda code: chr(int(code[1], 16)))
-    text = text.sub(_CAMEL_CASE, " ").sub(_SYLLABLE_SPACING, "").folded().sub(_SEPARATORS, " ")
+    text = (
+        text.sub(FOOTNOTE_MARK, " ")
+        .sub(_CAMEL_CASE, " ")
+        .sub(_SYLLABLE_SPACING, "")
+        .folded()
+        .sub(_SEPARATORS, " ")
+    )
     return text.sub(_HAN_SPACING, "")
 
 

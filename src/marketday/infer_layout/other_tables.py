@@ -27,13 +27,14 @@ def not_read(
         grid = table.candidate.grid
         if any(table is part or table.rows == part.rows for part in read):
             continue
+        is_cut_off = not table.other_subject and any(map(table.follows, read))
         if format.has_keys:
             yield from sibling_lists.as_other_table(table, read[0])
         elif table.looks_like_prices and any(_has_same_numbers(table, part) for part in read):
             yield OtherTable(grid, "It repeats the numbers of another table.", has_prices=False)
         elif id(table) in failures:
             yield OtherTable(grid, failures[id(table)], has_prices=True)
-        elif table.looks_like_prices and not table.candidate.row_tag:
+        elif is_cut_off or (table.looks_like_prices and not table.candidate.row_tag):
             has_columns = table.is_price_table
             reason = "It has other columns." if has_columns else "Its headers were not understood."
             yield OtherTable(grid, reason, has_prices=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import urlsplit
 
-from marketday.clean import currency_of, decimal_marks
+from marketday.clean import currency_of, decimal_marks, is_scaled
 from marketday.clean.units import is_package
 from marketday.errors import UsageError
 from marketday.extract.cell_kinds import is_number
@@ -112,10 +112,19 @@ def find_currency(draft: LayoutDraft) -> None:
         near += [column.header for column in profile.columns[:2] if "(" in column.header]
         if len(codes := set(map(currency_of, near)) - {None}) == 1:
             draft.set_value("currency", code := str(codes.pop()), code, "a heading")
+        elif len(codes := _currencies_in_document(draft)) == 1:
+            draft.set_value("currency", code := codes.pop(), code, "the table before")
         elif local and re.search(local["sign"], " ".join((*headers, *cells, *near))):
             draft.set_value("currency", local["currency"], local["currency"], "the site's country")
         else:
             draft.warnings.append(f"No currency was found. Give {option('currency')}.")
+
+
+def _currencies_in_document(draft: LayoutDraft) -> set[str]:
+    """That of the first table, if it has one, and any others that the titles name."""
+    if not draft.earlier or not (first := draft.earlier.samples.get("currency")):
+        return set()
+    return {first, *filter(None, (currency_of(snippet.text) for snippet in draft.snippets))}
 
 
 def find_decimal_mark(draft: LayoutDraft) -> None:
@@ -183,6 +192,8 @@ def _mark_by_custom(draft: LayoutDraft, prices: set[str]) -> str | None:
 
 
 def _units_in_header(draft: LayoutDraft, header: str) -> Iterator[str]:
+    if is_scaled(unit := take_unit(header)[1]):
+        yield unit
     spaced = header.replace("_x0020_", " ").replace("_", " ")
     shapes = (
         _BRACKETED,
@@ -192,7 +203,7 @@ def _units_in_header(draft: LayoutDraft, header: str) -> Iterator[str]:
     )
     found = (captured(match) for shape in shapes for match in re.finditer(shape, spaced))
     yield from filter(draft.vocabulary.is_unit, found)
-    yield from filter(None, take_unit(header)[1:])
+    yield from filter(None, [unit])
 
 
 def _from_context(draft: LayoutDraft) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import count, groupby
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
@@ -13,9 +13,11 @@ from marketday.extract.formats.blocks import Block, BlockFormat
 from marketday.extract.formats.docx_text import TextReader, find_shown, value
 from marketday.extract.grid import Grid, check_shape
 from marketday.extract.response_body import ResponseBody
+from marketday.extract.runs import is_price
 from marketday.extract.spans import SpanningCell, expand_spans, parse_span
 from marketday.limits import MAX_COLSPAN, MAX_OFFICE_XML_BYTES
 
+_MIN_TAB_ROWS = 3
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
 _TEXT_PART = re.compile(r"word/(?:document|header|styles)[^/]*\.xml")
 _STYLES_PART = "word/styles.xml"
@@ -56,8 +58,25 @@ def _parse(body: ResponseBody) -> _Content:
     styles = office.parse(archive, _STYLES_PART) if _STYLES_PART in sizes else None
     reader = _BlockReader(TextReader(styles))
     parts = [*(office.parse(archive, part) for part in headers), document]
-    blocks = [block for part in parts for block in reader.blocks(part)]
+    blocks = [block for part in parts for block in _with_tab_tables(reader.blocks(part))]
     return _Content(blocks, [*_unreadable_parts(document, blocks)])
+
+
+def _with_tab_tables(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Lines whose columns are lined up with tabs become a table, if they have numbers."""
+
+    def cells(block: Block) -> list[str]:
+        return re.split(r" *\t\s*", block) if isinstance(block, str) else []
+
+    for has_tabs, group in groupby(blocks, lambda block: len(cells(block)) > 1):
+        lines = [*group]
+        rows = [*map(cells, lines)]
+        numbered = sum(any(map(is_price, row[1:])) for row in rows)
+        if has_tabs and len(rows) >= _MIN_TAB_ROWS and numbered > len(rows) / 2:
+            check_shape(rows)
+            yield Grid((), rows, place="the text")
+        else:
+            yield from lines
 
 
 def _page_headers(archive: ZipFile, main: str, document: Element) -> Iterable[str]:
