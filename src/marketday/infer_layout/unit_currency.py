@@ -112,19 +112,19 @@ def find_currency(draft: LayoutDraft) -> None:
         near += [column.header for column in profile.columns[:2] if "(" in column.header]
         if len(codes := set(map(currency_of, near)) - {None}) == 1:
             draft.set_value("currency", code := str(codes.pop()), code, "a heading")
-        elif len(codes := _currencies_in_document(draft)) == 1:
-            draft.set_value("currency", code := codes.pop(), code, "the table before")
+        elif only := _only_currency(draft):
+            draft.set_value("currency", only, only, "the table before")
         elif local and re.search(local["sign"], " ".join((*headers, *cells, *near))):
             draft.set_value("currency", local["currency"], local["currency"], "the site's country")
         else:
             draft.warnings.append(f"No currency was found. Give {option('currency')}.")
 
 
-def _currencies_in_document(draft: LayoutDraft) -> set[str]:
-    """That of the first table, if it has one, and any others that the titles name."""
-    if not draft.earlier or not (first := draft.earlier.samples.get("currency")):
-        return set()
-    return {first, *filter(None, (currency_of(snippet.text) for snippet in draft.snippets))}
+def _only_currency(draft: LayoutDraft) -> str | None:
+    """That of the first table, if the document's texts name no other."""
+    first = draft.earlier.samples.get("currency") if draft.earlier else None
+    is_only = first and all(currency_of(s.text) in (first, None) for s in draft.snippets)
+    return first if is_only else None
 
 
 def find_decimal_mark(draft: LayoutDraft) -> None:
