@@ -11,6 +11,7 @@ def one_year(monkeypatch):
     monkeypatch.setattr(demo, "_YEARS", 1)
 
 
+@pytest.mark.slow
 def test_demo_ignores_the_configured_store_and_can_be_repeated(run, monkeypatch):
     Path("marketday.toml").write_text('store = "from-file"')
     monkeypatch.setenv("MARKETDAY_STORE", "from-variable")

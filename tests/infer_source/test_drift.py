@@ -74,6 +74,7 @@ def test_site_that_is_down_is_not_reported_as_a_redesign(harness, monkeypatch):
 @pytest.mark.parametrize(
     ("own_rate", "flags"), [(0.5, []), (1000, ["--rate", 0.5])], ids=["source", "flag"]
 )
+@pytest.mark.slow
 def test_inspect_keeps_to_the_sources_rate_unless_a_flag_overrides_it(
     harness, run, monkeypatch, own_rate, flags
 ):

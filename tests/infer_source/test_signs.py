@@ -124,6 +124,7 @@ FOLLOWED = {
 
 
 @pytest.mark.parametrize("case", FOLLOWED)
+@pytest.mark.slow
 def test_sign_of_more_rows_is_followed(site, case):
     found, _ = infer(serve_api(site, *FOLLOWED[case]))
     assert "WHOLE LIST" not in " ".join(found.warnings)
@@ -215,6 +216,7 @@ UNFOLLOWABLE = {
 
 
 @pytest.mark.parametrize("case", UNFOLLOWABLE)
+@pytest.mark.slow
 def test_sign_that_cannot_be_followed_holds_the_crawl_back(site, case):
     site.route("/api", lambda _: UNFOLLOWABLE[case])
     assert_held_back(site, infer(f"{site.url}/api")[0])

@@ -160,6 +160,7 @@ def test_disk_that_fills_up_is_named_and_the_next_crawl_completes(harness):
 
 
 @posix_only
+@pytest.mark.slow
 def test_read_only_store_can_be_read_and_refuses_a_crawl_clearly(harness, stored):
     bound = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     if bound and not shutil.which("setpriv"):

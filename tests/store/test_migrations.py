@@ -45,6 +45,7 @@ def test_damaged_column_name_is_an_error_and_not_a_column_of_nulls():
         Store("store").snapshot().scan("town").select("avg").collect()
 
 
+@pytest.mark.slow
 def test_next_format_reads_an_old_store_and_upgrades_it_only_to_write(next_release):
     next_release.run(
         "store",
@@ -64,6 +65,7 @@ def test_next_format_reads_an_old_store_and_upgrades_it_only_to_write(next_relea
         Workspace("old/store").export("new.tsv", append=True)
 
 
+@pytest.mark.slow
 def test_next_format_repairs_and_compacts_old_files(next_release):
     next_release.run(
         "store",
@@ -76,11 +78,12 @@ def test_next_format_repairs_and_compacts_old_files(next_release):
 @pytest.mark.parametrize(
     ("sync", "format", "has_column"),
     [
-        pytest.param(1, 1, False, marks=pytest.mark.slow, id="before format.json"),
+        pytest.param(1, 1, False, id="before format.json"),
         pytest.param(2, FORMAT + 1, False, id="before the Delta commit"),
-        pytest.param(3, FORMAT + 1, True, marks=pytest.mark.slow, id="after the Delta commit"),
+        pytest.param(3, FORMAT + 1, True, id="after the Delta commit"),
     ],
 )
+@pytest.mark.slow
 def test_killed_upgrade_leaves_a_readable_store_and_the_next_write_finishes_it(
     next_release, sync, format, has_column
 ):

@@ -7,6 +7,9 @@ from marketday.clean import find_dates
 from marketday.extract.cell_kinds import is_data_row, is_number, is_text, value_columns
 from marketday.extract.grid import Grid, Line, count_filled, lone_cell, table_titles
 
+_MAX_INHERITED = 8
+"""Lines that are further above a table are seldom its titles."""
+
 
 def find_tables(grids: Iterable[Grid]) -> list[Grid]:
     """The tables of a document, each with the titles and the header that it inherits."""
@@ -21,7 +24,8 @@ def find_tables(grids: Iterable[Grid]) -> list[Grid]:
             inherited = [*dict.fromkeys([*previous[len(own) :], *first[1:]])]
             table = _with_header_of(tables[-1], table) if tables and not grid.title else table
             tables.append(table._replace(inherited=inherited))
-            first, previous = first or own, [*own, *inherited]
+            near = own[:_MAX_INHERITED]
+            first, previous = first or near, [*near, *inherited]
     return tables
 
 

@@ -58,6 +58,7 @@ _BY_MEANING = {
     ),
     **dict.fromkeys(("year", "month", "day", "week", "date"), Role.CODE),
 }
+_MAX_TITLES = 4
 _UNCOUNTED = (Role.HEADER, Role.TEXT)
 
 _Marks = Sequence[tuple[Line, Sequence[Role]]]
@@ -101,7 +102,7 @@ def account(document: Document, guess: Guess, vocabulary: Vocabulary) -> Account
     tables, unread = [], [*format.unreadable_parts(document)]
     for reading, is_new in zip(readings, new_quotes(readings, layout), strict=True):
         marker = _Marker(reading, vocabulary, guess.is_complete)
-        titles = table_titles(reading.grid, ())[::-1]
+        titles = _near_titles(reading.grid)
         tables.append(MarkedTable(_name(reading.grid), titles, "", marker.marks(is_new)))
         unread += dict.fromkeys(marker.unread)
     for other in guess.others:
@@ -265,7 +266,7 @@ def _mark_other(other: OtherTable) -> MarkedTable:
     )
     marks = [(line, [role] * len(line)) for line, role in zip(lines, roles, strict=True)]
     header = [(grid.header, [Role.HEADER] * len(grid.header))] if grid.header else []
-    return MarkedTable(_name(grid), table_titles(grid, ())[::-1], other.reason, header + marks)
+    return MarkedTable(_name(grid), _near_titles(grid), other.reason, header + marks)
 
 
 def _cell_role(text: str, role: Role) -> Role:
@@ -278,6 +279,11 @@ def _cell_role(text: str, role: Role) -> Role:
 
 def _is_rejected_number(text: str, role: Role) -> bool:
     return role is Role.REJECTED and any(map(str.isdecimal, text))
+
+
+def _near_titles(grid: Grid) -> list[str]:
+    """In reading order."""
+    return table_titles(grid, ())[:_MAX_TITLES][::-1]
 
 
 def _name(grid: Grid) -> str:
