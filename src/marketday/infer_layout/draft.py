@@ -72,6 +72,10 @@ class LayoutDraft:
         return keys
 
     @property
+    def date_format(self) -> str | None:
+        return str(self.table.get("date_format") or self.hints.date_format or "") or None
+
+    @property
     def keys(self) -> dict[str, Keys]:
         return {"table": self.table, "columns": dict(self.columns), "values": self.values}
 

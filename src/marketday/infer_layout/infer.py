@@ -12,6 +12,7 @@ from marketday.extract.formats.base import Format
 from marketday.infer_layout import (
     candidates,
     choose_table,
+    decimal_mark,
     find_date,
     find_groups,
     locate,
@@ -58,7 +59,7 @@ _STEPS = (
     find_groups.find_groups,
     _assign_columns,
     product_market.find_product,
-    unit_currency.find_decimal_mark,
+    decimal_mark.find_decimal_mark,
     find_date.find_date_source,
     product_market.find_market,
     unit_currency.find_unit,

@@ -1,0 +1,161 @@
+"""Chooses the date of the prices, or their year, among those in the text around a table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import partial
+from itertools import filterfalse, product
+from typing import NamedTuple
+
+from marketday.clean import FoundDate, find_date, find_dates, parse_date
+from marketday.extract.layout import Pick
+from marketday.extract.partial_dates import day_of_month
+from marketday.extract.tables import pick_value
+from marketday.infer_layout import header_words, picks
+from marketday.infer_layout.context import Snippet
+from marketday.infer_layout.date_format import choose_format
+from marketday.infer_layout.draft import LayoutDraft
+from marketday.infer_layout.titles import is_prose, meanings_in
+
+YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
+_THAI_YEAR = r"(?:ปี|พ\.ศ\.?)\s*(25\d\d)(?!\d)"
+_MAX_LABEL_WORDS = 4
+
+
+class _Mention(NamedTuple):
+    snippet: Snippet
+    found: FoundDate
+
+    @property
+    def text(self) -> str:
+        return self.snippet.text[self.found.start : self.found.end]
+
+
+def pick_date(draft: LayoutDraft, *, for_year: bool) -> str:
+    """Sets `values.date`, and returns its text. For a year, a title's beats a doubtful date's."""
+    mentions = _mentions(draft)
+    if not for_year:
+        return _from_context(draft, mentions)
+    sure = [mention for mention in mentions if not any(_doubts(draft, mention))]
+    return _from_context(draft, sure) or _year_from_context(draft) or _from_context(draft, mentions)
+
+
+def _mentions(draft: LayoutDraft) -> list[_Mention]:
+    """The dates around the table, the most likely first."""
+    format = draft.hints.date_format
+    snippets = [s for s in draft.snippets if s.label != "created"]
+    found = [_Mention(s, f) for s in snippets for f in find_dates(s.text, format) if f.has_year]
+    found.sort(key=partial(_doubts, draft))
+    if found and (month := found[0].found.date) and found[0].found.period == "month":
+        days = (
+            m
+            for m in found
+            if m.found.date and m.found.period != "month" and not any(_doubts(draft, m)[:2])
+        )
+        found[:0] = [m for m in days if m.found.date and m.found.date.replace(day=1) == month][:1]
+    return found
+
+
+def _doubts(draft: LayoutDraft, mention: _Mention) -> tuple[bool, ...]:
+    """The reasons why it may not be the date of the prices, the strongest first."""
+    snippet, found = mention
+    before = f"{snippet.label} {snippet.text[: found.start]}"
+    return (
+        _is_other_date(before),
+        is_prose(snippet.text),
+        _is_publication(before),
+        found.period == "month" and draft.parts[0].candidate.node is not None,
+        snippet is draft.snippets[-1],  # the file's name
+        not snippet.is_own,
+        _is_remark(snippet.text, before),
+        snippet.is_inherited,
+        ":" in before and meanings_in(before).isdisjoint(("date", "day", "week", "price")),
+    )
+
+
+def _is_other_date(before: str) -> bool:
+    """By the words before it."""
+    is_named = meanings_in(before) & {"previous", "delivery"}
+    return bool(is_named) or header_words.has("other_date", before)
+
+
+def _is_remark(text: str, before: str) -> bool:
+    """Whether it is a sentence, or has several words and none about prices."""
+    is_sentence = text.endswith(".") or bool(re.search(r"\d{4}, [a-z]", text))
+    return len(before.split()) > _MAX_LABEL_WORDS and (
+        is_sentence or "price" not in meanings_in(text)
+    )
+
+
+def _is_publication(before: str) -> bool:
+    return "bookkeeping" in meanings_in(before) or header_words.has("publication", before)
+
+
+def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
+    """Sets the pick of the date, and returns its text."""
+    for mention in mentions:
+        has_order = re.match(r"\d\d?[-/._]\d\d?[-/._]", mention.text)  # which the next issue needs
+        if (has_order or not parse_date(mention.text)) and "date_format" not in draft.table:
+            others = (
+                t[f.start : f.end]
+                for p in draft.parts[1:]
+                for t in p.titles[:1]
+                for f in find_dates(t)
+            )
+            choose_format(draft, [mention.text, *others])
+        elif draft.hints.date_format:
+            draft.table["date_format"] = draft.hints.date_format
+        format = draft.date_format
+
+        def read(pick: Pick, titles: Sequence[str], format: str | None = format) -> date | None:
+            text = pick_value(draft.document, "date", pick, titles, format)
+            return parse_date(text, format) or find_date(text, format)
+
+        day = day_of_month(mention.text, draft.parts[0].titles, format)
+        day = day or parse_date(mention.text, format) or find_date(mention.text, format)
+        if day and (pick := picks.first_working(draft, _picks(mention), read, day)):
+            draft.set_value("date", pick, mention.text, mention.snippet.where)
+            if len({f.date for f in find_dates(mention.snippet.text, format) if f.has_year}) > 1:
+                draft.warnings.append(f'"{mention.snippet.text}" has several dates. {day} is used.')
+            elif other := _rival(draft, mention, mentions):
+                draft.warnings.append(f'The titles also have the date "{other}". {day} is used.')
+            return mention.text
+    return ""
+
+
+def _rival(draft: LayoutDraft, chosen: _Mention, mentions: Sequence[_Mention]) -> str:
+    """Another day in the table's own titles that no word shows to be something else."""
+    for other in mentions:
+        is_own = other.snippet.text in draft.parts[0].titles and not any(_doubts(draft, other)[:3])
+        if is_own and other.found.period == "day" and other.found.date != chosen.found.date:
+            return other.text
+    return ""
+
+
+def _picks(mention: _Mention) -> Iterator[picks.PickKeys]:
+    place, before = mention.snippet.pick_keys(), picks.words_before(mention.snippet, mention.text)
+    shapes = [
+        s for s in header_words.PHRASES["dates"] if re.fullmatch(s, mention.text.rstrip("日号"))
+    ]
+    if "title" in place or (place and mention.text == mention.snippet.text.strip()):
+        yield place
+    for pattern in (*shapes, *(rf"{before}\W*({shape})" for shape in shapes)):
+        yield {**place, "pattern": pattern}
+    yield {**place, "pattern": rf"{before}\W*(.+)"}
+    shape = re.sub(r"(?<!\\)[^\W\d]{2,}", r"[^\\W\\d]+", picks.literal(mention.text))
+    yield from ({**place, "pattern": pattern} for pattern in (shape, rf"{before}\W*({shape})"))
+
+
+def _year_from_context(draft: LayoutDraft) -> str:
+    def is_doubtful(snippet: Snippet) -> bool:
+        before = f"{snippet.label} {re.split(YEAR, snippet.text)[0]}"
+        return _is_other_date(before) or _is_publication(before)
+
+    snippets = filterfalse(is_doubtful, draft.own_snippets)
+    for snippet, shape in product(snippets, (YEAR, _THAI_YEAR)):
+        if len(years := set(re.findall(shape, snippet.text))) == 1 and snippet.label != "created":
+            year = str(years.pop())
+            if pick := picks.by_pattern(draft, snippet, shape, year):
+                draft.set_value("date", pick, year, f"{snippet.where}, for its year")
+                return year
+    return ""
