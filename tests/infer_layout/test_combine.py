@@ -8,6 +8,7 @@ import docx
 import pytest
 
 from marketday import Workspace
+from marketday.errors import UsageError
 from tests.support.pdfs import GRID, Pdf
 
 VEGETABLES = "Vegetable prices on 16 May 2024\nProduct,Min,Max\nOnion,10,12\nTomato,20,24\n"
@@ -172,3 +173,36 @@ def test_word_table_continues_without_a_header_and_in_lines_with_tabs(quotes):
         document.add_paragraph(line)
     document.save(file)
     assert sorted(map(int, quotes(file.getvalue(), "avg"))) == [3, 5, 7, 10, 20, 30]
+
+
+def test_table_titled_as_volumes_is_not_read_as_prices(quotes):
+    volumes = "\nQuantity supplied (tonnes)\nProduct,Last week,This week\nOnion,90,67\nLeek,5,6\n"
+    assert quotes(VEGETABLES + volumes, "low") == ["10", "20"]
+
+
+def test_layout_of_one_table_reads_a_new_table_by_its_own_title(inspect):
+    table = "Prices on 16 May 2024 (Rs/{})\nProduct,Price\n{},90\n{},80\n\n".format
+    inspect(first := table("kg", "Onion", "Leek"))
+    Path("next.csv").write_text(first + table("quintal", "Maize", "Rice"))
+    rows = Workspace().inspect("next.csv", layout="layout.toml").rows
+    assert rows["unit"].to_list() == ["Rs/kg", "Rs/kg", "Rs/quintal", "Rs/quintal"]
+
+
+def test_dates_that_may_be_below_their_tables_are_a_question(inspect):
+    pdf = Pdf().table(["Product|Price", "Onion|10", "Leek|5", "Kale|3"], GRID)
+    pdf.text(50, 200, "Prices on 13 May 2024").text(50, 380, "Prices on 14 May 2024")
+    pdf.table(["Product|Price", "Apple|20", "Mango|30"], GRID, top=300)
+    with pytest.raises(UsageError, match="the table above it or the one below"):
+        inspect(pdf.content())
+
+
+@pytest.mark.parametrize(
+    ("title", "market"),
+    [
+        ("Wholesale prices at Kalimati Market on 16 May 2024", "Kalimati Market"),
+        ("Market: Kalimati   Date: 16 May 2024", "Kalimati"),
+        ("Wholesale market prices on 16 May 2024", ""),
+    ],
+)
+def test_market_in_a_title(quotes, title, market):
+    assert quotes(f"{title}\nProduct,Price\nOnion,10\nLeek,5\n", "market")[0] == market

@@ -225,3 +225,17 @@ def test_layout_refuses_a_new_column_that_is_not_a_market(inspect):
 def test_year_that_is_written_once_applies_to_the_months_below_it(quotes):
     body = "Year,Month,Onion,Potato\n2023,November,1.5,2\n,December,3.5,4\n2024,January,5.5,6\n"
     assert quotes(body, "date")[::2] == ["2023-11-01", "2023-12-01", "2024-01-01"]
+
+
+def test_sizes_across_are_specs(quotes):
+    body = "Prices on 16 May 2024\nProduct,Large,Medium,Small\nOnion,30,20,10\nLeek,31,21,11\n"
+    assert quotes(body, "market spec avg")[:3] == ["|Large|30", "|Medium|20", "|Small|10"]
+
+
+def test_weights_and_volumes_under_unknown_words_are_not_markets(quotes):
+    body = (
+        "Precios del 14 de marzo de 2025\n"
+        "Producto,Masa de ingreso (t),Equiv. en kg,Precio de pizarra ayer,Precio de pizarra hoy\n"
+        "Ajo,130,45,61,59\nCebolla,140,50,71,69\n"
+    )
+    assert quotes(body, "market avg volume") == ["|59|130", "|69|140"]

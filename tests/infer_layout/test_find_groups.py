@@ -108,3 +108,20 @@ def test_raised_mark_is_no_part_of_a_name_but_a_layout_may_name_it(quotes):
     assert quotes(f"<h1>16 May 2024</h1><table><tr>{rows}</table>", "product")[0] == "Onion"
     Path("l.toml").write_text('[columns]\nproduct = "Product"\navg = "Pricea"')
     assert len(Workspace().inspect("prices", layout="l.toml", date="2024-05-16").rows) == 2
+
+
+def test_headings_in_capitals_stand_out_in_a_sheet(quotes):
+    body = f"{TITLE}VEGETABLES (per kg),,\nOnion,10,12\nLeek,5,6\nEGGS (per tray),,\nLarge,7,8\n"
+    assert quotes(body, "product spec unit")[1:] == ["Leek||per kg", "EGGS|Large|per tray"]
+
+
+def test_summaries_below_a_list_of_markets_are_not_markets(quotes):
+    labels = ("Dodoma", "Arusha", "Average this week", "Same period last year", "Highest price")
+    body = "Prices on 16 May 2024\nMarket,Maize,Rice\n" + "".join(f"{x},7,9\n" for x in labels)
+    assert set(quotes(body, "market")) == {"Dodoma", "Arusha"}
+
+
+@pytest.mark.parametrize("head", ["Rate: 1 USD = 71\nProduct,Price,", "Product,Price,Price (USD)"])
+def test_currency_of_a_rate_or_of_another_column_is_not_used(quotes, head):
+    body = f"Prices on 16 May 2024\n{head}\nOnion,710,1.5\nLeek,350,2.5\n"
+    assert quotes(body, "avg currency")[0] == "710|"

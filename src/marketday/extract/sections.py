@@ -5,7 +5,7 @@ from itertools import groupby, takewhile, zip_longest
 
 from marketday.clean import find_dates
 from marketday.extract.cell_kinds import is_data_row, is_number, is_text, value_columns
-from marketday.extract.grid import Grid, Line, count_filled, lone_cell, table_titles
+from marketday.extract.grid import Grid, Line, count_filled, header_key, lone_cell, table_titles
 
 _MAX_INHERITED = 8
 """Lines that are further above a table are seldom its titles."""
@@ -18,7 +18,7 @@ def find_tables(grids: Iterable[Grid]) -> list[Grid]:
     for grid in grids:
         if grid.title:  # a sheet
             first = previous = []
-        for table in _split(grid):
+        for table in _split(_without_stray_header(grid)):
             own = table_titles(table._replace(title=""), [*takewhile(_is_title, table.rows)])
             # A table's titles replace as many of the last one's, but never the document's title.
             inherited = [*dict.fromkeys([*previous[len(own) :], *first[1:]])]
@@ -27,6 +27,12 @@ def find_tables(grids: Iterable[Grid]) -> list[Grid]:
             near = own[:_MAX_INHERITED]
             first, previous = first or near, [*near, *inherited]
     return tables
+
+
+def _without_stray_header(grid: Grid) -> Grid:
+    """A header that is alone at the foot of a page is read as text, but is no title."""
+    header = {header_key("".join(line)) for line in grid.rows[:1]}
+    return grid._replace(context=[text for text in grid.context if header_key(text) not in header])
 
 
 def _is_title(line: Line) -> bool:

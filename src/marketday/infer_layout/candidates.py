@@ -81,7 +81,9 @@ def list_candidates(document: Document, format: Format, hints: Hints) -> Iterabl
         return found
     settings = {key: value for key, value in found[0].settings.items() if key != "at" or is_chosen}
     grids = all_tables(document, TableSpec.model_validate({"format": format.name, **settings}))
-    if len(grids) == 1 and not grids[0].context:
+    # The next issue of a file with a title may have another table below, with its own title.
+    is_titled = document.is_file and len(set(next(filter(any, grids[0].rows), ())) - {""}) == 1
+    if len(grids) == 1 and not (grids[0].context or is_titled):
         return [c for c in found if c.grid.title == grids[0].title]
     return [Candidate(grid, {**settings, "matching": True}) for grid in grids]
 

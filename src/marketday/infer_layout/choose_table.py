@@ -74,8 +74,11 @@ class TableProfile:
             meanings = meanings_in(title)
             if meanings & _MONEY:
                 break
-            if meanings & {"volume", "index", "turnover"} or (unit_in(title) and "(" in title):
-                return "volumes or indices" if not self.fields.keys() & PRICES else ""
+            if meanings & {"volume", "index", "turnover"}:
+                has_ends = any(c.meanings & {"low", "high", "modal"} for c in self.prices)
+                return "" if has_ends else "volumes or indices"
+            if unit_in(title) and "(" in title:
+                return "" if self.fields.keys() & PRICES else "volumes or indices"
         return ""
 
     @property

@@ -190,6 +190,8 @@ def _named_field(
     if sum(bool(m & {"spec", "variety"}) for m in meanings) > len(names) / 2:
         return "spec" if product else None
     is_place = sum(bool(m & {"market", "region"}) for m in meanings) >= len(names) / 2
+    if len(named) < 4 and len({"price" in h.column.meanings for h in named}) > 1 and not is_place:
+        return None  # as in "Net weight" beside "Board price"
     if not (is_place or min(names.values()) > 1 or _are_alike(named, prices)):
         return None
     if has_names:

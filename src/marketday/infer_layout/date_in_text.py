@@ -8,6 +8,7 @@ from itertools import filterfalse, product
 from typing import NamedTuple
 
 from marketday.clean import FoundDate, find_date, find_dates, parse_date
+from marketday.errors import UsageError
 from marketday.extract.layout import Pick
 from marketday.extract.partial_dates import day_of_month
 from marketday.extract.tables import pick_value
@@ -16,6 +17,7 @@ from marketday.infer_layout.context import Snippet
 from marketday.infer_layout.date_format import choose_format
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.titles import is_prose, meanings_in
+from marketday.option_names import option
 
 YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
 _THAI_YEAR = r"(?:ปี|พ\.ศ\.?)\s*(25\d\d)(?!\d)"
@@ -114,6 +116,7 @@ def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
         day = day_of_month(mention.text, draft.parts[0].titles, format)
         day = day or parse_date(mention.text, format) or find_date(mention.text, format)
         if day and (pick := picks.first_working(draft, _picks(mention), read, day)):
+            _check_not_a_caption(draft, mention, mentions)
             draft.set_value("date", pick, mention.text, mention.snippet.where)
             if len({f.date for f in find_dates(mention.snippet.text, format) if f.has_year}) > 1:
                 draft.warnings.append(f'"{mention.snippet.text}" has several dates. {day} is used.')
@@ -121,6 +124,20 @@ def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
                 draft.warnings.append(f'The titles also have the date "{other}". {day} is used.')
             return mention.text
     return ""
+
+
+def _check_not_a_caption(
+    draft: LayoutDraft, chosen: _Mention, mentions: Sequence[_Mention]
+) -> None:
+    """If the first table has no title and dates follow each table, the titles may be below."""
+    table, *later = draft.siblings
+    is_below = any(chosen.snippet.text in other.titles for other in later)
+    days = {m.found.date for m in mentions if not any(_doubts(draft, m)[:3])}
+    if table is draft.parts[0] and is_below and not chosen.snippet.is_own and len(days) > 1:
+        raise UsageError(
+            f'It is unclear whether "{chosen.snippet.text}" is about the table above it or the one '
+            f"below. Write a layout for {option('layout')} that gives each table its date."
+        )
 
 
 def _rival(draft: LayoutDraft, chosen: _Mention, mentions: Sequence[_Mention]) -> str:

@@ -36,6 +36,8 @@ def find_groups(draft: LayoutDraft) -> None:
     stand_out = all(
         len(profile.rows[n]) == 1 or isinstance(t, Emphasis) for n, t in headings.items()
     )
+    others = [name for group in groups.values() for name in group]
+    stand_out |= all(map(_has_capitals_only, names)) and not any(map(_has_capitals_only, others))
     stand_out = stand_out and min(headings) < len(profile.rows) - 1
     products = _product_headings(draft, groups)
     are_products = len(products) >= 0.5 * len(groups) > 0 and (stand_out or 0 in headings)
@@ -67,6 +69,10 @@ def find_groups(draft: LayoutDraft) -> None:
     if units := [unit for name in names if name not in skipped and (unit := split_unit(name)[1])]:
         draft.table["heading_units"] = True
         draft.explain("table.heading_units", "A heading's unit applies below it", units[0])
+
+
+def _has_capitals_only(name: str) -> bool:
+    return split_unit(name)[0].isupper()
 
 
 def _names_by_heading(draft: LayoutDraft, headings: Mapping[int, str]) -> _Groups:

@@ -15,6 +15,7 @@ NOT_A_PRICE = frozenset({"change", "volume", "turnover", "reference", "index", "
 """Meanings that apply wherever they stand in a header."""
 STAGES = frozenset({"wholesale", "retail", "producer"})
 _NAMING = frozenset({"market", "region", "nation", "spec", "variety", "origin", "package"})
+_NEVER_IN_NAMES = ("volume", "change")
 _ROLES = NOT_A_PRICE | STAGES | {"previous", "low", "high", "range", "modal", "middle"}
 
 
@@ -79,7 +80,7 @@ def cut_headers(
         is_product = draft.column.vocabulary.commodity(tidy_name(draft.text))
         joined = [w for w in draft.words if is_product or (draft.name and not is_apart(w, draft))]
         name = _cover([draft.name, *map(_range, joined)])
-        words = [word for word in draft.words if word.start not in name]
+        words = [w for w in draft.words if w.start not in name or w.meaning in _NEVER_IN_NAMES]
         inside = (span for span in header_words.pattern_spans(draft.text) if span[0] in name)
         words += (Word(draft.text[start:end], meaning) for start, end, meaning in inside)
         text = tidy_name(_with_brackets(draft.text, name))
@@ -102,7 +103,7 @@ def _shared_phrases(columns: Sequence[ColumnProfile], format: str | None) -> Ite
 
 
 def _find_words(text: str, shared: Iterable[str]) -> tuple[list[Word], range]:
-    """The known words, and the place of the name. The words inside a name are a part of it."""
+    """The known words, and the place of the name. Most words inside a name are a part of it."""
     words = [Word(phrase, "shared", text.find(phrase)) for phrase in shared if phrase in text]
     taken = {n for word in words for n in _range(word)}
     for start, end, meaning in header_words.spans(text):
@@ -117,7 +118,7 @@ def _find_words(text: str, shared: Iterable[str]) -> tuple[list[Word], range]:
     taken |= {n for word in words for n in _range(word)}
     unknown = [range(n, n + 1) for n, char in enumerate(text) if char.isalpha() and n not in taken]
     name = _cover([*unknown, *(_range(word) for word in words if word.meaning in _NAMING)])
-    return [word for word in words if word.start not in name], name
+    return [w for w in words if w.start not in name or w.meaning in _NEVER_IN_NAMES], name
 
 
 def _range(word: Word) -> range:

@@ -1,6 +1,7 @@
 """Finds the rows that are not quotes: totals, tags, notes, pagination links and ends of names."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
@@ -13,6 +14,8 @@ from marketday.infer_layout.draft import LayoutDraft
 _TOTAL = re.compile(
     rf"(?:{header_words.PHRASES['total'].removeprefix('(?x)')})\s*[:：]?", re.I | re.X
 )
+_STATISTICS = {"low", "avg", "high"}
+_PERIODS = {"value", "previous", "week", "month", "year"}
 _MAX_NAME_LENGTH = 30
 _MAX_ROWS = 2_000
 
@@ -61,8 +64,9 @@ def _total_patterns(draft: LayoutDraft) -> Iterator[tuple[str, str]]:
     firsts = {next(filter(None, row)) for row in profile.rows}
     totals = set(filter(_TOTAL.fullmatch, firsts))
     if len(firsts) <= _MAX_ROWS:
-        figures = {next(filter(None, row)) for row in profile.rows if not lone_cell(row)}
-        totals.update(filter(header_words.names_other_figures, figures))
+        counts = Counter(next(filter(None, row)) for row in profile.rows if not lone_cell(row))
+        rare = (label for label, count in counts.items() if count <= counts.total() / 2)
+        totals.update(filter(_is_summary, rare))
     if profile.across and profile.across.row_roles:
         totals.difference_update(profile.across.row_roles.filled)
     for text in sorted(totals):
@@ -79,6 +83,17 @@ def _total_patterns(draft: LayoutDraft) -> Iterator[tuple[str, str]]:
             hit = (row for row in profile.rows if re.search(pattern, _row_text(row)))
             if all(text in row[column.index : column.index + 1] for row in hit):
                 yield pattern, text
+
+
+def _is_summary(label: str) -> bool:
+    """Whether a row's label is like "% change", "Highest price" or "Same period last year"."""
+    meanings, unknown = header_words.parse_header(label)
+    is_statistic = meanings & _STATISTICS and meanings <= _STATISTICS | _PERIODS | {"price"}
+    return (
+        bool(is_statistic and len(meanings) > 1 and not unknown)
+        or header_words.names_other_figures(label)
+        or header_words.has("earlier_period", label)
+    )
 
 
 def _note_patterns(draft: LayoutDraft) -> Iterator[tuple[str, str]]:

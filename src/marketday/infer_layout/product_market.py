@@ -17,6 +17,8 @@ from marketday.infer_layout.titles import is_prose, meanings_in
 from marketday.option_names import option
 
 _NEAR_SNIPPETS = 12
+_LABELLED = re.compile(r"([^:：]{1,30})[:：]\s*([^:：]+?)(?=$|\s+[^\s:：]+ ?[:：])")
+"""As in "Market: Pune Date: 2 May"."""
 _MAX_NAME_WORDS = 8
 _MAX_MARKET_WORDS = 3
 _IN_NAMES = {"package", "serial", "spec", "variety", "idle"}
@@ -97,7 +99,8 @@ def _title_field(draft: LayoutDraft) -> tuple[str, str]:
     own = titles[siblings.index(draft.parts[0])]
     if not draft.has("product") and "product" not in draft.values:
         return "product", own
-    is_market = is_repeated or any("market" in header_words.meanings(title) for title in titles)
+    is_market = any("market" in header_words.meanings(title) for title in titles)
+    is_market = is_repeated or (is_market and "price" not in meanings_in(own))
     return "market" if is_market else "category", own
 
 
@@ -242,8 +245,8 @@ def _names_in(snippet: Snippet, field: str, is_known: Callable[[str], object]) -
     value = ""
     if snippet.is_value and _is_label_of(field, label):
         value = text  # which may have a colon of its own: "Puebla: Central de Abasto"
-    elif labelled := re.fullmatch(r"([^:：]{1,30})[:：]\s*([^:：]+)", text):
-        label, value = labelled.groups()
+    elif labelled := [pair for pair in _LABELLED.findall(text) if _is_label_of(field, pair[0])]:
+        label, value = labelled[0]
     elif label.endswith((":", "：")) and not re.search("[:：]", text):
         value = text
     is_name = re.search(r"[^\W\d]", value) and len(value) < 60 and value[-1] not in ":："

@@ -107,6 +107,8 @@ def find_currency(draft: LayoutDraft) -> None:
         domain = (urlsplit(draft.document.response.url).hostname or "").rpartition(".")[2]
         local = header_words.PHRASES["domains"].get(domain)
         near += [column.header for column in profile.columns[:2] if "(" in column.header]
+        others = {column.header for column in draft.unused if column.is_price}
+        near = [t for t in near if t not in others and not header_words.has("exchange_rate", t)]
         if len(codes := set(map(currency_of, near)) - {None}) == 1:
             draft.set_value("currency", code := str(codes.pop()), code, "a heading")
         elif only := _only_currency(draft):
@@ -176,6 +178,8 @@ def _from_context(draft: LayoutDraft) -> bool:
                 else picks.by_pattern(draft, snippet, shape, text)
             )
             draft.set_value("unit", pick or text, text, snippet.where)
+            if header_words.has("exception", snippet.text):
+                draft.warnings.append(f'The exceptions in "{snippet.text}" are not applied.')
             return True
     return False
 
