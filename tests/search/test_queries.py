@@ -56,7 +56,7 @@ def found(library, query, **filters):
             "番茄": "ja zh",
             "番茄的价格": "zh",
             "tomatoes": "ja zh",
-            "卷心菜": "zh-old ja",
+            "卷心菜": "ja zh-old",
             "厘米": "zh-apart",
         },
         {"大葱的市场": "zh", "番茄的批发": "zh", "北京的市场": "zh", "番茄和土豆": ""},
@@ -78,7 +78,7 @@ def found(library, query, **filters):
     ids=["zh", "products", "particles", "scripts", "ru", "ar", "en", "names", "joined", "quoted"],
 )
 def test_words_are_found_in_their_other_forms_and_no_more(library, expected):
-    assert {query: " ".join(found(library, query)) for query in expected} == expected
+    assert {query: " ".join(sorted(found(library, query))) for query in expected} == expected
 
 
 def test_title_outranks_any_body_and_internal_documents_are_hidden(library):
