@@ -102,6 +102,11 @@ def lone_cell(line: Line) -> str | None:
     return next(filter(None, line)) if len(line) - line.count("") == 1 else None
 
 
+def is_title_row(line: Line) -> bool:
+    """Whether it has at most one text, which a merged cell may repeat."""
+    return len(set(line) - {""}) < 2
+
+
 def count_filled(line: Line) -> int:
     return len(line) - line.count("")
 

@@ -5,7 +5,15 @@ from itertools import groupby, takewhile, zip_longest
 
 from marketday.clean import find_dates
 from marketday.extract.cell_kinds import is_data_row, is_number, is_text, value_columns
-from marketday.extract.grid import Grid, Line, count_filled, header_key, lone_cell, table_titles
+from marketday.extract.grid import (
+    Grid,
+    Line,
+    count_filled,
+    header_key,
+    is_title_row,
+    lone_cell,
+    table_titles,
+)
 
 _MAX_INHERITED = 8
 """Lines that are further above a table are seldom its titles."""
@@ -19,7 +27,7 @@ def find_tables(grids: Iterable[Grid]) -> list[Grid]:
         if grid.title:  # a sheet
             first = previous = []
         for table in _split(_without_stray_header(grid)):
-            own = table_titles(table._replace(title=""), [*takewhile(_is_title, table.rows)])
+            own = table_titles(table._replace(title=""), [*takewhile(is_title_row, table.rows)])
             # A table's titles replace as many of the last one's, but never the document's title.
             inherited = [*dict.fromkeys([*previous[len(own) :], *first[1:]])]
             table = _with_header_of(tables[-1], table) if tables and not grid.title else table
@@ -35,10 +43,6 @@ def _without_stray_header(grid: Grid) -> Grid:
     return grid._replace(context=[text for text in grid.context if header_key(text) not in header])
 
 
-def _is_title(line: Line) -> bool:
-    return len(set(line) - {""}) < 2
-
-
 def _with_header_of(previous: Grid, table: Grid) -> Grid:
     """A table that starts with numbers continues the one before it, if the columns are alike."""
     values = value_columns(table.rows)
@@ -46,7 +50,7 @@ def _with_header_of(previous: Grid, table: Grid) -> Grid:
     if not starts_with_data or len(table.rows[0]) not in map(len, previous.rows[-1:]):
         return table
     above = takewhile(lambda line: not is_data_row(line, values), previous.rows)
-    header = [line for line in above if not _is_title(line)]
+    header = [line for line in above if not is_title_row(line)]
     is_alike = values == value_columns(previous.rows)
     return table._replace(rows=[*header, *table.rows]) if is_alike else table
 
@@ -103,15 +107,15 @@ def _find_break(
 
 def _is_header(line: Line, top: Sequence[Line], values: Collection[int]) -> bool:
     """One word in all its columns of numbers, such as "closed", does not make a row a header."""
-    labels = {line[n] for n in values if n < len(line) and _is_label(line[n])}
+    labels = {line[n] for n in values if n < len(line) and _is_header_text(line[n])}
     if not labels or lone_cell(line):
         return False
     name = next(filter(None, line))
     return len(labels) > 1 or name in labels or any(name in above for above in top)
 
 
-def _is_label(text: str) -> bool:
-    """A number with a remark, such as "2.70 (est.)", is not one."""
+def _is_header_text(text: str) -> bool:
+    """A number with a remark, such as "2.70 (est.)", is not."""
     return is_text(text) and (not text[0].isdecimal() or any(find_dates(text)))
 
 

@@ -88,18 +88,14 @@ def read_table(document: Document, grid: Grid, layout: TableLayout, latest: str)
         quotes = [*cross_tab.quotes(rejections)]
         count, fields = len(quotes), cross_tab.fields(quotes, fields)
         ids = ids and [f"{ids[q.row]} {q.path.name}{q.path.date}{q.path.spec}" for q in quotes]
-    if count and table.note_units and (names := fields.get("product")):
-        if across and across.field == "product":
+    if table.note_units and (names := fields.get("product")):
+        if across and across.field == "product":  # only the headers still have their marks
             names = [columns.header[quote.path.index] for quote in quotes]
-        units = note_units(document.text)
-        noted = [units.get(note_mark(name), "") for name in names]
-        fields["unit"] = fill_empty(noted, fields.get("unit") or [""] * count)
+        _apply_note_units(fields, names, document.text)
     if count:
         context.apply(fields, count)
     _prepare_numbers(fields, layout)
-    for name in fields.keys() & ("product", "market"):
-        if FOOTNOTE_MARK.search("\n".join(set(fields[name]))):
-            fields[name] = [FOOTNOTE_MARK.sub("", text) for text in fields[name]]
+    _remove_footnote_marks(fields)
     check_text_size(sum(sum(map(len, texts)) for texts in fields.values()), count)
     return TableReading(grid, layout, data, columns, count, fields, ids, new, cross_tab, quotes)
 
@@ -146,6 +142,18 @@ def _row_fields(grid: Grid, data: DataRows, columns: Columns, layout: TableLayou
         fields["spec"] = join_texts(varieties, fields.get("spec") or [""] * len(names))
         fields["product"] = fill_empty(headings.products, names)
     return fields
+
+
+def _apply_note_units(fields: Fields, names: Sequence[str], text: str) -> None:
+    units = note_units(text)
+    noted = [units.get(note_mark(name), "") for name in names]
+    fields["unit"] = fill_empty(noted, fields.get("unit") or [""] * len(names))
+
+
+def _remove_footnote_marks(fields: Fields) -> None:
+    for name in fields.keys() & ("product", "market"):
+        if FOOTNOTE_MARK.search("\n".join(set(fields[name]))):
+            fields[name] = [FOOTNOTE_MARK.sub("", text) for text in fields[name]]
 
 
 def _prepare_numbers(fields: Fields, layout: TableLayout) -> None:

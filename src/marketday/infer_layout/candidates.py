@@ -10,7 +10,7 @@ from marketday.extract import Document, encoding
 from marketday.extract.cells import all_tables
 from marketday.extract.formats import registry
 from marketday.extract.formats.base import Candidate, Format
-from marketday.extract.grid import header_key
+from marketday.extract.grid import header_key, is_title_row
 from marketday.extract.table_spec import TableSpec
 from marketday.infer_layout.hints import Hints, NoPrices
 from marketday.option_names import option
@@ -82,7 +82,7 @@ def list_candidates(document: Document, format: Format, hints: Hints) -> Iterabl
     settings = {key: value for key, value in found[0].settings.items() if key != "at" or is_chosen}
     grids = all_tables(document, TableSpec.model_validate({"format": format.name, **settings}))
     # The next issue of a file with a title may have another table below, with its own title.
-    is_titled = document.is_file and len(set(next(filter(any, grids[0].rows), ())) - {""}) == 1
+    is_titled = document.is_file and is_title_row(next(filter(any, grids[0].rows), ()))
     if len(grids) == 1 and not (grids[0].context or is_titled):
         return [c for c in found if c.grid.title == grids[0].title]
     return [Candidate(grid, {**settings, "matching": True}) for grid in grids]

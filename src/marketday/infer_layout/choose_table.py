@@ -117,10 +117,11 @@ class TableProfile:
 
     def follows(self, other: "TableProfile") -> bool:
         """Whether it starts right below another table, so that its header may be a row of that."""
-        grid, values = self.candidate.grid, value_columns(self.rows)
+        grid = self.candidate.grid
         is_adjacent = self.depth == 1 and grid.rows[0] is self.head[0] and not grid.context
         is_cut = "matching" in self.candidate.settings and grid.place == other.candidate.grid.place
-        return is_adjacent and is_cut and any(column.index in values for column in other.prices)
+        prices = {column.index for column in other.prices}
+        return is_adjacent and is_cut and not prices.isdisjoint(value_columns(self.rows))
 
     def _is_row_number(self, index: int) -> bool:
         return any(column.is_row_number for column in self.columns[index : index + 1])

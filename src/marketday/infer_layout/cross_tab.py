@@ -111,7 +111,7 @@ def find_cross_tab(
     headers = cut_headers(numeric, date_format)
     if _has_false_dates(headers, columns):
         headers = cut_headers(numeric, date_format, has_dates=False)
-    headers = [h for h in headers if h.date or h.name or not _is_label(h.column)]
+    headers = [h for h in headers if h.date or h.name or not _has_codes_or_dates(h.column)]
     prices = [h for h in headers if all(_ROLES.get(m, "avg") in PRICE_ROLES for m in h.meanings)]
     prices = [h for h in prices if "converted" not in h.meanings] or prices
     dated = [header for header in prices if header.date]
@@ -137,7 +137,7 @@ def _has_false_dates(headers: Sequence[HeaderParts], columns: Sequence[ColumnPro
     return 0 < len(dates) < len(headers) / 2 and _is_time_series(columns)
 
 
-def _is_label(column: ColumnProfile) -> bool:
+def _has_codes_or_dates(column: ColumnProfile) -> bool:
     return bool(column.meanings & _LABELS) and "change" not in column.meanings
 
 

@@ -21,6 +21,7 @@ from marketday.option_names import option
 
 YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
 _THAI_YEAR = r"(?:ปี|พ\.ศ\.?)\s*(25\d\d)(?!\d)"
+_DATE_LABELS = ("date", "day", "week", "price")
 _MAX_LABEL_WORDS = 4
 
 
@@ -33,8 +34,31 @@ class _Mention(NamedTuple):
         return self.snippet.text[self.found.start : self.found.end]
 
 
+class _Doubts(NamedTuple):
+    """The reasons why a date may not be that of the prices, the strongest first."""
+
+    is_other_date: bool
+    is_prose: bool
+    is_publication: bool
+    is_month_on_web_page: bool
+    is_file_name: bool
+    is_elsewhere: bool
+    is_remark: bool
+    is_inherited: bool
+    has_other_label: bool
+
+    @property
+    def is_unrelated(self) -> bool:
+        """Whether it says nothing about the prices. The day of publication is near to theirs."""
+        return self.is_other_date or self.is_prose
+
+    @property
+    def may_be_meant(self) -> bool:
+        return not (self.is_unrelated or self.is_publication)
+
+
 def pick_date(draft: LayoutDraft, *, for_year: bool) -> str:
-    """Sets `values.date`, and returns its text. For a year, a title's beats a doubtful date's."""
+    """Sets `values.date`, and returns its text. With `for_year`, a year alone is enough."""
     mentions = _mentions(draft)
     if not for_year:
         return _from_context(draft, mentions)
@@ -52,26 +76,25 @@ def _mentions(draft: LayoutDraft) -> list[_Mention]:
         days = (
             m
             for m in found
-            if m.found.date and m.found.period != "month" and not any(_doubts(draft, m)[:2])
+            if m.found.date and m.found.period != "month" and not _doubts(draft, m).is_unrelated
         )
         found[:0] = [m for m in days if m.found.date and m.found.date.replace(day=1) == month][:1]
     return found
 
 
-def _doubts(draft: LayoutDraft, mention: _Mention) -> tuple[bool, ...]:
-    """The reasons why it may not be the date of the prices, the strongest first."""
+def _doubts(draft: LayoutDraft, mention: _Mention) -> _Doubts:
     snippet, found = mention
     before = f"{snippet.label} {snippet.text[: found.start]}"
-    return (
-        _is_other_date(before),
-        is_prose(snippet.text),
-        _is_publication(before),
-        found.period == "month" and draft.parts[0].candidate.node is not None,
-        snippet is draft.snippets[-1],  # the file's name
-        not snippet.is_own,
-        _is_remark(snippet.text, before),
-        snippet.is_inherited,
-        ":" in before and meanings_in(before).isdisjoint(("date", "day", "week", "price")),
+    return _Doubts(
+        is_other_date=_is_other_date(before),
+        is_prose=is_prose(snippet.text),
+        is_publication=_is_publication(before),
+        is_month_on_web_page=found.period == "month" and draft.parts[0].candidate.node is not None,
+        is_file_name=snippet is draft.snippets[-1],
+        is_elsewhere=not snippet.is_own,
+        is_remark=_is_remark(snippet.text, before),
+        is_inherited=snippet.is_inherited,
+        has_other_label=":" in before and meanings_in(before).isdisjoint(_DATE_LABELS),
     )
 
 
@@ -120,7 +143,7 @@ def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
             draft.set_value("date", pick, mention.text, mention.snippet.where)
             if len({f.date for f in find_dates(mention.snippet.text, format) if f.has_year}) > 1:
                 draft.warnings.append(f'"{mention.snippet.text}" has several dates. {day} is used.')
-            elif other := _rival(draft, mention, mentions):
+            elif other := _other_day(draft, mention, mentions):
                 draft.warnings.append(f'The titles also have the date "{other}". {day} is used.')
             return mention.text
     return ""
@@ -131,19 +154,20 @@ def _check_not_a_caption(
 ) -> None:
     """If the first table has no title and dates follow each table, the titles may be below."""
     table, *later = draft.siblings
+    if chosen.snippet.is_own or table is not draft.parts[0]:
+        return
     is_below = any(chosen.snippet.text in other.titles for other in later)
-    days = {m.found.date for m in mentions if not any(_doubts(draft, m)[:3])}
-    if table is draft.parts[0] and is_below and not chosen.snippet.is_own and len(days) > 1:
+    if is_below and len({m.found.date for m in mentions if _doubts(draft, m).may_be_meant}) > 1:
         raise UsageError(
             f'It is unclear whether "{chosen.snippet.text}" is about the table above it or the one '
             f"below. Write a layout for {option('layout')} that gives each table its date."
         )
 
 
-def _rival(draft: LayoutDraft, chosen: _Mention, mentions: Sequence[_Mention]) -> str:
+def _other_day(draft: LayoutDraft, chosen: _Mention, mentions: Sequence[_Mention]) -> str:
     """Another day in the table's own titles that no word shows to be something else."""
     for other in mentions:
-        is_own = other.snippet.text in draft.parts[0].titles and not any(_doubts(draft, other)[:3])
+        is_own = other.snippet.text in draft.parts[0].titles and _doubts(draft, other).may_be_meant
         if is_own and other.found.period == "day" and other.found.date != chosen.found.date:
             return other.text
     return ""

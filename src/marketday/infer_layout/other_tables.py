@@ -30,7 +30,7 @@ def not_read(
         is_cut_off = not table.other_subject and any(map(table.follows, read))
         if format.has_keys:
             yield from sibling_lists.as_other_table(table, read[0])
-        elif table.looks_like_prices and any(_has_same_numbers(table, part) for part in read):
+        elif table.looks_like_prices and _is_translation(table, read):
             yield OtherTable(grid, "It repeats the numbers of another table.", has_prices=False)
         elif id(table) in failures:
             yield OtherTable(grid, failures[id(table)], has_prices=True)
@@ -42,8 +42,8 @@ def not_read(
             yield OtherTable(grid, f"It has {table.other_subject}.", has_prices=False)
 
 
-def _has_same_numbers(table: TableProfile, read: TableProfile) -> bool:
-    """Whether it is a translation: the same numbers in the same order, under the same dates."""
+def _is_translation(table: TableProfile, read: Sequence[TableProfile]) -> bool:
+    """Whether a table that is read has its numbers in the same order, under the same dates."""
 
     def numbers(part: TableProfile) -> list[str]:
         return [text for row in part.rows for text in row if is_number(text)]
@@ -53,7 +53,9 @@ def _has_same_numbers(table: TableProfile, read: TableProfile) -> bool:
         return {str(found.date) for text in texts for found in find_dates(text) if found.date}
 
     own = numbers(table)
-    return len(set(own)) >= _MIN_REPEATED and own == numbers(read) and dates(table) <= dates(read)
+    return len(set(own)) >= _MIN_REPEATED and any(
+        own == numbers(part) and dates(table) <= dates(part) for part in read
+    )
 
 
 def passed_over(document: Document, layout: Layout, vocabulary: Vocabulary) -> list[OtherTable]:

@@ -11,7 +11,7 @@ from marketday.extract import compression
 from marketday.extract.formats import office, unsupported
 from marketday.extract.formats.blocks import Block, BlockFormat
 from marketday.extract.formats.docx_text import TextReader, find_shown, value
-from marketday.extract.grid import Grid, check_shape
+from marketday.extract.grid import Grid, check_shape, is_title_row
 from marketday.extract.response_body import ResponseBody
 from marketday.extract.runs import is_price
 from marketday.extract.spans import SpanningCell, expand_spans, parse_span
@@ -123,7 +123,7 @@ class _BlockReader:
         cells = [cell for row in rows for cell in find_shown(row, {"tc"})]
         check_shape(lines := [*expand_spans(self._spanning_cells(rows))])
         has_tables = any(cell.find(".//tbl") is not None for cell in cells)
-        if has_tables and all(len(set(line) - {""}) < 2 for line in lines):
+        if has_tables and all(map(is_title_row, lines)):
             for cell in cells:
                 yield from self.blocks(cell)
             return
