@@ -8,7 +8,7 @@ import docx
 import pytest
 
 from marketday import Workspace
-from marketday.errors import UsageError
+from marketday.errors import MarketdayError, UsageError
 from tests.support.pdfs import GRID, Pdf
 
 VEGETABLES = "Vegetable prices on 16 May 2024\nProduct,Min,Max\nOnion,10,12\nTomato,20,24\n"
@@ -87,6 +87,14 @@ def test_layout_reports_a_table_whose_header_has_changed(inspect):
     Path("next.csv").write_text(VEGETABLES + FISH.replace("Average", "Mean"))
     [unread] = Workspace().inspect("next.csv", layout="layout.toml").unread
     assert "The layout may need its new header" in unread
+
+
+def test_layout_refuses_two_tables_that_it_cannot_tell_apart(inspect):
+    inspect(VEGETABLES)
+    second = "\nAgra 16 May 2024\nProduct,Min,Max\nOnion,30,32\nTomato,5,6\n"
+    Path("next.csv").write_text(VEGETABLES + second)
+    with pytest.raises(MarketdayError, match="other prices for the same products"):
+        Workspace().inspect("next.csv", layout="layout.toml")
 
 
 def bulletin(day, *pages):

@@ -63,7 +63,7 @@ def found(library, query, **filters):
         {
             "台湾": "zh-old",
             "價格": "zh",
-            "トマトとキャベツ": "ja",
+            "キャベツ": "ja zh-old",
             "कीमत": "hi",
             "की": "hi",
             "मत": "",
