@@ -95,18 +95,19 @@ def undocumented_keys(model, text):
     return [key for key in keys if key not in documented]
 
 
-def page_of(model):
+def pages_of(model):
     if model in nested_models(Settings):
-        return "commands"
+        return ["commands"]
     if model in nested_models(Calendar):
-        return "running"
-    is_layout = model in nested_models(Layout) or issubclass(model, Layout)
-    return "layouts" if is_layout and model is not Source else "sources"
+        return ["running"]
+    if model is not Source and (model in nested_models(Layout) or issubclass(model, Layout)):
+        return ["layouts"]
+    return ["sources", "connections", "document-lists", "built-in-sources"]
 
 
 @pytest.mark.parametrize("model", nested_models(Source | Settings), ids=lambda m: m.__name__)
 def test_every_key_of_a_definition_and_every_setting_is_documented(model):
-    assert undocumented_keys(model, page(page_of(model))) == []
+    assert undocumented_keys(model, "\n".join(map(page, pages_of(model)))) == []
 
 
 def test_an_undocumented_key_of_a_nested_model_is_noticed():

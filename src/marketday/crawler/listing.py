@@ -7,6 +7,7 @@ from typing import cast
 from xxhash import xxh3_64_hexdigest
 
 from marketday import urls
+from marketday.config import template
 from marketday.config.template import Value
 from marketday.crawler.fetcher import PageJob, PageReader
 from marketday.errors import Cause
@@ -73,6 +74,9 @@ class PagedList:
             "list": f"{group}/{page.size}",
             "place": f"{self._id}/{number}",
         }
+        if number == 1 and (link := self._source.paging.first_url):
+            here = self._request_for(values).url
+            next_page = Request(urls.normalise(template.fill(link, values), here) or here)
         return self._request_for(values, next_page)
 
     def _request_for(self, values: Mapping[str, Value], next_page: NextPage = None) -> Request:

@@ -21,7 +21,7 @@ _COMMENT_WIDTH = 98
 _MAX_INLINE_WIDTH = 80
 _LAYOUT_SECTIONS = ("table", "columns", "values", "more")
 _SECTIONS = (
-    *("calendar", "each", "steps", "request", "dates", "follow", "paging"),
+    *("calendar", "tls", "each", "steps", "request", "dates", "follow", "documents", "paging"),
     *_LAYOUT_SECTIONS,
     "earlier",
 )

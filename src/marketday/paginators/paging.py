@@ -21,6 +21,8 @@ class Paging(Section):
 
     by: Annotated[str, AfterValidator(_check_paginator)] = "none"
     first: int | None = None
+    first_url: str | None = None
+    """A link to the first page, if the request with its number filled in is not that page."""
     size: PositiveInt | None = None
     order: Literal["newest-first"] | None = None
     total: Pick | None = None

@@ -2,22 +2,19 @@
 
 import json
 import re
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, JsonValue, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 from xxhash import xxh3_64_hexdigest
 
 from marketday.config import template
 from marketday.config.durations import Duration
 from marketday.config.toml import Section
 from marketday.config.validators import (
-    Address,
-    Encoding,
     Name,
     Pattern,
     Selector,
@@ -26,11 +23,15 @@ from marketday.config.validators import (
     check_address,
 )
 from marketday.errors import UsageError
-from marketday.extract.layout import Layout, Pick, TableLayout
+from marketday.extract.layout import Layout, TableLayout
 from marketday.option_names import option
 from marketday.paginators import PAGINATORS
 from marketday.paginators.paging import Paging
 from marketday.sources.calendar import Calendar
+from marketday.sources.connection import Connection
+from marketday.sources.document_list import DocumentList
+from marketday.sources.info import About, SourceInfo
+from marketday.sources.request import Dates, RequestTemplate, Step
 
 MAX_FOLLOW_DEPTH = 20
 
@@ -38,54 +39,6 @@ _RESERVED_PLACEHOLDERS = {
     *("size", "date", "from", "to", "list", "place"),
     *(paginator.placeholder for paginator in PAGINATORS.values() if paginator.placeholder),
 }
-
-
-class RequestTemplate(Section):
-    """The request for a page, with placeholders. With `form` or `json` it is a POST."""
-
-    url: Address
-    query: dict[str, Text] = Field(default_factory=dict)
-    form: dict[str, Text] | None = None
-    json_body: dict[str, JsonValue] | None = Field(default=None, alias="json")
-    headers: dict[str, Text] = Field(default_factory=dict)
-    user: str | None = None
-    password: str = ""
-    encoding: Encoding = "utf-8"
-    empty: tuple[int, ...] = ()
-    """HTTP statuses that mean "no rows", such as 404 on a day when the market was closed."""
-    success: Pick | None = None
-    """What every good response has. It replaces the check for the usual signs of an error."""
-    trust_redirects: bool = False
-    """A redirect leads to the right page, even if its URL lacks the request's values."""
-
-    @model_validator(mode="after")
-    def _check_one_body(self) -> Self:
-        if self.form is not None and self.json_body is not None:
-            raise ValueError("give form or json, not both")
-        return self
-
-    @cached_property
-    def placeholders(self) -> set[str]:
-        return template.placeholders(self.model_dump(exclude={"success"}))
-
-
-class Step(RequestTemplate):
-    """A page that is read first, to get values that later requests need."""
-
-    take: dict[str, Pick] = Field(default_factory=dict)
-    """Picks for single values, such as a form's token."""
-    each: dict[str, Pick] = Field(default_factory=dict)
-    """Picks for parallel lists of values. Later requests are repeated for each item."""
-
-
-class Dates(Section):
-    """The days to request, for a request that has date placeholders."""
-
-    earliest: date
-    each: Literal["day", "month"] = "day"
-    """The period that one `{date}` covers."""
-    longest: PositiveInt | None = None
-    """The maximum number of days from `{from}` to `{to}`."""
 
 
 class Follow(Section):
@@ -103,15 +56,6 @@ class Follow(Section):
     most_pages: PositiveInt = 100_000
 
 
-@dataclass(frozen=True, slots=True)
-class SourceInfo:
-    name: str
-    title: str
-    url: str
-    checked: str | None
-    """What a built-in definition was checked against."""
-
-
 class Earlier(Layout):
     """A layout that the site's pages had before a redesign."""
 
@@ -119,14 +63,12 @@ class Earlier(Layout):
     """The last day on which pages were served with it."""
 
 
-class Source(Layout):
+class Source(Layout, About, Connection):
     """The definition of one site's list of prices or exchange rates."""
 
     name: Name
     renamed_from: Name | None = None
     kind: Literal["prices", "rates"] = "prices"
-    title: str = ""
-    checked: Literal["recorded reply", "description only"] | None = None
     timezone: TimeZone = "UTC"
     closes: time = time(23, 59, 59)
     calendar: Calendar | None = None
@@ -134,13 +76,13 @@ class Source(Layout):
     keeps_history: bool = True
     closed_shows_other_day: bool = False
     confirm: bool = False
-    rate: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     deadline: Duration | None = None
     each: dict[str, Annotated[tuple[Text, ...], Field(min_length=1)]] = Field(default_factory=dict)
     steps: tuple[Step, ...] = ()
     request: RequestTemplate
     dates: Dates | None = None
     follow: Follow | None = None
+    documents: DocumentList | None = None
     paging: Paging = Field(default_factory=Paging)
     earlier: tuple[Earlier, ...] = ()
 
@@ -161,6 +103,7 @@ class Source(Layout):
             known.add(needed)
         known |= {"size", "date", "from", "to"}
         _require_values("request", used, known)
+        known |= {"link_text", "link_date"} if self.documents else set()
         for prefix, part in layout_parts(self).items():
             for field, pick in part.values.items():
                 _require_values(f"{prefix}values.{field}", template.placeholders(pick.text), known)
@@ -188,7 +131,7 @@ class Source(Layout):
 
     @property
     def info(self) -> SourceInfo:
-        return SourceInfo(self.name, self.title, self.request.url, self.checked)
+        return self.described(self.name, self.request.url)
 
     @property
     def variables(self) -> set[str]:
@@ -224,7 +167,9 @@ class Source(Layout):
         table = {"table": {"at", "empty", "skip", "date_format"}}
         keys: dict[str, Any] = {
             "request": {"url", "query", "form", "json_body", "headers", "user", "empty"},
-            **dict.fromkeys(["steps", "each", "follow", "closed_shows_other_day"], True),
+            **dict.fromkeys(
+                ["steps", "each", "follow", "documents", "closed_shows_other_day"], True
+            ),
             "dates": {"each"},
             "paging": {"by", "first", "next"},
             **table,

@@ -1,0 +1,42 @@
+"""The `[documents]` section: the request's pages list documents, and those have the prices."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from marketday.config.toml import Section
+from marketday.config.validators import Pattern, Selector
+
+
+class Records(Section):
+    """A list in JSON. `link`, `text` and `posted` name a record's keys, as in "/news?id={id}"."""
+
+    at: str = ""
+    link: str
+    text: str = ""
+    posted: str = ""
+
+
+class DocumentList(Section):
+    links: Selector = "a[href]"
+    records: Records | None = None
+    pattern: Pattern | None = None
+    """Matches the URLs of the list's entries, also of those that are only notices."""
+    titles: Pattern | None = None
+    """Entries whose text does not match are notices, and are not fetched."""
+    skip: Pattern | None = None
+    """Entries and attachments whose text or URL matches are not fetched."""
+    attachments: Selector | None = None
+    """The links that lead from an article to its files."""
+    lists: Pattern | None = None
+    """Matches the URLs of further lists that a list links to, such as one for each year."""
+    hosts: tuple[str, ...] = ()
+    """Other hosts that documents may be on."""
+    date_format: str | None = None
+    """For the dates in the list and in URLs."""
+
+    @model_validator(mode="after")
+    def _check_one_list(self) -> Self:
+        if self.records and "links" in self.model_fields_set:
+            raise ValueError("give links or records, not both")
+        return self
