@@ -41,6 +41,8 @@ class Cause(StrEnum):
     """The kinds of fault that a page can have. The values are the keys of `Report.mended`."""
 
     NO_CONNECTION = "no connection"
+    TLS = "TLS handshake"
+    ROBOTS = "forbidden by robots.txt"
     CONNECTION_RESET = "connection reset"
     TIMEOUT = "time-out"
     INVALID_HTTP = "broken reply"

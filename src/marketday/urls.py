@@ -47,6 +47,12 @@ def is_on_site(url: str, site: str) -> bool:
     return here == there
 
 
+def is_on_hosts(url: str, hosts: Collection[str]) -> bool:
+    """Each of `hosts` is "host" or "host:port". As for a site, "www." makes no difference."""
+    sites = (normalise(f"//{host}", url) for host in hosts)
+    return any(is_on_site(url, site) for site in sites if site)
+
+
 def canonical_url(url: str) -> str:
     """A key that is the same for every spelling of one page of a site.
 

@@ -1,21 +1,24 @@
 """The one place where a source's HTTP client is built."""
 
 from marketday.crawler.options import CrawlOptions
-from marketday.http import Client, FetchSettings, Network, Recorder, Secrets
+from marketday.http import Client, FetchSettings, Network, Recorder, Secrets, TlsSettings
 from marketday.sources import Source
 
 
 def source_client(
     source: Source, options: CrawlOptions, network: Network, recorder: Recorder
 ) -> Client:
-    """A client with the source's own rate, keys, accepted statuses and deadline."""
+    """A client with the source's own pace, TLS, keys, accepted statuses and deadline."""
     settings = FetchSettings(
         rate=options.rate_of(source),
-        concurrency=options.settings.concurrency,
+        concurrency=options.concurrency_of(source),
         retries=options.settings.retries,
         timeout=options.settings.timeout,
         also_accepted=source.request.empty,
-        stays_on_site=bool(source.follow),
+        stays_on_site=bool(source.follow or source.documents),
+        other_hosts=source.documents.hosts if source.documents else (),
+        pause_after_503=options.pause_of(source).total_seconds(),
+        tls=TlsSettings.of(source.tls),
     )
     deadline = options.deadline_of(source).total_seconds() or None
     client = Client(network, settings, source_secrets(source), recorder, deadline=deadline)

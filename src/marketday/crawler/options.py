@@ -16,9 +16,18 @@ class CrawlOptions:
     """The rate that the caller gave. It overrides a source's own, which overrides the setting."""
     unattended: bool = False
     """Sources have deadlines, and a source that another process is writing is skipped."""
+    concurrency: int | None = None
+    """The concurrency that the caller gave. It ranks as `rate` does."""
 
     def rate_of(self, source: Source) -> float:
         return source.rate if source.rate and self.rate is None else self.settings.rate
+
+    def concurrency_of(self, source: Source) -> int:
+        return self.concurrency or source.concurrency or self.settings.concurrency
+
+    def pause_of(self, source: Source) -> timedelta:
+        """The pause after a 503. A caller who lifts the rate limit lifts this too."""
+        return timedelta() if self.rate == 0 else source.pause_after_503
 
     def deadline_of(self, source: Source) -> timedelta:
         """Zero means no deadline."""

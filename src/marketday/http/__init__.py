@@ -12,6 +12,7 @@ from marketday.http.client import (
 )
 from marketday.http.network import Network
 from marketday.http.secrets import Secrets
+from marketday.http.tls import TlsSettings
 
 __all__ = [
     "Client",
@@ -23,5 +24,6 @@ __all__ = [
     "Read",
     "Recorder",
     "Secrets",
+    "TlsSettings",
     "fetch_all",
 ]

@@ -6,7 +6,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib.metadata import version
 from typing import Generic, NamedTuple, Protocol, TypeVar
@@ -20,13 +20,17 @@ from marketday.http.network import AGENT, Host, Network, Robots
 from marketday.http.requests import leading_to
 from marketday.http.secrets import Secrets
 from marketday.http.throttle import retry_after
+from marketday.http.tls import TlsSettings, ssl_context
 from marketday.limits import MAX_BODY_BYTES, MAX_REDIRECTS, MAX_RETRY_AFTER
 from marketday.messages import Headers, RecordRef, Request, Response
-from marketday.urls import is_on_site, normalise, origin, without_query
+from marketday.urls import is_on_hosts, is_on_site, normalise, origin, without_query
 
 log = logging.getLogger(__name__)
 
 _MAX_CONSECUTIVE_FAILURES = 8
+_LONG_PAUSE_SECONDS = 30
+"""The user is told of a pause this long, or the command would seem to hang."""
+_CONDITIONAL_HEADERS = ("if-none-match", "if-modified-since")
 _LOGGED_VALUES = ("page", "size", "from", "to")
 _DEFAULT_HEADERS = {
     "User-Agent": f"{AGENT}/{version('marketday')} (collects published market prices)",
@@ -49,6 +53,11 @@ class FetchSettings:
     """Statuses besides 2xx that count as success."""
     stays_on_site: bool = False
     """A redirect to another site is a failure."""
+    other_hosts: Collection[str] = ()
+    """Redirects may lead to these too. They get none of the source's keys and headers."""
+    pause_after_503: float = 0
+    """Seconds in which a host is not asked after a 503 that has no Retry-After."""
+    tls: TlsSettings = field(default_factory=TlsSettings)
 
 
 class NonRetryableError(PageError):
@@ -107,7 +116,8 @@ class Client:
         async def attempt() -> T:
             response, ref = await self._follow(request, obeying_robots=True)
             try:
-                if response.status not in self.settings.also_accepted:
+                is_unchanged = response.status == 304 and _conditions(request)
+                if not is_unchanged and response.status not in self.settings.also_accepted:
                     _require_success(response)
                 await _yield_to_others()
                 result = read(response, ref)
@@ -165,18 +175,26 @@ class Client:
                 return replace(response, has_moved=True) if has_moved else response, ref
             statuses.add(response.status)
             request = _redirected(request, response)
-            if (
-                obeying_robots
-                and self.settings.stays_on_site
-                and not is_on_site(request.url, response.url)
-            ):
+            if obeying_robots and not self._may_redirect(response.url, request.url):
                 target = without_query(request.url)
                 raise NonRetryableError(
                     "redirects to another site", cause=Cause.OFF_SITE, detail=target
                 )
         raise PageError(f"redirects more than {MAX_REDIRECTS} times", cause=Cause.REDIRECT_LOOP)
 
+    def _may_redirect(self, url: str, target: str) -> bool:
+        others = self.settings.other_hosts
+        return (
+            not self.settings.stays_on_site
+            or is_on_site(target, url)
+            or is_on_hosts(target, others)
+            or (is_on_hosts(url, others) and self.secrets.is_own_site(target))
+        )
+
     async def _send(self, host: Host, request: Request) -> tuple[Response, RecordRef]:
+        others = self.settings.other_hosts
+        if is_on_hosts(request.url, others) and not self.secrets.is_own_site(request.url):
+            request = _anonymous(request, request.url)
         headers = _with_defaults(request.headers)
         request = Request(request.url, request.method, headers, request.body, request.context)
         await host.throttle.acquire()
@@ -194,15 +212,27 @@ class Client:
             host.throttle.on_failure()
         else:
             host.throttle.on_success()
-        if response.status >= 300 and (wait := retry_after(response)):
-            if wait > MAX_RETRY_AFTER:
-                host.robots = NonRetryableError(
-                    f"must not be requested for {wait / 60:,.0f} minutes (Retry-After)"
-                )
-                raise host.robots
-            log.info("%s asks for a pause of %g s", origin(request.url), wait)
-            host.throttle.pause(wait)
+        if response.status >= 300:
+            self._pause_after(host, response)
         return response, ref
+
+    def _pause_after(self, host: Host, response: Response) -> None:
+        if (asked := retry_after(response)) > MAX_RETRY_AFTER:
+            host.robots = NonRetryableError(
+                f"must not be requested for {asked / 60:,.0f} minutes (Retry-After)"
+            )
+            raise host.robots
+        if wait := asked or (self.settings.pause_after_503 if response.status == 503 else 0):
+            is_news = wait - host.throttle.paused_for >= _LONG_PAUSE_SECONDS
+            log.log(
+                logging.WARNING if is_news else logging.INFO,
+                "%s answers HTTP %d. Waiting %g s before it is asked again (%s).",
+                origin(response.url),
+                response.status,
+                wait,
+                "Retry-After" if asked else "pause_after_503",
+            )
+            host.throttle.pause(wait)
 
     async def _transfer(self, host: Host, request: Request) -> Response:
         sent = self.secrets.inject(request)
@@ -213,6 +243,8 @@ class Client:
             data=sent.body or None,
             proxy=host.proxy,
             allow_redirects=False,
+            # Loading the trust store takes time, which plain HTTP is spared.
+            ssl=ssl_context(self.settings.tls) if sent.url.startswith("https:") else True,
         ) as received:
             body = bytearray()
             async for chunk in received.content.iter_any():
@@ -253,7 +285,7 @@ class Client:
         if isinstance(host.robots, PageError):
             raise host.robots
         if not host.robots.allow(url):
-            raise NonRetryableError(f"is forbidden by {origin(url)}/robots.txt")
+            raise NonRetryableError(f"is forbidden by {origin(url)}/robots.txt", cause=Cause.ROBOTS)
 
     async def _read_robots(self, host: Host, url: str) -> Robots | PageError:
         """RFC 9309: a missing robots.txt allows everything, and an unreachable one nothing."""
@@ -309,10 +341,19 @@ def _redirected(request: Request, response: Response) -> Request:
         raise PageError("redirects to something that is not an HTTP URL")
     # The source's headers and form are sent only to its own origin, or to that origin on HTTPS.
     if origin(url) not in (here := origin(request.url), here.replace("http:", "https:", 1)):
-        return Request(url, context=request.context)
+        return _anonymous(request, url)
     if response.status in (307, 308):
         return replace(request, url=url)
     return leading_to(Request(url), request)
+
+
+def _anonymous(request: Request, url: str) -> Request:
+    """A plain GET, which tells another site nothing of the source."""
+    return Request(url, headers=_conditions(request), context=request.context)
+
+
+def _conditions(request: Request) -> Headers:
+    return tuple(header for header in request.headers if header[0].lower() in _CONDITIONAL_HEADERS)
 
 
 class Job(NamedTuple, Generic[T]):

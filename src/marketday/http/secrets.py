@@ -49,12 +49,14 @@ class Secrets:
             login = self._fill(template.fill(f"{main.user}:{main.password}", {}))
             self._login = base64.b64encode(login.encode()).decode()
 
+    def is_own_site(self, url: str) -> bool:
+        """Whether the source names this origin, or the same one without HTTPS."""
+        parts = urlsplit(url)
+        return not self._sites.isdisjoint([parts[:2], ("http", parts.netloc)])
+
     def inject(self, request: Request) -> Request:
         """The request as it is sent. Keys go only to the source's own site."""
-        if not (self._values or self._login):
-            return request
-        url = urlsplit(request.url)
-        if self._sites.isdisjoint([url[:2], ("http", url.netloc)]):
+        if not (self._values or self._login) or not self.is_own_site(request.url):
             return request
         headers = tuple((name, self._fill(value)) for name, value in request.headers)
         if self._login:
