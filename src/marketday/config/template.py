@@ -2,13 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from datetime import date
+from datetime import date, timedelta
 
 Value = str | int | date | None
 """None means no value, such as `{from}` on a first crawl, which has no start date."""
 
-_FIELD = re.compile(r"\$\{(?P<variable>\w+)\}|\{(?P<name>[A-Za-z_]\w*)(?::(?P<format>%[^}]*))?\}")
-_ROC_EPOCH = 1911
+_FIELD = re.compile(
+    r"\$\{(?P<variable>\w+)\}"
+    r"|\{(?P<name>[A-Za-z_]\w*)(?P<days>[+-]\d{1,3})?(?::(?P<format>%[^}]*?))?(?P<number>\|number)?\}"
+)
+_DIRECTIVE = re.compile(r"%(?P<seconds>[+-]\d{1,6})?s|%-?.")
+_NUMBER_FORMAT = re.compile(r"%0\dd")
+_UNIX_EPOCH = date(1970, 1, 1)
+YEAR_OFFSETS = {"%K": -1911, "%E": 543}
+"""The year in Taiwan's calendar, and in the Buddhist calendar of Thailand."""
 
 
 def placeholders(template: object) -> set[str]:
@@ -27,10 +34,31 @@ def fill(template: str, values: Mapping[str, Value], quote: Callable[[str], str]
             return secret_placeholder(match["variable"])
         value = values.get(match["name"])
         if isinstance(value, date):
-            return quote(_format_date(value, match["format"] or "%Y-%m-%d"))
+            day = value + timedelta(days=int(match["days"] or 0))
+            return quote(format_date(day, match["format"] or "%Y-%m-%d"))
+        if isinstance(value, int) and _NUMBER_FORMAT.fullmatch(match["format"] or ""):
+            return quote(match["format"] % value)
         return quote("" if value is None else str(value))
 
     return _FIELD.sub(text, template) if "{" in template else template
+
+
+def fill_json(template: str, values: Mapping[str, Value]) -> str | int:
+    """A lone placeholder gives a number if it ends in `|number`, or is a plain count."""
+    text, field = fill(template, values), _FIELD.fullmatch(template)
+    if not field or not re.fullmatch(r"-?[0-9]{1,30}", text):
+        return text
+    is_count = isinstance(values.get(field["name"]), int) and not field["format"]
+    return int(text) if is_count or field["number"] else text
+
+
+def map_literals(template: str, change: Callable[[str], str]) -> str:
+    """Apply `change` to the text between the placeholders."""
+    parts, end = [], 0
+    for field in _FIELD.finditer(template):
+        parts += [change(template[end : field.start()]), field[0]]
+        end = field.end()
+    return "".join([*parts, change(template[end:])])
 
 
 def secret_placeholder(variable: str) -> str:
@@ -38,11 +66,17 @@ def secret_placeholder(variable: str) -> str:
     return f"SECRET.{variable}.HIDDEN"
 
 
-def _format_date(day: date, format: str) -> str:
-    """strftime, plus unpadded `%-m` and `%-d` (which Windows lacks) and Taiwan's year, `%K`."""
-    for directive, number in (("%-m", day.month), ("%-d", day.day), ("%K", day.year - _ROC_EPOCH)):
-        format = format.replace(directive, str(number))
-    return re.sub("%.", lambda directive: day.strftime(directive[0]), format)
+def format_date(day: date, format: str) -> str:
+    """strftime, plus other calendars' years, and `%-m`, `%-d` and `%s`, which Windows lacks."""
+    own = {"%-m": day.month, "%-d": day.day}
+    own |= {directive: day.year + offset for directive, offset in YEAR_OFFSETS.items()}
+
+    def text(directive: re.Match[str]) -> str:
+        if directive[0].endswith("s"):
+            return str(int((day - _UNIX_EPOCH).total_seconds()) + int(directive["seconds"] or 0))
+        return str(own.get(directive[0]) or day.strftime(directive[0]))
+
+    return _DIRECTIVE.sub(text, format)
 
 
 def _find_fields(template: object) -> Iterator[re.Match[str]]:

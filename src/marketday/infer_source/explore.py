@@ -1,19 +1,22 @@
 """Explores a site: finds its price table, and how to reach all pages of that table."""
 
 import logging
+import re
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from marketday.errors import MarketdayError, PageError
+from marketday.http import requests
 from marketday.infer_layout import Guess, NoPrices
 from marketday.infer_source.links import common_layout, follow, site_walk
 from marketday.infer_source.paging.detect import detect_paging
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.probe import ProbeClient, ProbedPage
+from marketday.infer_source.request_fields import fields_of, with_values
 from marketday.infer_source.sampler import Sample, Sampler
-from marketday.messages import Request
 from marketday.option_names import option
+from marketday.sources import RequestTemplate
 from marketday.urls import normalise
 
 log = logging.getLogger(__name__)
@@ -32,15 +35,31 @@ def explore_site(address: str, depth: int, client: ProbeClient) -> Exploration:
         return found
     if isinstance(start.guess, NoPrices):
         raise NoPrices(f"{start.guess}\n{_no_prices_advice(start, depth)}")
+    return _explore_list(RequestTemplate(url=url, encoding=start.encoding), start, client)
+
+
+def explore_request(template: RequestTemplate, client: ProbeClient) -> Exploration:
+    """Explore the list that a request with literal values, such as a browser's, is a page of."""
+    # In GraphQL, "{name}" selects a field. With a space it is not read as a placeholder.
+    queries = (field for field in fields_of(template) if field.name == "query")
+    template = with_values(
+        template, {f: re.sub(r"(?<!\$)\{(?=\w+\})", "{ ", f.text) for f in queries}
+    )
+    request = requests.build(template, {})
+    start = client.fetch_page(request, lambda page: page.has_prices, probe=False)
+    return _explore_list(template, start, client)
+
+
+def _explore_list(template: RequestTemplate, start: ProbedPage, client: ProbeClient) -> Exploration:
     if isinstance(start.guess, MarketdayError):
         raise start.guess
-    sampler = Sampler(client, start.guess.layout, start.encoding)
+    sampler = Sampler(client, start.guess.layout, start.encoding, template)
     # The first response may have been a short page or the wrong page, so fetch it again.
     given = sampler.parse(start.document.response)
-    given = max(sampler.get(Request(url)) or given, given, key=len)
+    given = max(sampler.get(sampler.build(template)) or given, given, key=len)
     if not given:
         raise NoPrices("The price table has no rows.")
-    return Exploration(start.guess, detect_paging(url, given, sampler), [given])
+    return Exploration(start.guess, detect_paging(template, given, sampler), [given])
 
 
 def _fetch_start_page(address: str, depth: int, client: ProbeClient) -> tuple[str, ProbedPage]:

@@ -66,12 +66,13 @@ class ProbeClient:
         )
 
     def fetch_page(
-        self, url: str, accept: Callable[[ProbedPage], bool], *, probe: bool = True
+        self, target: str | Request, accept: Callable[[ProbedPage], bool], *, probe: bool = True
     ) -> ProbedPage:
         """Retry a page that `accept` refuses, as it may be a temporary error page.
 
         If it is refused every time, the last attempt is returned.
         """
+        request = Request(target) if isinstance(target, str) else target
         seen: list[ProbedPage] = []
 
         def read(response: Response) -> ProbedPage:
@@ -81,7 +82,7 @@ class ProbeClient:
             raise PageError("has no prices")
 
         try:
-            return self.fetch(Request(url), read, max_retries=PROBE_RETRIES if probe else None)
+            return self.fetch(request, read, max_retries=PROBE_RETRIES if probe else None)
         except PageError:
             if seen:
                 return seen[-1]

@@ -1,19 +1,25 @@
 """Fetches pages of one list and parses them with the inferred layout, to compare them."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
+from urllib.parse import parse_qsl, urlsplit
 
+from marketday.config.template import Value
 from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document
 from marketday.extract.layout import Layout, Pick
+from marketday.http import requests
 from marketday.infer_source.paging.controls import Control, find_controls
 from marketday.infer_source.paging.metadata import NamedValue, named_values
 from marketday.infer_source.probe import PROBE_RETRIES, ProbeClient
+from marketday.infer_source.request_fields import fields_of
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.messages import Request, Response
 from marketday.schema import FIELDS
+from marketday.sources import RequestTemplate
 
 _REFUSALS = (400, 404, 422)
 """The statuses with which a site rejects a parameter that it does not know."""
@@ -28,6 +34,8 @@ class Sample:
     format: str
     encoding: str
     """The encoding that the page's links and forms are sent in."""
+    sent: tuple[tuple[str, str], ...] = ()
+    """The names and values in the body of the list's request."""
 
     def __len__(self) -> int:
         return self.page.cells.listed
@@ -35,6 +43,10 @@ class Sample:
     @property
     def url(self) -> str:
         return self.document.response.url
+
+    @property
+    def parameters(self) -> list[tuple[str, str]]:
+        return [*parse_qsl(urlsplit(self.url).query), *self.sent]
 
     @cached_property
     def rows(self) -> list[tuple[str, ...]]:
@@ -73,23 +85,44 @@ def visible_text(pattern: str | None = None) -> Pick:
 
 def as_crawled(response: Response, layout: Layout, today: date | None = None) -> Document:
     """The document as a crawl would see it, with a value for `{today}`."""
-    context = {"today": str(today or datetime.now(UTC).date())}
+    context = {**response.context, "today": str(today or datetime.now(UTC).date())}
     return Document(replace(response, context=context), layout.table.encoding)
 
 
 class Sampler:
     """Fetches and caches the pages of one list."""
 
-    def __init__(self, client: ProbeClient, layout: Layout, encoding: str) -> None:
+    def __init__(
+        self,
+        client: ProbeClient,
+        layout: Layout,
+        encoding: str,
+        start: RequestTemplate | None = None,
+        values: Mapping[str, Value] | None = None,
+    ) -> None:
+        """`start` is the list's request, and `values` are for its placeholders."""
         self.client, self.layout, self.encoding = client, layout, encoding
+        self.values = values or {}
+        self._start = self.build(start) if start else None
+        in_body = [f for f in fields_of(start) if f.path[0] in ("form", "json")] if start else []
+        self._sent = tuple((field.name, field.text) for field in in_body)
         self._cache: dict[Request, Sample | None] = {}
         self._largest_size = 0
         self.errors: dict[Request, PageError] = {}
         """Why `fetch` gave None."""
 
+    def build(self, template: RequestTemplate, **values: Value) -> Request:
+        return requests.build(template, {**self.values, **values})
+
+    def linked(self, target: str | Request) -> Request:
+        """A request that a page leads to. As in a crawl, it gets the list's headers."""
+        request = Request(target) if isinstance(target, str) else target
+        return requests.leading_to(request, self._start) if self._start else request
+
     def parse(self, response: Response) -> Sample:
         document, format = as_crawled(response, self.layout), self.layout.table.format
-        sample = Sample(document, parse_page(document, self.layout), format, self.encoding)
+        page = parse_page(document, self.layout)
+        sample = Sample(document, page, format, self.encoding, self._sent)
         self._largest_size = max(self._largest_size, len(sample))
         return sample
 
@@ -128,7 +161,7 @@ class Sampler:
         """Page 1 if the pager links to it, otherwise the previous page. None on page 1."""
         firsts = [c.url for c in sample.controls if c.number == 1 and c.url]
         for url in [*firsts, *sample.links("previous")]:
-            if (page := self.get(Request(url))) and not page.resembles(sample):
+            if (page := self.get(self.linked(url))) and not page.resembles(sample):
                 return page
         return None
 

@@ -14,4 +14,4 @@ class CursorPaginator(Paginator):
             raise ValueError("give next, which says where the next page's cursor is")
 
     def values(self, number: int, offset: int, token: str | None) -> dict[str, Value]:
-        return {"cursor": token}
+        return {"cursor": self.paging.first_cursor if number == 1 else token}

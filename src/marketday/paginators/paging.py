@@ -23,6 +23,8 @@ class Paging(Section):
     first: int | None = None
     first_url: str | None = None
     """A link to the first page, if the request with its number filled in is not that page."""
+    first_cursor: str | None = None
+    """The cursor of the first page, for a site that needs one, such as "*"."""
     size: PositiveInt | None = None
     order: Literal["newest-first"] | None = None
     total: Pick | None = None

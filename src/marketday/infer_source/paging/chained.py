@@ -4,22 +4,26 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from urllib.parse import parse_qsl, urlsplit
 
 from marketday.errors import PageError
 from marketday.extract.layout import Pick
-from marketday.http import requests
 from marketday.infer_source.paging import phrases, signs
 from marketday.infer_source.paging.markers import is_cursor
 from marketday.infer_source.paging.metadata import NamedValue
 from marketday.infer_source.paging.next_selector import next_selectors
 from marketday.infer_source.paging.totals import declared_counts
 from marketday.infer_source.plan import RequestPlan
+from marketday.infer_source.request_fields import (
+    edited,
+    field_named,
+    fields_of,
+    has_body,
+    with_optional_field,
+)
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.messages import Request
 from marketday.paginators.paging import Paging
 from marketday.sources import RequestTemplate
-from marketday.urls import without_parameters
 
 log = logging.getLogger(__name__)
 
@@ -28,15 +32,21 @@ _MAX_EMPTY_PAGES = 3
 """`inspect` stops after this many empty pages in a row. A crawl follows many more."""
 
 
-def plan_chained(url: str, given: Sample, sampler: Sampler) -> RequestPlan | None:
+def plan_chained(asked: RequestTemplate, given: Sample, sampler: Sampler) -> RequestPlan | None:
     """A plan for the list that the `given` page is in. None if no candidate works."""
     if not (start := _find_first_page(given, sampler)):
         return None
-    for request, paging in _candidates(url if start is given else start.url, start):
+    if start is not given:
+        if has_body(asked) or asked.placeholders:  # a link cannot replace such a request
+            return None
+        asked = edited(asked, url=start.url, query={})
+    for request, paging in _candidates(asked, start):
         log.debug("Trying paging by %s, with next at %s", paging.by, paging.next or "the default")
         # A request with a placeholder differs from the one that `start` was fetched with.
         is_new_request = paging.paginator.placeholder is not None
-        first = sampler.get(requests.build(request, {})) if is_new_request else start
+        first: Sample | None = start
+        if is_new_request:
+            first = sampler.get(sampler.build(request, cursor=paging.first_cursor))
         if first and (plan := _follow_chain(RequestPlan(request, paging, {1: first}), sampler)):
             return plan
     return None
@@ -51,9 +61,10 @@ def _find_first_page(page: Sample, sampler: Sampler) -> Sample | None:
     return None
 
 
-def _candidates(url: str, start: Sample) -> Iterator[tuple[RequestTemplate, Paging]]:
+def _candidates(
+    request: RequestTemplate, start: Sample
+) -> Iterator[tuple[RequestTemplate, Paging]]:
     """The ways of paging that the first page suggests, most likely first."""
-    request = RequestTemplate(url=url, encoding=start.encoding)
     if start.links("next"):
         yield request, Paging(by="link")
     for control in start.controls:
@@ -71,12 +82,15 @@ def _candidates(url: str, start: Sample) -> Iterator[tuple[RequestTemplate, Pagi
         yield request, Paging(by="postback")
     for value in filter(_may_be_cursor, start.values):
         paging = Paging(by="cursor", next=value.pick)
-        for name in _cursor_parameters(url, value):
-            keys = {"url": without_parameters(url, [name]), "query": {name: "{cursor}"}}
-            yield request.model_copy(update=keys), paging
+        for name in _cursor_parameters(request, value):
+            with_cursor = with_optional_field(request, name, "{cursor}")
+            yield with_cursor, paging
+            if field := field_named(request, name):
+                first = field.text if phrases.FIRST_CURSOR.fullmatch(field.text) else "*"
+                yield with_cursor, paging.model_copy(update={"first_cursor": first})
         if value.kind == "header":
             for name in dict.fromkeys([value.name, re.sub("(?i)next-", "", value.name)]):
-                yield request.model_copy(update={"headers": {name: "{cursor}"}}), paging
+                yield edited(request, headers={**request.headers, name: "{cursor}"}), paging
 
 
 def _may_be_cursor(value: NamedValue) -> bool:
@@ -87,13 +101,13 @@ def _may_be_cursor(value: NamedValue) -> bool:
     return is_cursor(value) or bool(is_similar and value.kind != "header")
 
 
-def _cursor_parameters(url: str, value: NamedValue) -> list[str]:
+def _cursor_parameters(request: RequestTemplate, value: NamedValue) -> list[str]:
     """The parameter is usually named after the value: `nextPageToken` goes in `pageToken`."""
     key = phrases.without_prefixes(value.name)
     key = key.lower().replace("-", "_") if value.kind == "header" else key
     bare = re.sub("^(?:next|end)?[_-]?", "", key, flags=re.IGNORECASE)
-    in_url = [name for name, _ in parse_qsl(urlsplit(url).query) if phrases.FORWARD.search(name)]
-    names = [*in_url, bare[:1].lower() + bare[1:], bare, key, *phrases.COMMON_CURSOR_PARAMETERS]
+    sent = [field.name for field in fields_of(request) if phrases.FORWARD.search(field.name)]
+    names = [*sent, bare[:1].lower() + bare[1:], bare, key, *phrases.COMMON_CURSOR_PARAMETERS]
     return [name for name in dict.fromkeys(names) if re.fullmatch(r"\w+", name, re.ASCII)]
 
 
@@ -131,10 +145,10 @@ def _next_with_rows(
     plan: RequestPlan, latest: Sample, number: int, sampler: Sampler
 ) -> tuple[Request | None, Sample | None, bool]:
     """The next request, its page, and whether empty pages that lead on were skipped."""
-    request = _next_request(plan, latest, number)
+    request = _next_request(plan, latest, number, sampler)
     page, skipped = sampler.get(request) if request else None, 0
     while page is not None and not page and skipped < _MAX_EMPTY_PAGES - 1:
-        if not (onward := _next_request(plan, page, number + skipped + 1)):
+        if not (onward := _next_request(plan, page, number + skipped + 1, sampler)):
             break
         request, page, skipped = onward, sampler.get(onward), skipped + 1
     return request, page, skipped > 0
@@ -168,12 +182,14 @@ def _plan_for_one_page(plan: RequestPlan, second: Sample | None) -> RequestPlan 
     return replace(plan, total=len(start), warnings=[warning])
 
 
-def _next_request(plan: RequestPlan, page: Sample, number: int) -> Request | None:
+def _next_request(plan: RequestPlan, page: Sample, number: int, sampler: Sampler) -> Request | None:
     try:
         found = plan.paging.paginator.next_page(page.document, number, page.encoding)
     except PageError:
         return None
-    return requests.build(plan.request, {"cursor": found}) if isinstance(found, str) else found
+    if isinstance(found, str):
+        return sampler.build(plan.request, cursor=found)
+    return found and sampler.linked(found)
 
 
 def _links_to_later_page(page: Sample, number: int) -> bool:
@@ -184,7 +200,7 @@ def _linked_last_page(start: Sample, sampler: Sampler) -> tuple[int, Sample] | N
     """The last page and its number, if the pager links to it and its size fits the total."""
     totals = [count.value for count in declared_counts(start) if count.key == "total"]
     for url in start.links("last")[:1] if totals else ():
-        page = sampler.get(Request(url))
+        page = sampler.get(sampler.linked(url))
         for before, rest in (divmod(total - 1, len(start)) for total in totals):
             if page and before > 2 and len(page) == rest + 1 and not page.resembles(start):
                 return before + 1, page

@@ -13,11 +13,13 @@ from marketday.infer_source.paging.guesses import ParameterGuesser
 from marketday.infer_source.paging.markers import Marker, find_markers
 from marketday.infer_source.paging.next_selector import next_selectors
 from marketday.infer_source.paging.numbered import plan_numbered
+from marketday.infer_source.paging.numbered_files import numbered_files
 from marketday.infer_source.paging.parameters import find_page_parameters
 from marketday.infer_source.paging.single_page import plan_single_page
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.paginators.paging import Paging
+from marketday.sources import RequestTemplate
 
 log = logging.getLogger(__name__)
 
@@ -29,16 +31,23 @@ _COUNT_DESCRIPTIONS = {
 
 
 def detect_paging(
-    url: str, given: Sample, sampler: Sampler, *, try_numbered: bool = True
+    start: str | RequestTemplate, given: Sample, sampler: Sampler, *, try_numbered: bool = True
 ) -> RequestPlan:
     """Try numbered pages first, because a crawl can fetch those in parallel, then chained ones."""
+    if isinstance(start, str):
+        start = RequestTemplate(url=start, encoding=sampler.encoding)
     seen = signs.find_signs(given)
     log.info("The page %s", seen[0].text if seen else "shows no sign of more pages")
-    guesser = ParameterGuesser(url, given, seen, sampler)
-    parameters = chain(find_page_parameters(url, given), guesser.page_parameters())
+    guesser = ParameterGuesser(start, given, seen, sampler)
+    parameters = chain(
+        find_page_parameters(start, given, sampler.values), guesser.page_parameters()
+    )
     plans = (plan_numbered(parameter, given, sampler) for parameter in parameters)
     plan = next(filter(None, plans), None) if try_numbered else None
-    plan = plan or plan_chained(url, given, sampler)
+    plan = plan or plan_chained(start, given, sampler)
+    if try_numbered and not plan:
+        files = (plan_numbered(p, given, sampler) for p in numbered_files(start, given, seen))
+        plan = next(filter(None, files), None)
     if plan and (len(plan.pages) > 1 or not guesser.signs):
         log.info("Paging by %s works on %d pages", plan.paging.by, len(plan.pages))
         return _check_page_after_end(_check_end(_add_order(_add_picks(_add_paging_note(plan)))))
@@ -46,7 +55,7 @@ def detect_paging(
         guesser.try_larger_sizes()
     guesser.try_links_to_all_rows()
     seen = guesser.signs + [s for s in seen if not (guesser.found_end and s == signs.OPEN_RANGE)]
-    single = plan_single_page(url, given, seen)
+    single = plan_single_page(start, given, seen)
     return single if signs.has_more(seen) else _add_picks(single)
 
 

@@ -1,16 +1,15 @@
-"""Tries the usual paging parameters on a URL, because an API rarely names its own."""
+"""Tries the usual paging parameters on a request, because an API rarely names its own."""
 
 import logging
 import re
 from collections.abc import Iterator
-from urllib.parse import parse_qsl, urlsplit
 
 from marketday.infer_source.paging import phrases
 from marketday.infer_source.paging.parameters import PageParameter
 from marketday.infer_source.paging.signs import Sign, Weight, has_more, size_limits
+from marketday.infer_source.request_fields import field_named, with_field
 from marketday.infer_source.sampler import Sample, Sampler
-from marketday.messages import Request
-from marketday.urls import with_parameter
+from marketday.sources import RequestTemplate
 
 log = logging.getLogger(__name__)
 
@@ -22,20 +21,22 @@ _MAX_LINKS = 3
 class ParameterGuesser:
     """A guess costs a request or two. Only a parameter that changes the rows is tested further."""
 
-    def __init__(self, url: str, given: Sample, seen: list[Sign], sampler: Sampler) -> None:
-        self._url, self._given, self._seen, self._sampler = url, given, seen, sampler
+    def __init__(
+        self, start: RequestTemplate, given: Sample, seen: list[Sign], sampler: Sampler
+    ) -> None:
+        self._start, self._given, self._seen, self._sampler = start, given, seen, sampler
         self.signs: list[Sign] = []
         """A guess that gave new rows proves that there are more, even if it cannot be used."""
         self.found_end = False
         """The offset after the given rows gave an empty page."""
 
     def page_parameters(self) -> Iterator[PageParameter]:
-        in_url = dict(parse_qsl(urlsplit(self._url).query))
         for name in self._page_names():
+            field = field_named(self._start, name)
             # With a date or a word as its value, the parameter has another meaning on this site.
-            is_free = re.fullmatch(r"\d{1,3}", now := in_url.get(name, "0"))
+            is_free = re.fullmatch(r"\d{1,3}", now := (field and field.text) or "0")
             if is_free and self._gives_new_rows(name, int(now)):
-                yield PageParameter(with_parameter(self._url, name, "{page}"))
+                yield PageParameter(with_field(self._start, name, "{page}"))
 
     def try_larger_sizes(self) -> None:
         own = [limit.parameter for limit in size_limits(self._given) if limit.parameter]
@@ -47,7 +48,7 @@ class ParameterGuesser:
 
     def try_links_to_all_rows(self) -> None:
         for url in self._given.links("all")[:_MAX_LINKS]:
-            if len(self._sampler.get(Request(url)) or ()) > len(self._given):
+            if len(self._sampler.get(self._sampler.linked(url)) or ()) > len(self._given):
                 self.signs.append(Sign(Weight.STATED, f"has more rows at {url}"))
 
     def _gives_new_rows(self, name: str, now: int) -> bool:
@@ -82,4 +83,4 @@ class ParameterGuesser:
 
     def _try(self, name: str, value: int) -> Sample | None:
         log.debug("Trying the parameter %s=%d", name, value)
-        return self._sampler.guess(Request(with_parameter(self._url, name, str(value))))
+        return self._sampler.guess(self._sampler.build(with_field(self._start, name, str(value))))

@@ -24,11 +24,11 @@ _Numbering = Literal["page", "offset"]
 def plan_numbered(parameter: PageParameter, given: Sample, sampler: Sampler) -> RequestPlan | None:
     """A plan for the list that the `given` page is in. None if `parameter` does not page it."""
     for by, first in _candidates(parameter, sampler):
-        log.debug("Trying paging by %s, counted from %d, at %s", by, first, parameter.url)
-        start = sampler.get(parameter.request(sampler.encoding, first))
+        log.debug("Trying paging by %s, counted from %d, at %s", by, first, parameter.template.url)
+        start = sampler.get(parameter.request(sampler, first, is_first=True))
         if start and (plan := _NumberedList(parameter, sampler, by, first, start).plan(given)):
             return plan
-    log.info("Numbered pages do not work at %s", parameter.url)
+    log.info("Numbered pages do not work at %s", parameter.template.url)
     return None
 
 
@@ -37,9 +37,12 @@ def _candidates(parameter: PageParameter, sampler: Sampler) -> Iterator[tuple[_N
 
     From 1 to 2, a page number gives different rows, while an offset moves them by one at most.
     """
-    if not (one := sampler.get(parameter.request(sampler.encoding, 1))):
+    if parameter.first_url:  # the second page has the number 1 or 2
+        yield from (("page", 0), ("page", 1))
         return
-    zero, two = (sampler.get(parameter.request(sampler.encoding, value)) for value in (0, 2))
+    if not (one := sampler.get(parameter.request(sampler, 1))):
+        return
+    zero, two = (sampler.get(parameter.request(sampler, value)) for value in (0, 2))
     if zero and not zero.resembles(one):
         yield "page", 0
     if two and not two.resembles(one):
@@ -71,9 +74,9 @@ class _NumberedList:
             return None
         default_first = 1 if self.by == "page" else 0
         first = None if self.first == default_first else self.first
-        paging = Paging(by=self.by, size=size, first=first)
+        paging = Paging(by=self.by, size=size, first=first, first_url=self.parameter.first_url)
         total = (last - 1) * size + len(pages[last])
-        request = self.parameter.request_template(self.sampler.encoding, self.by)
+        request = self.parameter.request_template(self.by)
         after = self._get_page(last + 1)
         error = self.sampler.errors.get(self._request(last + 1)) if after is None else None
         steps = self.parameter.steps
@@ -90,7 +93,8 @@ class _NumberedList:
         return (value - self.first) // self._step + 1
 
     def _request(self, number: int) -> Request:
-        return self.parameter.request(self.sampler.encoding, self.first + (number - 1) * self._step)
+        value = self.first + (number - 1) * self._step
+        return self.parameter.request(self.sampler, value, is_first=number == 1)
 
     def _get_page(self, number: int) -> Sample | None:
         if page := self.sampler.get(self._request(number)):

@@ -129,7 +129,8 @@ _PREFIXES = re.compile(
 )
 PAGE = _any_of(
     "(?:cur|curr|current|now|to|goto|jump|txt|hid|hdn)?(?:page|pagina)(?:no|num|number|index|idx)?",
-    "p|pn|pg|pag|pno|cp|paged|current|number",
+    "p|pn|pg|pag|pno|cp|paged|current|number|(?:num|nro|numero)(?:de)?pagina|paginaa[ck]?tual",
+    "(?:seite|sayfa|halaman|trang|strona|stranica|oldal)(?:no)?",
 )
 OFFSET = _any_of(
     "(?:result|page|row)?offset|skip|start|from|desde|(?:limit|row|idisplay)start",
@@ -137,9 +138,9 @@ OFFSET = _any_of(
 )
 SIZE = _any_of(
     "(?:page)?(?:size|limit)|(?:items|results|rows)?perpage|top|take|rows|count|numofrows",
-    "max(?:results|records|rows|items|features)|resultrecordcount",
+    "max(?:results|records|rows|items|features)|resultrecordcount|(?:idisplay)?length",
 )
-SIZE_OR_COUNT = ("size", "rows", "count")
+SIZE_OR_COUNT = ("size", "rows", "count", "length")
 """In a response, these may just count its rows."""
 COUNT_NAMES = {
     "total": _any_of(
@@ -191,6 +192,8 @@ VAGUE = _any_of(
     "last|final|end|done|complete|finished|continue",
 )
 """Names that have many other uses."""
+FIRST_CURSOR = _any_of(r"\W?|-1|0+|first|start|begin|init(?:ial)?|null|none")
+"""A cursor that asks for the start of a list."""
 YES, NO = "true|yes|y|1", "false|no|n|0"
 NO_TOKEN = "false|null|none|-1|0"
 ROW_ID = _any_of("(?:row|record|object|o|f)?id|uuid|guid")

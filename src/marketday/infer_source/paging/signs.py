@@ -92,9 +92,10 @@ def end_evidence(sample: Sample) -> str | None:
 
 
 def size_limits(sample: Sample) -> Iterator[Limit]:
-    for name, text in parse_qsl(urlsplit(sample.url).query):
+    for name, text in sample.parameters:
         if phrases.SIZE.fullmatch(phrases.plain_name(name)) and re.fullmatch(_SIZE, text):
-            yield Limit(int(text), f'"{name}" in the URL', name)
+            place = "request" if (name, text) in sample.sent else "URL"
+            yield Limit(int(text), f'"{name}" in the {place}', name)
     for value in sample.values:
         is_limit = phrases.SIZE.fullmatch(value.word) and value.word not in phrases.SIZE_OR_COUNT
         is_quota = value.is_under(phrases.OTHER_SUBJECT)
@@ -139,7 +140,7 @@ def _in_markers(sample: Sample) -> Iterator[Sign]:
             weight = Weight.LIKELY if value.text.isdecimal() else Weight.POINTER
             is_weak = value.in_source or value.text == "1"
             yield Sign(Weight.WEAK if is_weak else weight, f"has {value}")
-    echoed = {text for _, text in parse_qsl(urlsplit(sample.url).query)}
+    echoed = {text for _, text in sample.parameters}
     for value in sample.values:
         is_set = has_token(value) and value.text not in echoed
         if is_set and is_cursor(value) and not (value.in_source or names_next_page(value)):

@@ -10,9 +10,8 @@ from marketday.paginators.paging import Paging
 from marketday.sources import RequestTemplate
 
 
-def plan_single_page(url: str, page: Sample, seen: list[signs.Sign]) -> RequestPlan:
+def plan_single_page(request: RequestTemplate, page: Sample, seen: list[signs.Sign]) -> RequestPlan:
     """Say only what was seen: the absence of a pager does not prove that the list ends here."""
-    request = RequestTemplate(url=url, encoding=page.encoding)
     plan = _add_guards(RequestPlan(request, Paging(), {1: page}, len(page)))
     if signs.has_more(seen):
         problem = f"The page {seen[0].text}, but no way to request its other pages was found."

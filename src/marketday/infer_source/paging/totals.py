@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from marketday.extract.layout import Pick
@@ -76,6 +77,7 @@ def verified_picks(
         }
     if total is not None and len(pages) > 1:
         candidates += [("total", pick) for pick in _picks_for_known_total(pages[1], total)]
+        candidates += product(("total", "pages"), _picks_in_pager_calls(pages[1]))
     if first is not None:
         expected["number"] = {number: number - 1 + first for number in pages}
     chosen: dict[str, Pick] = {}
@@ -152,6 +154,14 @@ def _picks_for_known_total(sample: Sample, total: int) -> Iterator[Pick]:
             after = re.match(r"(?:\s*[^\W\d]{1,12})?", text[number.end() :])
             if before and after and (before[0] or after[0]):
                 yield from _picks_between(before[0], number[0], after[0])
+
+
+def _picks_in_pager_calls(sample: Sample) -> Iterator[Pick]:
+    """Each number in a call that draws the pager, such as `createPageHTML(3, 0, "index")`."""
+    for name, arguments in phrases.PAGER_CALL.findall(sample.code):
+        for index in range(arguments.count(",") + 1) if "," in arguments else ():
+            before = f"(?:[^,()]*,){{{index}}}" if index else ""
+            yield Pick(pattern=rf"""\b{name}\s*\({before}[\s"']*(\d+)""")
 
 
 def page_text(sample: Sample) -> str:

@@ -1,0 +1,75 @@
+"""A page's forms as requests. A token in a form becomes a placeholder, which a step fills."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborNode
+
+from marketday.config import template
+from marketday.extract import Document
+from marketday.extract.forms import form_fields
+from marketday.extract.layout import Pick
+from marketday.infer_source.paging import phrases
+from marketday.infer_source.request_fields import escaped
+from marketday.sources import RequestTemplate, Step
+from marketday.urls import with_parameter
+
+
+@dataclass(frozen=True, slots=True)
+class HtmlForm:
+    node: LexborNode
+    action: str
+    values: Mapping[str, str]
+    """What a browser would send, without the button."""
+    encoding: str
+
+    @property
+    def is_posted(self) -> bool:
+        return (self.node.attributes.get("method") or "").lower() == "post"
+
+    @property
+    def tokens(self) -> dict[str, str]:
+        """By the name of their placeholder."""
+        return {placeholder: self.values[name] for placeholder, name in self._token_fields.items()}
+
+    def request(self, changes: Mapping[str, str]) -> RequestTemplate:
+        tokens = {name: f"{{{placeholder}}}" for placeholder, name in self._token_fields.items()}
+        fields = {**self.values, **tokens, **changes}
+        if self.is_posted:
+            return RequestTemplate(url=self.action, form=fields, encoding=self.encoding)
+        url = self.action.partition("?")[0]  # a browser discards the action's own query
+        for name, text in fields.items():
+            url = with_parameter(url, escaped(name, self.encoding), escaped(text, self.encoding))
+        return RequestTemplate(url=url, encoding=self.encoding)
+
+    def steps(self, page: RequestTemplate) -> tuple[Step, ...]:
+        """The step that gets fresh tokens from the form's `page`, if the form has any."""
+        take = {
+            placeholder: Pick(css=named(name), attribute="value")
+            for placeholder, name in self._token_fields.items()
+        }
+        keys = page.model_dump(by_alias=True, exclude_defaults=True)
+        return (Step(**keys, take=take),) if take else ()
+
+    @property
+    def _token_fields(self) -> dict[str, str]:
+        """The names of the fields that hold a token, by the name of their placeholder."""
+        names = (name for name, text in self.values.items() if text and phrases.TOKEN.search(name))
+        return {f"token{n or ''}": name for n, name in enumerate(names)}
+
+
+def forms_on(document: Document, encoding: str) -> Iterator[HtmlForm]:
+    for node in document.html.css("form"):
+        link = node.attributes.get("action")
+        action = document.resolve(link, encoding) if link else document.response.url
+        values = dict(form_fields(node, document))
+        # Text in braces would be read as a placeholder or as an environment variable.
+        texts = [*values, *values.values()]
+        if action and not (template.placeholders(texts) or template.variables(texts)):
+            yield HtmlForm(node, action, values, encoding)
+
+
+def named(name: str) -> str:
+    """A CSS selector for the fields with this name."""
+    return f"[name={json.dumps(name, ensure_ascii=False)}]"
