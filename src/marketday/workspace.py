@@ -152,7 +152,8 @@ class Workspace:
         """
         flags = {"rate": rate, "concurrency": concurrency, "retries": retries, "timeout": timeout}
         definitions = [self._catalog.find(os.fspath(s)) for s in sources] or self._configured()
-        options = CrawlOptions(self._settings.overridden(flags), *days(start, end), rate)
+        settings = self._settings.overridden(flags)
+        options = CrawlOptions(settings, *days(start, end), rate, concurrency=concurrency)
         return self._crawl(definitions, options, base_url, self._engine(engine, master), progress)
 
     def import_files(

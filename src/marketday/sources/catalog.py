@@ -23,7 +23,7 @@ def load(path: Path) -> Source:
             f"{path} is a layout, not a source: it has no [request]. To read a file with it, give "
             f"{option('layout', str(path))} to `marketday inspect` or `marketday import`."
         )
-    return toml.validate(Source, {"name": path.stem.lower()} | keys, path)
+    return toml.validate(Source, {"name": path.stem.lower()} | keys, path).located_in(path.parent)
 
 
 def built_in() -> list[Source]:
