@@ -58,10 +58,7 @@ def _filled_json(value: JsonValue, values: Mapping[str, Value]) -> JsonValue:
         }
     if isinstance(value, list):
         return [_filled_json(item, values) for item in value]
-    if not isinstance(value, str):
-        return value
-    number = values.get(value[1:-1]) if template.placeholders(value) else None
-    return number if isinstance(number, int) else template.fill(value, values)
+    return template.fill_json(value, values) if isinstance(value, str) else value
 
 
 def _has_no_value(parameter: object, values: Mapping[str, Value]) -> bool:
