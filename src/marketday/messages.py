@@ -29,6 +29,8 @@ class Response:
     context: Mapping[str, str] = field(default_factory=dict)
     has_moved: bool = False
     """It was reached through permanent redirects alone."""
+    lost_form: bool = False
+    """A redirect turned the POST into a GET, which has no body."""
 
     def header(self, name: str) -> str:
         name, size = name.lower(), len(name)  # comparing lengths first saves most of the work

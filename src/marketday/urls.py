@@ -47,6 +47,11 @@ def is_on_site(url: str, site: str) -> bool:
     return here == there
 
 
+def may_share_secrets(url: str, target: str) -> bool:
+    """Whether `target` is on the site of `url`, and does not go from HTTPS to plain HTTP."""
+    return is_on_site(target, url) and (url.startswith("http:") or target.startswith("https:"))
+
+
 def is_on_hosts(url: str, hosts: Collection[str]) -> bool:
     """Each of `hosts` is "host" or "host:port". As for a site, "www." makes no difference."""
     sites = (normalise(f"//{host}", url) for host in hosts)
@@ -78,9 +83,15 @@ def with_parameter(url: str, name: str, value: str) -> str:
     return f"{url}{'&' if '?' in url else '?'}{name}={value}"
 
 
+def _with_slashes(link: str) -> str:
+    """Browsers read a backslash as a slash, except in the query."""
+    path, mark, query = link.partition("?")
+    return path.replace("\\", "/") + mark + query
+
+
 def _rebuilt(link: str, base: str, encoding: str) -> str | None:
     try:
-        url = urlsplit(urljoin(base, link.strip()))
+        url = urlsplit(urljoin(base, _with_slashes(link.strip())))
         if url.scheme not in _DEFAULT_PORTS or not url.hostname:
             return None
         host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname.encode("idna").decode()

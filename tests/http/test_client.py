@@ -6,12 +6,20 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+import brotli
 import pytest
 
 from marketday import UsageError
+from marketday.config.settings import Settings
+from marketday.crawler.options import CrawlOptions
+from marketday.errors import PageError
+from marketday.extract import compression
+from marketday.extract.compression import decompress, zstd
+from marketday.http import client
 from marketday.http.throttle import retry_after
 from marketday.messages import Response as Received
 from marketday.practice import Fault, Response
+from marketday.sources import catalog
 from tests.support import harness as sites
 
 
@@ -106,6 +114,8 @@ def test_user_agent_is_honest(harness, market):
         ("gzip", gzip.compress),
         ("deflate", zlib.compress),
         ("deflate", lambda b: zlib.compress(b)[2:-4]),
+        ("br", lambda b: brotli.compress(b, quality=1)),
+        ("zstd", lambda b: zstd.compress(b[:99]) + zstd.compress(b[99:])),
     ],
 )
 def test_compressed_response_is_read_and_a_cut_one_noticed(harness, market, coding, pack):
@@ -116,6 +126,57 @@ def test_compressed_response_is_read_and_a_cut_one_noticed(harness, market, codi
         )
     assert harness.crawl().mended == {"cut body": 1}
     assert harness.days() == harness.truth
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("coding", "pack"), [("br", brotli.compress), ("zstd", zstd.compress)])
+def test_archived_pages_in_newer_codings_are_parsed_again(harness, market, coding, pack):
+    headers = {"Content-Encoding": coding}
+    market.spoil(2, lambda _, r: replace(r, body=pack(r.body), headers=headers), times=9)
+    harness.crawl()
+    assert harness.workspace.reparse(harness.path).complete
+    assert harness.days() == harness.truth
+
+
+@pytest.mark.parametrize(("coding", "pack"), [("br", brotli.compress), ("zstd", zstd.compress)])
+def test_newer_codings_are_limited_checked_and_stacked(monkeypatch, coding, pack):
+    monkeypatch.setattr(compression, "MAX_BODY_BYTES", 1000)
+    assert decompress(pack(gzip.compress(bytes(1000))), f"gzip, {coding}") == bytes(1000)
+    with pytest.raises(PageError, match="unpacks to more than"):
+        decompress(pack(bytes(100_000)), coding)
+    with pytest.raises(PageError, match=f"is not valid {coding}"):
+        decompress(b"<html>This is not packed at all.</html>", coding)
+
+
+@pytest.mark.parametrize(
+    ("status", "key", "advice"),
+    [
+        (401, "", "(the site wants a login)"),
+        (403, "", "or refuses this program"),
+        (403, 'headers = { X-Api-Key = "abcdefgh" }', "check the source's key"),
+    ],
+)
+def test_refusal_blames_a_key_only_if_there_is_one(harness, market, status, key, advice):
+    harness.define(sites.API.replace("[paging]", f"{key}\n[paging]"))
+    market.route("/api/prices", lambda _: Response(status=status))
+    assert advice in harness.crawl(retries=0).missing[0].reason
+
+
+def test_source_pauses_after_a_503_and_says_so(harness, market, monkeypatch, caplog):
+    monkeypatch.setattr(client, "_LONG_PAUSE_SECONDS", 0.5)
+    harness.define(f'pause_after_503 = "1s"\nconcurrency = 1\n{sites.HTML}')
+    market.spoil(2, Fault.UNAVAILABLE)
+    assert harness.crawl(rate=1000).complete
+    assert harness.asked[:3] == [1, 2, 2] and waits(market)[1] > 0.95
+    assert "answers HTTP 503. Waiting 1 s" in caplog.text
+
+
+def test_callers_options_override_the_pace_of_a_source(harness):
+    harness.define(f'pause_after_503 = "5m"\nconcurrency = 2\n{sites.HTML}')
+    source, settings = catalog.load(harness.path), Settings()
+    own, given = CrawlOptions(settings), CrawlOptions(settings, rate=0, concurrency=5)
+    assert (own.concurrency_of(source), own.pause_of(source).seconds) == (2, 300)
+    assert (given.concurrency_of(source), given.pause_of(source).seconds) == (5, 0)
 
 
 def test_proxy_variables_are_honoured(harness, market, serve, monkeypatch):

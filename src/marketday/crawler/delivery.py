@@ -9,10 +9,11 @@ from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
 from marketday.errors import Cause, PageError
 from marketday.extract import Document, json_paths
+from marketday.http import NonRetryableError
 from marketday.messages import Request, Response
 from marketday.prove import Redirect
 from marketday.sources import RequestTemplate
-from marketday.urls import path_and_query
+from marketday.urls import origin, path_and_query
 
 _PLACEHOLDER = re.compile(r"\{\w[^{}]*\}")
 _WORD = re.compile(r"\d+|[^\W\d_]+")
@@ -44,19 +45,28 @@ def is_end_marked(document: Document) -> bool:
 def find_redirect(
     template: RequestTemplate, request: Request, response: Response
 ) -> Redirect | None:
-    """None if the request was not redirected, or if the new URL still has all of its values."""
+    """None if the request was not redirected, or if the new URL still has all of its values.
+
+    Raises PageError if the page has moved and the form was lost on the way.
+    """
     if response.url == request.url or template.trust_redirects:
         return None
     url, body = urlsplit(request.url), request.body.decode(errors="replace")
+    is_same_path = url.path.rstrip("/") == urlsplit(response.url).path.rstrip("/")
+    has_moved = response.has_moved or (is_same_path and origin(response.url) != origin(request.url))
+    if response.lost_form and has_moved:  # any other redirect may lead to the form's result
+        advice = "if the site has moved, put the new address in the definition"
+        raise NonRetryableError("is not the page requested", cause=Cause.REDIRECTED, detail=advice)
     in_query = [value for _, value in parse_qsl(url.query)]
     name = "" if url.query else PurePosixPath(url.path).stem
     filled_in = [request.context.get(placeholder, "") for placeholder in template.placeholders]
     values = _words(" ".join([*in_query, body, name, *filled_in]))
     asked, target = _words(f"{path_and_query(request.url)} {body}"), path_and_query(response.url)
-    lost = [word for word in asked - _words(target) if word in values or word.isdigit()]
+    arrived = _words(f"{target} {body if is_same_path and not response.lost_form else ''}")
+    lost = [word for word in asked - arrived if word in values or word.isdigit()]
     fixed = [path_and_query(template.url), template.query, template.form, template.json_body]
     varying = asked - _words(_PLACEHOLDER.sub(" ", json.dumps(fixed, ensure_ascii=False)))
-    only_constants = (varying - _words(target)).keys().isdisjoint(lost)
+    only_constants = (varying - arrived).keys().isdisjoint(lost)
     return Redirect(target, only_constants, response.has_moved) if lost else None
 
 

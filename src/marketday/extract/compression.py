@@ -1,19 +1,27 @@
 """Unpacks zip and gzip files and HTTP content encodings, up to the size limit."""
 
 import lzma
+import sys
 import zlib
 from fnmatch import fnmatchcase
-from io import BytesIO
+from io import BufferedIOBase, BytesIO
 from zipfile import BadZipFile, ZipFile
 
+import brotli
 from isal import igzip, isal_zlib
 
 from marketday.errors import Cause, PageError
 from marketday.limits import MAX_BODY_BYTES
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 ZIP = b"PK\x03\x04"
 _GZIP = b"\x1f\x8b"
 _CHUNK_BYTES = 2**17
+_CODINGS = ("gzip", "x-gzip", "deflate", "br", "zstd")
 
 
 def is_compressed(content: bytes) -> bool:
@@ -23,15 +31,25 @@ def is_compressed(content: bytes) -> bool:
 
 def decompress(body: bytes, content_encoding: str) -> bytes:
     """A response's body without its Content-Encoding."""
-    coding = content_encoding.strip().lower()
-    if coding not in ("gzip", "x-gzip", "deflate") or not body:
-        return body
+    # They are listed in the order in which they were applied. A repeat is a header sent twice.
+    for coding in reversed(dict.fromkeys(map(str.strip, content_encoding.lower().split(",")))):
+        if body and coding in _CODINGS:
+            body = _decode(body, coding)
+    return body
+
+
+def _decode(body: bytes, coding: str) -> bytes:
     try:
+        if coding == "br":
+            return _read_brotli(body)
+        if coding == "zstd":
+            return _read_whole(zstd.ZstdFile(BytesIO(body)))
         # Servers confuse gzip and deflate, so the bytes decide.
         return _read_gzip(body) if body.startswith(_GZIP) else _read_deflate(body, coding)
     except EOFError:
         raise PageError("is cut short", cause=Cause.TRUNCATED) from None
-    except (OSError, isal_zlib.error):  # type: ignore[misc]  # isal declares it as an instance
+    # isal declares its error as an instance.
+    except (OSError, isal_zlib.error, brotli.error, zstd.ZstdError):  # type: ignore[misc]
         raise PageError(f"is not valid {coding}") from None
 
 
@@ -82,8 +100,12 @@ def _read_gzip(body: bytes) -> bytes:
     # Some scripts print a newline after the data. A gzip of under 16 MB ends with a zero byte.
     if (stripped := body.rstrip()).endswith(b"\0"):
         body = stripped
+    return _read_whole(igzip.GzipFile(fileobj=BytesIO(body)))  # type: ignore[no-untyped-call]
+
+
+def _read_whole(file: BufferedIOBase) -> bytes:
     chunks, size = [], 0
-    with igzip.GzipFile(fileobj=BytesIO(body)) as file:  # type: ignore[no-untyped-call]
+    with file:
         while size <= MAX_BODY_BYTES and (chunk := file.read(_CHUNK_BYTES)):
             chunks.append(chunk)
             size += len(chunk)
@@ -100,6 +122,16 @@ def _read_deflate(body: bytes, coding: str) -> bytes:
     if len(content) > MAX_BODY_BYTES:
         raise too_large_error(MAX_BODY_BYTES)
     if not inflater.eof:
+        raise EOFError
+    return content
+
+
+def _read_brotli(body: bytes) -> bytes:
+    decompressor = brotli.Decompressor()
+    content: bytes = decompressor.process(body, output_buffer_limit=MAX_BODY_BYTES + 1)
+    if len(content) > MAX_BODY_BYTES:
+        raise too_large_error(MAX_BODY_BYTES)
+    if not decompressor.is_finished():
         raise EOFError
     return content
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import ssl
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
@@ -16,26 +17,27 @@ from yarl import URL
 
 from marketday.errors import Cause, PageError
 from marketday.extract.compression import decompress
+from marketday.http import handshake, redirects
 from marketday.http.network import AGENT, Host, Network, Robots
-from marketday.http.requests import leading_to
+from marketday.http.refresh import refresh_target
 from marketday.http.secrets import Secrets
 from marketday.http.throttle import retry_after
 from marketday.http.tls import TlsSettings, ssl_context
 from marketday.limits import MAX_BODY_BYTES, MAX_REDIRECTS, MAX_RETRY_AFTER
 from marketday.messages import Headers, RecordRef, Request, Response
-from marketday.urls import is_on_hosts, is_on_site, normalise, origin, without_query
+from marketday.urls import is_on_hosts, is_on_site, origin, without_query
 
 log = logging.getLogger(__name__)
 
 _MAX_CONSECUTIVE_FAILURES = 8
 _LONG_PAUSE_SECONDS = 30
 """The user is told of a pause this long, or the command would seem to hang."""
-_CONDITIONAL_HEADERS = ("if-none-match", "if-modified-since")
+_REFUSALS = {401: "the site wants a login", 403: "the site wants a login, or refuses this program"}
 _LOGGED_VALUES = ("page", "size", "from", "to")
 _DEFAULT_HEADERS = {
     "User-Agent": f"{AGENT}/{version('marketday')} (collects published market prices)",
     "Accept": "*/*",
-    "Accept-Encoding": "gzip, deflate",
+    "Accept-Encoding": "gzip, deflate, br, zstd",
 }
 
 T = TypeVar("T")
@@ -114,11 +116,11 @@ class Client:
         """Send the request until `read` accepts the response, or raise the last PageError."""
 
         async def attempt() -> T:
-            response, ref = await self._follow(request, obeying_robots=True)
+            response, ref = await self._follow(request, is_page=True)
             try:
-                is_unchanged = response.status == 304 and _conditions(request)
+                is_unchanged = response.status == 304 and redirects.conditions(request)
                 if not is_unchanged and response.status not in self.settings.also_accepted:
-                    _require_success(response)
+                    self._require_success(response)
                 await _yield_to_others()
                 result = read(response, ref)
                 await _yield_to_others()
@@ -126,6 +128,7 @@ class Client:
             except PageError as error:
                 if response.url != request.url:
                     target = f"it is redirected to {without_query(response.url)}"
+                    target += ", without its form" if response.lost_form else ""
                     error.detail = "; ".join(filter(None, [target, error.detail]))
                 raise
 
@@ -163,23 +166,28 @@ class Client:
                 self.recovered.update(causes)
                 return result
 
-    async def _follow(self, request: Request, obeying_robots: bool) -> tuple[Response, RecordRef]:
+    async def _follow(self, request: Request, is_page: bool) -> tuple[Response, RecordRef]:
+        """Follow redirects. All requests are for pages, except that for robots.txt itself."""
         statuses: set[int] = set()
+        has_form = bool(request.body)
         for _ in range(MAX_REDIRECTS + 1):
             host = self.host(request.url)
-            if obeying_robots:
+            if is_page:
                 await self._obey_robots(host, request.url)
             response, ref = await self._send(host, request)
-            if response.status not in (301, 302, 303, 307, 308):
-                has_moved = statuses and statuses <= {301, 308}
-                return replace(response, has_moved=True) if has_moved else response, ref
-            statuses.add(response.status)
-            request = _redirected(request, response)
-            if obeying_robots and not self._may_redirect(response.url, request.url):
-                target = without_query(request.url)
+            url = redirects.location(response) or (is_page and refresh_target(response))
+            if not url:
+                if statuses:
+                    has_moved = statuses <= redirects.PERMANENT
+                    lost_form = has_form and not request.body
+                    response = replace(response, has_moved=has_moved, lost_form=lost_form)
+                return response, ref
+            if is_page and not self._may_redirect(request.url, url):
                 raise NonRetryableError(
-                    "redirects to another site", cause=Cause.OFF_SITE, detail=target
+                    "redirects to another site", cause=Cause.OFF_SITE, detail=without_query(url)
                 )
+            statuses.add(response.status)
+            request = redirects.redirected(request, url, response.status)
         raise PageError(f"redirects more than {MAX_REDIRECTS} times", cause=Cause.REDIRECT_LOOP)
 
     def _may_redirect(self, url: str, target: str) -> bool:
@@ -194,7 +202,7 @@ class Client:
     async def _send(self, host: Host, request: Request) -> tuple[Response, RecordRef]:
         others = self.settings.other_hosts
         if is_on_hosts(request.url, others) and not self.secrets.is_own_site(request.url):
-            request = _anonymous(request, request.url)
+            request = redirects.anonymous(request, request.url)
         headers = _with_defaults(request.headers)
         request = Request(request.url, request.method, headers, request.body, request.context)
         await host.throttle.acquire()
@@ -264,6 +272,16 @@ class Client:
             line = f"{request.method} {request.url}{values}: {event}"
             log.info("%s", self.secrets.mask(line, request.context))
 
+    def _require_success(self, response: Response) -> None:
+        if 200 <= (status := response.status) < 300:
+            return
+        advice = _REFUSALS.get(status, "")
+        if advice and self.secrets.has_key_for(response.url):
+            advice = "check the source's key"
+        raise PageError(
+            f"answers HTTP {status}", cause=Cause.HTTP_STATUS, detail=advice, status=status
+        )
+
     def _as_page_error(self, error: Exception) -> PageError:
         if isinstance(error, TimeoutError):
             return PageError(f"timed out after {self.settings.timeout:g} s", cause=Cause.TIMEOUT)
@@ -273,8 +291,12 @@ class Client:
             return PageError(
                 "has no valid HTTP response", cause=Cause.INVALID_HTTP, detail=error.message
             )
+        if fault := handshake.lasting_fault(error.__cause__, self.settings.tls):
+            return NonRetryableError("has no secure connection", cause=Cause.TLS, detail=fault)
         detail = self.secrets.hide(str(error))
         if isinstance(error, aiohttp.ClientConnectorError):
+            if isinstance(error.ssl, ssl.SSLContext):
+                detail = handshake.hang_up_advice(error.__cause__, self.settings.tls) or detail
             return PageError("cannot be reached", cause=Cause.NO_CONNECTION, detail=detail)
         return PageError("lost its connection", cause=Cause.CONNECTION_RESET, detail=detail)
 
@@ -291,17 +313,19 @@ class Client:
         """RFC 9309: a missing robots.txt allows everything, and an unreachable one nothing."""
 
         async def attempt() -> bytes:
-            response, _ = await self._follow(Request(url), obeying_robots=False)
+            response, _ = await self._follow(Request(url), is_page=False)
             if 400 <= response.status < 500 and response.status != 429:
                 return b""
-            _require_success(response)
+            self._require_success(response)
             return decompress(response.body, response.header("Content-Encoding"))
 
         try:
             content = await self._with_retries(Request(url), attempt, self.settings.retries)
         except PageError as error:
             if error.cause != Cause.REDIRECT_LOOP:
-                return NonRetryableError(f"was not requested, because {url} {error.in_full()}")
+                problem = f"was not requested, because {url} {error.in_full()}"
+                cause = Cause.TLS if error.cause == Cause.TLS else Cause.UNREADABLE
+                return NonRetryableError(problem, cause=cause)
             content = b""
         rules = Robots(content)
         host.throttle.at_least(rules.delay)
@@ -324,36 +348,6 @@ def _with_defaults(headers: Headers) -> Headers:
         *(default for default in _DEFAULT_HEADERS.items() if default[0].lower() not in own),
         *headers,
     )
-
-
-def _require_success(response: Response) -> None:
-    if not 200 <= response.status < 300:
-        hint = "check the source's key" if response.status in (401, 403) else ""
-        status = response.status
-        raise PageError(
-            f"answers HTTP {status}", cause=Cause.HTTP_STATUS, detail=hint, status=status
-        )
-
-
-def _redirected(request: Request, response: Response) -> Request:
-    url = normalise(response.header("Location"), request.url)
-    if url is None:
-        raise PageError("redirects to something that is not an HTTP URL")
-    # The source's headers and form are sent only to its own origin, or to that origin on HTTPS.
-    if origin(url) not in (here := origin(request.url), here.replace("http:", "https:", 1)):
-        return _anonymous(request, url)
-    if response.status in (307, 308):
-        return replace(request, url=url)
-    return leading_to(Request(url), request)
-
-
-def _anonymous(request: Request, url: str) -> Request:
-    """A plain GET, which tells another site nothing of the source."""
-    return Request(url, headers=_conditions(request), context=request.context)
-
-
-def _conditions(request: Request) -> Headers:
-    return tuple(header for header in request.headers if header[0].lower() in _CONDITIONAL_HEADERS)
 
 
 class Job(NamedTuple, Generic[T]):

@@ -13,6 +13,7 @@ import aiohttp
 from protego import Protego
 
 from marketday.errors import PageError
+from marketday.http.connector import Connector
 from marketday.http.throttle import Throttle
 from marketday.urls import origin
 
@@ -94,8 +95,7 @@ class Network:
     async def session(self, timeout: float) -> aiohttp.ClientSession:
         """Connections and cookies for one source."""
         session = aiohttp.ClientSession(
-            # Servers commonly drop a connection after five idle seconds.
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
+            connector=Connector(),
             cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # also from IP addresses
             # The total ends a response that never finishes, and still lets a large file through.
             timeout=aiohttp.ClientTimeout(

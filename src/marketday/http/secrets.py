@@ -17,7 +17,7 @@ from marketday.errors import PageError, UsageError
 from marketday.extract.compression import decompress
 from marketday.messages import Request, Response
 from marketday.sources import RequestTemplate, Step
-from marketday.urls import normalise
+from marketday.urls import may_share_secrets, normalise
 
 _MIN_SECRET_LENGTH = 6
 """A shorter key cannot be distinguished from a page's own text."""
@@ -38,7 +38,7 @@ class Secrets:
     ) -> None:
         """The `given` values win over the environment's."""
         known = ChainMap(dict(given or {}), os.environ)
-        self._sites = {urlsplit(normalise(c.url, c.url) or "")[:2] for c in (main, *steps)}
+        self._sites = {normalise(c.url, c.url) or "" for c in (main, *steps)}
         self._values = {
             template.secret_placeholder(name): _variable(name, known) for name in sorted(names)
         }
@@ -50,9 +50,10 @@ class Secrets:
             self._login = base64.b64encode(login.encode()).decode()
 
     def is_own_site(self, url: str) -> bool:
-        """Whether the source names this origin, or the same one without HTTPS."""
-        parts = urlsplit(url)
-        return not self._sites.isdisjoint([parts[:2], ("http", parts.netloc)])
+        return any(may_share_secrets(site, url) for site in self._sites)
+
+    def has_key_for(self, url: str) -> bool:
+        return bool(self._values or self._login or self._literals) and self.is_own_site(url)
 
     def inject(self, request: Request) -> Request:
         """The request as it is sent. Keys go only to the source's own site."""
