@@ -112,6 +112,10 @@ class Client:
         if retry:
             self.network.run(asyncio.sleep(_backoff(retry)))
 
+    async def check_robots(self, url: str) -> None:
+        """Raise PageError unless robots.txt allows the URL, for a request that a browser sends."""
+        await self._obey_robots(self.host(url), url)
+
     async def fetch(self, request: Request, read: Read[T], retries: int) -> T:
         """Send the request until `read` accepts the response, or raise the last PageError."""
 
