@@ -58,7 +58,8 @@ def test_invalid_option_is_named_as_its_caller_wrote_it(run, market):
     "model", [Source, RequestTemplate, Step, Paging, Dates, Follow, Calendar, Earlier]
 )
 def test_manual_describes_every_key(model):
-    manual = (Path(__file__).parents[2] / "docs/sources.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    manual = "".join((docs / page).read_text("utf-8") for page in ("sources.md", "connections.md"))
     first_cells = " ".join(re.findall(r"^\| ([^|]+) \|", manual, re.MULTILINE))
     keys = [field.alias or name for name, field in model.model_fields.items()]
     assert [key for key in keys if not re.search(rf"`\[*{key}\]*`", first_cells)] == []
