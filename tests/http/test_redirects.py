@@ -95,6 +95,13 @@ def test_redirect_that_drops_the_form_says_so(harness, market, serve, status):
     assert report.rows == 0
 
 
+def test_redirect_to_another_page_of_the_site_also_names_the_form(harness, market):
+    harness.define(sites.API.replace('id = "id"', ""))
+    market.route("/api/prices", to("/latest"))
+    market.route("/latest", lambda _: sites.json_page(market.quotes[:9], total=9))
+    assert any("dropped the request's form" in note for note in harness.crawl().notes)
+
+
 def test_refresh_is_followed_archived_and_parsed_again(harness, market):
     harness.define(sites.ONE_PAGE.replace("/prices/1.html", "/today"))
     market.route("/today", refreshing_to("\\list"))

@@ -67,7 +67,9 @@ def find_redirect(
     fixed = [path_and_query(template.url), template.query, template.form, template.json_body]
     varying = asked - _words(_PLACEHOLDER.sub(" ", json.dumps(fixed, ensure_ascii=False)))
     only_constants = (varying - arrived).keys().isdisjoint(lost)
-    return Redirect(target, only_constants, response.has_moved) if lost else None
+    return (
+        Redirect(target, only_constants, response.has_moved, response.lost_form) if lost else None
+    )
 
 
 def _words(text: str) -> Counter[str]:

@@ -24,6 +24,11 @@ log = logging.getLogger(__name__)
 MIN_PAGES_FOR_WORKER = 1_500
 """With fewer pages, starting a second process takes more time than it saves."""
 _MAX_FRUITLESS_WAIT_SECONDS = 30
+_LOST_FORM = (
+    "A redirect dropped the request's form, so the site may have ignored its filters. If the page "
+    "has moved, put its new address in the definition. If it is the form's result, set "
+    "request.trust_redirects."
+)
 
 
 class PageJob(NamedTuple):
@@ -90,6 +95,8 @@ class Fetcher:
         stats.pages += 1
         if stats.reads_whole_list and summary.total and not stats.pages_expected:
             stats.pages_expected = -(-summary.total // max(rows, 1))
+        if summary.redirect and summary.redirect.lost_form:
+            stats.note(_LOST_FORM)
         for header in page.cells.new_columns:
             stats.note(f'The site has a new column, "{header}". It is kept in `extra`.')
         return summary

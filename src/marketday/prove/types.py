@@ -20,6 +20,7 @@ class Redirect:
     only_constants: bool = False
     """The values that are lost are the same in all requests, so they do not include the date."""
     is_permanent: bool = False
+    lost_form: bool = False
 
     def __str__(self) -> str:
         return without_query(self.target) + ("?…" if "?" in self.target else "")
