@@ -14,6 +14,10 @@ MAX_ZIP_MEMBERS: Final = 1_000
 MAX_ZIP_DEPTH: Final = 3
 """Levels of zips and gzips inside each other, including the outermost."""
 MAX_TOML_BYTES: Final = 16 * 2**20
+MAX_CAPTURE_BYTES: Final = MAX_BODY_BYTES
+"""A HAR or cURL file, and all the replies that a browser records."""
+MAX_REPLAYED_REQUESTS: Final = 20
+"""Requests of a capture that are sent again to find the one with the prices."""
 
 MAX_DATA_DEPTH: Final = 100
 """Levels of JSON or XML."""

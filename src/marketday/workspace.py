@@ -39,6 +39,7 @@ from marketday.read.selection import Selection
 from marketday.schema import REJECTED
 from marketday.sources import Source, SourceInfo, catalog
 from marketday.sources.catalog import InvalidSource
+from marketday.sources.connection import Tls
 from marketday.store import (
     Accepted,
     Compaction,
@@ -192,6 +193,9 @@ class Workspace:
         base_url: str | None = None,
         layout: StrPath | None = None,
         show: StrPath | None = None,
+        browser: bool = False,
+        older_ciphers: bool = False,
+        ca_file: StrPath | None = None,
         **options: Unpack[FileOptions],
     ) -> Inspection:
         """Find the prices at a URL or in a file. Stores nothing.
@@ -199,36 +203,50 @@ class Workspace:
         `write` saves a URL's definition, or a file's layout, which `layout` can then use. `show`
         saves an HTML page of a file's cells. Given a source, tell how its site differs from its
         definition, and propose the edit.
+
+        For a page that a script fills, give its URL with `browser`, or a file that holds a HAR or
+        a browser's "Copy as cURL".
         """
+        from marketday.importer.inputs import hints
+        from marketday.importer.inspect_file import inspect_file
+        from marketday.infer_source.capture.files import read_capture
+        from marketday.infer_source.targets import Target, check_options
+
         place, path = os.fspath(target), None if write is None else Path(write)
         settings, is_url = self._settings.overridden({"rate": rate}), "://" in place
         may_be_source = not is_url and (catalog.is_file(place) or not Path(place).exists())
         source = self._catalog.get(place) if may_be_source else None
-        if base_url is not None and not source:
-            raise UsageError(f"{option('base_url')} goes with a source, not with a URL or a file.")
-        if not (is_url or source):
-            from marketday.importer.inspect_file import inspect_file
-
-            if depth:
-                raise UsageError(f"{place} is a file, but {option('depth')} needs a URL.")
+        capture = None if is_url or source else read_capture(Path(place))
+        kind = Target.of(is_url, browser, bool(source), bool(capture))
+        check_options(
+            kind,
+            depth=depth,
+            base_url=base_url,
+            layout=layout,
+            show=show,
+            browser=browser,
+            older_ciphers=older_ciphers,
+            ca_file=ca_file,
+        )
+        if kind is Target.FILE:
             reader = self._file_reader("prices", layout, options)
             page = None if show is None else Path(show)
             return inspect_file(Path(place), reader, write=path, show=page, force=force)
-        if layout is not None or show is not None:
-            raise UsageError(
-                f"{option('layout')} and {option('show')} go with a file, not with a URL or a "
-                "source. Save the page, and inspect that file."
-            )
-        from marketday.importer.inputs import hints
         from marketday.infer_source.drift import diagnose
-        from marketday.infer_source.inspect import inspect_url
+        from marketday.infer_source.inspect import SiteInspector
 
         given = hints(options), self._vocabulary()
-        if not source:
-            return inspect_url(place, *given, settings, depth=depth, write=path, force=force)
-        crawl = CrawlOptions(settings, rate=rate)
-        with translate_errors(self.store):
-            return diagnose(source, base_url, self._store, *given, crawl, write=path, force=force)
+        if source:
+            crawl = CrawlOptions(settings, rate=rate)
+            with translate_errors(self.store):
+                return diagnose(
+                    source, base_url, self._store, *given, crawl, write=path, force=force
+                )
+        tls = Tls(older_ciphers=older_ciphers, ca_file=os.fspath(ca_file) if ca_file else None)
+        site = SiteInspector(*given, settings, tls, path, force)
+        if capture:
+            return site.inspect_capture(capture, place)
+        return site.inspect_in_browser(place) if browser else site.inspect_url(place, depth)
 
     def reparse(
         self, source: StrPath, *, engine: str | None = None, master: str | None = None

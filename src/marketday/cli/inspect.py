@@ -20,7 +20,8 @@ def inspect(
         str,
         Argument(
             metavar="URL|FILE|SOURCE",
-            help="A page or a file with prices, or a source to compare with its site.",
+            help="A page or a file with prices, a HAR or cURL file from a browser, or a source to "
+            "compare with its site.",
         ),
     ],
     write: Annotated[
@@ -41,6 +42,16 @@ def inspect(
     depth: Annotated[
         int, Option(metavar="N", help="Look for tables up to N links away from the page.")
     ] = 0,
+    browser: Annotated[
+        bool,
+        Option("--browser", help="Open the URL in Chrome, Edge or Chromium to find its requests."),
+    ] = False,
+    older_ciphers: Annotated[
+        bool, Option("--older-ciphers", help="Allow the TLS versions and ciphers of old servers.")
+    ] = False,
+    ca_file: Annotated[
+        str | None, Option(metavar="FILE", help="Also trust the certificates in this file.")
+    ] = None,
     rate: options.Rate = None,
     base_url: options.BaseUrl = None,
     column: options.Column = None,
@@ -63,6 +74,9 @@ def inspect(
     The last line counts the numbers by role. If a file has a table that looks like prices but is
     not read, the exit status is 3.
 
+    For a page that a script fills, add --browser, or give a file that holds a HAR or the
+    browser's "Copy as cURL".
+
     Given a source, it shows how the site differs from the definition, and suggests edits.
     """
     from marketday.export import JSON_COLUMNS, save
@@ -74,6 +88,9 @@ def inspect(
         show=show,
         force=force,
         layout=layout,
+        browser=browser,
+        older_ciphers=older_ciphers,
+        ca_file=ca_file,
         rate=rate,
         base_url=base_url,
         columns=options.parse_columns(column),

@@ -1,7 +1,7 @@
 """API keys in a URL. They are sent to the site, but never printed or saved."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import unquote, urlsplit
@@ -12,7 +12,7 @@ from marketday.infer_source.paging import phrases
 from marketday.sources import RequestTemplate
 
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]+)")
-_LOOKS_RANDOM = re.compile(r"(?=.*\d)[\w.~+/=-]{8,}|[\w-]{20,}", re.ASCII)
+_LOOKS_RANDOM = re.compile(r"(?=.*\d)[\w.~+/=%:-]{8,}|[\w-]{20,}", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +30,9 @@ class RedactedUrl:
 
         def as_variable(parameter: re.Match[str]) -> str:
             name, value = unquote(parameter[1]), unquote(parameter[2])
-            if not _is_api_key(name, value) or template.variables(value):
+            if not is_api_key(name, value) or template.variables(value):
                 return parameter[0]
-            values[variable := _variable_name(urlsplit(url).hostname or "", name)] = value
+            values[variable := variable_name(urlsplit(url).hostname or "", name)] = value
             return f"{parameter[1]}=${{{variable}}}"
 
         # Replaced in place, because `urls.with_parameter` would change the parameters' order.
@@ -42,24 +42,29 @@ class RedactedUrl:
             redacted = redacted.replace(f"${{{name}}}", template.secret_placeholder(name))
         return cls(redacted, variables, values)
 
-    def with_variables(self, text: str) -> str:
-        """The text with `${VARIABLE}` in place of each key's placeholder."""
-        for name in self.variables:
-            text = text.replace(template.secret_placeholder(name), f"${{{name}}}")
-        return text
-
     def secrets(self) -> Secrets:
         return Secrets(RequestTemplate(url=self.url), set(self.variables), given=self.values)
 
 
-def _is_api_key(name: str, value: str) -> bool:
+def with_variables(text: str, variables: Iterable[str]) -> str:
+    """The text with `${VARIABLE}` in place of each key's placeholder."""
+    for name in variables:
+        text = text.replace(template.secret_placeholder(name), f"${{{name}}}")
+    return text
+
+
+def looks_random(value: str) -> bool:
+    return bool(_LOOKS_RANDOM.fullmatch(value))
+
+
+def is_api_key(name: str, value: str) -> bool:
     # A parameter named just "key" often holds a search word.
     if name.lower() == "key":
-        return bool(_LOOKS_RANDOM.fullmatch(value))
+        return looks_random(value)
     return bool(phrases.API_KEY.fullmatch(phrases.letters_only(name)))
 
 
-def _variable_name(host: str, parameter: str) -> str:
+def variable_name(host: str, parameter: str) -> str:
     """The name includes the site, so that one site is never sent another site's key."""
     site = re.sub(r"^(www|api)\.", "", host) if host[:1].isalpha() else "site"
     return re.sub("[^A-Z0-9]+", "_", f"{site} {parameter}".upper()).strip("_")

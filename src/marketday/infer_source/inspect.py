@@ -1,25 +1,27 @@
-"""Inspects a URL: infers its layout and paging, and returns rows and a definition."""
+"""Inspects a site, from a URL or a browser's requests, and returns rows and a definition."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from marketday.clean import Vocabulary
-from marketday.config import toml
+from marketday.config import template, toml
 from marketday.config.settings import Settings
 from marketday.config.validators import check_address
 from marketday.errors import UsageError, errors_prefixed
-from marketday.http import FetchSettings, Network
-from marketday.infer_layout import Hints, infer_layout
+from marketday.http import FetchSettings, Network, TlsSettings
+from marketday.infer_layout import Hints
 from marketday.infer_layout.account import account
 from marketday.infer_source import draft, toml_writer
-from marketday.infer_source.api_keys import RedactedUrl
+from marketday.infer_source.api_keys import RedactedUrl, with_variables
+from marketday.infer_source.capture.exchange import Capture, shown_url
+from marketday.infer_source.capture.explore import explore_capture
+from marketday.infer_source.capture.replies import Reader
 from marketday.infer_source.explore import Exploration, explore_site
-from marketday.infer_source.probe import ProbeClient
 from marketday.infer_source.result import Inspection, counts_by_name
 from marketday.infer_source.row_ids import check_ids
 from marketday.infer_source.sampler import as_crawled
@@ -28,67 +30,92 @@ from marketday.infer_source.toml_writer import as_toml
 from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
 from marketday.option_names import option
 from marketday.sources import Source
+from marketday.sources.connection import Tls
 from marketday.sources.definition import MAX_FOLLOW_DEPTH
 
 _HEADING = "Written by `marketday inspect`. Each comment explains a guess. Check and edit them."
 
 
-def inspect_url(
-    url: str,
-    hints: Hints,
-    vocabulary: Vocabulary,
-    settings: Settings,
-    *,
-    depth: int,
-    write: Path | None,
-    force: bool,
-) -> Inspection:
-    inspector = _Inspector(toml_writer.source_name(write), hints, vocabulary)
-    if not 0 <= depth <= MAX_FOLLOW_DEPTH:
-        raise UsageError(
-            f"{option('depth')} must be a number of links from 0 to {MAX_FOLLOW_DEPTH}."
-        )
-    if write:
-        toml_writer.check_destination(write, force=force)
-    inspection = inspector.inspect_site(url, depth, settings)
-    if write and inspection.definition:
-        toml_writer.save(write, inspection.definition)
-    return inspection
-
-
 @dataclass(frozen=True, slots=True)
-class _Inspector:
-    name: str
+class SiteInspector:
     hints: Hints
     vocabulary: Vocabulary
+    settings: Settings
+    tls: Tls
+    write: Path | None
+    force: bool
 
-    def inspect_site(self, url: str, depth: int, settings: Settings) -> Inspection:
-        redacted = RedactedUrl.from_url(_validated_url(url))
-        fetch_settings = FetchSettings(
-            settings.rate, settings.concurrency, settings.retries, settings.timeout
-        )
-        guess = partial(infer_layout, hints=self.hints, vocabulary=self.vocabulary)
-        secrets = redacted.secrets()
-        with Network() as network, errors_prefixed(redacted.with_variables(redacted.url)):
-            found = explore_site(
-                redacted.url, depth, ProbeClient(network, fetch_settings, secrets, guess)
+    def inspect_url(self, url: str, depth: int) -> Inspection:
+        if not 0 <= depth <= MAX_FOLLOW_DEPTH:
+            raise UsageError(
+                f"{option('depth')} must be a number of links from 0 to {MAX_FOLLOW_DEPTH}."
             )
-        return self._build_inspection(found, redacted)
+        redacted = RedactedUrl.from_url(_validated_url(url))
+        secrets = redacted.secrets()
+        with self._reader(with_variables(redacted.url, redacted.variables)) as reader:
+            found = explore_site(redacted.url, depth, reader.probe_client(secrets))
+        if redacted.variables:
+            names = " and ".join(sorted(redacted.variables))
+            note = f"The key is not saved. Set the environment variable {names}."
+            found = found._replace(plan=found.plan.with_note("request.url", note))
+        return self._finish(found, redacted.variables)
 
-    def _build_inspection(self, found: Exploration, redacted: RedactedUrl) -> Inspection:
+    def inspect_capture(self, capture: Capture, name: str) -> Inspection:
+        with self._reader(name) as reader:
+            found = explore_capture(capture, reader)
+        return self._finish(found, template.variables(found.plan.request.model_dump()))
+
+    def inspect_in_browser(self, url: str) -> Inspection:
+        try:
+            from marketday.infer_source.capture.browser import record_page
+        except ImportError:
+            raise UsageError(
+                f'{option("browser")} needs an extra: pip install ".[browser]" in a clone.'
+            ) from None
+        with self._reader(shown_url(_validated_url(url))) as reader:
+            capture = record_page(url, reader)
+        return self.inspect_capture(capture, shown_url(url))
+
+    @contextmanager
+    def _reader(self, name: str) -> Iterator[Reader]:
+        """Errors in this context start with `name`."""
+        if self.write:
+            toml_writer.check_destination(self.write, force=self.force)
+        given, tls = self.settings, TlsSettings.of(self.tls)
+        settings = FetchSettings(
+            given.rate, given.concurrency, given.retries, given.timeout, tls=tls
+        )
+        with Network() as network, errors_prefixed(name):
+            yield Reader(network, settings, self.hints, self.vocabulary)
+
+    @property
+    def _name(self) -> str:
+        return toml_writer.source_name(self.write)
+
+    def _finish(self, found: Exploration, variables: Collection[str]) -> Inspection:
+        inspection = self._build_inspection(found, variables)
+        if self.write and inspection.definition:
+            toml_writer.save(self.write, inspection.definition)
+        return inspection
+
+    def _written_tls(self) -> Tls:
+        """A definition's `ca_file` is relative to the definition, and the option's is not."""
+        if self.tls.ca_path and self.write and self.write.parent != Path():
+            return self.tls.model_copy(update={"ca_file": str(self.tls.ca_path.absolute())})
+        return self.tls
+
+    def _build_inspection(self, found: Exploration, variables: Collection[str]) -> Inspection:
         guess, plan, shown = found
         sample, _ = self._clean([shown[0].page])
         currency = next(iter(sample["currency"].drop_nulls()), None)
         zone, reason = guess_timezone(shown[0].document, currency, "".join(sample["product"][:50]))
         layout, plan = check_ids(guess.layout, plan, shown)
-        source = draft.draft_source(self.name, zone, layout, plan, shown)
+        source = draft.draft_source(self._name, zone, layout, plan, shown)
+        source = source.model_copy(update={"tls": self._written_tls()})
         notes = {**plan.notes, "timezone": reason}
-        if redacted.variables:
-            names = " and ".join(sorted(redacted.variables))
-            notes["request.url"] = f"The key is not saved. Set the environment variable {names}."
         if plan.request.encoding != "utf-8":
             notes["request.encoding"] = f"Links and forms are sent in {plan.request.encoding}."
-        text = redacted.with_variables(as_toml(source, _HEADING, {**guess.comments, **notes}))
+        text = with_variables(as_toml(source, _HEADING, {**guess.comments, **notes}), variables)
         # Show the rows that the written text gives, because that is what a crawl will use.
         source = toml.validate(Source, tomllib.loads(text), "The guessed definition")
         documents = [as_crawled(page.document.response, source, source.today()) for page in shown]
@@ -103,15 +130,15 @@ class _Inspector:
         guesses = [note for note in (*guess.notes, *notes.values()) if note not in warnings]
         return Inspection(
             *self._clean([parse_page(document, source) for document in documents]),
-            tuple(map(redacted.with_variables, guesses)),
-            tuple(map(redacted.with_variables, warnings)),
+            tuple(with_variables(guess, variables) for guess in guesses),
+            tuple(with_variables(warning, variables) for warning in warnings),
             text,
             numbers=counts_by_name(numbers.counts),
             summary=numbers.summary,
         )
 
     def _clean(self, pages: Sequence[ParsedPage]) -> tuple[pl.DataFrame, pl.DataFrame]:
-        return cleaned_rows(pages, self.name, self.vocabulary)
+        return cleaned_rows(pages, self._name, self.vocabulary)
 
 
 def _validated_url(url: str) -> str:
