@@ -44,9 +44,14 @@ _WINDOWS_PROGRAMS = (
     "Microsoft/Edge/Application/msedge.exe",
     "Chromium/Application/chrome.exe",
 )
+_NOWHERE = "http://127.0.0.1:1/"
+"""Chrome refuses this port, without trying to connect."""
 _ARGUMENTS = [
-    f"--disable-{feature}"
-    for feature in ("background-networking", "component-update", "domain-reliability", "sync")
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+    # These services ignore the switches above. Autofill would describe the page's forms to Google.
+    f"--autofill-server-url={_NOWHERE}",
+    f"--component-updater=url-source={_NOWHERE}",
+    f"--gaia-url={_NOWHERE}",
 ]
 _DATA_TYPES = ("document", "xhr", "fetch")
 _LOADED_TYPES = (*_DATA_TYPES, "script", "stylesheet")
