@@ -1,16 +1,21 @@
+import gzip
 import json
 from collections import Counter
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
 from marketday import Workspace
-from marketday.practice import Response
+from marketday.errors import UsageError
+from marketday.practice import DEFINITION
 from marketday.sources import catalog
+from tests.support import builtin_files
 from tests.support import builtin_samples as samples
 
 BUILT_IN = {source.name: source for source in catalog.built_in()}
+LAYOUTS = catalog.built_in_layouts()
 
 
 @pytest.fixture
@@ -34,25 +39,52 @@ def crawl(site, monkeypatch):
     return crawl
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+def assert_same_rows(rows, expected):
+    found = rows.select(*expected[0]).rows()
+    assert Counter(found) == Counter(tuple(row.values()) for row in expected)
+
+
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if not BUILT_IN[name].documents])
 def test_built_in_source_reads_its_sample_site(name, site, crawl):
     expected = getattr(samples, name.replace("-", "_"))(site)
-    rows = crawl(name, min(samples.DAYS), max(samples.DAYS)).select(*expected[0]).rows()
-    assert Counter(rows) == Counter(tuple(row.values()) for row in expected)
+    assert_same_rows(crawl(name, min(samples.DAYS), max(samples.DAYS)), expected)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
-def test_manual_says_what_a_source_was_checked_against_and_which_key_it_needs(name):
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_built_in_layout_reads_its_sample_file(name):
+    content, expected = getattr(builtin_files, name.replace("-", "_"))()
+    Path("file").write_bytes(content)
+    assert_same_rows(Workspace("store").inspect("file", layout=name).rows, expected)
+
+
+@pytest.mark.parametrize("name", BUILT_IN | LAYOUTS)
+def test_manual_says_what_each_was_checked_against_and_which_key_it_needs(name):
     manual = Path(__file__).parents[2] / "docs/built-in-sources.md"
     lines = manual.read_text(encoding="utf-8").splitlines()
     (line,) = [line for line in lines if line.startswith(f"| `{name}` |")]
-    assert all(word in line for word in [BUILT_IN[name].checked, *BUILT_IN[name].variables])
+    about = (BUILT_IN | LAYOUTS)[name]
+    variables = BUILT_IN[name].variables if name in BUILT_IN else ()
+    assert all(word in line for word in [f"| {about.country} |", about.checked, *variables])
+
+
+def test_a_layout_cannot_be_crawled():
+    with pytest.raises(UsageError, match=r"layout for files.*marketday import"):
+        Workspace("store").crawl("tcb")
+
+
+def test_a_configured_source_overrides_a_layout_of_the_same_name():
+    Path("tcb.toml").write_bytes(DEFINITION.read_bytes().replace(b'"practice"', b'"tcb"'))
+    own = catalog.load(Path("tcb.toml"))
+    assert catalog.Catalog(listed=["tcb.toml"]).find_layout("tcb") == own
+
+
+def test_a_misspelt_layout_gets_a_suggestion():
+    with pytest.raises(UsageError, match='Did you mean "namdevco"'):
+        catalog.Catalog().find_layout("namdevko")
 
 
 def serve_file(site, address, path):
-    site.route(
-        address, lambda _: Response(path.read_bytes(), content_type="application/octet-stream")
-    )
+    samples.serve_file(site, address, path.read_bytes())
 
 
 def prices(rows, product):
@@ -96,3 +128,38 @@ def test_xinfadi_reads_a_recorded_response(shared, site, crawl):
     serve_file(site, "/getPriceData.html", shared / "data/china/xinfadi-api/reply-2026-10-06.json")
     rows = crawl("xinfadi", "2026-10-06", "2026-10-06")
     assert (len(rows), rows["avg"].null_count()) == (474, 0)
+
+
+@pytest.mark.slow
+def test_conab_reads_the_real_file(shared, site, crawl):
+    saved = shared / "data/published/br-conab-semanal-uf.txt.gz"
+    samples.serve_file(site, samples.CONAB, gzip.decompress(saved.read_bytes()))
+    rows = crawl("conab")
+    assert (len(rows), set(rows["date"].dt.weekday())) == (89_699, {1})
+    assert [None, 18.33, None] in prices(rows.filter(market="BA", date=date(2025, 8, 11)), "BOI")
+
+
+def test_kamis_korea_reads_a_clients_sample(shared, site, crawl):
+    saved = json.loads((shared / "data/published/kr-kamis-2026-07-13.json").read_bytes())
+    samples.serve_kamis(site, "2026-07-13", saved)
+    rows = crawl("kamis-korea", "2026-07-13", "2026-07-13")
+    assert (len(rows), prices(rows, "배추")) == (len(saved["data"]["item"]), [[None, 3513, None]])
+
+
+REAL_FILES = [
+    ("agmarknet", "in-agmarknet2-2026-03-29.csv", 12, "Onion", [None, 1931.27, None]),
+    ("kamis-kenya", "ke-kamis-2025-02.xls", 20, "Dry Maize", [None, 49.44, None]),
+    ("namdevco", "tt-namdevco-macoya-2023-02-28.xls", 113, "Carrot", [None, 9.7, None]),
+    ("tcb", "bd-tcb-2025-04-09.xlsx", 55, "চিনি", [115, None, 120]),
+    ("wfp", "../world/histories/wfp-kenya-2006-2023.csv", 15_995, "Maize", [None, 16.13, None]),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "file", "count", "product", "quote"), REAL_FILES)
+def test_layout_imports_a_real_file(shared, name, file, count, product, quote):
+    workspace = Workspace("store")
+    workspace.import_files(shared / "data/published" / file, source=name, layout=name)
+    rows = workspace.prices()
+    assert len(rows) == count
+    assert quote in prices(rows, product)

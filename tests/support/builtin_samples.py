@@ -28,6 +28,10 @@ def as_json(value):
     return Response(json.dumps(value).encode(), content_type="application/json")
 
 
+def serve_file(site, path, content):
+    site.route(path, lambda _: Response(content, content_type="application/octet-stream"))
+
+
 def page(content):
     return Response(f"<html><body>{content}</body></html>".encode())
 
@@ -231,6 +235,7 @@ def usda(site):
             *request.params["q"].removeprefix("report_begin_date=").split(":"), "%m/%d/%Y"
         )
         goods = {"commodity": request.path.split("/")[4], "variety": "HASS", "item_size": "N/A"}
+        goods |= {"properties": "Red", "organic": "N"}
         terms = {"package": "10 kg cartons", "low_price": "30.00", "high_price": "32.00"}
         same = {"market_location_name": "New York", "origin": "N/A", **goods, **terms}
         found = [{"report_date": f"{day:%m/%d/%Y}", **same} for day in days]
@@ -240,11 +245,8 @@ def usda(site):
     reports = ["2314", "2315", "2316"]
     for report in reports:
         site.route(f"/services/v1.2/reports/{report}/Report%20Details", answer)
-    return [
-        row(day, "New York", report, 30, None, 32, spec="HASS", origin=None, unit="10 kg cartons")
-        for day in DAYS
-        for report in reports
-    ]
+    same = {"spec": "HASS Red", "origin": None, "unit": "10 kg cartons"}
+    return [row(day, "New York", id, 30, None, 32, **same) for day in DAYS for id in reports]
 
 
 def sniim(site):
@@ -305,3 +307,97 @@ def ecb(site):
     EcbSite(site).fix(str(DAYS[0]), usd="1.25", cny="7.5")
     rates = {"CNY": 7.5, "USD": 1.25}
     return [{"date": DAYS[0], "currency": c, "rate": r, "base": "EUR"} for c, r in rates.items()]
+
+
+CONAB = "/downloads/arquivos/PrecosSemanalUF.txt"
+
+
+def conab(site):
+    header = (
+        "produto;classificao_produto;id_produto;uf;regiao;ano;mes;data_inicial_final_semana;semana;"
+        "dsc_nivel_comercializacao;valor_produto_kg\n"
+    )
+    line = "{} ;TIPO 1 ;7;PI ;NORDESTE ;2024;3;04-03-2024 - 08-03-2024 ;1;VAREJO ;1,25\n"
+    text = header + line.format("FEIJÃO") + line.format("OVOS DE PATA")
+    serve_file(site, CONAB, text.encode("cp1252"))
+    return [
+        row(DAYS[1], "PI", name, None, 1.25, None, spec="TIPO 1 VAREJO", price_per_kg=per_kg)
+        for name, per_kg in [("FEIJÃO", 1.25), ("OVOS DE PATA", None)]
+    ]
+
+
+def ankara(site):
+    header = ["Ürün Adı", "Ürün Türü", "Birim", "En Düşük Fiyat (₺)", "En Yüksek Fiyat (₺)"]
+
+    def answer(request):
+        if not (kind := request.params.get("type")):
+            return page('<meta name="csrf-token" content="abc">')
+        if (request.params["_token"], request.headers["X-CSRF-TOKEN"]) != ("abc", "abc"):
+            return Response(status=403)
+        cells = [kind, "Tür", "kg", "7,50", "1.200,00", request.params["date"]]
+        cells = ["Kayıtlı veri bulunamadı"] if kind == "fish" else cells
+        return page(table('class="table table-custom"', [[*header, "Tarih"], cells]))
+
+    site.route("/hal-fiyatlari", answer)
+    kinds = ("fruit", "vegetable", "imported")
+    return [row(day, "Ankara", kind, 7.5, None, 1200) for day in DAYS for kind in kinds]
+
+
+def pihps(site):
+    def answer(request):
+        days = days_between(request.params["start_date"], request.params["end_date"], "%Y-%m-%d")
+        prices = {f"{day:%d/%m/%Y}": f"1{day.day},500" for day in days}
+        group, item = {"no": "IV", "name": "Cabai", "level": 1}, {"no": 1, "name": "Cabai Hijau "}
+        return as_json({"data": [group | prices, item | {"level": 2} | prices]})
+
+    site.route("/hargapangan/WebSite/TabelHarga/GetGridDataDaerah", answer)
+    return [
+        row(day, "Indonesia", "Cabai Hijau", None, price, None, spec="Retail", price_per_kg=price)
+        for day, price in zip(DAYS, (15_500, 14_500), strict=True)
+    ]
+
+
+def ocpv(site):
+    header = ["Marché", "Produit", "Prix Mini", "Prix Moyen", "Prix Maxi"]
+    rows = [["Bouaké", f"Igname {n}", "900", "1 000,5", "1 100"] for n in range(12)]
+
+    def answer(request):
+        listed = rows[(int(request.params["page"]) - 1) * 10 :][:10]
+        if listed and request.params["dateDebut"] == request.params["dateFin"] == str(DAYS[1]):
+            return page(table("", [header, *listed]))
+        return page("<div class=listeempty>Rien</div>")
+
+    site.route("/tableauprix_details", answer)
+    return [row(DAYS[1], "Bouaké", cells[1], 900, 1000.5, 1100, unit=None) for cells in rows]
+
+
+def serve_kamis(site, day, vegetables):
+    def answer(request):
+        if {request.params["p_cert_key"], request.params["p_cert_id"]} != {KEY}:
+            return as_json({"data": ["900"]})
+        wanted = request.params["p_regday"], request.params["p_item_category_code"]
+        return as_json(vegetables if wanted == (str(day), "200") else {"data": ["001"]})
+
+    site.route("/service/price/xml.do", answer)
+
+
+def kamis_korea(site):
+    item = {"item_name": "무", "kind_name": "가을", "rank": "상품", "unit": "1kg"}
+    prices = {"day1": "당일", "dpr1": "2,100", "day2": "1일전", "dpr2": "1,900"}
+    serve_kamis(site, DAYS[0], {"data": {"error_code": "000", "item": [item | prices]}})
+    return [row(DAYS[0], "전국 평균", "무", None, 2100, None, spec="가을 상품", price_per_kg=2100)]
+
+
+def qatar(site):
+    origins = {"12": "Qatar", "13": "Jordan"}
+
+    def answer(request):
+        item = {"id": "1", "name": "Okra", "Source": origins[request.params["id"]], "Unit": "Box"}
+        terms = {"Size": "4", "PackPrice": "30", "price": "7.5", "date": f"{DAYS[0]:%d/%m/%Y}"}
+        return as_json({"status": "sucess", "table": [item | terms]})
+
+    site.route("/wp-content/themes/2018_mec_v1/api/dailyPrice.php", answer)
+    return [
+        row(DAYS[0], "Qatar Central Market", "Okra", None, 7.5, None, origin=name, price_per_kg=7.5)
+        for name in origins.values()
+    ]

@@ -111,8 +111,8 @@ Sheet = Annotated[
 Layout = Annotated[
     str | None,
     Option(
-        metavar="FILE.toml|SOURCE",
-        help="Read files with this saved layout, or with a source's layout, and guess nothing.",
+        metavar="FILE.toml|NAME",
+        help="Read files with a saved layout, or one that `sources` lists, and guess nothing.",
     ),
 ]
 

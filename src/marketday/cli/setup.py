@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import marketday
 from marketday.cli import options
@@ -27,18 +27,47 @@ def init() -> None:
     print_stderr(f"Wrote {FILE}. Choose your sources in it, then run `marketday crawl`.")
 
 
-def sources(as_json: options.Json = False) -> None:
-    """List the built-in and configured sources.
+def sources(
+    words: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[WORDS]",
+            help="A country, or else text in a source's name or title.",
+            show_default=False,
+        ),
+    ] = None,
+    country: Annotated[
+        str | None,
+        Option(metavar="CODE|NAME", help="Only the sources of this country, such as BR or Brazil."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the built-in and configured sources, and the built-in layouts for `import`.
 
-    For a built-in source, it also shows what the definition was checked against.
+    It shows what each built-in one was checked against. None was checked against its live site.
     """
-    found = marketday.Workspace().sources()
-    if as_json:
+    from marketday.sources import catalog, info
+
+    layouts = (layout.described(name, "") for name, layout in catalog.built_in_layouts().items())
+    listed = [*marketday.Workspace().sources(), *layouts]
+    found = info.in_country(listed, country) if country else listed
+    found = info.search(found, " ".join(words)) if words else found
+    if not found:
+        codes = ", ".join(sorted({s.country for s in listed if s.country}))
+        print_stderr(
+            f"No source matches. These countries have one: {codes}. "
+            "For another site, `marketday inspect URL --write FILE.toml` writes a source."
+        )
+    elif as_json:
         for source in found:
             print_json(asdict(source))
     else:
-        rows = ([s.name, s.checked or "your own", s.title] for s in found)
-        print_table(["source", "checked against", "site"], rows)
+        print_table(["source", "country", "use with", "checked against", "site"], map(_row, found))
+
+
+def _row(source: "marketday.SourceInfo") -> list[str]:
+    command = "crawl" if source.url else "import --layout"
+    return [source.name, source.country or "", command, source.checked or "your own", source.title]
 
 
 def serve(

@@ -12,7 +12,7 @@ from marketday.infer_layout import Hints
 from marketday.option_names import option
 from marketday.schema import FieldName
 from marketday.sources import catalog
-from marketday.sources.definition import layout_parts
+from marketday.sources.definition import Source, layout_parts
 
 _VALUE_OPTIONS: tuple[FieldName, ...] = ("date", "market", "currency", "unit", "product")
 _TABLE_OPTIONS = ("date_format", "decimal", "encoding")
@@ -56,13 +56,14 @@ class DeclaredLayout:
 def _read_keys(name: str, sources: catalog.Catalog, kind: str) -> _Keys:
     if catalog.is_file(name) and "request" not in (keys := toml.read(Path(name))):
         return keys
-    source = sources.find(name)
-    if source.kind != kind:
+    layout = sources.find_layout(name)
+    own_kind = layout.kind if isinstance(layout, Source) else "prices"
+    if own_kind != kind:
         raise UsageError(
-            f"{name} is a source of {source.kind}, not of {kind}. "
-            f"Use it with `marketday import` and {option('kind', source.kind)}."
+            f"{name} is a source of {own_kind}, not of {kind}. "
+            f"Use it with `marketday import` and {option('kind', own_kind)}."
         )
-    return _dump(source)
+    return _dump(layout)
 
 
 def _dump(layout: Layout) -> _Keys:

@@ -11,8 +11,14 @@ from marketday.errors import UsageError, suggestion
 from marketday.extract.layout import Layout
 from marketday.option_names import option
 from marketday.sources.definition import Source
+from marketday.sources.info import About
 
 _BUILT_IN_FOLDER = Path(__file__).with_name("builtin")
+_LAYOUT_FOLDER = _BUILT_IN_FOLDER / "layouts"
+
+
+class BuiltInLayout(Layout, About):
+    """The layout of a publisher's files, for a site that has no source."""
 
 
 def load(path: Path) -> Source:
@@ -28,6 +34,11 @@ def load(path: Path) -> Source:
 
 def built_in() -> list[Source]:
     return [load(path) for _, path in sorted(_built_in_paths().items())]
+
+
+def built_in_layouts() -> dict[str, BuiltInLayout]:
+    paths = sorted(_LAYOUT_FOLDER.glob("*.toml"))
+    return {path.stem: toml.validate(BuiltInLayout, toml.read(path), path) for path in paths}
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +98,20 @@ class Catalog:
         """Like `get`, but an unknown name raises UsageError."""
         if found := self.get(source):
             return found
-        names = [*self._from_files(), *_built_in_paths()]
+        if source in (layouts := built_in_layouts()):
+            raise UsageError(
+                f'"{source}" is a layout for files, not a source that can be crawled. Download the '
+                f"files, and give {option('layout', source)} to `marketday import`."
+            )
+        names = [*self._from_files(), *_built_in_paths(), *layouts]
         raise UsageError(
             f'There is no source "{source}". {suggestion(source, names)} '
             "`marketday sources` lists all sources. For your own source, give its .toml file."
         )
+
+    def find_layout(self, name: str) -> Source | BuiltInLayout:
+        """Like `find`, but a built-in layout is accepted too."""
+        return self.get(name) or built_in_layouts().get(name) or self.find(name)
 
 
 def name_of(source: str) -> str:
