@@ -1,18 +1,18 @@
 """Combines a layout and a request plan into a source."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from marketday.config import template
 from marketday.extract.layout import Layout, Pick, TableLayout
+from marketday.infer_source.dates.slots import fixed_dates
 from marketday.infer_source.plan import RequestPlan
+from marketday.infer_source.request_fields import has_body
 from marketday.infer_source.sampler import Sample
 from marketday.option_names import option
 from marketday.schema import FieldName
 from marketday.sources import Source
 
 _TITLE = Pick(css="title")
-_DATE = re.compile(r"(?<!\d)20\d\d(?:[-/]|%2F)?[01]\d(?:(?:[-/]|%2F)?[0-3]\d)?(?!\d)")
 
 
 def draft_source(
@@ -21,41 +21,46 @@ def draft_source(
     """The source is not validated here. That is done on the TOML text that is made from it."""
     table = layout.table
     title = shown[0].document.pick(_TITLE) if table.format == "html" and not plan.follow else ""
+    names = {"today", *plan.request.placeholders, *(n for step in plan.steps for n in step.each)}
     return Source.model_construct(
         name=name,
         title=" ".join((title or "").split())[:80],
         timezone=zone,
         steps=plan.steps,
         request=plan.request,
+        dates=plan.dates,
+        closed_shows_other_day=plan.shows_other_day,
         follow=plan.follow,
         paging=plan.paging,
         table=table,
         columns=layout.columns,
-        values=_literal_values(layout),
+        values=_literal_values(layout, names),
         more=tuple(
-            part.model_copy(update={"values": _literal_values(part)}) for part in layout.more
+            part.model_copy(update={"values": _literal_values(part, names)}) for part in layout.more
         ),
     )
 
 
 def fixed_date_warnings(source: Source) -> Iterator[str]:
     """Warnings for a source that would give the same date on every crawl."""
-    if fixed := _DATE.search(source.request.url.split("/", 3)[-1]):
+    if fixed := next(fixed_dates(source.request), None):
+        place = "request" if has_body(source.request) else "URL"
         yield (
-            f'The URL seems to contain a fixed date, "{fixed[0]}". To crawl other days, replace '
-            "it with {date}, or with {from} and {to}, and add [dates]."
+            f'The {place} seems to contain a fixed date, "{fixed}", and no way to request other '
+            "days was found. If there is one, replace it with {date}, or with {from} and {to}, "
+            "and add [dates]."
         )
     days = (part.values["date"].text for part in (source, *source.more) if "date" in part.values)
     if day := next((day for day in days if day and not template.placeholders(day)), None):
         yield f"Every crawl would give its rows the date {day}, set by {option('date')}."
 
 
-def _literal_values(part: TableLayout) -> dict[FieldName, Pick]:
-    return {field: _without_braces(pick) for field, pick in part.values.items()}
+def _literal_values(part: TableLayout, names: Collection[str]) -> dict[FieldName, Pick]:
+    return {field: _without_braces(pick, names) for field, pick in part.values.items()}
 
 
-def _without_braces(pick: Pick) -> Pick:
+def _without_braces(pick: Pick, names: Collection[str]) -> Pick:
     """Braces in a constant would be read as a placeholder, and they cannot be escaped."""
-    if pick.text in (None, "{today}"):
+    if pick.text is None or pick.text in (f"{{{name}}}" for name in names):
         return pick
     return pick.model_copy(update={"text": str(pick.text).translate(str.maketrans("{}", "()"))})

@@ -4,38 +4,44 @@ import logging
 import re
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from marketday.errors import MarketdayError, PageError
 from marketday.http import requests
 from marketday.infer_layout import Guess, NoPrices
+from marketday.infer_source.dates.empty_days import EMPTY_STATUSES
+from marketday.infer_source.dates.explore import explore_dates, explore_forms
+from marketday.infer_source.dates.verify import DateFilterError
 from marketday.infer_source.links import common_layout, follow, site_walk
 from marketday.infer_source.paging.detect import detect_paging
-from marketday.infer_source.plan import RequestPlan
+from marketday.infer_source.plan import Exploration
 from marketday.infer_source.probe import ProbeClient, ProbedPage
-from marketday.infer_source.request_fields import fields_of, with_values
-from marketday.infer_source.sampler import Sample, Sampler
+from marketday.infer_source.request_fields import fields_of, has_body, with_values
+from marketday.infer_source.sampler import Sampler
 from marketday.option_names import option
 from marketday.sources import RequestTemplate
 from marketday.urls import normalise
 
+__all__ = ["Exploration", "explore_request", "explore_site"]
+
 log = logging.getLogger(__name__)
 
 
-class Exploration(NamedTuple):
-    guess: Guess
-    plan: RequestPlan
-    shown: list[Sample]
-    """The pages whose rows are shown: the inspected page, or the tables that it links to."""
-
-
 def explore_site(address: str, depth: int, client: ProbeClient) -> Exploration:
-    url, start = _fetch_start_page(address, depth, client)
+    url = normalise(address, address) or address
+    try:
+        url, start = _fetch_start_page(address, depth, client)
+    except PageError as error:
+        return _explore_other_dates(RequestTemplate(url=url), error, client)
     if depth and (found := _explore_links(start, depth, client.same_site_only())):
         return found
-    if isinstance(start.guess, NoPrices):
-        raise NoPrices(f"{start.guess}\n{_no_prices_advice(start, depth)}")
-    return _explore_list(RequestTemplate(url=url, encoding=start.encoding), start, client)
+    request = RequestTemplate(url=url, encoding=start.encoding)
+    if start.has_prices:
+        return _explore_prices(request, start, client)
+    found, problem = _by_date(request, start, client)
+    if found:
+        return found
+    advice = f"{problem} {_no_prices_advice(start, depth)}".strip()
+    raise NoPrices(f"{start.guess}\n{advice}")
 
 
 def explore_request(template: RequestTemplate, client: ProbeClient) -> Exploration:
@@ -45,9 +51,54 @@ def explore_request(template: RequestTemplate, client: ProbeClient) -> Explorati
     template = with_values(
         template, {f: re.sub(r"(?<!\$)\{(?=\w+\})", "{ ", f.text) for f in queries}
     )
-    request = requests.build(template, {})
-    start = client.fetch_page(request, lambda page: page.has_prices, probe=False)
-    return _explore_list(template, start, client)
+    try:
+        start = client.fetch_page(requests.build(template, {}), lambda p: p.has_prices, probe=False)
+    except PageError as error:
+        return _explore_other_dates(template, error, client)
+    return _explore_prices(template, start, client)
+
+
+def _explore_other_dates(
+    request: RequestTemplate, error: PageError, client: ProbeClient
+) -> Exploration:
+    """A request that was not found may only be for a day without prices."""
+    if error.status in EMPTY_STATUSES and (found := explore_dates(request, None, client)):
+        return found
+    raise error
+
+
+def _explore_prices(
+    request: RequestTemplate, start: ProbedPage, client: ProbeClient
+) -> Exploration:
+    """Request the prices by date, unless that fails, or the page's own list has all days."""
+    found, problem = _by_date(request, start, client)
+    if found and not (_is_plain_form(found) and isinstance(start.guess, Guess)):
+        return found
+    if problem and not isinstance(start.guess, Guess):
+        raise type(start.guess)(f"{start.guess}\n{problem}")
+    plain = _explore_list(request, start, client)
+    days = {day for page in plain.plan.pages.values() for day in page.page.days}
+    if found and (plain.plan.paging.cap or min(days) > found.plan.oldest_seen):
+        return found
+    if problem and len(days) == 1:
+        return plain._replace(plan=plain.plan.with_warning(f"Only this day is read. {problem}"))
+    return plain
+
+
+def _by_date(
+    request: RequestTemplate, start: ProbedPage, client: ProbeClient
+) -> tuple[Exploration | None, str]:
+    """By a date in the request, or else by the page's search form. Also, why that failed."""
+    try:
+        found = explore_dates(request, start, client)
+        return found or (None if has_body(request) else explore_forms(request, start, client)), ""
+    except DateFilterError as error:
+        return None, str(error)
+
+
+def _is_plain_form(found: Exploration) -> bool:
+    """Whether it is a search form whose menus add no lists to those that its page may show."""
+    return bool(found.plan.steps) and not any(step.each for step in found.plan.steps)
 
 
 def _explore_list(template: RequestTemplate, start: ProbedPage, client: ProbeClient) -> Exploration:
@@ -112,14 +163,17 @@ def _parse_tables(
 
 
 def _no_prices_advice(start: ProbedPage, depth: int) -> str:
+    has_login = "password" in start.document.text and start.document.html.css("[type=password i]")
+    login = "The page has a login form. Prices behind a login are not read. " if has_login else ""
     deeper = option("depth", depth + 1)
     if depth:
-        advice = f"No linked page up to depth {depth} has prices either: try {deeper}."
+        advice = f"{login}No linked page up to depth {depth} has prices either: try {deeper}."
     else:
-        advice = f"If the prices are on pages that it links to, try {deeper} or 2."
+        advice = f"{login}If the prices are on pages that it links to, try {deeper} or 2."
     if "<script" not in start.document.text.lower():
         return advice
     return (
-        f"{advice} The page may also load its prices with JavaScript. In that case, find the URL "
-        "of the data in the Network tab of your browser's developer tools, and inspect that URL."
+        f"{advice} The page may also load its prices with JavaScript. In that case, try "
+        f"{option('browser')}. Or find the request for the data in the Network tab of your "
+        'browser\'s developer tools, choose "Copy as cURL", and inspect a file with that text.'
     )

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from selectolax.lexbor import LexborNode
 
@@ -19,10 +20,13 @@ from marketday.urls import with_parameter
 @dataclass(frozen=True, slots=True)
 class HtmlForm:
     node: LexborNode
+    document: Document
     action: str
     values: Mapping[str, str]
     """What a browser would send, without the button."""
     encoding: str
+    changing: frozenset[str] = frozenset()
+    """The hidden fields that have a new value each time the page is read."""
 
     @property
     def is_posted(self) -> bool:
@@ -32,6 +36,18 @@ class HtmlForm:
     def tokens(self) -> dict[str, str]:
         """By the name of their placeholder."""
         return {placeholder: self.values[name] for placeholder, name in self._token_fields.items()}
+
+    def css(self, selector: str) -> list[LexborNode]:
+        # If a form starts between the rows of a table, the parser moves its fields out of it.
+        return (self.node if self.node.first_child else self.document.html).css(selector)
+
+    def compared_with(self, earlier: Document) -> Self:
+        """Use another reading of the page to find tokens that have an unusual name."""
+        hidden = (node.attributes for node in earlier.html.css("input[type=hidden i][name][value]"))
+        seen = {(attributes["name"], attributes["value"]) for attributes in hidden}
+        names = {name for name, _ in seen}
+        changing = (n for n, text in self.values.items() if n in names and (n, text) not in seen)
+        return replace(self, changing=frozenset(changing))
 
     def request(self, changes: Mapping[str, str]) -> RequestTemplate:
         tokens = {name: f"{{{placeholder}}}" for placeholder, name in self._token_fields.items()}
@@ -43,19 +59,26 @@ class HtmlForm:
             url = with_parameter(url, escaped(name, self.encoding), escaped(text, self.encoding))
         return RequestTemplate(url=url, encoding=self.encoding)
 
-    def steps(self, page: RequestTemplate) -> tuple[Step, ...]:
-        """The step that gets fresh tokens from the form's `page`, if the form has any."""
+    def steps(self, page: RequestTemplate, *, always: bool = False) -> tuple[Step, ...]:
+        """The step that gets fresh tokens from the form's `page`, if the form has any.
+
+        With `always`, the page is read anyway, because it may set a cookie.
+        """
         take = {
             placeholder: Pick(css=named(name), attribute="value")
             for placeholder, name in self._token_fields.items()
         }
         keys = page.model_dump(by_alias=True, exclude_defaults=True)
-        return (Step(**keys, take=take),) if take else ()
+        return (Step(**keys, take=take),) if take or always else ()
 
     @property
     def _token_fields(self) -> dict[str, str]:
         """The names of the fields that hold a token, by the name of their placeholder."""
-        names = (name for name, text in self.values.items() if text and phrases.TOKEN.search(name))
+        names = (
+            name
+            for name, text in self.values.items()
+            if text and (name in self.changing or phrases.TOKEN.search(name))
+        )
         return {f"token{n or ''}": name for n, name in enumerate(names)}
 
 
@@ -67,7 +90,7 @@ def forms_on(document: Document, encoding: str) -> Iterator[HtmlForm]:
         # Text in braces would be read as a placeholder or as an environment variable.
         texts = [*values, *values.values()]
         if action and not (template.placeholders(texts) or template.variables(texts)):
-            yield HtmlForm(node, action, values, encoding)
+            yield HtmlForm(node, document, action, values, encoding)
 
 
 def named(name: str) -> str:

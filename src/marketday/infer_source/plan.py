@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from datetime import date
+from typing import NamedTuple, Self
 
 from marketday.errors import PageError
+from marketday.infer_layout import Guess
 from marketday.infer_source.sampler import Sample
 from marketday.paginators.paging import Paging
-from marketday.sources import Follow, RequestTemplate, Step
+from marketday.sources import Dates, Follow, RequestTemplate, Step
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,11 @@ class RequestPlan:
     """The number of rows in the list, if its last page was seen."""
     steps: tuple[Step, ...] = ()
     follow: Follow | None = None
+    dates: Dates | None = None
+    oldest_seen: date = date.max
+    """With `dates`: the oldest day that had rows."""
+    shows_other_day: bool = False
+    """For a day without prices, the site shows another day."""
     past_end: Sample | None = None
     """What the site answered for the page after the last, if it did."""
     past_end_error: PageError | None = None
@@ -33,6 +40,9 @@ class RequestPlan:
     def with_note(self, key: str, reason: str) -> Self:
         return replace(self, notes={**self.notes, key: reason})
 
+    def with_warning(self, warning: str) -> Self:
+        return replace(self, warnings=[*self.warnings, warning])
+
     def marked_incomplete(self, rows: int, problem: str, section: str = "paging") -> Self:
         """Set `paging.cap`, so that a crawl does not publish a part of the list as the whole."""
         warning = (
@@ -41,4 +51,11 @@ class RequestPlan:
             "has no more rows, remove `cap`, and any `next` or `total` that is about other things."
         )
         capped = self.with_paging(cap=rows).with_note("paging.cap", warning)
-        return replace(capped, warnings=[*self.warnings, warning])
+        return capped.with_warning(warning)
+
+
+class Exploration(NamedTuple):
+    guess: Guess
+    plan: RequestPlan
+    shown: list[Sample]
+    """The pages whose rows are shown: the inspected page, or the tables that it links to."""

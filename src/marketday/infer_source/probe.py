@@ -76,7 +76,7 @@ class ProbeClient:
         seen: list[ProbedPage] = []
 
         def read(response: Response) -> ProbedPage:
-            seen.append(self._infer_page(response))
+            seen.append(self.infer_page(response))
             if accept(seen[-1]) or len(seen) > PROBE_RETRIES:
                 return seen[-1]
             raise PageError("has no prices")
@@ -88,7 +88,13 @@ class ProbeClient:
                 return seen[-1]
             raise
 
-    def _infer_page(self, response: Response) -> ProbedPage:
+    def has_prices(self, response: Response) -> bool:
+        try:
+            return self.infer_page(response).has_prices
+        except PageError:
+            return False
+
+    def infer_page(self, response: Response) -> ProbedPage:
         document = Document(response, AUTO)
         # Like a browser, send UTF-8 even if the page is in UTF-16.
         encoding = "utf-8" if document.codec.startswith("utf") else document.codec

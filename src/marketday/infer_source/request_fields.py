@@ -17,7 +17,7 @@ _Span = tuple[int, int]
 _URL = ("url",)
 _URL_PATH = re.compile(r"[^/]*//[^/?]*([^?#]*)")
 _URL_PARAMETER = re.compile(r"[?&]([^=&#?]+)=([^&#]*)")
-_JSON_MEMBER = re.compile(r'"([^"\\]+)"\s*:\s*(?:"([^"\\]*)"|(-?\d+\b(?!\.)|\{\w+\}))')
+_JSON_MEMBER = re.compile(r'"([^"\\]+)"\s*:\s*(?:"([^"\\]*)"|(-?\d+\b(?!\.)|\{\w[^{}"]*\}))')
 _COUNTERS = ("{page}", "{offset}")
 """A JSON body has these as numbers, unless they have a format."""
 
@@ -90,6 +90,13 @@ def with_optional_field(request: RequestTemplate, name: str, text: str) -> Reque
         return with_field(request, name, text)
     url = without_parameters(request.url, [name])
     return edited(request, url=url, query={**request.query, name: text})
+
+
+def with_replaced(request: RequestTemplate, pattern: str, text: str) -> RequestTemplate:
+    """Edit the placeholders. Each keeps the JSON type that it already has."""
+    fields = (field for field in fields_of(request) if re.search(pattern, field.text))
+    changed = {replace(f, json_type=None): re.sub(pattern, text, f.text) for f in fields}
+    return with_values(request, changed)
 
 
 def edited(request: RequestTemplate, **keys: object) -> RequestTemplate:

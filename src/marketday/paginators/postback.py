@@ -31,7 +31,7 @@ class PostbackPaginator(Paginator):
             controls = html.css(pick.css)[pick.nth - 1 : pick.nth]
         else:
             controls = [node for node in html.css("a[href]") if _leads_to(node, number + 1)]
-        clicked = next(filter(None, map(_click_fields, controls)), None)
+        clicked = next(filter(None, map(click_fields, controls)), None)
         form = html.css_first("form:has(input[name=__VIEWSTATE])") or html.css_first("form")
         if not clicked or not form:
             return None
@@ -52,7 +52,7 @@ def _leads_to(link: LexborNode, number: int) -> bool:
     return link.text().strip(" \n[]") == str(number)
 
 
-def _click_fields(control: LexborNode) -> dict[str, str] | None:
+def click_fields(control: LexborNode) -> dict[str, str] | None:
     """The fields that a click on this control adds to its form; None if it posts nothing."""
     attributes = control.attributes
     if "disabled" in attributes:

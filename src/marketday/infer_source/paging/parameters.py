@@ -15,6 +15,7 @@ from marketday.infer_source.request_fields import (
     fields_of,
     has_body,
     with_field,
+    with_replaced,
     with_values,
 )
 from marketday.infer_source.sampler import Sample, Sampler
@@ -52,10 +53,7 @@ class PageParameter:
         return phrases.is_offset_parameter(self.name)
 
     def request_template(self, by: str) -> RequestTemplate:
-        fields = (field for field in fields_of(self.template) if "{page" in field.text)
-        # With its name changed, a placeholder must keep the JSON type that it already has.
-        renamed = {replace(f, json_type=None): f.text.replace("{page", "{" + by) for f in fields}
-        return self.template if by == "page" else with_values(self.template, renamed)
+        return with_replaced(self.template, r"\{page\b", "{" + by)
 
     def request(self, sampler: Sampler, value: int, *, is_first: bool = False) -> Request:
         request = sampler.build(self.template, **self.tokens, page=value)

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
+def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.IGNORECASE)
 
 
@@ -18,7 +18,7 @@ _ROWS = (
 
 def _page_label(chinese: str, others: str) -> re.Pattern[str]:
     noun = rf"(?: ?{_PAGE}|(?: \d+)? (?:{_ROWS}|posts|prices))?"
-    return _any_of(f"(?:{chinese})一?[页頁]", f"(?:go to )?(?:{_PAGE} )?(?:{others}){noun}")
+    return any_of(f"(?:{chinese})一?[页頁]", f"(?:go to )?(?:{_PAGE} )?(?:{others}){noun}")
 
 
 LABELS = {
@@ -34,25 +34,25 @@ LABELS = {
     ),
     "first": _page_label("首|第|最前", "first|primer[oa]|primeir[oa]|premi[eè]re?|d[eé]but"),
     "last": _page_label("尾|末|最后|最後|最末", "last|[uú]ltim[oa]|derni[eè]re?|fin"),
-    "more": _any_of(
+    "more": any_of(
         "(?:点击|點擊)?(?:加载|載入|显示|顯示)更多",
         r"(?:load|show) (?:\d+ )?(?:more|older)(?: \w+)?|more (?:results|rows|records)",
         r"(?:cargar|carregar|mostrar) m[aá]i?s(?: \w+)?|(?:charger|afficher) plus(?: de \w+)?",
         "(?:mehr|weitere) (?:laden|anzeigen)|(?:показать|загрузить) ещ[её]|さらに表示",
     ),
-    "all": _any_of(
+    "all": any_of(
         rf"(?:show|view|see|display|list) all(?: \d+)?(?: (?:{_ROWS}|prices))?",
         "(?:显示|顯示|查看)(?:全部|所有)|(?:ver|mostrar) t[ou]d[oa]s?|tout afficher|voir tout",
         "alle anzeigen|показать все|すべて表示|전체 ?보기",
     ),
 }
-MORE_BUTTON = _any_of("查看更多|(?:view|see) more|ver m[aá]i?s|voir plus")
+MORE_BUTTON = any_of("查看更多|(?:view|see) more|ver m[aá]i?s|voir plus")
 """On a button, these load more rows. On a link, they usually lead to another part of the site."""
-OTHER_WIDGET = _any_of("carousel|slick|slide|swiper|owl-|picker|calendar|toggle|haspopup|expanded")
+OTHER_WIDGET = any_of("carousel|slick|slide|swiper|owl-|picker|calendar|toggle|haspopup|expanded")
 """In the attributes of a button that is labelled like a pager's, but is part of something else."""
-OTHER_CONTENT = _any_of(r"\b(?:comments?|comentarios|reviews|replies|news|articles|photos|videos)$")
+OTHER_CONTENT = any_of(r"\b(?:comments?|comentarios|reviews|replies|news|articles|photos|videos)$")
 """At the end of a label such as "Load more comments"."""
-SIDE_REGION = _any_of("^aside |sidebar|complementary|comments")
+SIDE_REGION = any_of("^aside |sidebar|complementary|comments")
 """In the tag and attributes of a part of a page that is beside its main content."""
 ARROWS = {">": "next", "›": "next", "→": "next", "»": "next", ">>": "next"} | dict.fromkeys(
     ("<", "‹", "←", "«", "<<"), "previous"
@@ -85,20 +85,20 @@ COUNT_PHRASES = [
     )
 ]
 """Counts in a page's text. In these patterns, # means a number and _ means optional whitespace."""
-AMOUNT = _any_of(
+AMOUNT = any_of(
     r"[.,]\d|\s*(?:(?:kgs?|kilo\w*|t|tons?|tonnes?|lbs?|quintals?|boxes|bags|crates|usd|eur)\b"
     r"|[%€元吨噸斤]|公斤|千克)"
 )
 """After a number, this shows that it is a weight or a sum of money instead of a count."""
 
-CUT_SHORT = _any_of(
+CUT_SHORT = any_of(
     rf"only (?:the )?first {NUMBER}|(?:showing|displaying) (?:only )?the first {NUMBER}",
     rf"(?:{_ROWS}|list|output|response) (?:(?:is|are|was|were|ha(?:s|ve) been) )?truncated",
     rf"too many (?:{_ROWS})|(?:s[oó]lo|apenas|seuls) (?:\w+ ){{1,3}}(?:primer|primeir|premi)\w+",
     r"(?:仅|僅|只|最多)(?:显示|顯示|返回)前?\s*\d+\s*[条條笔筆]",
 )
 """A notice that rows were left out."""
-ROW_LIMIT = _any_of(
+ROW_LIMIT = any_of(
     r"\b(?:(?:limited|restricted|capped|truncated) (?:to|at)|maximum(?: of)?|at most|up to|only"
     rf"|first|last|latest|newest|most recent|top) {NUMBER} (?:most recent |latest )?"
     rf"(?:{_ROWS}|prices)\b(?!\s*(?:per|/))",
@@ -114,11 +114,11 @@ PAGER_CALL = re.compile(
     re.IGNORECASE,
 )
 """A call that draws a pager or turns a page, with its arguments."""
-SERVER_PAGING = _any_of(
+SERVER_PAGING = any_of(
     r"""serverSide["']?\s*[:=]\s*["']?true|server-side=["']?true""",
     r"""side-?Pagination["']?\s*[:=]\s*["']?server""",
 )
-PAGER_SCRIPT = _any_of(
+PAGER_SCRIPT = any_of(
     r"laypage|paginat(?:ion|or)|\bpager\b|infinite.?scroll|load.?more",
     r"\bpage_?(?:size|no|num|index)\b|\bcur(?:rent)?_?page\b",
 )
@@ -127,23 +127,23 @@ PAGER_SCRIPT = _any_of(
 _PREFIXES = re.compile(
     r"^.*[.:$](?=.)|^(?:(?:x|data|ms|amz|wp|sforce|pagination|paging)[-_])+", re.IGNORECASE
 )
-PAGE = _any_of(
+PAGE = any_of(
     "(?:cur|curr|current|now|to|goto|jump|txt|hid|hdn)?(?:page|pagina)(?:no|num|number|index|idx)?",
     "p|pn|pg|pag|pno|cp|paged|current|number|(?:num|nro|numero)(?:de)?pagina|paginaa[ck]?tual",
     "(?:seite|sayfa|halaman|trang|strona|stranica|oldal)(?:no)?",
 )
-OFFSET = _any_of(
+OFFSET = any_of(
     "(?:result|page|row)?offset|skip|start|from|desde|(?:limit|row|idisplay)start",
     "start(?:row|index|at|record|position)",
 )
-SIZE = _any_of(
+SIZE = any_of(
     "(?:page)?(?:size|limit)|(?:items|results|rows)?perpage|top|take|rows|count|numofrows",
     "max(?:results|records|rows|items|features)|resultrecordcount|(?:idisplay)?length",
 )
 SIZE_OR_COUNT = ("size", "rows", "count", "length")
 """In a response, these may just count its rows."""
 COUNT_NAMES = {
-    "total": _any_of(
+    "total": any_of(
         "total(?:de)?(?:count|num|number|size|rows?|records?|results|items?|elements|registros)?",
         "total(?:entries|hits|features|(?:row|record|item|result)s?count)|itotalrecords",
         "(?:records?|rows?|results?|items?|all|data)?(?:count|total)",
@@ -152,7 +152,7 @@ COUNT_NAMES = {
         "recordsfiltered|itotaldisplayrecords",
         "numfound|nb?hits|numbermatched|numberofrecords|[总總](?:[条條笔筆]|[记記][录錄])?[数數]",
     ),
-    "pages": _any_of(
+    "pages": any_of(
         "(?:total|num|nb|last|max|all|count)(?:pages?|paginas)(?:count|num)?",
         "pages|pagecount|pagetotal|[总總][页頁][数數]",
     ),
@@ -160,55 +160,60 @@ COUNT_NAMES = {
 }
 BEFORE_FILTER = {"recordstotal": "recordsfiltered", "itotalrecords": "itotaldisplayrecords"}
 """Names that count the whole database, if the other name is there to count the list."""
-OTHER_SUBJECT = _any_of("rate_?limit|^rate$|quota|usage|credits|shards|clusters")
+OTHER_SUBJECT = any_of("rate_?limit|^rate$|quota|usage|credits|shards|clusters")
 """The numbers under such a key count requests or servers."""
-SUMMARY = _any_of("summary|stats|statistics|totals|aggregat(?:es|ions)")
+SUMMARY = any_of("summary|stats|statistics|totals|aggregat(?:es|ions)")
 """A total under such a key may be a sum instead of a count."""
-MEASURE = _any_of("units?|uom|currency")
-MORE_FLAG = _any_of(
+MEASURE = any_of("units?|uom|currency")
+MORE_FLAG = any_of(
     "(?:has|have|is)?(?:more|next)(?:pages?|results|rows|records|items|data)?(?:available|exists|yn)?",
     "(?:is|was|results?)?(?:truncated|partial|incomplete|limited)(?:results)?|canloadmore",
     "hasmore.+|exceeded(?:transfer)?limit|limit(?:exceeded|reached)|overflow(?:ed)?|(?:is)?capped",
 )
-REMAINING = _any_of("(?:rows|records|items|results)?remaining(?:rows|records|items|results|count)?")
-LAST_FLAG = _any_of(
+REMAINING = any_of("(?:rows|records|items|results)?remaining(?:rows|records|items|results|count)?")
+LAST_FLAG = any_of(
     "(?:is)?(?:last|final|end)(?:page|batch)?|(?:is)?(?:done|complete|finished)",
     "eof|endof(?:list|records|results|data)|nomore(?:data)?",
 )
-QUERY_STATE = _any_of("partial|complete|finished|limited")
+QUERY_STATE = any_of("partial|complete|finished|limited")
 """A flag with such a word may be about the query, so it does not show that a page is the last."""
-NEXT = _any_of(
+NEXT = any_of(
     "next(?:page|records|results?)?(?:cursor|token|key|marker|offset|start|id|url|uri|link)?",
     "nextpage(?:no|num|number|index)|(?:next)?continu(?:e|ation)(?:token|key)?",
     "resumptiontoken|more(?:url|link|token)|lastevaluatedkey|nextrange|older",
 )
-CURSOR = _any_of(
+CURSOR = any_of(
     "(?:end|page|next)?cursor(?:mark)?|(?:page|pagination|paging)(?:token|state|key)",
     "scroll(?:id|token)|marker|bookmark|(?:search)?after|locator|skiptoken",
 )
 """Unlike `NEXT`, such a value may be on the last page too."""
-VAGUE = _any_of(
+VAGUE = any_of(
     "count|total|records|anzahl|gesamt|pages|more|next|older|overflow",
     "last|final|end|done|complete|finished|continue",
 )
 """Names that have many other uses."""
-FIRST_CURSOR = _any_of(r"\W?|-1|0+|first|start|begin|init(?:ial)?|null|none")
+FIRST_CURSOR = any_of(r"\W?|-1|0+|first|start|begin|init(?:ial)?|null|none")
 """A cursor that asks for the start of a list."""
 YES, NO = "true|yes|y|1", "false|no|n|0"
 NO_TOKEN = "false|null|none|-1|0"
-ROW_ID = _any_of("(?:row|record|object|o|f)?id|uuid|guid")
-FORWARD = _any_of("next|cursor|after|marker|continu|scroll|bookmark|siguiente|proxim|suivant")
-BACKWARD = _any_of("prev|before|anterior|precedent")
-TOKEN = _any_of("token|csrf|xsrf|nonce")
-API_KEY = _any_of(
+ROW_ID = any_of("(?:row|record|object|o|f)?id|uuid|guid")
+FORWARD = any_of("next|cursor|after|marker|continu|scroll|bookmark|siguiente|proxim|suivant")
+BACKWARD = any_of("prev|before|anterior|precedent")
+TOKEN = any_of(
+    "token|csrf|xsrf|nonce|^__(?:viewstate|eventvalidation|previouspage)|faces.viewstate"
+)
+API_KEY = any_of(
     "(?:x|ocpapim)?(?:api|app|access|auth|service|subscription|client|user|secret)(?:key|token)",
     "(?:app|client|api)?secret|token|auth|password|passwd|pwd|sig|signature",
 )
-SESSION = _any_of("(?:j|php|asp)?sess(?:ion)?_?id|cfid|cftoken|utm.*|spm")
-NO_ROWS = _any_of(
+SESSION = any_of("(?:j|php|asp)?sess(?:ion)?_?id|cfid|cftoken|utm.*|spm")
+NO_ROWS = any_of(
     "(?:暂无|暫無|没有|沒有|查无|查無)(?:相关|相關|任何)?(?:数据|资料|資料|记录|記錄|价格|價格|报价|信息)",
     f"no (?:hay |se encontraron )?(?:{_ROWS}|data|datos)",
-    "nenhum (?:registro|resultado)|aucune? (?:résultat|donnée)",
+    "nenhum (?:registro|resultado)|aucune? (?:résultat|donnée)|keine (?:daten|ergebnisse|einträge)",
+    "no prices|sin (?:datos|resultados|registros)|nessun (?:dato|risultato)|нет данных|休市",
+    "(?:kayıt|veri|sonuç) bulunamadı|data tidak (?:ditemukan|tersedia)|(?:tidak|belum) ada data",
+    "không có dữ liệu|ไม่พบข้อมูล|データ[がは]ありません|(?:데이터|자료|결과)가 없습니다",
 )
 
 COMMON_PAGE_PARAMETERS: tuple[str, ...] = (

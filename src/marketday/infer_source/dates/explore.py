@@ -1,0 +1,120 @@
+"""From a request with a date, or a page with a search form, to a plan that can ask for any day."""
+
+import logging
+from calendar import SUNDAY
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from marketday.errors import MarketdayError
+from marketday.http import requests
+from marketday.infer_source.dates import lists
+from marketday.infer_source.dates.empty_days import with_empty_days
+from marketday.infer_source.dates.history import History
+from marketday.infer_source.dates.menus import select_options
+from marketday.infer_source.dates.query import DateProbe, DateQuery, Responses, today
+from marketday.infer_source.dates.search_forms import Menu, SearchForm, search_forms
+from marketday.infer_source.dates.slots import dated_templates
+from marketday.infer_source.dates.verify import DateFilterError, find_working_query
+from marketday.infer_source.paging import phrases
+from marketday.infer_source.plan import Exploration
+from marketday.infer_source.probe import ProbeClient, ProbedPage
+from marketday.infer_source.request_fields import fields_of, with_replaced, with_values
+from marketday.sources import Dates, RequestTemplate
+
+log = logging.getLogger(__name__)
+
+_MAX_FORMS = 2
+
+
+def explore_dates(
+    request: RequestTemplate, start: ProbedPage | None, client: ProbeClient
+) -> Exploration | None:
+    """None if the request has no date that the site obeys. `start` is its reply."""
+    queries = [DateQuery(*dated) for dated in dated_templates(_at_first_page(request))]
+    probe = find_working_query(queries, Responses(client), start)
+    return _explore(probe, ()) if probe else None
+
+
+def explore_forms(
+    request: RequestTemplate, start: ProbedPage, client: ProbeClient
+) -> Exploration | None:
+    """None if the page has no search form with a date. Raises DateFilterError if none works."""
+    is_html = isinstance(start.guess, MarketdayError) or start.guess.layout.table.format == "html"
+    if not is_html or start.document.is_binary or start.document.is_packed:
+        return None
+    problems = []
+    for index, _ in enumerate(
+        [*search_forms(request, start.document, start.encoding)][:_MAX_FORMS]
+    ):
+        # The page was read several times, and only its latest token may be valid.
+        page = client.fetch_page(requests.build(request, {}), lambda _: True)
+        for form in [*search_forms(request, page.document, page.encoding)][index : index + 1]:
+            try:
+                return _submit(replace(form, form=form.form.compared_with(start.document)), client)
+            except DateFilterError as problem:
+                problems.append(problem)
+    if problems:
+        raise problems[0]
+    return None
+
+
+def _submit(form: SearchForm, client: ProbeClient) -> Exploration:
+    if form.has_captcha:
+        raise DateFilterError("Its search form has a CAPTCHA, so it was not submitted.")
+    log.info("Trying the search form with %s", ", ".join(form.boxes))
+    responses = Responses(client)
+    if probe := find_working_query(form.queries(), responses, None):
+        return _explore(probe, form.menus)
+    result = responses.failure.in_full() if responses.failure else "did not give their prices"
+    box = next(iter(form.boxes))
+    raise DateFilterError(f'Its search form was tried with dates in "{box}", but it {result}.')
+
+
+def _at_first_page(request: RequestTemplate) -> RequestTemplate:
+    """A short day may not have the page that the user gave."""
+    firsts = {
+        sent: "0" if phrases.is_offset_parameter(sent.name) else "1"
+        for sent in fields_of(request)
+        if phrases.is_page_parameter(sent.name)
+        and sent.text.isdecimal()
+        and 1 < int(sent.text) < 10_000
+    }
+    return with_values(request, firsts)
+
+
+def _explore(probe: DateProbe, menus: Sequence[Menu]) -> Exploration:
+    selection = select_options(probe, menus)
+    probe, query = selection.probe, selection.probe.query
+    ranged = lists.plan_range(probe) if _may_take_ranges(probe) else None
+    longest = ranged[1] if ranged else None
+    # These may be empty in another way than the days before the site's first.
+    for days in (0, (today().weekday() - SUNDAY) % 7):
+        probe.ask_day(today() - timedelta(days))
+    earliest, reason = History(probe, selection.lists, longest).earliest()
+    plan = lists.with_session_check(probe, ranged[0] if ranged else lists.plan_day(probe))
+    guess, plan = with_empty_days(probe, plan, earliest)
+    if not ranged:
+        plan = replace(plan, request=with_replaced(plan.request, r"\{(?:from|to)\b", "{date"))
+    dates = Dates(earliest=earliest, each="month" if query.is_monthly else "day", longest=longest)
+    plan = replace(
+        plan,
+        dates=dates,
+        oldest_seen=probe.oldest_day,
+        steps=query.steps or plan.steps,
+        warnings=[*plan.warnings, *selection.warnings],
+    )
+    asked = f"up to {longest} days" if longest else f"one {dates.each}"
+    notes = {
+        "dates": f"Each request asks for {asked}. The site obeyed the dates that were tried.",
+        "dates.earliest": reason,
+        "request": " ".join(selection.notes),
+    }
+    plan = replace(plan, notes={key: text for key, text in notes.items() if text} | {**plan.notes})
+    return Exploration(guess, plan, [plan.pages[1]])
+
+
+def _may_take_ranges(probe: DateProbe) -> bool:
+    """Rows that get the requested date can only be requested day by day."""
+    date = probe.guess.layout.values.get("date")
+    return probe.query.is_range and not probe.query.is_monthly and not (date and date.text)

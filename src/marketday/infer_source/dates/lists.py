@@ -1,0 +1,133 @@
+"""Finds how the list for a period is paged, and how many days one request can safely cover."""
+
+import logging
+from dataclasses import replace
+from datetime import date, timedelta
+
+from marketday.infer_source.dates.query import DateProbe, Reply
+from marketday.infer_source.paging import phrases, signs, totals
+from marketday.infer_source.paging.detect import detect_paging
+from marketday.infer_source.plan import RequestPlan
+from marketday.infer_source.request_fields import field_named, fields_of, with_field
+from marketday.messages import Request
+from marketday.prove import Period
+
+log = logging.getLogger(__name__)
+
+_RANGE_LENGTHS = (7, 31)
+"""A longer range would save few requests, and is more likely to be cut short."""
+_YEAR = 366
+_MAX_CHAINED_PAGES = 12
+_CAP_MULTIPLE = 50
+
+
+def plan_range(probe: DateProbe) -> tuple[RequestPlan, int] | None:
+    """The plan for the longest range that has all rows of its two halves, and its length."""
+    last = max(max(hit.days) for hit in probe.hits)
+    scratch = probe.changed()  # the refusal of a range is no example of an empty day
+    best: tuple[RequestPlan, int] | None = None
+    for length in _RANGE_LENGTHS:
+        first = last - timedelta(length - 1)
+        reply = scratch.ask((first, last))
+        if not reply.is_hit or not _has_both_halves(scratch, plan := _plan(scratch, reply), reply):
+            log.info("A range of %d days is refused or incomplete", length)
+            return best and (_with_cap(best[0], reply), best[1])
+        if len({day for page in plan.pages.values() for day in page.page.days}) > 1:
+            best = plan, length
+        if plan.paging.paginator.is_chained and len(plan.pages) > _MAX_CHAINED_PAGES:
+            return best
+    if best and not best[0].paging.paginator.is_paged:
+        return _with_cap(best[0], scratch.ask((last - timedelta(_YEAR), last))), best[1]
+    return best
+
+
+def plan_day(probe: DateProbe) -> RequestPlan:
+    """A short day may have no pager, so use the longest of the days that were seen."""
+
+    def size(reply: Reply) -> tuple[bool, int]:
+        page = reply.sample
+        return (signs.has_more(signs.find_signs(page)), len(page)) if page else (False, 0)
+
+    reply = max(probe.hits, key=size)
+    plan = _plan(probe, reply)
+    return plan if plan.paging.paginator.is_paged else _with_smaller_pages(probe, reply) or plan
+
+
+def with_session_check(probe: DateProbe, plan: RequestPlan) -> RequestPlan:
+    """A crawl reads several periods at once, so page 2 must not depend on the latest search."""
+    if not plan.paging.paginator.is_chained or 2 not in plan.pages:
+        return plan
+    start, second = plan.pages[1], plan.pages[2]
+    onward = plan.paging.paginator.next_page(start.document, 1, start.encoding)
+    shown = frozenset(start.page.days)
+    other = next((hit for hit in probe.hits if hit.days != shown), None)
+    if not (other and isinstance(onward, Request)):
+        return plan
+    probe.ask(other.period, other.query, again=True)
+    sampler = probe.sampler(other.query, (min(shown), max(shown)))
+    if (again := sampler.fetch(sampler.linked(onward))) and again.resembles(second):
+        return plan
+    problem = (
+        "The site keeps the search in its session, so its later pages depend on other requests."
+    )
+    return plan.marked_incomplete(len(start), problem)
+
+
+def _plan(probe: DateProbe, reply: Reply) -> RequestPlan:
+    assert reply.sample
+    sampler = probe.sampler(reply.query, reply.period)
+    # The first response may have been a short page, and a session may need this search again.
+    given = max(sampler.get(reply.query.build(reply.period)) or reply.sample, reply.sample, key=len)
+    return detect_paging(reply.query.request, given, sampler)
+
+
+def _has_both_halves(probe: DateProbe, plan: RequestPlan, whole: Reply) -> bool:
+    first, last = whole.period
+    days = {day for page in plan.pages.values() for day in page.page.days}
+    middle: date = min(days) + (last - min(days)) // 2
+    halves = [(first, middle), (middle + timedelta(1), last)]
+    counts = [_count(probe, plan, half) if half[0] <= half[1] else 0 for half in halves]
+    is_within = first <= min(days) and max(days) <= last
+    return is_within and None not in counts and sum(filter(None, counts)) == plan.total
+
+
+def _count(probe: DateProbe, plan: RequestPlan, period: Period) -> int | None:
+    reply = probe.ask(period)
+    if not (reply.is_hit and reply.sample):
+        return 0
+    if plan.paging.total:
+        return totals.read_count(reply.sample, plan.paging.total)
+    return _plan(probe, reply).total if plan.paging.paginator.is_paged else len(reply.sample)
+
+
+def _with_cap(plan: RequestPlan, longer: Reply) -> RequestPlan:
+    """A longer range that stops at a round number of rows shows the site's limit."""
+    rows = len(longer.sample or ())
+    is_cut = rows > (plan.total or 0) and not rows % _CAP_MULTIPLE
+    if plan.paging.paginator.is_paged or plan.paging.cap or not is_cut:
+        return plan
+    note = f"A long range stops at {rows:,} rows. A crawl splits a range that reaches that many."
+    return plan.with_paging(cap=rows).with_note("paging.cap", note)
+
+
+def _with_smaller_pages(probe: DateProbe, reply: Reply) -> RequestPlan | None:
+    """If every day that was seen fits on one page, test the paging with a smaller page size."""
+    assert reply.sample
+    request, rows = reply.query.request, len(reply.sample)
+    is_numbered = any(phrases.is_page_parameter(sent.name) for sent in fields_of(request))
+    limit = next((limit for limit in signs.size_limits(reply.sample) if limit.parameter), None)
+    if not (is_numbered and limit and limit.parameter and 1 < rows <= limit.rows):
+        return None
+    smaller = replace(reply.query, request=with_field(request, limit.parameter, str(-(-rows // 3))))
+    small = probe.changed(smaller)
+    if not (first := small.ask(reply.period)).is_hit:
+        return None
+    plan = _plan(small, first)
+    is_same_list = plan.total == rows and field_named(plan.request, limit.parameter)
+    if not (is_same_list and plan.paging.paginator.is_numbered):
+        return None
+    plan = replace(plan, request=with_field(plan.request, limit.parameter, str(limit.rows)))
+    note = (
+        f"Each day seen fits on a page of {limit.rows:,} rows. Paging was tested on smaller ones."
+    )
+    return plan.with_paging(size=limit.rows).with_note("paging.by", note)

@@ -1,0 +1,261 @@
+"""Finds a page's search forms with a date box, and the queries that they may send."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborNode
+
+from marketday.config import template
+from marketday.extract import Document
+from marketday.infer_source.dates import words
+from marketday.infer_source.dates.query import DateQuery
+from marketday.infer_source.dates.slots import COMMON_FORMATS, dated_templates, formats_of
+from marketday.infer_source.html_forms import HtmlForm, forms_on, named
+from marketday.infer_source.paging.phrases import TOKEN
+from marketday.infer_source.request_fields import edited
+from marketday.paginators.postback import click_fields
+from marketday.sources import RequestTemplate
+from marketday.urls import is_on_site
+
+_FORMATS_BY_TYPE = {"date": ("%Y-%m-%d",), "month": ("%Y-%m",)}
+_TEXT_TYPES = ("text", "search", "hidden", "datetime-local", *_FORMATS_BY_TYPE)
+_FORMAT_HINT = re.compile(r"\b([a-z]{2,4})([-/.])([a-z]{2,4})\2([a-z]{2,4})\b", re.IGNORECASE)
+_PERSONAL = (
+    "input[type=password i], input[type=file i], input[type=email i], input[type=tel i], textarea"
+)
+_YEAR_FORMATS = {"%Y": r"(?:19|20)\d\d", "%E": r"25\d\d", "%K": r"1[0-4]\d|9\d"}
+_MONTH_FORMATS = {"01": "%m", "1": "%-m", "Jan": "%b", "January": "%B"}
+_DAY_FORMATS = {"01": "%d", "1": "%-d"}
+_MAX_BUTTONS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Menu:
+    """A `select`, or a group of radio buttons."""
+
+    name: str
+    description: str
+    """The words of its name and its label."""
+    options: Mapping[str, str]
+    """Labels by value, without those that mean "all" or "choose one"."""
+    unfiltered: Mapping[str, str]
+    """Those other options."""
+    selector: str
+    """Matches the elements of `options`."""
+    has_values: bool
+    """False if an option's label is also what it sends."""
+    is_select: bool
+
+    @property
+    def all_option(self) -> str | None:
+        labels = self.unfiltered.items()
+        return next((v for v, label in labels if words.ALL.search(words.split(label))), None)
+
+
+@dataclass(frozen=True, slots=True)
+class SearchForm:
+    form: HtmlForm
+    page: RequestTemplate
+    """The request for the page that has the form."""
+    boxes: Mapping[str, Sequence[str]]
+    """The formats to try, by the name of each field that takes a date or a part of one."""
+    menus: Sequence[Menu]
+    buttons: Sequence[Mapping[str, str]]
+
+    @property
+    def has_captcha(self) -> bool:
+        nodes = self.form.css("input, img, div[class], div[id]")
+        keys = ("name", "id", "class", "src")
+        return any(words.CAPTCHA.search(n.attributes.get(k) or "") for n in nodes for k in keys)
+
+    def queries(self) -> list[DateQuery]:
+        """The likeliest come first."""
+        steps = self.form.steps(self.page, always=True)
+        headers = {**self.page.headers, "Referer": self.page.url} if self.form.is_posted else {}
+        ranked: list[tuple[int, DateQuery]] = []
+        for variant, (button, chosen) in enumerate(product(self.buttons, self._selections()), 1):
+            request = edited(self.form.request({**chosen, **button}), headers=headers)
+            for rank, dated in enumerate(dated_templates(request, self.boxes), 1):
+                ranked.append((variant * rank, DateQuery(*dated, steps, self.form.tokens)))
+        return [query for _, query in sorted(ranked, key=lambda pair: pair[0])]
+
+    def _selections(self) -> list[dict[str, str]]:
+        """First "all" in each menu. A site may insist on one option, and the first may be empty."""
+        sent = self.form.values
+        widest = {
+            menu.name: next(
+                value
+                for value in (menu.all_option, *menu.unfiltered, sent.get(menu.name), *menu.options)
+                if value is not None
+            )
+            for menu in self.menus
+        }
+        found = [widest]
+        for index in (0, 1):
+            narrow = {menu.name: [*menu.options][index] for menu in self.menus}
+            with_all = {m.name: m.all_option for m in self.menus if m.all_option is not None}
+            found += [narrow | with_all, narrow]
+        return [chosen for n, chosen in enumerate(found) if chosen not in found[:n]]
+
+
+def search_forms(page: RequestTemplate, document: Document, encoding: str) -> Iterator[SearchForm]:
+    """Only forms that ask this site for a date. Those that may change something are left out."""
+    shown = formats_of(document.html.body.text()[:20_000]) if document.html.body else []
+    for form in forms_on(document, encoding):
+        boxes = {**dict(_date_boxes(form, shown)), **dict(_date_menus(form))}
+        if boxes and is_on_site(form.action, document.response.url):
+            buttons = _search_buttons(form, boxes)
+            menus = [m for m in _menus(form) if m.name not in boxes and len(m.options) > 1]
+            menus = [menu for menu in menus if not words.DISPLAY.search(words.split(menu.name))]
+            if buttons:
+                yield SearchForm(form, page, boxes, menus, buttons)
+
+
+def _date_boxes(form: HtmlForm, shown: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
+    for node in form.css("input[name]"):
+        attributes = {key: text or "" for key, text in node.attributes.items()}
+        name, kind = attributes["name"], attributes.get("type", "text").lower()
+        if kind not in _TEXT_TYPES or name not in form.values or TOKEN.search(name):
+            continue
+        value = attributes.get("value", "")
+        hints = [*_hinted_formats(" ".join(attributes.values()))]
+        is_named = words.DATE.search(_description(form, node))
+        is_part = any(part.search(words.split(name)) for part in words.PARTS.values())
+        if kind in _FORMATS_BY_TYPE:
+            yield name, _FORMATS_BY_TYPE[kind]
+        elif (formats_of(value) and (is_named or kind != "hidden")) or (
+            is_part and value.isdecimal()
+        ):
+            yield name, ()
+        elif kind != "hidden" and (hints or is_named):
+            likely = [*hints, *(format for format in shown if format in COMMON_FORMATS)]
+            yield name, tuple(dict.fromkeys([*likely, *COMMON_FORMATS, *shown[:1]]))
+
+
+def _hinted_formats(text: str) -> Iterator[str]:
+    """From a hint in any language, such as "dd/mm/aaaa" or "GG.AA.YYYY"."""
+    for first, mark, second, third in _FORMAT_HINT.findall(text):
+        if all(len(set(part.lower())) == 1 for part in (first, second, third)):
+            month, year = "%b" if len(second) == 3 else "%m", "%Y" if len(third) == 4 else "%y"
+            order = ("%m", "%d", year) if first.lower() == "mm" else ("%d", month, year)
+            yield mark.join(("%Y", "%m", "%d") if len(first) == 4 else order)
+
+
+def _date_menus(form: HtmlForm) -> Iterator[tuple[str, Sequence[str]]]:
+    """Menus of whole dates, and those for a year and a month, perhaps with a day."""
+    parts: dict[str, str] = {}
+    for menu in (menu for menu in _menus(form) if menu.is_select and menu.options):
+        values, first = [*menu.options], min(menu.options, key=lambda value: (len(value), value))
+        years = [
+            f for f, shape in _YEAR_FORMATS.items() if all(re.fullmatch(shape, v) for v in values)
+        ]
+        if all(map(formats_of, values[:40])):
+            yield (
+                menu.name,
+                [f for f in formats_of(first) if all(f in formats_of(v) for v in values[:40])],
+            )
+        elif years and (years == ["%Y"] or words.PARTS["year"].search(menu.description)):
+            parts[menu.name] = years[0]
+        elif (
+            len(values) == 12
+            and values[0] in _MONTH_FORMATS
+            and not words.MARKET.search(menu.description)
+        ):
+            parts[menu.name] = _MONTH_FORMATS[values[0]]
+        elif 28 <= len(values) <= 31 and first in _DAY_FORMATS and values[-1] == str(len(values)):
+            parts[menu.name] = _DAY_FORMATS[first]
+    formats = set(parts.values())
+    if formats & _YEAR_FORMATS.keys() and formats & set(_MONTH_FORMATS.values()):
+        yield from ((name, (format,)) for name, format in parts.items())
+
+
+def _menus(form: HtmlForm) -> Iterator[Menu]:
+    groups: dict[str, list[LexborNode]] = {}
+    for node in form.css("select[name]:not([disabled]), input[type=radio i][name][value]"):
+        groups.setdefault(node.attributes["name"] or "", []).append(node)
+    for name, nodes in groups.items():
+        is_select = nodes[0].tag == "select"
+        items = nodes[0].css("option") if is_select else nodes
+        labels = {_value(item): _label(form, item) for item in items}
+        unfiltered = {
+            value: label
+            for value, label in labels.items()
+            if not value
+            or any(w.search(words.split(label) or label) for w in (words.ALL, words.PROMPT))
+        }
+        options = {value: label for value, label in labels.items() if value not in unfiltered}
+        if template.placeholders([*labels]) or template.variables([*labels]):
+            continue
+        has_values = all("value" in item.attributes for item in items if _value(item) in options)
+        selector = f"select{named(name)} option" if is_select else f"input{named(name)}"
+        selector += "".join(_excluding(item) for item in items if _value(item) in unfiltered)
+        description = " ".join(
+            [_description(form, nodes[0]), *map(words.split, unfiltered.values())]
+        )
+        yield Menu(name, description, options, unfiltered, selector, has_values, is_select)
+
+
+def _value(item: LexborNode) -> str:
+    return item.attributes.get("value", item.text().strip()) or ""
+
+
+def _label(form: HtmlForm, item: LexborNode) -> str:
+    if item.tag == "option":
+        return item.text().strip()
+    after = item.next.text().strip() if item.next else ""
+    return after or _label_for(form, item) or _value(item)
+
+
+def _excluding(item: LexborNode) -> str:
+    if "value" in item.attributes:
+        return f":not([value={json.dumps(_value(item), ensure_ascii=False)}])"
+    text = json.dumps(_value(item), ensure_ascii=False)
+    return f":not(:lexbor-contains({text}))" if _value(item) else ":not(:empty)"
+
+
+def _label_for(form: HtmlForm, node: LexborNode) -> str:
+    own = node.attributes.get("id")
+    labels = (label for label in form.css("label[for]") if label.attributes["for"] == own)
+    return next((label.text().strip() for label in labels), "")
+
+
+def _description(form: HtmlForm, node: LexborNode) -> str:
+    """The words that say what a field is for: its attributes, its label and the text before it."""
+    keys = ("name", "id", "class", "placeholder", "title", "aria-label", "onclick", "onfocus")
+    before = node.prev.text().strip()[-20:] if node.prev and node.prev.tag != "select" else ""
+    texts = [*(node.attributes.get(key) or "" for key in keys), _label_for(form, node), before]
+    return " ".join(map(words.split, texts))
+
+
+def _search_buttons(form: HtmlForm, boxes: Mapping[str, object]) -> list[dict[str, str]]:
+    """The fields that each likely button adds. None if the form may do more than search."""
+    is_whole_page = "__VIEWSTATE" in form.values
+    action = words.split(urlsplit(form.action).path.rstrip("/").rpartition("/")[2])
+    is_personal = bool(form.css(_PERSONAL))
+    if words.OTHER_ACTION.search(action) or (is_personal and not is_whole_page):
+        return []
+    nodes = form.css("input, select, button, a[href*=PostBack]")
+    box = next((n for n, node in enumerate(nodes) if node.attributes.get("name") in boxes), 0)
+    searching, unknown, has_other_action = [], [], False
+    for node in filter(_is_button, nodes[box:] + nodes[:box]):
+        texts = (node.attributes.get(key) or "" for key in ("name", "id", "value", "alt", "title"))
+        label = " ".join(map(words.split, [*texts, node.text()]))
+        if words.OTHER_ACTION.search(label):
+            has_other_action = True
+        elif not words.SIDE_BUTTON.search(label) and words.SEARCH.search(label):
+            searching.append(click_fields(node) or {})
+        elif not words.SIDE_BUTTON.search(label) and node.tag != "a":
+            unknown.append(click_fields(node) or {})
+    if is_personal or has_other_action:  # then only a button that says "search" is safe
+        return [fields for fields in searching[:1] if fields]
+    found = [*(searching or unknown), {}]  # a script may submit the form without a button
+    return [fields for n, fields in enumerate(found) if fields not in found[:n]][:_MAX_BUTTONS]
+
+
+def _is_button(node: LexborNode) -> bool:
+    kind = (node.attributes.get("type") or "").lower()
+    return node.tag in ("a", "button") or kind in ("submit", "image", "button")
