@@ -219,3 +219,17 @@ def test_a_change_is_told_by_the_requests_verb():
     reads = ["/import/list", "/precios-del-dia", "/priceCollect/page", "/getLastUpdate", "/"]
     requests = {path: Exchange(Request(f"http://127.0.0.1{path}")) for path in changes + reads}
     assert [path for path in requests if says_it_changes(requests[path])] == changes
+
+
+@pytest.mark.slow
+def test_date_that_only_the_request_has_becomes_a_placeholder(site):
+    def one_day(request):
+        quotes = [quote for quote in QUOTES if quote.date == request.params.get("day")]
+        rows = [{"product": q.product, "unit": q.unit, "avg": q.avg} for q in quotes]
+        return as_json({"rows": rows}) if "SID" in cookies(request) else Response(status=403)
+
+    site.route("/", lambda _: page("", headers={"Set-Cookie": "SID=new"}))
+    site.route(API, one_day)
+    found, source = infer(copied(curl(site.url + API, COOKIES, {"day": QUOTES[0].date})))
+    assert (source.request.json_body, source.variables) == ({"day": "{date}"}, set())
+    assert {str(day) for day in found.rows["date"]} == {QUOTES[0].date}
