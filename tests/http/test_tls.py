@@ -205,3 +205,13 @@ def test_ca_file_lies_beside_the_definition_and_reparse_needs_none(harness, secu
     assert harness.crawl(base_url=url).rows == 18
     ca_file.unlink()
     assert harness.workspace.reparse(harness.path).complete
+
+
+@pytest.mark.slow
+def test_inspect_writes_its_tls_options_for_a_definition_in_another_folder(run, secure):
+    url = secure(server_context("other", ciphers="AES128-GCM-SHA256"))
+    Path("ca.pem").write_bytes(issue("other", "root").certificate.public_bytes(PEM))
+    options = ["--older-ciphers", "--ca-file", "ca.pem", "--write", "sources/old.toml"]
+    run("inspect", url, *options, "--rate", 0)
+    run("crawl", "sources/old.toml", "--rate", 0)
+    assert len(run("export", "--format", "jsonl").out.splitlines()) == 18

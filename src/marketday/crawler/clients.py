@@ -19,6 +19,7 @@ def source_client(
         other_hosts=source.documents.hosts if source.documents else (),
         pause_after_503=options.pause_of(source).total_seconds(),
         tls=TlsSettings.of(source.tls),
+        robots_advice=source.if_forbidden,
     )
     deadline = options.deadline_of(source).total_seconds() or None
     client = Client(network, settings, source_secrets(source), recorder, deadline=deadline)

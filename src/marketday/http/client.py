@@ -60,6 +60,8 @@ class FetchSettings:
     pause_after_503: float = 0
     """Seconds in which a host is not asked after a 503 that has no Retry-After."""
     tls: TlsSettings = field(default_factory=TlsSettings)
+    robots_advice: str = ""
+    """Added to the error when robots.txt forbids a request."""
 
 
 class NonRetryableError(PageError):
@@ -311,7 +313,11 @@ class Client:
         if isinstance(host.robots, PageError):
             raise host.robots
         if not host.robots.allow(url):
-            raise NonRetryableError(f"is forbidden by {origin(url)}/robots.txt", cause=Cause.ROBOTS)
+            raise NonRetryableError(
+                f"is forbidden by {origin(url)}/robots.txt",
+                cause=Cause.ROBOTS,
+                detail=self.settings.robots_advice,
+            )
 
     async def _read_robots(self, host: Host, url: str) -> Robots | PageError:
         """RFC 9309: a missing robots.txt allows everything, and an unreachable one nothing."""
