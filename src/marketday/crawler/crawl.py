@@ -15,9 +15,11 @@ from marketday.crawler.checkpoint import Checkpoint
 from marketday.crawler.clients import source_client
 from marketday.crawler.date_windows import DateWindows
 from marketday.crawler.distributed import DistributedFetcher, DistributedStager
+from marketday.crawler.documents.crawl import DocumentCrawl
+from marketday.crawler.documents.reader import DocumentReader
 from marketday.crawler.fetcher import Fetcher, PageReader
 from marketday.crawler.options import CrawlOptions
-from marketday.crawler.planner import CrawlPlanner
+from marketday.crawler.planner import CrawlPlanner, then_searched
 from marketday.crawler.resume import ResumeCache
 from marketday.engine import Engine
 from marketday.http import DeadlineExceeded, Network
@@ -29,10 +31,20 @@ from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import Publisher, require_kind
 from marketday.ingest.report import Progress, Report, make_report
 from marketday.ingest.stage_rates import STAGERS
-from marketday.prove import Finding, Missing, OrderVerdict, Proven, Searched, Unchanged, periods
+from marketday.prove import (
+    Finding,
+    Missing,
+    OrderVerdict,
+    Proven,
+    Searched,
+    TargetDays,
+    Unchanged,
+    periods,
+)
 from marketday.schema import format_range, summarize_days
 from marketday.sources import Source
 from marketday.store import Archive, Snapshot, Store
+from marketday.store.document_index import IndexFile
 from marketday.store.renaming import rename
 
 log = logging.getLogger(__name__)
@@ -58,8 +70,9 @@ class SourceCrawl:
 
     def __post_init__(self) -> None:
         source = self.source
-        self._outcome = RunOutcome(source.name, source.kind, counted=bool(source.paging.total))
-        if source.kind == "rates":  # too few to distribute
+        is_counted = bool(source.paging.total and not source.documents)
+        self._outcome = RunOutcome(source.name, source.kind, is_counted)
+        if source.kind == "rates" or source.documents:  # too few rows to distribute
             self.engine = None
 
     def run(self) -> Report:
@@ -68,9 +81,13 @@ class SourceCrawl:
             receipts.archive_definition(archive, self.source)
             pages = PageCache(archive, self.source)
 
-            with self._publisher(archive, pages, checkpoint) as publisher:
+            with (
+                self._document_index(archive) as index,
+                self._publisher(archive, pages, checkpoint) as publisher,
+            ):
                 fetcher = self._fetcher(archive, pages, publisher)  # fetch → archive → extract
-                for finding in self._prove(fetcher, archive, checkpoint):  # prove, fetch again
+                findings = self._prove(fetcher, pages, archive, checkpoint, index)
+                for finding in findings:  # prove, fetch again
                     self._record(finding, checkpoint)
                     if isinstance(finding, Proven):
                         publisher.put(finding)  # clean → publish → event
@@ -101,6 +118,21 @@ class SourceCrawl:
         self._is_waiting = True
         self.network.raise_if_closed()
 
+    @contextmanager
+    def _document_index(self, archive: Archive) -> Iterator[IndexFile | None]:
+        if not self.source.documents:
+            yield None
+            return
+        file = IndexFile(self.store.files, archive, self.source.name)
+        try:
+            yield file
+            held = [(gap.first, gap.last) for gap in self._outcome.missing]
+            file.index.unpublished -= {
+                d for d in self._outcome.found if not periods.contain(held, d)
+            }
+        finally:
+            file.save()
+
     def _publisher(self, archive: Archive, pages: PageCache, checkpoint: Checkpoint) -> Publisher:
         source, outcome = self.source, self._outcome
         stager = STAGERS[source.kind](self.store, source.name, self.vocabulary, pages, source)
@@ -117,21 +149,37 @@ class SourceCrawl:
         return DistributedFetcher(self.engine, self.store, fetcher) if self.engine else fetcher
 
     def _prove(
-        self, fetcher: Fetcher, archive: Archive, checkpoint: Checkpoint
+        self,
+        fetcher: Fetcher,
+        pages: PageCache,
+        archive: Archive,
+        checkpoint: Checkpoint,
+        index: IndexFile | None,
     ) -> Iterator[Finding]:
         target = checkpoint.target_days()
-        resumed = ResumeCache(archive, checkpoint.unfinished_records(archive), target.again())
-        windows = DateWindows(self.source, self.source.today(), checkpoint.already_searched)
-        planner = CrawlPlanner(
-            PageReader(fetcher, resumed), windows, checkpoint.prior, checkpoint.before.order_doubted
-        )
+        if index and (rules := self.source.documents):
+            lists = PageReader(fetcher, ResumeCache(archive, (), ()))  # the index resumes a crawl
+            reader = DocumentReader(lists, rules, pages, self.vocabulary)
+            crawl = DocumentCrawl(lists, reader, checkpoint, index, self.options.settings.recheck)
+            findings = then_searched(crawl.findings(target), target)
+        else:
+            findings = self._planner(fetcher, archive, checkpoint, target).findings(target)
         try:
-            yield from planner.findings(target)
+            yield from findings
         except DeadlineExceeded:
             self._outcome.deadline_exceeded = True
             allowed = format_duration(self.options.deadline_of(self.source))
             reason = f"the crawl reached its deadline, {allowed}, before the end"
             yield Missing(target.first, target.last, reason)
+
+    def _planner(
+        self, fetcher: Fetcher, archive: Archive, checkpoint: Checkpoint, target: TargetDays
+    ) -> CrawlPlanner:
+        resumed = ResumeCache(archive, checkpoint.unfinished_records(archive), target.again())
+        windows = DateWindows(self.source, self.source.today(), checkpoint.already_searched)
+        return CrawlPlanner(
+            PageReader(fetcher, resumed), windows, checkpoint.prior, checkpoint.before.order_doubted
+        )
 
     def _record(self, finding: Finding, checkpoint: Checkpoint) -> None:
         match finding:

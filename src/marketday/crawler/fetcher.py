@@ -122,6 +122,11 @@ class PageReader:
                 self._resume_cache.validate(request, results[request], parse)
         return results | self._fetcher.fetch([job for job in jobs if job.request not in results])
 
+    def count_page(self) -> None:
+        """For a page that is read in another way. It may raise to stop the crawl."""
+        self._fetcher.before_page()
+        self.stats.pages += 1
+
     def back_off(self, retry: int) -> None:
         """Once waiting has not helped for some time, the site's fault is a lasting one."""
         if self._waited < _MAX_FRUITLESS_WAIT_SECONDS:

@@ -29,13 +29,10 @@ def fetch_index_pages(
 
     def read(request: Request, response: Response, ref: RecordRef) -> PageSummary:
         document = Document(response, AUTO, template.encoding)
-        summary = PageSummary(
-            ref,
-            delivery.produced_at(response, datetime.now(UTC)),
-            days=(),
-            row_hashes=(),
-            body=xxh3_64_intdigest(response.body),
-            end_marked=delivery.is_end_marked(document) and not document.is_unclosed,
+        summary = delivered(document, ref)
+        summary = replace(
+            summary,
+            end_marked=summary.end_marked and not document.is_unclosed,
             redirect=delivery.find_redirect(template, request, response),
         )
         summary = describe(document, summary)
@@ -47,6 +44,13 @@ def fetch_index_pages(
     return {
         r: _failure(result) if isinstance(result, PageError) else result for r, result in results
     }
+
+
+def delivered(document: Document, ref: RecordRef) -> PageSummary:
+    """A summary with no rows."""
+    response = document.response
+    at, body = delivery.produced_at(response, datetime.now(UTC)), xxh3_64_intdigest(response.body)
+    return PageSummary(ref, at, (), (), body, end_marked=delivery.is_end_marked(document))
 
 
 def _failure(error: PageError) -> PageResult:

@@ -41,10 +41,10 @@ class PagedList:
     @property
     def first_page(self) -> PageJob:
         page = PageRequest(1, self._paginator.page_size, exact=False)
-        return PageJob(page, self._request(page))
+        return PageJob(page, self.request(page))
 
     def read(self, pages: Sequence[PageRequest]) -> Mapping[int, PageResult]:
-        jobs = [PageJob(page, self._request(page)) for page in pages]
+        jobs = [PageJob(page, self.request(page)) for page in pages]
         found = self.reader.read(jobs)
         return {page.number: found[request] for page, request in jobs if request in found}
 
@@ -60,7 +60,7 @@ class PagedList:
     def count_fault(self, cause: Cause) -> None:
         self.reader.count_fault(cause)
 
-    def _request(self, page: PageRequest) -> Request:
+    def request(self, page: PageRequest) -> Request:
         number, next_page = page.number, page.next_page
         token = next_page if isinstance(next_page, str) else None
         # Lists that share their days are resumed together; see `ResumeCache`.

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from http import HTTPStatus
 
@@ -58,7 +59,7 @@ def read_page(
         body=body,
         ids=None if cells.ids is None else _hashes(cells.ids),
         total=_total(document, source, cells),
-        pages=_count(document, paging.pages, "number of pages") if cells.count else None,
+        pages=read_count(document, paging.pages, "number of pages") if cells.count else None,
         more=True if next_page else False if has_pager and document.is_whole else None,
         next_page=next_page if paginator.is_chained else None,
         links=links.links_on(document, follow, encoding)
@@ -72,10 +73,16 @@ def read_page(
     expected.check(summary)
     within_list = cells.count and (summary.total is None or expected.offset < summary.total)
     if within_list and (expected.exact or paginator.is_chained):
-        shown = _count(document, paging.number, "page number")
+        shown = read_count(document, paging.number, "page number")
         if shown is not None and str(shown) != response.context["page"]:
             raise PageError(f"says that it is page {shown}", cause=Cause.WRONG_PAGE)
     return summary, page
+
+
+def summarize_document(page: ParsedPage, delivered: PageSummary) -> PageSummary:
+    """Adds a listed document's rows to the facts of its delivery."""
+    rows, prices = _row_hashes(page.cells), _count_prices(page.cells)
+    return replace(delivered, days=page.days, row_hashes=rows, prices=prices)
 
 
 def _parse(document: Document, source: Source, expected: PageRequest) -> ParsedPage:
@@ -126,14 +133,14 @@ def _total(document: Document, source: Source, cells: Cells) -> int | None:
     empty = source.table.empty
     if source.paging.total and not cells.count and empty and document.pick_all(empty):
         return 0
-    return _count(document, source.paging.total, "total")
+    return read_count(document, source.paging.total, "total")
 
 
 def _hashes(texts: Iterable[str]) -> Sequence[int]:
     return array("Q", [xxh3_64_intdigest(text.encode(errors="replace")) for text in texts])
 
 
-def _count(document: Document, pick: Pick | None, what: str) -> int | None:
+def read_count(document: Document, pick: Pick | None, what: str) -> int | None:
     if pick is None:
         return None
     text = unicodedata.normalize("NFKC", document.require(pick, what))

@@ -131,7 +131,7 @@ class CrawlPlanner:
 
     def _read(self, target: TargetDays) -> Iterator[Finding]:
         if self._can_count:
-            return _then_searched(prove.read_dated(self, target), target)
+            return then_searched(prove.read_dated(self, target), target)
         if self._source.takes_dates:
             chosen = self._windows.to_request(target)
             oldest = chosen[-1][0] if chosen else date.min
@@ -139,7 +139,7 @@ class CrawlPlanner:
         if self._rules.chained and self._rules.ordered and not self._source.paging.total:
             first, _ = min(self._windows.unsearched(target), default=(target.first, target.last))
             target = target.within(first, target.last)
-        return _then_searched(self.prove(target), target)
+        return then_searched(self.prove(target), target)
 
     @property
     def _can_count(self) -> bool:
@@ -178,11 +178,11 @@ class CrawlPlanner:
         return self._without_copies([*tables.values()])
 
     def _lists(self, first: date, last: date) -> list[PagedList]:
-        period, names = self._windows.covered(first, last), self._source.list_names
+        period = self._windows.covered(first, last)
         dates = self._windows.placeholders(*period)
         return [
-            PagedList(self._reader, v | dates, period, ", ".join(f"{n} {v[n]}" for n in names))
-            for v in self._values
+            PagedList(self._reader, values | dates, period, steps.label(self._source, values))
+            for values in self._values
         ]
 
     def _read_together(self, lists: Sequence[PagedList]) -> list[CheckedListing]:
@@ -224,7 +224,7 @@ def _list_rules(source: Source, retries: int) -> ListRules:
     )
 
 
-def _then_searched(findings: Iterator[Finding], target: TargetDays) -> Iterator[Finding]:
+def then_searched(findings: Iterator[Finding], target: TargetDays) -> Iterator[Finding]:
     """The findings, and then `Searched` for each part of the target that is not missing."""
     missing: list[Period] = []
     for finding in findings:

@@ -21,7 +21,7 @@ from marketday.prove import (
     ReplySizes,
     confirm_values,
 )
-from marketday.sources import Step
+from marketday.sources import Source, Step
 from marketday.urls import path_and_query
 
 Values = dict[str, Value]
@@ -41,6 +41,11 @@ def all_values(reader: PageReader, sizes: ReplySizes) -> list[Values]:
             v | more for v, request in zip(found, to_fetch, strict=True) for more in pages[request]
         ]
     return found
+
+
+def label(source: Source, values: Values) -> str:
+    """What tells one list from the source's others."""
+    return ", ".join(f"{name} {values[name]}" for name in source.list_names)
 
 
 def _read_step(

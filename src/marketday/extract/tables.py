@@ -21,6 +21,7 @@ from marketday.extract.grid import (
 )
 from marketday.extract.headings import BULLETS, is_per_unit, note_mark, note_units, split_unit
 from marketday.extract.layout import Pick, TableLayout
+from marketday.extract.link_dates import check_no_earlier_date
 from marketday.extract.partial_dates import as_year, complete_date, day_of_month
 from marketday.extract.unpivot import CrossTab, Quote, fill_empty, join_texts
 from marketday.schema import FieldName
@@ -105,12 +106,23 @@ def pick_value(
 ) -> str:
     """Of the titles, a date or a unit is taken from the first that has one."""
     texts: Iterable[str] = document.pick_all(pick, titles)
+    reference = document.response.context.get("link_reference") if field == "date" else None
+    if reference:
+        texts = [_with_year(text, reference, format) for text in texts]
     if pick.title and field == "date":
         texts = filter(None, (_first_full_date(text, format) for text in texts))
         texts = (str(day_of_month(text, titles, format) or text) for text in texts)
     elif pick.title and field == "unit" and not pick.pattern:
         texts = filter(None, (split_unit(text)[1] for text in texts))
     return next(islice(texts, pick.nth - 1, None), "")
+
+
+def _with_year(text: str, reference: str, format: str | None) -> str:
+    """A listed document's date without a year gets the year from its link."""
+    for found in find_dates(text, format)[:1]:
+        if not found.has_year and found.period != "month":
+            return str(complete_date(text[found.start : found.end], reference, format) or text)
+    return text
 
 
 def _first_full_date(title: str, format: str | None) -> str:
@@ -181,7 +193,23 @@ class _Context:
             return ""
         if pick.latest:
             return self.latest
-        return pick_value(self.document, field, pick, self.titles, self.layout.table.date_format)
+        format = self.layout.table.date_format
+        value = pick_value(self.document, field, pick, self.titles, format)
+        if field == "date" and "link_date" in self.document.response.context:
+            return self._or_link_date(value)
+        return value
+
+    def _or_link_date(self, own: str) -> str:
+        """A listed document with no date takes its link's. Dates in the table need only a year."""
+        table, link = self.layout.table, self.document.response.context
+        if as_year(own) or parse_date(own, table.date_format) or find_dates(own, table.date_format):
+            return own
+        in_table = "date" in self.layout.columns or table.groups == "date"
+        if in_table or (table.across and table.across.dates and not link["link_date"]):
+            return link["link_reference"]
+        if link["link_date"] and not link["link_is_named"]:  # it may be the day of posting
+            check_no_earlier_date(self.document, date.fromisoformat(link["link_date"]))
+        return link["link_date"]
 
     def apply(self, fields: Fields, count: int) -> None:
         for field, pick in self.layout.values.items():

@@ -13,6 +13,7 @@ from marketday.errors import PageError
 from marketday.extract import Document
 from marketday.extract.layout import Layout
 from marketday.ingest.layout_history import LayoutHistory
+from marketday.ingest.listed_pages import parse_listed
 from marketday.ingest.pages import ParsedPage, Slice, parse_page, true_runs
 from marketday.messages import RecordRef
 from marketday.option_names import option
@@ -56,6 +57,8 @@ class PageCache:
             return _read_imported(record, Layout.model_validate(json.loads(record.layout)))
         if (source := self._source) is None:
             raise PageError("has no definition to read it with")
+        if source.documents and "link_url" in record.context:
+            return parse_listed(record.response(), source)[1]
 
         def read_as(layout: Layout) -> ParsedPage:
             document = Document(record.response(), layout.table.encoding, source.request.encoding)

@@ -35,6 +35,7 @@ from marketday.sources.request import Dates, RequestTemplate, Step
 
 MAX_FOLLOW_DEPTH = 20
 
+_LINK_PLACEHOLDERS = {"link_text", "link_row", "link_date"}
 _RESERVED_PLACEHOLDERS = {
     *("size", "date", "from", "to", "list", "place"),
     *(paginator.placeholder for paginator in PAGINATORS.values() if paginator.placeholder),
@@ -103,7 +104,7 @@ class Source(Layout, About, Connection):
             known.add(needed)
         known |= {"size", "date", "from", "to"}
         _require_values("request", used, known)
-        known |= {"link_text", "link_date"} if self.documents else set()
+        known |= _LINK_PLACEHOLDERS if self.documents else set()
         for prefix, part in layout_parts(self).items():
             for field, pick in part.values.items():
                 _require_values(f"{prefix}values.{field}", template.placeholders(pick.text), known)
@@ -124,9 +125,16 @@ class Source(Layout, About, Connection):
             raise ValueError("the request has {date}, so give dates.earliest, the site's first day")
         if self.dates and not self.takes_dates:
             raise ValueError("[dates] needs {date}, or {from} and {to}, in the request")
-        if self.follow and self.paging.paginator.placeholder:  # a link has no placeholder to fill
+        if self.documents and (self.follow or self.takes_dates or self.kind == "rates"):
+            raise ValueError("[documents] excludes [follow], rates, and dates in the request")
+        linked = (
+            "[follow]"
+            if self.follow
+            else self.documents and self.documents.lists and "documents.lists"
+        )
+        if linked and self.paging.paginator.placeholder:  # a link has no placeholder to fill
             usable = [f'"{name}"' for name, kind in PAGINATORS.items() if not kind.placeholder]
-            raise ValueError(f"with [follow], paging.by is one of {', '.join(usable)}")
+            raise ValueError(f"with {linked}, paging.by is one of {', '.join(usable)}")
         return self
 
     @property
@@ -175,13 +183,17 @@ class Source(Layout, About, Connection):
             **table,
             "more": {"__all__": table},
         }
+        return self.digest(keys)
+
+    def digest(self, keys: set[str] | dict[str, Any]) -> str:
         chosen = self.model_dump(mode="json", include=keys, exclude_defaults=True)
         return xxh3_64_hexdigest(json.dumps(chosen, sort_keys=True).encode())
 
     @property
     def is_one_page(self) -> bool:
         """Whether the request never changes, and its one response has all of the site's rows."""
-        return not (self.paging.paginator.is_paged or self.takes_dates or self.has_many_lists)
+        has_parts = self.paging.paginator.is_paged or self.has_many_lists or self.documents
+        return not (has_parts or self.takes_dates)
 
     def today(self) -> date:
         return self.day_at(datetime.now(UTC))

@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from marketday.config.toml import Section
 from marketday.config.validators import Pattern, Selector
+from marketday.extract.layout import Pick
 
 
 class Records(Section):
@@ -33,7 +34,12 @@ class DocumentList(Section):
     hosts: tuple[str, ...] = ()
     """Other hosts that documents may be on."""
     date_format: str | None = None
-    """For the dates in the list and in URLs."""
+    """For the dates in the list."""
+    url_date_format: str | None = None
+    posted: Pick | None = None
+    """The day on which an article was posted, if the list does not show it."""
+    drop: tuple[str, ...] = ()
+    """Parameters that do not change a document, such as a session id."""
 
     @model_validator(mode="after")
     def _check_one_list(self) -> Self:

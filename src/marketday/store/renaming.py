@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from marketday.errors import UsageError
 from marketday.schema import KINDS
-from marketday.store import blobs
+from marketday.store import blobs, document_index
 from marketday.store.files import TEMP_SUFFIX
 from marketday.store.manifests import Ledger
 from marketday.store.store import Store
@@ -25,8 +25,9 @@ def rename(store: Store, old: str, new: str) -> None:
             for entry in store.files.list(folder.format(old))
             if not entry.path.endswith(TEMP_SUFFIX)
         }
-        if store.files.size(f"runs/{old}.json") is not None:
-            moves[f"runs/{old}.json"] = f"runs/{new}.json"
+        for state in ("runs/{}.json", document_index.PATH):
+            if store.files.size(state.format(old)) is not None:
+                moves[state.format(old)] = state.format(new)
         for origin, target in moves.items():
             if store.files.size(target) is None:
                 store.files.write(target, store.files.read(origin))

@@ -1,0 +1,86 @@
+"""Builds one day from all the documents that have prices for it. Nothing is counted twice."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, date, datetime
+from itertools import combinations
+from typing import NamedTuple
+
+from marketday.clean.text import fold
+from marketday.ingest.pages import ParsedPage, true_runs
+from marketday.prove import Missing, Proven, RowSpan
+from marketday.store.document_index import ListedDocument, PriceFile
+
+_SERIES = ("market", "product", "spec")
+_PRICES = ("low", "avg", "high")
+
+_Key = tuple[str, ...]
+
+
+class Part(NamedTuple):
+    document: ListedDocument
+    file: PriceFile
+    page: ParsedPage
+
+
+class _Quotes(NamedTuple):
+    """A part's rows of one day, by series."""
+
+    part: Part
+    rows: dict[_Key, list[int]]
+    prices: dict[_Key, set[_Key]]
+    """Only for the series that have a price."""
+
+
+IsCorrection = Callable[[ListedDocument, ListedDocument], bool]
+
+
+def merge_day(day: date, parts: Sequence[Part], is_correction: IsCorrection) -> Proven | Missing:
+    """`parts` are in the order of publication. The last one that prices a series wins it."""
+    quotes = [_quotes(part, day) for part in parts]
+    if problem := next(_conflicts(day, quotes, is_correction), None):
+        return Missing(day, day, problem)
+    winners = {key: each for each in quotes for key in each.rows}
+    winners |= {key: each for each in quotes for key in each.prices}
+    spans = []
+    for each in quotes:
+        won = {row for key, rows in each.rows.items() if winners[key] is each for row in rows}
+        runs = true_runs(row in won for row in range(max(won, default=-1) + 1))
+        spans += [RowSpan(each.part.file.record, start, stop) for start, stop in runs]
+    count = sum(span.stop - span.start for span in spans)
+    return Proven({day: count}, spans, "exhausted", datetime.now(UTC))
+
+
+def _quotes(part: Part, day: date) -> _Quotes:
+    fields, found = part.page.cells.fields, _Quotes(part, defaultdict(list), defaultdict(set))
+    for row in (row for row, other in enumerate(part.page.days) if other == day):
+        key = tuple("".join(fold(fields[n][row]).split()) if n in fields else "" for n in _SERIES)
+        prices = tuple(_plain(fields[name][row]) if name in fields else "" for name in _PRICES)
+        found.rows[key].append(row)
+        if any(prices):
+            found.prices[key].add(prices)
+    return found
+
+
+def _plain(price: str) -> str:
+    """Its significant digits, so that a PDF's "1,50" equals a workbook's "1.5"."""
+    return "".join(filter(str.isdecimal, price)).strip("0")
+
+
+def _conflicts(day: date, quotes: Sequence[_Quotes], is_correction: IsCorrection) -> Iterator[str]:
+    """Two issues for one day with other prices may differ in something that the layout misses."""
+    issues = (each for each in quotes if max(each.part.file.days) == day)
+    for old, new in combinations(issues, 2):
+        if all(new.prices.get(key, prices) == prices for key, prices in old.prices.items()):
+            continue
+        earlier, later = old.part.document, new.part.document
+        if earlier is later:
+            names = f'two files of "{later.text}"'
+        elif not is_correction(later, earlier):
+            names = f'"{earlier.text}" and "{later.text}"'
+        else:
+            continue
+        yield (
+            f"{names} have other prices for the same products, and neither seems to be a "
+            "correction (give them a market or a spec from {link_text}, or use documents.skip)"
+        )

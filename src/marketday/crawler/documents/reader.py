@@ -1,0 +1,248 @@
+"""Fetches listed documents and their attachments, and says what each one holds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from http import HTTPStatus
+from statistics import median_high
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from marketday.clean import Vocabulary
+from marketday.crawler.documents.contents import content_of, unread_parts
+from marketday.crawler.documents.list_walk import is_skipped
+from marketday.crawler.fetcher import PageReader
+from marketday.crawler.index_pages import delivered
+from marketday.crawler.page_summary import summarize_document
+from marketday.errors import Cause, PageError
+from marketday.extract import Document
+from marketday.extract.encoding import AUTO
+from marketday.extract.link_list import Link, links_at
+from marketday.http import Job, fetch_all, requests
+from marketday.ingest.listed_pages import attachment_context, link_context, parse_listed
+from marketday.ingest.page_cache import PageCache
+from marketday.ingest.pages import ParsedPage
+from marketday.messages import RecordRef, Request, Response
+from marketday.prove import Confirmer, Doubt, PageFailure, PageResult, PageSummary
+from marketday.prove.evidence.rules import MIN_PEERS, Context, Peers, find_doubt
+from marketday.sources import DocumentList
+from marketday.store.document_index import Content, ListedDocument, PriceFile
+from marketday.urls import is_on_site, path_and_query, without_parameters
+
+_SERVER_ERRORS = range(500, 600)
+_NO_ANSWER = (Cause.NO_CONNECTION, Cause.CONNECTION_RESET, Cause.TIMEOUT)
+
+
+class Reading(NamedTuple):
+    """What one entry, or one of its attachments, gave."""
+
+    content: Content
+    files: tuple[PriceFile, ...] = ()
+    problem: str = ""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class _Target:
+    """A page or a file to fetch."""
+
+    entry: ListedDocument
+    link: Link
+    context: Mapping[str, str]
+
+    @property
+    def is_attachment(self) -> bool:
+        return "file_url" in self.context
+
+    @property
+    def stored(self) -> PriceFile | None:
+        return next((file for file in self.entry.files if file.url == self.link.url), None)
+
+
+class _Found(NamedTuple):
+    reading: Reading
+    attachments: Sequence[_Target] = ()
+    is_vouched: bool = False
+    """Its format would show a missing part, or the site says that it is unchanged."""
+
+
+@dataclass
+class DocumentReader:
+    pages: PageReader
+    rules: DocumentList
+    cache: PageCache
+    vocabulary: Vocabulary
+    sizes: list[int] = field(default_factory=list)
+    """The rows of each file that was read so far, also in earlier crawls."""
+
+    def __post_init__(self) -> None:
+        self._found: dict[str, _Found] = {}
+        self._source = self.pages.source
+
+    def read(self, entries: Sequence[ListedDocument]) -> dict[str, Reading]:
+        """By the entries' keys. If the site stops answering, the later ones are left out."""
+        targets = []
+        for entry in entries:
+            link = Link(entry.url, entry.text, entry.row)
+            targets.append(_Target(entry, link, link_context(link, entry.list_url)))
+        articles = self._confirmed(targets)
+        files = self._confirmed([file for found in articles.values() for file in found.attachments])
+        self._found.clear()
+        return {
+            target.entry.key: _combined(found, [files[file].reading for file in found.attachments])
+            for target, found in articles.items()
+            if all(file in files for file in found.attachments)
+        }
+
+    def _confirmed(self, targets: Sequence[_Target]) -> dict[_Target, _Found]:
+        refused = {t: problem for t in targets if (problem := self._host_problem(t.link.url))}
+        first = self._fetch([target for target in targets if target not in refused])
+        replies = [reply for reply in first.values() if isinstance(reply, PageSummary)]
+        sizes = [*self.sizes, *filter(None, map(len, replies))]
+        usual = median_high(sizes) if len(sizes) >= MIN_PEERS else None
+        peers = Peers.of(replies)
+        peers = replace(peers, size=usual, fewest=max(peers.fewest, (usual or 0) / 2))
+        retries = self.pages.client.settings.retries
+        confirmer = Confirmer(self._fetch, _describe, self.pages, retries)
+        found = {t: _Found(Reading(Content.DEAD, problem=text)) for t, text in refused.items()}
+        for target, reply in confirmer.confirm(first, partial(self._doubt, peers, replies)).items():
+            if isinstance(reply, PageSummary):
+                found[target] = self._found[reply.record.id]
+                self.sizes += [len(reply)] if reply else []
+            else:
+                found[target] = _Found(_failure(target, reply))
+        return found
+
+    def _doubt(
+        self, peers: Peers, others: Sequence[PageSummary], target: _Target, reply: PageSummary
+    ) -> Doubt | None:
+        found, stored, confirm = self._found[reply.record.id], target.stored, self._source.confirm
+        is_copy = any(o.body == reply.body and o.record != reply.record for o in others)
+        if found.attachments and not reply:
+            is_doubted = confirm or is_copy or len(reply.links) < len(target.entry.files)
+            return Doubt.SHRUNK if is_doubted else None
+        if stored and found.reading.files and found.reading.files[0].record == stored.record:
+            return None
+        context = Context(
+            peers=peers,
+            vouched=found.is_vouched,
+            shrunk=bool(stored and len(reply) < stored.rows),
+            is_copy=is_copy,
+            confirm_all=confirm,
+        )
+        return find_doubt(reply, context)
+
+    def _host_problem(self, url: str) -> str:
+        sites = (self._source.request.url, *(f"//{host}" for host in self.rules.hosts))
+        if any(is_on_site(url, site) for site in sites):
+            return ""
+        return f'is on another host (to allow it, add "{urlsplit(url).netloc}" to documents.hosts)'
+
+    def _fetch(self, targets: Sequence[_Target]) -> dict[_Target, PageResult]:
+        """Many dead links in a row stop a batch, but do not show that the site is down."""
+        client, results = self.pages.client, dict[_Target, PageResult]()
+        while waiting := targets[len(results) :]:
+            retries = client.settings.retries
+            jobs = [Job(self._request(t), partial(self._parse, t), retries) for t in waiting]
+            replies = fetch_all(client, jobs)
+            for target, reply in zip(waiting, replies, strict=False):
+                results[target] = PageFailure.of(reply) if isinstance(reply, PageError) else reply
+            if all(isinstance(r, PageError) and _is_outage(r) for r in replies[-2:]):
+                break
+        return results
+
+    def _request(self, target: _Target) -> Request:
+        """An article with attachments is always fetched, because they may be other ones now."""
+        headers = {}
+        if (stored := target.stored) and target.entry.content is Content.PRICES:
+            headers = {"If-None-Match": stored.etag, "If-Modified-Since": stored.modified}
+        own = [(name, value) for name, value in headers.items() if value][:1]
+        own.append(("Referer", target.entry.url if target.is_attachment else target.entry.list_url))
+        shared = requests.build(self._source.request, {}).headers
+        headers = {**dict(own), **{name: v for name, v in shared if name != "Content-Type"}}
+        return Request(target.link.url, headers=tuple(headers.items()), context=target.context)
+
+    def _parse(self, target: _Target, response: Response, ref: RecordRef) -> PageSummary:
+        self.pages.count_page()
+        document = Document(response, AUTO, self._source.request.encoding)
+        summary = delivered(document, ref)
+        if response.status == HTTPStatus.NOT_MODIFIED and (stored := target.stored):
+            file = replace(stored, at=summary.at)
+            self._found[ref.id] = _Found(Reading(Content.PRICES, (file,)), is_vouched=True)
+            return summary
+        attachments = self._attachments(target, document)
+        summary = replace(summary, links=[file.link.url for file in attachments])
+        try:
+            listed, page = parse_listed(response, self._source)
+            self._check_unread_parts(listed, page)
+        except PageError as error:
+            content = content_of(document, target.link.text, is_file=target.is_attachment)
+            is_cut = error.cause in (Cause.TRUNCATED, Cause.EMPTY_BODY)
+            if is_cut or (content is Content.DEAD and not attachments):
+                raise
+            reading = Reading(content, problem=_named(target, error.in_full()))
+            self._found[ref.id] = _Found(reading, attachments)
+            return replace(summary, fingerprint=len(attachments))
+        self.cache.put(ref, page)
+        summary = summarize_document(page, summary)
+        file = PriceFile(
+            target.link.url,
+            response.url,
+            ref,
+            summary.at,
+            tuple(sorted({*page.days})),
+            len(summary),
+            summary.body,
+            *(() if attachments else map(response.header, ("ETag", "Last-Modified"))),
+        )
+        reading = Reading(Content.PRICES, (file,)) if page.days else Reading(Content.SKIPPED)
+        self._found[ref.id] = _Found(reading, attachments, document.is_binary and bool(page.days))
+        return summary
+
+    def _check_unread_parts(self, document: Document, page: ParsedPage) -> None:
+        """A part that every issue has, such as a chart, is only noted."""
+        is_small = len(self.sizes) >= MIN_PEERS and page.cells.listed < median_high(self.sizes)
+        for part in unread_parts(document, page.layout, self.vocabulary) if page.days else ():
+            if part.has_prices or (part.is_scan and is_small):
+                raise PageError(f"has {part.name}", cause=Cause.CHANGED_LAYOUT)
+            self.pages.stats.note(f"Some documents have {part.name}.")
+
+    def _attachments(self, target: _Target, page: Document) -> list[_Target]:
+        rules = self.rules
+        if not rules.attachments or target.is_attachment or page.is_binary or page.is_packed:
+            return []
+        page.check_page_ends()
+        links = links_at(page, rules.attachments, self._source.request.encoding)
+        distinct = {without_parameters(link.url, rules.drop): link for link in reversed(links)}
+        files = (replace(link, url=url) for url, link in reversed(distinct.items()))
+        return [
+            _Target(target.entry, file, attachment_context(page, file, rules))
+            for file in files
+            if not is_skipped(file, rules)
+        ]
+
+
+def _combined(article: _Found, attachments: Sequence[Reading]) -> Reading:
+    """An entry has prices only if each part that may have some was read."""
+    parts = [article.reading, *attachments]
+    files = tuple(file for part in parts for file in part.files)
+    for part in attachments:
+        if part.content in (Content.DEAD, Content.FIGURES):
+            return part._replace(content=Content.PART) if files else part
+    return Reading(Content.PRICES, files) if files else parts[-1]
+
+
+def _failure(target: _Target, failure: PageFailure) -> Reading:
+    return Reading(Content.DEAD, problem=_named(target, failure.reason))
+
+
+def _is_outage(error: PageError) -> bool:
+    return error.cause in _NO_ANSWER or error.status in (429, *_SERVER_ERRORS)
+
+
+def _named(target: _Target, problem: str) -> str:
+    return f"has {_describe(target)}, which {problem}" if target.is_attachment else problem
+
+
+def _describe(target: _Target) -> str:
+    kind = "the attachment" if target.is_attachment else "the document"
+    return f"{kind} {path_and_query(target.link.url)}"

@@ -1,0 +1,37 @@
+"""Judges all that is known of a list's documents: which have prices, and which hold days back."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+
+from marketday.crawler.documents.held_days import HeldDays, contradictions
+from marketday.crawler.documents.titles import Titles
+from marketday.store.document_index import Content, ListedDocument, PriceFile
+
+_READ = (Content.PRICES, Content.SKIPPED, Content.NOT_READ)
+
+
+class Review:
+    def __init__(self, documents: Sequence[ListedDocument], today: date, *, ordered: bool) -> None:
+        self.problems = {document.key: text for document, text in contradictions(documents, today)}
+        """Why a document that should have prices has none that can be used, by its key."""
+        believed = [d.without_files() if d.key in self.problems else d for d in documents]
+        self.titles, self.held = Titles(documents), HeldDays(believed, today, ordered=ordered)
+        self.notices: list[ListedDocument] = []
+        for document in (d for d in believed if d.content not in _READ):
+            if self.titles.should_have_prices(document):
+                self.problems.setdefault(document.key, document.problem)
+            else:
+                self.notices.append(document)
+        self.files = defaultdict[date, list[tuple[ListedDocument, PriceFile]]](list)
+        """For each day, in the order of publication."""
+        priced = [document for document in believed if document.files]
+        for document in sorted(priced if self.held.is_ascending else priced[::-1], key=_published):
+            for file in sorted(document.files, key=lambda file: file.days[-1]):
+                for day in file.days:
+                    self.files[day].append((document, file))
+
+
+def _published(document: ListedDocument) -> tuple[date, date]:
+    own = max(document.days)
+    return max(own, document.posted or own), own

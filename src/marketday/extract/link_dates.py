@@ -1,0 +1,114 @@
+"""What a link's text, row and URL say about the date of the document that it leads to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from urllib.parse import unquote
+
+from dateutil.relativedelta import relativedelta
+
+from marketday.clean import FoundDate, find_dates, parse_date
+from marketday.errors import Cause, PageError
+from marketday.extract.document import Document
+from marketday.extract.link_list import Link
+from marketday.extract.table_spec import Pick
+from marketday.urls import path_and_query
+
+_MONTH_IN_URL = re.compile(r"(?<!\d)(20\d\d)[-/_]?(0[1-9]|1[0-2])(?!\d)")
+_YEAR = re.compile(r"(?<![\d.])20\d\d(?!\d)")
+_SEARCHED_TEXT = 20_000
+_MAX_DAYS_TO_POST = timedelta(days=14)
+
+
+@dataclass(frozen=True, slots=True)
+class LinkDates:
+    first: date | None = None
+    """The date for a document that has none of its own."""
+    last: date | None = None
+    """The other end, if the link names a week or a month."""
+    is_named: bool = False
+    """The link's own text gives that date. Otherwise it may be the day of posting."""
+    posted: date | None = None
+    """The latest day that the link mentions."""
+    reference: str = ""
+    """A date or a year, for the dates in the document that have no year."""
+
+
+def link_dates(
+    link: Link, format: str | None, url_format: str | None, place: str = ""
+) -> LinkDates:
+    """`place` is the URL of the list, which may be that of one year."""
+    address = unquote(path_and_query(link.url))
+    in_row, in_url = [*_days(link.row, format)], [*_url_days(address, url_format or format)]
+    posted = max([*in_row, *_days(link.text, format)] or in_url, default=None)
+    near = posted or _end_of_month(link.row, format) or _end_of_month_in(address)
+    year = None if near else _only_year(link.text, link.row, address, path_and_query(place))
+    reference = str(near or year or "")
+
+    named = _choose(find_dates(link.text, format, near, year=year))
+    others = [*(f.date for f in find_dates(link.row, format, near, year=year) if _is_day(f))]
+    day = min(filter(None, others), default=None)
+    # A row often has the day of posting. A file's name may then have the day of the prices.
+    earlier = (d for d in in_url[-1:] if not day or timedelta() < day - d <= _MAX_DAYS_TO_POST)
+    day = next(earlier, day)
+    if named and named.date and not (day and _is_in_month(day, named)):
+        last = named.last or named.date
+        last += relativedelta(day=31) if named.period == "month" else timedelta()
+        return LinkDates(named.date, last, True, posted, str(last))
+    return LinkDates(day, day, False, posted, reference)
+
+
+def check_no_earlier_date(document: Document, posted: date) -> None:
+    """Raises PageError if a document that would get its day of posting mentions a day before it."""
+    text = document.text if document.is_binary else document.pick(Pick(css="body")) or ""
+    for line in text[:_SEARCHED_TEXT].splitlines():
+        for found in filter(_is_day, find_dates(line, None, posted)):
+            if found.date and timedelta() < posted - found.date <= _MAX_DAYS_TO_POST:
+                written = line[found.start : found.end]
+                problem = f'has no date where the layout expects it, but mentions "{written}"'
+                raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail="correct values.date")
+
+
+def _choose(found: list[FoundDate]) -> FoundDate | None:
+    """A link's text may end with the day of posting, which has a year and is the later one."""
+    dated = [f for f in found if f.date and (f.has_year or f.period != "month")]
+    if any(f.period != "month" and not f.date for f in found):
+        return None
+    return min(dated, key=lambda f: (f.has_year, f.date), default=None)
+
+
+def _is_in_month(day: date, named: FoundDate) -> bool:
+    return named.period == "month" and day.replace(day=1) == named.date
+
+
+def _is_day(found: FoundDate) -> bool:
+    return found.period != "month"
+
+
+def _days(text: str, format: str | None) -> Iterator[date]:
+    found = find_dates(text, format)
+    return (f.date for f in found if f.date and f.has_year and f.period == "day")
+
+
+def _url_days(address: str, format: str | None) -> Iterator[date]:
+    if format and re.fullmatch("(?:%[dmyY])+", format):  # digits alone are no date to `find_dates`
+        length = len(f"{date(2000, 1, 1):{format}}")
+        numbers = re.findall(rf"(?<!\d)\d{{{length}}}(?!\d)", address)
+        return filter(None, (parse_date(number, format) for number in numbers))
+    return _days(address, format)
+
+
+def _end_of_month(text: str, format: str | None) -> date | None:
+    months = (f.date for f in find_dates(text, format) if f.date and f.has_year)
+    return next((month + relativedelta(day=31) for month in months), None)
+
+
+def _end_of_month_in(address: str) -> date | None:
+    found = _MONTH_IN_URL.search(address)
+    return date(int(found[1]), int(found[2]), 1) + relativedelta(day=31) if found else None
+
+
+def _only_year(*texts: str) -> int | None:
+    years = ({*_YEAR.findall(text)} for text in texts)
+    return next((int(found.pop()) for found in years if len(found) == 1), None)
