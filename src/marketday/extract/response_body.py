@@ -34,6 +34,11 @@ class ResponseBody:
     def is_file(self) -> bool:
         return self.response.url.startswith("file:")
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether a list of documents led to it. The context then has the facts of its link."""
+        return "link_date" in self.response.context
+
     @cached_property
     def content(self) -> bytes:
         return compression.decompress(self.response.body, self.response.header("Content-Encoding"))

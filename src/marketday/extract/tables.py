@@ -195,7 +195,7 @@ class _Context:
             return self.latest
         format = self.layout.table.date_format
         value = pick_value(self.document, field, pick, self.titles, format)
-        if field == "date" and "link_date" in self.document.response.context:
+        if field == "date" and self.document.is_listed:
             return self._or_link_date(value)
         return value
 

@@ -83,7 +83,7 @@ def list_candidates(document: Document, format: Format, hints: Hints) -> Iterabl
     grids = all_tables(document, TableSpec.model_validate({"format": format.name, **settings}))
     # The next issue of a file with a title may have another table below, with its own title.
     is_titled = document.is_file and is_title_row(next(filter(any, grids[0].rows), ()))
-    if len(grids) == 1 and not (grids[0].context or is_titled):
+    if len(grids) == 1 and not (grids[0].context or is_titled or document.is_listed):
         return [c for c in found if c.grid.title == grids[0].title]
     return [Candidate(grid, {**settings, "matching": True}) for grid in grids]
 

@@ -27,7 +27,7 @@ def numbered(
     """A selector, and which of its matches the node is."""
     if selector := exact(page, [node], words):
         return selector, 1
-    selector = next(_own_selectors(node), str(node.tag))
+    selector = next(own_selectors(node), str(node.tag))
     return selector, [match.mem_id for match in page.css(selector)].index(node.mem_id) + 1
 
 
@@ -53,11 +53,11 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
 
 
 def _possible_selectors(node: LexborNode, words: Iterable[str]) -> Iterator[str]:
-    own, tag = [*_own_selectors(node)], str(node.tag)
+    own, tag = [*own_selectors(node)], str(node.tag)
     yield from own
     if tag in ("title", "h1", "h2", "h3", "caption", "body"):
         yield tag
-    around = [name for place in [*ancestors(node)][:4] for name in _own_selectors(place)]
+    around = [name for place in [*ancestors(node)][:4] for name in own_selectors(place)]
     yield from (f"{outer} {inner}" for outer in around for inner in (*own, tag))
     for word in words:
         if re.fullmatch(r"[\w .]+", word):
@@ -69,7 +69,7 @@ def _possible_selectors(node: LexborNode, words: Iterable[str]) -> Iterator[str]
                 yield f'{tag}[{name}="{value}"]'
 
 
-def _own_selectors(node: LexborNode) -> Iterator[str]:
+def own_selectors(node: LexborNode) -> Iterator[str]:
     attributes, tag = node.attributes, str(node.tag)
     if not tag.isalnum():
         return

@@ -73,6 +73,8 @@ def _narrowed(
         yield [f for f, days in readings.items() if days and max(days).weekday() in names]
     for created in (parse_date(s.text) for s in snippets if s.label == "created"):
         yield [f for f, days in readings.items() if days and _is_just_before(max(days), created)]
+    if linked := parse_date(draft.document.response.context.get("link_date", "")):
+        yield [f for f, days in readings.items() if days and _is_just_before(max(days), linked)]
     if draft.table.get("decimal") == ",":  # no country with a decimal comma puts the month first
         yield [format for format in formats if format.startswith("%d")]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from marketday.clean import FoundDate, find_date, find_dates, parse_date
 from marketday.errors import UsageError
 from marketday.extract.layout import Pick
-from marketday.extract.partial_dates import day_of_month
+from marketday.extract.partial_dates import complete_date, day_of_month
 from marketday.extract.tables import pick_value
 from marketday.infer_layout import header_words, picks
 from marketday.infer_layout.context import Snippet
@@ -21,6 +21,7 @@ from marketday.option_names import option
 
 YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
 _THAI_YEAR = r"(?:ปี|พ\.ศ\.?)\s*(25\d\d)(?!\d)"
+_TIME = re.compile(r"\s*\d\d?:\d\d")
 _DATE_LABELS = ("date", "day", "week", "price")
 _MAX_LABEL_WORDS = 4
 
@@ -41,6 +42,7 @@ class _Doubts(NamedTuple):
     is_prose: bool
     is_publication: bool
     is_month_on_web_page: bool
+    is_day_of_posting: bool
     is_file_name: bool
     is_elsewhere: bool
     is_remark: bool
@@ -71,6 +73,8 @@ def _mentions(draft: LayoutDraft) -> list[_Mention]:
     format = draft.hints.date_format
     snippets = [s for s in draft.snippets if s.label != "created"]
     found = [_Mention(s, f) for s in snippets for f in find_dates(s.text, format) if f.has_year]
+    if draft.document.is_listed:
+        found = [*_in_listed_document(draft, snippets)]
     found.sort(key=partial(_doubts, draft))
     if found and (month := found[0].found.date) and found[0].found.period == "month":
         days = (
@@ -82,14 +86,36 @@ def _mentions(draft: LayoutDraft) -> list[_Mention]:
     return found
 
 
+def _in_listed_document(draft: LayoutDraft, snippets: Sequence[Snippet]) -> Iterator[_Mention]:
+    """Its link supplies a missing year, and gives a better date than a day of posting."""
+    link, format = draft.document.response.context, draft.hints.date_format
+    reference, named = link["link_reference"], link["link_is_named"] and link["link_date"]
+    for snippet in snippets:
+        for found in find_dates(snippet.text, format):
+            mention = _Mention(snippet, found)
+            if not found.has_year:
+                day = found.period != "month" and complete_date(mention.text, reference, format)
+                if not (reference and day):
+                    continue
+                mention = _Mention(snippet, found._replace(date=day))
+            doubts, shown = _doubts(draft, mention), str(mention.found.date)
+            is_posting = doubts.is_publication or (named and shown == link["link_posted"] != named)
+            is_vague = doubts.is_month_on_web_page and shown != link["link_date"]
+            is_weak = is_posting or is_vague or doubts.is_unrelated or doubts.is_file_name
+            if not (is_weak and link["link_date"]):
+                yield mention
+
+
 def _doubts(draft: LayoutDraft, mention: _Mention) -> _Doubts:
     snippet, found = mention
     before = f"{snippet.label} {snippet.text[: found.start]}"
     return _Doubts(
         is_other_date=_is_other_date(before),
         is_prose=is_prose(snippet.text),
-        is_publication=_is_publication(before),
+        is_publication=_is_publication(before)
+        or (draft.document.is_listed and bool(_TIME.match(snippet.text, found.end))),
         is_month_on_web_page=found.period == "month" and draft.parts[0].candidate.node is not None,
+        is_day_of_posting=str(found.date) == draft.document.response.context.get("link_posted"),
         is_file_name=snippet is draft.snippets[-1],
         is_elsewhere=not snippet.is_own,
         is_remark=_is_remark(snippet.text, before),
@@ -138,6 +164,7 @@ def _from_context(draft: LayoutDraft, mentions: Sequence[_Mention]) -> str:
 
         day = day_of_month(mention.text, draft.parts[0].titles, format)
         day = day or parse_date(mention.text, format) or find_date(mention.text, format)
+        day = day if mention.found.has_year else mention.found.date
         if day and (pick := picks.first_working(draft, _picks(mention), read, day)):
             _check_not_a_caption(draft, mention, mentions)
             draft.set_value("date", pick, mention.text, mention.snippet.where)
@@ -178,7 +205,8 @@ def _picks(mention: _Mention) -> Iterator[picks.PickKeys]:
     shapes = [
         s for s in header_words.PHRASES["dates"] if re.fullmatch(s, mention.text.rstrip("日号"))
     ]
-    if "title" in place or (place and mention.text == mention.snippet.text.strip()):
+    is_whole = mention.text == mention.snippet.text.strip() or not mention.found.has_year
+    if "title" in place or (place and is_whole):
         yield place
     for pattern in (*shapes, *(rf"{before}\W*({shape})" for shape in shapes)):
         yield {**place, "pattern": pattern}

@@ -77,6 +77,10 @@ def _is_partial(text: str, format: str | None) -> bool:
 
 
 def _without_date(draft: LayoutDraft, example: str) -> None:
+    link = draft.document.response.context
+    if link.get("link_reference" if example else "link_date"):
+        draft.set_value("date", "{link_date}", link["link_date"], "the link to each document")
+        return
     if example:
         raise UsageError(
             f'The date "{example}" has no year. Give a date of the same period with '
@@ -84,7 +88,7 @@ def _without_date(draft: LayoutDraft, example: str) -> None:
         )
     if draft.latest:
         draft.set_value("date", {"latest": True}, draft.latest, "the table before")
-    elif draft.document.is_file:
+    elif draft.document.is_file or draft.document.is_listed:
         raise UsageError(
             f"No date was found. Give it with {option('date')}, "
             f"or name its column with {column_option('date')}"

@@ -159,8 +159,9 @@ def _parts_to_read(
     else:
         yield (parts := choose_table.with_same_columns(best, wanted))
         # On a site, the other tables may be different on every page.
+        is_whole = document.is_file or document.is_listed
         seen = [best.signature]
-        for table in wanted if document.is_file and not parts[0].candidate.row_tag else ():
+        for table in wanted if is_whole and not parts[0].candidate.row_tag else ():
             if table.signature not in seen and table.weight[:2] == (True, True) and table.depth:
                 seen.append(table.signature)
                 yield choose_table.with_same_columns(table, wanted)

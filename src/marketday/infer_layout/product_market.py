@@ -36,7 +36,7 @@ def find_product(draft: LayoutDraft) -> None:
     if not (draft.hints.product or (not has_names and _product_from_context(draft))):
         # A table with only lows and highs may be a weather report.
         is_money = any(c.meanings & {"price", "money"} for c in draft.profile.prices)
-        if not draft.document.is_file and not (unnamed and is_money):
+        if not (draft.document.is_file or draft.document.is_binary) and not (unnamed and is_money):
             raise NoPrices("No prices were found: no table names its products.")
         is_doubtful = draft.earlier and not has_names  # a further table needs more evidence
         if not unnamed or is_doubtful or "product" in draft.hints.columns:

@@ -43,6 +43,7 @@ def listed_document(response: Response, rules: DocumentList, encoding: str | Non
     context = _with_posting_date(Document(response, encoding), rules)
     dates = entry_dates(context, rules)
     context |= {"link_date": str(dates.first or ""), "link_reference": dates.reference}
+    context["link_posted"] = str(dates.posted or "")
     context["link_is_named"] = "yes" if dates.is_named else ""
     context["link_text"] = " | ".join(filter(None, map(context.get, ("link_text", "file_text"))))
     return Document(replace(response, context=context), encoding)
@@ -55,13 +56,14 @@ def parse_listed(response: Response, source: Source) -> tuple[Document, ParsedPa
     for layout in (source, *sorted(source.earlier, key=lambda old: old.until, reverse=True)):
         document = listed_document(response, source.documents, layout.table.encoding)
         try:
-            return document, _parse(document, next(_in_own_format(document, layout), layout))
+            return document, parse_as(document, layout)
         except PageError as error:
             errors.append(error)
     raise errors[0]
 
 
-def _parse(document: Document, layout: Layout) -> ParsedPage:
+def parse_as(document: Document, layout: Layout) -> ParsedPage:
+    layout = next(_in_own_format(document, layout), layout)
     page = parse_page(document, layout)
     if page.days:
         opened = document.opened(layout.table.member, layout.table.encoding)

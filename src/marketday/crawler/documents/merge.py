@@ -24,9 +24,8 @@ class Part(NamedTuple):
 
 
 class _Quotes(NamedTuple):
-    """A part's rows of one day, by series."""
+    """A page's rows of one day, by series."""
 
-    part: Part
     rows: dict[_Key, list[int]]
     prices: dict[_Key, set[_Key]]
     """Only for the series that have a price."""
@@ -37,23 +36,28 @@ IsCorrection = Callable[[ListedDocument, ListedDocument], bool]
 
 def merge_day(day: date, parts: Sequence[Part], is_correction: IsCorrection) -> Proven | Missing:
     """`parts` are in the order of publication. The last one that prices a series wins it."""
-    quotes = [_quotes(part, day) for part in parts]
-    if problem := next(_conflicts(day, quotes, is_correction), None):
+    quotes = [_quotes(part.page, day) for part in parts]
+    if problem := next(_conflicts(day, parts, is_correction), None):
         return Missing(day, day, problem)
     winners = {key: each for each in quotes for key in each.rows}
     winners |= {key: each for each in quotes for key in each.prices}
     spans = []
-    for each in quotes:
+    for part, each in zip(parts, quotes, strict=True):
         won = {row for key, rows in each.rows.items() if winners[key] is each for row in rows}
         runs = true_runs(row in won for row in range(max(won, default=-1) + 1))
-        spans += [RowSpan(each.part.file.record, start, stop) for start, stop in runs]
+        spans += [RowSpan(part.file.record, start, stop) for start, stop in runs]
     count = sum(span.stop - span.start for span in spans)
     return Proven({day: count}, spans, "exhausted", datetime.now(UTC))
 
 
-def _quotes(part: Part, day: date) -> _Quotes:
-    fields, found = part.page.cells.fields, _Quotes(part, defaultdict(list), defaultdict(set))
-    for row in (row for row, other in enumerate(part.page.days) if other == day):
+def have_other_prices(one: ParsedPage, other: ParsedPage, day: date) -> bool:
+    old, new = _quotes(one, day).prices, _quotes(other, day).prices
+    return any(new.get(key, prices) != prices for key, prices in old.items())
+
+
+def _quotes(page: ParsedPage, day: date) -> _Quotes:
+    fields, found = page.cells.fields, _Quotes(defaultdict(list), defaultdict(set))
+    for row in (row for row, other in enumerate(page.days) if other == day):
         key = tuple("".join(fold(fields[n][row]).split()) if n in fields else "" for n in _SERIES)
         prices = tuple(_plain(fields[name][row]) if name in fields else "" for name in _PRICES)
         found.rows[key].append(row)
@@ -67,13 +71,13 @@ def _plain(price: str) -> str:
     return "".join(filter(str.isdecimal, price)).strip("0")
 
 
-def _conflicts(day: date, quotes: Sequence[_Quotes], is_correction: IsCorrection) -> Iterator[str]:
+def _conflicts(day: date, parts: Sequence[Part], is_correction: IsCorrection) -> Iterator[str]:
     """Two issues for one day with other prices may differ in something that the layout misses."""
-    issues = (each for each in quotes if max(each.part.file.days) == day)
+    issues = (part for part in parts if max(part.file.days) == day)
     for old, new in combinations(issues, 2):
-        if all(new.prices.get(key, prices) == prices for key, prices in old.prices.items()):
+        if not have_other_prices(old.page, new.page, day):
             continue
-        earlier, later = old.part.document, new.part.document
+        earlier, later = old.document, new.document
         if earlier is later:
             names = f'two files of "{later.text}"'
         elif not is_correction(later, earlier):
