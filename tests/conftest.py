@@ -2,11 +2,13 @@ import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
 
 from marketday import cli
+from marketday.http import client
 from marketday.practice import PracticeMarket, generate
 from tests.support.harness import Harness
 from tests.support.skips import unavailable
@@ -28,6 +30,11 @@ def own_folder_and_settings(tmp_path, monkeypatch):
         if name.startswith("MARKETDAY_") or name.lower() in ("http_proxy", "all_proxy", "no_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def no_backoff(monkeypatch):
+    monkeypatch.setattr(client, "random", SimpleNamespace(uniform=lambda *_: 0))
 
 
 @pytest.fixture

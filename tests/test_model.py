@@ -5,12 +5,10 @@ healthy site is fully stored after one more run. `make soak` runs thousands of s
 """
 
 import os
-from types import SimpleNamespace
 
 import pytest
 
 from marketday.crawler import checkpoint, delivery
-from marketday.http import client
 from marketday.ingest.gaps import Gaps
 from marketday.ingest.history import HistoryGuard
 from marketday.prove import ClosedDays, Doubt, LinkGraph, combined
@@ -24,9 +22,7 @@ RARE_SEEDS = (449, 496, 756, 861)
 """In these, a fault strikes the control, the sample or several lists at once."""
 
 
-@pytest.fixture(autouse=True)
-def no_backoff(monkeypatch):
-    monkeypatch.setattr(client, "random", SimpleNamespace(uniform=lambda *_: 0))
+pytestmark = pytest.mark.usefixtures("no_backoff")
 
 
 @pytest.mark.parametrize(

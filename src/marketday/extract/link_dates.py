@@ -39,7 +39,7 @@ def link_dates(
     link: Link, format: str | None, url_format: str | None, place: str = ""
 ) -> LinkDates:
     """`place` is the URL of the list, which may be that of one year."""
-    address = unquote(path_and_query(link.url))
+    address = "" if url_format == "" else unquote(path_and_query(link.url))
     in_row, in_url = [*_days(link.row, format)], [*_url_days(address, url_format or format)]
     posted = max([*in_row, *_days(link.text, format)] or in_url, default=None)
     near = posted or _end_of_month(link.row, format) or _end_of_month_in(address)

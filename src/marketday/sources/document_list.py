@@ -1,5 +1,6 @@
 """The `[documents]` section: the request's pages list documents, and those have the prices."""
 
+from datetime import date
 from typing import Self
 
 from pydantic import model_validator
@@ -36,6 +37,9 @@ class DocumentList(Section):
     date_format: str | None = None
     """For the dates in the list."""
     url_date_format: str | None = None
+    """An empty one means that the dates in URLs cannot be trusted."""
+    earliest: date = date.min
+    """Older documents are left alone, for example because they have another layout."""
     posted: Pick | None = None
     """The day on which an article was posted, if the list does not show it."""
     drop: tuple[str, ...] = ()

@@ -35,16 +35,17 @@ class PriceFile:
 
     url: str
     final_url: str
-    """After redirects."""
     record: RecordRef
     at: datetime
     """When the site last confirmed it."""
     days: tuple[date, ...]
     rows: int
-    body: int
-    """A hash of its bytes."""
     etag: str = ""
     modified: str = ""
+
+    @property
+    def is_redirected(self) -> bool:
+        return self.final_url != self.url
 
 
 @dataclass(slots=True)

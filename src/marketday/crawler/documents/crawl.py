@@ -59,7 +59,8 @@ class DocumentCrawl:
         except PageUnavailable as error:
             yield Missing(target.first, target.last, str(error))
             return
-        self._plan(target)
+        self._plan(reads_all=target.first > date.min)
+        target = target.within(max(target.first, self.reader.rules.earliest), target.last)
         try:
             yield from self._read_documents(target)
         except DeadlineExceeded:
@@ -82,14 +83,14 @@ class DocumentCrawl:
         apply_definition(self._index, source, self.reader.cache)
         self.reader.sizes += [file.rows for d in self._index.documents for file in d.files]
 
-    def _plan(self, target: TargetDays) -> None:
+    def _plan(self, *, reads_all: bool) -> None:
         documents, review = self._index.documents, self._review()
         stored, state = self.checkpoint.ledger.days_read, self.checkpoint.before
         for document in (d for d in documents if not d.days.isdisjoint(state.unarchived)):
             document.forget()
         again = {day for day, version in stored.items() if not version.final}
         again.update(schedule.latest_days(documents, self._source.look_back))
-        again.update(review.files if target.first > date.min else ())
+        again.update(review.files if reads_all else ())
         gaps = Gaps.of(self._source, self.checkpoint.ledger, state)
 
         def is_missed(document: ListedDocument) -> bool:

@@ -90,8 +90,12 @@ def contradictions(
             elif _is_a_year_later(document, group):
                 yield document, f"has the prices of {day}, but was posted a year after them"
     for group in by_url.values():
-        if len({file.days for d in group for file in d.files[-1:]}) > 1:
+        moved = [document for document in group if document.files[-1].is_redirected]
+        if len({document.files[-1].days for document in group}) > 1:  # their links date them
             yield from ((d, "is the same file as that of another date") for d in group)
+        elif len({document.first for document in group}) > 1:
+            other = (d for d in moved if d.is_named and d.last != d.own_day != d.first)
+            yield from ((d, "is redirected to the document of another date") for d in other)
 
 
 def _is_a_year_later(document: ListedDocument, group: Sequence[ListedDocument]) -> bool:

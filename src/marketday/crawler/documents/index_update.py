@@ -74,7 +74,8 @@ class IndexUpdate:
         waiting, finished = [*lists], self._finished_lists()
         for key in waiting:
             walker = ListWalk(self.reader, lists[key], self.rules, confirm_all)
-            walk = walker.run(partial(self._is_enough, key))
+            is_too_old = partial(self._ends_before, self.rules.earliest, key)
+            walk = walker.run(partial(self._is_enough, key), is_too_old)
             yield key, walk
             for url in (url for page in walk.pages for url in page.lists):
                 if (other := canonical_url(url)) not in lists and other not in finished:
@@ -97,8 +98,12 @@ class IndexUpdate:
             return False
         if self.first == date.min:
             return not self._is_due and self._meets_known(key, walk)
+        return self._ends_before(self.first, key, walk)
+
+    def _ends_before(self, first: date, key: str, walk: Walk) -> bool:
         days = [entry.posted or entry.last for entry in self._entries(key, walk.pages[-1:])]
-        return any(days) and all(day < self.first for day in days if day)
+        is_ordered = bool(self.reader.source.paging.order)
+        return is_ordered and any(days) and all(day < first for day in days if day)
 
     def _meets_known(self, key: str, walk: Walk) -> bool:
         """The last page has nothing new, and the new entries explain the growth of the total."""

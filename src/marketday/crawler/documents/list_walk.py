@@ -81,16 +81,17 @@ class ListWalk:
         self._parsed: dict[str, ListPage] = {}
         self._seen: list[PageSummary] = []
 
-    def run(self, enough: Enough) -> Walk:
+    def run(self, enough: Enough, is_too_old: Enough) -> Walk:
+        """A list that is too old from some page on counts as whole without those pages."""
         for _ in range(_MAX_ATTEMPTS):
             self._seen = []
             try:
-                return self._walk(enough)
+                return self._walk(enough, is_too_old)
             except _ListChanged:
                 self.reader.count_fault(Cause.LIST_CHANGED)
         return Walk(problem="the list keeps changing while it is read")
 
-    def _walk(self, enough: Enough) -> Walk:
+    def _walk(self, enough: Enough, is_too_old: Enough) -> Walk:
         walk, paginator = Walk(), self._paging.paginator
         for number in range(1, MAX_LIST_PAGES + 1):
             reply = self._confirmed(number)
@@ -106,8 +107,8 @@ class ListWalk:
             walk.total = reply.total
             if not (reply and paginator.is_paged) or self._is_last(reply, number):
                 return self._ended(walk)
-            if enough(walk):
-                return walk
+            if (is_whole := is_too_old(walk)) or enough(walk):
+                return replace(walk, is_whole=is_whole)
         return replace(walk, problem=f"the list has more than {MAX_LIST_PAGES:,} pages")
 
     def _ended(self, walk: Walk) -> Walk:

@@ -27,8 +27,9 @@ from marketday.prove import Confirmer, Doubt, PageFailure, PageResult, PageSumma
 from marketday.prove.evidence.rules import MIN_PEERS, Context, Peers, find_doubt
 from marketday.sources import DocumentList
 from marketday.store.document_index import Content, ListedDocument, PriceFile
-from marketday.urls import is_on_site, path_and_query, without_parameters
+from marketday.urls import is_on_hosts, is_on_site, path_and_query, without_parameters
 
+_MIN_SHARE_BESIDE_SCAN = 0.8
 _SERVER_ERRORS = range(500, 600)
 _NO_ANSWER = (Cause.NO_CONNECTION, Cause.CONNECTION_RESET, Cause.TIMEOUT)
 
@@ -132,8 +133,7 @@ class DocumentReader:
         return find_doubt(reply, context)
 
     def _host_problem(self, url: str) -> str:
-        sites = (self._source.request.url, *(f"//{host}" for host in self.rules.hosts))
-        if any(is_on_site(url, site) for site in sites):
+        if is_on_site(url, self._source.request.url) or is_on_hosts(url, self.rules.hosts):
             return ""
         return f'is on another host (to allow it, add "{urlsplit(url).netloc}" to documents.hosts)'
 
@@ -191,7 +191,6 @@ class DocumentReader:
             summary.at,
             tuple(sorted({*page.days})),
             len(summary),
-            summary.body,
             *(() if attachments else map(response.header, ("ETag", "Last-Modified"))),
         )
         reading = Reading(Content.PRICES, (file,)) if page.days else Reading(Content.SKIPPED)
@@ -200,7 +199,8 @@ class DocumentReader:
 
     def _check_unread_parts(self, document: Document, page: ParsedPage) -> None:
         """A part that every issue has, such as a chart, is only noted."""
-        is_small = len(self.sizes) >= MIN_PEERS and page.cells.listed < median_high(self.sizes)
+        usual = median_high(self.sizes) if len(self.sizes) >= MIN_PEERS else 0
+        is_small = page.cells.listed < _MIN_SHARE_BESIDE_SCAN * usual
         for part in unread_parts(document, page.layout, self.vocabulary) if page.days else ():
             if part.has_prices or (part.is_scan and is_small):
                 raise PageError(f"has {part.name}", cause=Cause.CHANGED_LAYOUT)

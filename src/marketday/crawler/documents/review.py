@@ -32,6 +32,6 @@ class Review:
                     self.files[day].append((document, file))
 
 
-def _published(document: ListedDocument) -> tuple[date, date]:
-    own = max(document.days)
-    return max(own, document.posted or own), own
+def _published(document: ListedDocument) -> date:
+    """Documents of one day keep the order of the list."""
+    return max(*document.days, document.posted or date.min)
