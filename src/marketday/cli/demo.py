@@ -2,10 +2,11 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -14,8 +15,12 @@ from marketday.cli import run_reports
 from marketday.cli.console import print_stdout, print_table
 from marketday.errors import MarketdayError
 
+if TYPE_CHECKING:
+    from marketday.practice import Quote
+
 _DEFAULT_STORE = "marketday-demo"
 _YEARS = 3
+_PDF_DAYS = 12
 _LATEST_PRICES_SQL = """
     SELECT market, product, unit, low, avg, high, commodity, price_per_kg AS "per kg" FROM prices
     WHERE source = 'practice' AND date = (SELECT max(date) FROM prices WHERE source = 'practice')
@@ -66,16 +71,12 @@ def demo(
     print_stdout(f"\nRecovered by retrying: {run_reports.format_counts(report.mended)}.")
     print_stdout(run_reports.format_summary(report))
 
-    stored = workspace.prices(source="practice", start=quotes[-1].date)
-    expected = Counter((q.date, q.market, q.product, Decimal(q.avg)) for q in quotes)
-    rows = stored.select("date", "market", "product", "avg").rows()
-    if Counter((str(day), *rest) for day, *rest in rows) != expected:
-        raise MarketdayError(
-            f"The store differs from the practice market. Delete {store} and try again."
-        )
+    _check_store(workspace, report.source, quotes)
     print_stdout(
         f"Every stored row equals the site's own. It took {time.monotonic() - started:.1f} s.\n"
     )
+
+    _crawl_pdfs(workspace, yesterday)
 
     latest = workspace.query(_LATEST_PRICES_SQL)
     print_stdout(f"Some prices for {quotes[0].date}, in yuan:")
@@ -84,3 +85,30 @@ def demo(
     print_stdout(f"\nNext:\n  marketday status {option}")
     print_stdout(f"  marketday export {option} --product tomato -o tomato.xlsx")
     print_stdout(f"\nOpen the dashboard:\n  marketday serve {option}")
+
+
+def _crawl_pdfs(workspace: "marketday.Workspace", last: date) -> None:
+    from marketday.practice.pdf_list import PDF_DEFINITION, PdfList
+    from marketday.practice.server import Server
+
+    ministry = PdfList(_PDF_DAYS, last)
+    print_stdout("The practice ministry posts one generated PDF a day. Crawling its list…")
+    server = Server(ministry)
+    try:
+        first = ministry.quotes[-1].date
+        (report,) = workspace.crawl(PDF_DEFINITION, start=first, base_url=server.url, rate=0)
+    finally:
+        server.stop()
+    print_stdout("\n".join([run_reports.format_summary(report), *report.notes]))
+    _check_store(workspace, report.source, ministry.quotes)
+    print_stdout("Every stored row equals its PDF's.\n")
+
+
+def _check_store(workspace: "marketday.Workspace", source: str, quotes: Sequence["Quote"]) -> None:
+    stored = workspace.prices(source=source, start=quotes[-1].date)
+    expected = Counter((q.date, q.market, q.product, Decimal(q.avg)) for q in quotes)
+    rows = stored.select("date", "market", "product", "avg").rows()
+    if Counter((str(day), *rest) for day, *rest in rows) != expected:
+        raise MarketdayError(
+            f"The store differs from the practice site. Delete {workspace.store} and try again."
+        )
