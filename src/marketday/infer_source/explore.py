@@ -10,7 +10,7 @@ from marketday.http import requests
 from marketday.infer_layout import Guess, NoPrices
 from marketday.infer_source.dates.empty_days import EMPTY_STATUSES
 from marketday.infer_source.dates.explore import explore_dates, explore_forms
-from marketday.infer_source.dates.verify import DateFilterError
+from marketday.infer_source.dates.query import DateFilterError
 from marketday.infer_source.links import common_layout, follow, site_walk
 from marketday.infer_source.paging.detect import detect_paging
 from marketday.infer_source.plan import Exploration
@@ -74,14 +74,15 @@ def _explore_prices(
     found, problem = _by_date(request, start, client)
     if found and not (_is_plain_form(found) and isinstance(start.guess, Guess)):
         return found
-    if problem and not isinstance(start.guess, Guess):
-        raise type(start.guess)(f"{start.guess}\n{problem}")
+    if isinstance(start.guess, NoPrices) and problem:
+        raise NoPrices(f"{start.guess}\n{problem}")
     plain = _explore_list(request, start, client)
     days = {day for page in plain.plan.pages.values() for day in page.page.days}
     if found and (plain.plan.paging.cap or min(days) > found.plan.oldest_seen):
         return found
     if problem and len(days) == 1:
-        return plain._replace(plan=plain.plan.with_warning(f"Only this day is read. {problem}"))
+        warning = f"Other days cannot be requested. {problem}"
+        return plain._replace(plan=plain.plan.with_warning(warning))
     return plain
 
 

@@ -126,6 +126,26 @@ def test_undated_prices_that_are_carried_forward_get_no_dates(site):
     assert any("day in the future" in warning for warning in found.warnings)
 
 
+def test_requested_date_above_the_latest_prices_is_not_believed(site):
+    def answer(day):
+        rows = quotes(day) or quotes(DAYS[0]) * (day <= TODAY)
+        return page(f"<h2>Prices for {day}</h2>{grid(rows, format=None, empty='No data')}")
+
+    found, source = infer(serve_days(site, answer))
+    assert source.dates is None
+    assert any("the same prices for" in warning for warning in found.warnings)
+
+
+def test_closed_day_that_redirects(site):
+    def answer(day):
+        rows = quotes(day)
+        return page(grid(rows)) if rows else Response(status=302, headers={"Location": "/home"})
+
+    site.route("/home", lambda _: page("<h1>Welcome</h1>"))
+    infer(serve_days(site, answer))
+    assert_crawls()
+
+
 def test_history_is_found_across_a_gap_in_few_requests(site):
     days = [day for day in open_days(1500) if not 100 < (TODAY - day).days < 300]
     _, source = infer(serve_days(site, lambda d: page(grid(quotes(d, days=days), empty="No data"))))

@@ -98,6 +98,24 @@ def test_menus_for_day_month_and_year(site):
     assert_crawls()
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "<table><tr><td>Fecha<td><input name=x></table>",
+        "<input id=x name=x><script>$('#x').datepicker({dateFormat: 'dd-mm-yy'});</script>",
+        select("x", [(f"{day:%d-%m-%Y}",) * 2 for day in DAYS]),
+    ],
+    ids=["label in a cell", "calendar in a script", "menu of days"],
+)
+def test_date_box_whose_name_says_nothing(site, fields):
+    def answer(request):
+        rows = quotes(parsed(request.params.get("x"), "%d-%m-%Y"))
+        return page(f"<form>{fields}</form>{grid(rows, empty='No data')}")
+
+    site.route("/", answer)
+    assert infer(f"{site.url}/")[1].request.url.endswith("?x={date:%d-%m-%Y}")
+
+
 def serve_aspx(site, *, in_session):
     session = {}
 

@@ -65,10 +65,14 @@ def _with_statuses(plan: RequestPlan, replies: Sequence[Reply]) -> RequestPlan:
 
 def _with_other_days(plan: RequestPlan, replies: Sequence[Reply]) -> RequestPlan:
     others = [reply for reply in replies if reply.days and not reply.is_hit]
-    if len(others) < 2:
+    redirected = [reply for reply in replies if reply.is_redirected]
+    if len(others) > 1:
+        result = f"shows another day: {max(others[0].days)} for {others[0].period[0]}"
+    elif len(redirected) > 1 and not any(reply.is_hit for reply in redirected):
+        result = "redirects to another page"
+    else:
         return plan
-    asked, shown = others[0].period[0], max(others[0].days)
-    note = f"For a day without prices, the site shows another day: {shown} for {asked}."
+    note = f"For a day without prices, the site {result}."
     return replace(plan, shows_other_day=True).with_note("closed_shows_other_day", note)
 
 

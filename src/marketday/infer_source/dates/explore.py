@@ -8,14 +8,20 @@ from datetime import timedelta
 
 from marketday.errors import MarketdayError
 from marketday.http import requests
-from marketday.infer_source.dates import lists
+from marketday.infer_source.dates import lists, repeated_prices
 from marketday.infer_source.dates.empty_days import with_empty_days
 from marketday.infer_source.dates.history import History
 from marketday.infer_source.dates.menus import select_options
-from marketday.infer_source.dates.query import DateProbe, DateQuery, Responses, today
+from marketday.infer_source.dates.query import (
+    DateFilterError,
+    DateProbe,
+    DateQuery,
+    Responses,
+    today,
+)
 from marketday.infer_source.dates.search_forms import Menu, SearchForm, search_forms
 from marketday.infer_source.dates.slots import dated_templates
-from marketday.infer_source.dates.verify import DateFilterError, find_working_query
+from marketday.infer_source.dates.verify import find_working_query
 from marketday.infer_source.paging import phrases
 from marketday.infer_source.plan import Exploration
 from marketday.infer_source.probe import ProbeClient, ProbedPage
@@ -84,6 +90,7 @@ def _at_first_page(request: RequestTemplate) -> RequestTemplate:
 
 
 def _explore(probe: DateProbe, menus: Sequence[Menu]) -> Exploration:
+    repeated_prices.check_future(probe)
     selection = select_options(probe, menus)
     probe, query = selection.probe, selection.probe.query
     ranged = lists.plan_range(probe) if _may_take_ranges(probe) else None
@@ -92,6 +99,7 @@ def _explore(probe: DateProbe, menus: Sequence[Menu]) -> Exploration:
     for days in (0, (today().weekday() - SUNDAY) % 7):
         probe.ask_day(today() - timedelta(days))
     earliest, reason = History(probe, selection.lists, longest).earliest()
+    warnings = [*selection.warnings, *repeated_prices.check_past(probe)]
     plan = lists.with_session_check(probe, ranged[0] if ranged else lists.plan_day(probe))
     guess, plan = with_empty_days(probe, plan, earliest)
     if not ranged:
@@ -102,7 +110,7 @@ def _explore(probe: DateProbe, menus: Sequence[Menu]) -> Exploration:
         dates=dates,
         oldest_seen=probe.oldest_day,
         steps=query.steps or plan.steps,
-        warnings=[*plan.warnings, *selection.warnings],
+        warnings=[*plan.warnings, *warnings],
     )
     asked = f"up to {longest} days" if longest else f"one {dates.each}"
     notes = {

@@ -50,7 +50,14 @@ def plan_day(probe: DateProbe) -> RequestPlan:
 
     reply = max(probe.hits, key=size)
     plan = _plan(probe, reply)
-    return plan if plan.paging.paginator.is_paged else _with_smaller_pages(probe, reply) or plan
+    if not plan.paging.paginator.is_paged:
+        return _with_smaller_pages(probe, reply) or plan
+    if plan.paging.paginator.is_numbered and not (plan.paging.total or plan.paging.pages):
+        # Without a total, a crawl searches for each day's last page. Links take fewer requests.
+        chained = with_session_check(probe, _plan(probe, reply, try_numbered=False))
+        if chained.paging.by == "link" and chained.total == plan.total and not chained.paging.cap:
+            return chained
+    return plan
 
 
 def with_session_check(probe: DateProbe, plan: RequestPlan) -> RequestPlan:
@@ -73,12 +80,12 @@ def with_session_check(probe: DateProbe, plan: RequestPlan) -> RequestPlan:
     return plan.marked_incomplete(len(start), problem)
 
 
-def _plan(probe: DateProbe, reply: Reply) -> RequestPlan:
+def _plan(probe: DateProbe, reply: Reply, *, try_numbered: bool = True) -> RequestPlan:
     assert reply.sample
     sampler = probe.sampler(reply.query, reply.period)
     # The first response may have been a short page, and a session may need this search again.
     given = max(sampler.get(reply.query.build(reply.period)) or reply.sample, reply.sample, key=len)
-    return detect_paging(reply.query.request, given, sampler)
+    return detect_paging(reply.query.request, given, sampler, try_numbered=try_numbered)
 
 
 def _has_both_halves(probe: DateProbe, plan: RequestPlan, whole: Reply) -> bool:

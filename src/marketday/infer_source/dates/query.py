@@ -10,7 +10,7 @@ from http import HTTPStatus
 from typing import Self
 
 from marketday.config.template import Value
-from marketday.errors import Cause, PageError
+from marketday.errors import Cause, MarketdayError, PageError
 from marketday.extract import Document
 from marketday.http import requests
 from marketday.infer_layout import Guess
@@ -27,6 +27,10 @@ _HAS_DAY = re.compile(r"\{(?:date|from|to)(?:[+-]\d+)?(?:[}|]|:[^}]*%(?:-?d|[+-]
 _DENIALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS)
 _MAX_DENIALS = 3
 _PRICE_FIELDS = ("product", "low", "avg", "high", "range")
+
+
+class DateFilterError(MarketdayError):
+    """The site has a date filter, but it cannot be used. The message says why."""
 
 
 def today() -> date:
@@ -127,6 +131,12 @@ class Reply:
         """Whether it has rows, and all are in the period."""
         return (
             bool(self.days) and self.period[0] <= min(self.days) <= max(self.days) <= self.period[1]
+        )
+
+    @property
+    def is_redirected(self) -> bool:
+        return bool(
+            self.document and self.document.response.url != self.query.build(self.period).url
         )
 
     @cached_property

@@ -30,6 +30,9 @@ _PERSONAL = (
 _YEAR_FORMATS = {"%Y": r"(?:19|20)\d\d", "%E": r"25\d\d", "%K": r"1[0-4]\d|9\d"}
 _MONTH_FORMATS = {"01": "%m", "1": "%-m", "Jan": "%b", "January": "%B"}
 _DAY_FORMATS = {"01": "%d", "1": "%-d"}
+_PICKER = re.compile("date(?:time|range)?picker|flatpickr|laydate|datebox|pikaday", re.IGNORECASE)
+_FIELD_TAGS = ("input", "select", "button", "script")
+_FIELDS = ", ".join(_FIELD_TAGS)
 _MAX_BUTTONS = 2
 
 
@@ -53,7 +56,7 @@ class Menu:
     @property
     def all_option(self) -> str | None:
         labels = self.unfiltered.items()
-        return next((v for v, label in labels if words.ALL.search(words.split(label))), None)
+        return next((v for v, label in labels if _is_all(label)), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,8 +125,9 @@ def _date_boxes(form: HtmlForm, shown: Sequence[str]) -> Iterator[tuple[str, Seq
         if kind not in _TEXT_TYPES or name not in form.values or TOKEN.search(name):
             continue
         value = attributes.get("value", "")
-        hints = [*_hinted_formats(" ".join(attributes.values()))]
-        is_named = words.DATE.search(_description(form, node))
+        picker = _picker_settings(form, node)
+        hints = [*_hinted_formats(" ".join([*attributes.values(), picker]))]
+        is_named = picker or words.DATE.search(_description(form, node))
         is_part = any(part.search(words.split(name)) for part in words.PARTS.values())
         if kind in _FORMATS_BY_TYPE:
             yield name, _FORMATS_BY_TYPE[kind]
@@ -140,9 +144,13 @@ def _hinted_formats(text: str) -> Iterator[str]:
     """From a hint in any language, such as "dd/mm/aaaa" or "GG.AA.YYYY"."""
     for first, mark, second, third in _FORMAT_HINT.findall(text):
         if all(len(set(part.lower())) == 1 for part in (first, second, third)):
-            month, year = "%b" if len(second) == 3 else "%m", "%Y" if len(third) == 4 else "%y"
-            order = ("%m", "%d", year) if first.lower() == "mm" else ("%d", month, year)
-            yield mark.join(("%Y", "%m", "%d") if len(first) == 4 else order)
+            if len(first) == 4 or first.lower() == "yy":
+                yield mark.join(("%Y", "%m", "%d"))
+                continue
+            month = "%b" if len(second) == 3 else "%m"
+            start = ("%m", "%d") if first.lower() == "mm" else ("%d", month)
+            # In jQuery's calendar, "yy" is the full year.
+            yield from (mark.join((*start, year)) for year in ("%Y", "%y")[: 1 + (len(third) == 2)])
 
 
 def _date_menus(form: HtmlForm) -> Iterator[tuple[str, Sequence[str]]]:
@@ -185,7 +193,9 @@ def _menus(form: HtmlForm) -> Iterator[Menu]:
             value: label
             for value, label in labels.items()
             if not value
-            or any(w.search(words.split(label) or label) for w in (words.ALL, words.PROMPT))
+            or not re.search(r"\w", label)
+            or _is_all(label)
+            or words.PROMPT.search(words.split(label))
         }
         options = {value: label for value, label in labels.items() if value not in unfiltered}
         if template.placeholders([*labels]) or template.variables([*labels]):
@@ -197,6 +207,10 @@ def _menus(form: HtmlForm) -> Iterator[Menu]:
             [_description(form, nodes[0]), *map(words.split, unfiltered.values())]
         )
         yield Menu(name, description, options, unfiltered, selector, has_values, is_select)
+
+
+def _is_all(label: str) -> bool:
+    return bool(words.ALL.search(words.split(label)))
 
 
 def _value(item: LexborNode) -> str:
@@ -226,9 +240,29 @@ def _label_for(form: HtmlForm, node: LexborNode) -> str:
 def _description(form: HtmlForm, node: LexborNode) -> str:
     """The words that say what a field is for: its attributes, its label and the text before it."""
     keys = ("name", "id", "class", "placeholder", "title", "aria-label", "onclick", "onfocus")
-    before = node.prev.text().strip()[-20:] if node.prev and node.prev.tag != "select" else ""
-    texts = [*(node.attributes.get(key) or "" for key in keys), _label_for(form, node), before]
-    return " ".join(map(words.split, texts))
+    texts = [*(node.attributes.get(key) or "" for key in keys), _label_for(form, node)]
+    return " ".join(map(words.split, [*texts, _text_before(node)]))
+
+
+def _text_before(node: LexborNode) -> str:
+    """It may be in the cell or the block before the field's own."""
+    for place in filter(None, (node, node.parent)):
+        while place.tag != "form" and (before := place.prev):
+            if before.is_element_node and (before.tag in _FIELD_TAGS or before.css(_FIELDS)):
+                return ""
+            if text := before.text().strip():
+                return text[-20:]
+            place = before
+    return ""
+
+
+def _picker_settings(form: HtmlForm, node: LexborNode) -> str:
+    """The code that attaches a calendar to the field, as in `$("#day").datepicker({…})`."""
+    if not (own := node.attributes.get("id")):
+        return ""
+    code = " ".join(script.text() for script in form.document.html.css("script"))
+    statements = re.findall(rf"[^;]{{0,60}}#{re.escape(own)}\b[^;]{{0,300}}", code)
+    return " ".join(filter(_PICKER.search, statements))
 
 
 def _search_buttons(form: HtmlForm, boxes: Mapping[str, object]) -> list[dict[str, str]]:

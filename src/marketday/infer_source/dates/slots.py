@@ -20,7 +20,14 @@ _FORMATS = (
     *(mark.join(order) for order in (("%Y", "%m", "%d"), ("%d", "%m", "%Y")) for mark in "-/._"),
     *("%m/%d/%Y", "%m-%d-%Y", "%Y年%m月%d日", "%Y/%m%d", "%Y%m/%d", "%Y-%m/%d"),
     *("%d-%b-%Y", "%d %b %Y", "%d/%b/%Y", "%d-%B-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
-    *("%Y%m%d", "%d%m%Y", "%m%d%Y", "%K.%m.%d", "%K/%m/%d", "%K-%m-%d", "%K%m%d"),
+    *(
+        "%Y%m%d",
+        "%d%m%Y",
+        "%m%d%Y",
+        "%K.%m.%d",
+        "%K/%m/%d",
+        "%K-%m-%d",
+    ),
     *("%E-%m-%d", "%d/%m/%E", "%d-%m-%E", "%E%m%d"),
 )
 _VAGUE_FORMATS = (
@@ -30,6 +37,7 @@ _VAGUE_FORMATS = (
     "%d-%m-%y",
     "%d-%b-%y",
     "%y%m%d",
+    "%K%m%d",
     "%m/%Y",
     "%m-%Y",
 )
@@ -213,7 +221,7 @@ def _slots_in(field: Field, box_formats: Sequence[str] | None) -> Iterator[_Slot
     is_named = (
         box_formats is not None or words.DATE.search(name) or words.PARTS["month"].search(name)
     )
-    if words.VERSION.search(name):
+    if words.IDENTIFIER.search(name) and not words.DATE.search(name):
         return
     readings: defaultdict[_Part, list[Reading]] = defaultdict(list)
     for formats in (_FORMATS, _VAGUE_FORMATS if is_named else (), _MONTH_FORMATS):

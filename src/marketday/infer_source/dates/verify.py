@@ -9,7 +9,14 @@ from itertools import islice
 
 from marketday.errors import MarketdayError, PageError
 from marketday.extract.layout import Layout, Pick
-from marketday.infer_source.dates.query import DateProbe, DateQuery, Reply, Responses, today
+from marketday.infer_source.dates.query import (
+    DateFilterError,
+    DateProbe,
+    DateQuery,
+    Reply,
+    Responses,
+    today,
+)
 from marketday.infer_source.dates.request_values import with_value
 from marketday.infer_source.probe import ProbedPage
 from marketday.infer_source.request_fields import fields_of
@@ -34,10 +41,6 @@ _SHIFTS = {
 """By whether the query is a range, which may exclude its ends. A date may be the issue's."""
 
 
-class DateFilterError(MarketdayError):
-    """The site has a date filter, but it cannot be used. The message says why."""
-
-
 def find_working_query(
     queries: Sequence[DateQuery], responses: Responses, given: ProbedPage | None
 ) -> DateProbe | None:
@@ -53,7 +56,7 @@ def find_working_query(
         if verified := _verified(probe, day, page):
             return _with_right_padding(verified)
     if problem and not tested:
-        raise problem
+        raise DateFilterError(str(problem))
     return None
 
 
@@ -104,7 +107,7 @@ def _verified(probe: DateProbe, day: date, page: ProbedPage) -> DateProbe | None
             return probe
         days = {frozenset(reply.days) for reply in probe.replies.values() if reply.days}
         # A date beside the table that never changes is something else, such as today's.
-        is_echo = len(days) == 1 and _has_one_date(probe.guess.layout)
+        is_echo = len(days) == 1 and has_one_date(probe.guess.layout)
     if is_echo:
         return _verified_without_dates(probe, day)
     shifted = (probe.changed(query) for query in _shifted(probe.query))
@@ -117,15 +120,7 @@ def _verified_without_dates(probe: DateProbe, day: date) -> DateProbe | None:
     )
     probe = probe.changed(guess=with_value(probe.guess, "date", "{date}", reason))
     needs_late_day = any(_YEAR_LAST.search(sent.text) for sent in fields_of(probe.query.request))
-    if not _is_obeyed(probe, day, needs_late_day=needs_late_day):
-        return None
-    future = probe.changed().ask_day(today() + timedelta(45))
-    if future.is_hit:
-        raise DateFilterError(
-            "Its pages do not show their date, and it has prices even for a day in the future. "
-            "So a closed day cannot be told from an open one, and earlier days are not requested."
-        )
-    return probe
+    return probe if _is_obeyed(probe, day, needs_late_day=needs_late_day) else None
 
 
 def _is_obeyed(probe: DateProbe, anchor: date, *, needs_late_day: bool = False) -> bool:
@@ -140,7 +135,7 @@ def _is_obeyed(probe: DateProbe, anchor: date, *, needs_late_day: bool = False) 
         probe.ask_day(day)
         hits = probe.hits
         if len(hits) > 1 and (
-            len({hit.prices for hit in hits}) > 1 or not _has_one_date(probe.guess.layout)
+            len({hit.prices for hit in hits}) > 1 or not has_one_date(probe.guess.layout)
         ):
             return True
         with_rows = [reply for reply in probe.replies.values() if reply.days]
@@ -160,7 +155,7 @@ def _shifted(query: DateQuery) -> Iterator[DateQuery]:
         yield query.with_replaced(*later).with_replaced(*earlier)
 
 
-def _has_one_date(layout: Layout) -> bool:
+def has_one_date(layout: Layout) -> bool:
     """Whether all rows get their date from one place outside the table."""
     table = layout.table
     across = table.across and (table.across.dates or table.across.field == "date")
@@ -170,7 +165,7 @@ def _has_one_date(layout: Layout) -> bool:
 
 def _only_repeats_request(layout: Layout) -> bool:
     """Whether the date is a constant, or is read from the URL or the search form."""
-    pick: Pick | None = layout.values.get("date") if _has_one_date(layout) else None
+    pick: Pick | None = layout.values.get("date") if has_one_date(layout) else None
     return bool(pick and (pick.text or pick.url or pick.attribute or "option" in (pick.css or "")))
 
 

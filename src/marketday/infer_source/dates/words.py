@@ -24,8 +24,8 @@ def _words(words: str) -> str:
 DATE = any_of(
     "(?<!up)(?<!vali)(?<!candi)date|fecha|tarih|tanggal|tarikh|datum|riqi|calendar|periodo?",
     "(?:start|begin|end|pub|query|search)time|(?:ngay|tgl|rq|ymd|regday)\\b",
-    _words("data dt day dia time jour giorno gun sana petsa tarehe"),
-    "日期|时间|時間|日付|날짜|일자|дата|วันที่|تاريخ|दिनांक",
+    _words("data dato dt day dia time jour giorno gun sana petsa tarehe"),
+    "paiva|ημερομην|তারিখ|تاریخ|תאריך|日期|时间|時間|日付|날짜|일자|дата|วันที่|تاريخ|दिनांक",
 )
 FIRST = any_of(
     "start|begin|from|desde|inici|debut|basla|awal|mulai|开始|開始|起",
@@ -42,8 +42,8 @@ PARTS = {
     "month": any_of(_words("[sbe]?month mm m mon mes mois mese monat ay bulan bln thang 月")),
     "day": any_of(_words("[sbe]?day dd d dia jour giorno tag gun tanggal tgl hari ngay 日")),
 }
-VERSION = any_of("version|^v(?:er)?$")
-"""The version of an API may be a date."""
+IDENTIFIER = any_of(r"version|^v(?:er)?$|\b(?:id|code|codigo|kode)\b")
+"""Names of values that may only look like a date."""
 DISPLAY = any_of(
     "sort|order|orden|siral|urut|lang|idioma|locale|size|length|limit|rows|registros|format|theme",
     _words("page pagina per show view dil"),
@@ -62,7 +62,7 @@ ALL = any_of(
     r"^\W*(?:全部|所有|不限|全国|全國|すべて|全て)",
 )
 PROMPT = any_of(
-    r"^\W*(?:$|select|sele[cç]|choose|chois|escolh|elij|secin|pilih|chon|请选|請選|выбер)"
+    r"^\W*(?:select|sele[cç]|choose|chois|escolh|elij|secin|pilih|chon|请选|請選|выбер)"
 )
 """An option that only asks the user to choose."""
 SEARCH = any_of(
