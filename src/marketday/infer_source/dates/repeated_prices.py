@@ -1,15 +1,16 @@
 """Notices a site that puts the requested date on another day's prices. A crawl could not."""
 
 from calendar import FRIDAY
-from collections.abc import Iterator
-from datetime import timedelta
-from itertools import combinations
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from datetime import date, timedelta
+from itertools import pairwise
 
 from marketday.infer_source.dates.query import DateFilterError, DateProbe, today
 from marketday.infer_source.dates.verify import has_one_date
 
 _DAYS_AHEAD = 45
-_MAX_UNCHANGED_DAYS = 60
+_MAX_EQUAL_MONTHS = 3
 _CONSEQUENCE = "So a closed day cannot be told from an open one."
 
 
@@ -26,13 +27,14 @@ def check_past(probe: DateProbe) -> Iterator[str]:
     friday = newest - timedelta((newest.weekday() - FRIDAY) % 7)
     for days in range(3):
         probe.ask_day(min(friday + timedelta(days), today()))
-    equal = [
-        sorted([one.period[0], other.period[0]])
-        for one, other in combinations(probe.hits, 2)
-        if one.prices == other.prices and one.query == other.query
-    ]
-    for first, last in sorted(equal, key=lambda days: days[0] - days[1])[:1]:
-        finding = f"The site has the same prices for {first} and {last}."
-        if (last - first).days > _MAX_UNCHANGED_DAYS:
-            raise DateFilterError(f"{finding} {_CONSEQUENCE}")
-        yield f"{finding} If it repeats its prices on a closed day, a crawl stores them for it too."
+    by_prices: defaultdict[Hashable, list[date]] = defaultdict(list)
+    for hit in sorted(probe.hits, key=lambda hit: hit.period):
+        if hit.query == probe.query:
+            by_prices[hit.prices].append(hit.period[0])
+    finding = "The site has the same prices for {} and {}."
+    for equal in by_prices.values():
+        if len({(day.year, day.month) for day in equal}) > _MAX_EQUAL_MONTHS:
+            raise DateFilterError(f"{finding.format(equal[0], equal[-1])} {_CONSEQUENCE}")
+    pairs = (pair for equal in by_prices.values() for pair in pairwise(equal))
+    if near := next((pair for pair in pairs if pair[1] - pair[0] < timedelta(weeks=1)), None):
+        yield f"{finding.format(*near)} If it repeats them on closed days, a crawl stores those too."
