@@ -37,4 +37,4 @@ def check_past(probe: DateProbe) -> Iterator[str]:
             raise DateFilterError(f"{finding.format(equal[0], equal[-1])} {_CONSEQUENCE}")
     pairs = (pair for equal in by_prices.values() for pair in pairwise(equal))
     if near := next((pair for pair in pairs if pair[1] - pair[0] < timedelta(weeks=1)), None):
-        yield f"{finding.format(*near)} If it repeats them on closed days, a crawl stores those too."
+        yield f"{finding.format(*near)} If one was a closed day, a crawl stores it anyway."
