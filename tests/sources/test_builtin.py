@@ -11,7 +11,7 @@ from marketday import Workspace
 from marketday.errors import UsageError
 from marketday.practice import DEFINITION
 from marketday.sources import catalog
-from tests.support import builtin_files
+from tests.support import builtin_archives, builtin_files
 from tests.support import builtin_samples as samples
 
 BUILT_IN = {source.name: source for source in catalog.built_in()}
@@ -48,6 +48,13 @@ def assert_same_rows(rows, expected):
 def test_built_in_source_reads_its_sample_site(name, site, crawl):
     expected = getattr(samples, name.replace("-", "_"))(site)
     assert_same_rows(crawl(name, min(samples.DAYS), max(samples.DAYS)), expected)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if BUILT_IN[name].documents])
+def test_built_in_list_of_documents_reads_its_sample_site(name, site, crawl):
+    expected = getattr(builtin_archives, name.replace("-", "_"))(site)
+    assert_same_rows(crawl(name), expected)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -163,3 +170,35 @@ def test_layout_imports_a_real_file(shared, name, file, count, product, quote):
     rows = workspace.prices()
     assert len(rows) == count
     assert quote in prices(rows, product)
+
+
+REAL_ISSUES = [
+    ("caraga", "ph-caraga-surigao-2026-07-24.pdf", 153, "Premium", [56, 58, 60]),
+    ("cbsl", "lk-cbsl-2023-11-30.pdf", 182, "Green Chilli", [None, 1200, None]),
+    ("ceasa-rj", "br-ceasa-rj-2023-03-01.pdf", 247, "ABACATE", [40, 60, 70]),
+    ("harti", "lk-harti-2022-07-01.pdf", 336, "Carrot", [260, None, 300]),
+    ("harti", "lk-harti-2023-01-01.pdf", 174, "Leeks", [280, None, 320]),
+    ("tanzania", "tz-moa-weekly-2024-12-02.pdf", 119, "Rice", [None, 2200, None]),
+    ("tanzania", "tz-moa-weekly-2026-01-05.pdf", 140, "Rice", [None, 3300, None]),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "file", "count", "product", "quote"), REAL_ISSUES)
+def test_list_of_documents_reads_a_real_issue(
+    shared, site, crawl, name, file, count, product, quote
+):
+    path = shared / "data/published" / file
+    day = date.fromisoformat(path.stem[-10:])
+    getattr(builtin_archives, name.replace("-", "_"))(site, path.read_bytes(), day)
+    rows = crawl(name)
+    assert (len(rows), rows["date"].max()) == (count, day)
+    assert quote in prices(rows, product)
+
+
+@pytest.mark.slow
+def test_defra_reads_the_real_file(shared, site, crawl):
+    builtin_archives.defra(site, (shared / "data/published/uk-defra-2017-2022.csv").read_bytes())
+    rows = crawl("defra")
+    assert (len(rows), str(rows["date"].min())) == (9647, "2017-11-03")
+    assert [None, 2.05, None] in prices(rows, "apples")
