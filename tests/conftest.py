@@ -10,6 +10,7 @@ import pytest
 from marketday import cli
 from marketday.http import client
 from marketday.practice import PracticeMarket, generate
+from tests.support.document_sites import Portal
 from tests.support.harness import Harness
 from tests.support.skips import unavailable
 from tests.support.webhook import Webhook
@@ -54,6 +55,13 @@ def market(serve):
 @pytest.fixture
 def harness(tmp_path, market):
     return Harness(tmp_path, market)
+
+
+@pytest.fixture
+def portal(tmp_path, no_backoff):
+    site = Portal(tmp_path)
+    yield site
+    site.server.stop()
 
 
 @pytest.fixture

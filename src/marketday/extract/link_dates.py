@@ -16,6 +16,8 @@ from marketday.extract.table_spec import Pick
 from marketday.urls import path_and_query
 
 _MONTH_IN_URL = re.compile(r"(?<!\d)(20\d\d)[-/_]?(0[1-9]|1[0-2])(?!\d)")
+_YEAR_FIRST = re.compile(r"\s+(?=\d{4}[-/.]\d\d?[-/.]\d)")
+"""In "31 December 2025-01-01", the year belongs to the second date."""
 _YEAR = re.compile(r"(?<![\d.])20\d\d(?!\d)")
 _SEARCHED_TEXT = 20_000
 _MAX_DAYS_TO_POST = timedelta(days=14)
@@ -40,6 +42,7 @@ def link_dates(
 ) -> LinkDates:
     """`place` is the URL of the list, which may be that of one year."""
     address = "" if url_format == "" else unquote(path_and_query(link.url))
+    link = Link(link.url, *(_YEAR_FIRST.sub(" | ", text) for text in (link.text, link.row)))
     in_row, in_url = [*_days(link.row, format)], [*_url_days(address, url_format or format)]
     posted = max([*in_row, *_days(link.text, format)] or in_url, default=None)
     near = posted or _end_of_month(link.row, format) or _end_of_month_in(address)

@@ -11,6 +11,7 @@ from marketday.infer_source.sampler import Sample
 from marketday.option_names import option
 from marketday.schema import FieldName
 from marketday.sources import Source
+from marketday.sources.definition import LINK_PLACEHOLDERS
 
 _TITLE = Pick(css="title")
 
@@ -20,8 +21,10 @@ def draft_source(
 ) -> Source:
     """The source is not validated here. That is done on the TOML text that is made from it."""
     table = layout.table
-    title = shown[0].document.pick(_TITLE) if table.format == "html" and not plan.follow else ""
+    is_own_page = table.format == "html" and not (plan.follow or plan.documents)
+    title = shown[0].document.pick(_TITLE) if is_own_page else ""
     names = {"today", *plan.request.placeholders, *(n for step in plan.steps for n in step.each)}
+    names |= LINK_PLACEHOLDERS if plan.documents else set()
     return Source.model_construct(
         name=name,
         title=" ".join((title or "").split())[:80],
@@ -31,6 +34,8 @@ def draft_source(
         dates=plan.dates,
         closed_shows_other_day=plan.shows_other_day,
         follow=plan.follow,
+        documents=plan.documents,
+        earlier=plan.earlier,
         paging=plan.paging,
         table=table,
         columns=layout.columns,

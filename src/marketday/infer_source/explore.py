@@ -11,6 +11,7 @@ from marketday.infer_layout import Guess, NoPrices
 from marketday.infer_source.dates.empty_days import EMPTY_STATUSES
 from marketday.infer_source.dates.explore import explore_dates, explore_forms
 from marketday.infer_source.dates.query import DateFilterError
+from marketday.infer_source.documents.explore import explore_documents, may_be_list
 from marketday.infer_source.links import common_layout, follow, site_walk
 from marketday.infer_source.paging.detect import detect_paging
 from marketday.infer_source.plan import Exploration
@@ -36,9 +37,10 @@ def explore_site(address: str, depth: int, client: ProbeClient) -> Exploration:
         return found
     request = RequestTemplate(url=url, encoding=start.encoding)
     if start.has_prices:
-        return _explore_prices(request, start, client)
+        found = explore_documents(request, start, client) if may_be_list(start) else None
+        return found or _explore_prices(request, start, client)
     found, problem = _by_date(request, start, client)
-    if found:
+    if found := found or explore_documents(request, start, client):
         return found
     advice = f"{problem} {_no_prices_advice(start, depth)}".strip()
     raise NoPrices(f"{start.guess}\n{advice}")

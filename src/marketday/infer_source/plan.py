@@ -9,7 +9,7 @@ from marketday.errors import PageError
 from marketday.infer_layout import Guess
 from marketday.infer_source.sampler import Sample
 from marketday.paginators.paging import Paging
-from marketday.sources import Dates, Follow, RequestTemplate, Step
+from marketday.sources import Dates, DocumentList, Earlier, Follow, RequestTemplate, Step
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,9 @@ class RequestPlan:
     """The number of rows in the list, if its last page was seen."""
     steps: tuple[Step, ...] = ()
     follow: Follow | None = None
+    documents: DocumentList | None = None
+    earlier: tuple[Earlier, ...] = ()
+    """The layouts of the documents that the main one does not fit."""
     dates: Dates | None = None
     oldest_seen: date = date.max
     """With `dates`: the oldest day that had rows."""

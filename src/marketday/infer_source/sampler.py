@@ -120,11 +120,15 @@ class Sampler:
         return requests.leading_to(request, self._start) if self._start else request
 
     def parse(self, response: Response) -> Sample:
-        document, format = as_crawled(response, self.layout), self.layout.table.format
-        page = parse_page(document, self.layout)
-        sample = Sample(document, page, format, self.encoding, self._sent)
+        sample = Sample(
+            *self.rows_of(response), self.layout.table.format, self.encoding, self._sent
+        )
         self._largest_size = max(self._largest_size, len(sample))
         return sample
+
+    def rows_of(self, response: Response) -> tuple[Document, ParsedPage]:
+        document = as_crawled(response, self.layout)
+        return document, parse_page(document, self.layout)
 
     def get(self, request: Request) -> Sample | None:
         """The page, or None if it fails. A short or repeated page is fetched twice to be sure."""

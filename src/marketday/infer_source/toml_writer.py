@@ -32,7 +32,7 @@ _Parent = Table | tomlkit.TOMLDocument
 
 def as_toml(source: Source, heading: str, comments: Mapping[str, str]) -> str:
     """`comments` are by dotted key, such as "paging.total". Each is written above its key."""
-    data = written_keys(source)
+    data: dict[str, Any] = {"name": source.name} | written_keys(source)
     data["timezone"] = source.timezone  # written even if it is the default, as it is a guess
     for layout in data.get("earlier", ()):
         layout["until"] = date.fromisoformat(layout["until"])

@@ -35,7 +35,7 @@ from marketday.sources.request import Dates, RequestTemplate, Step
 
 MAX_FOLLOW_DEPTH = 20
 
-_LINK_PLACEHOLDERS = {"link_text", "link_row", "link_date"}
+LINK_PLACEHOLDERS = {"link_text", "link_row", "link_date"}
 _RESERVED_PLACEHOLDERS = {
     *("size", "date", "from", "to", "list", "place"),
     *(paginator.placeholder for paginator in PAGINATORS.values() if paginator.placeholder),
@@ -104,7 +104,7 @@ class Source(Layout, About, Connection):
             known.add(needed)
         known |= {"size", "date", "from", "to"}
         _require_values("request", used, known)
-        known |= _LINK_PLACEHOLDERS if self.documents else set()
+        known |= LINK_PLACEHOLDERS if self.documents else set()
         for prefix, part in layout_parts(self).items():
             for field, pick in part.values.items():
                 _require_values(f"{prefix}values.{field}", template.placeholders(pick.text), known)

@@ -118,7 +118,7 @@ class IndexUpdate:
         """Whether a known entry is missing between others that are still there."""
         seen = {entry.key for entry in self._entries(key, walk.pages)}
         known = [d.key for d in self.index.documents if d.list_key == key and d.is_listed]
-        end = max((n for n, other in enumerate(known) if other in seen), default=-1)
+        end = max((n for n, other in enumerate(known) if other in seen), default=0)
         return not walk.problem and not seen.issuperset(
             known[: len(known) if walk.is_whole else end]
         )

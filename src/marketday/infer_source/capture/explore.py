@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from marketday.errors import MarketdayError, errors_prefixed
+from marketday.errors import MarketdayError, PageError, errors_prefixed
 from marketday.extract import Document
-from marketday.http import Secrets
+from marketday.http import Secrets, requests
+from marketday.infer_layout import NoPrices
 from marketday.infer_source import api_keys
 from marketday.infer_source.capture import words
 from marketday.infer_source.capture.choose import choose_request
@@ -24,6 +25,8 @@ from marketday.infer_source.capture.parts import (
 )
 from marketday.infer_source.capture.replies import Prices, Reader
 from marketday.infer_source.capture.request_template import body_warnings
+from marketday.infer_source.capture.safety import may_have_data, may_replay
+from marketday.infer_source.documents.explore import candidates, explore_documents
 from marketday.infer_source.explore import Exploration, explore_request
 from marketday.infer_source.plan import RequestPlan
 
@@ -38,6 +41,29 @@ _TABS = {
 
 
 def explore_capture(capture: Capture, reader: Reader) -> Exploration:
+    try:
+        return _explore_prices(capture, reader)
+    except NoPrices:
+        if found := next(_lists_of_documents(capture, reader), None):
+            return found
+        raise
+
+
+def _lists_of_documents(capture: Capture, reader: Reader) -> Iterator[Exploration]:
+    """A script may fill a page with links to issues. That list must need no secret."""
+    for exchange in capture.exchanges:
+        saved = exchange.response
+        is_list = saved and may_have_data(exchange) and candidates(Document(saved), "utf-8")
+        if len(capture.exchanges) == 1 or (is_list and may_replay(exchange, capture.page)):
+            with suppress(PageError):
+                request = SplitRequest.of(exchange)
+                template = request.keeping([part for part in request.parts if not part.variable])
+                client = reader.probe_client(Secrets(template, set()))
+                page = client.fetch_page(requests.build(template, {}), lambda _: True)
+                yield from filter(None, [explore_documents(template, page, client)])
+
+
+def _explore_prices(capture: Capture, reader: Reader) -> Exploration:
     chosen, notes, warnings = choose_request(capture, reader)
     with _errors_without_secrets(chosen):
         request = SplitRequest.of(chosen)

@@ -106,7 +106,7 @@ def _verified_next_picks(plan: RequestPlan) -> Iterator[Pick]:
 
 def _add_order(plan: RequestPlan) -> RequestPlan:
     days = [day for number in sorted(plan.pages) for day in plan.pages[number].page.days]
-    if plan.total and days[0] > days[-1] and all(a >= b for a, b in pairwise(days)):
+    if plan.total and days and days[0] > days[-1] and all(a >= b for a, b in pairwise(days)):
         reason = f"On the pages read, the dates are in descending order: {days[0]} to {days[-1]}."
         return plan.with_paging(order="newest-first").with_note("paging.order", reason)
     return plan

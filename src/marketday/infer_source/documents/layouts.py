@@ -1,0 +1,55 @@
+"""Chooses the layouts that read a list's issues."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from marketday.errors import PageError
+from marketday.extract.layout import Layout
+from marketday.infer_layout import Guess
+from marketday.infer_source.links.common_layout import best_guess
+from marketday.infer_source.probe import ProbedPage
+from marketday.infer_source.sampler import as_crawled
+from marketday.ingest.listed_pages import parse_as
+from marketday.ingest.pages import ParsedPage
+from marketday.sources import Earlier
+
+_PRICES = ("low", "avg", "high")
+
+
+def choose_layouts(pages: Sequence[ProbedPage]) -> tuple[Guess, list[Earlier]]:
+    """One layout for as many pages as it fits, and others for the rest. Some page has a guess."""
+    guesses: list[Guess] = []
+    earlier: list[Earlier] = []
+    left = [page for page in pages if isinstance(page.guess, Guess)]
+    while guess := best_guess(left):
+        fitting = [parsed for page in left if (parsed := read(page, guess.layout))]
+        if not fitting:
+            break
+        left = [page for page in left if not read(page, guess.layout)]
+        if guesses:
+            until = max(max(parsed.days) for parsed in fitting)
+            while any(other.until == until for other in earlier):
+                until += timedelta(days=1)
+            earlier.append(Earlier.model_construct(**dict(guess.layout), until=until))
+        guesses.append(guess)
+    own = next(page.guess for page in pages if isinstance(page.guess, Guess))
+    return next(iter(guesses), own), earlier
+
+
+def read(page: ProbedPage, *layouts: Layout) -> ParsedPage | None:
+    """With the first layout that fits, as a crawl would."""
+    for layout in layouts:
+        with suppress(PageError):
+            return parse_as(as_crawled(page.document.response, layout), layout)
+    return None
+
+
+def is_misread(page: ProbedPage, parsed: ParsedPage | None) -> bool:
+    """Whether the page's own layout gives other days or prices."""
+    own = read(page, page.guess.layout) if isinstance(page.guess, Guess) else None
+    return bool(own and parsed and (own.days, _prices(own)) != (parsed.days, _prices(parsed)))
+
+
+def _prices(page: ParsedPage) -> list[list[str]]:
+    return [[*page.cells.fields.get(name, ())] for name in _PRICES]

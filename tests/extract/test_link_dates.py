@@ -1,0 +1,36 @@
+from datetime import date
+
+import pytest
+
+from marketday.extract.link_dates import link_dates
+from marketday.extract.link_list import Link
+
+
+@pytest.mark.parametrize(
+    ("text", "row", "path", "day", "is_named"),
+    [
+        ("12月31日蔬菜价格", "2025-01-02", "/a/1", "2024-12-31", True),
+        ("12月31日蔬菜价格 2025-01-02", "", "/a/1", "2024-12-31", True),
+        ("31 December 2025-01-02", "", "/a/1", "2024-12-31", True),
+        ("31 December", "", "/202501/a.html", "2024-12-31", True),
+        ("31 de diciembre", "", "/2023/a.pdf", "2023-12-31", True),
+        ("Prices of 30 Dec 2024", "2025-01-02", "/2025-01-03.pdf", "2024-12-30", True),
+        ("November 2024", "2024-12-15", "/a/1", "2024-11-01", True),
+        ("Daily prices, December 2024", "2024-12-15", "/a/1", "2024-12-15", False),
+        ("Download", "14/12/2024 16/12/2024", "/a/1", "2024-12-14", False),
+        ("Download", "2024-12-16", "/prices-2024-12-14.pdf", "2024-12-14", False),
+        ("Download", "2024-12-16", "/2024/12/20/a.pdf", "2024-12-16", False),
+        ("Download", "", "/uploads/2024/12/a.pdf", None, False),
+        ("31 December", "", "/a/1", None, False),
+        ("05/06/2024", "", "/a/1", None, False),
+    ],
+)
+def test_date_of_a_link(text, row, path, day, is_named):
+    found = link_dates(Link(f"http://site.example{path}", text, row), None, None)
+    assert (found.first, found.is_named) == (day and date.fromisoformat(day), is_named)
+
+
+@pytest.mark.parametrize(("format", "day"), [("%d%m%y", date(2024, 6, 5)), ("", None)])
+def test_format_for_urls(format, day):
+    link = Link("http://site.example/2023-01-01/cot050624.pdf", "PDF")
+    assert link_dates(link, None, format).first == day
