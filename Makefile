@@ -28,7 +28,7 @@ test-lowest: .venv/.test
 
 soak: .venv/.test
 	MODEL_SEEDS=3000 SOAK_STORMS=1000 SOAK_KILLS=200 \
-		$(BIN)/pytest -q -n auto -m slow tests/test_model.py tests/test_soak.py
+		$(BIN)/pytest -q -n auto -m slow tests/test_model.py tests/test_model_documents.py tests/test_soak.py
 
 simulate: .venv/.test
 	SIMULATED_DAYS=365 $(BIN)/pytest -q -m slow tests/test_year.py

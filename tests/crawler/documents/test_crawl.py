@@ -108,6 +108,15 @@ def test_dead_link_with_no_date_holds_back_the_days_between_its_neighbours(daily
 
 
 @slow
+@pytest.mark.parametrize(("text", "days"), [("{:%B %d}", (DAYS[9], DAYS[9])), ("Prices", None)])
+def test_neighbours_in_an_unsorted_list_give_only_the_year(daily, text, days):
+    daily.define(LIST.replace('order = "newest-first"', "") + LAYOUT)
+    publish(daily, [(named(DAYS[n])[0], text.format(DAYS[n])) for n in (3, 0, 9, 2, 7, 1, 5)])
+    del daily.pages[named(DAYS[9])[0]]
+    assert held(daily.crawl()) == [days or (None, datetime.now(UTC).date())]
+
+
+@slow
 def test_many_dead_links_hinder_no_other_and_cost_nothing_once_accepted(daily):
     for day in DAYS[:9]:
         del daily.pages[named(day)[0]]

@@ -3,11 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from itertools import pairwise
 
+from marketday.clean import find_dates
 from marketday.prove import Period
 from marketday.store.document_index import Content, ListedDocument
 
 _DAY = timedelta(days=1)
+_MAX_OUT_OF_ORDER = 0.1
+_HALF_A_YEAR = timedelta(days=180)
 _MAX_DAYS_AHEAD = timedelta(days=7)
 _ALMOST_A_YEAR = timedelta(days=300)
 
@@ -27,7 +31,10 @@ class HeldDays:
         per_day = Counter(document.own_day for document in listed if document.files)
         self._one_a_day = 2 * sum(n > 1 for n in per_day.values()) < len(per_day)
         days = [document.own_day for document in listed if document.own_day]
-        self.is_ascending = not ordered and len(days) > 1 and days[0] < days[-1]
+        rises = [one < other for one, other in pairwise(days) if one != other]
+        self.is_ascending = not ordered and 2 * sum(rises) > len(rises)
+        against = sum(rise != self.is_ascending for rise in rises)
+        self._is_sorted = ordered or against <= _MAX_OUT_OF_ORDER * len(rises)
 
     def of(self, document: ListedDocument) -> Period:
         if day := self._believed[document.key].own_day:
@@ -39,6 +46,8 @@ class HeldDays:
             ends = [max(other.days) for other in neighbours if len(other.days) > 1]
             since = max((end + _DAY for end in ends if end < document.first), default=None)
             return since or document.first, document.last
+        if not document.first and (day := _day_near(document.text, neighbours)):
+            return day, day
         first, last = self._between_neighbours(document)
         last = min(last, max(filter(None, [document.posted, document.last]), default=last))
         return min(first, last), last
@@ -58,10 +67,12 @@ class HeldDays:
             other and other.own_day for other in self._neighbours.get(document.key, _NONE)
         )
         is_waiting = document.content is Content.NOT_READ
-        if (is_waiting and not self._ordered) or not (above or below):
-            return date.min, self._today
         if self.is_ascending:
             above, below = below, above
+        is_new_group = above and below and above < below  # such as the next market's issues
+        is_usable = self._ordered or (self._is_sorted and not (is_waiting or is_new_group))
+        if not (is_usable and (above or below)):
+            return date.min, self._today
         first, last = sorted([below or date.min, above or self._today + _DAY])
         if self._one_a_day and not is_waiting and (last - first).days > 1:
             return first + _DAY if below else first, last - _DAY
@@ -96,6 +107,14 @@ def contradictions(
         elif len({document.first for document in group}) > 1:
             other = (d for d in moved if d.is_named and d.last != d.own_day != d.first)
             yield from ((d, "is redirected to the document of another date") for d in other)
+
+
+def _day_near(text: str, neighbours: Sequence[ListedDocument]) -> date | None:
+    """For a link with a day and a month alone. Its neighbours give the year."""
+    if not neighbours:
+        return None
+    found = find_dates(text, None, max(neighbours[0].days) + _HALF_A_YEAR)
+    return next((each.date for each in found if each.period == "day"), None)
 
 
 def _is_a_year_later(document: ListedDocument, group: Sequence[ListedDocument]) -> bool:
