@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from unittest import mock
 
@@ -391,7 +391,7 @@ class Simulation(ExitStack):
         for day, rows in self.stored.items():
             versions = [state.get(day, {}) for state in self.states]
             # A dead issue holds back its own day only, and not the day that it would have revised.
-            for names in PRODUCTS.values() if self.kind.repeats else [sum(PRODUCTS.values(), [])]:
+            for names in PRODUCTS.values() if self.kind.repeats else [[*chain(*PRODUCTS.values())]]:
                 assert only(rows, names) in [only(v, names) for v in versions], f"{day} is wrong"
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib.metadata import version
 from typing import Generic, NamedTuple, Protocol, TypeVar
+from uuid import uuid4
 
 import aiohttp
 from yarl import URL
@@ -81,7 +82,7 @@ class Recorder(Protocol):
 
 class NullRecorder:
     def add(self, request: Request, response: Response) -> RecordRef:
-        return RecordRef("", "", 0, 0)
+        return RecordRef(uuid4().hex, "", 0, 0)
 
     def add_unanswered(self, request: Request) -> None:
         pass

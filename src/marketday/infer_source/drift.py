@@ -24,6 +24,7 @@ from marketday.extract.layout import Layout, Pick
 from marketday.http import Network, NullRecorder
 from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_source import toml_writer
+from marketday.infer_source.documents.diagnose import newest_documents
 from marketday.infer_source.paging import totals
 from marketday.infer_source.redesign_values import with_chosen_values
 from marketday.infer_source.result import Inspection
@@ -110,6 +111,9 @@ def diagnose(
         toml_writer.check_destination(write, force=force)
     with errors_prefixed(source.name):
         target = source.served_from(base_url) if base_url else source
+        if source.documents:
+            pages = newest_documents(target, options, store.archive(source.name), vocabulary)
+            return Inspection(*cleaned_rows(pages, source.name, vocabulary), (), (), differences=())
         first = first_page(target, options, store.archive(source.name))
     if not (problem := _describe_problem(first, source, vocabulary)):
         rows = cleaned_rows([first.read(source)], source.name, vocabulary)

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 import time_machine
 
+from marketday.errors import MarketdayError
 from marketday.practice import Response
 from tests.support.document_sites import (
     DAY,
@@ -260,3 +261,10 @@ def test_documents_that_the_definition_excludes_block_nothing(daily, key):
     daily.define(f"{LIST}{key}{LAYOUT}")
     del daily.pages[named(DAYS[7])[0]]
     assert (daily.crawl().complete, daily.stored()) == (True, truth(DAYS[:3]))
+
+
+def test_source_is_checked_on_its_newest_documents(daily):
+    assert daily.workspace.inspect(daily.path, rate=0).rows["date"].unique().to_list() == DAYS[:1]
+    daily.pages[named(DAYS[0])[0]] = html(f"<h1>{named(DAYS[0])[1]}</h1>")
+    with pytest.raises(MarketdayError, match=f'{DAYS[0]}" has no table'):
+        daily.workspace.inspect(daily.path, rate=0)

@@ -117,11 +117,11 @@ def test_two_markets_in_one_list_are_told_apart_by_their_titles(portal, title, n
 
 
 ROWS = {
-    "date in a cell": '<tr><td>{day:%d/%m/%Y}<td>Boletín de precios<td><a href="{file}">Descargar</a><td>{size} KB',
-    "icon and title": '<tr><td><a href="{file}"><img src="i.png"></a><td><a href="{file}">Prices {day:%d.%m.%Y}</a>',
-    "posting date in the link": '<tr><td><a href="{file}">Prices of {day:%d %B} <i>{posted}</i></a>',
-    "script": '<tr><td>{day:%d %b %Y}<td><a href="#" onclick="window.open(\'{file}\')">View</a>',
-}  # fmt: skip
+    "date in a cell": '<td>{day:%d/%m/%Y}<td>Boletín<td><a href="{file}">Ver</a><td>{size} KB',
+    "icon and title": '<td><a href="{file}"><img></a><td><a href="{file}">{day:%d.%m.%Y}</a>',
+    "posting date in the link": '<td><a href="{file}">Prices of {day:%d %B} <i>{posted}</i></a>',
+    "script": """<td>{day:%d %b %Y}<td><a href="#" onclick="window.open('{file}')">View</a>""",
+}
 
 
 @slow
@@ -130,7 +130,7 @@ def test_undated_file_takes_the_date_of_its_row(portal, row):
     lines = ""
     for n, day in enumerate(DAYS):
         portal.pages[f"/files/{70 - n}.pdf"] = pdf(day, UNDATED)
-        lines += ROWS[row].format(
+        lines += "<tr>" + ROWS[row].format(
             day=day, posted=day + DAY, file=f"/files/{70 - n}.pdf", size=90 + n
         )
     portal.pages["/list"] = html(f"<table>{lines}</table>")

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 
-from marketday.crawler import steps
 from marketday.crawler.checkpoint import Checkpoint
 from marketday.crawler.documents import schedule
-from marketday.crawler.documents.index_update import Gap, IndexUpdate, apply_definition
+from marketday.crawler.documents.index_update import Gap, IndexUpdate, apply_definition, start_lists
 from marketday.crawler.documents.merge import Part, merge_day
 from marketday.crawler.documents.reader import DocumentReader, Reading
 from marketday.crawler.documents.review import Review
 from marketday.crawler.fetcher import PageReader
-from marketday.crawler.listing import PagedList
 from marketday.errors import PageError
 from marketday.http import DeadlineExceeded
 from marketday.ingest.gaps import Gaps
@@ -73,12 +71,8 @@ class DocumentCrawl:
 
     def _read_list(self, target: TargetDays) -> None:
         source, rules = self._source, self.reader.rules
-        starts = [
-            PagedList(self.pages, values, periods.ALL_DAYS, steps.label(source, values))
-            for values in steps.all_values(self.pages, self.checkpoint.prior.sizes)
-        ]
         update = IndexUpdate(self.pages, rules, self._index, target.first, self.recheck)
-        self._gaps = update.run(starts)
+        self._gaps = update.run(start_lists(self.pages, self.checkpoint.prior.sizes))
         self._new = {d.key for d in self._index.documents if d.content is Content.NOT_READ}
         apply_definition(self._index, source, self.reader.cache)
         self.reader.sizes += [file.rows for d in self._index.documents for file in d.files]

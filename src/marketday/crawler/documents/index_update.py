@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from urllib.parse import urlsplit
 
+from marketday.crawler import steps
 from marketday.crawler.documents.list_walk import ListPage, ListWalk, Walk, is_skipped, matches
 from marketday.crawler.fetcher import PageReader
 from marketday.crawler.listing import PagedList
@@ -16,6 +17,8 @@ from marketday.extract.layout import Layout
 from marketday.extract.link_list import Link
 from marketday.ingest.listed_pages import entry_dates, link_context
 from marketday.ingest.page_cache import PageCache
+from marketday.prove import ReplySizes
+from marketday.prove.periods import ALL_DAYS
 from marketday.sources import DocumentList, Source
 from marketday.store.document_index import Content, DocumentIndex, ListedDocument, PriceFile
 from marketday.urls import canonical_url, is_on_site
@@ -150,17 +153,34 @@ class IndexUpdate:
         )
 
     def _entries(self, list_key: str, pages: Sequence[ListPage]) -> list[ListedDocument]:
-        return [self._entry(link, page.url, list_key) for page in pages for link in page.entries]
+        return [
+            new_entry(link, page.url, list_key, self.rules)
+            for page in pages
+            for link in page.entries
+        ]
 
-    def _entry(self, link: Link, list_url: str, list_key: str) -> ListedDocument:
-        """Its key has its date, because one URL such as today.pdf may serve issue after issue."""
-        dates = entry_dates(link_context(link, list_url), self.rules)
-        host = "" if is_on_site(link.url, list_url) else urlsplit(link.url).netloc
-        key = f"{host}{canonical_url(link.url)} {dates.first or ''}"
-        entry = ListedDocument(key, link.url, link.text, link.row, list_url, list_key)
-        return replace(
-            entry, first=dates.first, last=dates.last, is_named=dates.is_named, posted=dates.posted
-        )
+
+def start_lists(pages: PageReader, sizes: ReplySizes) -> list[PagedList]:
+    return [
+        PagedList(pages, values, ALL_DAYS, steps.label(pages.source, values))
+        for values in steps.all_values(pages, sizes)
+    ]
+
+
+def new_entry(link: Link, list_url: str, list_key: str, rules: DocumentList) -> ListedDocument:
+    """Its key has its date, because one URL such as today.pdf may serve issue after issue."""
+    dates = entry_dates(link_context(link, list_url), rules)
+    host = "" if is_on_site(link.url, list_url) else urlsplit(link.url).netloc
+    key = f"{host}{canonical_url(link.url)} {dates.first or ''}"
+    entry = ListedDocument(key, link.url, link.text, link.row, list_url, list_key)
+    return replace(
+        entry, first=dates.first, last=dates.last, is_named=dates.is_named, posted=dates.posted
+    )
+
+
+def is_excluded(entry: ListedDocument, rules: DocumentList) -> bool:
+    is_wanted = rules.titles is None or matches(rules.titles, entry.text, entry.row)
+    return not is_wanted or is_skipped(Link(entry.url, entry.text), rules)
 
 
 def apply_definition(index: DocumentIndex, source: Source, cache: PageCache) -> None:
@@ -170,9 +190,7 @@ def apply_definition(index: DocumentIndex, source: Source, cache: PageCache) -> 
     layout = source.digest({*Layout.model_fields, "earlier", "documents"})
     attachments = source.digest({"documents": {"attachments", "skip"}}) if rules.attachments else ""
     for document in index.documents:
-        if is_skipped(Link(document.url, document.text), rules) or not (
-            rules.titles is None or matches(rules.titles, document.text, document.row)
-        ):
+        if is_excluded(document, rules):
             index.unpublished |= document.days
             document.content, document.files = Content.SKIPPED, ()
         elif layout != index.layout or attachments != index.attachments:
