@@ -42,7 +42,7 @@ def sources(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the built-in and configured sources, and the built-in layouts for `import`.
+    """List the sources, and the built-in layouts for `import`.
 
     It shows what each built-in one was checked against. None was checked against its live site.
     """

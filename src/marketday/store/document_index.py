@@ -40,6 +40,8 @@ class PriceFile:
     """When the site last confirmed it."""
     days: tuple[date, ...]
     rows: int
+    body: int
+    """A hash of its bytes."""
     etag: str = ""
     modified: str = ""
 

@@ -192,6 +192,27 @@ def test_one_address_that_serves_issue_after_issue_keeps_each_day(portal, text):
 
 
 @slow
+@pytest.mark.parametrize("path", ["/other", named(DAYS[9])[0]])
+def test_entry_that_is_posted_again_takes_the_place_of_the_old_one(daily, path):
+    publish(daily, [(*named(day), str(day + DAY)) for day in DAYS])
+    daily.crawl()
+    daily.pages[path] = article(DAYS[9], prices(DAYS[9])[:4])
+    publish(daily, [*((*named(d), str(d + DAY)) for d in DAYS[:9]), (path, named(DAYS[9])[1])])
+    assert daily.crawl(start=DAYS[9]).complete
+    assert daily.stored().total() == truth().total() - 1
+
+
+@slow
+def test_corrected_date_of_a_link_does_not_leave_the_wrong_day_unnoticed(daily):
+    daily.define(LIST + LAYOUT.replace('{ css = "h1" }', '"{link_date}"'))
+    wrong = DAYS[0] + DAY
+    publish(daily, [(named(DAYS[0])[0], named(wrong)[1]), *map(named, DAYS[1:])])
+    daily.crawl()
+    publish(daily, [*map(named, DAYS)])
+    assert held(daily.crawl()) == [(wrong, wrong)]
+
+
+@slow
 def test_days_stay_when_their_entries_leave_the_end_but_not_silently_from_the_middle(daily):
     daily.crawl()
     publish(daily, [named(day) for day in DAYS[:7] if day != DAYS[2]])

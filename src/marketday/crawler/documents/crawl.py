@@ -134,8 +134,11 @@ class DocumentCrawl:
         if old.files and not old.first and max(old.days) < max(document.days):
             earlier = replace(old, key=f"{old.key}{old.own_day}", is_listed=False)
             self._index.documents.append(replace(earlier, content=Content.PRICES))
-        self._index.unpublished |= old.days | document.days
-        for day in old.days | document.days:
+        replaced = [other for other in self._index.documents if _is_replaced(other, document)]
+        for other in replaced:
+            self._index.documents.remove(other)
+        for day in document.days.union(old.days, *(other.days for other in replaced)):
+            self._index.unpublished.add(day)
             self._merged.pop(day, None)
 
     def _new_days(self, target: TargetDays, review: Review, *, is_last: bool) -> Iterator[Proven]:
@@ -205,6 +208,14 @@ class DocumentCrawl:
     def _review(self) -> Review:
         is_ordered = bool(self._source.paging.order)
         return Review(self._index.documents, self._source.today(), ordered=is_ordered)
+
+
+def _is_replaced(old: ListedDocument, new: ListedDocument) -> bool:
+    """An entry with a corrected date leads to the same issue. The next issue is another file."""
+    if old.is_listed or old.url != new.url or not old.files:
+        return False
+    is_same_file = [file.body for file in old.files] == [file.body for file in new.files]
+    return is_same_file != (old.own_day == new.own_day)
 
 
 def _overlap(one: Period, other: Period) -> bool:

@@ -133,10 +133,15 @@ class IndexUpdate:
             current.setdefault(entry.key, self._updated(entry))
         oldest = min(filter(None, map(_day_of, current.values())), default=date.max)
         urls = {document.url for document in current.values()}
+        labels = {
+            (document.text, document.first) for document in current.values() if document.first
+        }
         for document in (d for d in self._known.values() if d.key not in current):
+            is_replaced = (document.text, document.first) in labels
+            has_expired = document.files and max(document.days) <= oldest and not is_replaced
             if document.list_key not in whole or not document.is_listed:
                 current[document.key] = document
-            elif document.files and (document.url in urls or max(document.days) <= oldest):
+            elif has_expired or (document.files and document.url in urls):
                 current[document.key] = replace(document, is_listed=False, content=Content.PRICES)
             else:
                 log.info("%s is no longer in the list", document.url)

@@ -191,6 +191,7 @@ class DocumentReader:
             summary.at,
             tuple(sorted({*page.days})),
             len(summary),
+            summary.body,
             *(() if attachments else map(response.header, ("ETag", "Last-Modified"))),
         )
         reading = Reading(Content.PRICES, (file,)) if page.days else Reading(Content.SKIPPED)

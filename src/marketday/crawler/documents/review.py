@@ -32,6 +32,6 @@ class Review:
                     self.files[day].append((document, file))
 
 
-def _published(document: ListedDocument) -> date:
+def _published(document: ListedDocument) -> tuple[date, bool]:
     """Documents of one day keep the order of the list."""
-    return max(*document.days, document.posted or date.min)
+    return max(*document.days, document.posted or date.min), document.is_listed

@@ -50,10 +50,11 @@ class Titles:
         own = shape(document.text)
         if document.files or document.content is Content.PART or own in self._shapes:
             return True
-        if header_words.has("notice", document.text) and not self._has_word("notice"):
-            return False
+        is_notice = header_words.has("notice", document.text) and not self._has_word("notice")
         if not self._shapes:
-            return True
+            return not (is_notice and document.content is Content.TEXT)
+        if is_notice:
+            return False
         is_similar = any(SequenceMatcher(None, own, t).ratio() >= _SIMILAR for t in self._common)
         match document.content:
             case Content.TEXT:
