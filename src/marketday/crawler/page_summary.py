@@ -50,6 +50,7 @@ def read_page(
     page, paginator = _parse(document, source, expected), paging.paginator
     cells = page.cells
     next_page = paginator.next_page(document, expected.number, encoding)
+    sign = paginator.sign_of_more(document, source.table, cells.listed, encoding)
     has_pager = paging.next or paginator.is_chained
     summary = PageSummary(
         record=ref,
@@ -60,7 +61,7 @@ def read_page(
         ids=None if cells.ids is None else _hashes(cells.ids),
         total=_total(document, source, cells),
         pages=read_count(document, paging.pages, "number of pages") if cells.count else None,
-        more=True if next_page else False if has_pager and document.is_whole else None,
+        more=True if next_page or sign else False if has_pager and document.is_whole else None,
         next_page=next_page if paginator.is_chained else None,
         links=links.links_on(document, follow, encoding)
         if follow and not paginator.is_paged

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from marketday.config import template
 from marketday.http import Secrets
-from marketday.infer_source.paging import phrases
+from marketday.paginators.indicators import phrases
 from marketday.sources import RequestTemplate
 
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]+)")

@@ -5,28 +5,29 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
-from urllib.parse import parse_qsl, urlsplit
 
 from marketday.config.template import Value
 from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document
-from marketday.extract.layout import Layout, Pick
+from marketday.extract.layout import Layout
+from marketday.extract.table_spec import TableSpec
 from marketday.http import requests
-from marketday.infer_source.paging.controls import Control, find_controls
-from marketday.infer_source.paging.metadata import NamedValue, named_values
 from marketday.infer_source.probe import PROBE_RETRIES, ProbeClient
 from marketday.infer_source.request_fields import fields_of
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.messages import Request, Response
+from marketday.paginators.indicators.page import ListResponse, visible_text
 from marketday.schema import FIELDS
 from marketday.sources import RequestTemplate
+
+__all__ = ["Sample", "Sampler", "as_crawled", "visible_text"]
 
 _REFUSALS = (400, 404, 422)
 """The statuses with which a site rejects a parameter that it does not know."""
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sample(ListResponse):
     """A parsed page. Its length is its number of rows, so a page without rows is false."""
 
     document: Document
@@ -41,31 +42,13 @@ class Sample:
         return self.page.cells.listed
 
     @property
-    def url(self) -> str:
-        return self.document.response.url
-
-    @property
-    def parameters(self) -> list[tuple[str, str]]:
-        return [*parse_qsl(urlsplit(self.url).query), *self.sent]
+    def table(self) -> TableSpec:
+        return self.page.layout.table
 
     @cached_property
     def rows(self) -> list[tuple[str, ...]]:
         fields = (texts for name, texts in self.page.cells.fields.items() if name in FIELDS)
         return list(zip(*fields, strict=True))
-
-    @cached_property
-    def values(self) -> list[NamedValue]:
-        return named_values(self.document, self.page.layout.table)
-
-    @cached_property
-    def code(self) -> str:
-        """The text of the page's own scripts."""
-        scripts = self.document.html.css("script") if self.format == "html" else ()
-        return " ".join(node.text() for node in scripts)
-
-    @cached_property
-    def controls(self) -> list[Control]:
-        return find_controls(self.document, self.values, self.format, self.encoding)
 
     def resembles(self, other: "Sample") -> bool:
         """Whether most rows are equal. New rows may shift a page between two requests."""
@@ -76,11 +59,6 @@ class Sample:
         """The URLs of the pager's controls with these roles, except the page's own URL."""
         urls = (control.url for control in self.controls if control.role in roles)
         return list(dict.fromkeys(url for url in urls if url and url != self.url))
-
-
-def visible_text(pattern: str | None = None) -> Pick:
-    """A pick in the text that a browser shows, so that tags between words do not matter."""
-    return Pick(css="body", pattern=pattern)
 
 
 def as_crawled(response: Response, layout: Layout, today: date | None = None) -> Document:

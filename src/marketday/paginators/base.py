@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 from marketday.config.template import Value
 from marketday.extract import Document
+from marketday.extract.table_spec import TableSpec
 from marketday.messages import Request
+from marketday.paginators.indicators.signs import clear_sign
 
 if TYPE_CHECKING:
     from marketday.paginators.paging import Paging
@@ -61,3 +63,12 @@ class Paginator:
         """What page `number` gives for the next one. By default, the text at `paging.next`."""
         found = document.pick(self.paging.next) if self.paging.next else None
         return None if found in ("", "false", "null") else found
+
+    def sign_of_more(
+        self, document: Document, table: TableSpec, rows: int, encoding: str
+    ) -> str | None:
+        """With `paging.watch`: how a page of `rows` rows shows that it is not the whole list.
+
+        The text continues "The page …". Of `table`, only `format` and `at` are used.
+        """
+        return clear_sign(document, table, rows, encoding) if self.paging.watch else None

@@ -33,6 +33,8 @@ class Paging(Section):
     next: Pick | None = None
     cap: PositiveInt | None = None
     """The site shows no more rows than this, however many match."""
+    watch: bool = False
+    """The list had one page when it was inspected. A later sign of more pages holds days back."""
     stable: bool = False
     """The order is the same for every page, so rows that are on two pages are real duplicates."""
 
@@ -43,4 +45,6 @@ class Paging(Section):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         self.paginator.validate()
+        if self.watch and self.paginator.is_paged:
+            raise ValueError(f'watch is for a list of one page; remove it, as by is "{self.by}"')
         return self

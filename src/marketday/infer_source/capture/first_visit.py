@@ -16,9 +16,9 @@ from marketday.infer_source.capture import safety, words
 from marketday.infer_source.capture.exchange import Capture, Exchange
 from marketday.infer_source.capture.parts import Part, Place, without_secrets
 from marketday.infer_source.capture.replies import Reader
-from marketday.infer_source.paging import phrases
-from marketday.infer_source.paging.metadata import NamedValue, named_values
 from marketday.messages import Request
+from marketday.paginators.indicators import phrases
+from marketday.paginators.indicators.metadata import NamedValue, named_values
 from marketday.sources import Step
 from marketday.urls import normalise, origin
 

@@ -10,11 +10,11 @@ from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
 from marketday.http import Client, FetchSettings, Network, NullRecorder, Secrets
 from marketday.infer_layout import Guess, Hints, NoPrices, infer_layout
-from marketday.infer_source.paging.totals import declared_counts
 from marketday.infer_source.probe import PROBE_RETRIES, ProbeClient
 from marketday.infer_source.sampler import Sample, as_crawled
 from marketday.ingest.pages import parse_page
 from marketday.messages import Request, Response
+from marketday.paginators.indicators.totals import declared_counts
 from marketday.sources import RequestTemplate
 
 

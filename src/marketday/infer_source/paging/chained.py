@@ -7,11 +7,7 @@ from dataclasses import replace
 
 from marketday.errors import PageError
 from marketday.extract.layout import Pick
-from marketday.infer_source.paging import phrases, signs
-from marketday.infer_source.paging.markers import is_cursor
-from marketday.infer_source.paging.metadata import NamedValue
 from marketday.infer_source.paging.next_selector import next_selectors
-from marketday.infer_source.paging.totals import declared_counts
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import (
     edited,
@@ -22,6 +18,10 @@ from marketday.infer_source.request_fields import (
 )
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.messages import Request
+from marketday.paginators.indicators import phrases, signs
+from marketday.paginators.indicators.markers import is_cursor
+from marketday.paginators.indicators.metadata import NamedValue
+from marketday.paginators.indicators.totals import declared_counts
 from marketday.paginators.paging import Paging
 from marketday.sources import RequestTemplate
 

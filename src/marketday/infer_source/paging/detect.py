@@ -7,10 +7,8 @@ from http import HTTPStatus
 from itertools import chain, pairwise
 
 from marketday.extract.layout import Pick
-from marketday.infer_source.paging import signs, totals
 from marketday.infer_source.paging.chained import plan_chained
 from marketday.infer_source.paging.guesses import ParameterGuesser
-from marketday.infer_source.paging.markers import Marker, find_markers
 from marketday.infer_source.paging.next_selector import next_selectors
 from marketday.infer_source.paging.numbered import plan_numbered
 from marketday.infer_source.paging.numbered_files import numbered_files
@@ -18,6 +16,8 @@ from marketday.infer_source.paging.parameters import find_page_parameters
 from marketday.infer_source.paging.single_page import plan_single_page
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
+from marketday.paginators.indicators import signs, totals
+from marketday.paginators.indicators.markers import Marker, find_markers
 from marketday.paginators.paging import Paging
 from marketday.sources import RequestTemplate
 

@@ -4,11 +4,11 @@ import logging
 import re
 from collections.abc import Iterator
 
-from marketday.infer_source.paging import phrases
 from marketday.infer_source.paging.parameters import PageParameter
-from marketday.infer_source.paging.signs import Sign, Weight, has_more, size_limits
 from marketday.infer_source.request_fields import field_named, with_field
 from marketday.infer_source.sampler import Sample, Sampler
+from marketday.paginators.indicators import phrases
+from marketday.paginators.indicators.signs import Sign, Weight, has_more, size_limits
 from marketday.sources import RequestTemplate
 
 log = logging.getLogger(__name__)

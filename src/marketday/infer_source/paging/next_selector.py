@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from marketday.infer_source.paging import phrases
-from marketday.infer_source.paging.controls import Control
 from marketday.infer_source.sampler import Sample
+from marketday.paginators.indicators import phrases
+from marketday.paginators.indicators.controls import Control
 
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from marketday.infer_source.paging.parameters import PageParameter
-from marketday.infer_source.paging.totals import declared_counts
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.messages import Request
+from marketday.paginators.indicators.totals import declared_counts
 from marketday.paginators.paging import Paging
 
 log = logging.getLogger(__name__)

@@ -6,12 +6,12 @@ A script usually draws their pager, as in `createPageHTML(3, 0, "index", "html")
 import re
 from collections.abc import Iterator
 
-from marketday.infer_source.paging import phrases
-from marketday.infer_source.paging.markers import pager_word
 from marketday.infer_source.paging.parameters import PageParameter
-from marketday.infer_source.paging.signs import Sign, has_more
 from marketday.infer_source.request_fields import edited, has_body
 from marketday.infer_source.sampler import Sample
+from marketday.paginators.indicators import phrases
+from marketday.paginators.indicators.markers import pager_word
+from marketday.paginators.indicators.signs import Sign, has_more
 from marketday.sources import RequestTemplate
 
 _EXTENSION = r"s?html?|jhtml|jsp|php|aspx?"

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 from marketday.config import template
 from marketday.config.template import Value
 from marketday.infer_source.html_forms import forms_on
-from marketday.infer_source.paging import phrases
 from marketday.infer_source.request_fields import (
     edited,
     field_named,
@@ -20,6 +19,7 @@ from marketday.infer_source.request_fields import (
 )
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.messages import Request
+from marketday.paginators.indicators import phrases
 from marketday.sources import RequestTemplate, Step
 from marketday.urls import normalise, with_parameter
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from marketday.infer_source.paging import signs, totals
-from marketday.infer_source.paging.markers import find_markers
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample
+from marketday.paginators.indicators import signs, totals
+from marketday.paginators.indicators.markers import find_markers
 from marketday.paginators.paging import Paging
 from marketday.sources import RequestTemplate
 
@@ -16,6 +16,7 @@ def plan_single_page(request: RequestTemplate, page: Sample, seen: list[signs.Si
     if signs.has_more(seen):
         problem = f"The page {seen[0].text}, but no way to request its other pages was found."
         return plan.marked_incomplete(len(page), problem)
+    plan = _with_watch(plan)
     if seen:
         warning = (
             f"The page {seen[0].text}, so the list may have more. No way to request more was "
@@ -26,6 +27,15 @@ def plan_single_page(request: RequestTemplate, page: Sample, seen: list[signs.Si
         return plan.with_note("paging", f"The page is the whole list: it {evidence}.")
     note = "No sign of more pages was found, so only this page is read."
     return plan.with_note("paging", note)
+
+
+def _with_watch(plan: RequestPlan) -> RequestPlan:
+    """A busy day may have a pager that no page had today."""
+    page = plan.pages[1]
+    if signs.clear_sign(page.document, page.table, len(page), page.encoding):
+        return plan
+    reason = "A crawl holds the days back if a response ever shows that it has more pages."
+    return plan.with_paging(watch=True).with_note("paging.watch", reason)
 
 
 def _add_guards(plan: RequestPlan) -> RequestPlan:
