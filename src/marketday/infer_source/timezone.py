@@ -1,9 +1,14 @@
 """Guesses a site's time zone from its domain, its currency or its language."""
 
 import re
+from dataclasses import replace
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
+from marketday.clean.dates import midnights
 from marketday.extract import Document
+from marketday.infer_layout import Guess
+from marketday.ingest.pages import ParsedPage
 
 # Not taken from tzdata's zone.tab: it has no currencies, and the first zone that it lists for a
 # large country can be a remote one, such as Lord Howe Island for Australia.
@@ -43,6 +48,7 @@ _COUNTRIES = {
 }
 _LANGUAGES = {"zh": "cn", "ja": "jp", "ko": "kr", "ne": "np", "hi": "in", "tr": "tr", "fr": "fr"}
 _HTML_LANG = re.compile(r"""<html[^>]*\blang=["']?([a-z]+)(?:[-_]([a-z]+))?""", re.IGNORECASE)
+_DAYTIME = range(4, 21)
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
@@ -63,3 +69,21 @@ def guess_timezone(document: Document, currency: str | None, products: str) -> t
             zone = _COUNTRIES[country][1]
             return zone, f"The time zone, {zone}, is guessed from {clue}."
     return "UTC", "The market's time zone could not be guessed. Replace UTC with the right one."
+
+
+def check_midnights(guess: Guess, page: ParsedPage, zone: str) -> Guess:
+    """UTC times that look like local midnights are real times if it is day then in `zone`."""
+    table = guess.layout.table
+    text = next(filter(midnights.utc_time, page.cells.fields.get("date", ())), "")
+    moment = midnights.utc_time(text)
+    if table.date_format != midnights.LOCAL_MIDNIGHT or not moment:
+        return guess
+    if zone != "UTC" and moment.astimezone(ZoneInfo(zone)).hour in _DAYTIME:
+        table = table.model_copy(update={"date_format": None})
+        notes = [note for note in guess.notes if midnights.LOCAL_MIDNIGHT not in note]
+        return replace(guess, layout=guess.layout.model_copy(update={"table": table}), notes=notes)
+    warning = (
+        f'"{text}" is read as the local midnight that starts {midnights.local_day(moment)}. '
+        "If it is a real time of day, remove table.date_format."
+    )
+    return replace(guess, warnings=[*guess.warnings, warning])

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
-from marketday.clean.dates import shapes
+from marketday.clean.dates import midnights, shapes
 from marketday.clean.dates.expressions import MONTH_FORMAT, YEARS, Expression, expressions
 from marketday.clean.dates.words import mark
 from marketday.clean.text import plain, tidy
@@ -30,10 +30,13 @@ def parse_date(text: str, format: str | None = None) -> date | None:
 
     Without a format, only an unambiguous text is parsed. A format (in `strptime` directives)
     gives the order of day, month and year. Separators and padding may differ from it. A time or
-    a time zone after the date is ignored.
+    a time zone after the date is ignored, unless the format is `LOCAL_MIDNIGHT`.
     """
     if len(text) > MAX_VALUE_LENGTH:
         return None
+    if format == midnights.LOCAL_MIDNIGHT:
+        moment, written = midnights.utc_time(text), parse_date(text)
+        return midnights.local_day(moment) if moment and written else written
     if format and (exact := _strptime(tidy(text), format)):
         return exact
     if _NOT_A_DATE.fullmatch(text):
@@ -59,7 +62,9 @@ def date_formats(texts: Iterable[str]) -> list[str]:
     5/26/2016), no format is needed as long as each is unambiguous. Otherwise the list has the
     formats of both, so that the user is asked.
     """
-    readings = {text: found for text in set(texts) if (found := _dates_by_format(text))}
+    if midnights.are_local_midnights(distinct := set(texts)):
+        return [midnights.LOCAL_MIDNIGHT]
+    readings = {text: found for text in distinct if (found := _dates_by_format(text))}
     months = {
         text: found[MONTH_FORMAT] for text, found in readings.items() if MONTH_FORMAT in found
     }
@@ -120,6 +125,4 @@ def _from_unix_time(seconds: int, zone: str | None) -> date | None:
     if zone:
         offset = timedelta(hours=int(zone[:3]), minutes=int(zone[0] + zone[3:]))
         return (moment + offset).date()
-    # A day is usually stored as its local midnight, which east of Greenwich is the day before.
-    is_midnight_in_the_east = seconds % (15 * 60) == 0 and moment.hour > 12
-    return moment.date() + timedelta(is_midnight_in_the_east)
+    return midnights.local_day(moment)
