@@ -66,7 +66,7 @@ def sources(
 
 
 def _row(source: "marketday.SourceInfo") -> list[str]:
-    command = "crawl" if source.url else "import --layout"
+    command = "crawl" if source.url and not source.import_only else "import --layout"
     return [source.name, source.country or "", command, source.checked or "your own", source.title]
 
 

@@ -8,7 +8,7 @@ from itertools import chain, compress
 
 from marketday.clean import parse_date, stored_extra
 from marketday.errors import Cause, PageError
-from marketday.extract import data_rows, patterns, sections
+from marketday.extract import data_rows, patterns, sections, twin_tables
 from marketday.extract.document import Document
 from marketday.extract.formats.registry import FORMATS
 from marketday.extract.grid import Grid
@@ -84,6 +84,8 @@ def _read_tables(document: Document, layout: Layout) -> list[TableReading]:
             titled = f' titled "{layout.table.titled}"' if layout.table.titled else ""
             problem = f"has no table{titled} with the layout's columns"
             raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail=names)
+        if kind.table.only and grids:
+            twin_tables.check_no_twin(document, grids[0])
         latest = latest_date(readings.values())
         for grid in (grid for grid in grids if id(grid) not in readings):
             readings[id(grid)] = read_table(document, grid, kind, latest)

@@ -152,6 +152,7 @@ class TableSpec(Section):
     nested: bool = False
     nth: PositiveInt = 1
     all: bool = False
+    only: bool = False
     matching: bool = False
     titled: Pattern | None = None
     rows: Selector | None = None
@@ -180,6 +181,8 @@ class TableSpec(Section):
     def _check_keys(self) -> Self:
         if self.all and self.nth > 1:
             raise ValueError("give nth or all, not both")
+        if self.only and (self.all or self.format != "html"):
+            raise ValueError("only is for one HTML table; remove it")
         if self.titled and not self.matching:
             raise ValueError("titled needs matching = true")
         for key in ("varieties", "heading_units", "skip_groups"):

@@ -13,6 +13,11 @@ from marketday.sources import RequestTemplate
 
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]+)")
 _LOOKS_RANDOM = re.compile(r"(?=.*\d)[\w.~+/=%:-]{8,}|[\w-]{20,}", re.ASCII)
+_LONG_WORD = re.compile(r"[\w+/=-]{16,}", re.ASCII)
+_DIGIT_AT_LETTER = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
+_MIN_ALTERNATIONS = 4
+PATH_SESSION = re.compile(r"(/\((?:[A-Z]\([\w-]+\))*?S\()(\w+)(\)(?:[A-Z]\([\w-]+\))*\))(?=/)")
+"""An ASP.NET session in a URL, `/(S(id))/`: the text before the id, the id, and the text after."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +41,7 @@ class RedactedUrl:
             return f"{parameter[1]}=${{{variable}}}"
 
         # Replaced in place, because `urls.with_parameter` would change the parameters' order.
-        redacted = _PARAMETER.sub(as_variable, url)
+        redacted = _PARAMETER.sub(as_variable, PATH_SESSION.sub("", url))
         variables = frozenset(template.variables(redacted))
         for name in variables:
             redacted = redacted.replace(f"${{{name}}}", template.secret_placeholder(name))
@@ -57,11 +62,19 @@ def looks_random(value: str) -> bool:
     return bool(_LOOKS_RANDOM.fullmatch(value))
 
 
+def looks_generated(value: str) -> bool:
+    """Stricter than `looks_random`: no date, number or name with a number passes."""
+    is_mixed = len(_DIGIT_AT_LETTER.findall(value)) >= _MIN_ALTERNATIONS
+    return is_mixed and bool(_LONG_WORD.fullmatch(value))
+
+
 def is_api_key(name: str, value: str) -> bool:
     # A parameter named just "key" often holds a search word.
     if name.lower() == "key":
         return looks_random(value)
-    return bool(phrases.API_KEY.fullmatch(phrases.letters_only(name)))
+    word = phrases.letters_only(name)
+    is_likely = phrases.MAYBE_API_KEY.fullmatch(word) and looks_generated(value)
+    return bool(is_likely or phrases.API_KEY.fullmatch(word))
 
 
 def variable_name(host: str, parameter: str) -> str:

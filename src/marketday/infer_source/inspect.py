@@ -12,20 +12,22 @@ from marketday.clean import Vocabulary
 from marketday.config import template, toml
 from marketday.config.settings import Settings
 from marketday.config.validators import check_address
-from marketday.errors import UsageError, errors_prefixed
+from marketday.errors import PageError, UsageError, errors_prefixed
+from marketday.extract.layout import Layout
 from marketday.http import FetchSettings, Network, TlsSettings
 from marketday.infer_layout import Hints
 from marketday.infer_layout.account import account
 from marketday.infer_source import draft, toml_writer
 from marketday.infer_source.api_keys import RedactedUrl, with_variables
 from marketday.infer_source.capture.exchange import Capture, shown_url
-from marketday.infer_source.capture.explore import explore_capture
+from marketday.infer_source.capture.explore import Each, explore_capture
 from marketday.infer_source.capture.replies import Reader
 from marketday.infer_source.explore import Exploration, explore_site
+from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.result import Inspection, counts_by_name
 from marketday.infer_source.row_ids import check_ids
-from marketday.infer_source.sampler import as_crawled
-from marketday.infer_source.timezone import guess_timezone
+from marketday.infer_source.sampler import Sample, as_crawled
+from marketday.infer_source.timezone import check_midnights, guess_timezone
 from marketday.infer_source.toml_writer import as_toml
 from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
 from marketday.option_names import option
@@ -58,12 +60,12 @@ class SiteInspector:
             names = " and ".join(sorted(redacted.variables))
             note = f"The key is not saved. Set the environment variable {names}."
             found = found._replace(plan=found.plan.with_note("request.url", note))
-        return self._finish(found, redacted.variables)
+        return self._finish(found, redacted.variables, {})
 
     def inspect_capture(self, capture: Capture, name: str) -> Inspection:
         with self._reader(name) as reader:
-            found = explore_capture(capture, reader)
-        return self._finish(found, template.variables(found.plan.request.model_dump()))
+            found, each = explore_capture(capture, reader)
+        return self._finish(found, template.variables(found.plan.request.model_dump()), each)
 
     def inspect_in_browser(self, url: str) -> Inspection:
         try:
@@ -92,8 +94,8 @@ class SiteInspector:
     def _name(self) -> str:
         return toml_writer.source_name(self.write)
 
-    def _finish(self, found: Exploration, variables: Collection[str]) -> Inspection:
-        inspection = self._build_inspection(found, variables)
+    def _finish(self, found: Exploration, variables: Collection[str], each: Each) -> Inspection:
+        inspection = self._build_inspection(found, variables, each)
         if self.write and inspection.definition:
             toml_writer.save(self.write, inspection.definition)
         return inspection
@@ -104,14 +106,17 @@ class SiteInspector:
             return self.tls.model_copy(update={"ca_file": str(self.tls.ca_path.absolute())})
         return self.tls
 
-    def _build_inspection(self, found: Exploration, variables: Collection[str]) -> Inspection:
+    def _build_inspection(
+        self, found: Exploration, variables: Collection[str], each: Each
+    ) -> Inspection:
         guess, plan, shown = found
         sample, _ = self._clean([shown[0].page])
         currency = next(iter(sample["currency"].drop_nulls()), None)
         zone, reason = guess_timezone(shown[0].document, currency, "".join(sample["product"][:50]))
-        layout, plan = check_ids(guess.layout, plan, shown)
+        guess = check_midnights(guess, shown[0].page, zone)
+        layout, plan = _with_only_table(*check_ids(guess.layout, plan, shown), shown)
         source = draft.draft_source(self._name, zone, layout, plan, shown)
-        source = source.model_copy(update={"tls": self._written_tls()})
+        source = source.model_copy(update={"tls": self._written_tls(), "each": each})
         notes = {**plan.notes, "timezone": reason}
         if plan.request.encoding != "utf-8":
             notes["request.encoding"] = f"Links and forms are sent in {plan.request.encoding}."
@@ -139,6 +144,24 @@ class SiteInspector:
 
     def _clean(self, pages: Sequence[ParsedPage]) -> tuple[pl.DataFrame, pl.DataFrame]:
         return cleaned_rows(pages, self._name, self.vocabulary)
+
+
+def _with_only_table(
+    layout: Layout, plan: RequestPlan, shown: Sequence[Sample]
+) -> tuple[Layout, RequestPlan]:
+    """On another day, a page may have a second table like the one that is read."""
+    table = layout.table
+    is_one_table = not (table.all or table.matching or table.nested or table.rows or layout.more)
+    if table.format != "html" or plan.documents or not is_one_table:
+        return layout, plan
+    guarded = layout.model_copy(update={"table": table.model_copy(update={"only": True})})
+    try:
+        for page in (*shown, *plan.pages.values()):
+            parse_page(as_crawled(page.document.response, guarded), guarded)
+    except PageError:
+        return layout, plan
+    reason = "A crawl holds the days back if a page ever has a second table with these headers."
+    return guarded, plan.with_note("table.only", reason)
 
 
 def _validated_url(url: str) -> str:

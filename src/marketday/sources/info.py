@@ -42,7 +42,9 @@ class About(Section):
     """What the user can do if robots.txt forbids a request."""
 
     def described(self, name: str, url: str) -> "SourceInfo":
-        return SourceInfo(name, self.title, url, self.checked, self.country)
+        return SourceInfo(
+            name, self.title, url, self.checked, self.country, bool(self.if_forbidden)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,8 @@ class SourceInfo:
     """What a built-in definition was checked against."""
     country: str | None = None
     """A code of ISO 3166-1, such as "BR"."""
+    import_only: bool = False
+    """The site is known to forbid a crawl."""
 
 
 def in_country(sources: Iterable[SourceInfo], country: str) -> list[SourceInfo]:

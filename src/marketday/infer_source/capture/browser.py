@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import sys
 import time
@@ -26,7 +27,7 @@ from marketday.infer_source.capture.exchange import (
 )
 from marketday.infer_source.capture.replies import Reader
 from marketday.limits import MAX_CAPTURE_BYTES
-from marketday.messages import Request
+from marketday.messages import Request, Response
 from marketday.option_names import option
 from marketday.urls import normalise
 
@@ -53,6 +54,11 @@ _ARGUMENTS = [
     f"--component-updater=url-source={_NOWHERE}",
     f"--gaia-url={_NOWHERE}",
 ]
+_UNTRUSTED = (
+    ". It does not accept the site's certificate or encryption, and marketday's TLS options do not "
+    'apply to it. Open the page in your own browser, save a HAR file or a "Copy as cURL", and '
+    "inspect that file with the same options."
+)
 _DATA_TYPES = ("document", "xhr", "fetch")
 _LOADED_TYPES = (*_DATA_TYPES, "script", "stylesheet")
 _QUIET_SECONDS = 1.0
@@ -76,7 +82,8 @@ def record_page(url: str, reader: Reader) -> Capture:
             return thread.submit(copy_context().run, recorder.run, program).result()
         except playwright.Error as error:
             reason = error.message.partition("\n")[0].partition(" at http")[0]
-            raise MarketdayError(f"The browser {program} failed: {reason}") from None
+            advice = _UNTRUSTED if re.search("ERR_(?:CERT|SSL)_", reason) else ""
+            raise MarketdayError(f"The browser {program} failed: {reason}{advice}") from None
         finally:
             recorder.is_stopped = True
 
@@ -132,9 +139,10 @@ class _Recorder:
             if not self._wait_for_prices(page) and _press_search(page):
                 notes.append("The page's search button was pressed.")
                 self._wait_for_prices(page)
+            rendered = _rendered(page)
         if not (exchanges := [*filter(None, self._exchanges.values())]):
             raise MarketdayError(f"It did not load in {self._reader.settings.timeout:g} s.")
-        return Capture(exchanges, notes, [*dict.fromkeys(self._obstacles)])
+        return Capture(exchanges, notes, [*dict.fromkeys(self._obstacles)], rendered)
 
     def _new_page(self, browser: playwright.Browser) -> playwright.Page:
         own_name = browser.new_browser_cdp_session().send("Browser.getVersion")["userAgent"]
@@ -211,6 +219,13 @@ class _Recorder:
         exchange = Exchange(request, response if body or reply.status != 200 else None)
         log.info("The browser sent %s: HTTP %d", exchange, reply.status)
         return exchange
+
+
+def _rendered(page: playwright.Page) -> Response | None:
+    with suppress(playwright.Error):  # it may be loading another page
+        headers = (("Content-Type", "text/html; charset=utf-8"),)
+        return Response(page.url, 200, headers, page.content().encode(errors="replace"))
+    return None
 
 
 def _press_search(page: playwright.Page) -> bool:

@@ -1,7 +1,7 @@
 """Finds the request with the prices among all that a browser made."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from marketday.infer_source.capture.safety import (
     says_it_changes,
     says_it_reads,
 )
+from marketday.infer_source.capture.variants import differing_names
 from marketday.limits import MAX_REPLAYED_REQUESTS
 from marketday.messages import Response
 
@@ -32,6 +33,8 @@ class Choice(NamedTuple):
     exchange: Exchange
     notes: list[str]
     warnings: list[str]
+    others: Sequence[Exchange] = ()
+    """The other requests that have prices."""
 
 
 class _Found(NamedTuple):
@@ -61,15 +64,22 @@ def choose_request(capture: Capture, reader: Reader) -> Choice:
     where = "" if is_same_site(best.request.url, page) else " It is on another site than the page."
     others = [f.exchange for f in found if _key(f.exchange) != _key(best)]
     unsure = [e for e in unread.values() if says_it_reads(e) and may_replay(e, page)]
-    warnings = [
-        f"{problem}: {_listed(named)}. To use one, {_COPY_ONE}"
-        for problem, named in (
-            ("Other requests have prices too, and are not read", others),
-            ("These requests have no saved reply, and were not tried", unsure),
-        )
-        if named
-    ]
-    return Choice(best, [f"The prices are in the reply to {best}.{where}"], warnings)
+    problem = "These requests have no saved reply, and were not tried"
+    warnings = [f"{problem}: {_listed(map(str, unsure))}. To use one, {_COPY_ONE}"] * bool(unsure)
+    return Choice(best, [f"The prices are in the reply to {best}.{where}"], warnings, others)
+
+
+def unread_warnings(choice: Choice, repeated: str | None) -> list[str]:
+    """Names the other requests with prices, except those that differ just in `repeated`."""
+    named = []
+    for other in choice.others:
+        names = differing_names(choice.exchange, other)
+        if str(other) != str(choice.exchange) or not all(names):
+            named.append(str(other))
+        elif names and names != [repeated]:
+            named.append(f"{other} with another {' and '.join(names)}")
+    problem = "Other requests have prices too, and are not read"
+    return [f"{problem}: {_listed(named)}. To use one, {_COPY_ONE}"] * bool(named)
 
 
 def has_prices(exchanges: Sequence[Exchange], reader: Reader) -> bool:
@@ -126,7 +136,7 @@ def _no_prices_message(capture: Capture, passed_over: Sequence[Exchange]) -> str
     if passed_over:
         lines.append(
             "These were not tried, because they may change something, go to another site or are "
-            f"too many: {_listed(passed_over)}."
+            f"too many: {_listed(map(str, passed_over))}."
         )
     return "\n".join(
         [*lines, f"If your own browser shows the prices, find their request, {_COPY_ONE}"]
@@ -138,7 +148,7 @@ def _key(exchange: Exchange) -> tuple[str, bytes]:
     return words.TIME_OR_RANDOM.sub("", exchange.request.url), exchange.request.body
 
 
-def _listed(exchanges: Sequence[Exchange]) -> str:
-    names = [*dict.fromkeys(map(str, exchanges))]
+def _listed(requests: Iterable[str]) -> str:
+    names = [*dict.fromkeys(requests)]
     rest = len(names) - _MAX_NAMED
     return ", ".join(names[:_MAX_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -35,6 +35,8 @@ class Capture:
     notes: Sequence[str] = ()
     obstacles: Sequence[str] = ()
     """What may have kept the prices from the browser, for the error if none are found."""
+    rendered: Response | None = field(default=None, repr=False)
+    """The page after its scripts have run, which may have filled its menus."""
 
     @property
     def page(self) -> str:

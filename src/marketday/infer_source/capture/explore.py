@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from marketday.errors import MarketdayError, PageError, errors_prefixed
 from marketday.extract import Document
 from marketday.http import Secrets, requests
 from marketday.infer_layout import NoPrices
 from marketday.infer_source import api_keys
-from marketday.infer_source.capture import words
-from marketday.infer_source.capture.choose import choose_request
+from marketday.infer_source.capture import variants, words
+from marketday.infer_source.capture.choose import choose_request, unread_warnings
 from marketday.infer_source.capture.exchange import Capture, Exchange
 from marketday.infer_source.capture.needs import Needs, NeedsFinder
 from marketday.infer_source.capture.parts import (
@@ -40,12 +41,16 @@ _TABS = {
 """Where the developer tools show a request's parts."""
 
 
-def explore_capture(capture: Capture, reader: Reader) -> Exploration:
+Each = dict[str, tuple[str, ...]]
+"""A definition's `[each]`."""
+
+
+def explore_capture(capture: Capture, reader: Reader) -> tuple[Exploration, Each]:
     try:
         return _explore_prices(capture, reader)
     except NoPrices:
         if found := next(_lists_of_documents(capture, reader), None):
-            return found
+            return found, {}
         raise
 
 
@@ -57,21 +62,27 @@ def _lists_of_documents(capture: Capture, reader: Reader) -> Iterator[Exploratio
         if len(capture.exchanges) == 1 or (is_list and may_replay(exchange, capture.page)):
             with suppress(PageError):
                 request = SplitRequest.of(exchange)
-                template = request.keeping([part for part in request.parts if not part.variable])
+                public = (p for p in request.parts if p.may_be_public or not p.variable)
+                template = request.keeping([replace(part, variable=None) for part in public])
                 client = reader.probe_client(Secrets(template, set()))
                 page = client.fetch_page(requests.build(template, {}), lambda _: True)
                 yield from filter(None, [explore_documents(template, page, client)])
 
 
-def _explore_prices(capture: Capture, reader: Reader) -> Exploration:
-    chosen, notes, warnings = choose_request(capture, reader)
+def _explore_prices(capture: Capture, reader: Reader) -> tuple[Exploration, Each]:
+    chosen, notes, warnings, others = choice = choose_request(capture, reader)
     with _errors_without_secrets(chosen):
         request = SplitRequest.of(chosen)
-        needs = NeedsFinder(capture, chosen, request, reader).find()
+        finder = NeedsFinder(capture, chosen, request, reader)
+        needs = finder.find()
         parts = [_safe_to_redact(part, needs.prices) for part in needs.parts]
         found = _explore(request, parts, needs, reader)
+        selectors = [*variants.find_variants(capture, chosen, others, found)]
+        read = partial(finder.read_with, needs)
+        found, used = variants.with_variants(found, selectors, needs.prices, read)
     supplied = [part for part in parts if part.variable and not needs.visit.gives(part)]
     warnings += [
+        *unread_warnings(choice, used.field.name if used else None),
         *body_warnings(chosen),
         *_changed_reply_warnings(chosen, needs.prices, reader),
         *_variable_warnings(supplied, needs),
@@ -79,7 +90,8 @@ def _explore_prices(capture: Capture, reader: Reader) -> Exploration:
     notes = [*capture.notes, *notes, *_parts_notes(request.parts, parts)]
     plan = replace(found.plan, warnings=[*found.plan.warnings, *warnings])
     plan = plan.with_note("request", " ".join(notes)) if notes else plan
-    return found._replace(plan=_with_visit_note(plan, needs))
+    each = {variants.PLACEHOLDER: used.values} if used else {}
+    return found._replace(plan=_with_visit_note(plan, needs)), each
 
 
 def _explore(

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from marketday.infer_source.capture.parts import Part, Place, SplitRequest
 from marketday.infer_source.capture.replay import replay
 from marketday.infer_source.capture.replies import Prices, Reader, Reading, is_question
 from marketday.infer_source.probe import PROBE_RETRIES
+from marketday.infer_source.request_fields import Field
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +69,7 @@ class NeedsFinder:
         parts = smallest_subset(
             visit.applied_to(self.request.parts), lambda kept: self._gives(prices, kept, visit)
         )
+        parts = [self._public_if_selector(part, parts, visit) for part in parts]
         if not visit.steps and _from_user(parts, visit):
             visit = self._best_visit(prices, parts)
             parts = visit.applied_to(parts)
@@ -75,6 +77,17 @@ class NeedsFinder:
         others = [part for part in parts if part not in supplied]
         selects_rows = bool(supplied) and isinstance(self._read(others, visit, 0), Prices)
         return Needs(parts, visit, prices, selects_rows)
+
+    def read_with(self, needs: Needs, field: Field, value: str) -> Reading:
+        """What the site answers if one field has another value."""
+        changed = Part(Place.PARAMETER, field.name, value, parameter=field)
+        return self._read([*needs.parts, changed], needs.visit, PROBE_RETRIES)
+
+    def _public_if_selector(self, part: Part, parts: Sequence[Part], visit: Visit) -> Part:
+        """A value is no key if the site gives prices without it, too. It only selects them."""
+        others = [other for other in parts if other is not part]
+        is_public = part.may_be_public and isinstance(self._read(others, visit, 0), Prices)
+        return replace(part, variable=None) if is_public else part
 
     def _first_prices(self) -> tuple[Visit, Prices]:
         """With every part. If the captured session has expired, with that of a new visit."""

@@ -13,10 +13,12 @@ from marketday.infer_source.capture import words
 from marketday.infer_source.capture.exchange import Exchange
 from marketday.infer_source.capture.request_template import literal_template
 from marketday.infer_source.request_fields import Field, edited, fields_of, with_values
+from marketday.paginators.indicators import phrases
 from marketday.sources import RequestTemplate
 from marketday.urls import without_parameters
 
 _HEADER_NAME = re.compile(r"[\w.!#$%&'*+^`|~-]+", re.ASCII)
+_JAVA_SESSION = re.compile("(;jsessionid=)([^/;?]+)()", re.IGNORECASE)
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +(?=\S)", re.IGNORECASE)
 
 AnyRequest = TypeVar("AnyRequest", bound=RequestTemplate)
@@ -38,13 +40,18 @@ class Part:
     prefix: str = ""
     """What is sent before the value, such as "Bearer " or a cookie's "name="."""
     parameter: Field | None = field(default=None, repr=False)
+    suffix: str = ""
+    may_be_public: bool = False
+    """Only the look of its value suggests a secret."""
 
     def __str__(self) -> str:
         return f'the {self.place} "{self.name}"'
 
     @property
     def written(self) -> str:
-        return self.prefix + (f"${{{self.variable}}}" if self.variable else self.value)
+        return (
+            self.prefix + (f"${{{self.variable}}}" if self.variable else self.value) + self.suffix
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +89,10 @@ def secret_values(parts: Collection[Part]) -> dict[str, str]:
 
 def without_secrets(url: str) -> str:
     """A page's URL without its tokens and cache busters, so that it can be written down."""
-    request = RequestTemplate.model_construct(url=url.partition("#")[0])
-    names = [part.name for part in _parameters(request, ()) if part.name]
+    request = RequestTemplate.model_construct(
+        url=api_keys.PATH_SESSION.sub("", url.partition("#")[0])
+    )
+    names = [part.name for part in _parameters(request, ()) if not part.may_be_public]
     return without_parameters(request.url, [*names, "jsessionid"])
 
 
@@ -105,9 +114,7 @@ def _headers(exchange: Exchange) -> Iterator[Part]:
 def _cookies(exchange: Exchange) -> Iterator[Part]:
     # HTTP/2 may send each cookie in a header of its own.
     lines = [value for name, value in exchange.request.headers if name.lower() == "cookie"]
-    lines += [
-        f"JSESSIONID={id}" for id in re.findall(";jsessionid=([^/;?]+)", exchange.request.url)
-    ]
+    lines += [f"JSESSIONID={found[2]}" for found in _JAVA_SESSION.finditer(exchange.request.url)]
     cookies = (text.strip().partition("=") for text in ";".join(lines).split(";"))
     for name, value in {name: value for name, _, value in cookies}.items():
         if name and value and (name + value).isprintable() and "{" not in name:
@@ -131,11 +138,26 @@ def _parameters(request: RequestTemplate, in_headers: Sequence[Part]) -> Iterato
             yield Part(Place.PARAMETER, name, text, name, parameter=found)
         elif words.CACHE_BUSTER.search(name) and words.TIME_OR_RANDOM.fullmatch(text):
             yield from () if found.in_text else [Part(Place.PARAMETER, name, text, parameter=found)]
+        elif api_keys.looks_generated(text) and not _is_public_name(name):
+            yield Part(Place.PARAMETER, name, text, name, parameter=found, may_be_public=True)
+
+
+def _is_public_name(name: str) -> bool:
+    is_position = words.CURSOR_TOKEN.search(name) or phrases.CURSOR.fullmatch(name)
+    return bool(is_position or words.IDENTIFIER.search(name))
 
 
 def _in_path(path: Field, known: Collection[str]) -> Iterator[Part]:
     offset = path.in_url[0] if path.in_url else 0
-    for step in re.finditer("[^/]+", path.text):
+    for pattern in (api_keys.PATH_SESSION, _JAVA_SESSION):
+        if found := pattern.search(path.text):
+            before, session, after = found.groups()
+            span = offset + found.start(), offset + found.end()
+            place = replace(path, text=found[0], in_url=span)
+            yield Part(
+                Place.PARAMETER, "session in the path", session, "session", before, place, after
+            )
+    for step in re.finditer("[^/;]+", path.text):
         if step[0] in known or words.JSON_WEB_TOKEN.fullmatch(step[0]):
             place = replace(path, text=step[0], in_url=(offset + step.start(), offset + step.end()))
             yield Part(Place.PARAMETER, "path", step[0], "token", parameter=place)

@@ -17,6 +17,8 @@ from marketday.messages import Request, Response
 from marketday.paginators.indicators.totals import declared_counts
 from marketday.sources import RequestTemplate
 
+_SERIES = ("market", "product", "spec", "origin", "unit")
+
 
 @dataclass(frozen=True, slots=True)
 class Prices:
@@ -27,6 +29,8 @@ class Prices:
     counts: tuple[tuple[str, int], ...]
     """The numbers of rows and pages that the reply declares."""
     response: Response = field(compare=False, repr=False)
+    series: frozenset[tuple[str, ...]] = field(compare=False, repr=False)
+    """What the rows are the prices of."""
 
     @property
     def list_size(self) -> int:
@@ -74,7 +78,9 @@ class Reader:
         if not sample:
             return NoPrices("The price table has no rows.")
         rows = tuple(sorted("\t".join(map(str, row)) for row in sample.rows))
-        return Prices(rows, tuple((count.key, count.value) for count in counts), response)
+        fields = sample.page.cells.fields
+        series = frozenset(zip(*(fields[name] for name in _SERIES if name in fields), strict=True))
+        return Prices(rows, tuple((count.key, count.value) for count in counts), response, series)
 
     def _guess(self, hints: Hints) -> Callable[[Document], Guess]:
         return partial(infer_layout, hints=hints, vocabulary=self.vocabulary)

@@ -18,7 +18,6 @@ from marketday.infer_source.request_fields import fields_of, with_values
 from marketday.limits import MAX_DATA_DEPTH
 from marketday.messages import FORM_TYPE
 from marketday.sources import RequestTemplate
-from marketday.urls import without_parameters
 
 _UNNAMED_CACHE_BUSTER = re.compile(rf"[?&](?:{words.TIME_OR_RANDOM.pattern})$")
 _MULTIPART_NOTE = (
@@ -37,7 +36,7 @@ def literal_template(exchange: Exchange) -> RequestTemplate:
             'Its letters beyond ASCII were lost, as in Chrome\'s "Copy as cURL (cmd)". Choose '
             '"Copy as cURL (bash)", on Windows too, and save the file as UTF-8.'
         )
-    url = without_parameters(_UNNAMED_CACHE_BUSTER.sub("", request.url), ["jsessionid"])
+    url = _UNNAMED_CACHE_BUSTER.sub("", request.url)
     keys: dict[str, Any] = {"url": url, "encoding": _encoding(exchange)}
     if request.method == "POST":
         keys |= _body(exchange, keys["encoding"])

@@ -43,6 +43,12 @@ TOKEN = _any_of(
     "^(?:j|php|asp)?sess(?:ion)?_?(?:id|key)?$|^sid$|authorization",
 )
 CURSOR_TOKEN = _any_of("page|next|continu|cursor|scroll|skip|resum")
+IDENTIFIER = _any_of("ids?$|hash|code$|resource|dataset|channel|column|categor|version|^v$")
+"""Its value may look random, but names something public."""
+ARRANGES_ROWS = _any_of(
+    "sort|order|sidx|sord|^(?:dir|asc|desc)|lang|locale|currency|^units?$|format"
+)
+"""Its values give the same prices in another order or form."""
 SIGNATURE = _any_of(r"(?:^|[\W_])(?:sign?|signature|hmac)$")
 CACHE_BUSTER = _any_of(
     r"^_*(?:|t|ts|tt|time|timestamp|stamp|now|r|rn|rnd|rand|random|v|dc|cb|nd)$|cache"

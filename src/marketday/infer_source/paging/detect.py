@@ -16,7 +16,7 @@ from marketday.infer_source.paging.parameters import find_page_parameters
 from marketday.infer_source.paging.single_page import plan_single_page
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
-from marketday.paginators.indicators import signs, totals
+from marketday.paginators.indicators import phrases, signs, totals
 from marketday.paginators.indicators.markers import Marker, find_markers
 from marketday.paginators.paging import Paging
 from marketday.sources import RequestTemplate
@@ -39,15 +39,18 @@ def detect_paging(
     seen = signs.find_signs(given)
     log.info("The page %s", seen[0].text if seen else "shows no sign of more pages")
     guesser = ParameterGuesser(start, given, seen, sampler)
+    files = [*numbered_files(start, given, seen)]
+    # A script that draws the pager is evidence, so its files come before any guess.
+    is_drawn = phrases.PAGER_CALL.search(given.code) and not given.links("next")
+    shown, guessed = (files, []) if is_drawn else ([], files)
     parameters = chain(
-        find_page_parameters(start, given, sampler.values), guesser.page_parameters()
+        find_page_parameters(start, given, sampler.values), shown, guesser.page_parameters()
     )
     plans = (plan_numbered(parameter, given, sampler) for parameter in parameters)
     plan = next(filter(None, plans), None) if try_numbered else None
     plan = plan or plan_chained(start, given, sampler)
     if try_numbered and not plan:
-        files = (plan_numbered(p, given, sampler) for p in numbered_files(start, given, seen))
-        plan = next(filter(None, files), None)
+        plan = next(filter(None, (plan_numbered(p, given, sampler) for p in guessed)), None)
     if plan and (len(plan.pages) > 1 or not guesser.signs):
         log.info("Paging by %s works on %d pages", plan.paging.by, len(plan.pages))
         return _check_page_after_end(_check_end(_add_order(_add_picks(_add_paging_note(plan)))))

@@ -205,7 +205,13 @@ TOKEN = any_of(
 API_KEY = any_of(
     "(?:x|ocpapim)?(?:api|app|access|auth|service|subscription|client|user|secret)(?:key|token)",
     "(?:app|client|api)?secret|token|auth|password|passwd|pwd|sig|signature",
+    "senha|contrasena|passwort|motdepasse|sifre",
 )
+MAYBE_API_KEY = any_of(
+    ".*(?:cert|access|auth|api|app|licen[cs]e|security)(?:key|code|token|secret|id)(?:id)?",
+    "[as]k|tk|jwt|sid|ticket|credentials?|(?:api)?(?:clave|llave|chave|cle|chiave|kunci|anahtar).*",
+)
+"""Such a parameter may also hold a product's code, so its value decides."""
 SESSION = any_of("(?:j|php|asp)?sess(?:ion)?_?id|cfid|cftoken|utm.*|spm")
 NO_ROWS = any_of(
     "(?:暂无|暫無|没有|沒有|查无|查無)(?:相关|相關|任何)?(?:数据|资料|資料|记录|記錄|价格|價格|报价|信息)",

@@ -1,0 +1,58 @@
+"""Parameters of a captured request that are secrets, or that select one of several lists."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.scripted_site import API, copied, curl, entry, har, only_if
+from tests.support.unknown_sites import QUOTES, as_json, crawl, infer, records, truth
+
+pytestmark = pytest.mark.slow
+
+KEY = "m4p9w2hd7c1x8rb5t3ne6yka"
+LISTS = {"north": QUOTES[:7], "south": QUOTES[7:13]}
+
+
+@pytest.mark.parametrize(
+    "address", [f"{API}?zugang={KEY}", f"/(S({KEY})){API}", f"{API};jsessionid={KEY}"]
+)
+def test_a_random_value_that_the_site_insists_on_is_a_variable(site, monkeypatch, address):
+    site.route(address.partition("?")[0], only_if(lambda r: KEY in f"{r.path} {r.params}"))
+    _, source = infer(copied(curl(site.url + address)))
+    assert KEY not in Path("mine.toml").read_text(encoding="utf-8")
+    (variable,) = source.variables
+    monkeypatch.setenv(variable, KEY)
+    assert crawl(site)[1] == truth()
+
+
+def test_a_random_value_that_only_selects_the_rows_is_written(site):
+    site.route(API, lambda r: as_json(records(LISTS["south" if "hall" in r.params else "north"])))
+    _, source = infer(copied(curl(f"{site.url}{API}?hall={KEY}", body=None)))
+    assert KEY in source.request.url
+
+
+def test_a_key_in_a_plain_url_is_known_by_its_name_and_its_look(site):
+    site.route(API, lambda _: as_json(records(LISTS["north"])))
+    _, source = infer(f"{site.url}{API}?licenseKey={KEY}&clave=20110457")
+    assert source.request.url.endswith("licenseKey=${SITE_LICENSEKEY}&clave=20110457")
+
+
+def serve_lists(site, lists):
+    """Returns the HAR entry of each list."""
+    site.route(API, lambda request: as_json(records(lists[request.params["zone"]])))
+    return [entry(f"{site.url}{API}?zone={zone}", records(rows)) for zone, rows in lists.items()]
+
+
+@pytest.mark.parametrize("has_menu", [False, True])
+def test_the_request_is_repeated_for_each_list_of_the_page(site, has_menu):
+    north, south = serve_lists(site, LISTS)
+    menu = "<html><select id=area><option>north<option>south</select></html>"
+    found, _ = infer(har(entry(site.url, menu, kind="text/html") if has_menu else south, north))
+    assert "not read" not in " ".join(found.warnings)
+    assert crawl(site)[1] == truth(QUOTES[:13])
+
+
+def test_lists_that_overlap_are_named_and_not_repeated(site):
+    found, source = infer(har(*serve_lists(site, {"north": QUOTES[:7], "south": QUOTES[5:11]})))
+    assert not source.each
+    assert 'other values for "zone": south' in " ".join(found.warnings)
