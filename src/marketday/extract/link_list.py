@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
 from marketday import urls
 from marketday.extract import html_text, json_paths
 from marketday.extract.document import Document
+from marketday.extract.link_headings import ancestors, headings_of
 
 _MAX_TEXT = 300
 _ROW_TAGS = ("tr", "li", "dd", "article")
@@ -31,17 +32,36 @@ def links_at(document: Document, selector: str, encoding: str = "utf-8") -> list
     return links_of(document, document.html.css(selector), encoding)
 
 
-def links_of(document: Document, nodes: Iterable[LexborNode], encoding: str) -> list[Link]:
+def entries_at(
+    document: Document, selector: str, encoding: str, is_wanted: Callable[[str], bool]
+) -> list[Link]:
+    """The links with a wanted URL. A row starts with its headings, as in "2025 | Fruit | 90 KB"."""
+    nodes = [
+        node
+        for node in document.html.css(selector)
+        if (url := target(document, node, encoding)) and is_wanted(url)
+    ]
+    return links_of(document, nodes, encoding, headings_of(document.html, nodes))
+
+
+def links_of(
+    document: Document,
+    nodes: Iterable[LexborNode],
+    encoding: str,
+    headings: Mapping[int, Sequence[str]] | None = None,
+) -> list[Link]:
     targets = [(node, url) for node in nodes if (url := target(document, node, encoding))]
     under = Counter(
-        id for id, _ in {(up.mem_id, url) for node, url in targets for up in _ancestors(node)}
+        id for id, _ in {(up.mem_id, url) for node, url in targets for up in ancestors(node)}
     )
     links: dict[tuple[int, str], Link] = {}
     for node, url in targets:
         row = _row_of(node, under)
-        link = Link(url, _label(node), _tidy(html_text.text(row)))
+        text, above = _label(node), headings[node.mem_id] if headings else ()
+        own = _without(_tidy(html_text.text(row)), text)
+        link = Link(url, text, " | ".join([*above, own]).strip())
         links[row.mem_id, url] = max(links.get((row.mem_id, url), link), link, key=_text_length)
-    return [replace(link, row=_without(link.row, link.text)) for link in links.values()]
+    return [*links.values()]
 
 
 def target(document: Document, node: LexborNode, encoding: str) -> str | None:
@@ -73,15 +93,10 @@ def _filled(template: str, record: object) -> str:
     return _KEY.sub(value, template)
 
 
-def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    while (parent := node.parent) is not None and parent.tag != "html":
-        yield (node := parent)
-
-
 def _row_of(node: LexborNode, under: Counter[int]) -> LexborNode:
     """The largest element with no other entry. A table's row may have a few, such as formats."""
     row = node
-    for parent in _ancestors(node):
+    for parent in ancestors(node):
         if under[parent.mem_id] > 1:
             return parent if _is_shared_row(parent, under) else row
         if parent.tag == "body" or len(parent.text()) > 10 * _MAX_TEXT:

@@ -24,6 +24,8 @@ class DocumentList(Section):
     records: Records | None = None
     pattern: Pattern | None = None
     """Matches the URLs of the list's entries, also of those that are only notices."""
+    also: Pattern | None = None
+    """Matches the URLs of entries elsewhere on the first page. `[paging]` does not count them."""
     titles: Pattern | None = None
     """Entries whose text does not match are notices, and are not fetched."""
     skip: Pattern | None = None

@@ -15,9 +15,10 @@ from marketday.crawler.listing import PagedList
 from marketday.errors import PageError
 from marketday.extract.layout import Layout
 from marketday.extract.link_list import Link
+from marketday.extract.period_links import period_in_text, period_in_url
 from marketday.ingest.listed_pages import entry_dates, link_context
 from marketday.ingest.page_cache import PageCache
-from marketday.prove import ReplySizes
+from marketday.prove import Period, ReplySizes
 from marketday.prove.periods import ALL_DAYS
 from marketday.sources import DocumentList, Source
 from marketday.store.document_index import Content, DocumentIndex, ListedDocument, PriceFile
@@ -26,6 +27,10 @@ from marketday.urls import canonical_url, is_on_site
 log = logging.getLogger(__name__)
 
 _QUIET = timedelta(days=45)
+_A_YEAR = timedelta(days=366)
+"""A number in a URL that is further ahead is more likely an id than a year."""
+_MAX_EMPTY_LISTS = 12
+"""A calendar links to the month before it without end. It is left after this many empty ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +40,8 @@ class Gap:
     problem: str
     after: ListedDocument | None
     """The last entry before it."""
+    period: Period | None = None
+    """The year or month that the link to its list names."""
 
 
 @dataclass
@@ -49,15 +56,16 @@ class IndexUpdate:
 
     def __post_init__(self) -> None:
         self._known = {document.key: document for document in self.index.documents}
+        self._names: dict[str, str] = {}
         walked, self._now = self.index.walked, datetime.now(UTC)
         self._is_due = not walked or bool(self.period and self._now - walked > self.period)
 
     def run(self, starts: Sequence[PagedList]) -> list[Gap]:
-        walks = dict(self._walk_lists(starts, confirm_all=False))
+        walks = self._walk_lists(starts, confirm_all=False)
         if any(self._has_lost_entries(key, walk) for key, walk in walks.items()):
             log.info("some known entries are no longer in the list; reading all of it again")
             self._is_due, self.first = True, date.min
-            walks = dict(self._walk_lists(starts, confirm_all=True))
+            walks = self._walk_lists(starts, confirm_all=True)
         if all(walk.is_whole for walk in walks.values()) and (self._is_due or not self.rules.lists):
             self.index.walked = self._now
             gone = {document.list_key for document in self._known.values()} - walks.keys()
@@ -68,22 +76,56 @@ class IndexUpdate:
         self._merge(listed, {key for key, walk in walks.items() if walk.is_whole})
         self.index.totals |= {key: w.total for key, w in walks.items() if w.total is not None}
         lasts = {key: self._known[entries[-1].key] for key, entries in listed.items() if entries}
-        return [Gap(walk.problem, lasts.get(key)) for key, walk in walks.items() if walk.problem]
+        return [
+            Gap(walk.problem, lasts.get(key), period_in_text(self._names.get(key, "")))
+            for key, walk in walks.items()
+            if walk.problem
+        ]
 
-    def _walk_lists(
-        self, starts: Sequence[PagedList], *, confirm_all: bool
-    ) -> Iterator[tuple[str, Walk]]:
+    def _walk_lists(self, starts: Sequence[PagedList], *, confirm_all: bool) -> dict[str, Walk]:
         lists = {start.label: start for start in starts}
-        waiting, finished = [*lists], self._finished_lists()
-        for key in waiting:
-            walker = ListWalk(self.reader, lists[key], self.rules, confirm_all)
+        waiting, finished, walks = [(key, 0) for key in lists], self._finished_lists(), {}
+        filled = {document.list_key for document in self._known.values() if document.is_listed}
+        for key, empty_before in waiting:
+            name = self._names.get(key, "")
+            walker = ListWalk(self.reader, lists[key], self.rules, confirm_all, name, key in filled)
             is_too_old = partial(self._ends_before, self.rules.earliest, key)
-            walk = walker.run(partial(self._is_enough, key), is_too_old)
-            yield key, walk
-            for url in (url for page in walk.pages for url in page.lists):
-                if (other := canonical_url(url)) not in lists and other not in finished:
-                    lists[other] = lists[key].at(url)
-                    waiting.append(other)
+            walks[key] = walk = walker.run(partial(self._is_enough, key), is_too_old)
+            empty = 0 if any(page.entries for page in walk.pages) else empty_before + 1
+            for link in self._further_lists(walk, is_empty=bool(empty)):
+                other = canonical_url(link.url)
+                if other not in lists and other not in finished and empty <= _MAX_EMPTY_LISTS:
+                    lists[other], self._names[other] = lists[key].at(link.url), link.text
+                    waiting.append((other, empty))
+        return self._with_entries_elsewhere(walks)
+
+    def _further_lists(self, walk: Walk, *, is_empty: bool) -> Iterator[Link]:
+        """An empty list does not lead on into the future."""
+        today = self.reader.source.today()
+        for link in (link for page in walk.pages for link in page.lists):
+            period = period_in_url(link.url)
+            if not (is_empty and period and today < period[0] <= today + _A_YEAR):
+                yield link
+
+    def _with_entries_elsewhere(self, walks: dict[str, Walk]) -> dict[str, Walk]:
+        """Puts them at the top of their list, unless a list has them too, as in "Most read"."""
+        taken = {link.url for walk in walks.values() for p in walk.pages for link in p.entries}
+        for key, walk in walks.items():
+            for page in walk.pages[:1]:
+                new = [link for link in page.elsewhere if link.url not in taken]
+                new = [link for link in new if not self._is_further_down(link, page, key, walk)]
+                taken.update(link.url for link in new)
+                walk.pages[0] = replace(page, entries=[*new, *page.entries])
+        return walks
+
+    def _is_further_down(self, link: Link, page: ListPage, key: str, walk: Walk) -> bool:
+        """Whether it is known from a page of a list that this crawl may not have read."""
+        return any(
+            known.url == link.url
+            and known.is_listed
+            and (known.list_key != key or (not walk.is_whole and known.list_url != page.url))
+            for known in self._known.values()
+        )
 
     def _finished_lists(self) -> set[str]:
         """Further lists, such as those of past years, that have had no entry for a long time."""

@@ -1,6 +1,6 @@
 """Reads the pages of a list of documents, from the first on, and proves where it ends."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
@@ -11,25 +11,39 @@ from marketday.crawler.listing import PagedList
 from marketday.crawler.page_summary import read_count
 from marketday.errors import Cause, PageError
 from marketday.extract import Document, patterns
-from marketday.extract.link_list import Link, links_at, links_in_records
+from marketday.extract.cell_kinds import is_year
+from marketday.extract.datastore import with_records_shown
+from marketday.extract.encoding import AUTO
+from marketday.extract.layout import Table
+from marketday.extract.link_list import Link, entries_at, links_in_records, target
+from marketday.extract.period_links import navigation_links
 from marketday.extract.table_spec import Pick
 from marketday.messages import Request
 from marketday.prove import Confirmer, Doubt, PageFailure, PageRequest, PageResult, PageSummary
 from marketday.sources import DocumentList
-from marketday.urls import is_on_site, path_and_query, without_parameters
+from marketday.urls import is_on_hosts, is_on_site, path_and_query, without_parameters
 
 MAX_LIST_PAGES = 100_000
 _MAX_ATTEMPTS = 3
 _TITLE = Pick(css="title")
+_HEADINGS = Pick(css="title, h1, h2, h3, h4, caption")
+_CAPPED = (
+    "the list may have more entries than [paging] can reach (complete [paging] or documents.lists "
+    "and remove paging.cap, or only remove it if the list has no more)"
+)
 
 
 @dataclass(frozen=True, slots=True)
 class ListPage:
     url: str
     entries: Sequence[Link]
-    lists: Sequence[str]
+    lists: Sequence[Link]
     """The further lists that it links to."""
     title: str | None
+    elsewhere: Sequence[Link] = ()
+    """The entries that only `documents.also` finds."""
+    sign_of_more: str | None = None
+    """With `paging.watch`. It continues "The page …"."""
 
 
 @dataclass(slots=True)
@@ -46,15 +60,53 @@ Enough = Callable[[Walk], bool]
 
 
 def list_entries(document: Document, rules: DocumentList, encoding: str) -> list[Link]:
+    def is_wanted(url: str) -> bool:
+        fits = not rules.pattern or matches(rules.pattern, path_and_query(url))
+        return fits and not _is_list(url, rules)
+
     if records := rules.records:
         found = links_in_records(document, records.at, records.link, records.text, records.posted)
+        found = [link for link in found if is_wanted(link.url)]
     else:
-        found = links_at(document, rules.links, encoding)
-    if rules.pattern:
-        found = [link for link in found if matches(rules.pattern, path_and_query(link.url))]
-    if rules.lists:
-        found = [link for link in found if not matches(rules.lists, path_and_query(link.url))]
-    return [replace(link, url=without_parameters(link.url, rules.drop)) for link in found]
+        found = entries_at(with_records_shown(document), rules.links, encoding, is_wanted)
+    return _without_dropped(found, rules)
+
+
+def entries_elsewhere(document: Document, rules: DocumentList, encoding: str) -> list[Link]:
+    """The links that match `documents.also`, and are not in the list itself."""
+    if not rules.also or rules.records:
+        return []
+    anywhere = rules.model_copy(update={"links": "a[href]", "pattern": rules.also})
+    listed = {link.url for link in list_entries(document, rules, encoding)}
+    return [
+        link
+        for link in list_entries(document, anywhere, encoding)
+        if link.url not in listed and link.url != document.response.url
+        if is_on_site(link.url, document.response.url) or is_on_hosts(link.url, rules.hosts)
+    ]
+
+
+def as_table(rules: DocumentList) -> Table:
+    """Where the entries are, for the code that finds a table's pager."""
+    return Table(format="json", at=rules.records.at) if rules.records else Table()
+
+
+def hide_numbered_links(page: Document, links: Iterable[Link], encoding: str) -> None:
+    """Empties the links to years, and these links to days or months. They look like a pager."""
+    urls = {link.url for link in links}
+    for node in page.html.css("a[href]"):
+        text = node.text().strip()
+        if is_year(text) or (text.isdecimal() and target(page, node, encoding) in urls):
+            node.attrs["href"] = "#"
+            node.inner_html = ""
+
+
+def _is_list(url: str, rules: DocumentList) -> bool:
+    return bool(rules.lists and matches(rules.lists, path_and_query(url)))
+
+
+def _without_dropped(links: Iterable[Link], rules: DocumentList) -> list[Link]:
+    return [replace(link, url=without_parameters(link.url, rules.drop)) for link in links]
 
 
 def is_skipped(link: Link, rules: DocumentList) -> bool:
@@ -75,6 +127,9 @@ class ListWalk:
     listing: PagedList
     rules: DocumentList
     confirm_all: bool = False
+    name: str = ""
+    """For a further list, the text of the link to it."""
+    had_entries: bool = False
 
     def __post_init__(self) -> None:
         self._paging = self.reader.source.paging
@@ -116,7 +171,12 @@ class ListWalk:
         if count < (walk.total or 0) or len(self._seen) < (last.pages or 0):
             declared = f"{walk.total:,} entries" if walk.total else f"{last.pages:,} pages"
             return replace(walk, problem=f"the list ends after {count:,} entries, of {declared}")
-        if count >= (self._paging.cap or count + 1) or (last.more and self._paging.by == "none"):
+        if count >= (self._paging.cap or count + 1):
+            return replace(walk, problem=_CAPPED)
+        if sign := walk.pages[-1].sign_of_more:
+            advice = "inspect it again, or remove paging.watch if it has no more entries"
+            return replace(walk, problem=f"the list had one page, but now {sign} ({advice})")
+        if last.more and self._paging.by == "none":
             return replace(walk, problem="the list has more entries than [paging] can reach")
         return replace(walk, is_whole=True)
 
@@ -201,12 +261,15 @@ class ListWalk:
         entries = [] if is_empty else list_entries(document, self.rules, request.encoding)
         delivery.check_success(document, request, has_rows=bool(entries))
         lists = self._further_lists(document)
-        if not (entries or lists or is_empty) and self._expects_entries():
+        if not (entries or is_empty or self._may_be_empty(document, lists)):
             raise document.lacks("entries")
         if not self.rules.records:
             document.check_page_ends()
         title = None if self.rules.records else document.pick(_TITLE)
-        self._parsed[summary.record.id] = ListPage(url, entries, lists, title)
+        is_first = number == 1 and not is_empty
+        elsewhere = entries_elsewhere(document, self.rules, request.encoding) if is_first else []
+        sign = self._sign_of_more(document, entries, lists)
+        self._parsed[summary.record.id] = ListPage(url, entries, lists, title, elsewhere, sign)
         if not entries:
             return replace(summary, more=False, total=0 if is_empty else None)
         shown = read_count(document, paging.number, "page number")
@@ -222,20 +285,34 @@ class ListWalk:
             next_page=next_page if paging.paginator.is_chained else None,
         )
 
-    def _expects_entries(self) -> bool:
-        """If so, the client retries a page that has none. A further list may be a new year's."""
-        if not self._seen:
-            return not self.listing.url
-        last = self._seen[-1]
-        return bool(last.more or last.pages or last.total)
+    def _sign_of_more(
+        self, document: Document, entries: Sequence[Link], lists: Sequence[Link]
+    ) -> str | None:
+        if not (entries and self._paging.watch):
+            return None
+        encoding, table = self.reader.source.request.encoding, as_table(self.rules)
+        page = Document(document.response, AUTO, encoding)
+        hide_numbered_links(page, [*entries, *lists], encoding)
+        return self._paging.paginator.sign_of_more(page, table, len(entries), encoding)
 
-    def _further_lists(self, document: Document) -> list[str]:
+    def _may_be_empty(self, document: Document, lists: Sequence[Link]) -> bool:
+        """If not, the client retries it. A new year's list has the links or heading of a list."""
+        if self._seen:
+            last = self._seen[-1]
+            return bool(lists) or not (last.more or last.pages or last.total)
+        if not self.listing.url:
+            return bool(lists)
+        if (empty := self.reader.source.table.empty) and document.pick_all(empty):
+            return True
+        is_named = self.name and any(self.name in text for text in document.pick_all(_HEADINGS))
+        return bool(lists or is_named) and not self.had_entries
+
+    def _further_lists(self, document: Document) -> list[Link]:
         if not self.rules.lists or self.rules.records:
             return []
-        here, encoding = document.response.url, self.reader.source.request.encoding
-        found = (link.url for link in links_at(document, "a[href], option[value]", encoding))
-        wanted = (url for url in found if matches(self.rules.lists, path_and_query(url)))
-        return [without_parameters(url, self.rules.drop) for url in wanted if is_on_site(url, here)]
+        links = navigation_links(document, self.reader.source.request.encoding)
+        on_site = (link for link in links if is_on_site(link.url, document.response.url))
+        return _without_dropped((k for k in on_site if _is_list(k.url, self.rules)), self.rules)
 
     def _describe(self, number: int) -> str:
         return f"{self.listing.describe(number)} of the list"

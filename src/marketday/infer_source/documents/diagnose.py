@@ -60,5 +60,5 @@ def _first_entries(pages: PageReader, rules: DocumentList) -> list[ListedDocumen
         entries = (new_entry(link, page.url, "", rules) for link in page.entries)
         if wanted := [entry for entry in entries if not is_excluded(entry, rules)]:
             return wanted[:_CHECKED]
-        lists += map(listing.at, page.lists[: len(lists) < _MAX_LISTS])
+        lists += (listing.at(link.url) for link in page.lists[: len(lists) < _MAX_LISTS])
     raise PageUnavailable("the first page of the list has no entry to read")

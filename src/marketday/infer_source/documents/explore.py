@@ -10,7 +10,7 @@ from datetime import date
 from marketday.crawler.documents.list_walk import list_entries
 from marketday.crawler.documents.titles import shape
 from marketday.errors import MarketdayError, PageError, errors_prefixed
-from marketday.extract import Document
+from marketday.extract import Document, datastore
 from marketday.extract.layout import Layout
 from marketday.extract.link_dates import link_dates
 from marketday.extract.link_list import Link
@@ -19,12 +19,13 @@ from marketday.infer_source.documents import layouts, list_dates, series
 from marketday.infer_source.documents.issues import Issue, IssueReader
 from marketday.infer_source.documents.link_lists import html_lists, is_file, names_prices, score
 from marketday.infer_source.documents.list_pages import ListPager, entries_of, year_links
+from marketday.infer_source.documents.other_groups import OtherGroups
 from marketday.infer_source.documents.record_lists import record_lists
 from marketday.infer_source.plan import Exploration, RequestPlan
 from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.infer_source.sampler import Sample
 from marketday.sources import DocumentList, RequestTemplate
-from marketday.urls import path_and_query
+from marketday.urls import is_on_site, path_and_query
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +47,11 @@ def explore_documents(
 
     `above` are the links to years or months on the pages that led to this one.
     """
-    for rules in candidates(start.document, start.encoding)[:_MAX_LISTS]:
-        if found := _explore(request, start, rules, client, above):
+    if not depth and (found := _explore_all_records(request, start, client)):
+        return found
+    lists = candidates(start.document, start.encoding)
+    for number in range(min(len(lists), _MAX_LISTS)):
+        if found := _explore(request, start, lists[number:], client, above):
             return found
     known = {link.url for link in above}
     years = [link for link in year_links(start.document, start.encoding) if link.url not in known]
@@ -82,13 +86,31 @@ def candidates(page: Document, encoding: str) -> list[DocumentList]:
     return [rules for points, rules in sorted(found, key=lambda pair: -pair[0]) if points]
 
 
+def _explore_all_records(
+    request: RequestTemplate, start: ProbedPage, client: ProbeClient
+) -> Exploration | None:
+    """For a Hanweb column, the list behind its pager."""
+    url = datastore.next_group(start.document, start.encoding)
+    if (
+        url
+        and is_on_site(url, start.document.response.url)
+        and "<html" in start.document.text.lower()
+    ):
+        with suppress(PageError):
+            page = client.fetch_page(url, lambda _: True)
+            return explore_documents(request.model_copy(update={"url": url}), page, client, depth=1)
+    return None
+
+
 def _explore(
     request: RequestTemplate,
     start: ProbedPage,
-    rules: DocumentList,
+    groups: Sequence[DocumentList],
     client: ProbeClient,
     above: Sequence[Link],
 ) -> Exploration | None:
+    """The first group must have prices. The others join it if they have more."""
+    rules, *others = groups
     links = list_entries(start.document, rules, start.encoding)
     log.info("Trying the %d links at %s as a list of documents", len(links), rules.links)
     rules = list_dates.with_date_formats(rules, links)
@@ -96,7 +118,9 @@ def _explore(
     issues = [*map(reader.read, _first_samples(links, rules))]
     if not _has_several_days(issues):
         return None
-    plan, links, lists = ListPager(client, rules, request).plan(start, above)
+    if not rules.records:
+        OtherGroups(start, reader, issues).add(others)
+    plan, links, lists = ListPager(client, reader.rules, request).plan(start, above)
     reader.rules = list_dates.with_date_formats(reader.rules, links)
     issues += map(reader.read, _more_samples(links, issues, reader.rules))
     rules = reader.completed_rules(issues).model_copy(update={"lists": lists})
@@ -193,6 +217,9 @@ def _with_layouts(plan: RequestPlan, issues: Sequence[Issue], links: Sequence[Li
         f'prices, such as "{priced[0].entry.text}".'
     )
     plan = plan.with_note("documents", reason)
+    if rules.also:
+        reason = "Links of this kind are also read if they are elsewhere on the page."
+        plan = plan.with_note("documents.also", reason)
     warnings = [*plan.warnings, *_warnings(issues, [guess.layout, *earlier])]
     return Exploration(
         guess, replace(plan, documents=rules, earlier=tuple(earlier), warnings=warnings), shown

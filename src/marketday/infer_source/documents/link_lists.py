@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from marketday.clean import find_dates
 from marketday.extract import Document
+from marketday.extract.datastore import with_records_shown
 from marketday.extract.link_list import Link, links_of, target
 from marketday.infer_layout import css_selectors
 from marketday.infer_layout.titles import meanings_in
@@ -26,6 +27,7 @@ _MAX_PARENTS = 3
 
 
 def html_lists(page: Document, encoding: str) -> list[DocumentList]:
+    page = with_records_shown(page)
     pager = {c.node.mem_id for c in find_controls(page, (), "html", encoding) if c.node}
     nodes = [node for node in page.html.css(_CLICKABLE) if target(page, node, encoding)]
     groups: defaultdict[Hashable, list[LexborNode]] = defaultdict(list)
@@ -43,6 +45,14 @@ def score(links: Sequence[Link]) -> int:
     issues = [link for link in links if _may_be_issue(link)]
     is_list = len(issues) >= _MIN_ARTICLES or any(map(is_file, issues))
     return len(issues) + 3 * sum(map(names_prices, issues)) if is_list else 0
+
+
+def is_beside_content(page: Document, rules: DocumentList) -> bool:
+    return all(map(_is_in_side_region, with_records_shown(page).html.css(rules.links)))
+
+
+def _is_in_side_region(node: LexborNode) -> bool:
+    return any(place.tag in ("aside", "nav") for place in css_selectors.ancestors(node))
 
 
 def is_file(link: Link) -> bool:
@@ -120,9 +130,8 @@ class _ListFinder:
             yield file_selector(self._paths(self._nodes), f"{around} ")
 
     def _are_entries(self, nodes: Sequence[LexborNode]) -> bool:
-        in_side = any(place.tag in ("aside", "nav") for place in css_selectors.ancestors(nodes[0]))
         own = Counter(url_family(path) in self._families for path in self._paths(nodes))
-        return not in_side and own[True] > own[False]
+        return not _is_in_side_region(nodes[0]) and own[True] > own[False]
 
     def _is_entry(self, node: LexborNode) -> bool:
         """An unusual one, such as a notice in bold. A second format of an entry is not one."""

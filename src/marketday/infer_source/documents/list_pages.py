@@ -6,17 +6,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from dateutil.relativedelta import relativedelta
-
-from marketday.clean import find_dates
-from marketday.crawler.documents.list_walk import list_entries
+from marketday.crawler.documents.list_walk import as_table, hide_numbered_links, list_entries
 from marketday.errors import PageError
-from marketday.extract import Cells, Document
-from marketday.extract.cell_kinds import is_year
+from marketday.extract import Cells, Document, datastore
 from marketday.extract.encoding import AUTO
-from marketday.extract.layout import Layout, Table
-from marketday.extract.link_list import Link, links_at
+from marketday.extract.layout import Layout
+from marketday.extract.link_list import Link
+from marketday.extract.period_links import (
+    names_period,
+    navigation_links,
+    period_in_text,
+    period_in_url,
+)
 from marketday.infer_source.documents.link_lists import is_file
 from marketday.infer_source.documents.list_dates import days_of
 from marketday.infer_source.links.url_patterns import pattern_for
@@ -52,9 +55,11 @@ class ListPager:
         entries = entries_of(own, self.rules)
         oldest = min(days_of(entries, self.rules), default=date.max)
         years = [*above, *year_links(start.document, start.encoding, entries)]
-        older = [link for link in years if _last_day(link.text) < oldest]
+        older = [link for link in years if _last_day(link) < oldest]
         if not (above or older):
-            return ListPlan(own, entries)
+            return ListPlan(
+                _capped_if_choice_remains(own, start.document, oldest, entries), entries
+            )
         plan = own if above else self._paging(start, is_linked=True)
         for link in older[:1]:
             with suppress(PageError):
@@ -76,6 +81,8 @@ class ListPager:
         request = self.request.model_copy(update={"url": response.url} if is_linked else {})
         sampler = _ListSampler(self.client, self.rules, page.encoding, request)
         plan = detect_paging(request, sampler.parse(response), sampler, try_numbered=not is_linked)
+        if datastore.has_datastore(page.document):
+            plan = _with_datastore_total(plan, page.document)
         notes = {key: text.replace(" rows", " entries") for key, text in plan.notes.items()}
         if not plan.paging.total:
             notes.pop("paging.total", None)
@@ -88,48 +95,72 @@ class _ListSampler(Sampler):
     def __init__(
         self, client: ProbeClient, rules: DocumentList, encoding: str, start: RequestTemplate
     ) -> None:
-        table = Table(format="json", at=rules.records.at) if rules.records else Table()
+        table = as_table(rules)
         super().__init__(client, Layout.model_construct(table=table, columns={}), encoding, start)
         self._rules = rules
 
     def rows_of(self, response: Response) -> tuple[Document, ParsedPage]:
         document = Document(response, AUTO, self.encoding)
         links = list_entries(document, self._rules, self.encoding)
-        for node in () if self._rules.records else document.html.css("a[href]"):
-            if is_year(node.text().strip()):  # it would be taken for a page's number
-                node.attrs["href"] = "#"
-                node.inner_html = ""
+        hide_numbered_links(document, links, self.encoding)
         fields = {"product": [link.text for link in links], "spec": [link.url for link in links]}
         return document, ParsedPage(Cells(len(links), fields), (), self.layout)
 
 
 def entries_of(plan: RequestPlan, rules: DocumentList) -> list[Link]:
+    """Each page is parsed again, because the sampler has removed some of its links."""
     pages = (plan.pages[number] for number in sorted(plan.pages))
-    return [link for page in pages for link in list_entries(page.document, rules, page.encoding)]
+    fresh = ((Document(p.document.response, AUTO, p.encoding), p.encoding) for p in pages)
+    return [link for page, encoding in fresh for link in list_entries(page, rules, encoding)]
 
 
 def year_links(page: Document, encoding: str, entries: Sequence[Link] = ()) -> list[Link]:
-    """The links whose text is only a year or a month, newest first."""
+    """The links to years or months, newest first. A calendar names them only in its URLs."""
     if page.is_binary or page.is_packed:
         return []
-    listed = {link.url for link in entries}
-    found = [
+    listed, here = {link.url for link in entries}, page.response.url
+    links = [
         link
-        for link in links_at(page, "a[href], option[value*='/'], option[value*='?']", encoding)
-        if link.url not in listed and is_on_site(link.url, page.response.url)
-        if _names_period(link.text) and not is_file(link)
+        for link in navigation_links(page, encoding)
+        if link.url not in listed and is_on_site(link.url, here) and not is_file(link)
     ]
-    return sorted(found, key=lambda link: _last_day(link.text), reverse=True)
+    named = [link for link in links if names_period(link.text)]
+    found = named or [link for link in links if _is_other_period(link, here)]
+    return sorted(found, key=_last_day, reverse=True)
 
 
-def _names_period(text: str) -> bool:
-    words, found = re.findall(r"\d+|[^\W\d]+", text), find_dates(text)
-    is_period = all(f.period == "month" for f in found) and (found or any(map(is_year, words)))
-    return bool(is_period) and len(words) <= _MAX_WORDS and len(text) <= 8 * _MAX_WORDS
+def _is_other_period(link: Link, here: str) -> bool:
+    """For a link such as "Previous month", which leads to the same page for another time."""
+    period = period_in_url(link.url)
+    paths = {re.sub(r"[\d/_-]+$", "", urlsplit(url).path) for url in (link.url, here)}
+    is_label = len(link.text.split()) <= _MAX_WORDS and not re.search(r"\d", link.text)
+    return bool(period) and period != period_in_url(here) and len(paths) == 1 and is_label
 
 
-def _last_day(text: str) -> date:
+def _last_day(link: Link) -> date:
     """A month without a year counts as very old, so that its list is not passed over."""
-    years = (date(int(word), 12, 31) for word in re.findall(r"\d+", text) if is_year(word))
-    months = (found.date + relativedelta(day=31) for found in find_dates(text) if found.date)
-    return next(months, next(years, date.min))
+    period = period_in_text(link.text) if names_period(link.text) else period_in_url(link.url)
+    return period[1] if period else date.min
+
+
+def _capped_if_choice_remains(
+    plan: RequestPlan, page: Document, oldest: date, entries: Sequence[Link]
+) -> RequestPlan:
+    """For a drop-down list of years that a script or a POST request handles."""
+    for text in (option.text().strip() for option in page.html.css("select option")):
+        if (period := period_in_text(text)) and period[1] < oldest < date.max and plan.total:
+            problem = f'The page offers "{text}", but no link to that list was found.'
+            return plan.marked_incomplete(len(entries), problem)
+    return plan
+
+
+def _with_datastore_total(plan: RequestPlan, page: Document) -> RequestPlan:
+    """A column's page has only its newest records, so only the total shows that there are more."""
+    count, total = sum(map(len, plan.pages.values())), page.pick(datastore.TOTAL)
+    if total:
+        plan = plan.with_paging(total=datastore.TOTAL)
+        plan = plan.with_note("paging.total", "The list declares its number of records.")
+    has_more = int(total) > count if total else datastore.next_group(page, "utf-8")
+    if has_more and plan.paging.by == "none" and not plan.paging.cap:
+        return plan.marked_incomplete(count, "Its later records could not be requested.")
+    return plan

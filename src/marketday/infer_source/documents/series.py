@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import combinations, takewhile
@@ -18,11 +18,14 @@ from marketday.infer_source.documents.layouts import read
 from marketday.infer_source.probe import ProbedPage
 from marketday.ingest.pages import ParsedPage
 from marketday.schema import FieldName
+from marketday.urls import path_and_query
 
 _TOKEN = re.compile(r"\d+|(?<=\d)[年月日号]|[^\W\d]+|\S")
 _CHINESE_MARKET = r"([^\W\d年月日]+?市[场場])"
 _TRADES = {"retail", "wholesale"}
 _ANCHOR_TOKENS = 2
+_UNNAMED = "Unnamed"
+"""Stands for the market of a title that names none. A value cannot be empty."""
 
 
 def summaries(links: Sequence[Link]) -> list[Link]:
@@ -53,22 +56,47 @@ def with_series_from_links(guess: Guess, pages: Sequence[ProbedPage]) -> Guess:
     for one, other in rivals:
         name = "link_text" if one["link_text"] != other["link_text"] else "link_row"
         if not header_words.has("correction", f"{one[name]} {other[name]}"):
-            return _with_field(guess, name, one[name], other[name])
+            return _with_field(guess, one, other)
     return guess
 
 
-def _with_field(guess: Guess, placeholder: str, one: str, other: str) -> Guess:
-    layout, pattern = guess.layout, _differing_part(one, other)
-    is_trade = meanings_in(one) & _TRADES != meanings_in(other) & _TRADES
-    field: FieldName = "spec" if is_trade or "market" in layout.columns else "market"
-    problem = f'"{one}" and "{other}" have other prices for the same products'
-    if not pattern or field in layout.columns:
-        warning = f"{problem}. Let documents.skip match one of them, or a crawl may hold days back."
-        return replace(guess, warnings=[*guess.warnings, warning])
-    values = {**layout.values, field: Pick(text=f"{{{placeholder}}}", pattern=pattern)}
-    warning = f"{problem}, so the part in which they differ is taken as the {field}."
-    layout = layout.model_copy(update={"values": values})
-    return replace(guess, layout=layout, warnings=[*guess.warnings, warning])
+def _with_field(guess: Guess, one: Mapping[str, str], other: Mapping[str, str]) -> Guess:
+    layout = guess.layout
+    problem = f"{_name(one)} and {_name(other)} have other prices for the same products"
+    for placeholder, find_pattern in _PLACEHOLDERS.items():
+        first, second = one[placeholder], other[placeholder]
+        is_trade = meanings_in(first) & _TRADES != meanings_in(second) & _TRADES
+        field: FieldName = "spec" if is_trade or "market" in layout.columns else "market"
+        if field not in layout.columns and (pattern := find_pattern(first, second)):
+            text = f"{{{placeholder}}}"
+            warning = f"{problem}, so the part in which they differ is taken as the {field}."
+            if _UNNAMED in pattern:
+                text += f" | {_UNNAMED}"
+                warning += f' Without it, that is "{_UNNAMED}": replace this in values.{field}.'
+            values = {**layout.values, field: Pick(text=text, pattern=pattern)}
+            layout = layout.model_copy(update={"values": values})
+            return replace(guess, layout=layout, warnings=[*guess.warnings, warning])
+    is_one_entry = one["link_url"] == other["link_url"]
+    fix = "Let documents.attachments select only" if is_one_entry else "Let documents.skip match"
+    warning = f"{problem}. {fix} one of them, or a crawl may hold days back."
+    return replace(guess, warnings=[*guess.warnings, warning])
+
+
+def _name(context: Mapping[str, str]) -> str:
+    url = context.get("file_url", context["link_url"])
+    return f'"{context["link_text"]}" ({path_and_query(url)})'
+
+
+def _differing_heading(one: str, other: str) -> str:
+    """A pattern for a row's heading or column, each of which ends with "|", or for its own text."""
+    (*first, own), (*second, other_own) = one.split("|"), other.split("|")
+    for number, texts in enumerate(zip(first, second, strict=False)):
+        if shape(texts[0]) != shape(texts[1]):
+            return "^" + r"[^|]*\|" * number + "([^|]+)"
+    pattern = _differing_part(own.strip(), other_own.strip())
+    return (
+        re.sub(r"^\^", lambda _: r"^(?:.*\|)?", pattern) if shape(own) != shape(other_own) else ""
+    )
 
 
 def _differing_part(one: str, other: str) -> str:
@@ -82,7 +110,21 @@ def _differing_part(one: str, other: str) -> str:
             parts = [*_as_patterns(texts[0])]
             after = parts[len(parts) - end :][:_ANCHOR_TOKENS] or [r"(?:\||$)"]
             return r"\s*".join([r"\|" if number else "^", *parts[:start], "([^|]+?)", *after])
+        if pattern := _added_name(
+            max(first, second, key=len)[start:][: abs(len(first) - len(second))]
+        ):
+            return pattern
     return ""
+
+
+def _added_name(tokens: Sequence[str]) -> str:
+    """For a title that only adds a market. Any other addition may mark a correction."""
+    words = [token for token in tokens if token.isalnum()]
+    is_series = meanings_in(" ".join(words)) & {"market", *_TRADES}
+    return "(" + r"\W*".join(map(re.escape, words)) + f"|{_UNNAMED})" if is_series else ""
+
+
+_PLACEHOLDERS = {"link_text": _differing_part, "link_row": _differing_heading}
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:
