@@ -10,7 +10,7 @@ from marketday.http import requests
 from marketday.infer_layout import Guess, NoPrices
 from marketday.infer_source.dates.empty_days import EMPTY_STATUSES
 from marketday.infer_source.dates.explore import explore_dates, explore_forms
-from marketday.infer_source.dates.query import DateFilterError
+from marketday.infer_source.dates.query import CaptchaError, DateFilterError
 from marketday.infer_source.documents.explore import explore_documents, may_be_list
 from marketday.infer_source.links import common_layout, follow, site_walk
 from marketday.infer_source.paging.detect import detect_paging
@@ -18,6 +18,7 @@ from marketday.infer_source.plan import Exploration
 from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.infer_source.request_fields import fields_of, has_body, with_values
 from marketday.infer_source.sampler import Sampler
+from marketday.infer_source.status_codes import with_success_code
 from marketday.option_names import option
 from marketday.sources import RequestTemplate
 from marketday.urls import normalise
@@ -28,6 +29,10 @@ log = logging.getLogger(__name__)
 
 
 def explore_site(address: str, depth: int, client: ProbeClient) -> Exploration:
+    return _with_success_code(_explore_site(address, depth, client))
+
+
+def _explore_site(address: str, depth: int, client: ProbeClient) -> Exploration:
     url = normalise(address, address) or address
     try:
         url, start = _fetch_start_page(address, depth, client)
@@ -42,7 +47,9 @@ def explore_site(address: str, depth: int, client: ProbeClient) -> Exploration:
     found, problem = _by_date(request, start, client)
     if found := found or explore_documents(request, start, client):
         return found
-    advice = f"{problem} {_no_prices_advice(start, depth)}".strip()
+    if isinstance(problem, CaptchaError):
+        raise NoPrices(f"No prices were found. {problem}")
+    advice = f"{problem or ''} {_no_prices_advice(start, depth)}".strip()
     raise NoPrices(f"{start.guess}\n{advice}")
 
 
@@ -57,7 +64,11 @@ def explore_request(template: RequestTemplate, client: ProbeClient) -> Explorati
         start = client.fetch_page(requests.build(template, {}), lambda p: p.has_prices, probe=False)
     except PageError as error:
         return _explore_other_dates(template, error, client)
-    return _explore_prices(template, start, client)
+    return _with_success_code(_explore_prices(template, start, client))
+
+
+def _with_success_code(found: Exploration) -> Exploration:
+    return found._replace(plan=with_success_code(found.plan))
 
 
 def _explore_other_dates(
@@ -90,13 +101,13 @@ def _explore_prices(
 
 def _by_date(
     request: RequestTemplate, start: ProbedPage, client: ProbeClient
-) -> tuple[Exploration | None, str]:
+) -> tuple[Exploration | None, DateFilterError | None]:
     """By a date in the request, or else by the page's search form. Also, why that failed."""
     try:
         found = explore_dates(request, start, client)
-        return found or (None if has_body(request) else explore_forms(request, start, client)), ""
+        return found or (None if has_body(request) else explore_forms(request, start, client)), None
     except DateFilterError as error:
-        return None, str(error)
+        return None, error
 
 
 def _is_plain_form(found: Exploration) -> bool:

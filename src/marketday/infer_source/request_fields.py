@@ -83,6 +83,13 @@ def with_field(request: RequestTemplate, name: str, text: str) -> RequestTemplat
     return edited(request, url=with_parameter(request.url, name, escaped(text, request.encoding)))
 
 
+def without_field(request: RequestTemplate, name: str) -> RequestTemplate:
+    """For the request of an HTML form."""
+    if request.form is None:
+        return edited(request, url=without_parameters(request.url, [name]))
+    return edited(request, form={key: text for key, text in request.form.items() if key != name})
+
+
 def with_optional_field(request: RequestTemplate, name: str, text: str) -> RequestTemplate:
     """Like `with_field`, but the field is left out while its placeholder has no value."""
     field = field_named(request, name)

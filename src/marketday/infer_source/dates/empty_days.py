@@ -1,6 +1,7 @@
 """Learns how a site says that a day has no prices, from its replies for such days."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,12 +13,13 @@ from marketday.errors import Cause, PageError
 from marketday.extract import Document
 from marketday.extract.layout import Pick
 from marketday.infer_layout import Guess
-from marketday.infer_source.dates import words
+from marketday.infer_source.dates import page_guards, words
 from marketday.infer_source.dates.query import DateProbe, Reply, today
 from marketday.infer_source.paging import phrases, totals
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import edited
 from marketday.infer_source.sampler import visible_text
+from marketday.infer_source.status_codes import with_success_code
 
 EMPTY_STATUSES = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 _CONTEXT = 60
@@ -38,14 +40,22 @@ def with_empty_days(
     """Set the keys with which a crawl recognises each kind of reply that had no prices."""
     replies = [reply for reply in probe.replies.values() if reply.period[0] <= today()]
     plan = _with_other_days(_with_statuses(plan, replies), replies)
+    plan = with_success_code(plan, (r.sample for r in replies if r.sample is not None))
+    errors = _server_errors(probe, replies)
+    if any(reply.sample is not None and not reply.sample for reply in replies):
+        plan = page_guards.with_rejected(plan, errors, "a server's error")
     unclear = [reply for reply in replies if _is_unclear(reply, plan)]
     guess = probe.guess
     if patterns := [*_markers(probe, plan, unclear)]:
-        marker = _as_pick(probe, "|".join(patterns))
+        pattern = "|".join(patterns)
+        marker = _as_pick(
+            probe, f"{page_guards.unless(errors)}.*?(?:{pattern})" if errors else pattern
+        )
         unclear = [r for r in unclear if not (r.document and r.document.pick_all(marker))]
         table = guess.layout.table.model_copy(update={"empty": marker})
         guess = replace(guess, layout=guess.layout.model_copy(update={"table": table}))
         note = "This is in the replies for days without prices, and in none that has rows."
+        note += " It does not count beside a server's error." if errors else ""
         plan = plan.with_note("table.empty", f"`table.empty` marks an empty day. {note}")
     unclear = [reply for reply in unclear if reply.period[1] >= earliest]
     # A reply that was a passing fault needs no key.
@@ -53,6 +63,17 @@ def with_empty_days(
     if reply := next((reply for reply in again if _is_unclear(reply, plan)), None):
         plan = plan.with_warning(_warning(reply))
     return guess, plan
+
+
+def _server_errors(probe: DateProbe, replies: Sequence[Reply]) -> list[str]:
+    """Patterns for the errors that the site shows neither with rows nor on most empty days."""
+    if probe.guess.layout.table.format != "html":
+        return []
+    with_rows = (reply.sample.document for reply in replies if reply.sample)
+    errors = page_guards.absent_from(with_rows, words.SERVER_ERRORS)
+    empty = [reply.document for reply in replies if reply.document and not reply.sample]
+    counts = Counter(error for page in empty for error in page_guards.absent_from([page], errors))
+    return [error for error in errors if 2 * counts[error] >= len(empty)]
 
 
 def _with_statuses(plan: RequestPlan, replies: Sequence[Reply]) -> RequestPlan:

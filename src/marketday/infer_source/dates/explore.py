@@ -2,24 +2,24 @@
 
 import logging
 from calendar import SUNDAY
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
 from marketday.errors import MarketdayError
 from marketday.http import requests
-from marketday.infer_source.dates import lists, repeated_prices
+from marketday.infer_source.dates import controls, lists, repeated_prices
 from marketday.infer_source.dates.empty_days import with_empty_days
 from marketday.infer_source.dates.history import History
-from marketday.infer_source.dates.menus import select_options
+from marketday.infer_source.dates.menus import Selection, select_options
 from marketday.infer_source.dates.query import (
+    CaptchaError,
     DateFilterError,
     DateProbe,
     DateQuery,
     Responses,
     today,
 )
-from marketday.infer_source.dates.search_forms import Menu, SearchForm, search_forms
+from marketday.infer_source.dates.search_forms import SearchForm, search_forms
 from marketday.infer_source.dates.slots import dated_templates
 from marketday.infer_source.dates.verify import find_working_query
 from marketday.infer_source.paging import phrases
@@ -31,6 +31,7 @@ from marketday.sources import Dates, RequestTemplate
 log = logging.getLogger(__name__)
 
 _MAX_FORMS = 2
+_DAYS_PER_OPTION = 2
 
 
 def explore_dates(
@@ -39,7 +40,10 @@ def explore_dates(
     """None if the request has no date that the site obeys. `start` is its reply."""
     queries = [DateQuery(*dated) for dated in dated_templates(_at_first_page(request))]
     probe = find_working_query(queries, Responses(client), start)
-    return _explore(probe, ()) if probe else None
+    if not probe:
+        return None
+    repeated_prices.check_future(probe)
+    return _explore(Selection(probe, [probe.query]))
 
 
 def explore_forms(
@@ -67,11 +71,14 @@ def explore_forms(
 
 def _submit(form: SearchForm, client: ProbeClient) -> Exploration:
     if form.has_captcha:
-        raise DateFilterError("Its search form has a CAPTCHA, so it was not submitted.")
+        raise CaptchaError("Its search form has a CAPTCHA, so it was not submitted.")
     log.info("Trying the search form with %s", ", ".join(form.boxes))
     responses = Responses(client)
-    if probe := find_working_query(form.queries(), responses, None):
-        return _explore(probe, form.menus)
+    probe = find_working_query(form.queries(), responses, None)
+    probe = probe or find_working_query(form.later_options(), responses, None, _DAYS_PER_OPTION)
+    if probe:
+        repeated_prices.check_future(probe)
+        return _explore(select_options(controls.widen(probe, form), form.menus))
     result = responses.failure.in_full() if responses.failure else "did not give their prices"
     box = next(iter(form.boxes))
     raise DateFilterError(f'Its search form was tried with dates in "{box}", but it {result}.')
@@ -89,10 +96,9 @@ def _at_first_page(request: RequestTemplate) -> RequestTemplate:
     return with_values(request, firsts)
 
 
-def _explore(probe: DateProbe, menus: Sequence[Menu]) -> Exploration:
-    repeated_prices.check_future(probe)
-    selection = select_options(probe, menus)
-    probe, query = selection.probe, selection.probe.query
+def _explore(selection: Selection) -> Exploration:
+    probe = repeated_prices.with_notice_date(selection.probe)
+    query = probe.query
     ranged = lists.plan_range(probe) if _may_take_ranges(probe) else None
     longest = ranged[1] if ranged else None
     # These may be empty in another way than the days before the site's first.
@@ -102,6 +108,7 @@ def _explore(probe: DateProbe, menus: Sequence[Menu]) -> Exploration:
     warnings = [*selection.warnings, *repeated_prices.check_past(probe)]
     plan = lists.with_session_check(probe, ranged[0] if ranged else lists.plan_day(probe))
     guess, plan = with_empty_days(probe, plan, earliest)
+    plan = repeated_prices.with_notice_guard(probe, plan)
     if not ranged:
         plan = replace(plan, request=with_replaced(plan.request, r"\{(?:from|to)\b", "{date"))
     dates = Dates(earliest=earliest, each="month" if query.is_monthly else "day", longest=longest)

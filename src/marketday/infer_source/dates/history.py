@@ -11,6 +11,7 @@ from marketday.infer_source.dates.query import DateProbe, DateQuery, Reply
 _OLDEST = date(1990, 1, 1)
 _WEEKS_BACK = (3, 9, 26, 52, 104, 209, 417, 835, 1670)
 """Whole years are among them, so that a seasonal market is asked in its season."""
+_YEAR = timedelta(weeks=52)
 _MAX_MISSES = 3
 _FINE_STEPS = 5
 _SAMPLED_DAYS = (0, 8, 14)
@@ -30,11 +31,9 @@ class History:
         """A day before the site's first, and the reason for it."""
         known = self.probe.oldest_day
         has_rows = self._in_all_before if self._takes_any_range(known) else self._shortly_before
-        hit, miss = self._bracket(known, has_rows)
-        step = timedelta(weeks=max((hit - miss).days // 7 // _FINE_STEPS, 2))
-        # From the old side, so that a gap in the history cannot end the search too soon.
-        while miss + step < hit and not has_rows(miss + step):
-            miss += step
+        hit, miss, has_gap = self._bracket(known, has_rows)
+        narrowed = _year_before_first_season if has_gap else _last_miss
+        miss = narrowed(hit, miss, has_rows)
         oldest = self.probe.oldest_day
         earliest = max(min(miss - timedelta(_SAMPLED_DAYS[-1]), oldest), _OLDEST)
         earliest = self._first_accepted(earliest, oldest)
@@ -46,16 +45,16 @@ class History:
             "Change it if you know the site's first day."
         )
 
-    def _bracket(self, known: date, has_rows: Callable[[date], bool]) -> tuple[date, date]:
-        """The oldest step back that has rows, and the step after it."""
+    def _bracket(self, known: date, has_rows: Callable[[date], bool]) -> tuple[date, date, bool]:
+        """The oldest step back with rows, the step after it, and whether a later one had none."""
         steps = [max(known - timedelta(weeks=weeks), _OLDEST) for weeks in (0, *_WEEKS_BACK)]
-        last_hit = 0
+        last_hit, has_gap = 0, False
         for index in range(1, len(steps)):
             if has_rows(steps[index]):
-                last_hit = index
+                last_hit, has_gap = index, has_gap or index > last_hit + 1
             elif index - last_hit >= _MAX_MISSES and (known - steps[index]).days > 366:
                 break
-        return steps[last_hit], [*steps, _OLDEST][last_hit + 1]
+        return steps[last_hit], [*steps, _OLDEST][last_hit + 1], has_gap
 
     def _takes_any_range(self, known: date) -> bool:
         """Whether rows from long before the end of a range are found, however long it is."""
@@ -94,6 +93,20 @@ class History:
             return earliest
         days = bisect_left(range((oldest - earliest).days), True, key=is_accepted)
         return earliest + timedelta(days)
+
+
+def _last_miss(hit: date, miss: date, has_rows: Callable[[date], bool]) -> date:
+    step = timedelta(weeks=max((hit - miss).days // 7 // _FINE_STEPS, 2))
+    # From the old side, so that a gap in the history cannot end the search too soon.
+    while miss + step < hit and not has_rows(miss + step):
+        miss += step
+    return miss
+
+
+def _year_before_first_season(hit: date, miss: date, has_rows: Callable[[date], bool]) -> date:
+    """Steps within a year could pass over a short season, so only whole years are tried."""
+    years = (hit - _YEAR * count for count in range((hit - miss) // _YEAR, 0, -1))
+    return next(filter(has_rows, years), hit) - _YEAR
 
 
 def _has_prices(reply: Reply) -> bool:

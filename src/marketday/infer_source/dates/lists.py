@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from datetime import date, timedelta
 
-from marketday.infer_source.dates.query import DateProbe, Reply
+from marketday.infer_source.dates.query import DateProbe, DateQuery, Reply
 from marketday.infer_source.paging import phrases, signs, totals
 from marketday.infer_source.paging.detect import detect_paging
 from marketday.infer_source.plan import RequestPlan
@@ -43,21 +43,41 @@ def plan_range(probe: DateProbe) -> tuple[RequestPlan, int] | None:
 
 def plan_day(probe: DateProbe) -> RequestPlan:
     """A short day may have no pager, so use the longest of the days that were seen."""
-
-    def size(reply: Reply) -> tuple[bool, int]:
-        page = reply.sample
-        return (signs.has_more(signs.find_signs(page)), len(page)) if page else (False, 0)
-
-    reply = max(probe.hits, key=size)
+    reply = max(probe.hits, key=_size)
     plan = _plan(probe, reply)
-    if not plan.paging.paginator.is_paged:
-        return _with_smaller_pages(probe, reply) or plan
+    if not plan.paging.paginator.is_paged and _has_page_number(reply.query):
+        if smaller := _with_smaller_pages(probe, reply):
+            return smaller
+        probe.ask_latest_weeks()
+        if (longest := max(probe.hits, key=_size)) is not reply:
+            longer = _plan(probe, longest)
+            # Paging that disagrees with the site's total is worse than a day that is held back.
+            if longer.paging.total or not plan.paging.total:
+                reply, plan = longest, longer
     if plan.paging.paginator.is_numbered and not (plan.paging.total or plan.paging.pages):
         # Without a total, a crawl searches for each day's last page. Links take fewer requests.
         chained = with_session_check(probe, _plan(probe, reply, try_numbered=False))
         if chained.paging.by == "link" and chained.total == plan.total and not chained.paging.cap:
             return chained
     return plan
+
+
+def count_rows(probe: DateProbe, reply: Reply) -> int | None:
+    """On all pages of the reply's list. None if its end cannot be reached."""
+    has_more, rows = _size(reply)
+    if not has_more:
+        return rows
+    plan = _plan(probe, reply)
+    return None if plan.paging.cap else plan.total
+
+
+def _size(reply: Reply) -> tuple[bool, int]:
+    page = reply.sample
+    return (signs.has_more(signs.find_signs(page)), len(page)) if page else (False, 0)
+
+
+def _has_page_number(query: DateQuery) -> bool:
+    return any(phrases.is_page_parameter(sent.name) for sent in fields_of(query.request))
 
 
 def with_session_check(probe: DateProbe, plan: RequestPlan) -> RequestPlan:
@@ -120,21 +140,25 @@ def _with_cap(plan: RequestPlan, longer: Reply) -> RequestPlan:
 def _with_smaller_pages(probe: DateProbe, reply: Reply) -> RequestPlan | None:
     """If every day that was seen fits on one page, test the paging with a smaller page size."""
     assert reply.sample
-    request, rows = reply.query.request, len(reply.sample)
-    is_numbered = any(phrases.is_page_parameter(sent.name) for sent in fields_of(request))
-    limit = next((limit for limit in signs.size_limits(reply.sample) if limit.parameter), None)
-    if not (is_numbered and limit and limit.parameter and 1 < rows <= limit.rows):
-        return None
-    smaller = replace(reply.query, request=with_field(request, limit.parameter, str(-(-rows // 3))))
-    small = probe.changed(smaller)
-    if not (first := small.ask(reply.period)).is_hit:
+    rows = len(reply.sample)
+    own = [(k.parameter, k.rows) for k in signs.size_limits(reply.sample) if k.parameter]
+    # Without a size of its own, the request gets one that the site is known to allow.
+    sizes = own[:1] or [(name, rows) for name in phrases.COMMON_SIZE_PARAMETERS]
+    plans = (_with_size(probe, reply, name, size) for name, size in sizes if 1 < rows <= size)
+    return next(filter(None, plans), None)
+
+
+def _with_size(probe: DateProbe, reply: Reply, parameter: str, size: int) -> RequestPlan | None:
+    rows = len(reply.sample or ())
+    request = with_field(reply.query.request, parameter, str(-(-rows // 3)))
+    small = probe.changed(replace(reply.query, request=request))
+    first = small.ask(reply.period)
+    if not first.is_hit or len(first.sample or ()) == rows:
         return None
     plan = _plan(small, first)
-    is_same_list = plan.total == rows and field_named(plan.request, limit.parameter)
+    is_same_list = plan.total == rows and field_named(plan.request, parameter)
     if not (is_same_list and plan.paging.paginator.is_numbered):
         return None
-    plan = replace(plan, request=with_field(plan.request, limit.parameter, str(limit.rows)))
-    note = (
-        f"Each day seen fits on a page of {limit.rows:,} rows. Paging was tested on smaller ones."
-    )
-    return plan.with_paging(size=limit.rows).with_note("paging.by", note)
+    plan = replace(plan, request=with_field(plan.request, parameter, str(size)))
+    note = f"Each day seen fits on a page of {size:,} rows. Paging was tested on smaller ones."
+    return plan.with_paging(size=size).with_note("paging.by", note)

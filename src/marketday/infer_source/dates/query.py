@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from http import HTTPStatus
 from typing import Self
@@ -26,11 +26,16 @@ log = logging.getLogger(__name__)
 _HAS_DAY = re.compile(r"\{(?:date|from|to)(?:[+-]\d+)?(?:[}|]|:[^}]*%(?:-?d|[+-]?\d*s))")
 _DENIALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS)
 _MAX_DENIALS = 3
+_LATEST_DAYS = 21
 _PRICE_FIELDS = ("product", "low", "avg", "high", "range")
 
 
 class DateFilterError(MarketdayError):
     """The site has a date filter, but it cannot be used. The message says why."""
+
+
+class CaptchaError(DateFilterError):
+    """No other option of `inspect` helps with such a form."""
 
 
 def today() -> date:
@@ -166,6 +171,19 @@ class DateProbe:
 
     def changed(self, query: DateQuery | None = None, guess: Guess | None = None) -> Self:
         return replace(self, query=query or self.query, guess=guess or self.guess, replies={})
+
+    def repeated(self, query: DateQuery | None = None, guess: Guess | None = None) -> Self:
+        """Like `changed`, with replies for the periods that had rows."""
+        changed = self.changed(query, guess)
+        for hit in self.hits:
+            changed.ask(hit.period)
+        return changed
+
+    def ask_latest_weeks(self) -> None:
+        """Ask for each day, to meet the rare kinds, such as a holiday or a very busy day."""
+        newest = max(hit.period[0] for hit in self.hits)
+        for days in range(_LATEST_DAYS):
+            self.ask_day(newest - timedelta(days))
 
     def sampler(self, query: DateQuery, period: Period) -> Sampler:
         client, values = self.responses.client, query.values_for(period)

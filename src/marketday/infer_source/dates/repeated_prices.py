@@ -1,14 +1,20 @@
 """Notices a site that puts the requested date on another day's prices. A crawl could not."""
 
-from calendar import FRIDAY
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from datetime import date, timedelta
+import json
+import re
+from calendar import day_name
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
 from itertools import pairwise
 
-from marketday.infer_source.dates.query import DateFilterError, DateProbe, today
+from marketday.infer_source.dates import page_guards, words
+from marketday.infer_source.dates.query import DateFilterError, DateProbe, Reply, today
 from marketday.infer_source.dates.verify import has_one_date
+from marketday.infer_source.plan import RequestPlan
 
+_MAX_NOTICES = 3
 _DAYS_AHEAD = 45
 _MAX_EQUAL_MONTHS = 3
 _CONSEQUENCE = "So a closed day cannot be told from an open one."
@@ -19,22 +25,99 @@ def check_future(probe: DateProbe) -> None:
         raise DateFilterError(f"The site has prices even for a day in the future. {_CONSEQUENCE}")
 
 
+def with_notice_date(probe: DateProbe) -> DateProbe:
+    """If a notice names the day whose prices are repeated, read the date there when it is shown."""
+    if not _may_repeat(probe):
+        return probe
+    probe.ask_latest_weeks()
+    layout = probe.guess.layout
+    pick, repeats = layout.values["date"], _repeats(probe)
+    if not (pick.css and pick.pattern):
+        return probe
+    for original, copy in repeats:
+        for notice in _notices(probe, copy):
+            has_notice = f":lexbor-contains({json.dumps(notice, ensure_ascii=False)})"
+            css = f"body {has_notice}, body:not(:has({has_notice})) :is({pick.css})"
+            values = {**layout.values, "date": pick.model_copy(update={"css": css})}
+            note = f'On a page that says "{notice}", the date is read from that notice.'
+            guess = replace(
+                probe.guess,
+                layout=layout.model_copy(update={"values": values}),
+                notes=[*probe.guess.notes, note],
+            )
+            changed = probe.repeated(guess=guess)
+            is_read = changed.ask(copy.period).days == original.days
+            if is_read and len(changed.hits) >= len(probe.hits) - len(repeats):
+                return changed
+    return probe
+
+
+def with_notice_guard(probe: DateProbe, plan: RequestPlan) -> RequestPlan:
+    """A closed day may be rare, so let a crawl fail on a notice that was not seen here."""
+    if not _may_repeat(probe) or probe.guess.layout.table.format != "html":
+        return plan
+    copies = [copy for _, copy in _repeats(probe)]
+    pages = (r.document for r in probe.replies.values() if r.document and r not in copies)
+    notices = page_guards.absent_from(pages, words.OTHER_DAY_NOTICES)
+    return page_guards.with_rejected(plan, notices, "a notice of a closed day")
+
+
 def check_past(probe: DateProbe) -> Iterator[str]:
     """Yields a warning if near days are equal, and raises DateFilterError if distant ones are."""
-    if probe.query.is_monthly or not has_one_date(probe.guess.layout):
+    if not _may_repeat(probe):
         return
-    newest = max(hit.period[0] for hit in probe.hits)
-    friday = newest - timedelta((newest.weekday() - FRIDAY) % 7)
-    for days in range(3):
-        probe.ask_day(min(friday + timedelta(days), today()))
-    by_prices: defaultdict[Hashable, list[date]] = defaultdict(list)
+    if equal := next(filter(_is_long, _equal_days(probe)), None):
+        raise DateFilterError(f"{_finding(equal[0], equal[-1])} {_CONSEQUENCE}")
+    if not (repeats := _repeats(probe)):
+        return
+    asked = Counter(hit.period[0].weekday() for hit in probe.hits if hit.query == probe.query)
+    copied = Counter(copy.period[0].weekday() for _, copy in repeats)
+    # Not all, because the day before a sampled day may not have been asked.
+    always = [day_name[n] for n in sorted(copied) if copied[n] >= max(asked[n] / 2, 2)]
+    if always:
+        yield (
+            f"CLOSED DAYS GET ANOTHER DAY'S PRICES. {_finding(*repeats[-1])} It repeats the day "
+            f"before on {' and '.join(f'{name}s' for name in always)}, and a crawl stores those "
+            "copies. If the market is closed then, leave those days out of your analysis."
+        )
+    else:
+        yield f"{_finding(*repeats[0])} If one was a closed day, a crawl stores it anyway."
+
+
+def _may_repeat(probe: DateProbe) -> bool:
+    return not probe.query.is_monthly and has_one_date(probe.guess.layout)
+
+
+def _finding(one: Reply, other: Reply) -> str:
+    return f"The site has the same prices for {one.period[0]} and {other.period[0]}."
+
+
+def _equal_days(probe: DateProbe) -> list[list[Reply]]:
+    by_prices: defaultdict[Hashable, list[Reply]] = defaultdict(list)
     for hit in sorted(probe.hits, key=lambda hit: hit.period):
         if hit.query == probe.query:
-            by_prices[hit.prices].append(hit.period[0])
-    finding = "The site has the same prices for {} and {}."
-    for equal in by_prices.values():
-        if len({(day.year, day.month) for day in equal}) > _MAX_EQUAL_MONTHS:
-            raise DateFilterError(f"{finding.format(equal[0], equal[-1])} {_CONSEQUENCE}")
-    pairs = (pair for equal in by_prices.values() for pair in pairwise(equal))
-    if near := next((pair for pair in pairs if pair[1] - pair[0] < timedelta(weeks=1)), None):
-        yield f"{finding.format(*near)} If one was a closed day, a crawl stores it anyway."
+            by_prices[hit.prices].append(hit)
+    return [*by_prices.values()]
+
+
+def _is_long(equal: Sequence[Reply]) -> bool:
+    return len({(hit.period[0].year, hit.period[0].month) for hit in equal}) > _MAX_EQUAL_MONTHS
+
+
+def _repeats(probe: DateProbe) -> list[tuple[Reply, Reply]]:
+    """Each reply, with one for a slightly later day that has the same prices."""
+    return [
+        (equal[0], later)
+        for equal in _equal_days(probe)
+        for earlier, later in pairwise(equal)
+        if later.period[0] - earlier.period[0] < timedelta(weeks=1)
+    ]
+
+
+def _notices(probe: DateProbe, copy: Reply) -> list[str]:
+    """The phrases of a repeated day's page that are on no page with prices of its own."""
+    own = [equal[0].document.text for equal in _equal_days(probe) if equal[0].document]
+    body = copy.document.html.body if copy.document else None
+    phrases = map(str.strip, re.split(r"[\d\n]+", body.text(separator="\n") if body else ""))
+    found = (p for p in phrases if len(p) > 3 and not any(p in page for page in own))
+    return sorted(dict.fromkeys(found), key=len, reverse=True)[:_MAX_NOTICES]

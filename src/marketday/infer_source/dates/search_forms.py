@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Self
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -33,30 +35,74 @@ _DAY_FORMATS = {"01": "%d", "1": "%-d"}
 _PICKER = re.compile("date(?:time|range)?picker|flatpickr|laydate|datebox|pikaday", re.IGNORECASE)
 _FIELD_TAGS = ("input", "select", "button", "script")
 _FIELDS = ", ".join(_FIELD_TAGS)
+_MENU_PARTS = (
+    "select[name]:not([disabled]), input:is([type=radio i], [type=checkbox i])[name][value]"
+)
 _MAX_BUTTONS = 2
+_FIRST_OPTIONS = 2
+_MAX_OPTIONS = 32
 
 
 @dataclass(frozen=True, slots=True)
 class Menu:
-    """A `select`, or a group of radio buttons."""
+    """A `select`, or radio buttons, check boxes or search buttons that share a name."""
 
     name: str
     description: str
     """The words of its name and its label."""
     options: Mapping[str, str]
-    """Labels by value, without those that mean "all" or "choose one"."""
+    """Labels by value, without those that seem to mean "all" or "choose one"."""
     unfiltered: Mapping[str, str]
     """Those other options."""
-    selector: str
-    """Matches the elements of `options`."""
-    has_values: bool
-    """False if an option's label is also what it sends."""
-    is_select: bool
+    items: str
+    """A selector for the elements of both."""
+    implicit: frozenset[str] = frozenset()
+    """The options that have no value of their own, and send their label."""
+    is_select: bool = False
+    is_scripted: bool = False
+    """A script runs when it is changed."""
 
     @property
     def all_option(self) -> str | None:
         labels = self.unfiltered.items()
         return next((v for v, label in labels if _is_all(label)), None)
+
+    @property
+    def has_values(self) -> bool:
+        return self.implicit.isdisjoint(self.options)
+
+    @property
+    def has_markets(self) -> bool:
+        named = [
+            label for label in self.options.values() if words.MARKET.search(words.split(label))
+        ]
+        return bool(words.MARKET.search(self.description)) or 2 * len(named) > len(self.options)
+
+    @property
+    def selector(self) -> str:
+        """Matches the elements of `options`."""
+        return self.items + "".join(map(self._excluding, self.unfiltered))
+
+    def with_options(self, values: Collection[str]) -> Self:
+        """These `unfiltered` options turned out to be ordinary ones, such as "All Saints"."""
+        moved = {value: self.unfiltered[value] for value in values}
+        unfiltered = {v: label for v, label in self.unfiltered.items() if v not in moved}
+        return replace(self, options={**self.options, **moved}, unfiltered=unfiltered)
+
+    def _excluding(self, value: str) -> str:
+        if value not in self.implicit:
+            return f":not([value={_quoted(value)}])"
+        return f":not(:lexbor-contains({_quoted(value)}))" if value else ":not(:empty)"
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    """A text box that is filled in, or a single check box. Either may hide rows."""
+
+    name: str
+    wide: str
+    """The value that is likely to give the most rows."""
+    is_check_box: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +114,7 @@ class SearchForm:
     """The formats to try, by the name of each field that takes a date or a part of one."""
     menus: Sequence[Menu]
     buttons: Sequence[Mapping[str, str]]
+    controls: Sequence[Control]
 
     @property
     def has_captcha(self) -> bool:
@@ -77,30 +124,45 @@ class SearchForm:
 
     def queries(self) -> list[DateQuery]:
         """The likeliest come first."""
+        variants = product(self.buttons[:_MAX_BUTTONS], self._selections())
+        ranked = [
+            (variant * rank, query)
+            for variant, (button, chosen) in enumerate(variants, 1)
+            for rank, query in enumerate(self._queries({**chosen, **button}), 1)
+        ]
+        return [query for _, query in sorted(ranked, key=lambda pair: pair[0])]
+
+    def later_options(self) -> list[DateQuery]:
+        """One query for each further option of the longest menu. Many markets never report."""
+        if not (menu := max(self.menus, key=lambda menu: len(menu.options), default=None)):
+            return []
+        others = {**self._selections()[0], **self.buttons[0]}
+        values = [*menu.options][_FIRST_OPTIONS:_MAX_OPTIONS]
+        return [q for value in values for q in self._queries(others | {menu.name: value})[:1]]
+
+    def _queries(self, fields: Mapping[str, str]) -> list[DateQuery]:
         steps = self.form.steps(self.page, always=True)
         headers = {**self.page.headers, "Referer": self.page.url} if self.form.is_posted else {}
-        ranked: list[tuple[int, DateQuery]] = []
-        for variant, (button, chosen) in enumerate(product(self.buttons, self._selections()), 1):
-            request = edited(self.form.request({**chosen, **button}), headers=headers)
-            for rank, dated in enumerate(dated_templates(request, self.boxes), 1):
-                ranked.append((variant * rank, DateQuery(*dated, steps, self.form.tokens)))
-        return [query for _, query in sorted(ranked, key=lambda pair: pair[0])]
+        request = edited(self.form.request(fields), headers=headers)
+        templates = dated_templates(request, self.boxes)
+        return [DateQuery(*dated, steps, self.form.tokens) for dated in templates]
 
     def _selections(self) -> list[dict[str, str]]:
         """First "all" in each menu. A site may insist on one option, and the first may be empty."""
         sent = self.form.values
+        menus = [menu for menu in self.menus if not any(menu.name in b for b in self.buttons)]
         widest = {
             menu.name: next(
                 value
                 for value in (menu.all_option, *menu.unfiltered, sent.get(menu.name), *menu.options)
                 if value is not None
             )
-            for menu in self.menus
+            for menu in menus
         }
-        found = [widest]
-        for index in (0, 1):
-            narrow = {menu.name: [*menu.options][index] for menu in self.menus}
-            with_all = {m.name: m.all_option for m in self.menus if m.all_option is not None}
+        found = [widest, widest | {control.name: control.wide for control in self.controls}]
+        for index in range(_FIRST_OPTIONS):
+            narrow = {menu.name: [*menu.options][: index + 1][-1] for menu in menus}
+            with_all = {m.name: m.all_option for m in menus if m.all_option is not None}
             found += [narrow | with_all, narrow]
         return [chosen for n, chosen in enumerate(found) if chosen not in found[:n]]
 
@@ -112,10 +174,46 @@ def search_forms(page: RequestTemplate, document: Document, encoding: str) -> It
         boxes = {**dict(_date_boxes(form, shown)), **dict(_date_menus(form))}
         if boxes and is_on_site(form.action, document.response.url):
             buttons = _search_buttons(form, boxes)
-            menus = [m for m in _menus(form) if m.name not in boxes and len(m.options) > 1]
-            menus = [menu for menu in menus if not words.DISPLAY.search(words.split(menu.name))]
+            menus = [m for m in _menus(form) if _is_filter(m.name, boxes) and _has_choice(m)]
+            controls = [control for control in _controls(form) if _is_filter(control.name, boxes)]
             if buttons:
-                yield SearchForm(form, page, boxes, menus, buttons)
+                menus += _button_menus(buttons)
+                yield SearchForm(form, page, boxes, menus, buttons, controls)
+
+
+def _is_filter(name: str, boxes: Collection[str]) -> bool:
+    return name not in boxes and not words.DISPLAY.search(words.split(name))
+
+
+def _has_choice(menu: Menu) -> bool:
+    return bool(menu.options) and len([*menu.options, *filter(None, menu.unfiltered)]) > 1
+
+
+def _controls(form: HtmlForm) -> Iterator[Control]:
+    nodes = form.css("input[name]:not([disabled]):not([readonly])")
+    uses = Counter(node.attributes["name"] for node in nodes if _kind(node) == "checkbox")
+    for node in nodes:
+        name, value = node.attributes["name"] or "", node.attributes.get("value") or ""
+        description = f"{_description(form, node)} {words.split(_label(form, node))}"
+        if _kind(node) in ("text", "search") and value and not TOKEN.search(name):
+            yield Control(name, "", is_check_box=False)
+        is_safe = not (words.OTHER_ACTION.search(description) or template.placeholders(value))
+        if _kind(node) == "checkbox" and uses[name] == 1 and is_safe:
+            yield Control(name, value or "on", is_check_box=True)
+
+
+def _kind(node: LexborNode) -> str:
+    return (node.attributes.get("type") or "text").lower()
+
+
+def _button_menus(buttons: Sequence[Mapping[str, str]]) -> Iterator[Menu]:
+    """The selector names each button, so that a crawl never presses one that was added later."""
+    sent = [next(iter(button.items())) for button in buttons if len(button) == 1]
+    for name in dict.fromkeys(name for name, _ in sent):
+        values = [v for n, v in sent if n == name and v and not template.placeholders(v)]
+        if len(values) > 1:
+            items = ", ".join(f"{named(name)}[value={_quoted(value)}]" for value in values)
+            yield Menu(name, words.split(name), {value: value for value in values}, {}, items)
 
 
 def _date_boxes(form: HtmlForm, shown: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
@@ -183,10 +281,12 @@ def _date_menus(form: HtmlForm) -> Iterator[tuple[str, Sequence[str]]]:
 
 def _menus(form: HtmlForm) -> Iterator[Menu]:
     groups: dict[str, list[LexborNode]] = {}
-    for node in form.css("select[name]:not([disabled]), input[type=radio i][name][value]"):
+    for node in form.css(_MENU_PARTS):
         groups.setdefault(node.attributes["name"] or "", []).append(node)
     for name, nodes in groups.items():
         is_select = nodes[0].tag == "select"
+        if _kind(nodes[0]) == "checkbox" and len(nodes) == 1:
+            continue
         items = nodes[0].css("option") if is_select else nodes
         labels = {_value(item): _label(form, item) for item in items}
         unfiltered = {
@@ -200,13 +300,27 @@ def _menus(form: HtmlForm) -> Iterator[Menu]:
         options = {value: label for value, label in labels.items() if value not in unfiltered}
         if template.placeholders([*labels]) or template.variables([*labels]):
             continue
-        has_values = all("value" in item.attributes for item in items if _value(item) in options)
+        implicit = frozenset(_value(item) for item in items if "value" not in item.attributes)
         selector = f"select{named(name)} option" if is_select else f"input{named(name)}"
-        selector += "".join(_excluding(item) for item in items if _value(item) in unfiltered)
         description = " ".join(
             [_description(form, nodes[0]), *map(words.split, unfiltered.values())]
         )
-        yield Menu(name, description, options, unfiltered, selector, has_values, is_select)
+        yield Menu(
+            name,
+            description,
+            options,
+            unfiltered,
+            selector,
+            implicit,
+            is_select,
+            _is_scripted(form, nodes[0]),
+        )
+
+
+def _is_scripted(form: HtmlForm, node: LexborNode) -> bool:
+    own = re.escape(node.attributes.get("id") or node.attributes["name"] or "")
+    code = " ".join(script.text() for script in form.document.html.css("script"))
+    return "onchange" in node.attributes or bool(re.search(rf"\b{own}\b[^;]{{0,40}}change", code))
 
 
 def _is_all(label: str) -> bool:
@@ -224,11 +338,8 @@ def _label(form: HtmlForm, item: LexborNode) -> str:
     return after or _label_for(form, item) or _value(item)
 
 
-def _excluding(item: LexborNode) -> str:
-    if "value" in item.attributes:
-        return f":not([value={json.dumps(_value(item), ensure_ascii=False)}])"
-    text = json.dumps(_value(item), ensure_ascii=False)
-    return f":not(:lexbor-contains({text}))" if _value(item) else ":not(:empty)"
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _label_for(form: HtmlForm, node: LexborNode) -> str:
@@ -287,7 +398,7 @@ def _search_buttons(form: HtmlForm, boxes: Mapping[str, object]) -> list[dict[st
     if is_personal or has_other_action:  # then only a button that says "search" is safe
         return [fields for fields in searching[:1] if fields]
     found = [*(searching or unknown), {}]  # a script may submit the form without a button
-    return [fields for n, fields in enumerate(found) if fields not in found[:n]][:_MAX_BUTTONS]
+    return [fields for n, fields in enumerate(found) if fields not in found[:n]]
 
 
 def _is_button(node: LexborNode) -> bool:

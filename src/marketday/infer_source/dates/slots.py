@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 
+from marketday.clean import parse_date
 from marketday.config.template import YEAR_OFFSETS, placeholders
 from marketday.infer_source.dates import words
 from marketday.infer_source.request_fields import Field, fields_of, with_values
@@ -20,6 +21,8 @@ _FORMATS = (
     *(mark.join(order) for order in (("%Y", "%m", "%d"), ("%d", "%m", "%Y")) for mark in "-/._"),
     *("%m/%d/%Y", "%m-%d-%Y", "%Y年%m月%d日", "%Y/%m%d", "%Y%m/%d", "%Y-%m/%d"),
     *("%d-%b-%Y", "%d %b %Y", "%d/%b/%Y", "%d-%B-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+    *("%b %d %Y", "%B %d %Y", "%d %b, %Y", "%d %B, %Y", "%b-%d-%Y", "%Y-%b-%d", "%d%b%Y"),
+    *("%a %b %d %Y", "%a, %d %b %Y", "%a, %b %d, %Y", "%A, %B %d, %Y", "%A, %d %B %Y"),
     *(
         "%Y%m%d",
         "%d%m%Y",
@@ -50,11 +53,14 @@ _NUMBERS = {
     "%y": r"\d\d",
     "%b": "[A-Z][a-z]{2}",
     "%B": "[A-Z][a-z]{2,8}",
+    "%a": "[A-Z][a-z]{2}",
+    "%A": "[A-Z][a-z]{2,5}day",
 }
 _PART_FORMATS = {"year": ("%Y", "%E", "%K"), "month": ("%m", "%b", "%B"), "day": ("%d",)}
 _TIME = re.compile(r"(?P<mark>[T +])(?P<clock>\d\d:\d\d(?::\d\d)?)(?P<rest>(?:\.\d+)?Z?)")
 _DAY_BOUNDARY = re.compile(r"\d\d:(?:[03]0(?::00)?|[25]9(?::59)?)")
 _UNIX_TIME = re.compile(r"(1\d{9})(000|999)?")
+_LIKE_A_DATE = re.compile(r"\w\W+(?:19|20)\d\d\b|\b(?:19|20)\d\d\D+\d|^1\d{9}(?:\d{3})?$")
 _SECONDS_IN_DAY = 86_400
 _OLDEST = date(1990, 1, 1)
 
@@ -129,6 +135,16 @@ def fixed_dates(request: RequestTemplate) -> Iterator[str]:
     for slot in (*_split_dates(fields, {}), *(s for f in fields for s in _slots_in(f, None))):
         if not slot.is_empty:
             yield "-".join(field.text[start:end] for field, start, end in slot.parts)
+    yield from (field.text for field in fields if field.name and _reads_as_date(field))
+
+
+def _reads_as_date(field: Field) -> bool:
+    """Also in a form that no placeholder can write, such as with a Spanish month's name."""
+    name = words.split(field.name)
+    if any(names.search(name) for names in (words.DATE, words.FIRST, words.LAST)):
+        return bool(_LIKE_A_DATE.search(field.text) or parse_date(field.text, None))
+    has_words = re.search(r"[^\W\d_]", field.text) and not words.IDENTIFIER.search(name)
+    return bool(has_words and parse_date(field.text, None))
 
 
 def formats_of(text: str) -> list[str]:

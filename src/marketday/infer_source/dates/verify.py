@@ -42,12 +42,15 @@ _SHIFTS = {
 
 
 def find_working_query(
-    queries: Sequence[DateQuery], responses: Responses, given: ProbedPage | None
+    queries: Sequence[DateQuery],
+    responses: Responses,
+    given: ProbedPage | None,
+    max_days: int | None = None,
 ) -> DateProbe | None:
     """The first query that the site obeys. `given` is the reply for the queries' own example."""
     problem: MarketdayError | None = None
     tested: set[int] = set()
-    for index, day, page in _pages_with_prices(queries, responses, given, tested):
+    for index, day, page in _pages_with_prices(queries, responses, given, tested, max_days):
         if isinstance(page.guess, MarketdayError):  # another day may be easier to read
             problem = problem or page.guess
             continue
@@ -61,7 +64,11 @@ def find_working_query(
 
 
 def _pages_with_prices(
-    queries: Sequence[DateQuery], responses: Responses, given: ProbedPage | None, tested: set[int]
+    queries: Sequence[DateQuery],
+    responses: Responses,
+    given: ProbedPage | None,
+    tested: set[int],
+    max_days: int | None,
 ) -> Iterator[tuple[int, date, ProbedPage]]:
     """The likelier a query is, the more days it is tried on. Those in `tested` are skipped."""
     for index, query in enumerate(queries) if given and given.has_prices else ():
@@ -70,7 +77,7 @@ def _pages_with_prices(
     attempts = [
         ((index + 1) * (rank + 1), index, period)
         for index, query in enumerate(queries)
-        for rank, period in enumerate(_periods_to_search(query))
+        for rank, period in enumerate(_periods_to_search(query)[:max_days])
     ]
     untested = (attempt for attempt in sorted(attempts) if attempt[1] not in tested)
     for _, index, period in islice(untested, _MAX_SEARCH_REQUESTS):

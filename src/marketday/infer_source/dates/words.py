@@ -55,6 +55,13 @@ MARKET = any_of(
     _words("hal hali cho city ciudad cidade kota kabkota sehir"),
 )
 
+UNIT = any_of(
+    _words("kgs? kilos? kilogram\\w* quintal\\w* qtl tons? tonnes? toneladas? lbs? pounds? cwt"),
+    _words("usd eur euros? dollars? dolares currency moneda"),
+    "公斤|千克|斤|吨|噸|美元",
+)
+"""In the options of a menu that converts the prices."""
+
 # These are matched against a label, or a form's action.
 ALL = any_of(
     r"^\W*(?:all|any|tod[oa]s|tudo|tous|toutes|tout|alle|tutt[ie]|tumu?|hepsi|semua|seluruh"
@@ -89,3 +96,15 @@ FAILURE = any_of(
     r"\bhata|kesalahan|gagal|lỗi|błąd|ошибк|오류|エラー|错误|錯誤|异常|異常|失败|失敗|繁忙|维护|維護|超时",
 )
 """In a reply that has no rows because something went wrong."""
+
+# These are written into a definition, and matched against a page's text.
+SERVER_ERRORS = (
+    *(r"(?:fatal|parse|server|database|sql) error", r"warning\s*:.{0,300} on line \d"),
+    *(r"exception\b", "traceback", "mysqli?_", "sqlstate", r"\bORA-\d", "OLE DB"),
+    *("too many connections", "timed out", "(?:系统|数据库|服务器)(?:错误|异常|繁忙)"),
+)
+OTHER_DAY_NOTICES = (
+    *("market (?:is |was )?closed", "showing (?:the )?(?:prices|rates) (?:of|from)"),
+    *("last available", "mercado (?:cerrado|fechado)", "marché fermé", "pasar tutup", "休市"),
+)
+"""On a page that shows an earlier day's prices in place of those that were requested."""
