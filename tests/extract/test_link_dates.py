@@ -22,6 +22,9 @@ from marketday.extract.link_list import Link
         ("Download", "2024-12-16", "/2024/12/20/a.pdf", "2024-12-16", False),
         ("Download", "", "/uploads/2024/12/a.pdf", None, False),
         ("31 December", "", "/a/1", None, False),
+        ("14", "mars 2025 |", "/a/1", "2025-03-14", True),
+        ("4", "2025年3月 | 3 5", "/a/1", "2025-03-04", True),
+        ("31", "April 2025 |", "/a/1", None, False),
         ("05/06/2024", "", "/a/1", None, False),
     ],
 )

@@ -49,6 +49,8 @@ def link_dates(
     year = None if near else _only_year(link.text, link.row, address, path_and_query(place))
     reference = str(near or year or "")
 
+    if not posted and (in_calendar := _day_in_calendar(link, format, year)):
+        return LinkDates(in_calendar, in_calendar, True, None, str(in_calendar))
     named = _choose(find_dates(link.text, format, near, year=year))
     others = [*(f.date for f in find_dates(link.row, format, near, year=year) if _is_day(f))]
     day = min(filter(None, others), default=None)
@@ -79,6 +81,14 @@ def _choose(found: list[FoundDate]) -> FoundDate | None:
     if any(f.period != "month" and not f.date for f in found):
         return None
     return min(dated, key=lambda f: (f.has_year, f.date), default=None)
+
+
+def _day_in_calendar(link: Link, format: str | None, year: int | None) -> date | None:
+    """For a link such as "14" under the heading "March 2025", or under "2025" and "March"."""
+    found = find_dates(link.row, format, year=year)
+    if re.fullmatch(r"\d\d?", link.text) and len(found) == 1 and (month := found[0].date):
+        return None if _is_day(found[0]) else parse_date(f"{month:%Y-%m}-{link.text}", "%Y-%m-%d")
+    return None
 
 
 def _is_in_month(day: date, named: FoundDate) -> bool:

@@ -66,6 +66,6 @@ def _literal_values(part: TableLayout, names: Collection[str]) -> dict[FieldName
 
 def _without_braces(pick: Pick, names: Collection[str]) -> Pick:
     """Braces in a constant would be read as a placeholder, and they cannot be escaped."""
-    if pick.text is None or pick.text in (f"{{{name}}}" for name in names):
+    if pick.text is None or pick.text.partition(" | ")[0] in (f"{{{n}}}" for n in names):
         return pick
     return pick.model_copy(update={"text": str(pick.text).translate(str.maketrans("{}", "()"))})

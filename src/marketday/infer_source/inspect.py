@@ -12,7 +12,7 @@ from marketday.clean import Vocabulary
 from marketday.config import template, toml
 from marketday.config.settings import Settings
 from marketday.config.validators import check_address
-from marketday.errors import PageError, UsageError, errors_prefixed
+from marketday.errors import MarketdayError, PageError, UsageError, errors_prefixed
 from marketday.extract.layout import Layout
 from marketday.http import FetchSettings, Network, TlsSettings
 from marketday.infer_layout import Hints
@@ -97,6 +97,7 @@ class SiteInspector:
     def _finish(self, found: Exploration, variables: Collection[str], each: Each) -> Inspection:
         inspection = self._build_inspection(found, variables, each)
         if self.write and inspection.definition:
+            _check_most_rows_are_usable(inspection)
             toml_writer.save(self.write, inspection.definition)
         return inspection
 
@@ -162,6 +163,16 @@ def _with_only_table(
         return layout, plan
     reason = "A crawl holds the days back if a page ever has a second table with these headers."
     return guarded, plan.with_note("table.only", reason)
+
+
+def _check_most_rows_are_usable(inspection: Inspection) -> None:
+    rows, rejected = len(inspection.rows), len(inspection.rejected)
+    if rejected > rows:
+        raise MarketdayError(
+            f"No definition was written, because {rejected:,} of {rows + rejected:,} rows are "
+            f"rejected: {inspection.rejected['reason'][0]}. Check {option('currency')} and "
+            f"{option('unit')}, or leave out {option('write')} to see the rows and the definition."
+        )
 
 
 def _validated_url(url: str) -> str:

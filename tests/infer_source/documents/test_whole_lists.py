@@ -1,7 +1,10 @@
 """Inspect and crawl find every entry of a list, wherever the site puts it."""
 
+from datetime import date
+
 import pytest
 
+from marketday.errors import MarketdayError
 from marketday.practice import Response
 from tests.support.document_sites import (
     DAY,
@@ -106,7 +109,7 @@ def test_years_in_a_form_are_lists_and_an_error_page_is_not_an_empty_one(portal)
     old = portal.pages["/list?kind=veg&jahr=2024"]
     portal.pages["/list?kind=veg&jahr=2024"] = html("Please come back later")
     (gap,) = portal.crawl().missing
-    assert "has no entries" in gap.reason
+    assert (gap.first, gap.last) == (date(2024, 1, 1), date(2024, 12, 31))
     portal.pages["/list?kind=veg&jahr=2024"] = old
     assert_complete(portal, truth())
 
@@ -161,3 +164,24 @@ def test_list_that_outgrows_its_only_page_is_not_called_complete(portal):
     pager = '<div class="pager">1 <a href="?page=2">2</a> <a href="?page=2">Next</a></div>'
     portal.pages["/list"] = html(listing(portal, RECENT) + pager)
     assert "had one page" in portal.crawl().missing[0].reason
+
+
+def test_market_that_only_some_titles_add(portal):
+    items, expected = "", truth([])
+    for day in RECENT:
+        items += item(portal, day)
+        expected.update((*row, "Unnamed") for row in truth([day]))
+        if day.day % 2 == 0:
+            title = f"Quotes of {day:%d %B %Y} (Harbour Market)"
+            items += item(portal, day, title, "extra", rows=prices(day, level=3))
+            expected.update((*row, "Harbour Market") for row in truth([day], level=3))
+    portal.pages["/list"] = html(f"<ul>{items}</ul>")
+    portal.inspect("/list")
+    assert_complete(portal, expected, "market")
+
+
+def test_definition_whose_rows_are_rejected_is_not_written(portal):
+    portal.pages["/list"] = html(listing(portal, RECENT))
+    with pytest.raises(MarketdayError, match="rows are rejected"):
+        portal.inspect("/list", currency="JPY")
+    assert not portal.path.exists()

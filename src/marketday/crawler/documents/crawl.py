@@ -179,7 +179,7 @@ class DocumentCrawl:
 
     def _missing(self, review: Review) -> Iterator[Missing]:
         for gap in self._gaps:
-            yield Missing(*review.held.after(gap.after), gap.problem)
+            yield Missing(*(gap.period or review.held.after(gap.after)), gap.problem)
         for document in self._index.documents:
             if problem := review.problems.get(document.key):
                 yield Missing(*review.held.of(document), f"{self._name(document)} {problem}")
