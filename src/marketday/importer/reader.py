@@ -167,8 +167,8 @@ def _paging_warnings(document: Document, page: ParsedPage) -> Iterator[str]:
     table = page.layout.table
     if table.format not in _PAGED_FORMATS:
         return
-    from marketday.infer_source.paging import signs  # slow to import: it needs the HTTP client
-    from marketday.infer_source.sampler import Sample
+    from marketday.infer_source.sampler import Sample  # slow to import: it needs the HTTP client
+    from marketday.paginators.indicators import signs
 
     opened = document.opened(table.member, table.encoding)
     seen = signs.find_signs(Sample(opened, page, table.format, "utf-8"))

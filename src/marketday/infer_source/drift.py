@@ -25,7 +25,6 @@ from marketday.http import Network, NullRecorder
 from marketday.infer_layout import Hints, infer_layout
 from marketday.infer_source import toml_writer
 from marketday.infer_source.documents.diagnose import newest_documents
-from marketday.infer_source.paging import totals
 from marketday.infer_source.redesign_values import with_chosen_values
 from marketday.infer_source.result import Inspection
 from marketday.infer_source.sampler import Sample
@@ -33,6 +32,7 @@ from marketday.infer_source.toml_writer import as_toml, differences
 from marketday.ingest.outcome import RunStats
 from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
 from marketday.messages import RecordRef, Request, Response
+from marketday.paginators.indicators import totals
 from marketday.prove import Missing, PageFailure, PageRequest, PageSummary, Prior, TargetDays
 from marketday.sources import Earlier, Source
 from marketday.store import Archive, Store

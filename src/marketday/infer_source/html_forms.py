@@ -11,8 +11,8 @@ from marketday.config import template
 from marketday.extract import Document
 from marketday.extract.forms import form_fields
 from marketday.extract.layout import Pick
-from marketday.infer_source.paging import phrases
 from marketday.infer_source.request_fields import escaped
+from marketday.paginators.indicators import phrases
 from marketday.sources import RequestTemplate, Step
 from marketday.urls import with_parameter
 

@@ -9,9 +9,9 @@ from marketday.errors import PageError
 from marketday.extract import Cells, extract
 from marketday.extract.layout import Layout
 from marketday.extract.table_spec import Column
-from marketday.infer_source.paging import phrases
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample
+from marketday.paginators.indicators import phrases
 
 _NAMING_FIELDS = ("date", "market", "product")
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from marketday.crawler.delivery import check_success
 from marketday.errors import PageError
-from marketday.infer_source.paging.metadata import NamedValue
-from marketday.infer_source.paging.phrases import any_of
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import edited
 from marketday.infer_source.sampler import Sample
+from marketday.paginators.indicators.metadata import NamedValue
+from marketday.paginators.indicators.phrases import any_of
 
 _FLAG = any_of("(?:is)?success|succeeded|ok")
 _CODE = any_of("(?:result|ret|return|res|resp|response|rsp|status|err|error)(?:code|cd|no)")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from marketday.infer_source.dates import lists
 from marketday.infer_source.dates.query import DateProbe, Reply
-from marketday.infer_source.paging import signs
+from marketday.paginators.indicators import signs
 from marketday.sources import RequestTemplate
 
 

@@ -15,11 +15,11 @@ from marketday.extract.layout import Pick
 from marketday.infer_layout import Guess
 from marketday.infer_source.dates import page_guards, words
 from marketday.infer_source.dates.query import DateProbe, Reply, today
-from marketday.infer_source.paging import phrases, totals
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import edited
 from marketday.infer_source.sampler import visible_text
 from marketday.infer_source.status_codes import with_success_code
+from marketday.paginators.indicators import phrases, totals
 
 EMPTY_STATUSES = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 _CONTEXT = 60

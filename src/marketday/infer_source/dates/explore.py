@@ -22,10 +22,10 @@ from marketday.infer_source.dates.query import (
 from marketday.infer_source.dates.search_forms import SearchForm, search_forms
 from marketday.infer_source.dates.slots import dated_templates
 from marketday.infer_source.dates.verify import find_working_query
-from marketday.infer_source.paging import phrases
 from marketday.infer_source.plan import Exploration
 from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.infer_source.request_fields import fields_of, with_replaced, with_values
+from marketday.paginators.indicators import phrases
 from marketday.sources import Dates, RequestTemplate
 
 log = logging.getLogger(__name__)

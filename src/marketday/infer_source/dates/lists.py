@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from marketday.infer_source.dates.query import DateProbe, DateQuery, Reply
-from marketday.infer_source.paging import phrases, signs, totals
 from marketday.infer_source.paging.detect import detect_paging
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import field_named, fields_of, with_field
 from marketday.messages import Request
+from marketday.paginators.indicators import phrases, signs, totals
 from marketday.prove import Period
 
 log = logging.getLogger(__name__)

@@ -17,8 +17,8 @@ from marketday.infer_source.dates import words
 from marketday.infer_source.dates.query import DateQuery
 from marketday.infer_source.dates.slots import COMMON_FORMATS, dated_templates, formats_of
 from marketday.infer_source.html_forms import HtmlForm, forms_on, named
-from marketday.infer_source.paging.phrases import TOKEN
 from marketday.infer_source.request_fields import edited
+from marketday.paginators.indicators.phrases import TOKEN
 from marketday.paginators.postback import click_fields
 from marketday.sources import RequestTemplate
 from marketday.urls import is_on_site

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from marketday.infer_source.paging.phrases import any_of
+from marketday.paginators.indicators.phrases import any_of
 
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ACCENT = re.compile("[\u0300-\u036f]")

@@ -14,7 +14,7 @@ from marketday.extract.link_list import Link, links_of, target
 from marketday.infer_layout import css_selectors
 from marketday.infer_layout.titles import meanings_in
 from marketday.infer_source.links.url_patterns import pattern_for, url_family
-from marketday.infer_source.paging.controls import find_controls
+from marketday.paginators.indicators.controls import find_controls
 from marketday.sources import DocumentList
 from marketday.urls import path_and_query
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from marketday.infer_source.links.index_pages import unreached_links
 from marketday.infer_source.links.site_walk import LinkNode, SiteWalk, has_prices_or_links
 from marketday.infer_source.links.url_patterns import pattern_for
-from marketday.infer_source.paging import signs, totals
 from marketday.infer_source.paging.detect import detect_paging
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample, Sampler
+from marketday.paginators.indicators import signs, totals
 from marketday.paginators.paging import Paging
 from marketday.sources import Follow, RequestTemplate
 from marketday.sources.definition import MAX_FOLLOW_DEPTH

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from marketday.extract import Cells
 from marketday.infer_source.links.site_walk import LinkNode, SiteWalk
-from marketday.infer_source.paging import signs
 from marketday.infer_source.sampler import Sample, Sampler
 from marketday.ingest.pages import ParsedPage
+from marketday.paginators.indicators import signs
 from marketday.urls import canonical_url, without_parameters
 
 _FORWARD_ROLES = ("next", "number", "last", "more")

@@ -9,9 +9,9 @@ from marketday import urls
 from marketday.errors import PageError
 from marketday.http import links
 from marketday.infer_source.links.url_patterns import url_family
-from marketday.infer_source.paging import phrases
-from marketday.infer_source.paging.controls import find_controls
 from marketday.infer_source.probe import ProbeClient, ProbedPage
+from marketday.paginators.indicators import phrases
+from marketday.paginators.indicators.controls import find_controls
 from marketday.sources import Follow
 
 _EVERY_LINK = Follow(tables="^$")

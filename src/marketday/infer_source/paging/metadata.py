@@ -1,3 +1,0 @@
-"""Moved to `paginators.indicators`."""
-
-from marketday.paginators.indicators.metadata import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved to `paginators.indicators`."""
-
-from marketday.paginators.indicators.totals import *  # noqa: F403
