@@ -31,9 +31,10 @@ pytestmark = pytest.mark.slow
 
 def explore(**keys):
     template = RequestTemplate(**keys)
-    guess = partial(infer_layout, hints=Hints(), vocabulary=Vocabulary.load())
+    vocabulary, settings = Vocabulary.load(), FetchSettings(0, 2, 1, 10)
+    guess = partial(infer_layout, hints=Hints(), vocabulary=vocabulary)
     with Network() as network:
-        client = ProbeClient(network, FetchSettings(0, 2, 1, 10), Secrets(template, set()), guess)
+        client = ProbeClient(network, settings, Secrets(template, set()), guess, vocabulary)
         return explore_request(template, client).plan
 
 

@@ -18,6 +18,7 @@ from marketday.urls import path_and_query
 _MONTH_IN_URL = re.compile(r"(?<!\d)(20\d\d)[-/_]?(0[1-9]|1[0-2])(?!\d)")
 _YEAR_FIRST = re.compile(r"\s+(?=\d{4}[-/.]\d\d?[-/.]\d)")
 """In "31 December 2025-01-01", the year belongs to the second date."""
+_TWO_NUMBERS = re.compile(r"(?<![\d.,/:-])(\d\d?)[-._/](\d\d?)(?![-./:]?\d|\s*(?:%|[kKM]i?[Bbo]))")
 _YEAR = re.compile(r"(?<![\d.])20\d\d(?!\d)")
 _SEARCHED_TEXT = 20_000
 _MAX_DAYS_TO_POST = timedelta(days=14)
@@ -54,6 +55,11 @@ def link_dates(
     named = _choose(find_dates(link.text, format, near, year=year))
     others = [*(f.date for f in find_dates(link.row, format, near, year=year) if _is_day(f))]
     day = min(filter(None, others), default=None)
+    is_unnamed = not named or named.date == posted
+    if posted and is_unnamed and (short := _short_date(link.text, posted)):
+        return LinkDates(short, short, True, posted, str(short))
+    if posted and not in_url and (short := _short_date(address.rpartition("/")[2], posted)):
+        in_url = [short]
     # A row often has the day of posting. A file's name may then have the day of the prices.
     earlier = (d for d in in_url[-1:] if not day or timedelta() < day - d <= _MAX_DAYS_TO_POST)
     day = next(earlier, day)
@@ -88,6 +94,16 @@ def _day_in_calendar(link: Link, format: str | None, year: int | None) -> date |
     found = find_dates(link.row, format, year=year)
     if re.fullmatch(r"\d\d?", link.text) and len(found) == 1 and (month := found[0].date):
         return None if _is_day(found[0]) else parse_date(f"{month:%Y-%m}-{link.text}", "%Y-%m-%d")
+    return None
+
+
+def _short_date(text: str, posted: date) -> date | None:
+    """Two numbers such as "12.28" are a date only if they give a day just before the posting."""
+    for first, second in (map(int, pair) for pair in _TWO_NUMBERS.findall(text)):
+        for age in range(_MAX_DAYS_TO_POST.days + 1):
+            day = posted - timedelta(days=age)
+            if (day.month, day.day) in ((first, second), (second, first)):
+                return day
     return None
 
 

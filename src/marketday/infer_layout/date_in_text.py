@@ -23,6 +23,7 @@ YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
 _THAI_YEAR = r"(?:ปี|พ\.ศ\.?)\s*(25\d\d)(?!\d)"
 _TIME = re.compile(r"\s*\d\d?:\d\d")
 _DATE_LABELS = ("date", "day", "week", "price")
+_MAX_DAYS_TO_POST = 14
 _MAX_LABEL_WORDS = 4
 
 
@@ -74,7 +75,7 @@ def _mentions(draft: LayoutDraft) -> list[_Mention]:
     snippets = [s for s in draft.snippets if s.label != "created"]
     found = [_Mention(s, f) for s in snippets for f in find_dates(s.text, format) if f.has_year]
     if draft.document.is_listed:
-        found = [*_in_listed_document(draft, snippets)]
+        found = _in_listed_document(draft, snippets)
     found.sort(key=partial(_doubts, draft))
     if found and (month := found[0].found.date) and found[0].found.period == "month":
         days = (
@@ -86,29 +87,52 @@ def _mentions(draft: LayoutDraft) -> list[_Mention]:
     return found
 
 
-def _in_listed_document(draft: LayoutDraft, snippets: Sequence[Snippet]) -> Iterator[_Mention]:
+def _in_listed_document(draft: LayoutDraft, snippets: Sequence[Snippet]) -> list[_Mention]:
     """Its link supplies a missing year, and gives a better date than a day of posting."""
-    link, format = draft.document.response.context, draft.hints.date_format
-    reference, named = link["link_reference"], link["link_is_named"] and link["link_date"]
+    link = draft.document.response.context
+    mentions = [*_with_years(snippets, link["link_reference"], draft.hints.date_format)]
+    if not link["link_date"]:
+        return mentions
+    linked, posted = date.fromisoformat(link["link_date"]), parse_date(link["link_posted"])
+    earlier = [
+        mention
+        for mention in mentions
+        if not link["link_is_named"] and mention.found.period == "day"
+        if mention.found.date and 0 < (linked - mention.found.date).days <= _MAX_DAYS_TO_POST
+        if not _doubts(draft, mention).is_other_date
+    ]
+
+    def is_usable(mention: _Mention) -> bool:
+        doubts, day = _doubts(draft, mention), mention.found.date
+        if doubts.is_publication or doubts.is_file_name:
+            return False
+        if day == posted:  # alone on its line, it is a signature
+            is_bare = mention.text == mention.snippet.text.strip()
+            return day == linked and not (doubts.is_unrelated or (is_bare and earlier))
+        if doubts.is_unrelated:
+            return mention in earlier
+        return not doubts.is_month_on_web_page or day == linked
+
+    return [*filter(is_usable, mentions)]
+
+
+def _with_years(
+    snippets: Sequence[Snippet], reference: str, format: str | None
+) -> Iterator[_Mention]:
     for snippet in snippets:
         for found in find_dates(snippet.text, format):
             mention = _Mention(snippet, found)
-            if not found.has_year:
-                day = found.period != "month" and complete_date(mention.text, reference, format)
-                if not (reference and day):
-                    continue
-                mention = _Mention(snippet, found._replace(date=day))
-            doubts, shown = _doubts(draft, mention), str(mention.found.date)
-            is_posting = doubts.is_publication or (named and shown == link["link_posted"] != named)
-            is_vague = doubts.is_month_on_web_page and shown != link["link_date"]
-            is_weak = is_posting or is_vague or doubts.is_unrelated or doubts.is_file_name
-            if not (is_weak and link["link_date"]):
+            if found.has_year:
                 yield mention
+            elif reference and found.period != "month":
+                day = complete_date(mention.text, reference, format)
+                yield from [_Mention(snippet, found._replace(date=day))] if day else ()
 
 
 def _doubts(draft: LayoutDraft, mention: _Mention) -> _Doubts:
     snippet, found = mention
-    before = f"{snippet.label} {snippet.text[: found.start]}"
+    label = "" if find_dates(snippet.label) else snippet.label  # that one labels its own date
+    before = f"{label} {snippet.text[: found.start]}"
     return _Doubts(
         is_other_date=_is_other_date(before),
         is_prose=is_prose(snippet.text),

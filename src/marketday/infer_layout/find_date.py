@@ -80,6 +80,11 @@ def _without_date(draft: LayoutDraft, example: str) -> None:
     link = draft.document.response.context
     if link.get("link_reference" if example else "link_date"):
         draft.set_value("date", "{link_date}", link["link_date"], "the link to each document")
+        if not (example or link["link_is_named"]):
+            draft.warnings.append(
+                "The documents show no date, so each gets the date beside its link or in its URL, "
+                f"such as {link['link_date']}. Check that this is not a later day of posting."
+            )
         return
     if example:
         raise UsageError(

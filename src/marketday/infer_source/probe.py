@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from marketday.clean import Vocabulary
 from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
 from marketday.extract.encoding import AUTO
@@ -42,9 +43,10 @@ class ProbeClient:
         settings: FetchSettings,
         secrets: Secrets,
         guess: Callable[[Document], Guess],
+        vocabulary: Vocabulary,
     ) -> None:
         self._client = Client(network, settings, secrets, NullRecorder())
-        self._secrets, self._guess = secrets, guess
+        self._secrets, self._guess, self.vocabulary = secrets, guess, vocabulary
         pages_in_time = int(settings.rate * _WALK_SECONDS) or _MAX_PAGES
         self.max_pages = min(max(pages_in_time, _MIN_PAGES), _MAX_PAGES)
         """The maximum number of pages that one walk may request."""
@@ -52,9 +54,8 @@ class ProbeClient:
     def same_site_only(self) -> "ProbeClient":
         """A client that does not follow redirects to other sites."""
         network, settings = self._client.network, self._client.settings
-        return ProbeClient(
-            network, replace(settings, stays_on_site=True), self._secrets, self._guess
-        )
+        settings = replace(settings, stays_on_site=True)
+        return ProbeClient(network, settings, self._secrets, self._guess, self.vocabulary)
 
     def fetch(
         self, request: Request, read: Callable[[Response], T], *, max_retries: int | None

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import NonNegativeInt, model_validator
 
 from marketday.config.toml import Section
 from marketday.config.validators import Pattern, Selector
@@ -44,6 +44,8 @@ class DocumentList(Section):
     """Older documents are left alone, for example because they have another layout."""
     posted: Pick | None = None
     """The day on which an article was posted, if the list does not show it."""
+    unread_parts: NonNegativeInt = 0
+    """How many scanned pages, or tables that look like prices, the layout may pass over."""
     drop: tuple[str, ...] = ()
     """Parameters that do not change a document, such as a session id."""
 

@@ -134,6 +134,7 @@ def test_many_dead_links_hinder_no_other_and_cost_nothing_once_accepted(daily):
     [
         ("The office has moved", html("<h1>The office has moved</h1>"), True),
         ("The office has moved", Response(status=404), True),
+        ("Correction: 2025-01-07", Response(status=404), False),
         ("Notice: no prices on 7 January", html("<h1>Notice: no prices on 7 January</h1>"), True),
         ("Prices of 2025-01-07", html("<h1>Prices of 2025-01-07</h1><img src='a.png'>"), False),
         ("Fish prices of 2025-01-07", html(table([["Cod", "4"]] * 5)), False),
@@ -223,7 +224,7 @@ def test_days_stay_when_their_entries_leave_the_end_but_not_silently_from_the_mi
 @slow
 @pytest.mark.parametrize(
     ("title", "is_correction"),
-    [("Revised: prices {}", True), ("Prices of {} (2)", True), ("Harbour, {}", False)],
+    [("Revised: prices {}", True), ("Prices of {} (2)", True), ("Prices of {} (organic)", False)],
 )
 def test_second_issue_of_a_day_wins_only_if_it_is_a_correction(daily, title, is_correction):
     day = DAYS[0]
@@ -234,7 +235,7 @@ def test_second_issue_of_a_day_wins_only_if_it_is_a_correction(daily, title, is_
 
 
 @slow
-@pytest.mark.parametrize("written", [DAYS[3], DAYS[2].replace(year=2024)])
+@pytest.mark.parametrize("written", [DAYS[3], DAYS[2].replace(year=2024), DAYS[2].replace(month=4)])
 def test_document_with_a_mistyped_date_replaces_no_other_day(daily, written):
     daily.pages[named(DAYS[2])[0]] = article(DAYS[2], title=f"Prices of {written}")
     assert held(daily.crawl()) == [(DAYS[2], DAYS[2])]
@@ -254,10 +255,50 @@ def test_day_of_posting_does_not_replace_a_date_that_has_moved(daily):
 def test_second_table_with_the_same_columns_is_not_lost_silently(daily):
     tables = (table([HEADER, *prices(DAYS[0], names)]) for names in ("ABC", "DEF"))
     daily.pages[named(DAYS[0])[0]] = html(f"<h1>Prices of {DAYS[0]}</h1>{''.join(tables)}")
-    assert "table.all" in daily.crawl().missing[0].reason
+    assert "does not read" in daily.crawl().missing[0].reason
     daily.define(f"{LIST}[table]\nall = true{LAYOUT}")
     assert daily.crawl().complete
     assert daily.stored() == without(DAYS[0]) + truth(DAYS[:1], "ABC") + truth(DAYS[:1], "DEF")
+
+
+@slow
+def test_table_with_other_columns_holds_its_day_back_unless_it_is_expected(daily):
+    fish = [["Fish", "Price"], *([name, f"4.{n}0"] for n, name in enumerate(["Cod", "Eel", "Ray"]))]
+    tables = table([HEADER, *prices(DAYS[0])]) + table(fish)
+    daily.pages[named(DAYS[0])[0]] = html(f"<h1>Prices of {DAYS[0]}</h1>{tables}")
+    assert "documents.unread_parts = 1" in daily.crawl().missing[0].reason
+    daily.define(f"{LIST}unread_parts = 1{LAYOUT}")
+    assert (daily.crawl().complete, daily.stored()) == (True, truth())
+
+
+@slow
+@pytest.mark.parametrize(
+    "pager", ['<a href="{}_1">2</a>', '<script>createPageHTML(2, 0, "{}", "html")</script>']
+)
+def test_article_that_continues_on_a_second_page_is_read_whole(daily, pager):
+    day, path = DAYS[0], named(DAYS[0])[0]
+    pager = pager.format(path if "href" in pager else day.toordinal())
+    daily.pages[path] = html(f"<h1>Prices of {day}</h1>{table([HEADER, *prices(day)])}{pager}")
+    assert held(daily.crawl()) == [(day, day)]
+    daily.pages[f"{path}_1"] = article(day, prices(day, "ABC"))
+    assert (daily.crawl().complete, daily.stored()) == (True, truth() + truth([day], "ABC"))
+
+
+@slow
+def test_marked_correction_wins_even_if_it_is_listed_as_the_older_one(daily):
+    daily.pages["/b"] = article(DAYS[0], prices(DAYS[0], level=7))
+    publish(daily, [named(DAYS[0]), ("/b", f"Corrected prices {DAYS[0]}"), *map(named, DAYS[1:])])
+    assert any("corrections" in note for note in daily.crawl().notes)
+    assert daily.stored() == without(DAYS[0]) + truth(DAYS[:1], level=7)
+
+
+@slow
+def test_recent_notice_is_read_again_because_it_may_get_its_prices(daily):
+    daily.pages["/b"] = html("<h1>Coming soon</h1>")
+    publish(daily, [("/b", "Coming soon"), *map(named, DAYS[1:])])
+    assert daily.crawl().complete
+    daily.pages["/b"] = article(DAYS[0])
+    assert (daily.crawl().complete, daily.stored()) == (True, truth())
 
 
 @slow

@@ -25,6 +25,7 @@ from tests.support.document_sites import (
 )
 
 UNDATED = "Wholesale prices in EUR per kg"
+DATED = "{day.month}月{day.day}日蔬菜价格"
 slow = pytest.mark.slow
 
 
@@ -35,12 +36,12 @@ def assert_stores(portal, address, expected, *columns):
     return found
 
 
-def chinese_news(portal, article, title="{day.month}月{day.day}日蔬菜价格", more=()):
+def chinese_news(portal, article, title=DATED, more=(), heading=DATED):
     """Articles are posted a day late, and a script draws the pager."""
     entries = [*more]
     for day in DAYS:
         path, text = f"/jg/{day + DAY:%Y%m}/t{day.toordinal()}.html", title.format(day=day)
-        head = f"<h1>{day.month}月{day.day}日蔬菜价格</h1><p>{day + DAY} 09:30</p>"
+        head = f"<h1>{heading.format(day=day)}</h1><p>{day + DAY} 09:30</p>"
         portal.pages[path] = html(head + article(day), text)
         entries.append((day, f'<li><a href="{path}">{text}</a><span>{day + DAY}</span></li>'))
     pages = in_pages([item for _, item in sorted(entries, reverse=True)], 4)
@@ -54,12 +55,63 @@ def inline(day, level=1):
     return "<p>单位：元/公斤</p>" + table([CHINESE_HEADER, *prices(day, CHINESE, level)])
 
 
-@pytest.mark.parametrize(
-    "title", ["{day.month}月{day.day}日蔬菜价格", pytest.param("蔬菜价格", marks=slow)]
-)
+@pytest.mark.parametrize("title", [DATED, pytest.param("蔬菜价格", marks=slow)])
 def test_article_is_dated_by_its_title_and_not_by_its_posting(portal, title):
     chinese_news(portal, inline, title)
     assert_stores(portal, "/jg/index.html", truth(DAYS, CHINESE))
+
+
+@slow
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<p>据监测，{0.month}月{0.day}日我市蔬菜价格如下：</p>",
+        "<p>据市价格监测中心对全市主要农贸市场的监测，{0.month}月{0.day}日我市蔬菜价格总体平稳，具体如下。</p>",
+        "<p>据监测，{0.year}年{0.month}月{0.day}日我市蔬菜价格如下</p>",
+        "<p>发布日期：{1.year}年{1.month}月{1.day}日</p><p>据监测，{0.month}月{0.day}日我市蔬菜价格如下</p>",
+        "<p>{1.year}年{1.month}月{1.day}日</p><p>据监测，{0.month}月{0.day}日我市蔬菜价格如下</p>",
+    ],
+)
+def test_date_in_a_sentence_beats_the_day_of_posting(portal, text):
+    def article(day):
+        return text.format(day, day + DAY) + inline(day)
+
+    chinese_news(portal, article, "蔬菜价格", heading="蔬菜价格")
+    assert_stores(portal, "/jg/index.html", truth(DAYS, CHINESE))
+
+
+@slow
+def test_documents_that_only_their_rows_date_get_a_warning(portal):
+    chinese_news(portal, inline, "蔬菜价格", heading="蔬菜价格")
+    assert any("day of posting" in text for text in portal.inspect("/jg/index.html").warnings)
+
+
+@slow
+def test_attachment_of_a_kind_that_no_sample_had_is_not_missed(portal):
+    def article(day):
+        rows, path = [CHINESE_HEADER, *prices(day, "甲乙丙")], f"/f/{day.toordinal()}.xlsx"
+        portal.pages[path] = workbook("蔬菜价格（元/公斤）", rows)
+        return f'<div class="text">{inline(day)}{f"<a href={path}>附件</a>" * (day in late)}</div>'
+
+    late = []
+    chinese_news(portal, article)
+    portal.inspect("/jg/index.html")
+    late.append(DAYS[0])
+    chinese_news(portal, article)
+    assert [gap.last for gap in portal.crawl().missing] == late
+    assert portal.stored() == truth(DAYS[1:], CHINESE)
+
+
+@slow
+def test_table_that_every_issue_has_and_the_layout_omits_is_named(portal):
+    def article(day):
+        fish = [["水产", "零售价"], *([name, "14.50"] for name in ("草鱼", "鲤鱼", "鲫鱼"))]
+        return inline(day) + table(fish)
+
+    chinese_news(portal, article)
+    found = portal.inspect("/jg/index.html", columns={"product": "品种", "avg": "平均价"})
+    assert any("NOT READ" in text and "水产" in text for text in found.warnings)
+    assert (portal.crawl().missing, portal.stored()) == ((), truth(DAYS, CHINESE))
 
 
 @slow

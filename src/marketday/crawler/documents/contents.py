@@ -1,7 +1,6 @@
 """What a document holds, apart from the prices that its layout reads."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import re
 
 from marketday.clean import Vocabulary
 from marketday.clean.text import fold
@@ -12,20 +11,20 @@ from marketday.extract.cells import read_tables
 from marketday.extract.formats.registry import FORMATS
 from marketday.extract.grid import Grid
 from marketday.extract.layout import Layout
+from marketday.extract.link_list import links_at
 from marketday.extract.table_spec import Pick
+from marketday.infer_layout import Hints
 from marketday.infer_layout.candidates import recognise_format
+from marketday.infer_layout.choose_table import profile_tables
 from marketday.infer_layout.other_tables import passed_over
 from marketday.store.document_index import Content
 
+SCAN = "a page that cannot be read, such as a scan"
 _MIN_ROWS_WITH_NUMBERS = 3
 _COMPARED_TITLE = 8
+_MAX_PAGER_TEXT = 10
+_SCRIPT_PAGER = re.compile(r"""createPageHTML\((?P<pages>\d\d?)\s*,\s*0\s*,\s*["'](?P<name>\w+)""")
 _BODY = Pick(css="html")
-
-
-class UnreadPart(NamedTuple):
-    name: str
-    has_prices: bool = False
-    is_scan: bool = False
 
 
 def content_of(document: Document, title: str, *, is_file: bool) -> Content:
@@ -46,24 +45,44 @@ def content_of(document: Document, title: str, *, is_file: bool) -> Content:
     return Content.TEXT if is_article else Content.DEAD
 
 
-def unread_parts(
-    document: Document, layout: Layout, vocabulary: Vocabulary
-) -> Iterator[UnreadPart]:
-    """For a document that its layout reads."""
+def unread_parts(document: Document, layout: Layout, vocabulary: Vocabulary) -> list[str]:
+    """The parts that may have prices, of a document that its layout reads."""
     opened = document.opened(layout.table.member, layout.table.encoding)
     format = FORMATS[layout.table.format]
-    if any(format.unreadable_parts(opened)):
-        yield UnreadPart("a page that cannot be read, such as a scan", is_scan=True)
-    for table in passed_over(document, layout, vocabulary):
-        yield UnreadPart("a table with other columns, which is not read", table.has_prices)
-    readings = read_tables(opened, layout)
-    if not (layout.table.matching or layout.table.rows or format.has_keys):
-        heads = {tuple(line) for reading in readings for line in reading.data.head[-1:]}
-        read = {tuple(row) for reading in readings for row in reading.grid.rows}
-        for grid in (candidate.grid for candidate in format.candidates(opened)):
-            rows = {*map(tuple, grid.rows)}
-            if rows & heads and rows - read and _has_figures(grid):
-                yield UnreadPart("another table with the same columns (set table.all)", True)
+    scans = [SCAN for _ in format.unreadable_parts(opened)]
+    if layout.table.matching:
+        tables = [table.grid for table in passed_over(document, layout, vocabulary)]
+    elif layout.table.rows or format.has_keys:
+        tables = []
+    else:
+        read = {tuple(row) for reading in read_tables(opened, layout) for row in reading.grid.rows}
+        has_others = any(
+            _is_unread(candidate.grid, read) for candidate in format.candidates(opened)
+        )
+        found = profile_tables(opened, format, Hints(), vocabulary) if has_others else ()
+        tables = [table.candidate.grid for table in found if table.looks_like_prices]
+        tables = [grid for grid in tables if _is_unread(grid, read)]
+    first_lines = (" | ".join(next(filter(any, grid.rows)))[:60] for grid in tables)
+    return [*scans, *(f'a table that its layout does not read, "{line}"' for line in first_lines)]
+
+
+def later_pages(article: Document) -> list[str]:
+    """A long article continues at its own URL with a page number."""
+    here = article.response.url
+    stem = re.sub(r"\.\w{3,5}$|/$", "", here)
+    extension = here.removeprefix(stem)
+    numbered = re.compile(
+        rf"{re.escape(stem)}[-_/]\d\d?{re.escape(extension)}|{re.escape(here)}[?&]page\w*=\d\d?"
+    )
+    links = [link for link in links_at(article, "a[href]") if len(link.text) <= _MAX_PAGER_TEXT]
+    urls = [link.url for link in links if numbered.fullmatch(link.url) and link.text != "1"]
+    if (pager := _SCRIPT_PAGER.search(article.text)) and stem.endswith(pager["name"]):
+        urls += (f"{stem}_{number}{extension}" for number in range(1, int(pager["pages"])))
+    return [*dict.fromkeys(urls)]
+
+
+def _is_unread(grid: Grid, read: set[tuple[str, ...]]) -> bool:
+    return _has_figures(grid._replace(rows=[row for row in grid.rows if tuple(row) not in read]))
 
 
 def _has_figures(grid: Grid) -> bool:

@@ -11,6 +11,7 @@ from marketday.crawler.documents.index_update import Gap, IndexUpdate, apply_def
 from marketday.crawler.documents.merge import Part, merge_day
 from marketday.crawler.documents.reader import DocumentReader, Reading
 from marketday.crawler.documents.review import Review
+from marketday.crawler.documents.titles import is_correction
 from marketday.crawler.fetcher import PageReader
 from marketday.errors import PageError
 from marketday.http import DeadlineExceeded
@@ -48,6 +49,7 @@ class DocumentCrawl:
         self._source, self._index = self.pages.source, self.file.index
         self._gaps: list[Gap] = []
         self._waiting: dict[str, ListedDocument] = {}
+        self._corrections: dict[str, ListedDocument] = {}
         self._new: set[str] = set()
         self._merged: dict[date, Proven | Missing] = {}
 
@@ -67,7 +69,7 @@ class DocumentCrawl:
         review = self._review()
         yield from self._new_days(target, review, is_last=True)
         yield from self._other_days(target, review)
-        self._name_notices(review)
+        self._name_new_documents(review)
 
     def _read_list(self, target: TargetDays) -> None:
         source, rules = self._source, self.reader.rules
@@ -83,11 +85,15 @@ class DocumentCrawl:
         for document in (d for d in documents if not d.days.isdisjoint(state.unarchived)):
             document.forget()
         again = {day for day, version in stored.items() if not version.final}
-        again.update(schedule.latest_days(documents, self._source.look_back))
+        latest = schedule.latest_days(documents, self._source.look_back)
+        again.update(latest)
         again.update(review.files if reads_all else ())
+        notices = {document.key for document in review.notices}
         gaps = Gaps.of(self._source, self.checkpoint.ledger, state)
 
         def is_missed(document: ListedDocument) -> bool:
+            if document.key in notices:  # a recent one may have been dead, or may get its file
+                return reads_all or review.held.of(document)[1] >= min(latest, default=date.min)
             return document.key in review.problems and not gaps.is_accepted(
                 as_held_back(Missing(*review.held.of(document), ""))
             )
@@ -161,7 +167,12 @@ class DocumentCrawl:
             except (FileNotFoundError, PageError):
                 document.forget()
                 return Missing(day, day, f"{self._name(document)} cannot be read from the archive")
-        return merge_day(day, parts, review.titles.is_correction)
+        return merge_day(day, parts, self._is_correction)
+
+    def _is_correction(self, later: ListedDocument, earlier: ListedDocument) -> bool:
+        if (is_accepted := is_correction(later, earlier)) and {later.key, earlier.key} & self._new:
+            self._corrections[later.key] = later
+        return is_accepted
 
     def _other_days(self, target: TargetDays, review: Review) -> Iterator[Finding]:
         conflicts = (found for found in self._merged.values() if isinstance(found, Missing))
@@ -186,11 +197,12 @@ class DocumentCrawl:
         for first, last in periods.merged(map(review.held.of, self._waiting.values())):
             yield Missing(first, last, "the site stopped answering before all documents were read")
 
-    def _name_notices(self, review: Review) -> None:
+    def _name_new_documents(self, review: Review) -> None:
         skipped = (d for d in self._index.documents if d.content is Content.SKIPPED)
         for documents, verdict in (
             (review.notices, "New documents without prices, taken for notices"),
             (skipped, "New entries that the definition skips"),
+            (self._corrections.values(), "Taken for corrections of another issue of their day"),
         ):
             if new := [document for document in documents if document.key in self._new]:
                 self.pages.stats.note(f"{verdict}: {self._names(new)}.")

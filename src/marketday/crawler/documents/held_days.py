@@ -12,7 +12,7 @@ from marketday.store.document_index import Content, ListedDocument
 _DAY = timedelta(days=1)
 _MAX_OUT_OF_ORDER = 0.1
 _HALF_A_YEAR = timedelta(days=180)
-_MAX_DAYS_AHEAD = timedelta(days=7)
+_WEEK = timedelta(days=7)
 _ALMOST_A_YEAR = timedelta(days=300)
 
 _Neighbours = tuple[ListedDocument | None, ListedDocument | None]
@@ -93,10 +93,12 @@ def contradictions(
     for day, group in by_day.items():
         is_taken = links_name_days and any(map(_link_is_exact, group))
         for document in group:
-            is_far = abs((document.last or day) - day) > _ALMOST_A_YEAR
+            is_far = abs((document.last or day) - day) > (
+                _WEEK if links_name_days else _ALMOST_A_YEAR
+            )
             if document.is_named and not _link_is_exact(document) and (is_taken or is_far):
                 yield document, f"has the prices of {day}, which is not its link's date"
-            elif min(document.days) > today + _MAX_DAYS_AHEAD:
+            elif min(document.days) > today + _WEEK:
                 yield document, f"has the prices of {day}, which is in the future"
             elif _is_a_year_later(document, group):
                 yield document, f"has the prices of {day}, but was posted a year after them"

@@ -59,15 +59,17 @@ def _quotes(page: ParsedPage, day: date) -> _Quotes:
     fields, found = page.cells.fields, _Quotes(defaultdict(list), defaultdict(set))
     for row in (row for row, other in enumerate(page.days) if other == day):
         key = tuple("".join(fold(fields[n][row]).split()) if n in fields else "" for n in _SERIES)
-        prices = tuple(_plain(fields[name][row]) if name in fields else "" for name in _PRICES)
+        prices = tuple(
+            significant_digits(fields[name][row]) if name in fields else "" for name in _PRICES
+        )
         found.rows[key].append(row)
         if any(prices):
             found.prices[key].add(prices)
     return found
 
 
-def _plain(price: str) -> str:
-    """Its significant digits, so that a PDF's "1,50" equals a workbook's "1.5"."""
+def significant_digits(price: str) -> str:
+    """So that a PDF's "1,50" equals a workbook's "1.5"."""
     return "".join(filter(str.isdecimal, price)).strip("0")
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from marketday.clean import Vocabulary
-from marketday.crawler.documents.contents import content_of, unread_parts
+from marketday.crawler.documents.contents import SCAN, content_of, later_pages, unread_parts
 from marketday.crawler.documents.list_walk import is_skipped
 from marketday.crawler.fetcher import PageReader
 from marketday.crawler.index_pages import delivered
@@ -30,6 +30,7 @@ from marketday.store.document_index import Content, ListedDocument, PriceFile
 from marketday.urls import is_on_hosts, is_on_site, path_and_query, without_parameters
 
 _MIN_SHARE_BESIDE_SCAN = 0.8
+_LATER_PAGE = "continued"
 _SERVER_ERRORS = range(500, 600)
 _NO_ANSWER = (Cause.NO_CONNECTION, Cause.CONNECTION_RESET, Cause.TIMEOUT)
 
@@ -175,7 +176,8 @@ class DocumentReader:
             listed, page = parse_listed(response, self._source)
             self._check_unread_parts(listed, page)
         except PageError as error:
-            content = content_of(document, target.link.text, is_file=target.is_attachment)
+            is_file = target.is_attachment and target.link.text != _LATER_PAGE
+            content = content_of(document, target.entry.text, is_file=is_file)
             is_cut = error.cause in (Cause.TRUNCATED, Cause.EMPTY_BODY)
             if is_cut or (content is Content.DEAD and not attachments):
                 raise
@@ -199,20 +201,22 @@ class DocumentReader:
         return summary
 
     def _check_unread_parts(self, document: Document, page: ParsedPage) -> None:
-        """A part that every issue has, such as a chart, is only noted."""
+        parts = unread_parts(document, page.layout, self.vocabulary) if page.days else []
         usual = median_high(self.sizes) if len(self.sizes) >= MIN_PEERS else 0
-        is_small = page.cells.listed < _MIN_SHARE_BESIDE_SCAN * usual
-        for part in unread_parts(document, page.layout, self.vocabulary) if page.days else ():
-            if part.has_prices or (part.is_scan and is_small):
-                raise PageError(f"has {part.name}", cause=Cause.CHANGED_LAYOUT)
-            self.pages.stats.note(f"Some documents have {part.name}.")
+        if SCAN in parts and page.cells.listed < _MIN_SHARE_BESIDE_SCAN * usual:
+            raise PageError(f"has few rows and {SCAN}", cause=Cause.CHANGED_LAYOUT)
+        if len(parts) > self.rules.unread_parts:
+            advice = f"extend the layout, or set documents.unread_parts = {len(parts)}"
+            raise PageError(f"has {parts[-1]}", cause=Cause.CHANGED_LAYOUT, detail=advice)
 
     def _attachments(self, target: _Target, page: Document) -> list[_Target]:
         rules = self.rules
-        if not rules.attachments or target.is_attachment or page.is_binary or page.is_packed:
+        if target.is_attachment or page.is_binary or page.is_packed:
             return []
-        page.check_page_ends()
-        links = links_at(page, rules.attachments, self._source.request.encoding)
+        links = [Link(url, _LATER_PAGE) for url in later_pages(page)]
+        if rules.attachments:
+            page.check_page_ends()
+            links += links_at(page, rules.attachments, self._source.request.encoding)
         distinct = {without_parameters(link.url, rules.drop): link for link in reversed(links)}
         files = (replace(link, url=url) for url, link in reversed(distinct.items()))
         return [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from marketday.crawler.documents.held_days import HeldDays, contradictions
-from marketday.crawler.documents.titles import Titles
+from marketday.crawler.documents.titles import Titles, corrections
 from marketday.store.document_index import Content, ListedDocument, PriceFile
 
 _READ = (Content.PRICES, Content.SKIPPED, Content.NOT_READ)
@@ -26,10 +26,21 @@ class Review:
         self.files = defaultdict[date, list[tuple[ListedDocument, PriceFile]]](list)
         """For each day, in the order of publication."""
         priced = [document for document in believed if document.files]
-        for document in sorted(priced if self.held.is_ascending else priced[::-1], key=_published):
+        for document in _in_order(priced if self.held.is_ascending else priced[::-1]):
             for file in sorted(document.files, key=lambda file: file.days[-1]):
                 for day in file.days:
                     self.files[day].append((document, file))
+
+
+def _in_order(documents: Sequence[ListedDocument]) -> list[ListedDocument]:
+    """A marked correction may be listed as if it were older than the issue that it corrects."""
+    ordered = sorted(documents, key=_published)
+    places = {document.key: place for place, document in enumerate(ordered)}
+    last_of_day = {document.own_day: places[document.key] for document in ordered}
+    return sorted(
+        ordered,
+        key=lambda d: (last_of_day[d.own_day] if corrections(d) else places[d.key], corrections(d)),
+    )
 
 
 def _published(document: ListedDocument) -> tuple[date, bool]:

@@ -9,11 +9,11 @@ from functools import lru_cache
 from marketday.clean import find_dates, weekdays_in
 from marketday.clean.text import fold
 from marketday.infer_layout import header_words
+from marketday.infer_layout.titles import meanings_in
 from marketday.store.document_index import Content, ListedDocument
 
 _SIMILAR = 0.6
 _MAX_COMPARED_TITLES = 20
-_MIN_SERIES = 3
 _NEW_LAYOUT = 2
 """This many unreadable tables after the last readable one suggest a redesign."""
 
@@ -35,7 +35,6 @@ class Titles:
     def __init__(self, documents: Sequence[ListedDocument]) -> None:
         priced = [document for document in documents if document.files]
         self._shapes = Counter(shape(document.text) for document in priced)
-        self._labels = Counter(map(_label, priced))
         self._common = [text for text, _ in self._shapes.most_common(_MAX_COMPARED_TITLES)]
         self._are_uniform = 2 * len(self._shapes) <= len(priced)
         latest = max((max(document.days) for document in priced), default=None)
@@ -53,6 +52,9 @@ class Titles:
         is_notice = header_words.has("notice", document.text) and not self._has_word("notice")
         if not self._shapes:
             return not (is_notice and document.content is Content.TEXT)
+        is_unknown = document.content is Content.DEAD
+        if is_unknown and ("price" in meanings_in(document.text) or corrections(document)):
+            return True
         if is_notice:
             return False
         is_similar = any(SequenceMatcher(None, own, t).ratio() >= _SIMILAR for t in self._common)
@@ -67,14 +69,7 @@ class Titles:
                     or (is_new and document in self._unreadable_since)
                 )
             case _:
-                return is_similar or not self._are_uniform
-
-    def is_correction(self, later: ListedDocument, earlier: ListedDocument) -> bool:
-        """For two documents of one day. Otherwise they are about two markets or kinds of price."""
-        new, old = _label(later), _label(earlier)
-        if new == old or any(header_words.has("correction", d.text) for d in (later, earlier)):
-            return True
-        return self._labels[new] < _MIN_SERIES and shape(earlier.text) in shape(later.text)
+                return is_similar or document.is_named or not self._are_uniform
 
     def _has_word(self, phrase: str) -> bool:
         """Whether the titles of documents with prices often have it too."""
@@ -82,6 +77,16 @@ class Titles:
         return 2 * having > self._shapes.total()
 
 
-def _label(document: ListedDocument) -> str:
-    """A number in the text may be a region's. In the row it is often a file's size."""
-    return f"{without_dates(document.text)}|{shape(document.row)}"
+def is_correction(later: ListedDocument, earlier: ListedDocument) -> bool:
+    """For two documents of one day. Otherwise they are about two markets or kinds of price."""
+    if corrections(later) != corrections(earlier):
+        return True
+    # A number in the text may be a region's. In the row it is often a file's size.
+    new, old = (without_dates(document.text) for document in (later, earlier))
+    is_version = re.fullmatch(rf"{re.escape(old)}(?: v?\d)?", new)
+    return bool(is_version) and shape(later.row) == shape(earlier.row)
+
+
+def corrections(document: ListedDocument) -> int:
+    """How many words such as "revised" its title has. Every title may have "update"."""
+    return len(re.findall(header_words.PHRASES["correction"], document.text, re.IGNORECASE))

@@ -54,7 +54,8 @@ class Reader:
     vocabulary: Vocabulary
 
     def probe_client(self, secrets: Secrets) -> ProbeClient:
-        return ProbeClient(self.network, self.settings, secrets, self._guess(self.hints))
+        guess = self._guess(self.hints)
+        return ProbeClient(self.network, self.settings, secrets, guess, self.vocabulary)
 
     def new_client(self, url: str, secrets: Secrets | None = None) -> Client:
         """It has no cookies yet, so that one request cannot pass because of an earlier one."""

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
+from marketday.clean import Vocabulary
 from marketday.crawler.documents.list_walk import list_entries
 from marketday.crawler.documents.titles import shape
 from marketday.errors import MarketdayError, PageError, errors_prefixed
@@ -124,7 +125,8 @@ def _explore(
     reader.rules = list_dates.with_date_formats(reader.rules, links)
     issues += map(reader.read, _more_samples(links, issues, reader.rules))
     rules = reader.completed_rules(issues).model_copy(update={"lists": lists})
-    return _with_layouts(replace(_with_order(plan, issues, rules), documents=rules), issues, links)
+    plan = replace(_with_order(plan, issues, rules), documents=rules)
+    return _with_layouts(plan, issues, links, client.vocabulary)
 
 
 def _first_samples(links: Sequence[Link], rules: DocumentList) -> list[Link]:
@@ -191,7 +193,9 @@ def _with_order(plan: RequestPlan, issues: Sequence[Issue], rules: DocumentList)
     return plan.with_paging(order="newest-first").with_note("paging.order", reason)
 
 
-def _with_layouts(plan: RequestPlan, issues: Sequence[Issue], links: Sequence[Link]) -> Exploration:
+def _with_layouts(
+    plan: RequestPlan, issues: Sequence[Issue], links: Sequence[Link], vocabulary: Vocabulary
+) -> Exploration:
     assert plan.documents
     rules, left_out = plan.documents, series.summaries(links)
     if patterns := dict.fromkeys(series.title_pattern(link.text) for link in left_out):
@@ -221,6 +225,11 @@ def _with_layouts(plan: RequestPlan, issues: Sequence[Issue], links: Sequence[Li
         reason = "Links of this kind are also read if they are elsewhere on the page."
         plan = plan.with_note("documents.also", reason)
     warnings = [*plan.warnings, *_warnings(issues, [guess.layout, *earlier])]
+    if unread := layouts.most_unread_parts(pages, [guess.layout, *earlier], vocabulary):
+        rules = rules.model_copy(update={"unread_parts": len(unread)})
+        reason = "A document with more such parts holds its days back."
+        plan = plan.with_note("documents.unread_parts", reason)
+        warnings += (f"NOT READ: a document has {part}." for part in dict.fromkeys(unread))
     return Exploration(
         guess, replace(plan, documents=rules, earlier=tuple(earlier), warnings=warnings), shown
     )

@@ -2,22 +2,24 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
 from marketday.clean import find_dates
+from marketday.crawler.documents.merge import significant_digits
 from marketday.errors import PageError
 from marketday.extract import Document
 from marketday.extract.encoding import AUTO
-from marketday.extract.link_list import Link, links_of, target
+from marketday.extract.link_list import Link
 from marketday.extract.table_spec import Pick
 from marketday.infer_layout import Guess, css_selectors, header_words, picks
+from marketday.infer_source.documents import attachments
 from marketday.infer_source.documents.layouts import read
-from marketday.infer_source.documents.link_lists import FILE, file_selector
 from marketday.infer_source.probe import PROBE_RETRIES, ProbeClient, ProbedPage
 from marketday.ingest.listed_pages import (
     attachment_context,
@@ -27,13 +29,11 @@ from marketday.ingest.listed_pages import (
 )
 from marketday.messages import Request
 from marketday.sources import DocumentList
-from marketday.urls import is_on_site, path_and_query
+from marketday.urls import is_on_site
 
 log = logging.getLogger(__name__)
 
-_PLACES = {"a": "href", "iframe": "src", "embed": "src", "object": "data"}
-_DOWNLOAD = re.compile(r"download|attach|getfile|downfile|descarga|baixar|下载", re.IGNORECASE)
-_MAX_ATTACHMENTS = 4
+_MAX_ATTACHMENTS = 6
 _POSTING_DATES = (
     Pick(css='meta[name="PubDate" i]', attribute="content"),
     Pick(css='meta[property="article:published_time"]', attribute="content"),
@@ -45,11 +45,13 @@ _POSTING_DATES = (
 class Issue:
     entry: Link
     article: Document | None = None
-    """The page that the entry leads to, if that has the attachments."""
+    """The page that the entry leads to. None for a file."""
     pages: list[ProbedPage] = field(default_factory=list)
     """The pages or files that have prices."""
     attachments: list[LexborNode] = field(default_factory=list)
     """The links that led to those."""
+    copies: set[str] = field(default_factory=set)
+    """The kinds of attachment that only repeat another one's prices."""
     error: PageError | None = None
 
     @property
@@ -75,7 +77,8 @@ class IssueReader:
             page = self._infer(response)
             if page.has_prices:
                 issue.pages.append(page)
-            elif not (response.is_binary or response.is_packed):
+            if not (response.is_binary or response.is_packed):
+                issue.article = response
                 self._read_attachments(issue, response)
         except PageError as error:
             issue.error = error
@@ -84,83 +87,37 @@ class IssueReader:
 
     def completed_rules(self, issues: Sequence[Issue]) -> DocumentList:
         """With the keys that lead from an entry to its prices."""
-        urls = (page.document.response for issue in issues for page in issue.pages)
-        urls_used = {
-            url
-            for response in urls
-            for url in (response.url, *map(response.context.get, ("link_url", "file_url")))
-            if url and not is_on_site(url, self.list_url)
+        _drop_shared_files(issues)
+        replies = [page.document.response for issue in issues for page in issue.pages]
+        urls = {
+            r.context.get(name, r.url) for r in replies for name in ("link_url", "file_url", "")
         }
-        keys: dict[str, object] = {"hosts": tuple(sorted({urlsplit(u).netloc for u in urls_used}))}
-        if articles := [issue for issue in issues if issue.attachments]:
-            keys["attachments"] = self._attachment_selector(articles)
+        hosts = {urlsplit(url).netloc for url in urls if not is_on_site(url, self.list_url)}
+        articles = [(i.article, i.attachments) for i in issues if i.article and i.pages]
+        copies = {kind for issue in issues for kind in issue.copies}
+        selector = attachments.selector(articles, copies, self.encoding)
+        keys = {"hosts": tuple(sorted(hosts)), "attachments": selector}
         return self.rules.model_copy(update={key: value for key, value in keys.items() if value})
 
     def _read_attachments(self, issue: Issue, article: Document) -> None:
-        """The same table is often attached in two formats. Only the most reliable is read."""
-        issue.article, kind = article, None
-        files = sorted(self._files_on(article), key=lambda pair: _reliability(pair[1]))
-        for node, link in files[:_MAX_ATTACHMENTS]:
-            if kind is not None and _reliability(link) != kind:
-                break
+        """The same table is often attached in two formats. Only the more reliable one is kept."""
+        known: set[str] = set()
+        for node, link in attachments.files_on(article, self.encoding)[:_MAX_ATTACHMENTS]:
             context = attachment_context(article, link, self.rules)
             try:
                 page = self._infer(self._fetch(link.url, article.response.url, context))
             except PageError as error:
                 issue.error = error
+                if any(attachments.have_one_name(node, other) for other in issue.attachments):
+                    issue.copies.add(attachments.kind_of(node))
                 continue
-            if page.has_prices:
+            prices, kinds = _prices_in(page), {attachments.kind_of(n) for n in issue.attachments}
+            if kinds - {attachments.kind_of(node)} and prices <= known:
+                issue.copies.add(attachments.kind_of(node))
+            elif page.has_prices:
                 issue.pages.append(page)
                 issue.attachments.append(node)
-                kind = _reliability(link)
-
-    def _files_on(self, article: Document) -> Iterator[tuple[LexborNode, Link]]:
-        seen = set()
-        for node in article.html.css(", ".join(f"{tag}[{name}]" for tag, name in _PLACES.items())):
-            for link in links_of(article, [node], self.encoding):
-                is_download = _DOWNLOAD.search(path_and_query(link.url)) and re.search(
-                    r"\d", link.url.rpartition("/")[2]
-                )
-                if (FILE.search(f"{link.url} {link.text}") or is_download) and link.url not in seen:
-                    seen.add(link.url)
-                    yield node, link
-
-    def _attachment_selector(self, issues: Sequence[Issue]) -> str:
-        """It stays within the article's text if the site's menus have such files too."""
-        places = {
-            (str(node.tag), _PLACES[str(node.tag)], node.attributes[_PLACES[str(node.tag)]] or "")
-            for issue in issues
-            for node in issue.attachments
-        }
-        article, first = issues[0].article, issues[0].attachments[0]
-        assert article
-        around = (
-            name
-            for up in css_selectors.ancestors(first)
-            for name in css_selectors.own_selectors(up)
-        )
-        choices = [
-            ", ".join(
-                sorted(
-                    {_link_selector(f"{prefix}{tag}[{name}", link) for tag, name, link in places}
-                )
-            )
-            for prefix in ("", *(f"{name} " for name in around))
-        ]
-
-        def misfits(selector: str) -> tuple[int, int]:
-            missed = extra = 0
-            for issue in issues:
-                assert issue.article
-                found = {
-                    target(issue.article, n, self.encoding)
-                    for n in issue.article.html.css(selector)
-                }
-                wanted = {target(issue.article, n, self.encoding) for n in issue.attachments}
-                missed, extra = missed + len(wanted - found), extra + len(found - wanted)
-            return missed, extra
-
-        return min(choices, key=misfits)
+                known |= prices
 
     def _fetch(self, url: str, referrer: str, context: dict[str, str]) -> Document:
         request = Request(url, headers=(("Referer", referrer),), context=context)
@@ -171,17 +128,25 @@ class IssueReader:
         return self.client.infer_page(listed_document(document.response, self.rules, AUTO).response)
 
 
-def _link_selector(start: str, link: str) -> str:
-    """By the kind of file, or else by the script that serves it."""
-    if FILE.search(link):
-        return file_selector([link], link=start)
-    script = re.match(r"[\w/.-]*?(?=\d{3}|[^\w/.-]|$)", urlsplit(link).path.lstrip("./"))
-    return f'{start}*="{script[0]}"]' if script and script[0] else f"{start}]"
+def _prices_in(page: ProbedPage) -> set[str]:
+    parsed = read(page, page.guess.layout) if isinstance(page.guess, Guess) else None
+    columns = (parsed.cells.fields.get(name, ()) for name in ("low", "avg", "high") if parsed)
+    return {significant_digits(text) for texts in columns for text in texts}
 
 
-def _reliability(link: Link) -> int:
-    kind = FILE.search(f"{unquote(link.url)} {link.text}")
-    return FILE.pattern.find(kind[1].lower()[:3]) if kind else len(FILE.pattern)
+def _drop_shared_files(issues: Sequence[Issue]) -> None:
+    """A file that several articles link to, beside their own, belongs to the site's menu."""
+    counts = Counter(url for issue in issues for url in {*map(_url_of, issue.pages)})
+    for issue in issues:
+        files = issue.pages[len(issue.pages) - len(issue.attachments) :]
+        shared = [n for n, page in enumerate(files) if counts[_url_of(page)] > 1]
+        for n in reversed(shared) if len(shared) < len(issue.pages) else ():
+            issue.pages.remove(files[n])
+            del issue.attachments[n]
+
+
+def _url_of(page: ProbedPage) -> str:
+    return page.document.response.url
 
 
 def _with_posting_date(rules: DocumentList, article: Document) -> DocumentList:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
+from marketday.clean import Vocabulary
+from marketday.crawler.documents.contents import unread_parts
 from marketday.errors import PageError
 from marketday.extract.layout import Layout
 from marketday.infer_layout import Guess
@@ -43,6 +45,18 @@ def read(page: ProbedPage, *layouts: Layout) -> ParsedPage | None:
         with suppress(PageError):
             return parse_as(as_crawled(page.document.response, layout), layout)
     return None
+
+
+def most_unread_parts(
+    pages: Sequence[ProbedPage], layouts: Sequence[Layout], vocabulary: Vocabulary
+) -> list[str]:
+    """The scans and price tables that are passed over, in the page that has the most."""
+    found = (
+        unread_parts(as_crawled(page.document.response, parsed.layout), parsed.layout, vocabulary)
+        for page in pages
+        if (parsed := read(page, *layouts))
+    )
+    return max(found, key=len, default=[])
 
 
 def is_misread(page: ProbedPage, parsed: ParsedPage | None) -> bool:

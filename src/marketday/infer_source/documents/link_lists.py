@@ -19,7 +19,7 @@ from marketday.sources import DocumentList
 from marketday.urls import path_and_query
 
 FILE = re.compile(r"\.(xlsx?|xls[mb]|ods|docx|csv|pdf|zip)\b", re.IGNORECASE)
-"""The files that can be read, in the order of how reliably."""
+"""The files that can be read."""
 _CLICKABLE = "a[href], [onclick]:not(a)"
 _BLOCKS = ("div", "ul", "ol", "dl", "table", "section", "aside", "nav", "footer", "header")
 _MIN_ARTICLES = 2
