@@ -1,4 +1,5 @@
 import io
+import zipfile
 from datetime import date
 
 import openpyxl
@@ -46,6 +47,30 @@ def test_xml_spreadsheet_can_hide_a_sheet():
         f'<Worksheet Name="b">{row}</Worksheet></Workbook>'
     )
     assert [candidate.grid.title for candidate in candidates(body)] == ["b"]
+
+
+def test_merged_cell_fills_its_range():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:A2", "fig")
+        sheet.write_column("B1", [1, 2])
+    assert only_table(file.getvalue()).rows == [["fig", "1"], ["fig", "2"]]
+
+
+def test_open_document_is_read():
+    space = "urn:oasis:names:tc:opendocument:xmlns"
+    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<a/>")
+        book.writestr(
+            "content.xml",
+            f'<office:document-content xmlns:office="{space}:office:1.0" '
+            f'xmlns:table="{space}:table:1.0"><office:body><office:spreadsheet>'
+            f'<table:table table:name="a"><table:table-row>{cell(1)}{cell(2.5)}</table:table-row>'
+            "</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    assert only_table(file.getvalue()).rows == [["1", "2.5"]]
 
 
 def test_date_cell_differs_from_text():

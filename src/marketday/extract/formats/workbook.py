@@ -171,6 +171,7 @@ def _parse_binary(content: bytes) -> list[_Sheet]:
     from python_calamine import (
         CalamineError,
         CalamineWorkbook,
+        MergedCellsNotSupported,
         PasswordError,
         SheetTypeEnum,
         SheetVisibleEnum,
@@ -182,11 +183,15 @@ def _parse_binary(content: bytes) -> list[_Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         for entry in (s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet):
-            sheet = book.get_sheet_by_name(entry.name)
+            try:
+                sheet = book.get_sheet_by_name(entry.name, load_merged_cells=True)
+                merged = sheet.merged_cell_ranges
+            except MergedCellsNotSupported:  # in ods
+                sheet, merged = book.get_sheet_by_name(entry.name, load_merged_cells=False), []
             bottom, right = sheet.end or (0, 0)
             workbook_size.check_extent(right + 1, bottom + 1)
             lines = [[*map(_cell_text, row)] for row in sheet.to_python(skip_empty_area=False)]
-            fill_merged(lines, sheet.merged_cell_ranges or ())
+            fill_merged(lines, merged)
             sheets.append(_Sheet(entry.name, lines, entry.visible != SheetVisibleEnum.Visible))
     except PasswordError:
         raise PageError(f"is a spreadsheet {unsupported.NEEDS_PASSWORD}") from None
