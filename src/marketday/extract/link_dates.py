@@ -18,10 +18,17 @@ from marketday.urls import path_and_query
 _MONTH_IN_URL = re.compile(r"(?<!\d)(20\d\d)[-/_]?(0[1-9]|1[0-2])(?!\d)")
 _YEAR_FIRST = re.compile(r"\s+(?=\d{4}[-/.]\d\d?[-/.]\d)")
 """In "31 December 2025-01-01", the year belongs to the second date."""
-_TWO_NUMBERS = re.compile(r"(?<![\d.,/:-])(\d\d?)[-._/](\d\d?)(?![-./:]?\d|\s*(?:%|[kKM]i?[Bbo]))")
+_SHORT_DATE = re.compile(
+    r"(?<![\d.,/:-])(?:(\d\d?)[-._/](\d\d?)(?:[-._/](\d\d?))?|(\d\d)(\d\d)(\d\d))"
+    r"(?![-./:]?\d|\s*(?:%|[kKM]i?[Bbo]))"
+)
+_DAY_AND_MONTH = re.compile(r"(?<![\d.,/:-])\d{4}(?!\d)")
+DIGITS_WITHOUT_YEAR = ("%m%d", "%d%m")
+_DAY_NUMBER = re.compile(r"(?<!\S)\d\d?(?![^\s,;|])")
 _YEAR = re.compile(r"(?<![\d.])20\d\d(?!\d)")
 _SEARCHED_TEXT = 20_000
 _MAX_DAYS_TO_POST = timedelta(days=14)
+_MAX_DAYS_TO_UPLOAD = timedelta(days=7)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +43,8 @@ class LinkDates:
     """The latest day that the link mentions."""
     reference: str = ""
     """A date or a year, for the dates in the document that have no year."""
+    month: date | None = None
+    """The month that the link's text names without a day."""
 
 
 def link_dates(
@@ -48,6 +57,8 @@ def link_dates(
     posted = max([*in_row, *_days(link.text, format)] or in_url, default=None)
     near = posted or _end_of_month(link.row, format) or _end_of_month_in(address)
     year = None if near else _only_year(link.text, link.row, address, path_and_query(place))
+    if near and (heading := _earlier_year_above(link, format, near, posted)):
+        near, year = None, heading
     reference = str(near or year or "")
 
     if not posted and (in_calendar := _day_in_calendar(link, format, year)):
@@ -56,18 +67,36 @@ def link_dates(
     others = [*(f.date for f in find_dates(link.row, format, near, year=year) if _is_day(f))]
     day = min(filter(None, others), default=None)
     is_unnamed = not named or named.date == posted
-    if posted and is_unnamed and (short := _short_date(link.text, posted)):
+    if posted and is_unnamed and (short := short_date(link.text, posted, format)):
         return LinkDates(short, short, True, posted, str(short))
-    if posted and not in_url and (short := _short_date(address.rpartition("/")[2], posted)):
+    if posted and not in_url and (short := short_date(address.rpartition("/")[2], posted)):
         in_url = [short]
     # A row often has the day of posting. A file's name may then have the day of the prices.
     earlier = (d for d in in_url[-1:] if not day or timedelta() < day - d <= _MAX_DAYS_TO_POST)
     day = next(earlier, day)
+    month = named.date if named and named.period == "month" else None
     if named and named.date and not (day and _is_in_month(day, named)):
         last = named.last or named.date
         last += relativedelta(day=31) if named.period == "month" else timedelta()
-        return LinkDates(named.date, last, True, posted, str(last))
-    return LinkDates(day, day, False, posted, reference)
+        return LinkDates(named.date, last, True, posted, str(last), month)
+    return LinkDates(day, day, False, posted, reference, month)
+
+
+def short_date(text: str, posted: date, format: str | None = None) -> date | None:
+    """Numbers such as "12.28" or "261228" are a date only if they give a day just before posting.
+
+    "1228" is too often an issue's number by chance, so it needs its format.
+    """
+    found = [tuple(map(int, filter(None, parts))) for parts in _SHORT_DATE.findall(text)]
+    digits = _DAY_AND_MONTH.findall(text) if format in DIGITS_WITHOUT_YEAR else ()
+    for age in range(_MAX_DAYS_TO_POST.days + 1):
+        day = posted - timedelta(days=age)
+        y, m, d = day.year % 100, day.month, day.day
+        if {(m, d), (d, m), (y, m, d), (d, m, y), (m, d, y)}.intersection(found):
+            return day
+        if digits and f"{day:{format}}" in digits:
+            return day
+    return None
 
 
 def check_no_earlier_date(document: Document, posted: date) -> None:
@@ -91,20 +120,26 @@ def _choose(found: list[FoundDate]) -> FoundDate | None:
 
 def _day_in_calendar(link: Link, format: str | None, year: int | None) -> date | None:
     """For a link such as "14" under the heading "March 2025", or under "2025" and "March"."""
+    is_grid = len(_DAY_NUMBER.findall(link.row)) > 2
     found = find_dates(link.row, format, year=year)
+    if is_grid and any(map(_is_day, found)):  # the row has the month's other days too
+        found = find_dates(_DAY_NUMBER.sub("", link.row), format, year=year)
     if re.fullmatch(r"\d\d?", link.text) and len(found) == 1 and (month := found[0].date):
         return None if _is_day(found[0]) else parse_date(f"{month:%Y-%m}-{link.text}", "%Y-%m-%d")
     return None
 
 
-def _short_date(text: str, posted: date) -> date | None:
-    """Two numbers such as "12.28" are a date only if they give a day just before the posting."""
-    for first, second in (map(int, pair) for pair in _TWO_NUMBERS.findall(text)):
-        for age in range(_MAX_DAYS_TO_POST.days + 1):
-            day = posted - timedelta(days=age)
-            if (day.month, day.day) in ((first, second), (second, first)):
-                return day
-    return None
+def _earlier_year_above(
+    link: Link, format: str | None, near: date, posted: date | None
+) -> int | None:
+    """The year in a heading, for an old file that was uploaded again, as when a site is rebuilt."""
+    *headings, _ = map(str.strip, link.row.split("|"))
+    year = next((int(text) for text in headings if _YEAR.fullmatch(text)), None)
+    named = _choose(find_dates(link.text, format, near))
+    if not (year and named and named.date) or named.has_year or named.date.year <= year:
+        return None
+    since = posted - _MAX_DAYS_TO_POST if posted else near.replace(day=1) - _MAX_DAYS_TO_UPLOAD
+    return None if since <= named.date <= near else year
 
 
 def _is_in_month(day: date, named: FoundDate) -> bool:

@@ -1,4 +1,4 @@
-"""The headings that a link is under: those of its block, and the header of its table's column."""
+"""The headings that a link is under: those of its tab and its block, and its column's header."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -13,6 +13,8 @@ from marketday.extract import html_text
 _RANKS = {f"h{n}": n for n in range(1, 7)} | {"summary": 7, "legend": 7, "caption": 8}
 _SIDE_TAGS = ("aside", "nav", "footer")
 _LINK = 'a[href]:not([href^="#"]):not([href^="javascript:"])'
+_TAB = '[data-toggle], [data-bs-toggle], [role="tab"], [class*="tab"] a[href^="#"]'
+_TAB_TARGETS = ("aria-controls", "data-target", "data-bs-target", "href")
 _MAX_HEADING = 100
 _MAX_WORDS_WITH_YEAR = 5
 
@@ -28,7 +30,10 @@ def headings_of(page: LexborHTMLParser, links: Sequence[LexborNode]) -> dict[int
     """By each link's `mem_id`, outermost first."""
     around = {link.mem_id: {up.mem_id for up in ancestors(link)} for link in links}
     holders = set[int]().union(*around.values())
-    found = dict(_block_headings(page, around, holders))
+    found, tabs = dict(_block_headings(page, around, holders)), _tab_labels(page)
+    for link in links if tabs else ():
+        own, ids = found.get(link.mem_id, []), [up.id for up in ancestors(link)][::-1]
+        found[link.mem_id] = [*dict.fromkeys([*(tabs[id] for id in ids if id in tabs), *own])]
     unusable = _misleading({text for texts in found.values() for text in texts})
     return {
         link.mem_id: [
@@ -42,6 +47,16 @@ def headings_of(page: LexborHTMLParser, links: Sequence[LexborNode]) -> dict[int
 def ancestors(node: LexborNode) -> Iterator[LexborNode]:
     while (parent := node.parent) is not None and parent.tag != "html":
         yield (node := parent)
+
+
+def _tab_labels(page: LexborHTMLParser) -> dict[str | None, str]:
+    """By the id of the panel that each tab opens."""
+    return {
+        target.removeprefix("#"): text
+        for tab in page.css(_TAB)
+        if len(text := _text(tab)) <= _MAX_HEADING
+        for target in filter(None, map(tab.attributes.get, _TAB_TARGETS))
+    }
 
 
 def _block_headings(

@@ -98,7 +98,9 @@ def _row_of(node: LexborNode, under: Counter[int]) -> LexborNode:
     row = node
     for parent in ancestors(node):
         if under[parent.mem_id] > 1:
-            return parent if _is_shared_row(parent, under) else row
+            has_days = parent.tag == "td" and node.text().strip().isdecimal()
+            shared = (has_days and parent.parent) or parent  # the month is in the cell before
+            return shared if _is_shared_row(shared, under) else row
         if parent.tag == "body" or len(parent.text()) > 10 * _MAX_TEXT:
             break
         if (row := parent).tag in _ROW_TAGS:

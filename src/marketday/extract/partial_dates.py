@@ -10,6 +10,8 @@ from marketday.clean import find_dates, parse_date, weekdays_in
 from marketday.clean.dates.words import BUDDHIST_EPOCH
 from marketday.extract.cell_kinds import is_year
 
+DAY_AS_NAME = r"^\d\d?(?:[-._ ]\d\d?)?\.?$"
+"""A sheet's name such as "7" or "07-12"."""
 _MAX_WEEKS_IN_MONTH = 5
 
 
@@ -70,6 +72,16 @@ def day_of_month(month: str, titles: Iterable[str], format: str | None) -> date 
                 if is_whole and found.date and found.date.replace(day=1) == first:
                     return found.date if found.period != "month" else None
     return None
+
+
+def day_in_month(name: str, month: str) -> date | None:
+    """The day that a name such as "7", "07-12" or "12.7" means, in a month given as an ISO date."""
+    if not (month and re.fullmatch(DAY_AS_NAME, name)):
+        return None
+    first, numbers = date.fromisoformat(month), [*map(int, re.findall(r"\d+", name))]
+    if len(numbers) > 1 and first.month in numbers:
+        numbers.remove(first.month)
+    return parse_date(f"{first:%Y-%m}-{numbers[0]:02}") if len(numbers) == 1 else None
 
 
 def _in_week(weekday: int, week: str, format: str | None) -> date | None:

@@ -22,7 +22,13 @@ from marketday.extract.grid import (
 from marketday.extract.headings import BULLETS, is_per_unit, note_mark, note_units, split_unit
 from marketday.extract.layout import Pick, TableLayout
 from marketday.extract.link_dates import check_no_earlier_date
-from marketday.extract.partial_dates import as_year, complete_date, day_of_month
+from marketday.extract.partial_dates import (
+    DAY_AS_NAME,
+    as_year,
+    complete_date,
+    day_in_month,
+    day_of_month,
+)
 from marketday.extract.unpivot import CrossTab, Quote, fill_empty, join_texts
 from marketday.schema import FieldName
 
@@ -106,8 +112,9 @@ def pick_value(
 ) -> str:
     """Of the titles, a date or a unit is taken from the first that has one."""
     texts: Iterable[str] = document.pick_all(pick, titles)
-    reference = document.response.context.get("link_reference") if field == "date" else None
-    if reference:
+    link = document.response.context
+    if field == "date" and (reference := link.get("link_reference")):
+        texts = (str(day_in_month(text, link["link_month"]) or text) for text in texts)
         texts = [_with_year(text, reference, format) for text in texts]
     if pick.title and field == "date":
         texts = filter(None, (_first_full_date(text, format) for text in texts))
@@ -195,7 +202,8 @@ class _Context:
             return self.latest
         format = self.layout.table.date_format
         value = pick_value(self.document, field, pick, self.titles, format)
-        if field == "date" and self.document.is_listed:
+        # The link of a month cannot date a sheet whose name is not a day.
+        if field == "date" and self.document.is_listed and pick.pattern != DAY_AS_NAME:
             return self._or_link_date(value)
         return value
 

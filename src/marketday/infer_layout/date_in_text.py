@@ -23,7 +23,9 @@ YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
 _THAI_YEAR = r"(?:ปี|พ\.ศ\.?)\s*(25\d\d)(?!\d)"
 _TIME = re.compile(r"\s*\d\d?:\d\d")
 _DATE_LABELS = ("date", "day", "week", "price")
+_ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
 _MAX_DAYS_TO_POST = 14
+_MAX_DAYS_BEFORE_LINK = 45
 _MAX_LABEL_WORDS = 4
 
 
@@ -106,6 +108,8 @@ def _in_listed_document(draft: LayoutDraft, snippets: Sequence[Snippet]) -> list
         doubts, day = _doubts(draft, mention), mention.found.date
         if doubts.is_publication or doubts.is_file_name:
             return False
+        if link["link_is_named"] and _days_after(linked, mention) < -_MAX_DAYS_BEFORE_LINK:
+            return False  # such as the date of a decree
         if day == posted:  # alone on its line, it is a signature
             is_bare = mention.text == mention.snippet.text.strip()
             return day == linked and not (doubts.is_unrelated or (is_bare and earlier))
@@ -113,7 +117,18 @@ def _in_listed_document(draft: LayoutDraft, snippets: Sequence[Snippet]) -> list
             return mention in earlier
         return not doubts.is_month_on_web_page or day == linked
 
-    return [*filter(is_usable, mentions)]
+    usable = [*filter(is_usable, mentions)]
+    # If the document agrees with its link, a later date beside it is the day of printing.
+    agrees = link["link_is_named"] and not link["link_month"]
+    agrees = agrees and any((m.found.date, m.found.period) == (linked, "day") for m in usable)
+    return [m for m in usable if not (agrees and _days_after(linked, m) > 0)]
+
+
+def _days_after(day: date, mention: _Mention) -> int:
+    """By the nearest reading, if the order of day and month is unclear. 0 for a longer period."""
+    readings = [mention.found.date or parse_date(mention.text, f) for f in _ORDERS]
+    gaps = ((reading - day).days for reading in readings if reading)
+    return min(gaps, key=abs, default=0) if mention.found.period == "day" else 0
 
 
 def _with_years(

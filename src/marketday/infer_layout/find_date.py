@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 
 from marketday.clean import find_dates, parse_date
 from marketday.errors import UsageError
-from marketday.extract.cell_kinds import is_year
+from marketday.extract.cell_kinds import is_number, is_year
 from marketday.extract.headings import find_headings
-from marketday.extract.partial_dates import complete_date, is_bare
+from marketday.extract.partial_dates import DAY_AS_NAME, complete_date, day_in_month, is_bare
+from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.cross_tab import CrossTabProfile
 from marketday.infer_layout.date_columns import assign_date_column, is_full_date
 from marketday.infer_layout.date_format import choose_format
@@ -57,7 +59,9 @@ def find_date_source(draft: LayoutDraft) -> None:
         and not is_split
         and (lacks_year or not is_given or any(map(is_year, in_headers)))
     ):
-        reference = pick_date(draft, for_year=lacks_year)
+        reference = ("" if lacks_year else _day_of_sheet(draft)) or pick_date(
+            draft, for_year=lacks_year
+        )
         if not reference:
             _without_date(draft, texts[0] if lacks_year else "")
     if (
@@ -74,6 +78,29 @@ def find_date_source(draft: LayoutDraft) -> None:
 
 def _is_partial(text: str, format: str | None) -> bool:
     return is_bare(text) or (not is_full_date(text, format) and any(find_dates(text, format)))
+
+
+def _day_of_sheet(draft: LayoutDraft) -> str:
+    """Sets `values.date` for a month's workbook that has a sheet for each day."""
+    month, name = draft.document.response.context.get("link_month", ""), _name(draft.parts[0])
+    if draft.format.name != "sheet" or not (day := day_in_month(name, month)):
+        return ""
+    # Sheets "1" and "2" may also be the parts of one list. Those have other products.
+    labels = [
+        {text for row in table.rows for text in row if not is_number(text)}
+        for table in draft.siblings
+        if day_in_month(_name(table), month)
+    ]
+    is_repeated = any(2 * len(one & other) > len(one) for one, other in pairwise(labels))
+    if name.isdecimal() and not is_repeated:
+        return ""
+    pick = {"title": "table", "pattern": DAY_AS_NAME}
+    draft.set_value("date", pick, name, "the sheet's name, in the month that its link names")
+    return str(day)
+
+
+def _name(table: TableProfile) -> str:
+    return table.candidate.grid.title.strip()
 
 
 def _without_date(draft: LayoutDraft, example: str) -> None:
@@ -93,7 +120,12 @@ def _without_date(draft: LayoutDraft, example: str) -> None:
         )
     if draft.latest:
         draft.set_value("date", {"latest": True}, draft.latest, "the table before")
-    elif draft.document.is_file or draft.document.is_listed:
+    elif draft.document.is_listed:
+        raise UsageError(
+            f'No date with a year was found in the document, or in its link "{link["link_text"]}". '
+            f"If a column has it, name that with {column_option('date')}"
+        )
+    elif draft.document.is_file:
         raise UsageError(
             f"No date was found. Give it with {option('date')}, "
             f"or name its column with {column_option('date')}"

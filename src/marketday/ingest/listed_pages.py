@@ -35,7 +35,8 @@ def entry_dates(context: Mapping[str, str], rules: DocumentList) -> LinkDates:
         links = [file, entry]
     formats = rules.date_format, rules.url_date_format
     found = [link_dates(link, *formats, context["link_at"]) for link in links]
-    return min(found, key=lambda d: (not d.is_named, not d.first, not d.reference))
+    best = min(found, key=lambda d: (not d.is_named, not d.first, not d.reference))
+    return replace(best, month=next((dates.month for dates in found if dates.month), None))
 
 
 def listed_document(response: Response, rules: DocumentList, encoding: str | None) -> Document:
@@ -44,6 +45,7 @@ def listed_document(response: Response, rules: DocumentList, encoding: str | Non
     dates = entry_dates(context, rules)
     context |= {"link_date": str(dates.first or ""), "link_reference": dates.reference}
     context["link_posted"] = str(dates.posted or "")
+    context["link_month"] = str(dates.month or "")
     context["link_is_named"] = "yes" if dates.is_named else ""
     context["link_text"] = " | ".join(filter(None, map(context.get, ("link_text", "file_text"))))
     return Document(replace(response, context=context), encoding)

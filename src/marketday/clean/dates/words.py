@@ -44,6 +44,7 @@ _ORDINAL_ENDING = re.compile(
 )
 _ORDINAL_WEEK = re.compile(rf"\b(?:{'|'.join(_ORDINALS)})(?= W)")
 _ERA_YEAR = re.compile(rf"({'|'.join(_WORDS['eras'])}) ?(\d{{1,4}}|元)(?= ?年|[ ./-]+\d)")
+_ERA_INITIAL = re.compile(r"(?<![a-z\d])([hr])(\d\d?)(?=年|\.\d\d?\.\d\d?(?!\.?\d))")
 _BUDDHIST_DATE = re.compile(r"(?<![\d.])(\d\d?)([-/.])(0?[1-9]|1[012])\2(25\d\d)(?!\d)")
 _THAI_YEAR = re.compile(r"(?<=[A-L])[ .]{0,4}(25\d\d|[4-9]\d)(?!\d)")
 _GAPS = re.compile("[ _]{2,}")
@@ -60,6 +61,7 @@ def mark(text: str) -> AlignedText:
     """The folded text without times and weekdays, and with markers for the words of dates."""
     folded = AlignedText.of(text).sub(_FOOTNOTE, " ").folded()
     folded = folded.sub(_TIME, " ").sub(_ORDINAL_ENDING, "O")
+    folded = folded.sub(_ERA_INITIAL, lambda era: _WORDS["era_initials"][era[1]] + era[2])
     folded = folded.sub(_ERA_YEAR, _from_era).sub(_BUDDHIST_DATE, _from_buddhist_date)
     marked = _mark_words(folded, frozenset())
     if scripts := _scripts(marked.text):

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 
+from dateutil.relativedelta import relativedelta
+
 from marketday.clean import find_dates
 from marketday.prove import Period
 from marketday.store.document_index import Content, ListedDocument
 
 _DAY = timedelta(days=1)
 _MAX_OUT_OF_ORDER = 0.1
+_NEARBY = 5
 _HALF_A_YEAR = timedelta(days=180)
 _WEEK = timedelta(days=7)
 _ALMOST_A_YEAR = timedelta(days=300)
@@ -89,6 +92,7 @@ def contradictions(
         if document.is_listed:
             by_url[document.files[-1].final_url].append(document)
     named = [document for document in documents if document.files and document.is_named]
+    late = _with_last_years_number([d for d in documents if d.files and d.is_listed])
     links_name_days = 2 * sum(map(_link_is_exact, named)) >= len(named)
     for day, group in by_day.items():
         is_taken = links_name_days and any(map(_link_is_exact, group))
@@ -100,7 +104,7 @@ def contradictions(
                 yield document, f"has the prices of {day}, which is not its link's date"
             elif min(document.days) > today + _WEEK:
                 yield document, f"has the prices of {day}, which is in the future"
-            elif _is_a_year_later(document, group):
+            elif _is_a_year_later(document, group) or document.key in late:
                 yield document, f"has the prices of {day}, but was posted a year after them"
     for group in by_url.values():
         moved = [document for document in group if document.files[-1].is_redirected]
@@ -123,6 +127,18 @@ def _is_a_year_later(document: ListedDocument, group: Sequence[ListedDocument]) 
     """In January, a document often has last year's number by mistake."""
     posted = [other.posted for other in group if other.posted]
     return bool(document.posted and document.posted - min(posted) > _ALMOST_A_YEAR)
+
+
+def _with_last_years_number(documents: Sequence[ListedDocument]) -> set[str]:
+    """Their day fits their posting and their neighbours only if it is moved on by a year."""
+    keys = set()
+    for place, document in enumerate(documents):
+        meant = max(document.days) + relativedelta(years=1)
+        if document.posted and timedelta() <= document.posted - meant <= _WEEK:
+            around = documents[max(place - _NEARBY, 0) : place + _NEARBY + 1]
+            if any(abs(max(other.days) - meant) <= 2 * _WEEK for other in around):
+                keys.add(document.key)
+    return keys
 
 
 def _link_is_exact(document: ListedDocument) -> bool:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
+from posixpath import splitext
+from urllib.parse import unquote, urlsplit
 
 from marketday.clean import find_dates, weekdays_in
 from marketday.clean.text import fold
@@ -56,7 +58,8 @@ class Titles:
         if is_unknown and ("price" in meanings_in(document.text) or corrections(document)):
             return True
         if is_notice:
-            return False
+            is_about_prices = document.is_named and "price" in meanings_in(document.text)
+            return is_about_prices and document.content is Content.FIGURES
         is_similar = any(SequenceMatcher(None, own, t).ratio() >= _SIMILAR for t in self._common)
         match document.content:
             case Content.TEXT:
@@ -84,7 +87,25 @@ def is_correction(later: ListedDocument, earlier: ListedDocument) -> bool:
     # A number in the text may be a region's. In the row it is often a file's size.
     new, old = (without_dates(document.text) for document in (later, earlier))
     is_version = re.fullmatch(rf"{re.escape(old)}(?: v?\d)?", new)
-    return bool(is_version) and shape(later.row) == shape(earlier.row)
+    is_alike = shape(later.row) == shape(earlier.row) and not own_words(later.url, earlier.url)
+    return bool(is_version) and is_alike
+
+
+def own_words(one: str, other: str) -> tuple[str, ...]:
+    """If each of two URLs has a word that the other lacks, as "retail" and "wholesale", those."""
+    first, second = (
+        [*filter(str.isalpha, re.findall(r"[^\W_]{4,}", _without_extension(url)))]
+        for url in (one, other)
+    )
+    words = [
+        next((word for word in own if word not in others and not find_dates(word)), "")
+        for own, others in ((first, second), (second, first))
+    ]
+    return tuple(words) if all(words) and not header_words.has("correction", words[0]) else ()
+
+
+def _without_extension(url: str) -> str:
+    return splitext(unquote(urlsplit(url).path))[0]
 
 
 def corrections(document: ListedDocument) -> int:

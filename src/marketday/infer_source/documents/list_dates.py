@@ -8,7 +8,7 @@ from statistics import median
 from urllib.parse import unquote
 
 from marketday.clean import date_formats, find_dates, parse_date
-from marketday.extract.link_dates import link_dates
+from marketday.extract.link_dates import DIGITS_WITHOUT_YEAR, link_dates, short_date
 from marketday.extract.link_list import Link
 from marketday.sources import DocumentList
 from marketday.urls import path_and_query
@@ -16,6 +16,7 @@ from marketday.urls import path_and_query
 _DIGITS_ONLY = ("%d%m%Y", "%m%d%Y", "%y%m%d", "%d%m%y", "%m%d%y")
 _MAX_USUAL_GAP = 40
 _MIN_LINKS = 3
+_MIN_DATED = 0.6
 _MAX_OUT_OF_ORDER = 0.2
 _LATE_ENTRY = timedelta(days=45)
 
@@ -23,6 +24,7 @@ _LATE_ENTRY = timedelta(days=45)
 def with_date_formats(rules: DocumentList, links: Sequence[Link]) -> DocumentList:
     addresses = [unquote(path_and_query(link.url)) for link in links]
     in_list = _format_of([f"{link.text} | {link.row}" for link in links])
+    in_list = in_list or _format_without_year(links)
     in_urls = _format_of(addresses) or _digits_format(addresses)
     formats = {"date_format": in_list, "url_date_format": in_urls}
     return rules.model_copy(update={key: format for key, format in formats.items() if format})
@@ -50,6 +52,16 @@ def _format_of(texts: Sequence[str]) -> str | None:
         # Read in the wrong order, the days of one month become the same day of many months.
         formats = [min(formats, key=lambda format: _usual_gap(written, format))]
     return formats[0] if len(formats) == 1 else None
+
+
+def _format_without_year(links: Sequence[Link]) -> str | None:
+    """For titles such as "Prices 1228", if most of them give a day just before their posting."""
+    posted = [(link.text, day) for link in links if (day := link_dates(link, None, None).posted)]
+    for format in DIGITS_WITHOUT_YEAR:
+        days = {short_date(text, day, format) for text, day in posted if not short_date(text, day)}
+        if len(days - {None}) >= max(_MIN_LINKS, _MIN_DATED * len(links)):
+            return format
+    return None
 
 
 def _digits_format(addresses: Sequence[str]) -> str | None:
