@@ -62,6 +62,17 @@ def workbook(title, rows, sheet="Sheet1"):
     return Response(saved.getvalue(), content_type="application/octet-stream")
 
 
+def sheets(rows_by_name):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in rows_by_name.items():
+        sheet = book.create_sheet(name)
+        for row in [["Wholesale prices in EUR per kg"], HEADER, *rows]:
+            sheet.append(row)
+    book.save(saved)
+    return Response(saved.getvalue(), content_type="application/octet-stream")
+
+
 def in_pages(entries, size):
     return [entries[at : at + size] for at in range(0, len(entries), size)]
 

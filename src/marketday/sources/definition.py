@@ -35,7 +35,7 @@ from marketday.sources.request import Dates, RequestTemplate, Step
 
 MAX_FOLLOW_DEPTH = 20
 
-LINK_PLACEHOLDERS = {"link_text", "link_row", "link_date"}
+LINK_PLACEHOLDERS = {"link_text", "link_row", "link_date", "link_url"}
 _RESERVED_PLACEHOLDERS = {
     *("size", "date", "from", "to", "list", "place"),
     *(paginator.placeholder for paginator in PAGINATORS.values() if paginator.placeholder),

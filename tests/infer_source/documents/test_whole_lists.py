@@ -14,6 +14,7 @@ from tests.support.document_sites import (
     in_pages,
     pdf,
     prices,
+    sheets,
     truth,
     workbook,
 )
@@ -185,3 +186,60 @@ def test_definition_whose_rows_are_rejected_is_not_written(portal):
     with pytest.raises(MarketdayError, match="rows are rejected"):
         portal.inspect("/list", currency="JPY")
     assert not portal.path.exists()
+
+
+@pytest.mark.parametrize("has_years", [False, True])
+def test_link_to_older_issues_is_followed_whatever_its_text(portal, has_years):
+    link = '<p>For the rest, <a href="/rest">click here</a>.</p>'
+    portal.pages["/list"] = html(listing(portal, DAYS[:6]) + link)
+    portal.pages["/rest/2024"] = portal.pages["/rest"] = html(listing(portal, DAYS[6:]))
+    if has_years:
+        portal.pages["/rest"] = html('<a href="/rest/2024">2024</a>')
+    portal.inspect("/list")
+    assert_complete(portal, truth())
+
+
+def test_older_issues_in_other_markup_are_not_called_complete(portal):
+    portal.pages["/list"] = html(f'{listing(portal, DAYS[:6])}<a href="/old">Archive</a>')
+    portal.pages["/old"] = html(f"<ol>{''.join(item(portal, day) for day in DAYS[6:])}</ol>")
+    assert "THIS IS NOT THE WHOLE LIST" in portal.inspect("/list").definition
+    assert portal.crawl().missing
+
+
+def test_another_markets_list_is_not_taken_for_older_issues(portal):
+    portal.pages["/list"] = html(f'{listing(portal, RECENT)}<a href="/north">North</a>')
+    portal.pages["/north"] = html(listing(portal, DAYS, name="north", rows=prices(DAYS[0], FISH)))
+    portal.inspect("/list")
+    assert_complete(portal, truth(RECENT))
+
+
+def test_addresses_tell_apart_issues_with_one_title(portal):
+    entries, expected = "", truth([])
+    for day in RECENT:
+        for level, trade in enumerate(["wholesale", "retail"], 1):
+            entries += item(portal, day, name=trade, rows=prices(day, level=level))
+            expected.update((*row, trade) for row in truth([day], level=level))
+    portal.pages["/list"] = html(f"<ul>{entries}</ul>")
+    portal.inspect("/list")
+    assert_complete(portal, expected, "spec")
+
+
+def publish_months(portal, name_of):
+    links = ""
+    for month, days in (("January 2025", DAYS[:6]), ("December 2024", DAYS[6:])):
+        portal.pages[f"/{month[:3]}.xlsx"] = sheets({name_of(d): prices(d) for d in days[::-1]})
+        links += f'<li><a href="/{month[:3]}.xlsx">Prices of {month}</a>'
+    portal.pages["/list"] = html(f"<ul>{links}</ul>")
+
+
+@pytest.mark.parametrize("name", ["{0.day}", "{0:%d-%m}", "{0.month}.{0.day}"])
+def test_workbook_of_a_month_has_a_sheet_for_each_day(portal, name):
+    publish_months(portal, name.format)
+    portal.inspect("/list")
+    assert_complete(portal, truth())
+
+
+def test_unread_sheets_with_the_same_columns_hold_their_workbook_back(portal):
+    publish_months(portal, lambda day: f"Sheet{day.day}")
+    portal.inspect("/list")
+    assert portal.crawl().missing

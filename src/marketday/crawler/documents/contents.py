@@ -62,8 +62,7 @@ def unread_parts(document: Document, layout: Layout, vocabulary: Vocabulary) -> 
         found = profile_tables(opened, format, Hints(), vocabulary) if has_others else ()
         tables = [table.candidate.grid for table in found if table.looks_like_prices]
         tables = [grid for grid in tables if _is_unread(grid, read)]
-    first_lines = (" | ".join(next(filter(any, grid.rows)))[:60] for grid in tables)
-    return [*scans, *(f'a table that its layout does not read, "{line}"' for line in first_lines)]
+    return [*scans, *(f"a table that its layout does not read, {_name(grid)}" for grid in tables)]
 
 
 def later_pages(article: Document) -> list[str]:
@@ -79,6 +78,11 @@ def later_pages(article: Document) -> list[str]:
     if (pager := _SCRIPT_PAGER.search(article.text)) and stem.endswith(pager["name"]):
         urls += (f"{stem}_{number}{extension}" for number in range(1, int(pager["pages"])))
     return [*dict.fromkeys(urls)]
+
+
+def _name(grid: Grid) -> str:
+    first_line = " | ".join(filter(None, next(filter(any, grid.rows))))[:60]
+    return f'"{first_line}" in {grid.place}' if grid.place else f'"{first_line}"'
 
 
 def _is_unread(grid: Grid, read: set[tuple[str, ...]]) -> bool:

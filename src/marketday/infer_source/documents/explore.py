@@ -17,9 +17,10 @@ from marketday.extract.link_dates import link_dates
 from marketday.extract.link_list import Link
 from marketday.infer_layout import Guess
 from marketday.infer_source.documents import layouts, list_dates, series
+from marketday.infer_source.documents.further_lists import year_links
 from marketday.infer_source.documents.issues import Issue, IssueReader
 from marketday.infer_source.documents.link_lists import html_lists, is_file, names_prices, score
-from marketday.infer_source.documents.list_pages import ListPager, entries_of, year_links
+from marketday.infer_source.documents.list_pages import ListPager, entries_of
 from marketday.infer_source.documents.other_groups import OtherGroups
 from marketday.infer_source.documents.record_lists import record_lists
 from marketday.infer_source.plan import Exploration, RequestPlan
@@ -225,11 +226,17 @@ def _with_layouts(
         reason = "Links of this kind are also read if they are elsewhere on the page."
         plan = plan.with_note("documents.also", reason)
     warnings = [*plan.warnings, *_warnings(issues, [guess.layout, *earlier])]
-    if unread := layouts.most_unread_parts(pages, [guess.layout, *earlier], vocabulary):
+    unread = layouts.most_unread_parts(pages, [guess.layout, *earlier], vocabulary)
+    warnings += (f"NOT READ: a document has {part}." for part in dict.fromkeys(unread))
+    if unread and any(layouts.passes_over_own_kind(p, [guess.layout, *earlier]) for p in pages):
+        warnings.append(
+            "A table that is not read has the same columns as one that is, so a crawl holds such "
+            f"documents back. Extend the layout, or set documents.unread_parts = {len(unread)}."
+        )
+    elif unread:
         rules = rules.model_copy(update={"unread_parts": len(unread)})
         reason = "A document with more such parts holds its days back."
         plan = plan.with_note("documents.unread_parts", reason)
-        warnings += (f"NOT READ: a document has {part}." for part in dict.fromkeys(unread))
     return Exploration(
         guess, replace(plan, documents=rules, earlier=tuple(earlier), warnings=warnings), shown
     )

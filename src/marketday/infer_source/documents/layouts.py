@@ -7,6 +7,7 @@ from datetime import timedelta
 from marketday.clean import Vocabulary
 from marketday.crawler.documents.contents import unread_parts
 from marketday.errors import PageError
+from marketday.extract.cells import select_tables
 from marketday.extract.layout import Layout
 from marketday.infer_layout import Guess
 from marketday.infer_source.links.common_layout import best_guess
@@ -57,6 +58,18 @@ def most_unread_parts(
         if (parsed := read(page, *layouts))
     )
     return max(found, key=len, default=[])
+
+
+def passes_over_own_kind(page: ProbedPage, layouts: Sequence[Layout]) -> bool:
+    """Whether a table that is not read has the columns of one that is."""
+    if not ((parsed := read(page, *layouts)) and parsed.layout.table.matching):
+        return False
+    layout = parsed.layout
+    document = page.document.opened(layout.table.member, layout.table.encoding)
+    table = layout.table.model_copy(update={"all": True, "nth": 1, "titled": None})
+    alike = select_tables(document, layout.model_copy(update={"table": table}))
+    chosen = [grid.rows for kind in layout.kinds for grid in select_tables(document, kind)]
+    return any(grid.rows not in chosen for grid in alike)
 
 
 def is_misread(page: ProbedPage, parsed: ParsedPage | None) -> bool:

@@ -1,12 +1,10 @@
 """Finds the other pages of a list of documents: behind its pager, or behind links to years."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from marketday.crawler.documents.list_walk import as_table, hide_numbered_links, list_entries
 from marketday.errors import PageError
@@ -15,12 +13,9 @@ from marketday.extract.encoding import AUTO
 from marketday.extract.layout import Layout
 from marketday.extract.link_list import Link
 from marketday.extract.period_links import (
-    names_period,
-    navigation_links,
     period_in_text,
-    period_in_url,
 )
-from marketday.infer_source.documents.link_lists import is_file
+from marketday.infer_source.documents.further_lists import OlderListFinder, last_day, year_links
 from marketday.infer_source.documents.list_dates import days_of
 from marketday.infer_source.links.url_patterns import pattern_for
 from marketday.infer_source.paging.detect import detect_paging
@@ -30,9 +25,7 @@ from marketday.infer_source.sampler import Sampler
 from marketday.ingest.pages import ParsedPage
 from marketday.messages import Response
 from marketday.sources import DocumentList, RequestTemplate
-from marketday.urls import is_on_site, path_and_query
-
-_MAX_WORDS = 4
+from marketday.urls import path_and_query
 
 
 class ListPlan(NamedTuple):
@@ -55,7 +48,13 @@ class ListPager:
         entries = entries_of(own, self.rules)
         oldest = min(days_of(entries, self.rules), default=date.max)
         years = [*above, *year_links(start.document, start.encoding, entries)]
-        older = [link for link in years if _last_day(link) < oldest]
+        older = [link for link in years if last_day(link) < oldest]
+        is_whole = own.total and not (own.paging.cap or above or older)
+        if is_whole and (found := OlderListFinder(self.client, self.rules, entries).find(start)):
+            if not found.is_readable:
+                problem = f'"{found.links[0].text}" leads to older issues, in another kind of list.'
+                return ListPlan(own.marked_incomplete(len(entries), problem), entries)
+            older = years = found.links
         if not (above or older):
             return ListPlan(
                 _capped_if_choice_remains(own, start.document, oldest, entries), entries
@@ -86,7 +85,8 @@ class ListPager:
         notes = {key: text.replace(" rows", " entries") for key, text in plan.notes.items()}
         if not plan.paging.total:
             notes.pop("paging.total", None)
-        return replace(plan, notes=notes)
+        warnings = [text.replace(" rows", " entries") for text in plan.warnings]
+        return replace(plan, notes=notes, warnings=warnings)
 
 
 class _ListSampler(Sampler):
@@ -112,35 +112,6 @@ def entries_of(plan: RequestPlan, rules: DocumentList) -> list[Link]:
     pages = (plan.pages[number] for number in sorted(plan.pages))
     fresh = ((Document(p.document.response, AUTO, p.encoding), p.encoding) for p in pages)
     return [link for page, encoding in fresh for link in list_entries(page, rules, encoding)]
-
-
-def year_links(page: Document, encoding: str, entries: Sequence[Link] = ()) -> list[Link]:
-    """The links to years or months, newest first. A calendar names them only in its URLs."""
-    if page.is_binary or page.is_packed:
-        return []
-    listed, here = {link.url for link in entries}, page.response.url
-    links = [
-        link
-        for link in navigation_links(page, encoding)
-        if link.url not in listed and is_on_site(link.url, here) and not is_file(link)
-    ]
-    named = [link for link in links if names_period(link.text)]
-    found = named or [link for link in links if _is_other_period(link, here)]
-    return sorted(found, key=_last_day, reverse=True)
-
-
-def _is_other_period(link: Link, here: str) -> bool:
-    """For a link such as "Previous month", which leads to the same page for another time."""
-    period = period_in_url(link.url)
-    paths = {re.sub(r"[\d/_-]+$", "", urlsplit(url).path) for url in (link.url, here)}
-    is_label = len(link.text.split()) <= _MAX_WORDS and not re.search(r"\d", link.text)
-    return bool(period) and period != period_in_url(here) and len(paths) == 1 and is_label
-
-
-def _last_day(link: Link) -> date:
-    """A month without a year counts as very old, so that its list is not passed over."""
-    period = period_in_text(link.text) if names_period(link.text) else period_in_url(link.url)
-    return period[1] if period else date.min
 
 
 def _capped_if_choice_remains(

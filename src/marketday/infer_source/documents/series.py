@@ -9,7 +9,7 @@ from itertools import combinations, takewhile
 
 from marketday.clean import find_dates, weekdays_in
 from marketday.crawler.documents.merge import have_other_prices
-from marketday.crawler.documents.titles import shape
+from marketday.crawler.documents.titles import own_words, shape
 from marketday.extract.layout import Pick
 from marketday.extract.link_list import Link
 from marketday.infer_layout import Guess, header_words, picks
@@ -124,7 +124,16 @@ def _added_name(tokens: Sequence[str]) -> str:
     return "(" + r"\W*".join(map(re.escape, words)) + f"|{_UNNAMED})" if is_series else ""
 
 
-_PLACEHOLDERS = {"link_text": _differing_part, "link_row": _differing_heading}
+def _differing_word(one: str, other: str) -> str:
+    words = own_words(one, other)
+    return f"({'|'.join(words)})" if words and all(map(str.isascii, words)) else ""
+
+
+_PLACEHOLDERS = {
+    "link_text": _differing_part,
+    "link_row": _differing_heading,
+    "link_url": _differing_word,
+}
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:
