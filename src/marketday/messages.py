@@ -32,6 +32,10 @@ class Response:
     lost_form: bool = False
     """A redirect turned the POST into a GET, which has no body."""
 
+    def is_redirect_of(self, request: Request) -> bool:
+        """A POST may be redirected to its own URL."""
+        return self.url != request.url or self.lost_form
+
     def header(self, name: str) -> str:
         name, size = name.lower(), len(name)  # comparing lengths first saves most of the work
         return ", ".join([v for k, v in self.headers if len(k) == size and k.lower() == name])

@@ -27,6 +27,8 @@ def crawl_after_change(site, first, later):
     ("first", "later"),
     [
         (html(FEW), html(MANY, '<p>1 <a href="?p=2">2</a> <a href="?p=2">Siguiente</a></p>')),
+        (html(FEW), html(MANY, '<a href="?kind=0&p=2">»</a>')),
+        (html(FEW), html(MANY, '<a href="/list/page/2">›</a>')),
         (html(FEW), html(MANY, "<p>仅显示前13条</p>")),
         (html(FEW), html(MANY, "<p>Seite 1 von 3</p>")),
         (html(FEW), html(FEW, "<h2>Fruit</h2>" + table(MANY[7:]))),
@@ -44,6 +46,7 @@ def test_a_later_sign_of_more_holds_the_days_back(site, first, later):
     ("first", "later"),
     [
         (html(FEW), html(MANY, "<p>Seite 1 von 1</p>")),
+        (html(FEW), html(MANY, '<a href="?p=1">»</a> <a href="?from=2024-03-25">›</a>')),
         (html(FEW), html(MANY, table(MANY))),
         (api(FEW), api(MANY, hasMore=False)),
     ],

@@ -51,6 +51,7 @@ log = logging.getLogger(__name__)
 
 _FALSE_ORDER = "The list is not newest first, although paging.order says so. All of it was read."
 _NO_ROWS = "The site listed no rows at all. If it has prices, check the request's parameters."
+_EXPIRED = "A likely cause is a wrong or expired cookie, token or key in {}."
 
 
 class SourceLocked(Exception):
@@ -146,7 +147,9 @@ class SourceCrawl:
         client = source_client(self.source, self.options, self.network, archive)
         cache = None if self.engine else pages
         fetcher = Fetcher(self.source, client, self._stats, cache, publisher.raise_if_failed)
-        return DistributedFetcher(self.engine, self.store, fetcher) if self.engine else fetcher
+        if self.engine and not self.source.is_sequential:
+            return DistributedFetcher(self.engine, self.store, fetcher)
+        return fetcher
 
     def _prove(
         self,
@@ -223,6 +226,8 @@ class SourceCrawl:
         ledger, done = after.ledger(source.name, source.kind), outcome.confirmed
         if not (ledger.latest or outcome.missing or outcome.held):
             self._stats.note(_NO_ROWS)
+            if source.variables:
+                self._stats.note(_EXPIRED.format(" or ".join(sorted(source.variables))))
         gaps = Gaps.of(source, ledger, checkpoint.before, done)
         report = make_report(self._stats, outcome, after, gaps.is_accepted)
         checkpoint.close(report)

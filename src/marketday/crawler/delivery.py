@@ -49,7 +49,7 @@ def find_redirect(
 
     Raises PageError if the page has moved and the form was lost on the way.
     """
-    if response.url == request.url or template.trust_redirects:
+    if template.trust_redirects or not response.is_redirect_of(request):
         return None
     url, body = urlsplit(request.url), request.body.decode(errors="replace")
     is_same_path = url.path.rstrip("/") == urlsplit(response.url).path.rstrip("/")

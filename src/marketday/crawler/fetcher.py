@@ -81,7 +81,7 @@ class Fetcher:
         worker, pages = self._worker, max(self.stats.pages, self.stats.pages_expected or 0)
         if self._cache and pages >= MIN_PAGES_FOR_WORKER and not self.client.settings.rate:
             worker.start()
-        now, is_redirected = datetime.now(UTC), response.url != job.request.url
+        now, is_redirected = datetime.now(UTC), response.is_redirect_of(job.request)
         in_worker = worker.is_free and not is_redirected
         if in_worker and (parsed := await worker.read(job.page, response, ref, now)):
             return self._record(*parsed)

@@ -23,6 +23,8 @@ class CrawlOptions:
         return source.rate if source.rate and self.rate is None else self.settings.rate
 
     def concurrency_of(self, source: Source) -> int:
+        if source.is_sequential:
+            return 1
         return self.concurrency or source.concurrency or self.settings.concurrency
 
     def pause_of(self, source: Source) -> timedelta:

@@ -133,7 +133,7 @@ class Client:
                 await _yield_to_others()
                 return await result if isinstance(result, Awaitable) else result
             except PageError as error:
-                if response.url != request.url:
+                if response.is_redirect_of(request):
                     target = f"it is redirected to {without_query(response.url)}"
                     target += ", without its form" if response.lost_form else ""
                     error.detail = "; ".join(filter(None, [target, error.detail]))

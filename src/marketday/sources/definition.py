@@ -155,6 +155,14 @@ class Source(Layout, About, Connection):
         return bool(self.follow or self.each or any(step.each for step in self.steps))
 
     @property
+    def is_sequential(self) -> bool:
+        """Whether its requests must be sent one at a time.
+
+        After a trusted redirect, only the session may tell the site which values were requested.
+        """
+        return any(r.trust_redirects and r.placeholders for r in (*self.steps, self.request))
+
+    @property
     def list_names(self) -> list[str]:
         """The placeholders whose values tell the lists of one day apart."""
         return [*self.each, *(name for step in self.steps for name in step.each)]

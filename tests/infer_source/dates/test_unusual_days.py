@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from marketday import Workspace
+from marketday.infer_source.dates.date_parts import fixed_month
 from marketday.infer_source.dates.slots import dated_templates, fixed_dates
 from marketday.sources import RequestTemplate
 from tests.support.dated_sites import TODAY, assert_crawls, grid, objects, open_days, parsed, quotes
@@ -149,3 +150,36 @@ def test_date_with_a_weekday_becomes_a_placeholder(text, template):
 )
 def test_date_that_no_placeholder_can_write_is_reported(name, text, is_date):
     assert [*fixed_dates(with_value(name, text))] == [text] * is_date
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("in_json", [False, True])
+def test_real_date_is_preferred_to_the_requested_one(site, in_json):
+    def answer(day, _):
+        real = max((d for d in DAYS if d <= day <= DAYS[0]), default=None)
+        if in_json:
+            rows = [{"product": name, "unit": "kg", "price": price} for _, name, price in on(real)]
+            return as_json({"date": str(day), "priceDate": str(real or ""), "data": rows})
+        updated = f"<p>Last updated: {real:%d %B %Y}</p>" if real else ""
+        return page(f"<h1>Prices on {day}</h1>{grid(on(real), 'en', None, 'No data')}{updated}")
+
+    inspect(site, answer)
+    assert_crawls(days=DAYS)
+
+
+@pytest.mark.slow
+def test_range_with_a_year_beside_it_is_requested_day_by_day(site):
+    def answer(request):
+        sent = request.params
+        rows = quotes(parsed(sent["from"]), parsed(sent["to"]), days=DAYS)
+        return as_json({"data": objects(row for row in rows if str(row[0].year) == sent["year"])})
+
+    site.route("/p", answer)
+    _, source = infer(f"{site.url}/p?year={DAYS[0].year}&from={DAYS[2]}&to={DAYS[0]}")
+    assert source.request.url.endswith("year={date:%Y}&from={date}&to={date}")
+    assert_crawls(days=DAYS)
+
+
+def test_month_that_no_placeholder_can_write_is_found():
+    request = RequestTemplate(url="http://market.example/precios/2024/marzo/p25032024.html")
+    assert fixed_month(*next(dated_templates(request))) == "marzo"

@@ -8,6 +8,7 @@ from datetime import timedelta
 from marketday.errors import MarketdayError
 from marketday.http import requests
 from marketday.infer_source.dates import controls, lists, repeated_prices
+from marketday.infer_source.dates.date_parts import fixed_month
 from marketday.infer_source.dates.empty_days import with_empty_days
 from marketday.infer_source.dates.history import History
 from marketday.infer_source.dates.menus import Selection, select_options
@@ -42,6 +43,8 @@ def explore_dates(
     probe = find_working_query(queries, Responses(client), start)
     if not probe:
         return None
+    if month := fixed_month(probe.query.request, probe.query.example):
+        raise DateFilterError(f'No placeholder can write the name of the month, "{month}".')
     repeated_prices.check_future(probe)
     return _explore(Selection(probe, [probe.query]))
 
@@ -107,6 +110,7 @@ def _explore(selection: Selection) -> Exploration:
     earliest, reason = History(probe, selection.lists, longest).earliest()
     warnings = [*selection.warnings, *repeated_prices.check_past(probe)]
     plan = lists.with_session_check(probe, ranged[0] if ranged else lists.plan_day(probe))
+    plan = lists.with_trusted_redirects(probe, plan)
     guess, plan = with_empty_days(probe, plan, earliest)
     plan = repeated_prices.with_notice_guard(probe, plan)
     if not ranged:
@@ -130,6 +134,7 @@ def _explore(selection: Selection) -> Exploration:
 
 
 def _may_take_ranges(probe: DateProbe) -> bool:
-    """Rows that get the requested date can only be requested day by day."""
-    date = probe.guess.layout.values.get("date")
-    return probe.query.is_range and not probe.query.is_monthly and not (date and date.text)
+    """Not if the rows get the requested date, or the request names one year or month too."""
+    query, date = probe.query, probe.guess.layout.values.get("date")
+    needs_one_day = (date and date.text) or "date" in query.request.placeholders
+    return query.is_range and not query.is_monthly and not needs_one_day

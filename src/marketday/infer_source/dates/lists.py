@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from marketday.infer_source.dates.query import DateProbe, DateQuery, Reply
 from marketday.infer_source.paging.detect import detect_paging
 from marketday.infer_source.plan import RequestPlan
-from marketday.infer_source.request_fields import field_named, fields_of, with_field
+from marketday.infer_source.request_fields import edited, field_named, fields_of, with_field
 from marketday.messages import Request
 from marketday.paginators.indicators import phrases, signs, totals
 from marketday.prove import Period
@@ -98,6 +98,18 @@ def with_session_check(probe: DateProbe, plan: RequestPlan) -> RequestPlan:
         "The site keeps the search in its session, so its later pages depend on other requests."
     )
     return plan.marked_incomplete(len(start), problem)
+
+
+def with_trusted_redirects(probe: DateProbe, plan: RequestPlan) -> RequestPlan:
+    """A site may save each search in the session, and redirect to one page of results."""
+    hits = probe.hits
+    responses = [hit.document.response for hit in hits if hit.document and hit.is_redirected]
+    is_one_page = len(responses) > 1 and len({response.url for response in responses}) == 1
+    if len(responses) < len(hits) or not (is_one_page or any(r.lost_form for r in responses)):
+        return plan
+    note = "The site redirects each search to its results, so a crawl sends one at a time."
+    plan = replace(plan, request=edited(plan.request, trust_redirects=True))
+    return plan.with_note("request.trust_redirects", note)
 
 
 def _plan(probe: DateProbe, reply: Reply, *, try_numbered: bool = True) -> RequestPlan:

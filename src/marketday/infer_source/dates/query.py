@@ -140,9 +140,8 @@ class Reply:
 
     @property
     def is_redirected(self) -> bool:
-        return bool(
-            self.document and self.document.response.url != self.query.build(self.period).url
-        )
+        request = self.query.build(self.period)
+        return bool(self.document and self.document.response.is_redirect_of(request))
 
     @cached_property
     def prices(self) -> frozenset[tuple[str, ...]]:

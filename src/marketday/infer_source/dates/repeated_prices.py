@@ -10,9 +10,13 @@ from datetime import timedelta
 from itertools import pairwise
 
 from marketday.infer_source.dates import page_guards, words
+from marketday.infer_source.dates.date_places import places_of_date
 from marketday.infer_source.dates.query import DateFilterError, DateProbe, Reply, today
+from marketday.infer_source.dates.request_values import with_pick
+from marketday.infer_source.dates.slots import formats_of
 from marketday.infer_source.dates.verify import has_one_date
 from marketday.infer_source.plan import RequestPlan
+from marketday.prove import Period
 
 _MAX_NOTICES = 3
 _DAYS_AHEAD = 45
@@ -26,14 +30,19 @@ def check_future(probe: DateProbe) -> None:
 
 
 def with_notice_date(probe: DateProbe) -> DateProbe:
-    """If a notice names the day whose prices are repeated, read the date there when it is shown."""
+    """If a reply names the day whose prices it repeats, read the date there."""
     if not _may_repeat(probe):
         return probe
     probe.ask_latest_weeks()
+    return _with_date_of_notice(probe) or _with_second_date(probe) or probe
+
+
+def _with_date_of_notice(probe: DateProbe) -> DateProbe | None:
+    """For a notice that only the pages of closed days have."""
     layout = probe.guess.layout
     pick, repeats = layout.values["date"], _repeats(probe)
     if not (pick.css and pick.pattern):
-        return probe
+        return None
     for original, copy in repeats:
         for notice in _notices(probe, copy):
             has_notice = f":lexbor-contains({json.dumps(notice, ensure_ascii=False)})"
@@ -49,7 +58,35 @@ def with_notice_date(probe: DateProbe) -> DateProbe:
             is_read = changed.ask(copy.period).days == original.days
             if is_read and len(changed.hits) >= len(probe.hits) - len(repeats):
                 return changed
-    return probe
+    return None
+
+
+def _with_second_date(probe: DateProbe) -> DateProbe | None:
+    """For a date that every reply has, such as "Last updated", beside the one requested."""
+    for original, copy in _repeats(probe):
+        assert copy.sample
+        for pick, text in places_of_date(copy.sample, original.period[0]):
+            for format in dict.fromkeys([probe.guess.layout.table.date_format, *formats_of(text)]):
+                reason = (
+                    f'The date is read where a closed day shows an earlier one, as in "{text}".'
+                )
+                guess = with_pick(probe.guess, "date", pick, reason)
+                table = guess.layout.table.model_copy(update={"date_format": format})
+                layout = guess.layout.model_copy(update={"table": table})
+                changed = probe.repeated(guess=replace(guess, layout=layout))
+                is_read = changed.ask(copy.period).days == original.days
+                if is_read and all(_has_true_date(changed, hit.period) for hit in probe.hits):
+                    return changed
+    return None
+
+
+def _has_true_date(probe: DateProbe, period: Period) -> bool:
+    """Whether the reply shows the requested day, or an earlier one that has the same prices."""
+    reply = probe.ask(period)
+    if reply.is_hit or not reply.days or max(reply.days) > period[1]:
+        return reply.is_hit
+    shown = probe.ask_day(max(reply.days))
+    return shown.is_hit and shown.prices == reply.prices
 
 
 def with_notice_guard(probe: DateProbe, plan: RequestPlan) -> RequestPlan:

@@ -8,8 +8,12 @@ from marketday.schema import FieldName
 
 
 def with_value(guess: Guess, field: FieldName, placeholder: str, reason: str) -> Guess:
+    return with_pick(guess, field, Pick(text=placeholder), reason)
+
+
+def with_pick(guess: Guess, field: FieldName, new: Pick, reason: str) -> Guess:
     """Also drops what the guess said about that field's earlier source."""
-    layout, old, new = guess.layout, guess.layout.values.get(field), Pick(text=placeholder)
+    layout, old = guess.layout, guess.layout.values.get(field)
     more = tuple(
         part.model_copy(update={"values": {**part.values, field: new}})
         if field not in part.columns and part.values.get(field) == old

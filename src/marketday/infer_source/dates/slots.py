@@ -12,6 +12,7 @@ from typing import NamedTuple
 from marketday.clean import parse_date
 from marketday.config.template import YEAR_OFFSETS, placeholders
 from marketday.infer_source.dates import words
+from marketday.infer_source.dates.date_parts import with_repeated_parts
 from marketday.infer_source.request_fields import Field, fields_of, with_values
 from marketday.sources import RequestTemplate
 
@@ -124,7 +125,10 @@ def dated_templates(
     for group in _groups(slots, are_boxes=boxes is not None):
         for readings in _consistent_readings(group):
             example = max(filter(None, (reading.day for reading in readings)), default=None)
-            yield DatedTemplate(_with_placeholders(request, group, readings), example)
+            dated = _with_placeholders(request, group, readings)
+            if example and (whole := with_repeated_parts(dated, example)) != dated:
+                yield DatedTemplate(whole, example)
+            yield DatedTemplate(dated, example)
 
 
 def fixed_dates(request: RequestTemplate) -> Iterator[str]:

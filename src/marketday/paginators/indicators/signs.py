@@ -170,7 +170,7 @@ def _in_controls(sample: ListResponse) -> Iterator[Sign]:
 
 def _sign_of_control(control: Control, own_url: str) -> Sign | None:
     is_active = control.url or control.script
-    if not control.has_label:
+    if not (control.has_label or _leads_past_first_page(control, own_url)):
         return Sign(Weight.WEAK, "has an arrow button") if control.is_button else None
     if control.role == "first" or control.number == 1:
         return None
@@ -186,6 +186,22 @@ def _sign_of_control(control: Control, own_url: str) -> Sign | None:
     if control.role == "all":  # such a link often leads to another part of the site
         return Sign(Weight.WEAK if control.url else Weight.LIKELY, "offers to show all")
     return Sign(Weight.LIKELY, "has a pager")
+
+
+def _leads_past_first_page(arrow: Control, own_url: str) -> bool:
+    """Whether the arrow's URL shows that it turns the pages of this list, and not slides."""
+    if arrow.role != "next" or not arrow.url:
+        return False
+    link, own = urlsplit(arrow.url), urlsplit(own_url)
+    if link.path != own.path:
+        start = re.escape(re.sub(r"/$|\.\w+$", "", own.path))
+        return bool(re.fullmatch(rf"{start}(?:/page/|/p/|_)2(?:/|\.\w+)?", link.path))
+    sent = dict(parse_qsl(own.query))
+    return any(
+        phrases.is_page_parameter(name) and sent.get(name, "1") in ("0", "1")
+        for name, text in parse_qsl(link.query)
+        if re.fullmatch(r"[1-9]\d{0,3}", text) and text != sent.get(name, "1")
+    )
 
 
 def _is_later_page(last: Control, own_url: str) -> bool:
