@@ -1,13 +1,12 @@
 """Exploring from a request with a body and headers, as a browser's script would send it."""
 
 import json
-from functools import partial
 
 import pytest
 
 from marketday.clean import Vocabulary
 from marketday.http import FetchSettings, Network, Secrets
-from marketday.infer_layout import Hints, infer_layout
+from marketday.infer_layout import Hints
 from marketday.infer_source.explore import explore_request
 from marketday.infer_source.probe import ProbeClient
 from marketday.practice import Response
@@ -32,9 +31,8 @@ pytestmark = pytest.mark.slow
 def explore(**keys):
     template = RequestTemplate(**keys)
     vocabulary, settings = Vocabulary.load(), FetchSettings(0, 2, 1, 10)
-    guess = partial(infer_layout, hints=Hints(), vocabulary=vocabulary)
     with Network() as network:
-        client = ProbeClient(network, settings, Secrets(template, set()), guess, vocabulary)
+        client = ProbeClient(network, settings, Secrets(template, set()), Hints(), vocabulary)
         return explore_request(template, client).plan
 
 

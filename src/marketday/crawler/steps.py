@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
 
 from marketday.config.template import Value
 from marketday.crawler import delivery
@@ -30,10 +29,7 @@ Values = dict[str, Value]
 def all_values(reader: PageReader, sizes: ReplySizes) -> list[Values]:
     """One set of placeholder values for each list that the source has."""
     source = reader.source
-    found: list[Values] = [
-        {"today": source.today(), **dict(zip(source.each, values, strict=True))}
-        for values in product(*source.each.values())
-    ]
+    found: list[Values] = [{"today": source.today(), **values} for values in source.fixed_values]
     for step in source.steps:
         to_fetch = [requests.build(step, values) for values in found]
         pages = _read_step(reader, step, [*dict.fromkeys(to_fetch)], sizes)

@@ -11,7 +11,7 @@ from marketday.infer_source.sampler import Sample
 from marketday.option_names import option
 from marketday.schema import FieldName
 from marketday.sources import Source
-from marketday.sources.definition import LINK_PLACEHOLDERS
+from marketday.sources.definition import LINK_PLACEHOLDERS, label_placeholder
 
 _TITLE = Pick(css="title")
 
@@ -24,11 +24,13 @@ def draft_source(
     is_own_page = table.format == "html" and not (plan.follow or plan.documents)
     title = shown[0].document.pick(_TITLE) if is_own_page else ""
     names = {"today", *plan.request.placeholders, *(n for step in plan.steps for n in step.each)}
+    names |= {*plan.each, *map(label_placeholder, plan.each)}
     names |= LINK_PLACEHOLDERS if plan.documents else set()
     return Source.model_construct(
         name=name,
         title=" ".join((title or "").split())[:80],
         timezone=zone,
+        each=dict(plan.each),
         steps=plan.steps,
         request=plan.request,
         dates=plan.dates,

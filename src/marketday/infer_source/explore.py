@@ -9,8 +9,10 @@ from marketday.errors import MarketdayError, PageError
 from marketday.http import requests
 from marketday.infer_layout import Guess, NoPrices
 from marketday.infer_source.dates.empty_days import EMPTY_STATUSES
-from marketday.infer_source.dates.explore import explore_dates, explore_forms
+from marketday.infer_source.dates.explore import explore_dates, explore_searches
+from marketday.infer_source.dates.product_menus import explore_with_products
 from marketday.infer_source.dates.query import CaptchaError, DateFilterError
+from marketday.infer_source.dates.undated import explore_menus
 from marketday.infer_source.documents.explore import explore_documents, may_be_list
 from marketday.infer_source.links import common_layout, follow, site_walk
 from marketday.infer_source.paging.detect import detect_paging
@@ -45,7 +47,8 @@ def _explore_site(address: str, depth: int, client: ProbeClient) -> Exploration:
         found = explore_documents(request, start, client) if may_be_list(start) else None
         return found or _explore_prices(request, start, client)
     found, problem = _by_date(request, start, client)
-    if found := found or explore_documents(request, start, client):
+    found = found or explore_documents(request, start, client)
+    if found := found or _by_menus(request, start, client):
         return found
     if isinstance(problem, CaptchaError):
         raise NoPrices(f"No prices were found. {problem}")
@@ -89,7 +92,7 @@ def _explore_prices(
         return found
     if isinstance(start.guess, NoPrices) and problem:
         raise NoPrices(f"{start.guess}\n{problem}")
-    plain = _explore_list(request, start, client)
+    plain = _by_menus(request, start, client) or _explore_list(request, start, client)
     days = {day for page in plain.plan.pages.values() for day in page.page.days}
     if found and (plain.plan.paging.cap or min(days) > found.plan.oldest_seen):
         return found
@@ -104,15 +107,22 @@ def _by_date(
 ) -> tuple[Exploration | None, DateFilterError | None]:
     """By a date in the request, or else by the page's search form. Also, why that failed."""
     try:
-        found = explore_dates(request, start, client)
-        return found or (None if has_body(request) else explore_forms(request, start, client)), None
+        return explore_with_products(explore_searches, request, start, client), None
     except DateFilterError as error:
         return None, error
 
 
+def _by_menus(
+    request: RequestTemplate, start: ProbedPage, client: ProbeClient
+) -> Exploration | None:
+    if has_body(request):
+        return None
+    return explore_with_products(explore_menus, request, start, client)
+
+
 def _is_plain_form(found: Exploration) -> bool:
     """Whether it is a search form whose menus add no lists to those that its page may show."""
-    return bool(found.plan.steps) and not any(step.each for step in found.plan.steps)
+    return bool(found.plan.steps) and not found.plan.has_many_lists
 
 
 def _explore_list(template: RequestTemplate, start: ProbedPage, client: ProbeClient) -> Exploration:

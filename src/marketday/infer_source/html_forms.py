@@ -14,7 +14,7 @@ from marketday.extract.layout import Pick
 from marketday.infer_source.request_fields import escaped
 from marketday.paginators.indicators import phrases
 from marketday.sources import RequestTemplate, Step
-from marketday.urls import with_parameter
+from marketday.urls import with_parameter, without_parameters
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,9 @@ class HtmlForm:
         tokens = {name: f"{{{placeholder}}}" for placeholder, name in self._token_fields.items()}
         fields = {**self.values, **tokens, **changes}
         if self.is_posted:
-            return RequestTemplate(url=self.action, form=fields, encoding=self.encoding)
+            # An action may repeat the last search, which would hide a change of the fields.
+            url = without_parameters(self.action, fields)
+            return RequestTemplate(url=url, form=fields, encoding=self.encoding)
         url = self.action.partition("?")[0]  # a browser discards the action's own query
         for name, text in fields.items():
             url = with_parameter(url, escaped(name, self.encoding), escaped(text, self.encoding))

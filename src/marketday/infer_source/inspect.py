@@ -20,7 +20,7 @@ from marketday.infer_layout.account import account
 from marketday.infer_source import draft, toml_writer
 from marketday.infer_source.api_keys import RedactedUrl, with_variables
 from marketday.infer_source.capture.exchange import Capture, shown_url
-from marketday.infer_source.capture.explore import Each, explore_capture
+from marketday.infer_source.capture.explore import explore_capture
 from marketday.infer_source.capture.replies import Reader
 from marketday.infer_source.explore import Exploration, explore_site
 from marketday.infer_source.plan import RequestPlan
@@ -60,12 +60,12 @@ class SiteInspector:
             names = " and ".join(sorted(redacted.variables))
             note = f"The key is not saved. Set the environment variable {names}."
             found = found._replace(plan=found.plan.with_note("request.url", note))
-        return self._finish(found, redacted.variables, {})
+        return self._finish(found, redacted.variables)
 
     def inspect_capture(self, capture: Capture, name: str) -> Inspection:
         with self._reader(name) as reader:
-            found, each = explore_capture(capture, reader)
-        return self._finish(found, template.variables(found.plan.request.model_dump()), each)
+            found = explore_capture(capture, reader)
+        return self._finish(found, template.variables(found.plan.request.model_dump()))
 
     def inspect_in_browser(self, url: str) -> Inspection:
         try:
@@ -94,8 +94,8 @@ class SiteInspector:
     def _name(self) -> str:
         return toml_writer.source_name(self.write)
 
-    def _finish(self, found: Exploration, variables: Collection[str], each: Each) -> Inspection:
-        inspection = self._build_inspection(found, variables, each)
+    def _finish(self, found: Exploration, variables: Collection[str]) -> Inspection:
+        inspection = self._build_inspection(found, variables)
         if self.write and inspection.definition:
             _check_most_rows_are_usable(inspection)
             toml_writer.save(self.write, inspection.definition)
@@ -107,9 +107,7 @@ class SiteInspector:
             return self.tls.model_copy(update={"ca_file": str(self.tls.ca_path.absolute())})
         return self.tls
 
-    def _build_inspection(
-        self, found: Exploration, variables: Collection[str], each: Each
-    ) -> Inspection:
+    def _build_inspection(self, found: Exploration, variables: Collection[str]) -> Inspection:
         guess, plan, shown = found
         sample, _ = self._clean([shown[0].page])
         currency = next(iter(sample["currency"].drop_nulls()), None)
@@ -117,7 +115,7 @@ class SiteInspector:
         guess = check_midnights(guess, shown[0].page, zone)
         layout, plan = _with_only_table(*check_ids(guess.layout, plan, shown), shown)
         source = draft.draft_source(self._name, zone, layout, plan, shown)
-        source = source.model_copy(update={"tls": self._written_tls(), "each": each})
+        source = source.model_copy(update={"tls": self._written_tls()})
         notes = {**plan.notes, "timezone": reason}
         if plan.request.encoding != "utf-8":
             notes["request.encoding"] = f"Links and forms are sent in {plan.request.encoding}."

@@ -10,6 +10,7 @@ from marketday.infer_layout import Guess
 from marketday.infer_source.sampler import Sample
 from marketday.paginators.paging import Paging
 from marketday.sources import Dates, DocumentList, Earlier, Follow, RequestTemplate, Step
+from marketday.sources.definition import EachValues
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,7 @@ class RequestPlan:
     total: int | None = None
     """The number of rows in the list, if its last page was seen."""
     steps: tuple[Step, ...] = ()
+    each: Mapping[str, EachValues] = field(default_factory=dict)
     follow: Follow | None = None
     documents: DocumentList | None = None
     earlier: tuple[Earlier, ...] = ()
@@ -36,6 +38,10 @@ class RequestPlan:
     notes: Mapping[str, str] = field(default_factory=dict)
     """The reason for each guess, by the definition's dotted key, such as "paging.total"."""
     warnings: Sequence[str] = ()
+
+    @property
+    def has_many_lists(self) -> bool:
+        return bool(self.each) or any(step.each for step in self.steps)
 
     def with_paging(self, **keys: object) -> Self:
         return replace(self, paging=self.paging.model_copy(update=keys))
@@ -55,6 +61,10 @@ class RequestPlan:
         )
         capped = self.with_paging(cap=rows).with_note("paging.cap", warning)
         return capped.with_warning(warning)
+
+    def with_unread_lists(self, problems: Sequence[str]) -> Self:
+        """Every day lacks the rows of those lists, so any list with a row reaches the cap."""
+        return self.marked_incomplete(1, " ".join(problems), "each") if problems else self
 
 
 class Exploration(NamedTuple):

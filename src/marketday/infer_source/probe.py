@@ -1,7 +1,9 @@
 """The HTTP client of `inspect URL`. It obeys robots.txt and the rate, and archives nothing."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from marketday.clean import Vocabulary
@@ -9,7 +11,7 @@ from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
 from marketday.extract.encoding import AUTO
 from marketday.http import Client, FetchSettings, Network, NullRecorder, Secrets
-from marketday.infer_layout import Guess, NoPrices
+from marketday.infer_layout import Guess, Hints, NoPrices, infer_layout
 from marketday.messages import Request, Response
 
 PROBE_RETRIES = 2
@@ -42,11 +44,14 @@ class ProbeClient:
         network: Network,
         settings: FetchSettings,
         secrets: Secrets,
-        guess: Callable[[Document], Guess],
+        hints: Hints,
         vocabulary: Vocabulary,
     ) -> None:
         self._client = Client(network, settings, secrets, NullRecorder())
-        self._secrets, self._guess, self.vocabulary = secrets, guess, vocabulary
+        self._secrets, self.hints, self.vocabulary = secrets, hints, vocabulary
+        self.guess: Callable[[Document], Guess] = partial(
+            infer_layout, hints=hints, vocabulary=vocabulary
+        )
         pages_in_time = int(settings.rate * _WALK_SECONDS) or _MAX_PAGES
         self.max_pages = min(max(pages_in_time, _MIN_PAGES), _MAX_PAGES)
         """The maximum number of pages that one walk may request."""
@@ -55,7 +60,13 @@ class ProbeClient:
         """A client that does not follow redirects to other sites."""
         network, settings = self._client.network, self._client.settings
         settings = replace(settings, stays_on_site=True)
-        return ProbeClient(network, settings, self._secrets, self._guess, self.vocabulary)
+        return ProbeClient(network, settings, self._secrets, self.hints, self.vocabulary)
+
+    def with_guess(self, guess: Callable[[Document], Guess]) -> "ProbeClient":
+        """A client with the same cookies that infers layouts in another way."""
+        other = copy(self)
+        other.guess = guess
+        return other
 
     def fetch(
         self, request: Request, read: Callable[[Response], T], *, max_retries: int | None
@@ -100,7 +111,7 @@ class ProbeClient:
         # Like a browser, send UTF-8 even if the page is in UTF-16.
         encoding = "utf-8" if document.codec.startswith("utf") else document.codec
         try:
-            return ProbedPage(document, self._guess(Document(response)), encoding)
+            return ProbedPage(document, self.guess(Document(response)), encoding)
         except PageError:
             raise
         except MarketdayError as error:

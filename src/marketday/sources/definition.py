@@ -41,6 +41,14 @@ _RESERVED_PLACEHOLDERS = {
     *(paginator.placeholder for paginator in PAGINATORS.values() if paginator.placeholder),
 }
 
+EachValues = Annotated[tuple[Text, ...] | dict[str, Text], Field(min_length=1)]
+"""A list of values, or a table of their labels."""
+
+
+def label_placeholder(name: str) -> str:
+    """The placeholder for the label of the value called `name`."""
+    return f"{name}_name"
+
 
 class Follow(Section):
     """Links that lead from the request's page to the tables."""
@@ -78,7 +86,7 @@ class Source(Layout, About, Connection):
     closed_shows_other_day: bool = False
     confirm: bool = False
     deadline: Duration | None = None
-    each: dict[str, Annotated[tuple[Text, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    each: dict[str, EachValues] = Field(default_factory=dict)
     steps: tuple[Step, ...] = ()
     request: RequestTemplate
     dates: Dates | None = None
@@ -89,7 +97,7 @@ class Source(Layout, About, Connection):
 
     @model_validator(mode="after")
     def _check_placeholders(self) -> Self:
-        known = {"today", *self.each}
+        known = {"today", *self.fixed_values[0]}
         for number, step in enumerate(self.steps):
             _require_values(f"steps.{number}", step.placeholders, known)
             known |= {*step.take, *step.each}
@@ -161,6 +169,17 @@ class Source(Layout, About, Connection):
         After a trusted redirect, only the session may tell the site which values were requested.
         """
         return any(r.trust_redirects and r.placeholders for r in (*self.steps, self.request))
+
+    @property
+    def fixed_values(self) -> list[dict[str, str]]:
+        """The placeholder values of each combination in `[each]`. Without it there is one."""
+        found: list[dict[str, str]] = [{}]
+        for name, values in self.each.items():
+            choices = [{name: value} for value in values]
+            if isinstance(values, dict):
+                choices = [{name: v, label_placeholder(name): text} for v, text in values.items()]
+            found = [earlier | choice for earlier in found for choice in choices]
+        return found
 
     @property
     def list_names(self) -> list[str]:

@@ -1,9 +1,12 @@
 """Parameters of a captured request that are secrets, or that select one of several lists."""
 
+from collections import Counter
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
+from marketday import Workspace
 from tests.support.scripted_site import API, copied, curl, entry, har, only_if
 from tests.support.unknown_sites import QUOTES, as_json, crawl, infer, records, truth
 
@@ -56,3 +59,33 @@ def test_lists_that_overlap_are_named_and_not_repeated(site):
     found, source = infer(har(*serve_lists(site, {"north": QUOTES[:7], "south": QUOTES[5:11]})))
     assert not source.each
     assert 'other values for "zone": south' in " ".join(found.warnings)
+    assert not crawl(site)[0].complete
+
+
+def test_two_menus_are_combined_and_their_labels_are_stored(site):
+    def rows(zone, kind):
+        found = records(QUOTES[:7] if zone == "1" else QUOTES[7:13])
+        prices = {"avg": "7.25"} if kind == "R" else {"avg": "5.25"}
+        return [
+            {key: row[key] for key in ("date", "market", "product", "unit")} | prices
+            for row in found
+        ]
+
+    site.route(API, lambda request: as_json(rows(**request.params)))
+    menus = (
+        "<html><select name=zone><option value=1>North<option value=2>South</select>"
+        "<select name=kind><option value=W>Wholesale<option value=R>Retail</select></html>"
+    )
+    first = entry(f"{site.url}{API}?zone=1&kind=W", rows("1", "W"))
+    infer(har(entry(site.url, menus, kind="text/html"), first))
+    assert crawl(site)[0].complete
+    stored = Counter(Workspace("store").prices()["spec", "avg"].rows())
+    assert stored == {("Wholesale", Decimal("5.25")): 13, ("Retail", Decimal("7.25")): 13}
+
+
+@pytest.mark.parametrize(("other", "is_complete"), [(QUOTES[7:13], False), (QUOTES[:5], True)])
+def test_other_rows_at_a_sibling_path_hold_the_days_back(site, other, is_complete):
+    site.route(f"{API}/roots", lambda _: as_json(records(QUOTES[:7])))
+    lists = {"roots": QUOTES[:7], "fruit": other}
+    infer(har(*(entry(f"{site.url}{API}/{name}", records(rows)) for name, rows in lists.items())))
+    assert crawl(site)[0].complete == is_complete

@@ -91,8 +91,9 @@ def test_control_that_hides_rows(site, fields, variants):
     ids=["required text", "box", "button", "dependent menu"],
 )
 def test_control_that_cannot_be_covered_is_named(site, fields, variants, named):
-    found, _ = inspect(site, fields, variants)
+    found, source = inspect(site, fields, variants)
     assert any(named in warning for warning in found.warnings)
+    assert source.paging.cap == (None if named == '"q"' else 1)
 
 
 def test_menu_of_units_keeps_its_default(site):

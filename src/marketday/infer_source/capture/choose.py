@@ -1,10 +1,13 @@
 """Finds the request with the prices among all that a browser made."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
+from marketday.config.template import placeholders
 from marketday.errors import MarketdayError
 from marketday.infer_layout import NoPrices
 from marketday.infer_source.capture import words
@@ -19,9 +22,11 @@ from marketday.infer_source.capture.safety import (
     says_it_changes,
     says_it_reads,
 )
-from marketday.infer_source.capture.variants import differing_names
+from marketday.infer_source.capture.variants import differing_names, is_sibling
+from marketday.infer_source.request_fields import fields_of
 from marketday.limits import MAX_REPLAYED_REQUESTS
 from marketday.messages import Response
+from marketday.sources import RequestTemplate
 
 log = logging.getLogger(__name__)
 
@@ -69,17 +74,44 @@ def choose_request(capture: Capture, reader: Reader) -> Choice:
     return Choice(best, [f"The prices are in the reply to {best}.{where}"], warnings, others)
 
 
-def unread_warnings(choice: Choice, repeated: str | None) -> list[str]:
-    """Names the other requests with prices, except those that differ just in `repeated`."""
+def unread_warnings(choice: Choice, planned: RequestTemplate) -> list[str]:
+    """Names the other requests with prices, except those that the `planned` one covers."""
     named = []
     for other in choice.others:
-        names = differing_names(choice.exchange, other)
+        names = _fixed_differences(choice.exchange, other, planned)
         if str(other) != str(choice.exchange) or not all(names):
             named.append(str(other))
-        elif names and names != [repeated]:
+        elif names:
             named.append(f"{other} with another {' and '.join(names)}")
     problem = "Other requests have prices too, and are not read"
     return [f"{problem}: {_listed(named)}. To use one, {_COPY_ONE}"] * bool(named)
+
+
+def unread_parts(choice: Choice, planned: RequestTemplate, reader: Reader) -> list[str]:
+    """Names the requests for other parts of the same list, such as `/fruit` beside `/roots`."""
+    chosen = choice.exchange
+    own = _saved_rows(chosen, reader)
+    parts = [
+        str(other)
+        for other in choice.others
+        if is_sibling(chosen, other) and "" in _fixed_differences(chosen, other, planned)
+        if not (own and (rows := _saved_rows(other, reader)) and rows <= own)
+    ]
+    return [f"The page has other rows of the same kind in {_listed(parts)}."] * bool(parts)
+
+
+def _saved_rows(exchange: Exchange, reader: Reader) -> set[str]:
+    reading = exchange.response and reader.read(exchange.response)
+    return set(reading.rows) if isinstance(reading, Prices) else set()
+
+
+def _fixed_differences(chosen: Exchange, other: Exchange, planned: RequestTemplate) -> list[str]:
+    """The parameters in which the two differ, and that the `planned` request does not vary."""
+    varied = {f.name for f in fields_of(planned) if f.name and placeholders(f.text)}
+    path, other_path = (urlsplit(url).path for url in (planned.url, other.request.url))
+    if re.fullmatch(re.sub(r"\\\{.*?\\\}", "[^/]+", re.escape(path)), other_path):
+        varied.add("")
+    return [name for name in differing_names(chosen, other) if name not in varied]
 
 
 def has_prices(exchanges: Sequence[Exchange], reader: Reader) -> bool:

@@ -12,7 +12,7 @@ from marketday.http import Secrets, requests
 from marketday.infer_layout import NoPrices
 from marketday.infer_source import api_keys
 from marketday.infer_source.capture import variants, words
-from marketday.infer_source.capture.choose import choose_request, unread_warnings
+from marketday.infer_source.capture.choose import choose_request, unread_parts, unread_warnings
 from marketday.infer_source.capture.exchange import Capture, Exchange
 from marketday.infer_source.capture.needs import Needs, NeedsFinder
 from marketday.infer_source.capture.parts import (
@@ -41,16 +41,12 @@ _TABS = {
 """Where the developer tools show a request's parts."""
 
 
-Each = dict[str, tuple[str, ...]]
-"""A definition's `[each]`."""
-
-
-def explore_capture(capture: Capture, reader: Reader) -> tuple[Exploration, Each]:
+def explore_capture(capture: Capture, reader: Reader) -> Exploration:
     try:
         return _explore_prices(capture, reader)
     except NoPrices:
         if found := next(_lists_of_documents(capture, reader), None):
-            return found, {}
+            return found
         raise
 
 
@@ -69,7 +65,7 @@ def _lists_of_documents(capture: Capture, reader: Reader) -> Iterator[Exploratio
                 yield from filter(None, [explore_documents(template, page, client)])
 
 
-def _explore_prices(capture: Capture, reader: Reader) -> tuple[Exploration, Each]:
+def _explore_prices(capture: Capture, reader: Reader) -> Exploration:
     chosen, notes, warnings, others = choice = choose_request(capture, reader)
     with _errors_without_secrets(chosen):
         request = SplitRequest.of(chosen)
@@ -79,10 +75,10 @@ def _explore_prices(capture: Capture, reader: Reader) -> tuple[Exploration, Each
         found = _explore(request, parts, needs, reader)
         selectors = [*variants.find_variants(capture, chosen, others, found)]
         read = partial(finder.read_with, needs)
-        found, used = variants.with_variants(found, selectors, needs.prices, read)
+        found = variants.with_variants(found, selectors, needs.prices, read)
     supplied = [part for part in parts if part.variable and not needs.visit.gives(part)]
     warnings += [
-        *unread_warnings(choice, used.field.name if used else None),
+        *unread_warnings(choice, found.plan.request),
         *body_warnings(chosen),
         *_changed_reply_warnings(chosen, needs.prices, reader),
         *_variable_warnings(supplied, needs),
@@ -90,8 +86,8 @@ def _explore_prices(capture: Capture, reader: Reader) -> tuple[Exploration, Each
     notes = [*capture.notes, *notes, *_parts_notes(request.parts, parts)]
     plan = replace(found.plan, warnings=[*found.plan.warnings, *warnings])
     plan = plan.with_note("request", " ".join(notes)) if notes else plan
-    each = {variants.PLACEHOLDER: used.values} if used else {}
-    return found._replace(plan=_with_visit_note(plan, needs)), each
+    plan = plan.with_unread_lists(unread_parts(choice, plan.request, reader))
+    return found._replace(plan=_with_visit_note(plan, needs))
 
 
 def _explore(

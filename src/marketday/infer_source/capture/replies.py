@@ -1,15 +1,13 @@
 """Sends single requests to the site, and reduces each reply to the prices that it has."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import partial
 
 from marketday.clean import Vocabulary
 from marketday.errors import MarketdayError, PageError
 from marketday.extract import Document
 from marketday.http import Client, FetchSettings, Network, NullRecorder, Secrets
-from marketday.infer_layout import Guess, Hints, NoPrices, infer_layout
+from marketday.infer_layout import Hints, NoPrices, infer_layout
 from marketday.infer_source.probe import PROBE_RETRIES, ProbeClient
 from marketday.infer_source.sampler import Sample, as_crawled
 from marketday.ingest.pages import parse_page
@@ -54,8 +52,7 @@ class Reader:
     vocabulary: Vocabulary
 
     def probe_client(self, secrets: Secrets) -> ProbeClient:
-        guess = self._guess(self.hints)
-        return ProbeClient(self.network, self.settings, secrets, guess, self.vocabulary)
+        return ProbeClient(self.network, self.settings, secrets, self.hints, self.vocabulary)
 
     def new_client(self, url: str, secrets: Secrets | None = None) -> Client:
         """It has no cookies yet, so that one request cannot pass because of an earlier one."""
@@ -70,7 +67,7 @@ class Reader:
         # The date may be in the request alone. That is found out later, and any date will do here.
         hints = replace(self.hints, date=self.hints.date or datetime.now(UTC).date())
         try:
-            layout = self._guess(hints)(Document(response)).layout
+            layout = infer_layout(Document(response), hints, self.vocabulary).layout
             document = as_crawled(response, layout)
             sample = Sample(document, parse_page(document, layout), layout.table.format, "utf-8")
             counts = [count for count in declared_counts(sample) if count.is_reliable]
@@ -82,6 +79,3 @@ class Reader:
         fields = sample.page.cells.fields
         series = frozenset(zip(*(fields[name] for name in _SERIES if name in fields), strict=True))
         return Prices(rows, tuple((count.key, count.value) for count in counts), response, series)
-
-    def _guess(self, hints: Hints) -> Callable[[Document], Guess]:
-        return partial(infer_layout, hints=hints, vocabulary=self.vocabulary)

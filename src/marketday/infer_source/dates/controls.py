@@ -12,7 +12,7 @@ from marketday.sources import RequestTemplate
 
 
 def widen(probe: DateProbe, form: SearchForm) -> Selection:
-    selection = Selection(probe, [probe.query])
+    selection = Selection.of(probe)
     for control in form.controls:
         selection = _with_widest(selection, control)
     return _with_widest_button(selection, form.buttons)
@@ -35,13 +35,16 @@ def _with_widest(selection: Selection, control: Control) -> Selection:
         return _changed(selection, other, f'"{name}" is {state}, so that it hides no rows.')
     if control.is_check_box and gains_nothing and not reply.has_other_layout:
         return selection
+    advice = (
+        "Only the rows for its default are read. List its other values under [each], or write a "
+        "second source."
+    )
     if control.is_check_box:
-        problem = f'The check box "{name}" gives other rows when it is changed.'
-    else:
-        problem = f'The box "{name}" keeps its text, because the search fails without it.'
+        return selection.with_unread(
+            f'The check box "{name}" gives other rows when it is changed. {advice}'
+        )
     return selection.with_warning(
-        f"{problem} Only the rows for its default are read. List its other values under [each], "
-        "or write a second source."
+        f'The box "{name}" keeps its text, because the search fails without it. {advice}'
     )
 
 
@@ -62,7 +65,7 @@ def _with_widest_button(selection: Selection, buttons: Sequence[Mapping[str, str
         if contains(probe, reply, [own]):
             selection = _changed(selection, request, f'The button "{label}" gives the most rows.')
         else:
-            selection = selection.with_warning(
+            selection = selection.with_unread(
                 f'The button "{label}" gives other rows, which are not read. Write a second '
                 f'source that sends "{next(iter(button))}" instead.'
             )

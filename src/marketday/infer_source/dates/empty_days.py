@@ -14,7 +14,7 @@ from marketday.extract import Document
 from marketday.extract.layout import Pick
 from marketday.infer_layout import Guess
 from marketday.infer_source.dates import page_guards, words
-from marketday.infer_source.dates.query import DateProbe, Reply, today
+from marketday.infer_source.dates.query import ANY_DAY, DateProbe, Reply, today
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import edited
 from marketday.infer_source.sampler import visible_text
@@ -180,13 +180,14 @@ def _as_pick(probe: DateProbe, pattern: str | None) -> Pick:
 
 def _warning(reply: Reply) -> str:
     problem = reply.error.in_full() if reply.error else "has no rows, and no sign of success"
+    page = "The page for " + ("one option" if reply.period == ANY_DAY else str(reply.period[1]))
     if reply.has_other_layout:
         return (
-            f"The page for {reply.period[1]} has prices in another layout: it {problem}. A crawl "
+            f"{page} has prices in another layout: it {problem}. A crawl "
             "holds such days back. Inspect that page, or set `dates.earliest` to a later day."
         )
     return (
-        f"The page for {reply.period[1]} {problem}. A crawl cannot tell that from a failure, so it "
+        f"{page} {problem}. A crawl cannot tell that from a failure, so it "
         "holds such days back. If that is how the site shows a day without prices, let "
         "`table.empty` match the response, or add its HTTP status to `request.empty`."
     )

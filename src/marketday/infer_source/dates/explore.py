@@ -2,16 +2,16 @@
 
 import logging
 from calendar import SUNDAY
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from marketday.errors import MarketdayError
-from marketday.http import requests
 from marketday.infer_source.dates import controls, lists, repeated_prices
 from marketday.infer_source.dates.date_parts import fixed_month
 from marketday.infer_source.dates.empty_days import with_empty_days
 from marketday.infer_source.dates.history import History
 from marketday.infer_source.dates.menus import Selection, select_options
+from marketday.infer_source.dates.own_menus import own_menus, select_own_options, select_tabs
 from marketday.infer_source.dates.query import (
     CaptchaError,
     DateFilterError,
@@ -20,18 +20,18 @@ from marketday.infer_source.dates.query import (
     Responses,
     today,
 )
-from marketday.infer_source.dates.search_forms import SearchForm, search_forms
+from marketday.infer_source.dates.results_area import client_for_results
+from marketday.infer_source.dates.search_forms import SearchForm, fresh_forms, search_forms
 from marketday.infer_source.dates.slots import dated_templates
 from marketday.infer_source.dates.verify import find_working_query
 from marketday.infer_source.plan import Exploration
 from marketday.infer_source.probe import ProbeClient, ProbedPage
-from marketday.infer_source.request_fields import fields_of, with_replaced, with_values
+from marketday.infer_source.request_fields import fields_of, has_body, with_replaced, with_values
 from marketday.paginators.indicators import phrases
 from marketday.sources import Dates, RequestTemplate
 
 log = logging.getLogger(__name__)
 
-_MAX_FORMS = 2
 _DAYS_PER_OPTION = 2
 
 
@@ -46,27 +46,44 @@ def explore_dates(
     if month := fixed_month(probe.query.request, probe.query.example):
         raise DateFilterError(f'No placeholder can write the name of the month, "{month}".')
     repeated_prices.check_future(probe)
-    return _explore(Selection(probe, [probe.query]))
+    return _explore(select_own_options(probe, request))
 
 
-def explore_forms(
+def explore_searches(
     request: RequestTemplate, start: ProbedPage, client: ProbeClient
 ) -> Exploration | None:
-    """None if the page has no search form with a date. Raises DateFilterError if none works."""
-    is_html = isinstance(start.guess, MarketdayError) or start.guess.layout.table.format == "html"
-    if not is_html or start.document.is_binary or start.document.is_packed:
-        return None
+    """By a date in the request, or by a search form. Raises DateFilterError if no form works."""
+    if has_body(request):
+        return explore_dates(request, start, client)
+    forms = (form for form in search_forms(request, start) if form.boxes)
+    if all(own_menus(form, request) == form.menus for form in forms):
+        return explore_dates(request, start, client) or _explore_forms(request, start, client)
+    # The request cannot take the options of this form, so the form may reach more lists.
+    try:
+        found = _explore_forms(request, start, client)
+    except DateFilterError as problem:
+        if dated := explore_dates(request, start, client):
+            warning = f"The page's menus are not used, so other lists may be missing. {problem}"
+            return dated._replace(plan=dated.plan.with_warning(warning))
+        raise
+    if found and found.plan.has_many_lists:
+        return found
+    return explore_dates(request, start, client) or found
+
+
+def _explore_forms(
+    request: RequestTemplate, start: ProbedPage, client: ProbeClient
+) -> Exploration | None:
+    """None if the page has no search form with a date."""
     problems = []
-    for index, _ in enumerate(
-        [*search_forms(request, start.document, start.encoding)][:_MAX_FORMS]
-    ):
-        # The page was read several times, and only its latest token may be valid.
-        page = client.fetch_page(requests.build(request, {}), lambda _: True)
-        for form in [*search_forms(request, page.document, page.encoding)][index : index + 1]:
-            try:
-                return _submit(replace(form, form=form.form.compared_with(start.document)), client)
-            except DateFilterError as problem:
-                problems.append(problem)
+    for form in fresh_forms(request, start, client, lambda form: bool(form.boxes)):
+        try:
+            return _submit(form, client)
+        except DateFilterError as problem:
+            problems.append(problem)
+        if narrowed := client_for_results(form, client):
+            with suppress(DateFilterError):
+                return _submit(form, narrowed)
     if problems:
         raise problems[0]
     return None
@@ -81,7 +98,7 @@ def _submit(form: SearchForm, client: ProbeClient) -> Exploration:
     probe = probe or find_working_query(form.later_options(), responses, None, _DAYS_PER_OPTION)
     if probe:
         repeated_prices.check_future(probe)
-        return _explore(select_options(controls.widen(probe, form), form.menus))
+        return _explore(select_tabs(select_options(controls.widen(probe, form), form.menus)))
     result = responses.failure.in_full() if responses.failure else "did not give their prices"
     box = next(iter(form.boxes))
     raise DateFilterError(f'Its search form was tried with dates in "{box}", but it {result}.')
@@ -108,7 +125,7 @@ def _explore(selection: Selection) -> Exploration:
     for days in (0, (today().weekday() - SUNDAY) % 7):
         probe.ask_day(today() - timedelta(days))
     earliest, reason = History(probe, selection.lists, longest).earliest()
-    warnings = [*selection.warnings, *repeated_prices.check_past(probe)]
+    warnings = [*repeated_prices.check_past(probe)]
     plan = lists.with_session_check(probe, ranged[0] if ranged else lists.plan_day(probe))
     plan = lists.with_trusted_redirects(probe, plan)
     guess, plan = with_empty_days(probe, plan, earliest)
@@ -120,17 +137,15 @@ def _explore(selection: Selection) -> Exploration:
         plan,
         dates=dates,
         oldest_seen=probe.oldest_day,
-        steps=query.steps or plan.steps,
         warnings=[*plan.warnings, *warnings],
     )
     asked = f"up to {longest} days" if longest else f"one {dates.each}"
     notes = {
         "dates": f"Each request asks for {asked}. The site obeyed the dates that were tried.",
         "dates.earliest": reason,
-        "request": " ".join(selection.notes),
     }
-    plan = replace(plan, notes={key: text for key, text in notes.items() if text} | {**plan.notes})
-    return Exploration(guess, plan, [plan.pages[1]])
+    plan = replace(plan, notes={**notes, **plan.notes})
+    return Exploration(guess, selection.applied_to(plan), [plan.pages[1]])
 
 
 def _may_take_ranges(probe: DateProbe) -> bool:

@@ -62,6 +62,11 @@ def plan_day(probe: DateProbe) -> RequestPlan:
     return plan
 
 
+def plan_longest(probe: DateProbe) -> RequestPlan:
+    """A short list may have no pager."""
+    return _plan(probe, max(probe.hits, key=_size))
+
+
 def count_rows(probe: DateProbe, reply: Reply) -> int | None:
     """On all pages of the reply's list. None if its end cannot be reached."""
     has_more, rows = _size(reply)
@@ -87,7 +92,8 @@ def with_session_check(probe: DateProbe, plan: RequestPlan) -> RequestPlan:
     start, second = plan.pages[1], plan.pages[2]
     onward = plan.paging.paginator.next_page(start.document, 1, start.encoding)
     shown = frozenset(start.page.days)
-    other = next((hit for hit in probe.hits if hit.days != shown), None)
+    others = (h for h in probe.hits if h.days != shown or not start.resembles(h.sample or start))
+    other = next(others, None)
     if not (other and isinstance(onward, Request)):
         return plan
     probe.ask(other.period, other.query, again=True)

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
+from datetime import timedelta
+from enum import Enum, auto
+from itertools import combinations, islice, pairwise
 from typing import Self
 
+from marketday.config.template import placeholders
 from marketday.extract.layout import Pick
 from marketday.infer_layout import Guess
 from marketday.infer_source.dates import words
@@ -14,11 +17,15 @@ from marketday.infer_source.dates.comparison import (
     reply_to,
     share_most_rows,
 )
-from marketday.infer_source.dates.query import DateProbe, DateQuery, Reply
+from marketday.infer_source.dates.product_menus import has_products, lacks_product
+from marketday.infer_source.dates.query import ANY_DAY, DateProbe, DateQuery, Reply
 from marketday.infer_source.dates.request_values import with_value
 from marketday.infer_source.dates.search_forms import Menu
+from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import field_named, with_field
 from marketday.schema import FieldName
+from marketday.sources import Step
+from marketday.sources.definition import label_placeholder
 
 _FIRST_SAMPLED, _LAST_SAMPLED = 5, 3
 """How many options are compared. A list that is cut short lacks the last ones."""
@@ -29,6 +36,11 @@ _Replies = Mapping[str, Reply]
 """By the value of the option."""
 
 
+class _Dependence(Enum):
+    POSSIBLE = auto()
+    LIKELY = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Selection:
     probe: DateProbe
@@ -36,6 +48,12 @@ class Selection:
     """The probe's query, and then the same with other options."""
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    unread: Sequence[str] = ()
+    """A sentence for each choice whose rows are known to be left out."""
+
+    @classmethod
+    def of(cls, probe: DateProbe) -> Self:
+        return cls(probe, [probe.query])
 
     def with_note(self, note: str) -> Self:
         return replace(self, notes=[*self.notes, note])
@@ -43,18 +61,37 @@ class Selection:
     def with_warning(self, warning: str) -> Self:
         return replace(self, warnings=[*self.warnings, warning])
 
+    def with_unread(self, problem: str) -> Self:
+        return replace(self, unread=[*self.unread, problem])
+
+    def applied_to(self, plan: RequestPlan) -> RequestPlan:
+        query = self.probe.query
+        plan = replace(
+            plan,
+            steps=query.steps or plan.steps,
+            each={name: dict(labels) for name, labels in query.each.items()},
+            warnings=[*plan.warnings, *self.warnings],
+        )
+        plan = plan.with_note("request", " ".join(self.notes)) if self.notes else plan
+        return plan.with_unread_lists(self.unread)
+
 
 def select_options(selection: Selection, menus: Sequence[Menu]) -> Selection:
-    dependent = [pair for pair in pairwise(menus) if _may_fill(selection.probe, *pair)]
+    menus = [menu for menu in menus if not placeholders(_chosen(selection.probe, menu))]
+    pairs = [(*pair, _dependence(selection.probe, *pair)) for pair in pairwise(menus)]
     for menu in menus:
         selection = _settled(selection, menu)
-    for first, second in dependent:
-        if _chosen(selection.probe, second) not in second.unfiltered:
-            selection = selection.with_warning(
-                f'The options of "{second.name}" may depend on the choice in "{first.name}". Only '
-                "those that the page shows at first are read. If the site has others, list them "
-                "under [each], or add a step that reads them."
-            )
+    for first, second, dependence in pairs:
+        if not dependence or _chosen(selection.probe, second) in second.unfiltered:
+            continue
+        problem = (
+            f'The options of "{second.name}" may depend on the choice in "{first.name}". Only '
+            "those that the page shows at first are read. If the site has others, list them "
+            "under [each], or add a step that reads them."
+        )
+        is_wide = _chosen(selection.probe, first) in first.unfiltered
+        is_cut = dependence is _Dependence.LIKELY and not is_wide
+        selection = selection.with_unread(problem) if is_cut else selection.with_warning(problem)
     return selection
 
 
@@ -63,19 +100,30 @@ def _chosen(probe: DateProbe, menu: Menu) -> str:
     return sent.text if sent else ""
 
 
-def _may_fill(probe: DateProbe, first: Menu, second: Menu) -> bool:
-    """Whether a choice in the first menu may change the options of the second."""
+def _dependence(probe: DateProbe, first: Menu, second: Menu) -> _Dependence | None:
+    """Whether a choice in the first menu changes the options of the second."""
     if not (first.is_select and second.is_select):
-        return False
-    if first.is_scripted:
+        return None
+    replies = _option_replies(probe, first, fullest_hit(probe))
+    if _has_no_effect(replies):
+        return _Dependence.LIKELY
+    empty = next((reply for reply in replies.values() if not reply.is_hit), None)
+    if empty and not _has_rows_otherwise(probe, empty, second):
+        # Many menus of markets or products have options that never report.
+        may_be_unused = first.has_markets or has_products(first, probe.responses.client.vocabulary)
+        is_likely = first.is_scripted or not may_be_unused
+        return _Dependence.LIKELY if is_likely else _Dependence.POSSIBLE
+    return _Dependence.POSSIBLE if first.is_scripted else None
+
+
+def _has_rows_otherwise(probe: DateProbe, empty: Reply, menu: Menu) -> bool:
+    """With another option of the menu, or on another weekday, as a weekly market has."""
+    requests = (with_field(empty.query.request, menu.name, value) for value in menu.options)
+    if any(reply_to(probe, request, empty).is_hit for request in islice(requests, _FIRST_SAMPLED)):
         return True
-    replies = _option_replies(probe, first, own := fullest_hit(probe))
-    empty = [reply.query.request for reply in replies.values() if not reply.is_hit]
-    values = [*second.options][:_FIRST_SAMPLED]
-    return _has_no_effect(replies) or any(
-        not any(reply_to(probe, with_field(request, second.name, v), own).is_hit for v in values)
-        for request in empty[:1]
-    )
+    scratch = probe.changed(empty.query)
+    week = range(1, 7) if empty.period != ANY_DAY else ()
+    return any(scratch.ask_day(empty.period[0] - timedelta(days)).is_hit for days in week)
 
 
 def _settled(selection: Selection, menu: Menu) -> Selection:
@@ -88,6 +136,8 @@ def _settled(selection: Selection, menu: Menu) -> Selection:
         return selection
     if _converts_prices(menu, replies.values()):
         return selection.with_note(f'"{menu.name}" only converts the prices, so it is "{label}".')
+    if menu.has_dates or _gives_product(probe, menu):  # equal prices are then different rows
+        return _with_each_option(selection, menu, current, found)
     if current in menu.unfiltered and _has_all_options(probe, own, found):
         how = f'"{label}"' if current == menu.all_option else "no choice"
         return selection.with_note(f'With {how} in "{menu.name}", the site lists all options.')
@@ -104,14 +154,22 @@ def _settled(selection: Selection, menu: Menu) -> Selection:
             "holds its days back. List the other options under [each], and inspect this one alone."
         )
     separate = _separate_options(probe, menu, own, replies)
-    if "" in separate:  # a step skips an empty value
-        selection = selection.with_warning(
+    kept = [value for value in separate if value or not menu.items]  # a step skips an empty value
+    is_lost = not current and len(replies) == len(menu.options) and _is_apart(own, found)
+    if "" not in kept and ("" in separate or is_lost):
+        selection = selection.with_unread(
             f'With no choice in "{menu.name}", the site has other rows, which are not read.'
         )
-    found += (reply for value, reply in separate.items() if value and reply.is_hit)
-    return _with_each_option(
-        selection, menu.with_options([*filter(None, separate)]), current, found
-    )
+    found += (separate[value] for value in kept if separate[value].is_hit)
+    return _with_each_option(selection, menu.with_options(kept), current, found)
+
+
+def _is_apart(reply: Reply, others: Sequence[Reply]) -> bool:
+    return not any(reply.prices & other.prices for other in others)
+
+
+def _gives_product(probe: DateProbe, menu: Menu) -> bool:
+    return lacks_product(probe.guess) and has_products(menu, probe.responses.client.vocabulary)
 
 
 def _option_replies(probe: DateProbe, menu: Menu, own: Reply) -> _Replies:
@@ -177,9 +235,11 @@ def _with_one_option(selection: Selection, menu: Menu, replies: _Replies, label:
         lists = [replace(query, request=widest.query.request) for query in selection.lists]
         selection = replace(selection, probe=probe.repeated(widest.query), lists=lists)
         return selection.with_note(f'"{menu.options[value]}" has all rows of "{menu.name}".')
+    problem = f'The options of "{menu.name}" share their rows, so only "{label}" is read.'
+    if not all(contains(probe, fullest_hit(probe), [reply]) for reply in found):
+        return selection.with_unread(f"{problem} The others have more.")
     return selection.with_warning(
-        f'The options of "{menu.name}" share their rows, so only "{label}" is read. If the '
-        "others have more prices, list the ones that do not overlap under [each]."
+        f"{problem} If the others have more prices, list the ones that do not overlap under [each]."
     )
 
 
@@ -188,16 +248,14 @@ def _with_each_option(
 ) -> Selection:
     probe, query = selection.probe, selection.probe.query
     name = _placeholder(menu, query)
-    picks = {name: Pick(css=menu.selector, attribute="value" if menu.has_values else None)}
-    label, field = name, _field_for_label(probe.guess, menu, found)
-    if field and menu.is_select and menu.has_values:
-        picks[label := f"{name}_name"] = Pick(css=menu.selector)
-    # Lists in one step are paired, and those of different steps are combined.
-    *others, last = query.steps
-    step = last.model_copy(update={"each": picks} | ({"take": {}} if last.each else {}))
-    # A later step may renew the session, so the tokens come from the last one.
-    steps = (*others, step, last) if last.each else (*others, step)
-    base = replace(query, request=with_field(query.request, menu.name, f"{{{name}}}"), steps=steps)
+    field = "product" if _gives_product(probe, menu) else _field_for_label(probe.guess, menu, found)
+    has_labels = not menu.items or (menu.is_select and menu.has_values)
+    label = label_placeholder(name) if field and has_labels else name
+    base = replace(query, request=with_field(query.request, menu.name, f"{{{name}}}"))
+    if menu.items:
+        base = replace(base, steps=_reading_options(query.steps, menu, name, label))
+    else:
+        base = replace(base, each={**query.each, name: menu.options})
 
     def with_option(other: DateQuery, value: str) -> DateQuery:
         return replace(base, values={**other.values, label: menu.options[value], name: value})
@@ -211,6 +269,8 @@ def _with_each_option(
     if field:
         guess = with_value(guess, field, f"{{{label}}}", f'{field} is the option of "{menu.name}".')
     changed = probe.repeated(lists[0], guess)
+    if found and not changed.hits:
+        return selection.with_unread(f'The options of "{menu.name}" could not be read in turn.')
     if not changed.hits:
         return selection.with_warning(
             f'No option of "{menu.name}" gave prices, so the menu is left as it is.'
@@ -219,6 +279,17 @@ def _with_each_option(
         f'The request is repeated for each of the {len(menu.options):,} options of "{menu.name}".'
     )
     return replace(selection, probe=changed, lists=lists).with_note(note)
+
+
+def _reading_options(steps: Sequence[Step], menu: Menu, name: str, label: str) -> tuple[Step, ...]:
+    """The steps, with picks for the values and labels of a menu on the last one's page."""
+    picks = {name: Pick(css=menu.selector, attribute="value" if menu.has_values else None)}
+    picks.setdefault(label, Pick(css=menu.selector))
+    # Lists in one step are paired, and those of different steps are combined.
+    *others, last = steps
+    step = last.model_copy(update={"each": picks} | ({"take": {}} if last.each else {}))
+    # A later step may renew the session, so the tokens come from the last one.
+    return (*others, step, last) if last.each else (*others, step)
 
 
 def _placeholder(menu: Menu, query: DateQuery) -> str:
@@ -232,6 +303,9 @@ def _field_for_label(guess: Guess, menu: Menu, found: Sequence[Reply]) -> FieldN
     layout = guess.layout
     given = {*layout.columns, *layout.values, layout.table.groups, layout.table.title}
     series = [_series(reply) for reply in found]
+    if menu.has_dates:
+        is_one_date = len({frozenset(reply.days) for reply in found}) == 1
+        return "date" if is_one_date and len(found) > 1 and "date" in layout.values else None
     if menu.has_markets and "market" not in given:
         return "market"
     is_shown = any(menu.name in (pick.css or "") for pick in layout.values.values())

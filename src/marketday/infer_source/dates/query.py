@@ -38,6 +38,10 @@ class CaptchaError(DateFilterError):
     """No other option of `inspect` helps with such a form."""
 
 
+ANY_DAY: Period = (date.min, date.max)
+"""The period of a request that has no date."""
+
+
 def today() -> date:
     return datetime.now(UTC).date()
 
@@ -49,7 +53,9 @@ class DateQuery:
     """The day that the user's request or the form had."""
     steps: tuple[Step, ...] = ()
     values: Mapping[str, Value] = field(default_factory=dict)
-    """What the steps give. Of a list, one item."""
+    """What the steps and `each` give. Of a list, one item."""
+    each: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The labels of the values that no step can read, by their placeholder."""
 
     @property
     def is_range(self) -> bool:
@@ -91,6 +97,10 @@ class Responses:
         """Whether the site turns these requests away, so that more guesses would only annoy it."""
         failure = self.failure
         return bool(failure and failure.status in _DENIALS and len(self._cache) >= _MAX_DENIALS)
+
+    def remember(self, request: Request, response: Response) -> None:
+        """For a request that was sent in another way."""
+        self._cache[request] = response
 
     def get(self, request: Request, *, again: bool = False) -> Response | PageError:
         if again or request not in self._cache:

@@ -1,9 +1,9 @@
-"""Finds a page's search forms with a date box, and the queries that they may send."""
+"""Finds a page's search forms, and the queries that they may send."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
@@ -11,12 +11,15 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from marketday.clean import find_dates
 from marketday.config import template
-from marketday.extract import Document
+from marketday.errors import MarketdayError
+from marketday.http import requests
 from marketday.infer_source.dates import words
 from marketday.infer_source.dates.query import DateQuery
 from marketday.infer_source.dates.slots import COMMON_FORMATS, dated_templates, formats_of
 from marketday.infer_source.html_forms import HtmlForm, forms_on, named
+from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.infer_source.request_fields import edited
 from marketday.paginators.indicators.phrases import TOKEN
 from marketday.paginators.postback import click_fields
@@ -38,6 +41,7 @@ _FIELDS = ", ".join(_FIELD_TAGS)
 _MENU_PARTS = (
     "select[name]:not([disabled]), input:is([type=radio i], [type=checkbox i])[name][value]"
 )
+_MAX_FORMS = 2
 _MAX_BUTTONS = 2
 _FIRST_OPTIONS = 2
 _MAX_OPTIONS = 32
@@ -45,7 +49,7 @@ _MAX_OPTIONS = 32
 
 @dataclass(frozen=True, slots=True)
 class Menu:
-    """A `select`, or radio buttons, check boxes or search buttons that share a name."""
+    """A `select`, a row of tabs, or radio buttons, check boxes or buttons that share a name."""
 
     name: str
     description: str
@@ -55,7 +59,7 @@ class Menu:
     unfiltered: Mapping[str, str]
     """Those other options."""
     items: str
-    """A selector for the elements of both."""
+    """A selector for the elements of both. Without one, the options are written out."""
     implicit: frozenset[str] = frozenset()
     """The options that have no value of their own, and send their label."""
     is_select: bool = False
@@ -77,6 +81,12 @@ class Menu:
             label for label in self.options.values() if words.MARKET.search(words.split(label))
         ]
         return bool(words.MARKET.search(self.description)) or 2 * len(named) > len(self.options)
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether each label names a day, whatever the values are."""
+        labels = self.options.values()
+        return all(any(f.has_year and f.period == "day" for f in find_dates(t)) for t in labels)
 
     @property
     def selector(self) -> str:
@@ -111,7 +121,10 @@ class SearchForm:
     page: RequestTemplate
     """The request for the page that has the form."""
     boxes: Mapping[str, Sequence[str]]
-    """The formats to try, by the name of each field that takes a date or a part of one."""
+    """The formats to try, by the name of each field that takes a date or a part of one.
+
+    It is empty for a form that has only menus.
+    """
     menus: Sequence[Menu]
     buttons: Sequence[Mapping[str, str]]
     controls: Sequence[Control]
@@ -121,6 +134,12 @@ class SearchForm:
         nodes = self.form.css("input, img, div[class], div[id]")
         keys = ("name", "id", "class", "src")
         return any(words.CAPTCHA.search(n.attributes.get(k) or "") for n in nodes for k in keys)
+
+    @property
+    def edits_own_url(self) -> bool:
+        """Whether it only sets parameters in the URL of its page."""
+        urls = (self.form.action, self.form.document.response.url)
+        return not self.form.is_posted and len({urlsplit(url).path for url in urls}) == 1
 
     def queries(self) -> list[DateQuery]:
         """The likeliest come first."""
@@ -144,6 +163,8 @@ class SearchForm:
         steps = self.form.steps(self.page, always=True)
         headers = {**self.page.headers, "Referer": self.page.url} if self.form.is_posted else {}
         request = edited(self.form.request(fields), headers=headers)
+        if not self.boxes:
+            return [DateQuery(request, None, steps, self.form.tokens)]
         templates = dated_templates(request, self.boxes)
         return [DateQuery(*dated, steps, self.form.tokens) for dated in templates]
 
@@ -167,22 +188,47 @@ class SearchForm:
         return [chosen for n, chosen in enumerate(found) if chosen not in found[:n]]
 
 
-def search_forms(page: RequestTemplate, document: Document, encoding: str) -> Iterator[SearchForm]:
-    """Only forms that ask this site for a date. Those that may change something are left out."""
+def search_forms(page: RequestTemplate, probed: ProbedPage) -> Iterator[SearchForm]:
+    """Forms for this site with a date or a menu. Those that may change something are left out."""
+    document, guess = probed.document, probed.guess
+    is_html = isinstance(guess, MarketdayError) or guess.layout.table.format == "html"
+    if not is_html or document.is_binary or document.is_packed:
+        return
     shown = formats_of(document.html.body.text()[:20_000]) if document.html.body else []
-    for form in forms_on(document, encoding):
+    for form in forms_on(document, probed.encoding):
         boxes = {**dict(_date_boxes(form, shown)), **dict(_date_menus(form))}
-        if boxes and is_on_site(form.action, document.response.url):
-            buttons = _search_buttons(form, boxes)
-            menus = [m for m in _menus(form) if _is_filter(m.name, boxes) and _has_choice(m)]
+        menus = [m for m in _menus(form) if _is_filter(m.name, boxes) and _has_choice(m)]
+        if (boxes or menus) and is_on_site(form.action, document.response.url):
+            # A posted form without a date may be a poll.
+            is_search = boxes or not form.is_posted or any(map(_selects_prices, menus))
+            buttons = _search_buttons(form, boxes, needs_label=not is_search)
             controls = [control for control in _controls(form) if _is_filter(control.name, boxes)]
             if buttons:
                 menus += _button_menus(buttons)
                 yield SearchForm(form, page, boxes, menus, buttons, controls)
 
 
+def fresh_forms(
+    page: RequestTemplate,
+    start: ProbedPage,
+    client: ProbeClient,
+    is_wanted: Callable[[SearchForm], bool],
+) -> Iterator[SearchForm]:
+    """The first wanted forms, each from a new reading: only the latest token may be valid."""
+    wanted = [n for n, form in enumerate(search_forms(page, start)) if is_wanted(form)]
+    for index in wanted[:_MAX_FORMS]:
+        again = client.fetch_page(requests.build(page, {}), lambda _: True)
+        for form in [*search_forms(page, again)][index : index + 1]:
+            yield replace(form, form=form.form.compared_with(start.document))
+
+
 def _is_filter(name: str, boxes: Collection[str]) -> bool:
     return name not in boxes and not words.DISPLAY.search(words.split(name))
+
+
+def _selects_prices(menu: Menu) -> bool:
+    is_known = menu.has_markets or menu.has_dates or words.PRODUCT.search(menu.description)
+    return menu.is_select and bool(is_known)
 
 
 def _has_choice(menu: Menu) -> bool:
@@ -376,8 +422,13 @@ def _picker_settings(form: HtmlForm, node: LexborNode) -> str:
     return " ".join(filter(_PICKER.search, statements))
 
 
-def _search_buttons(form: HtmlForm, boxes: Mapping[str, object]) -> list[dict[str, str]]:
-    """The fields that each likely button adds. None if the form may do more than search."""
+def _search_buttons(
+    form: HtmlForm, boxes: Mapping[str, object], *, needs_label: bool
+) -> list[dict[str, str]]:
+    """The fields that each likely button adds. None if the form may do more than search.
+
+    With `needs_label`, a button must say that it searches.
+    """
     is_whole_page = "__VIEWSTATE" in form.values
     action = words.split(urlsplit(form.action).path.rstrip("/").rpartition("/")[2])
     is_personal = bool(form.css(_PERSONAL))
@@ -397,6 +448,8 @@ def _search_buttons(form: HtmlForm, boxes: Mapping[str, object]) -> list[dict[st
             unknown.append(click_fields(node) or {})
     if is_personal or has_other_action:  # then only a button that says "search" is safe
         return [fields for fields in searching[:1] if fields]
+    if needs_label:
+        return searching
     found = [*(searching or unknown), {}]  # a script may submit the form without a button
     return [fields for n, fields in enumerate(found) if fields not in found[:n]]
 

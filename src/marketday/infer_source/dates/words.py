@@ -54,6 +54,10 @@ MARKET = any_of(
     "market|mercado|marche|markt|pasar|mandi|ceasa|destino|市场|市場|시장|рынок|ตลาด",
     _words("hal hali cho city ciudad cidade kota kabkota sehir"),
 )
+PRODUCT = any_of(
+    "commodit|produ[ckit]|produto|prodott|komodit|品种|品種|品名|产品|產品|商品|품목|товар|สินค้า",
+    _words("crops? cultivo urun"),
+)
 
 UNIT = any_of(
     _words("kgs? kilos? kilogram\\w* quintal\\w* qtl tons? tonnes? toneladas? lbs? pounds? cwt"),
@@ -89,6 +93,8 @@ SIDE_BUTTON = any_of(
     "export|excel|csv|pdf|download|descarg|print|imprim|reset|clear|limpi?ar|temizle|prev|next",
     "导出|匯出|下载|下載|打印|列印|重置|清除",
 )
+ACTIVE_TAB = any_of(r"\b(?:tabs?|tablist|active|selected|current|activ[oa]|ativ[oa]|actif)\b")
+"""In the markup of a row of tabs."""
 CAPTCHA = any_of("captcha|turnstile|verif(?:y|ication)_?code|(?:check|valid(?:ate)?|v)code|yzm")
 FAILURE = any_of(
     r"error|erro\b|erreur|fehler|exception|fail|fallo|falha|invalid|inv[aá]lid|unavailable|busy",
