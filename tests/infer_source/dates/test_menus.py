@@ -143,3 +143,35 @@ def test_prices_above_the_form_are_not_its_results(site, wrapper):
     site.route("/", answer)
     infer(f"{site.url}/")
     assert_crawls(days=DAYS)
+
+
+@pytest.mark.parametrize(
+    "controls",
+    [
+        f"<form>{select('by', [('1', 'Name'), ('2', 'Price')])}</form>",
+        "<p class=tabs><a href=?by=1>Name</a> <a href=?by=2>Price</a></p>",
+    ],
+    ids=["menu", "tabs"],
+)
+def test_menu_that_sorts_a_list_with_pages_is_not_repeated(site, controls):
+    def answer(request):
+        by, number = int(request.params.get("by") or 0), int(request.params.get("page", 1))
+        rows = sorted(quotes(DAYS[-1], DAYS[0], days=DAYS), key=lambda row: row[by])
+        pager = f"<a href=?by={by}&page={number + 1}>Next</a>" * (number * 12 < len(rows))
+        return page(controls + grid(rows[max(number - 1, 0) * 12 :][:12], empty="No data") + pager)
+
+    site.route("/", answer)
+    infer(f"{site.url}/")
+    assert_crawls(days=DAYS)
+
+
+def test_menu_of_years_is_no_spec(site):
+    days = [day.replace(year=year, day=9) for day in DAYS[:1] for year in (2021, 2020)]
+
+    def answer(request):
+        rows = quotes(days[int(request.params.get("y") or 0)], days=days)
+        return page(f"<form>{select('y', [('0', '2021'), ('1', '2020')])}</form>{grid(rows)}")
+
+    site.route("/", answer)
+    infer(f"{site.url}/")
+    assert not any(assert_crawls(days=days)["spec"])

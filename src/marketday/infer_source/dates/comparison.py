@@ -1,6 +1,6 @@
 """Compares the rows that a search form gives for one period with different settings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from marketday.infer_source.dates import lists
@@ -33,6 +33,21 @@ def contains(probe: DateProbe, whole: Reply, parts: Sequence[Reply]) -> bool:
         return False
     total, *counts = (lists.count_rows(probe, reply) for reply in (whole, *parts))
     return total is not None and total >= sum(filter(None, counts))
+
+
+def only_reorder(probe: DateProbe, own: Reply, others: Collection[Reply]) -> bool:
+    """Whether all are the same list with pages. Each order then has another first page."""
+    if not (own.sample and signs.has_more(signs.find_signs(own.sample))):
+        return False
+    if not others or not all(other.is_hit for other in others):
+        return False
+    total, seen = lists.sample_pages(probe, own)
+    for other in others:
+        count, rows = lists.sample_pages(probe, other)
+        # Two random samples of one list share this many rows.
+        if not total or count != total or len(seen & rows) < len(seen) * len(rows) / total / 2:
+            return False
+    return True
 
 
 def share_most_rows(one: Reply, other: Reply) -> bool:

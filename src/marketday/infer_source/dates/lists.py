@@ -76,6 +76,12 @@ def count_rows(probe: DateProbe, reply: Reply) -> int | None:
     return None if plan.paging.cap else plan.total
 
 
+def sample_pages(probe: DateProbe, reply: Reply) -> tuple[int | None, set[tuple[str, ...]]]:
+    """The length of the reply's list, and the rows on the pages that were read to find it."""
+    plan = _plan(probe, reply)
+    return plan.total, {row for page in plan.pages.values() for row in page.rows}
+
+
 def _size(reply: Reply) -> tuple[bool, int]:
     page = reply.sample
     return (signs.has_more(signs.find_signs(page)), len(page)) if page else (False, 0)

@@ -14,13 +14,14 @@ from marketday.infer_source.dates import words
 from marketday.infer_source.dates.comparison import (
     contains,
     fullest_hit,
+    only_reorder,
     reply_to,
     share_most_rows,
 )
+from marketday.infer_source.dates.form_menus import Menu
 from marketday.infer_source.dates.product_menus import has_products, lacks_product
 from marketday.infer_source.dates.query import ANY_DAY, DateProbe, DateQuery, Reply
 from marketday.infer_source.dates.request_values import with_value
-from marketday.infer_source.dates.search_forms import Menu
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import field_named, with_field
 from marketday.schema import FieldName
@@ -77,7 +78,7 @@ class Selection:
 
 
 def select_options(selection: Selection, menus: Sequence[Menu]) -> Selection:
-    menus = [menu for menu in menus if not placeholders(_chosen(selection.probe, menu))]
+    menus = [m for m in menus if not (m.has_orders or placeholders(_chosen(selection.probe, m)))]
     pairs = [(*pair, _dependence(selection.probe, *pair)) for pair in pairwise(menus)]
     for menu in menus:
         selection = _settled(selection, menu)
@@ -132,11 +133,11 @@ def _settled(selection: Selection, menu: Menu) -> Selection:
     label = {**menu.options, **menu.unfiltered}.get(current, current)
     replies = _option_replies(probe, menu, own)
     found = [reply for reply in replies.values() if reply.is_hit]
-    if _has_no_effect({**replies, current: own}):
+    if _has_no_effect({**replies, current: own}) or only_reorder(probe, own, replies.values()):
         return selection
     if _converts_prices(menu, replies.values()):
         return selection.with_note(f'"{menu.name}" only converts the prices, so it is "{label}".')
-    if menu.has_dates or _gives_product(probe, menu):  # equal prices are then different rows
+    if _gives_product(probe, menu):  # equal prices are then different rows
         return _with_each_option(selection, menu, current, found)
     if current in menu.unfiltered and _has_all_options(probe, own, found):
         how = f'"{label}"' if current == menu.all_option else "no choice"
@@ -146,6 +147,8 @@ def _settled(selection: Selection, menu: Menu) -> Selection:
             f'No option of "{menu.name}" gave prices, so it is left at "{label}". Check that this '
             "gives all rows."
         )
+    if menu.has_dates:  # prices may stay the same from day to day
+        return _with_each_option(selection, menu, current, found)
     if any(share_most_rows(*pair) for pair in combinations(found, 2)):
         return _with_one_option(selection, menu, replies, label)
     for value in (value for value, reply in replies.items() if reply.has_other_layout):

@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 
+from marketday.config import template
 from marketday.infer_source.dates.comparison import fullest_hit
+from marketday.infer_source.dates.form_menus import Menu
 from marketday.infer_source.dates.menus import Selection, select_options
-from marketday.infer_source.dates.query import DateProbe
-from marketday.infer_source.dates.search_forms import Menu, SearchForm, search_forms
+from marketday.infer_source.dates.query import DateProbe, DateQuery
+from marketday.infer_source.dates.search_forms import SearchForm, search_forms
 from marketday.infer_source.dates.tabs import find_tabs
 from marketday.infer_source.probe import ProbedPage
-from marketday.infer_source.request_fields import edited, field_named, has_body
+from marketday.infer_source.request_fields import field_named, fields_of, has_body, with_values
+from marketday.prove import Period
 from marketday.sources import RequestTemplate, Step
 
 
@@ -21,7 +24,7 @@ def select_own_options(probe: DateProbe, given: RequestTemplate) -> Selection:
     # A menu of days would repeat the request for each day with other days.
     menus = [m for m in menus if not (m.has_dates and probe.query.request.placeholders)]
     if menus and not has_body(given):
-        page = edited(given, url=own.document.response.url)
+        page = _for_period(probe.query, own.period)
         step = Step(**page.model_dump(by_alias=True, exclude_defaults=True))
         with_step = Selection.of(probe.repeated(replace(probe.query, steps=(step,))))
         selection = select_options(with_step, menus)
@@ -38,6 +41,13 @@ def own_menus(form: SearchForm, request: RequestTemplate) -> list[Menu]:
 
 def select_tabs(selection: Selection) -> Selection:
     return select_options(selection, find_tabs(selection.probe))
+
+
+def _for_period(query: DateQuery, period: Period) -> RequestTemplate:
+    """The request with literal dates, because a step has no date of its own."""
+    dated = (field for field in fields_of(query.request) if template.placeholders(field.text))
+    values = query.values_for(period)
+    return with_values(query.request, {f: template.fill(f.text, values) for f in dated})
 
 
 def _as_sent(menu: Menu, request: RequestTemplate) -> Menu:

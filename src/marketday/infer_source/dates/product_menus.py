@@ -11,7 +11,8 @@ from marketday.extract import Document
 from marketday.extract.layout import Pick
 from marketday.infer_layout import Guess, header_words, infer_layout
 from marketday.infer_source.dates import words
-from marketday.infer_source.dates.search_forms import Menu, search_forms
+from marketday.infer_source.dates.form_menus import Menu
+from marketday.infer_source.dates.search_forms import search_forms
 from marketday.infer_source.plan import Exploration
 from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.sources import RequestTemplate

@@ -1,24 +1,23 @@
 """Finds a page's search forms, and the queries that they may send."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Self
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
-from marketday.clean import find_dates
 from marketday.config import template
 from marketday.errors import MarketdayError
 from marketday.http import requests
 from marketday.infer_source.dates import words
+from marketday.infer_source.dates.form_fields import description_of, input_type, label_of
+from marketday.infer_source.dates.form_menus import Menu, button_menus, menus_of
 from marketday.infer_source.dates.query import DateQuery
 from marketday.infer_source.dates.slots import COMMON_FORMATS, dated_templates, formats_of
-from marketday.infer_source.html_forms import HtmlForm, forms_on, named
+from marketday.infer_source.html_forms import HtmlForm, forms_on
 from marketday.infer_source.probe import ProbeClient, ProbedPage
 from marketday.infer_source.request_fields import edited
 from marketday.paginators.indicators.phrases import TOKEN
@@ -36,73 +35,10 @@ _YEAR_FORMATS = {"%Y": r"(?:19|20)\d\d", "%E": r"25\d\d", "%K": r"1[0-4]\d|9\d"}
 _MONTH_FORMATS = {"01": "%m", "1": "%-m", "Jan": "%b", "January": "%B"}
 _DAY_FORMATS = {"01": "%d", "1": "%-d"}
 _PICKER = re.compile("date(?:time|range)?picker|flatpickr|laydate|datebox|pikaday", re.IGNORECASE)
-_FIELD_TAGS = ("input", "select", "button", "script")
-_FIELDS = ", ".join(_FIELD_TAGS)
-_MENU_PARTS = (
-    "select[name]:not([disabled]), input:is([type=radio i], [type=checkbox i])[name][value]"
-)
 _MAX_FORMS = 2
 _MAX_BUTTONS = 2
 _FIRST_OPTIONS = 2
 _MAX_OPTIONS = 32
-
-
-@dataclass(frozen=True, slots=True)
-class Menu:
-    """A `select`, a row of tabs, or radio buttons, check boxes or buttons that share a name."""
-
-    name: str
-    description: str
-    """The words of its name and its label."""
-    options: Mapping[str, str]
-    """Labels by value, without those that seem to mean "all" or "choose one"."""
-    unfiltered: Mapping[str, str]
-    """Those other options."""
-    items: str
-    """A selector for the elements of both. Without one, the options are written out."""
-    implicit: frozenset[str] = frozenset()
-    """The options that have no value of their own, and send their label."""
-    is_select: bool = False
-    is_scripted: bool = False
-    """A script runs when it is changed."""
-
-    @property
-    def all_option(self) -> str | None:
-        labels = self.unfiltered.items()
-        return next((v for v, label in labels if _is_all(label)), None)
-
-    @property
-    def has_values(self) -> bool:
-        return self.implicit.isdisjoint(self.options)
-
-    @property
-    def has_markets(self) -> bool:
-        named = [
-            label for label in self.options.values() if words.MARKET.search(words.split(label))
-        ]
-        return bool(words.MARKET.search(self.description)) or 2 * len(named) > len(self.options)
-
-    @property
-    def has_dates(self) -> bool:
-        """Whether each label names a day, whatever the values are."""
-        labels = self.options.values()
-        return all(any(f.has_year and f.period == "day" for f in find_dates(t)) for t in labels)
-
-    @property
-    def selector(self) -> str:
-        """Matches the elements of `options`."""
-        return self.items + "".join(map(self._excluding, self.unfiltered))
-
-    def with_options(self, values: Collection[str]) -> Self:
-        """These `unfiltered` options turned out to be ordinary ones, such as "All Saints"."""
-        moved = {value: self.unfiltered[value] for value in values}
-        unfiltered = {v: label for v, label in self.unfiltered.items() if v not in moved}
-        return replace(self, options={**self.options, **moved}, unfiltered=unfiltered)
-
-    def _excluding(self, value: str) -> str:
-        if value not in self.implicit:
-            return f":not([value={_quoted(value)}])"
-        return f":not(:lexbor-contains({_quoted(value)}))" if value else ":not(:empty)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,14 +133,14 @@ def search_forms(page: RequestTemplate, probed: ProbedPage) -> Iterator[SearchFo
     shown = formats_of(document.html.body.text()[:20_000]) if document.html.body else []
     for form in forms_on(document, probed.encoding):
         boxes = {**dict(_date_boxes(form, shown)), **dict(_date_menus(form))}
-        menus = [m for m in _menus(form) if _is_filter(m.name, boxes) and _has_choice(m)]
+        menus = [m for m in menus_of(form) if _is_filter(m.name, boxes) and _has_choice(m)]
         if (boxes or menus) and is_on_site(form.action, document.response.url):
             # A posted form without a date may be a poll.
             is_search = boxes or not form.is_posted or any(map(_selects_prices, menus))
             buttons = _search_buttons(form, boxes, needs_label=not is_search)
             controls = [control for control in _controls(form) if _is_filter(control.name, boxes)]
             if buttons:
-                menus += _button_menus(buttons)
+                menus += button_menus(buttons)
                 yield SearchForm(form, page, boxes, menus, buttons, controls)
 
 
@@ -237,29 +173,15 @@ def _has_choice(menu: Menu) -> bool:
 
 def _controls(form: HtmlForm) -> Iterator[Control]:
     nodes = form.css("input[name]:not([disabled]):not([readonly])")
-    uses = Counter(node.attributes["name"] for node in nodes if _kind(node) == "checkbox")
+    uses = Counter(node.attributes["name"] for node in nodes if input_type(node) == "checkbox")
     for node in nodes:
         name, value = node.attributes["name"] or "", node.attributes.get("value") or ""
-        description = f"{_description(form, node)} {words.split(_label(form, node))}"
-        if _kind(node) in ("text", "search") and value and not TOKEN.search(name):
+        description = f"{description_of(form, node)} {words.split(label_of(form, node))}"
+        if input_type(node) in ("text", "search") and value and not TOKEN.search(name):
             yield Control(name, "", is_check_box=False)
         is_safe = not (words.OTHER_ACTION.search(description) or template.placeholders(value))
-        if _kind(node) == "checkbox" and uses[name] == 1 and is_safe:
+        if input_type(node) == "checkbox" and uses[name] == 1 and is_safe:
             yield Control(name, value or "on", is_check_box=True)
-
-
-def _kind(node: LexborNode) -> str:
-    return (node.attributes.get("type") or "text").lower()
-
-
-def _button_menus(buttons: Sequence[Mapping[str, str]]) -> Iterator[Menu]:
-    """The selector names each button, so that a crawl never presses one that was added later."""
-    sent = [next(iter(button.items())) for button in buttons if len(button) == 1]
-    for name in dict.fromkeys(name for name, _ in sent):
-        values = [v for n, v in sent if n == name and v and not template.placeholders(v)]
-        if len(values) > 1:
-            items = ", ".join(f"{named(name)}[value={_quoted(value)}]" for value in values)
-            yield Menu(name, words.split(name), {value: value for value in values}, {}, items)
 
 
 def _date_boxes(form: HtmlForm, shown: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
@@ -271,7 +193,7 @@ def _date_boxes(form: HtmlForm, shown: Sequence[str]) -> Iterator[tuple[str, Seq
         value = attributes.get("value", "")
         picker = _picker_settings(form, node)
         hints = [*_hinted_formats(" ".join([*attributes.values(), picker]))]
-        is_named = picker or words.DATE.search(_description(form, node))
+        is_named = picker or words.DATE.search(description_of(form, node))
         is_part = any(part.search(words.split(name)) for part in words.PARTS.values())
         if kind in _FORMATS_BY_TYPE:
             yield name, _FORMATS_BY_TYPE[kind]
@@ -300,7 +222,7 @@ def _hinted_formats(text: str) -> Iterator[str]:
 def _date_menus(form: HtmlForm) -> Iterator[tuple[str, Sequence[str]]]:
     """Menus of whole dates, and those for a year and a month, perhaps with a day."""
     parts: dict[str, str] = {}
-    for menu in (menu for menu in _menus(form) if menu.is_select and menu.options):
+    for menu in (menu for menu in menus_of(form) if menu.is_select and menu.options):
         values, first = [*menu.options], min(menu.options, key=lambda value: (len(value), value))
         years = [
             f for f, shape in _YEAR_FORMATS.items() if all(re.fullmatch(shape, v) for v in values)
@@ -323,94 +245,6 @@ def _date_menus(form: HtmlForm) -> Iterator[tuple[str, Sequence[str]]]:
     formats = set(parts.values())
     if formats & _YEAR_FORMATS.keys() and formats & set(_MONTH_FORMATS.values()):
         yield from ((name, (format,)) for name, format in parts.items())
-
-
-def _menus(form: HtmlForm) -> Iterator[Menu]:
-    groups: dict[str, list[LexborNode]] = {}
-    for node in form.css(_MENU_PARTS):
-        groups.setdefault(node.attributes["name"] or "", []).append(node)
-    for name, nodes in groups.items():
-        is_select = nodes[0].tag == "select"
-        if _kind(nodes[0]) == "checkbox" and len(nodes) == 1:
-            continue
-        items = nodes[0].css("option") if is_select else nodes
-        labels = {_value(item): _label(form, item) for item in items}
-        unfiltered = {
-            value: label
-            for value, label in labels.items()
-            if not value
-            or not re.search(r"\w", label)
-            or _is_all(label)
-            or words.PROMPT.search(words.split(label))
-        }
-        options = {value: label for value, label in labels.items() if value not in unfiltered}
-        if template.placeholders([*labels]) or template.variables([*labels]):
-            continue
-        implicit = frozenset(_value(item) for item in items if "value" not in item.attributes)
-        selector = f"select{named(name)} option" if is_select else f"input{named(name)}"
-        description = " ".join(
-            [_description(form, nodes[0]), *map(words.split, unfiltered.values())]
-        )
-        yield Menu(
-            name,
-            description,
-            options,
-            unfiltered,
-            selector,
-            implicit,
-            is_select,
-            _is_scripted(form, nodes[0]),
-        )
-
-
-def _is_scripted(form: HtmlForm, node: LexborNode) -> bool:
-    own = re.escape(node.attributes.get("id") or node.attributes["name"] or "")
-    code = " ".join(script.text() for script in form.document.html.css("script"))
-    return "onchange" in node.attributes or bool(re.search(rf"\b{own}\b[^;]{{0,40}}change", code))
-
-
-def _is_all(label: str) -> bool:
-    return bool(words.ALL.search(words.split(label)))
-
-
-def _value(item: LexborNode) -> str:
-    return item.attributes.get("value", item.text().strip()) or ""
-
-
-def _label(form: HtmlForm, item: LexborNode) -> str:
-    if item.tag == "option":
-        return item.text().strip()
-    after = item.next.text().strip() if item.next else ""
-    return after or _label_for(form, item) or _value(item)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
-
-
-def _label_for(form: HtmlForm, node: LexborNode) -> str:
-    own = node.attributes.get("id")
-    labels = (label for label in form.css("label[for]") if label.attributes["for"] == own)
-    return next((label.text().strip() for label in labels), "")
-
-
-def _description(form: HtmlForm, node: LexborNode) -> str:
-    """The words that say what a field is for: its attributes, its label and the text before it."""
-    keys = ("name", "id", "class", "placeholder", "title", "aria-label", "onclick", "onfocus")
-    texts = [*(node.attributes.get(key) or "" for key in keys), _label_for(form, node)]
-    return " ".join(map(words.split, [*texts, _text_before(node)]))
-
-
-def _text_before(node: LexborNode) -> str:
-    """It may be in the cell or the block before the field's own."""
-    for place in filter(None, (node, node.parent)):
-        while place.tag != "form" and (before := place.prev):
-            if before.is_element_node and (before.tag in _FIELD_TAGS or before.css(_FIELDS)):
-                return ""
-            if text := before.text().strip():
-                return text[-20:]
-            place = before
-    return ""
 
 
 def _picker_settings(form: HtmlForm, node: LexborNode) -> str:

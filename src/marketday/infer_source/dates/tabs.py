@@ -11,13 +11,14 @@ from selectolax.lexbor import LexborNode
 from marketday.config.template import placeholders
 from marketday.infer_source.dates import words
 from marketday.infer_source.dates.comparison import fullest_hit, reply_to
+from marketday.infer_source.dates.form_menus import Menu
 from marketday.infer_source.dates.query import DateProbe, Reply
-from marketday.infer_source.dates.search_forms import Menu
 from marketday.infer_source.dates.slots import formats_of
 from marketday.infer_source.request_fields import fields_of, with_field
 from marketday.infer_source.sampler import Sample, visible_text
 from marketday.paginators.indicators import phrases
 
+_SORTING_LINKS = "th a, thead a"
 _MAX_TESTED = 32
 _MAX_ROWS_OF_TABS = 4
 
@@ -54,11 +55,12 @@ def find_tabs(probe: DateProbe) -> list[Menu]:
 
 def _links(page: Sample, sent: Mapping[str, str]) -> Iterator[_Links]:
     """Those that lead to this page with other values of one parameter."""
-    pager = {control.node.mem_id for control in page.controls if control.node}
+    pager = (control.node for control in page.controls if control.node)
+    skipped = {node.mem_id for node in (*pager, *page.document.html.css(_SORTING_LINKS))}
     groups = defaultdict[int, list[tuple[LexborNode, dict[str, str]]]](list)
     for node in page.document.html.css("a[href*='?']"):
         url = urlsplit(page.document.resolve(node.attributes["href"] or "", page.encoding) or "")
-        if url[:3] == urlsplit(page.url)[:3] and node.mem_id not in pager:
+        if url[:3] == urlsplit(page.url)[:3] and node.mem_id not in skipped:
             query = dict(parse_qsl(url.query, encoding=page.encoding))
             groups[_container(node).mem_id].append((node, query))
     for group in groups.values():

@@ -50,6 +50,11 @@ DISPLAY = any_of(
     "排序|每页|每頁",
 )
 """Names of menus that change how rows are shown, and not which."""
+ORDER = any_of(
+    _words("asc desc ascend\\w+ descend\\w+ newest oldest cheapest sort sorted reverse"),
+    "a z$|z a$|low to high|high to low|升序|降序",
+)
+"""In the options of a menu that sorts the rows."""
 MARKET = any_of(
     "market|mercado|marche|markt|pasar|mandi|ceasa|destino|市场|市場|시장|рынок|ตลาด",
     _words("hal hali cho city ciudad cidade kota kabkota sehir"),
