@@ -10,7 +10,6 @@ import pytest
 from marketday import cli
 from marketday.http import client
 from marketday.practice import PracticeMarket, generate
-from tests.support.document_sites import Portal
 from tests.support.harness import Harness
 from tests.support.skips import unavailable
 from tests.support.webhook import Webhook
@@ -59,6 +58,8 @@ def harness(tmp_path, market):
 
 @pytest.fixture
 def portal(tmp_path, no_backoff):
+    from tests.support.document_sites import Portal  # Airflow's environment lacks its imports
+
     site = Portal(tmp_path)
     yield site
     site.server.stop()
