@@ -27,7 +27,7 @@ DIGITS_WITHOUT_YEAR = ("%m%d", "%d%m")
 _DAY_NUMBER = re.compile(r"(?<!\S)\d\d?(?![^\s,;|])")
 _YEAR = re.compile(r"(?<![\d.])20\d\d(?!\d)")
 _SEARCHED_TEXT = 20_000
-_MAX_DAYS_TO_POST = timedelta(days=14)
+MAX_DAYS_TO_POST = timedelta(days=14)
 _MAX_DAYS_TO_UPLOAD = timedelta(days=7)
 
 
@@ -72,7 +72,7 @@ def link_dates(
     if posted and not in_url and (short := short_date(address.rpartition("/")[2], posted)):
         in_url = [short]
     # A row often has the day of posting. A file's name may then have the day of the prices.
-    earlier = (d for d in in_url[-1:] if not day or timedelta() < day - d <= _MAX_DAYS_TO_POST)
+    earlier = (d for d in in_url[-1:] if not day or timedelta() < day - d <= MAX_DAYS_TO_POST)
     day = next(earlier, day)
     month = named.date if named and named.period == "month" else None
     if named and named.date and not (day and _is_in_month(day, named)):
@@ -89,7 +89,7 @@ def short_date(text: str, posted: date, format: str | None = None) -> date | Non
     """
     found = [tuple(map(int, filter(None, parts))) for parts in _SHORT_DATE.findall(text)]
     digits = _DAY_AND_MONTH.findall(text) if format in DIGITS_WITHOUT_YEAR else ()
-    for age in range(_MAX_DAYS_TO_POST.days + 1):
+    for age in range(MAX_DAYS_TO_POST.days + 1):
         day = posted - timedelta(days=age)
         y, m, d = day.year % 100, day.month, day.day
         if {(m, d), (d, m), (y, m, d), (d, m, y), (m, d, y)}.intersection(found):
@@ -104,7 +104,7 @@ def check_no_earlier_date(document: Document, posted: date) -> None:
     text = document.text if document.is_binary else document.pick(Pick(css="body")) or ""
     for line in text[:_SEARCHED_TEXT].splitlines():
         for found in filter(_is_day, find_dates(line, None, posted)):
-            if found.date and timedelta() < posted - found.date <= _MAX_DAYS_TO_POST:
+            if found.date and timedelta() < posted - found.date <= MAX_DAYS_TO_POST:
                 written = line[found.start : found.end]
                 problem = f'has no date where the layout expects it, but mentions "{written}"'
                 raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail="correct values.date")
@@ -120,11 +120,13 @@ def _choose(found: list[FoundDate]) -> FoundDate | None:
 
 def _day_in_calendar(link: Link, format: str | None, year: int | None) -> date | None:
     """For a link such as "14" under the heading "March 2025", or under "2025" and "March"."""
+    if not re.fullmatch(r"\d\d?", link.text):
+        return None
     is_grid = len(_DAY_NUMBER.findall(link.row)) > 2
     found = find_dates(link.row, format, year=year)
     if is_grid and any(map(_is_day, found)):  # the row has the month's other days too
         found = find_dates(_DAY_NUMBER.sub("", link.row), format, year=year)
-    if re.fullmatch(r"\d\d?", link.text) and len(found) == 1 and (month := found[0].date):
+    if len(found) == 1 and (month := found[0].date):
         return None if _is_day(found[0]) else parse_date(f"{month:%Y-%m}-{link.text}", "%Y-%m-%d")
     return None
 
@@ -138,7 +140,7 @@ def _earlier_year_above(
     named = _choose(find_dates(link.text, format, near))
     if not (year and named and named.date) or named.has_year or named.date.year <= year:
         return None
-    since = posted - _MAX_DAYS_TO_POST if posted else near.replace(day=1) - _MAX_DAYS_TO_UPLOAD
+    since = posted - MAX_DAYS_TO_POST if posted else near.replace(day=1) - _MAX_DAYS_TO_UPLOAD
     return None if since <= named.date <= near else year
 
 

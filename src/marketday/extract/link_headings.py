@@ -9,9 +9,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from marketday.clean import find_dates
 from marketday.extract import html_text
+from marketday.extract.html_tree import SIDE_TAGS, ancestors
 
 _RANKS = {f"h{n}": n for n in range(1, 7)} | {"summary": 7, "legend": 7, "caption": 8}
-_SIDE_TAGS = ("aside", "nav", "footer")
 _LINK = 'a[href]:not([href^="#"]):not([href^="javascript:"])'
 _TAB = '[data-toggle], [data-bs-toggle], [role="tab"], [class*="tab"] a[href^="#"]'
 _TAB_TARGETS = ("aria-controls", "data-target", "data-bs-target", "href")
@@ -44,11 +44,6 @@ def headings_of(page: LexborHTMLParser, links: Sequence[LexborNode]) -> dict[int
     }
 
 
-def ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    while (parent := node.parent) is not None and parent.tag != "html":
-        yield (node := parent)
-
-
 def _tab_labels(page: LexborHTMLParser) -> dict[str | None, str]:
     """By the id of the panel that each tab opens."""
     return {
@@ -76,11 +71,7 @@ def _heading(node: LexborNode, holders: Collection[int]) -> _Heading | None:
     """None for an entry's own title, and for the heading of other content."""
     wrappers = [node, *takewhile(lambda up: up.mem_id not in holders, ancestors(node))]
     scope, text = wrappers[-1].parent, _text(node)
-    if (
-        node.mem_id in holders
-        or node.css_first(_LINK)
-        or any(w.tag in _SIDE_TAGS for w in wrappers)
-    ):
+    if node.mem_id in holders or node.css_first(_LINK) or any(w.tag in SIDE_TAGS for w in wrappers):
         return None
     is_own = scope is not None and 0 < len(_text(wrappers[-1])) <= _MAX_HEADING
     return _Heading(text, _RANKS[str(node.tag)], scope.mem_id) if scope and is_own else None

@@ -10,7 +10,8 @@ from selectolax.lexbor import LexborNode
 from marketday import urls
 from marketday.extract import html_text, json_paths
 from marketday.extract.document import Document
-from marketday.extract.link_headings import ancestors, headings_of
+from marketday.extract.html_tree import ancestors
+from marketday.extract.link_headings import headings_of
 
 _MAX_TEXT = 300
 _ROW_TAGS = ("tr", "li", "dd", "article")

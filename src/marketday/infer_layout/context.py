@@ -12,6 +12,7 @@ from marketday.clean.text import tidy
 from marketday.extract import Document, html_text
 from marketday.extract.formats.base import Format
 from marketday.extract.grid import Line, lone_cell
+from marketday.extract.html_tree import ancestors
 from marketday.infer_layout import css_selectors, header_words
 from marketday.infer_layout.choose_table import TableProfile
 
@@ -111,7 +112,7 @@ def _on_page(document: Document, table: LexborNode, profile: TableProfile) -> It
     for caption in table.css("caption")[:1]:
         yield Snippet(html_text.text(caption), "the table's caption", partial(css, caption))
     for option in page.css("select option[selected]"):
-        menu = next(node for node in css_selectors.ancestors(option) if node.tag == "select")
+        menu = next(node for node in ancestors(option) if node.tag == "select")
         if selector := css_selectors.exact(page, [menu]):
             chosen: _PickKeys = partial(dict, css=f"{selector} option[selected]")
             yield Snippet(
@@ -163,7 +164,7 @@ def _in_summaries(page: LexborHTMLParser, prices: LexborNode) -> Iterator[Snippe
 def _nearby_texts(table: LexborNode, side: str) -> Iterator[tuple[LexborNode, str]]:
     """The texts on one side of the table, nearest first, without links to other pages."""
     left = _MAX_NEARBY_TEXTS
-    for place in (table, *css_selectors.ancestors(table)):
+    for place in (table, *ancestors(table)):
         while left > 0 and place.tag != "body" and (place := getattr(place, side)) is not None:
             found = [*_leaves(place)]
             yield from (reversed(found) if side == "prev" else found)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from marketday.extract.html_tree import ancestors
+
 # A long number in a name is usually a page id or a session id.
 _STABLE = re.compile(r"(?!.*\d{4})[A-Za-z_][A-Za-z0-9_-]*")
 _STATES = {"active", "selected", "current", "odd", "even", "clearfix"}
@@ -45,11 +47,6 @@ def path(node: LexborNode) -> str:
         ]
         steps.append(f"{place.tag}:nth-of-type({siblings.index(place.mem_id) + 1})")
     return " > ".join(["body", *reversed(steps)])
-
-
-def ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    while (parent := node.parent) is not None and parent.tag not in ("html", "-document"):
-        yield (node := parent)
 
 
 def _possible_selectors(node: LexborNode, words: Iterable[str]) -> Iterator[str]:

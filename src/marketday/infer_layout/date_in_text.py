@@ -8,8 +8,10 @@ from itertools import filterfalse, product
 from typing import NamedTuple
 
 from marketday.clean import FoundDate, find_date, find_dates, parse_date
+from marketday.clean.dates.expressions import LONG_YEAR_FORMATS, SHORT_YEAR_FORMATS
 from marketday.errors import UsageError
 from marketday.extract.layout import Pick
+from marketday.extract.link_dates import MAX_DAYS_TO_POST
 from marketday.extract.partial_dates import complete_date, day_of_month
 from marketday.extract.tables import pick_value
 from marketday.infer_layout import header_words, picks
@@ -23,8 +25,7 @@ YEAR = r"(?<![\d/.-])((?:19|20)\d\d)(?![\d/-]|\.\d)"
 _THAI_YEAR = r"(?:ปี|พ\.ศ\.?)\s*(25\d\d)(?!\d)"
 _TIME = re.compile(r"\s*\d\d?:\d\d")
 _DATE_LABELS = ("date", "day", "week", "price")
-_ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
-_MAX_DAYS_TO_POST = 14
+_ORDERS = (*LONG_YEAR_FORMATS, *SHORT_YEAR_FORMATS)
 _MAX_DAYS_BEFORE_LINK = 45
 _MAX_LABEL_WORDS = 4
 
@@ -100,7 +101,7 @@ def _in_listed_document(draft: LayoutDraft, snippets: Sequence[Snippet]) -> list
         mention
         for mention in mentions
         if not link["link_is_named"] and mention.found.period == "day"
-        if mention.found.date and 0 < (linked - mention.found.date).days <= _MAX_DAYS_TO_POST
+        if mention.found.date and 0 < (linked - mention.found.date).days <= MAX_DAYS_TO_POST.days
         if not _doubts(draft, mention).is_other_date
     ]
 

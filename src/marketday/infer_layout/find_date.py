@@ -59,9 +59,8 @@ def find_date_source(draft: LayoutDraft) -> None:
         and not is_split
         and (lacks_year or not is_given or any(map(is_year, in_headers)))
     ):
-        reference = ("" if lacks_year else _day_of_sheet(draft)) or pick_date(
-            draft, for_year=lacks_year
-        )
+        by_sheet = "" if lacks_year else _day_of_sheet(draft)
+        reference = by_sheet or pick_date(draft, for_year=lacks_year)
         if not reference:
             _without_date(draft, texts[0] if lacks_year else "")
     if (

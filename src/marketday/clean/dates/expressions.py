@@ -14,7 +14,7 @@ YEARS = range(1950, 2050)
 LONG_YEAR_FORMATS = ("%d/%m/%Y", "%m/%d/%Y")
 MONTH_FORMAT = "%b-%y"
 
-_SHORT_YEAR_FORMATS = ("%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
+SHORT_YEAR_FORMATS = ("%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
 _ROC_EPOCH = 1911
 _LEAP_YEAR = 2000
 # A range that leaves out its first month or year and runs into the next one is short.
@@ -70,7 +70,7 @@ class Expression:
         fields = self.all_fields
         is_short = len(fields.get("year", "....")) <= 2
         if "first" in fields:
-            return _SHORT_YEAR_FORMATS if is_short else LONG_YEAR_FORMATS
+            return SHORT_YEAR_FORMATS if is_short else LONG_YEAR_FORMATS
         if not is_short:
             return ()
         if fields["month"].isdigit():

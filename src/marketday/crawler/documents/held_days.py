@@ -92,7 +92,7 @@ def contradictions(
         if document.is_listed:
             by_url[document.files[-1].final_url].append(document)
     named = [document for document in documents if document.files and document.is_named]
-    late = _with_last_years_number([d for d in documents if d.files and d.is_listed])
+    mistyped = _with_mistyped_year([d for d in documents if d.files and d.is_listed])
     links_name_days = 2 * sum(map(_link_is_exact, named)) >= len(named)
     for day, group in by_day.items():
         is_taken = links_name_days and any(map(_link_is_exact, group))
@@ -104,7 +104,7 @@ def contradictions(
                 yield document, f"has the prices of {day}, which is not its link's date"
             elif min(document.days) > today + _WEEK:
                 yield document, f"has the prices of {day}, which is in the future"
-            elif _is_a_year_later(document, group) or document.key in late:
+            elif _is_a_year_later(document, group) or document.key in mistyped:
                 yield document, f"has the prices of {day}, but was posted a year after them"
     for group in by_url.values():
         moved = [document for document in group if document.files[-1].is_redirected]
@@ -129,8 +129,8 @@ def _is_a_year_later(document: ListedDocument, group: Sequence[ListedDocument]) 
     return bool(document.posted and document.posted - min(posted) > _ALMOST_A_YEAR)
 
 
-def _with_last_years_number(documents: Sequence[ListedDocument]) -> set[str]:
-    """Their day fits their posting and their neighbours only if it is moved on by a year."""
+def _with_mistyped_year(documents: Sequence[ListedDocument]) -> set[str]:
+    """The keys of those whose day is a year before their posting and their neighbours' days."""
     keys = set()
     for place, document in enumerate(documents):
         meant = max(document.days) + relativedelta(years=1)

@@ -87,11 +87,11 @@ def is_correction(later: ListedDocument, earlier: ListedDocument) -> bool:
     # A number in the text may be a region's. In the row it is often a file's size.
     new, old = (without_dates(document.text) for document in (later, earlier))
     is_version = re.fullmatch(rf"{re.escape(old)}(?: v?\d)?", new)
-    is_alike = shape(later.row) == shape(earlier.row) and not own_words(later.url, earlier.url)
-    return bool(is_version) and is_alike
+    is_alike = bool(is_version) and shape(later.row) == shape(earlier.row)
+    return is_alike and not distinguishing_words(later.url, earlier.url)
 
 
-def own_words(one: str, other: str) -> tuple[str, ...]:
+def distinguishing_words(one: str, other: str) -> tuple[str, ...]:
     """If each of two URLs has a word that the other lacks, as "retail" and "wholesale", those."""
     first, second = (
         [*filter(str.isalpha, re.findall(r"[^\W_]{4,}", _without_extension(url)))]

@@ -87,7 +87,7 @@ def unread_warnings(choice: Choice, planned: RequestTemplate) -> list[str]:
     return [f"{problem}: {_listed(named)}. To use one, {_COPY_ONE}"] * bool(named)
 
 
-def unread_parts(choice: Choice, planned: RequestTemplate, reader: Reader) -> list[str]:
+def unread_lists(choice: Choice, planned: RequestTemplate, reader: Reader) -> list[str]:
     """Names the requests for other parts of the same list, such as `/fruit` beside `/roots`."""
     chosen = choice.exchange
     own = _saved_rows(chosen, reader)

@@ -12,7 +12,7 @@ from marketday.http import Secrets, requests
 from marketday.infer_layout import NoPrices
 from marketday.infer_source import api_keys
 from marketday.infer_source.capture import variants, words
-from marketday.infer_source.capture.choose import choose_request, unread_parts, unread_warnings
+from marketday.infer_source.capture.choose import choose_request, unread_lists, unread_warnings
 from marketday.infer_source.capture.exchange import Capture, Exchange
 from marketday.infer_source.capture.needs import Needs, NeedsFinder
 from marketday.infer_source.capture.parts import (
@@ -86,7 +86,7 @@ def _explore_prices(capture: Capture, reader: Reader) -> Exploration:
     notes = [*capture.notes, *notes, *_parts_notes(request.parts, parts)]
     plan = replace(found.plan, warnings=[*found.plan.warnings, *warnings])
     plan = plan.with_note("request", " ".join(notes)) if notes else plan
-    plan = plan.with_unread_lists(unread_parts(choice, plan.request, reader))
+    plan = plan.with_unread_lists(unread_lists(choice, plan.request, reader))
     return found._replace(plan=_with_visit_note(plan, needs))
 
 

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 from selectolax.lexbor import LexborNode
 
 from marketday.extract import Document
+from marketday.extract.html_tree import SIDE_TAGS, ancestors
 from marketday.extract.link_list import Link, links_of
 from marketday.infer_layout import css_selectors
 from marketday.infer_source.documents.link_lists import FILE
@@ -15,7 +16,6 @@ _KINDS = (".xls", ".ods", ".doc", ".csv", ".pdf", ".zip")
 """The most reliable first. ".xls" also stands for ".xlsx"."""
 _PLACES = {"a": "href", "iframe": "src", "embed": "src", "object": "data"}
 _DOWNLOAD = re.compile(r"(?i)(?:download|attach|getfile|downfile|descarga|baixar|下载).*\d")
-_MENUS = ("aside", "nav", "footer")
 
 _Article = tuple[Document, Sequence[LexborNode]]
 """With its links to files that have prices."""
@@ -24,7 +24,7 @@ _Article = tuple[Document, Sequence[LexborNode]]
 def files_on(article: Document, encoding: str) -> list[tuple[LexborNode, Link]]:
     found: dict[str, tuple[LexborNode, Link]] = {}
     for node in article.html.css(", ".join(f"{tag}[{name}]" for tag, name in _PLACES.items())):
-        if not any(place.tag in _MENUS for place in css_selectors.ancestors(node)):
+        if not any(place.tag in SIDE_TAGS for place in ancestors(node)):
             for link in links_of(article, [node], encoding):
                 if FILE.search(f"{link.url} {link.text}") or _DOWNLOAD.search(_address(node)):
                     found.setdefault(link.url, (node, link))
@@ -65,7 +65,7 @@ def selector(articles: Sequence[_Article], copies: Collection[str], encoding: st
 
 
 def _containers(node: LexborNode) -> Iterator[str]:
-    for place in reversed([*css_selectors.ancestors(node)]):
+    for place in reversed([*ancestors(node)]):
         yield from css_selectors.own_selectors(place)
         yield from [str(place.tag)] * (place.tag in ("article", "main"))
 

@@ -11,7 +11,7 @@ from marketday.crawler.documents.list_walk import list_entries
 from marketday.crawler.documents.titles import shape
 from marketday.errors import PageError
 from marketday.extract import Document
-from marketday.extract.link_headings import ancestors
+from marketday.extract.html_tree import SIDE_TAGS, ancestors
 from marketday.extract.link_list import Link, links_at, links_of
 from marketday.extract.period_links import (
     names_period,
@@ -30,7 +30,7 @@ from marketday.urls import is_on_site, path_and_query
 _MAX_WORDS = 4
 _MAX_TRIES = 4
 _MIN_ISSUES = 2
-_MENUS = ("nav", "header", "footer", "aside")
+_MENUS = (*SIDE_TAGS, "header")
 
 
 def year_links(page: Document, encoding: str, entries: Sequence[Link] = ()) -> list[Link]:

@@ -111,7 +111,7 @@ class IssueReader:
                 if any(attachments.have_one_name(node, other) for other in issue.attachments):
                     issue.copies.add(attachments.kind_of(node))
                 continue
-            prices, kinds = _prices_in(page), {attachments.kind_of(n) for n in issue.attachments}
+            prices, kinds = {*prices_in(page)}, {attachments.kind_of(n) for n in issue.attachments}
             if kinds - {attachments.kind_of(node)} and prices <= known:
                 issue.copies.add(attachments.kind_of(node))
             elif page.has_prices:
@@ -128,10 +128,11 @@ class IssueReader:
         return self.client.infer_page(listed_document(document.response, self.rules, AUTO).response)
 
 
-def _prices_in(page: ProbedPage) -> set[str]:
+def prices_in(page: ProbedPage) -> list[str]:
+    """Their significant digits, which are the same in each format and language."""
     parsed = read(page, page.guess.layout) if isinstance(page.guess, Guess) else None
     columns = (parsed.cells.fields.get(name, ()) for name in ("low", "avg", "high") if parsed)
-    return {significant_digits(text) for texts in columns for text in texts}
+    return [significant_digits(text) for texts in columns for text in texts]
 
 
 def _drop_shared_files(issues: Sequence[Issue]) -> None:

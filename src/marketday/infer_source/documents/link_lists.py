@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 from marketday.clean import find_dates
 from marketday.extract import Document
 from marketday.extract.datastore import with_records_shown
+from marketday.extract.html_tree import ancestors
 from marketday.extract.link_list import Link, links_of, target
 from marketday.infer_layout import css_selectors
 from marketday.infer_layout.titles import meanings_in
@@ -52,7 +53,7 @@ def is_beside_content(page: Document, rules: DocumentList) -> bool:
 
 
 def _is_in_side_region(node: LexborNode) -> bool:
-    return any(place.tag in ("aside", "nav") for place in css_selectors.ancestors(node))
+    return any(place.tag in ("aside", "nav") for place in ancestors(node))
 
 
 def is_file(link: Link) -> bool:
@@ -72,7 +73,7 @@ def _may_be_issue(link: Link) -> bool:
 def _structure(node: LexborNode) -> Hashable:
     """Equal for the links at the same place in each row of a list."""
     steps = []
-    for place in css_selectors.ancestors(node):
+    for place in ancestors(node):
         names = (place.attributes.get("class") or "").split() if place.tag in _BLOCKS else []
         column = (
             _position(place) if place.tag == "td" and not node.text().strip().isdecimal() else 0
@@ -119,7 +120,7 @@ class _ListFinder:
         container = common_ancestor(self._nodes)
         around = css_selectors.nearest(self._page.html, container)
         yield f"{around} {link}"
-        inside = [*css_selectors.ancestors(first)][:_MAX_PARENTS]
+        inside = [*ancestors(first)][:_MAX_PARENTS]
         for parent in reversed(inside):
             names = [*css_selectors.own_selectors(parent)]
             column = [f"td:nth-child({_position(parent)})"] if parent.tag == "td" else []
@@ -127,7 +128,7 @@ class _ListFinder:
                 yield f"{around} {name} {link}"
         yield from (f"{around} {name}" for name in css_selectors.own_selectors(first))
         if self._has_files:
-            yield file_selector(self._paths(self._nodes), f"{around} ")
+            yield _file_selector(self._paths(self._nodes), f"{around} ")
 
     def _are_entries(self, nodes: Sequence[LexborNode]) -> bool:
         own = Counter(url_family(path) in self._families for path in self._paths(nodes))
@@ -151,20 +152,20 @@ class _ListFinder:
         return [path_and_query(url) for url in urls if url]
 
 
-def file_selector(addresses: Iterable[str], prefix: str = "", link: str = "a[href") -> str:
+def _file_selector(addresses: Iterable[str], prefix: str) -> str:
     """For links to files of these kinds. ".xls" also finds ".xlsx"."""
     kinds = {found[0].lower()[:4] for found in map(FILE.search, addresses) if found}
-    return ", ".join(f'{prefix}{link}*="{kind}" i]' for kind in sorted(kinds)) or f"{prefix}{link}]"
+    return ", ".join(f'{prefix}a[href*="{kind}" i]' for kind in sorted(kinds)) or f"{prefix}a[href]"
 
 
 def common_ancestor(nodes: Sequence[LexborNode]) -> LexborNode:
-    shared = set.intersection(*({up.mem_id for up in css_selectors.ancestors(n)} for n in nodes))
-    return next(up for up in css_selectors.ancestors(nodes[0]) if up.mem_id in shared)
+    shared = set.intersection(*({up.mem_id for up in ancestors(n)} for n in nodes))
+    return next(up for up in ancestors(nodes[0]) if up.mem_id in shared)
 
 
 def _tags(node: LexborNode) -> list[str | None]:
-    return [place.tag for place in css_selectors.ancestors(node)]
+    return [place.tag for place in ancestors(node)]
 
 
 def _row(node: LexborNode) -> list[LexborNode]:
-    return [place for place in css_selectors.ancestors(node) if place.tag in ("tr", "li")][:1]
+    return [place for place in ancestors(node) if place.tag in ("tr", "li")][:1]

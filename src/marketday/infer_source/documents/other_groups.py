@@ -10,9 +10,7 @@ from marketday.crawler.documents.list_walk import entries_elsewhere, list_entrie
 from marketday.crawler.documents.titles import shape
 from marketday.extract.link_dates import link_dates
 from marketday.extract.link_list import Link
-from marketday.infer_layout import Guess
-from marketday.infer_source.documents import layouts
-from marketday.infer_source.documents.issues import Issue, IssueReader
+from marketday.infer_source.documents.issues import Issue, IssueReader, prices_in
 from marketday.infer_source.documents.link_lists import is_beside_content, is_file
 from marketday.infer_source.links.url_patterns import pattern_for
 from marketday.infer_source.probe import ProbedPage
@@ -111,9 +109,4 @@ def _any_of(links: Sequence[Link]) -> str:
 
 
 def _prices(issue: Issue) -> Counter[str]:
-    """Their significant digits, which are the same in each format and language."""
-    own = (layouts.read(p, p.guess.layout) for p in issue.pages if isinstance(p.guess, Guess))
-    columns = (
-        page.cells.fields.get(name, ()) for page in own if page for name in ("low", "avg", "high")
-    )
-    return Counter(re.sub(r"\D", "", price).strip("0") for column in columns for price in column)
+    return Counter(price for page in issue.pages for price in prices_in(page))

@@ -9,7 +9,7 @@ from itertools import combinations, takewhile
 
 from marketday.clean import find_dates, weekdays_in
 from marketday.crawler.documents.merge import have_other_prices
-from marketday.crawler.documents.titles import own_words, shape
+from marketday.crawler.documents.titles import distinguishing_words, shape
 from marketday.extract.layout import Pick
 from marketday.extract.link_list import Link
 from marketday.infer_layout import Guess, header_words, picks
@@ -125,7 +125,7 @@ def _added_name(tokens: Sequence[str]) -> str:
 
 
 def _differing_word(one: str, other: str) -> str:
-    words = own_words(one, other)
+    words = distinguishing_words(one, other)
     return f"({'|'.join(words)})" if words and all(map(str.isascii, words)) else ""
 
 
