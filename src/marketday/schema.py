@@ -34,6 +34,7 @@ ROW: Final = pl.Schema(
         "flags": pl.List(pl.String()),
         "extra": pl.String(),  # a JSON object
         "page": pl.String(),
+        "region": pl.String(),
     }
 )
 """A quote as it is published. A new column goes last, and needs a line in `store/migrations.py`."""
@@ -65,6 +66,7 @@ FieldName = Literal[
     "high",
     "currency",
     "volume",
+    "region",
 ]
 FIELDS: Final[tuple[str, ...]] = get_args(FieldName)
 """The columns of a row that a site or a file can supply."""

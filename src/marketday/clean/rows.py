@@ -110,7 +110,7 @@ def _read(
         columns.update((column.name, column) for column in values)
         errors.append(error)
 
-    for name in ("market", "category", "spec", "origin"):
+    for name in ("market", "region", "category", "spec", "origin"):
         add([cells[name]], lambda text: (text or None,), {name: _TEXT})
     add([cells["date"]], partial(fields.read_date, format=date_format), {"date": pl.Date()})
     add([cells["product"]], partial(fields.read_product, vocabulary=vocabulary), _PRODUCT)

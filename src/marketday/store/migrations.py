@@ -27,6 +27,7 @@ class Migration:
 
 MIGRATIONS: Final[Mapping[int, Migration]] = {
     # The key is the format that the migration leads to. Never change a released entry.
+    2: Migration(added_columns=("region",)),
 }
 
 FORMAT: Final = max(MIGRATIONS, default=FIRST_FORMAT)

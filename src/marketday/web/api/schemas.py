@@ -77,6 +77,7 @@ class QuoteRow(SeriesColumns):
     extra: dict[str, Any] | None
     page: str
     final: bool
+    region: str | None
 
 
 class SeriesRow(SeriesColumns):
