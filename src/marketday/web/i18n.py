@@ -11,7 +11,8 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-LANGUAGES = ("en", "zh")
+from marketday.localized import LANGUAGES, translate
+
 MISSING = "–"
 
 Number = float | Decimal | None
@@ -31,6 +32,11 @@ class Translator:
         one = self._table.get(f"{key}_one") if values.get("count") == 1 else None
         return (one or self._table[key]).format(**values)
 
+    def message(self, text: object) -> str:
+        """A note or an error from below the dashboard, translated if it is `Localized`."""
+        english = text.args[0] if isinstance(text, Exception) and len(text.args) == 1 else text
+        return str(translate(english, self.language))
+
     def term(self, kind: str, value: str) -> str:
         """Translate a value from the data, such as a level. Fall back to the value itself."""
         return self._table.get(f"{kind}_{value}", value.replace("_", " "))
@@ -38,10 +44,9 @@ class Translator:
 
 @cache
 def translator_for(language: str) -> Translator:
-    tables = tomllib.loads(
-        Path(__file__).with_name("translations.toml").read_text(encoding="utf-8")
-    )
-    return Translator(language, tables[language])
+    files = Path(__file__).with_name("translations").glob("*.toml")
+    tables = (tomllib.loads(file.read_text(encoding="utf-8"))[language] for file in files)
+    return Translator(language, {key: text for table in tables for key, text in table.items()})
 
 
 def choose_language(requested: str | None, accept_language: str, setting: str) -> str:

@@ -13,9 +13,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BeforeValidator, Field
 
 from marketday.analysis.daily import SERIES_KEY
+from marketday.localized import LANGUAGES
 from marketday.web import charts, i18n, queries
 from marketday.web.cache import VersionCache
-from marketday.web.i18n import LANGUAGES, Translator, choose_language, translator_for
+from marketday.web.i18n import Translator, choose_language, translator_for
 from marketday.web.queries import RowDict
 
 BLANK_IS_NONE = BeforeValidator(lambda value: value or None)

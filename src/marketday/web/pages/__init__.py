@@ -9,6 +9,7 @@ from marketday.web.pages import (
     api_docs,
     articles,
     coverage,
+    original,
     product,
     product_search,
     reports,
@@ -19,7 +20,7 @@ from marketday.web.request_context import TEMPLATES
 
 ROUTERS = [
     section.router
-    for section in (today, product_search, product, reports, coverage, articles, api_docs)
+    for section in (today, product_search, product, reports, coverage, original, articles, api_docs)
 ]
 _WARM_MARKETS = 10 * today.MARKETS_PER_PAGE
 

@@ -1,19 +1,16 @@
-"""The coverage calendar, each day's quotes, and the archived pages that they came from."""
+"""The coverage calendar, and each day's quotes."""
 
 from calendar import monthrange
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
 from typing import Annotated
-from urllib.parse import urlsplit
 
 import polars as pl
 from fastapi import APIRouter, HTTPException, Query, Response
-from fastapi.responses import HTMLResponse
 
-from marketday.errors import MarketdayError, StoreError, UsageError
-from marketday.web import queries, sanitize
+from marketday.errors import UsageError
+from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
 from marketday.web.pages.today import welcome
 from marketday.web.queries import RowDict
@@ -24,7 +21,7 @@ from marketday.web.request_context import (
     RequestContext,
     TextParam,
 )
-from marketday.workspace import ArchivedPage, Status
+from marketday.workspace import Status
 
 router = APIRouter()
 
@@ -85,32 +82,6 @@ def day(
     )
 
 
-@router.get("/archive")
-def archive(ctx: PageContext, source: str, id: str, mark: str = "") -> Response:
-    page = _archived_page_or_404(ctx.cache, source, id)
-    parts = urlsplit(page.url)
-    # Do not show a password in a URL, or the folder of an imported file.
-    where = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-    origin = where if parts.scheme in ("http", "https") else page.url.rpartition("/")[2]
-    is_truncated = sanitize.is_truncated(page.text or "", page.media_type)
-    return ctx.page(
-        "archive",
-        page=page,
-        origin=origin,
-        is_truncated=is_truncated,
-        source=source,
-        id=id,
-        mark=mark,
-    )
-
-
-@router.get("/archive/content")
-def archived_content(ctx: PageContext, source: str, id: str, mark: str = "") -> Response:
-    page = _archived_page_or_404(ctx.cache, source, id)
-    html = sanitize.as_html(page.text or "", page.media_type, mark)
-    return HTMLResponse(html, headers={"Content-Security-Policy": sanitize.POLICY})
-
-
 def _status_or_404(ctx: RequestContext, source: str) -> Status:
     for status in ctx.cache.workspace.status(unknown=False):
         if status.source == source:
@@ -145,19 +116,3 @@ def _quotes(cache: VersionCache, source: str, day: date) -> pl.DataFrame | None:
         return cache.workspace.quotes(source=source, start=day, end=day)
     except UsageError:  # a source of exchange rates
         return None
-
-
-def _archived_page_or_404(cache: VersionCache, source: str, id: str) -> ArchivedPage:
-    try:
-        return _load_page(cache, source, id)
-    except StoreError:
-        raise
-    except MarketdayError:
-        raise HTTPException(404) from None
-
-
-# The iframe requests the same page immediately. The cache is small, since a page can be a whole
-# file.
-@lru_cache(maxsize=2)
-def _load_page(cache: VersionCache, source: str, id: str) -> ArchivedPage:
-    return cache.workspace.page(source, id)

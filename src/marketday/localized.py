@@ -1,0 +1,63 @@
+"""Messages that the dashboard shows in its reader's language, and everything else in English."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Final
+
+LANGUAGES: Final = ("en", "zh")
+
+_SEPARATOR = {"en": ", ", "zh": "、"}
+_MORE = {"en": " and {:,} more", "zh": "（另有 {:,} 个）"}
+
+
+class Localized(str):
+    """An English text that also has translations. Any string operation gives plain English."""
+
+    translations: Mapping[str, str]
+
+
+def localized(translations: Mapping[str, str]) -> Localized:
+    text = Localized(translations["en"])
+    text.translations = translations
+    return text
+
+
+def translate(value: object, language: str) -> object:
+    """The value in `language` if it is `Localized`, or else the value itself."""
+    return value.translations[language] if isinstance(value, Localized) else value
+
+
+def name_list(names: Iterable[object], limit: int = 5) -> Localized:
+    """The first `limit` distinct names, and the number of the others."""
+    listed = list(dict.fromkeys(names))
+    rest = len(listed) - limit
+    return localized(
+        {
+            language: _SEPARATOR[language].join(str(translate(n, language)) for n in listed[:limit])
+            + (_MORE[language].format(rest) if rest > 0 else "")
+            for language in LANGUAGES
+        }
+    )
+
+
+@dataclass(frozen=True)
+class MessageTable:
+    """Format strings by key, from a TOML file with a table for each language."""
+
+    path: Path
+
+    def __call__(self, key: str, /, **values: object) -> Localized:
+        """If `count` is 1, the text `<key>_one` is used where it exists."""
+        return localized({language: self._format(key, language, values) for language in LANGUAGES})
+
+    def _format(self, key: str, language: str, values: Mapping[str, object]) -> str:
+        table = self._tables[language]
+        one = table.get(f"{key}_one") if values.get("count") == 1 else None
+        return (one or table[key]).format(**{k: translate(v, language) for k, v in values.items()})
+
+    @cached_property
+    def _tables(self) -> dict[str, dict[str, str]]:
+        return tomllib.loads(self.path.read_text(encoding="utf-8"))
