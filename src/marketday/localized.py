@@ -9,7 +9,7 @@ from typing import Final
 
 LANGUAGES: Final = ("en", "zh")
 
-_SEPARATOR = {"en": ", ", "zh": "、"}
+_IN_CHINESE = {", ": "、", "; ": "；"}
 _MORE = {"en": " and {:,} more", "zh": "（另有 {:,} 个）"}
 
 
@@ -30,13 +30,13 @@ def translate(value: object, language: str) -> object:
     return value.translations[language] if isinstance(value, Localized) else value
 
 
-def name_list(names: Iterable[object], limit: int = 5) -> Localized:
+def name_list(names: Iterable[object], limit: int = 5, separator: str = ", ") -> Localized:
     """The first `limit` distinct names, and the number of the others."""
     listed = list(dict.fromkeys(names))
-    rest = len(listed) - limit
+    rest, separators = len(listed) - limit, {"en": separator, "zh": _IN_CHINESE[separator]}
     return localized(
         {
-            language: _SEPARATOR[language].join(str(translate(n, language)) for n in listed[:limit])
+            language: separators[language].join(str(translate(n, language)) for n in listed[:limit])
             + (_MORE[language].format(rest) if rest > 0 else "")
             for language in LANGUAGES
         }

@@ -1,7 +1,7 @@
 """The Python API: what the command line does, a script can do."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
@@ -33,6 +33,7 @@ from marketday.monitor.status import Status, statuses
 from marketday.option_names import option
 from marketday.read import events
 from marketday.read.events import Event
+from marketday.read.notes import Note
 from marketday.read.provenance import ArchivedPage, archived_page
 from marketday.read.quotes import Overlap, Quotes
 from marketday.read.selection import Selection
@@ -397,6 +398,11 @@ class Workspace:
             snapshot = self._store.snapshot()
         return snapshot.id, snapshot.version
 
+    def vocabulary_version(self) -> Hashable:
+        """A value that changes whenever one of the `vocabulary` files does."""
+        paths = (self._folder / path for path in self._settings.vocabulary)
+        return tuple(path.is_file() and path.stat().st_mtime_ns for path in paths)
+
     def names(self, commodity: str) -> list[str]:
         """Every name that the vocabulary has for a commodity: Chinese, English, then the rest."""
         chinese, english, others = self._vocabulary().names(commodity)
@@ -407,17 +413,20 @@ class Workspace:
         *,
         source: Names = (),
         market: Names = (),
+        region: Names = (),
         product: Names = (),
         start: Day = None,
         end: Day = None,
         at_version: int | None = None,
         currency: str | None = None,
+        note: Note | None = None,
     ) -> pl.DataFrame:
         """Published rows, by source and date. `product` also finds a commodity's other names.
 
-        With `currency`, a day that has no rate of its own date raises `IncompleteError`.
+        With `currency`, a day that has no rate of its own date raises `IncompleteError`. If a
+        product matches nothing, `note` gets a message with the nearest names.
         """
-        selection = self._select(source, market, product, start, end, at_version)
+        selection = self._select(source, start, end, at_version, market, region, product, note)
         with self._tables(selection, False, currency) as (schema, frames):
             return pl.concat([pl.DataFrame(schema=schema), *frames])
 
@@ -426,18 +435,17 @@ class Workspace:
         *,
         source: Names = (),
         market: Names = (),
+        region: Names = (),
         product: Names = (),
         start: Day = None,
         end: Day = None,
+        note: Note | None = None,
     ) -> pl.DataFrame:
-        """Like `prices`, but with one name for each market, and one source for its day."""
+        """Like `prices`, but with one name for each market, and overlaps counted once."""
         markets = [self._overlap.aliases.get(name, name) for name in listed(market)]
-        chosen = self._select(source, markets, product, start, end, None)
+        chosen = self._select(source, start, end, None, markets, region, product, note)
         with translate_errors(self.store):
-            rows = Quotes(chosen.snapshot, self._overlap, chosen.sources).scan(
-                chosen.first, chosen.last
-            )
-            return rows.filter(*chosen.where, True).collect().sort("date", maintain_order=True)
+            return chosen.quotes(self._overlap, note)
 
     def rejected(
         self,
@@ -448,7 +456,7 @@ class Workspace:
         at_version: int | None = None,
     ) -> pl.DataFrame:
         """The rows that could not be read, with their cells and the reason."""
-        selection = self._select(source, (), (), start, end, at_version)
+        selection = self._select(source, start, end, at_version)
         with translate_errors(self.store):
             return pl.concat([pl.DataFrame(schema=REJECTED), *selection.rejected()])
 
@@ -461,11 +469,13 @@ class Workspace:
         rejected: bool = False,
         source: Names = (),
         market: Names = (),
+        region: Names = (),
         product: Names = (),
         start: Day = None,
         end: Day = None,
         at_version: int | None = None,
         currency: str | None = None,
+        note: Note | None = None,
     ) -> int:
         """Write rows to a file or a stream, in bounded memory, and return how many.
 
@@ -473,18 +483,18 @@ class Workspace:
         or S3. With `append`, a TSV file gets just the versions of days that it does not hold yet.
         With `currency`, days that have no rate are skipped, and `IncompleteError` is raised.
         """
-        if rejected and (market or product):
+        if rejected and (market or region or product):
             raise UsageError(
                 "Rejected rows have no market or product. Choose them by source and date."
             )
-        selection = self._select(source, market, product, start, end, at_version)
+        selection = self._select(source, start, end, at_version, market, region, product, note)
         if append:
             return output.append_to_address(
                 selection,
                 format,
                 to,
                 self._settings.hdfs,
-                partial=bool(rejected or market or product or currency),
+                partial=bool(rejected or market or region or product or currency),
             )
         with self._tables(selection, rejected, currency) as (schema, frames):
             return output.save_to_address(
@@ -568,20 +578,22 @@ class Workspace:
     def _select(
         self,
         source: Names,
-        market: Names,
-        product: Names,
         start: Day,
         end: Day,
         version: int | None,
+        market: Names = (),
+        region: Names = (),
+        product: Names = (),
+        note: Note | None = None,
     ) -> Selection:
         first, last = days(start, end)
         sources = [catalog.name_of(name) for name in listed(source)]
-        commodities = list(filter(None, (self._vocabulary().commodity(p) for p in listed(product))))
         with translate_errors(self.store):
-            snapshot = self._snapshot(version)
-            return Selection.of(
-                snapshot, sources, listed(market), listed(product), commodities, first, last
-            )
+            chosen = Selection.of(self._snapshot(version), sources, first, last)
+            chosen = chosen.of_markets(listed(market), listed(region))
+            if products := listed(product):
+                return chosen.of_products(products, self._vocabulary(), note)
+            return chosen
 
     def _snapshot(self, version: int | None) -> Snapshot:
         self._store.require()
@@ -622,7 +634,7 @@ class Workspace:
 
     def _vocabulary(self) -> Vocabulary:
         paths = tuple(self._folder / path for path in self._settings.vocabulary)
-        return _vocabulary(paths, tuple(p.is_file() and p.stat().st_mtime_ns for p in paths))
+        return _vocabulary(paths, self.vocabulary_version())
 
 
 @contextmanager
@@ -634,5 +646,5 @@ def _collecting_errors(failures: list[str]) -> Iterator[None]:
 
 
 @lru_cache(maxsize=4)
-def _vocabulary(paths: tuple[Path, ...], _modified: tuple[int, ...]) -> Vocabulary:
+def _vocabulary(paths: tuple[Path, ...], _version: Hashable) -> Vocabulary:
     return Vocabulary.load(paths)

@@ -65,6 +65,7 @@ def test_each_method_skips_series_with_too_little_history(builder):
     assert set(rows.filter(method="alps")["product"]) == {"36", "48", "49", "still"}
     assert set(rows.filter(method="ifpa")["product"]) == {"49", "still"}
     assert rows.filter(product="still").select("level", "score").rows() == [("normal", 0)] * 2
+    assert notes.pop(0) == "Judged 4 of 6 series."
     assert notes[0].startswith("alps scored 4 of 6 series")
     with pytest.raises(TooLittleHistory, match="alps needs 3 years"):
         analyst.alerts(product="35")

@@ -61,7 +61,7 @@ def test_a_period_that_shares_no_product_gets_no_number(builder, alone):
     rows = builder.monthly("plum", [None] * alone + [99]).publish().index(note=notes.append)
     prices = [10 + t for t in range(18) if t != alone]
     assert rows["index"].to_list() == pytest.approx([100 * p / prices[0] for p in prices])
-    assert f"{2015 + alone // 12}-{alone % 12 + 1:02}-01" in notes[0]
+    assert f"{2015 + alone // 12}-{alone % 12 + 1:02}:" in notes[0]
 
 
 def test_typing_error_and_sparse_month_do_not_distort_the_index(builder):
@@ -69,7 +69,10 @@ def test_typing_error_and_sparse_month_do_not_distort_the_index(builder):
     builder.daily("plum", [4] * 31 + [7] + [None] * 28 + [4] * 33)
     notes = []
     assert builder.publish().index(note=notes.append)["index"].to_list() == [100] * 4
-    assert notes == ["The last month has prices only up to 2024-04-02."]
+    assert notes == [
+        "The last month has prices only up to 2024-04-02.",
+        "Left out 1 price that looks like a typing error (2024-02-15).",
+    ]
 
 
 def test_a_category_has_its_own_index_and_one_period_has_none(builder):

@@ -96,7 +96,7 @@ def test_markets_are_compared_per_kilogram_by_the_rates_of_their_own_day(builder
     builder.daily("Tomato", [30], market="Crates", unit="crate", price_per_kg=None, **tomato)
     builder.daily("Tomato", [99], market="Nairobi", currency="KES", **tomato)
     analyst = builder.daily("Tomato", [1], "2023-12-01", market="Late", **tomato).publish()
-    Path("fx.csv").write_text("date,currency,rate,base\n2024-01-01,CNY,8,EUR\n")
+    Path("fx.csv").write_text("date,currency,rate,base\n2024-01-02,CNY,8,EUR\n2024-01-01,KES,99,EUR\n")
     Workspace(builder.store.url).import_files("fx.csv", source="fx", kind="rates")
     notes = []
     rows = analyst.compare("eur", product="tomato", note=notes.append)
@@ -109,6 +109,6 @@ def test_markets_are_compared_per_kilogram_by_the_rates_of_their_own_day(builder
         ("wholesale", "Crates", None, None, None, "weight"),
         ("wholesale", "Nairobi", None, None, None, "rate"),
     ]
-    assert rows.filter(market="京")["date"].item() == date(2024, 1, 1)
+    assert rows.filter(market="京")["date"].item() == date(2024, 1, 2)
     assert all(word in note for word, note in zip(["Late", "crate", "KES"], notes, strict=True))
     assert "Late" in analyst.compare(within=40)["market"]

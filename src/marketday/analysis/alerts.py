@@ -6,15 +6,14 @@ from typing import Final
 import polars as pl
 
 from marketday.analysis import anomalies, resample
-from marketday.analysis.daily import SERIES_KEY
 from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.notes import message
+from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import RECENT_DAYS, PriceFrames
+from marketday.localized import Localized, name_list
+from marketday.read.series import NAME_COLUMNS, SERIES_KEY
 
-REQUIREMENTS: Final = {
-    "alps": f"3 years of history, with prices in {anomalies.ALPS_MIN_COVERAGE:.0%} of the months",
-    "ifpa": f"prices in {anomalies.IFPA_YEARS + 1} years",
-    "spike": f"{anomalies.SPIKE_MIN_QUOTES} earlier quotes within {anomalies.SPIKE_DAYS} days",
-}
+METHODS: Final = ("alps", "ifpa", "spike")
 _THRESHOLDS = {
     "alps": {"crisis": 2, "alert": 1, "stress": 0.25},
     "ifpa": {"abnormally_high": 1, "moderately_high": 0.5},
@@ -39,29 +38,60 @@ def alerts(
     else:
         series = prices.series(first).filter(pl.col("last") >= first).with_columns(since=first)
     if series.is_empty():
-        raise TooLittleHistory(
-            f"There are no prices on or after {first}. The latest price is from {prices.latest}."
-        )
+        raise TooLittleHistory(message("none_since", first=first, latest=prices.latest))
     found = _monthly_alerts(prices, series, methods, first)
     if "spike" in methods:
         found["spike"] = _daily_alerts(prices, series)
-    counts = {method: rows["series"].n_unique() for method, rows in found.items()}
-    if not any(counts.values()):
-        needs = "; ".join(f"{method} needs {REQUIREMENTS[method]}" for method in found)
-        raise TooLittleHistory(f"No product has enough history for an alert: {needs}.")
-    for method, count in counts.items():
-        if count < len(series):
-            prices.note(
-                f"{method} scored {count:,} of {len(series):,} series: "
-                f"it needs {REQUIREMENTS[method]}."
-            )
+    if not any(map(len, found.values())):
+        needs = (message("needs", method=method, need=_requirement(method)) for method in found)
+        raise TooLittleHistory(message("no_alerts", needs=name_list(needs, separator="; ")))
+    _note_judged(prices, found, len(series))
+    note_left_out(prices, min(series["since"]), typing_errors="spike" not in methods)
     rows = pl.concat(r.with_columns(method=pl.lit(m)).select(_COLUMNS) for m, r in found.items())
     newest = pl.when(pl.col("method") == "spike").then("date")
     return (
         rows.filter(pl.col("level").ne("normal") | normal)
-        .join(series.select("series", "source", *SERIES_KEY), on="series")
+        .join(series.select("series", "source", *NAME_COLUMNS), on="series")
         .sort("method", -newest.cast(pl.Int32), -pl.col("score").abs(), *SERIES_KEY, "date")
-        .select("method", "level", "source", *SERIES_KEY, "date", "price", "expected", "score")
+        .select("method", "level", "source", *NAME_COLUMNS, "date", "price", "expected", "score")
+    )
+
+
+def latest_day(prices: PriceFrames, methods: tuple[str, ...]) -> date | None:
+    """The latest day on which any series has enough history for one of the methods."""
+    ends = []
+    months = resample.drop_sparse(prices.means("month"))
+    if "alps" in methods:
+        ends += anomalies.with_alps_history(months)["last"].to_list()
+    if "ifpa" in methods:
+        scored = anomalies.ifpa(months, months).select("series", period="date")
+        ends += months.join(scored, on=["series", "period"])["last"].to_list()
+    if "spike" in methods:
+        days = prices.days().filter(~pl.col("typing_error")).sort("series", "date")
+        span = pl.col("date").diff(anomalies.SPIKE_MIN_QUOTES).over("series").dt.total_days()
+        ends += days.filter(span <= anomalies.SPIKE_DAYS)["date"].top_k(1).to_list()
+    return max(ends, default=None)
+
+
+def _note_judged(prices: PriceFrames, found: dict[str, pl.DataFrame], total: int) -> None:
+    judged = pl.concat(rows["series"] for rows in found.values()).n_unique()
+    prices.note(message("judged", count=judged, total=total))
+    for method, rows in found.items():
+        if (count := rows["series"].n_unique()) < total:
+            need = _requirement(method)
+            prices.note(message("scored", method=method, count=count, total=total, need=need))
+    if len(found.get("ifpa", ())):
+        prices.note(message("ifpa_is_monthly"))
+
+
+def _requirement(method: str) -> Localized:
+    return message(
+        f"{method}_needs",
+        coverage=anomalies.ALPS_MIN_COVERAGE,
+        years=anomalies.IFPA_YEARS + 1,
+        gap=anomalies.IFPA_MAX_GAP,
+        quotes=anomalies.SPIKE_MIN_QUOTES,
+        days=anomalies.SPIKE_DAYS,
     )
 
 
@@ -84,6 +114,10 @@ def _monthly_alerts(
         found["alps"] = anomalies.alps(months).join(wanted, on=["series", "date"])
     if "ifpa" in methods:
         found["ifpa"] = anomalies.ifpa(months, to_score)
+    scored = pl.concat(rows.select("series", period="date") for rows in found.values())
+    if len(scored):
+        own = months.join(scored, on="series", how="semi")
+        note_partial_periods(prices, "month", own, min(scored["period"]))
     return {method: rows.with_columns(level=level_of(method)) for method, rows in found.items()}
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
-from functools import cache
 from typing import BinaryIO, Unpack
 
 import polars as pl
@@ -15,8 +14,9 @@ from marketday import export
 from marketday.analysis import alerts, averages, comparison, forecasts, geks, movers, seasons
 from marketday.analysis.backtest import PERIOD_SETTINGS
 from marketday.analysis.cache import MemoCache
-from marketday.analysis.daily import SERIES_KEY, PriceChunk
+from marketday.analysis.daily import PriceChunk
 from marketday.analysis.loader import Loader
+from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.scope import Choice, Scope
 from marketday.arguments import Day, Names, StrPath, days, listed
@@ -24,26 +24,31 @@ from marketday.clean import Vocabulary
 from marketday.config.settings import Settings
 from marketday.errors import UsageError
 from marketday.option_names import option
+from marketday.read.notes import Note
 from marketday.read.quotes import Overlap, Quotes
+from marketday.read.series import NAME_COLUMNS, SERIES_KEY
 from marketday.store import Store, translate_errors
 
 log = logging.getLogger(__name__)
 
 _MAX_LOADERS = 16
+_MAX_SOURCES = 1024
 _MAX_CHUNK_BYTES = 512 * 2**20
 _MAX_RESULT_BYTES = 64 * 2**20
 _RESULT_OVERHEAD_BYTES = 20_000
+_LAST_COLUMNS = ("region", "trade")
+"""These come last in a result, so that the other columns keep their released positions."""
 
 
 class Analyst:
     """Analyses the current version of the store. It is thread-safe.
 
-    Every method takes `source`, `market`, `product`, `exact`, `spec` and `unit` to select series,
-    and `note`, a function that receives a message about anything that was skipped. With `end`,
-    later prices are ignored. If there are too few prices, `TooLittleHistory` is raised.
+    Every method takes `source`, `market`, `region`, `product`, `exact`, `spec` and `unit` to select
+    series, and `note`, a function that receives a message about anything that was skipped. With
+    `end`, later prices are ignored. If there are too few prices, `TooLittleHistory` is raised.
 
-    The "series columns" are source, market, product, spec, unit and currency. Changes and errors
-    are fractions: 0.25 is 25%.
+    The "series columns" are source, market, product, spec, unit and currency, and at the end of
+    the row region and trade. Changes and errors are fractions: 0.25 is 25%.
     """
 
     def __init__(
@@ -54,8 +59,9 @@ class Analyst:
         vocabulary: Callable[[], Vocabulary],
     ) -> None:
         self._store, self._settings, self._overlap = store, settings, overlap
-        self._vocabulary = cache(vocabulary)
+        self._vocabulary = vocabulary
         self._loaders = MemoCache(_MAX_LOADERS)
+        self._packages = MemoCache(_MAX_SOURCES)
         self._chunks = MemoCache(_MAX_CHUNK_BYTES, PriceChunk.size)
         self._results = MemoCache(
             _MAX_RESULT_BYTES, lambda result: result[0].estimated_size() + _RESULT_OVERHEAD_BYTES
@@ -101,15 +107,19 @@ class Analyst:
     ) -> pl.DataFrame:
         """Mean prices in the latest period, or in every period from `start` on.
 
-        Columns: `period`, the series columns, `price`, `change`, `year_change` and `days`. With
-        `to`, a report is also written to that file, with products as rows and markets as columns.
+        Columns: `period`, the series columns, `price`, `change`, `year_change`, and the number
+        of `days` from the `first` to the `last`. With `to`, a report is also written to that file,
+        with products as rows and markets as columns.
         """
         _check_choice("by", by, ("week", "month"))
         first, last = days(start, end)
-        rows = self._run(choice, last, averages.averages, by, first)
+        notes: list[str] = []
+        rows = self._run(choice | {"note": notes.append}, last, averages.averages, by, first)
+        for text in notes:
+            _note_of(choice)(text)
         if to is not None:
             report = averages.pivot_by_market(rows, by)
-            export.save([report], report.schema, format, to)
+            export.save([report], report.schema, format, to, notes=notes)
         return rows
 
     def seasons(self, *, end: Day = None, **choice: Unpack[Choice]) -> pl.DataFrame:
@@ -138,11 +148,8 @@ class Analyst:
         "ifpa"; and spike, drop and typing_error for "spike". With `normal`, prices at the level
         normal are listed too.
         """
-        methods = tuple(listed(method) or alerts.REQUIREMENTS)
-        for name in methods:
-            _check_choice("method", name, alerts.REQUIREMENTS)
         first, last = days(start, end)
-        return self._run(choice, last, alerts.alerts, methods, first, normal)
+        return self._run(choice, last, alerts.alerts, _alert_methods(method), first, normal)
 
     def forecast(
         self,
@@ -195,20 +202,51 @@ class Analyst:
         """
         first, last = days(start, end)
         with self._open_prices(choice, last) as prices:
-            rows = prices.days(first).join(
-                prices.series(first).select("series", *SERIES_KEY), on="series"
-            )
-        rows = rows.select("source", *SERIES_KEY, "date", "low", "avg", "high", "typing_error")
-        return rows.sort(*SERIES_KEY, "date")
+            _note_unknown_names(prices)
+            note_left_out(prices, first, typing_errors=False)
+            names = prices.series(first).select("series", *NAME_COLUMNS)
+            rows = prices.days(first).join(names, on="series")
+        rows = rows.select("source", *NAME_COLUMNS, "date", "low", "avg", "high", "typing_error")
+        return _in_released_order(rows.sort(*SERIES_KEY, "date"))
 
-    def series(self, **choice: Unpack[Choice]) -> pl.DataFrame:
+    def series(self, *, end: Day = None, **choice: Unpack[Choice]) -> pl.DataFrame:
         """One row for each series. The result is empty if nothing matches.
 
         Columns: the series columns, `commodity`, `category`, the `first` and `last` day, the number
         of `days`, and the last `price`.
         """
-        with self._open_prices(choice, date.max) as prices:
-            return prices.series().drop("series").sort(SERIES_KEY)
+        with self._open_prices(choice, days(None, end)[1]) as prices:
+            _note_unknown_names(prices)
+            return _in_released_order(prices.series().drop("series").sort(SERIES_KEY))
+
+    def quotes(
+        self, *, start: Day = None, end: Day = None, **choice: Unpack[Choice]
+    ) -> pl.DataFrame:
+        """The rows of `Workspace.quotes` that the selected series are made from."""
+        first, last = days(start, end)
+        with self._open_prices(choice, last) as prices:
+            return prices.quotes(first)
+
+    def latest(
+        self,
+        analysis: str,
+        *,
+        over: str = "week",
+        method: Names = (),
+        within: int = 7,
+        end: Day = None,
+        **choice: Unpack[Choice],
+    ) -> date | None:
+        """The latest `end` for which "movers", "alerts" or "compare" has an answer, if any."""
+        _check_choice("over", over, movers.TOLERANCE_DAYS)
+        searches: dict[str, Callable[[PriceFrames], date | None]] = {
+            "movers": lambda prices: movers.latest_day(prices, over),
+            "alerts": lambda prices: alerts.latest_day(prices, _alert_methods(method)),
+            "compare": lambda prices: comparison.latest_day(prices, within),
+        }
+        _check_choice("analysis", analysis, searches)
+        with self._open_prices(choice, days(None, end)[1]) as prices:
+            return searches[analysis](prices)
 
     def _run(
         self,
@@ -222,8 +260,9 @@ class Analyst:
             started = time.monotonic()
             notes: list[str] = []
             recording = replace(prices, note=notes.append)
-            recording.check_names()
-            rows = method(recording, *options)
+            if unknown := recording.unknown_names():
+                raise UsageError(unknown[0])
+            rows = _in_released_order(method(recording, *options))
             seconds = time.monotonic() - started
             log.info("Computed %s: %d rows in %.2f s", method.__name__, len(rows), seconds)
             return rows, notes
@@ -233,8 +272,8 @@ class Analyst:
             if not snapshot.id:
                 self._store.require()
             # Notes name options, so a result is cached separately for each spelling of them.
-            spelling = option("start")
-            key = snapshot.id, snapshot.version, prices.scope, end, method, options, spelling
+            question = prices.scope, end, method, options, option("end")
+            key = snapshot.id, snapshot.version, prices.loader.rules, question
             rows, notes = self._results.get(key, compute)
         for note in notes:
             prices.note(note)
@@ -244,14 +283,36 @@ class Analyst:
     def _open_prices(
         self, choice: Choice, end: date, category: Names = ()
     ) -> Iterator[PriceFrames]:
-        scope = Scope.of(choice, category, self._overlap, self._vocabulary)
+        def load() -> Loader:
+            quotes = Quotes(snapshot, self._overlap, scope.sources)
+            return Loader(quotes, vocabulary, self._chunks, self._packages)
+
+        scope, vocabulary = Scope.of(choice, category, self._overlap), self._vocabulary()
         with translate_errors(self._store.url):
             snapshot = self._store.snapshot()
-            loader = self._loaders.get(
-                (snapshot.id, snapshot.version, scope.sources),
-                lambda: Loader(Quotes(snapshot, self._overlap, scope.sources), self._chunks),
-            )
-            yield PriceFrames(loader, scope, end, choice.get("note") or (lambda _: None))
+            key = snapshot.id, snapshot.version, scope.sources, vocabulary
+            yield PriceFrames(self._loaders.get(key, load), scope, end, _note_of(choice))
+
+
+def _note_of(choice: Choice) -> Note:
+    return choice.get("note") or (lambda _: None)
+
+
+def _note_unknown_names(prices: PriceFrames) -> None:
+    for text in prices.unknown_names():
+        prices.note(text)
+
+
+def _in_released_order(rows: pl.DataFrame) -> pl.DataFrame:
+    """A comparison has always had `trade` as its second column."""
+    last = [name for name in _LAST_COLUMNS if name in rows.columns[2:]]
+    return rows.select(pl.exclude(last), *last) if last else rows
+
+
+def _alert_methods(names: Names) -> tuple[str, ...]:
+    for name in listed(names):
+        _check_choice("method", name, alerts.METHODS)
+    return tuple(listed(names) or alerts.METHODS)
 
 
 def _check_choice(name: str, value: str, choices: Collection[str]) -> None:

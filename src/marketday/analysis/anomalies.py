@@ -10,6 +10,8 @@ ALPS_MIN_MONTHS: Final = 36
 ALPS_MIN_COVERAGE: Final = 0.7
 
 IFPA_YEARS: Final = 4
+IFPA_MAX_GAP: Final = 3
+"""FAO leaves out a series that lacks more months than this in a row."""
 _IFPA_MIN_YEARS = 3
 """Five years of prices contain only three earlier yearly growth rates."""
 _IFPA_WEIGHTS = {3: 0.4, 12: 0.6}
@@ -50,11 +52,22 @@ def alps(months: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def with_alps_history(months: pl.DataFrame) -> pl.DataFrame:
+    """The months that `alps` would score if they were the last of their series."""
+    time, count = resample.number("month"), pl.col("period").cum_count()
+    span = time - time.first() + 1
+    is_long = (span >= ALPS_MIN_MONTHS) & (count >= span * ALPS_MIN_COVERAGE)
+    is_repeated = count.over("series", pl.col("period").dt.month()) > 1
+    return months.sort("series", "period").filter(is_long.over("series"), is_repeated)
+
+
 def ifpa(months: pl.DataFrame, to_score: pl.DataFrame) -> pl.DataFrame:
     """FAO's indicator of food price anomalies, for the months in `to_score`.
 
     It compares quarterly and yearly growth with the growth in the same month of earlier years.
+    This is the monthly score. FAO's published figure is the mean of a year's monthly scores.
     """
+    to_score = _without_long_gaps(months, to_score)
     known = months.lazy().select("series", "price", time=resample.number("month"))
     years = pl.LazyFrame({"back": range(IFPA_YEARS + 1)}, schema={"back": pl.Int32()})
     ends = (
@@ -73,6 +86,17 @@ def ifpa(months: pl.DataFrame, to_score: pl.DataFrame) -> pl.DataFrame:
         scored = scored.with_columns(pl.col("score") + share * pl.col("part")).drop("part")
     expected = pl.lit(None, pl.Float64).alias("expected")
     return scored.select("series", "price", expected, "score", date="period").collect()
+
+
+def _without_long_gaps(months: pl.DataFrame, to_score: pl.DataFrame) -> pl.DataFrame:
+    """The months to score that have no long gap in the years that their score is made from."""
+    time = resample.number("month")
+    ends_gap = time.diff() > IFPA_MAX_GAP + 1
+    since_gap = (time - pl.when(ends_gap).then(time).forward_fill()).over("series")
+    whole = months.sort("series", "period").filter(
+        since_gap.is_null() | (since_gap >= 12 * (IFPA_YEARS + 1) - IFPA_MAX_GAP)
+    )
+    return to_score.join(whole, on=["series", "period"], how="semi")
 
 
 def _growth_scores(rates: pl.LazyFrame) -> pl.LazyFrame:

@@ -5,9 +5,11 @@ from datetime import date
 import polars as pl
 
 from marketday.analysis import resample
-from marketday.analysis.daily import SERIES_KEY
 from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.notes import message, period_word
+from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
+from marketday.read.series import MARKET, NAME_COLUMNS, change, market_labels
 
 _ITEM = ("period", "product", "spec", "unit", "currency")
 _YEAR = {"week": "52w", "month": "1y"}
@@ -21,26 +23,31 @@ def averages(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
     means = resample.mark_sparse(prices.means(by, since), series)
     rows = means.filter(pl.col("period") >= first)
     if rows.is_empty():
-        raise TooLittleHistory(
-            f"There are no prices on or after {first}. The latest price is from {prices.latest}."
-        )
-    prices.note_if_incomplete(by, means)
+        raise TooLittleHistory(message("none_since", first=first, latest=prices.latest))
+    previous = resample.start_of(resample.before(first, 1), by)
+    note_partial_periods(prices, by, means, previous)
+    prices.note_markets_without(series.join(rows, on="series", how="semi"), first)
+    if sparse := rows["sparse"].sum():
+        prices.note(message("sparse_changes", count=sparse, period=period_word(by)))
+    note_left_out(prices, first)
     for name, span in (("change", resample.EVERY[by]), ("year_change", _YEAR[by])):
         earlier = means.filter(~pl.col("sparse")).select(
             "series", pl.col("period").dt.offset_by(span), pl.col("price").alias(name)
         )
-        change = pl.when(~pl.col("sparse")).then(resample.change(pl.col("price"), pl.col(name)))
+        moved = pl.when(~pl.col("sparse")).then(change(pl.col("price"), pl.col(name)))
         rows = rows.join(earlier, on=["series", "period"], how="left")
-        rows = rows.with_columns(change.alias(name))
-    named = rows.join(series.select("series", "source", *SERIES_KEY), on="series")
-    return named.sort(*_ITEM, "market").select(
+        rows = rows.with_columns(moved.alias(name))
+    named = rows.join(series.select("series", "source", *NAME_COLUMNS), on="series")
+    return named.sort(*_ITEM, *MARKET).select(
         "period",
         "source",
-        *SERIES_KEY,
+        *NAME_COLUMNS,
         "price",
         "change",
         "year_change",
         pl.col("days").cast(pl.Int64),
+        "first",
+        "last",
     )
 
 
@@ -53,8 +60,9 @@ def pivot_by_market(rows: pl.DataFrame, by: str) -> pl.DataFrame:
         "days": pl.col("days"),
     }
     report = rows.select(_ITEM).unique(maintain_order=True)
-    columns = [report]
-    for (market,), own in rows.sort("market").group_by("market", maintain_order=True):
+    columns, labels = [report], market_labels(rows.select(MARKET).rows())
+    for key, own in rows.sort(MARKET).group_by(MARKET, maintain_order=True):
+        market = labels[key]
         placed = report.join(own, on=_ITEM, how="left", nulls_equal=True, maintain_order="left")
         columns.append(placed.select(f.alias(f"{market}: {name}") for name, f in figures.items()))
     return pl.concat(columns, how="horizontal")

@@ -1,84 +1,105 @@
 """Compares one commodity across markets, per kilogram and in one currency."""
 
 from collections import Counter
+from datetime import date
 
 import polars as pl
 
 from marketday.analysis import resample
-from marketday.analysis.daily import RETAIL, SERIES_KEY, series_labels
-from marketday.analysis.errors import TooLittleHistory, format_names
+from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.notes import message, series_list
+from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import PriceFrames
 from marketday.fx.convert import Converter
+from marketday.localized import name_list
 from marketday.option_names import option
+from marketday.read.series import MARKET, SERIES_KEY, change
 
 _GROUP = ("commodity", "trade")
+_COMMODITY = pl.coalesce(
+    "commodity", pl.col("product").first().over(pl.col("product").str.to_lowercase())
+)
 
 
 def compare(
     prices: PriceFrames, currency: str | None, preferred: str | None, within: int
 ) -> pl.DataFrame:
-    quotes = _recent_quotes(prices, within)
-    currencies = Counter(sorted(quotes["currency"].drop_nulls()))
-    if not currency and currencies:
-        most_common = currencies.most_common(1)[0][0]
-        currency = preferred if preferred and len(currencies) > 1 else most_common
-    per_kg = pl.col("price_per_kg")
-    rows = (
-        _with_rates(quotes, prices, currency)
-        .with_columns(price_per_kg=pl.col("per_kg") * pl.col("rate"))
-        .sort(per_kg.is_not_null(), "date")  # prefer a day that already has a rate
-        .unique("series", keep="last")
-        .with_columns(
-            missing=pl.coalesce(
-                pl.when(pl.col("per_kg").is_null()).then(pl.lit("weight")),
-                pl.when(pl.col("rate").is_null()).then(pl.lit("rate")),
-            )
+    quotes = _latest_quotes(prices, within)
+    rows = _with_rates(quotes, prices, currency or _default_currency(quotes, preferred))
+    if not currency:  # prices in one currency can be compared without any rate
+        is_alone = pl.col("currency").n_unique().over(_GROUP) == 1
+        as_quoted = is_alone & pl.col("rate").is_null().any().over(_GROUP)
+        rows = rows.with_columns(
+            rate=pl.when(as_quoted).then(1.0).otherwise("rate"),
+            in_currency=pl.when(as_quoted).then("currency").otherwise("in_currency"),
         )
-        .sort(*_GROUP, per_kg, *SERIES_KEY, nulls_last=True)
-    )
-    _note_unconverted(rows, prices, currency)
+    per_kg = pl.col("price_per_kg")
+    rows = rows.with_columns(
+        price_per_kg=pl.col("per_kg") * pl.col("rate"),
+        missing=pl.coalesce(
+            pl.when(pl.col("per_kg").is_null()).then(pl.lit("weight")),
+            pl.when(pl.col("rate").is_null()).then(pl.lit("rate")),
+        ),
+    ).sort(*_GROUP, per_kg, *SERIES_KEY, nulls_last=True)
+    _note_unconverted(rows, prices)
+    note_left_out(prices, min(rows["date"]))
     cheapest = per_kg.min().over(_GROUP)
     return rows.select(
         *(*_GROUP, "source", *SERIES_KEY, "date"),
         price="avg",
         price_per_kg=per_kg,
-        in_currency=pl.lit(currency, pl.String),
+        in_currency="in_currency",
         spread=(per_kg - cheapest).round(9),
-        premium=resample.change(per_kg, cheapest),
+        premium=change(per_kg, cheapest),
         missing="missing",
     )
 
 
-def _recent_quotes(prices: PriceFrames, within: int) -> pl.DataFrame:
-    """Each commodity's quotes from the `within` days up to its newest quote in any market."""
-    is_retail = pl.col("spec").str.contains(RETAIL)
-    series = prices.current().with_columns(
-        commodity=pl.coalesce("commodity", "product"),
-        trade=pl.when(is_retail).then(pl.lit("retail")).otherwise(pl.lit("wholesale")),
-    )
-    newest = pl.col("last").max().over(_GROUP)
-    series = series.with_columns(newest=newest)
-    fresh = series.filter((pl.col("newest") - pl.col("last")).dt.total_days() < within)
-    if not prices.scope.products:
-        fresh = fresh.filter(pl.col("market").n_unique().over(_GROUP) > 1)
-    elif older := sorted(set(series["market"]) - set(fresh["market"])):
-        prices.note(
-            f"Skipped {format_names(older)}: no quote within {within} days of the newest one. "
-            f"Increase {option('within')} to include older quotes."
-        )
-    first = resample.before(min(fresh["newest"], default=prices.latest), within)
-    quotes = (
-        prices.days(first)
-        .join(fresh.select("series", "newest", *SERIES_KEY, *_GROUP), on="series")
+def latest_day(prices: PriceFrames, within: int) -> date | None:
+    """The latest day on which a commodity has prices from two markets within `within` days."""
+    series = prices.series().select("series", _COMMODITY, "trade", place=pl.struct(MARKET).hash())
+    days = prices.days().filter(~pl.col("typing_error")).select("series", "date")
+    ordered = days.join(series, on="series").sort(*_GROUP, "date")
+    is_same = pl.all_horizontal(pl.col(_GROUP) == pl.col(_GROUP).shift())
+    is_near = pl.col("date").diff().dt.total_days() < within
+    met = ordered.filter(is_same, is_near, pl.col("place") != pl.col("place").shift())
+    return max(met["date"], default=None)
+
+
+def _latest_quotes(prices: PriceFrames, within: int) -> pl.DataFrame:
+    """Each series' latest price, if it is within `within` days of its commodity's newest."""
+    series = prices.current().sort(SERIES_KEY).with_columns(_COMMODITY)
+    series = series.with_columns(newest=pl.col("last").max().over(_GROUP))
+    days = prices.days(resample.before(min(series["newest"]), within))
+    fresh = (
+        days.filter(~pl.col("typing_error"))
+        .join(series.select("series", "newest", *SERIES_KEY, *_GROUP), on="series")
         .filter((pl.col("newest") - pl.col("date")).dt.total_days() < within)
-        .filter(~pl.col("typing_error"))
+        .filter(pl.col("date") == pl.col("date").max().over("series"))
     )
+    is_shared = pl.struct(MARKET).n_unique().over(_GROUP) > 1
+    quotes = fresh if prices.scope.products else fresh.filter(is_shared)
     if quotes.is_empty():
-        raise TooLittleHistory(f"No commodity is quoted in two markets within {within} days.")
+        raise TooLittleHistory(message("no_comparison", within=within))
+    if len(older := series.join(fresh, on="series", how="anti", maintain_order="left")):
+        values = {"within": within, "option": option("within"), "series": series_list(older)}
+        prices.note(message("older_quotes", count=len(older), **values))
+    if len(alone := fresh.join(quotes, on="series", how="anti")):
+        products = name_list(sorted(alone["product"]))
+        prices.note(message("one_market", products=products, option=option("product")))
     return quotes
 
 
+def _default_currency(quotes: pl.DataFrame, preferred: str | None) -> str | None:
+    currencies = Counter(sorted(quotes["currency"].drop_nulls()))
+    if preferred and len(currencies) > 1:
+        return preferred
+    return max(currencies, key=currencies.__getitem__, default=None)
+
+
 def _with_rates(quotes: pl.DataFrame, prices: PriceFrames, currency: str | None) -> pl.DataFrame:
+    """Add each price's `rate` of its own date. A day without one is never swapped for another."""
+    quotes = quotes.with_columns(in_currency=pl.lit(currency, pl.String))
     if currency is None:  # no price has a currency, so compare them as they are
         return quotes.with_columns(rate=1.0)
     converter = Converter(prices.loader.quotes.snapshot, currency)
@@ -91,18 +112,13 @@ def _with_rates(quotes: pl.DataFrame, prices: PriceFrames, currency: str | None)
     return quotes.join(rates, on=["date", "currency"], how="left")
 
 
-def _note_unconverted(rows: pl.DataFrame, prices: PriceFrames, currency: str | None) -> None:
+def _note_unconverted(rows: pl.DataFrame, prices: PriceFrames) -> None:
     if len(no_weight := rows.filter(missing="weight")):
-        units = format_names(no_weight["unit"].fill_null("no unit"))
-        prices.note(
-            f"No price per kilogram for {format_names(series_labels(no_weight), 3)}: "
-            f"the weight of {units} is unknown. Define it in a `vocabulary` file."
-        )
+        units = name_list(unit or message("no_unit") for unit in no_weight["unit"])
+        prices.note(message("no_weight", series=series_list(no_weight), units=units))
     if len(no_rate := rows.filter(missing="rate")):
-        needs = no_rate.select(pl.col("currency").fill_null("an unnamed currency"), "date").rows()
-        prices.note(
-            f"No exchange rate to {currency} for "
-            f"{format_names(f'{own} on {day}' for own, day in needs)}. "
-            "Fetch rates with `marketday crawl ecb`, or load your own with "
-            "`marketday import --kind rates`."
+        needs = name_list(
+            message("currency_on", currency=own or message("no_currency"), date=day)
+            for own, day in no_rate.select("currency", "date").rows()
         )
+        prices.note(message("no_rate", currency=no_rate["in_currency"][0], needs=needs))

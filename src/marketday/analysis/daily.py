@@ -7,14 +7,17 @@ from typing import Final, Self
 import polars as pl
 
 from marketday.analysis import resample
-from marketday.bulletins.figures import DOUBTFUL
+from marketday.read.products import commodity_of
+from marketday.read.series import (
+    IS_DOUBTFUL,
+    NAME_COLUMNS,
+    QUOTE_PRICE,
+    TRADE,
+    SeriesRules,
+    daily_prices,
+)
 
-SERIES_KEY: Final = ("market", "product", "spec", "unit", "currency")
-"""Quotes with the same values in these columns belong to one series."""
-NAMES: Final = ("source", *SERIES_KEY, "commodity", "category")
-_PRICES = ("low", "avg", "high", "per_kg")
-
-RETAIL: Final = r"(?i:retail|零售|menudeo|minorista|varejo|détail|perakende)"
+NAMES: Final = ("source", *NAME_COLUMNS, "commodity", "category")
 
 NEIGHBOUR_DAYS: Final = 35
 """The maximum distance to a quote that a price is checked against. It covers monthly sources."""
@@ -25,101 +28,73 @@ _TYPO_RATIO_AT_END = 8
 _MAX_NEIGHBOUR_RATIO = 2
 
 
+_LEFT_OUT = pl.coalesce(
+    pl.when(pl.col("outranked_by").is_not_null()).then(pl.lit("outranked")),
+    pl.when(~pl.col("final")).then(pl.lit("provisional")),
+    pl.when(IS_DOUBTFUL | ~(QUOTE_PRICE > 0).fill_null(False)).then(pl.lit("doubtful")),
+)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class PriceChunk:
-    """One source's prices over a range of days."""
+    """One source's prices over a range of days, each in the unit that it was quoted in.
 
-    series: pl.DataFrame
-    """Columns: series (an id that is the same in every chunk), NAMES, first, last, days, price."""
+    A `variant` is a series in one unit. Its id, like that of the `series`, is the same everywhere.
+    """
+
+    variants: pl.DataFrame
+    """Columns: series, variant, scale, NAMES, first, last, days and price. The last four are null
+    if every quote is left out."""
     days: pl.DataFrame
-    """Columns: series, date, low, avg, high, per_kg, typing_error. Sorted by series and date."""
+    """Columns: series, variant, date, low, avg, high, per_kg and typing_error."""
     months: pl.DataFrame
+    left_out: pl.DataFrame
+    """Columns: variant, date, reason, outranked_by and the count of those quotes."""
 
     @classmethod
-    def of(cls, quotes: pl.LazyFrame, first: date, last: date) -> Self:
+    def of(cls, quotes: pl.LazyFrame, first: date, last: date, rules: SeriesRules) -> Self:
         """`quotes` must extend NEIGHBOUR_DAYS before `first` and after `last`."""
-        rows = _usable_quotes(quotes)
-        names = rows.filter(pl.col("series").is_last_distinct()).select("series", *NAMES)
-        days = _daily_prices(rows)
-        days = days.with_columns(typing_error=_typing_errors(days))
-        return cls._from_days(names, days.filter(pl.col("date").is_between(first, last)))
+        prices = ("date", "low", "avg", "high", "price_per_kg")
+        rows = quotes.with_columns(trade=TRADE, reason=_LEFT_OUT)
+        found = rules.identify(rows.select(*NAMES, *prices, "reason", "outranked_by").collect())
+        found = found.with_columns(variant=pl.struct("series", "unit").hash())
+        is_within, is_used = pl.col("date").is_between(first, last), pl.col("reason").is_null()
+        days = daily_prices(found.filter(is_used), "variant")
+        days = days.with_columns(typing_error=_typing_errors(days)).drop("scale").filter(is_within)
+        left_out = found.filter(~is_used, is_within).group_by(
+            "variant", "date", "reason", "outranked_by"
+        )
+        names = _latest_names(found.filter(is_within), rules)
+        return cls._from_days(names, days, left_out.len("count"))
 
     def until(self, last: date) -> Self:
-        if not (self.series["last"] > last).any():
+        if not ((self.variants["last"] > last).any() or (self.left_out["date"] > last).any()):
             return self
-        names = self.series.select("series", *NAMES)
-        return self._from_days(names, self.days.filter(pl.col("date") <= last))
+        names, until = self.variants.drop("first", "last", "days", "price"), pl.col("date") <= last
+        return self._from_days(names, self.days.filter(until), self.left_out.filter(until))
 
     def size(self) -> int:
-        return int(sum(frame.estimated_size() for frame in (self.series, self.days, self.months)))
+        frames = (self.variants, self.days, self.months, self.left_out)
+        return int(sum(frame.estimated_size() for frame in frames))
 
     @classmethod
-    def _from_days(cls, names: pl.DataFrame, days: pl.DataFrame) -> Self:
-        spans = days.group_by("series").agg(
+    def _from_days(cls, names: pl.DataFrame, days: pl.DataFrame, left_out: pl.DataFrame) -> Self:
+        spans = days.group_by("variant").agg(
             first=pl.col("date").min(),
             last=pl.col("date").max(),
             days=pl.len().cast(pl.Int64),
             price=pl.col("avg").filter(~pl.col("typing_error")).last(),
         )
-        return cls(names.join(spans, on="series"), days, resample.means(days, "month"))
+        months = resample.means(days, "month", "variant")
+        return cls(names.join(spans, on="variant", how="left"), days, months, left_out)
 
 
-def series_labels(series: pl.DataFrame) -> list[str]:
-    """A label for each row's series, for use in messages and charts."""
-    return [
-        f"{product}{f' ({spec})' if spec else ''}, {market}"
-        for product, spec, market in series.select("product", "spec", "market").rows()
-    ]
-
-
-def _usable_quotes(quotes: pl.LazyFrame) -> pl.DataFrame:
-    low, avg, high = (pl.col(name).cast(pl.Float64) for name in ("low", "avg", "high"))
-    is_doubtful = pl.any_horizontal(pl.col("flags").list.contains(flag) for flag in DOUBTFUL)
-    is_usable = pl.col("final") & ~is_doubtful & (pl.col("avg") > 0)
-    return (
-        quotes.with_columns(
-            spec=_spec_with_retail(),
-            low=low,
-            avg=pl.coalesce(avg, (low + high) / 2, low, high),
-            high=high,
-            per_kg=pl.col("price_per_kg").cast(pl.Float64),
-        )
-        .select(*NAMES, "date", *_PRICES, is_usable=is_usable, series=pl.struct(SERIES_KEY).hash())
-        # Collect first. Otherwise the flags are read for every row, before the product filter.
-        .collect()
-        .filter("is_usable")
-    )
-
-
-def _spec_with_retail() -> pl.Expr:
-    """Add "retail" to the spec if another column says so. Wholesale is the default."""
-    pattern = rf"{RETAIL}(?i: prices?|价格?)?"
-    elsewhere = pl.col("category").str.contains(f"^{pattern}$") | pl.col("extra").str.contains(
-        f'": ?"{pattern}"'
-    )
-    in_spec = pl.col("spec").str.contains(RETAIL).fill_null(False)
-    marked = pl.concat_str("spec", pl.lit("retail"), separator=", ", ignore_nulls=True)
-    return pl.when(elsewhere & ~in_spec).then(marked).otherwise("spec")
-
-
-def _daily_prices(rows: pl.DataFrame) -> pl.DataFrame:
-    """Merge the rows of a series and day, such as those for several origins, into one."""
-    rows = rows.select("series", "date", *_PRICES).sort("series", "date")
-    is_new = (pl.col("series") != pl.col("series").shift()) | (
-        pl.col("date") != pl.col("date").shift()
-    )
-    day = is_new.fill_null(True).cum_sum().set_sorted()  # much faster to group by than two columns
-    days = (
-        rows.with_columns(day=day)
-        .group_by("day", maintain_order=True)
-        .agg(
-            pl.col("series", "date").first(),
-            pl.col("low").min(),
-            pl.col("avg", "per_kg").mean(),
-            pl.col("high").max(),
-        )
-    )
-    return days.drop("day")
+def _latest_names(quotes: pl.DataFrame, rules: SeriesRules) -> pl.DataFrame:
+    newest = quotes.filter(pl.col("date") == pl.col("date").max().over("variant"))
+    names = newest.unique("variant", keep="last").select("series", "variant", "scale", *NAMES)
+    stored = names.select("product", "commodity").rows()
+    commodities = [commodity_of(*product, rules.vocabulary) for product in stored]
+    return names.with_columns(commodity=pl.Series(commodities, dtype=pl.String))
 
 
 def _typing_errors(days: pl.DataFrame) -> pl.Series:
@@ -128,11 +103,12 @@ def _typing_errors(days: pl.DataFrame) -> pl.Series:
     The neighbours are the quotes before and after. At either end of a series, they are the two
     nearest quotes.
     """
+    price = pl.col("avg") / pl.col("scale")
 
     def ratio(back: int) -> pl.Expr:
         is_own = pl.col("series").shift(back) == pl.col("series")
         is_near = pl.col("date").cast(pl.Int32).diff(back).abs() <= NEIGHBOUR_DAYS
-        return pl.when(is_own & is_near).then(pl.col("avg") / pl.col("avg").shift(back))
+        return pl.when(is_own & is_near).then(price / price.shift(back))
 
     def is_outlier(neighbours: tuple[str, str], times: float) -> pl.Expr:
         """Null if a neighbour is missing."""

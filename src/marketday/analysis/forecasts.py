@@ -8,11 +8,14 @@ import polars as pl
 
 from marketday.analysis import backtest, models, resample
 from marketday.analysis.backtest import PERIOD_SETTINGS
-from marketday.analysis.daily import SERIES_KEY, series_labels
-from marketday.analysis.errors import TooLittleHistory, format_names
-from marketday.analysis.price_frames import PriceFrames
+from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.notes import message, period_word, series_list
+from marketday.analysis.omissions import note_left_out
+from marketday.analysis.price_frames import RECENT_DAYS, PriceFrames
 from marketday.errors import UsageError
+from marketday.localized import name_list
 from marketday.option_names import option
+from marketday.read.series import NAME_COLUMNS, SERIES_KEY
 
 MAX_SERIES: Final = 200
 
@@ -26,7 +29,7 @@ _SCHEMA = {
 
 
 def forecasts(prices: PriceFrames, by: str | None, horizon: int | None, level: int) -> pl.DataFrame:
-    series = prices.current().select("series", "source", *SERIES_KEY).sort(SERIES_KEY)
+    series = prices.current().select("series", "source", *NAME_COLUMNS).sort(SERIES_KEY)
     if len(series) > MAX_SERIES:
         raise UsageError(
             f"{len(series):,} series are selected, but the limit for a forecast is {MAX_SERIES}. "
@@ -42,22 +45,17 @@ def forecasts(prices: PriceFrames, by: str | None, horizon: int | None, level: i
         rows = _forecast(own, period, steps, level)
         found.append(rows.with_columns(series=pl.lit(number, pl.UInt64)))
         if rows.is_empty():
-            needs.add(f"{backtest.min_periods(steps, level)} {period}s")
+            count = backtest.min_periods(steps, level)
+            needs.add(message("number_of", count=count, period=period_word(period)))
     rows = pl.concat(found)
-    least = " or ".join(sorted(needs))
-    need = f"A forecast and its backtest need {least} of prices, and more if some are missing"
-    short = format_names(
-        series_labels(series.join(rows, on="series", how="anti", maintain_order="left")), 3
-    )
-    if rows.is_empty():
-        raise TooLittleHistory(f"{need}. Too few prices for: {short}.")
-    if short:
-        prices.note(f"{need}. Skipped: {short}.")
+    if len(short := series.join(rows, on="series", how="anti", maintain_order="left")):
+        need = message("forecast_needs", periods=name_list(sorted(needs)))
+        if rows.is_empty():
+            raise TooLittleHistory(message("too_few", need=need, series=series_list(short)))
+        prices.note(message("skipped", need=need, series=series_list(short)))
     if not models.are_installed():
-        prices.note(
-            "No model is installed, so the forecast is the last price, with intervals from its "
-            "past errors. Run `pip install 'marketday[forecast]'` to add the statsforecast models."
-        )
+        prices.note(message("no_models"))
+    note_left_out(prices, resample.before(prices.latest, RECENT_DAYS))
     return series.join(rows, on="series", maintain_order="left_right").drop("series")
 
 

@@ -11,9 +11,10 @@ import polars as pl
 
 from marketday.analysis import resample
 from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.notes import message, period_list, period_word
+from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
 from marketday.option_names import option
-from marketday.schema import format_days
 
 WINDOW: Final = 13
 _MIN_SHARE_QUOTED, _MIN_USUAL_SERIES = 1 / 5, 20
@@ -41,24 +42,25 @@ def index(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
     usual = pl.col("count").rolling_median(WINDOW, min_samples=1, center=True)
     is_sparse = (usual >= _MIN_USUAL_SERIES) & (pl.col("count") < usual * _MIN_SHARE_QUOTED)
     if len(sparse := counts.filter(is_sparse)["period"]):
-        prices.note(f"Skipped {format_days(list(sparse), 5)}: too few products were quoted.")
+        prices.note(message("few_products", periods=period_list(sparse, by)))
     periods = counts.filter(~is_sparse)["period"]
     means = means.filter(pl.col("period").is_in(periods.implode()))
     levels = splice(jevons(means, periods)) if len(periods) else []
     lengths = Counter(level.chain for level in levels)
     if max(lengths.values(), default=0) < 2:
-        raise TooLittleHistory(
-            f"An index needs two {by}s with a price for the same product, but none were found."
-            + ("" if by == "day" else f" Try {option('by', 'day')}.")
-        )
+        advice = "" if by == "day" else message("try", option=option("by", "day"))
+        raise TooLittleHistory(message("no_index", period=period_word(by), advice=advice))
     longest = max(lengths, key=lengths.__getitem__)
     linked = pl.Series([level.chain == longest for level in levels])
     if not linked.all():
+        skipped = period_list(periods.filter(~linked), by)
         prices.note(
-            f"Skipped {format_days(periods.filter(~linked).to_list(), 5)}: no product in common "
-            f"with the other {by}s. Use {option('start')} to start an index there."
+            message("unlinked", periods=skipped, period=period_word(by), start=option("start"))
         )
-    prices.note_if_incomplete(by, means)
+    if (last := max(periods.filter(linked))) < resample.start_of(prices.latest, by):
+        prices.note(message("index_ends", last=period_list([last], by), latest=prices.latest))
+    note_partial_periods(prices, by, means.filter(pl.col("period") <= last))
+    note_left_out(prices, resample.start_of(first, by))
     values = [level.value for level in levels if level.chain == longest]
     numbers = [round(100 * math.exp(value - values[0]), 9) for value in values]
     return pl.DataFrame({"period": periods.filter(linked), "index": numbers})

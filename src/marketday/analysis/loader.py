@@ -1,18 +1,21 @@
 """Loads one version of the store by source and year, so a new day reloads only its year."""
 
 import logging
-from bisect import bisect_left, bisect_right
 from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 
 import polars as pl
 
 from marketday.analysis.cache import MemoCache
 from marketday.analysis.daily import NEIGHBOUR_DAYS, PriceChunk
 from marketday.analysis.scope import Scope
+from marketday.clean import Vocabulary
+from marketday.read.products import StoredProducts
 from marketday.read.quotes import Quotes
+from marketday.read.selection import is_among
+from marketday.read.series import MARKET, SeriesRules, find_packages
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +32,29 @@ class SourceYear:
 
 
 class Loader:
-    def __init__(self, quotes: Quotes, chunks: MemoCache) -> None:
-        self.quotes, self._chunks = quotes, chunks
+    def __init__(
+        self, quotes: Quotes, vocabulary: Vocabulary, chunks: MemoCache, packages: MemoCache
+    ) -> None:
+        self.quotes, self._vocabulary = quotes, vocabulary
+        self._chunks, self._packages = chunks, packages
+
+    @cached_property
+    def rules(self) -> SeriesRules:
+        def packages(source: str) -> frozenset[int]:
+            quotes, vocabulary = self.quotes, self._vocabulary
+            key = quotes.snapshot.id, source, quotes.snapshot.ledger(source).id, quotes.naming
+            find = partial(find_packages, quotes.named(source), vocabulary)
+            return self._packages.get((key, vocabulary), find)
+
+        return SeriesRules(self._vocabulary, frozenset().union(*map(packages, self.quotes.sources)))
+
+    @cached_property
+    def empty_chunk(self) -> PriceChunk:
+        return PriceChunk.of(self.quotes.scan().clear(), date.min, date.max, self.rules)
+
+    @cached_property
+    def products(self) -> StoredProducts:
+        return StoredProducts(self.quotes.snapshot, self.quotes.sources, self._vocabulary)
 
     @cached_property
     def years(self) -> list[SourceYear]:
@@ -39,28 +63,30 @@ class Loader:
     @cached_property
     def markets(self) -> pl.DataFrame:
         """The `first` and `last` day of each source's markets."""
-        snapshot, overlap = self.quotes.snapshot, self.quotes.overlap
-        return pl.concat(
-            snapshot.market_days(source)
-            .group_by(overlap.market(source))
-            .agg(source=pl.lit(source), first=pl.col("date").min(), last=pl.col("date").max())
-            for source in self.quotes.sources
-        )
+        day = pl.col("date")
+        markets = self.quotes.market_days.group_by("source", *MARKET)
+        return markets.agg(first=day.min(), last=day.max())
 
     def chunks(self, scope: Scope, first: date, last: date) -> list[PriceChunk]:
         """Chunks that cover the series in scope on these days. They may contain more."""
         years = self._years_in_scope(scope)
         if scope.products and not all(year in self._chunks for year in years):
             sources = dict.fromkeys(year.source for year in years)
-            return [self._load_products(source, scope) for source in sources]
+            return [self._load_products(source, self.product_names(scope)) for source in sources]
         return [
             self._load_year(year) for year in years if year.first <= last and first <= year.last
         ]
 
+    def product_names(self, scope: Scope) -> frozenset[str]:
+        """The stored spellings of the products in scope."""
+        matches = (self.products.matching(name, exact=scope.exact) for name in scope.products)
+        return frozenset().union(*matches)
+
     def _years_in_scope(self, scope: Scope) -> list[SourceYear]:
-        if not scope.markets or not self.years:
+        if not scope.markets:
             return self.years
-        spans = self.markets.filter(pl.col("market").is_in(scope.markets)).drop("market").rows()
+        chosen = self.markets.filter(pl.col("market").is_in(scope.markets))
+        spans = chosen.select("source", "first", "last").rows()
         return [
             year
             for year in self.years
@@ -74,28 +100,23 @@ class Loader:
         def read() -> PriceChunk:
             log.debug("Loading the %d prices of %s", year.first.year, year.source)
             quotes = self.quotes.scan_source(year.source, year.first - _MARGIN, year.last + _MARGIN)
-            return PriceChunk.of(quotes, year.first, year.last)
+            return PriceChunk.of(quotes, year.first, year.last, self.rules)
 
         return self._chunks.get(year, read)
 
-    def _load_products(self, source: str, scope: Scope) -> PriceChunk:
+    def _load_products(self, source: str, names: frozenset[str]) -> PriceChunk:
         def read() -> PriceChunk:
-            log.debug("Loading the prices of %d products of %s", len(scope.products), source)
-            quotes = self.quotes.scan_source(source).filter(scope.product_filter())
-            return PriceChunk.of(quotes, date.min, date.max)
+            log.debug("Loading the prices of %d products of %s", len(names), source)
+            quotes = self.quotes.scan_source(source).filter(is_among("product", names))
+            return PriceChunk.of(quotes, date.min, date.max, self.rules)
 
-        return self._chunks.get((source, self.quotes.stamp(source), scope.products), read)
+        years = tuple(year for year in self.years if year.source == source)
+        return self._chunks.get((years, names), read)
 
     def _source_years(self, source: str) -> list[SourceYear]:
-        snapshot, outranked = self.quotes.snapshot, self.quotes.outranked(source)
-        versions = snapshot.ledger(source).days
-        days = sorted(versions)
         years = []
-        for number in sorted({day.year for day in days}):
+        for number in sorted({day.year for day in self.quotes.snapshot.ledger(source).days}):
             first, last = date(number, 1, 1), date(number, 12, 31)
-            since, until = first - _MARGIN, last + _MARGIN
-            around = days[bisect_left(days, since) : bisect_right(days, until)]
-            events = frozenset(versions[day].event for day in around)
-            lost = outranked.filter(pl.col("date").is_between(since, until)).hash_rows().sum()
-            years.append(SourceYear(source, first, last, (snapshot.id, events, lost)))
+            stamp = self.quotes.stamp(source, first - _MARGIN, last + _MARGIN)
+            years.append(SourceYear(source, first, last, (stamp, self.rules)))
         return years

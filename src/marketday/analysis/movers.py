@@ -1,49 +1,82 @@
-"""The largest rises and falls, up to each market's latest day."""
+"""Changes over a day, a week, a month or a year, and the largest of them."""
 
+from datetime import date
 from typing import Final
 
 import polars as pl
 
 from marketday.analysis import resample
-from marketday.analysis.daily import SERIES_KEY
 from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.notes import message, period_word, series_list
+from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import PriceFrames
 from marketday.option_names import option
+from marketday.read.series import MARKET, NAME_COLUMNS, SERIES_KEY, change
 
 TOLERANCE_DAYS: Final = {"day": 13, "week": 3, "month": 10, "year": 20}
 """How many days the earlier quote may be from its target date. "day" allows for holidays."""
+_MAX_SOURCE_LAG = 7
+"""How many days one of a market's sources may be behind the others, and still be current."""
+_LIST = (*MARKET, "source")
 
 
 def movers(prices: PriceFrames, over: str, limit: int) -> pl.DataFrame:
-    target = pl.col("today").dt.offset_by(f"-{resample.EVERY[over]}")
-    series = prices.current().filter(pl.col("last") == pl.col("today")).drop("price")
-    series = series.with_columns(target=target)
-    first = resample.before(min(series["target"]), TOLERANCE_DAYS[over])
-    days = prices.days(first).select("series", "date", "avg", "typing_error")
-    days = days.join(series.select("series", "market", "today", "target"), on="series")
-    now = days.filter(pl.col("date") == pl.col("today"), ~pl.col("typing_error"))
-    pairs = now.select("series", "date", price="avg").join(_earlier_prices(days, over), on="series")
+    current = prices.current().drop("price")
+    last, lag = pl.col("last"), (pl.col("today") - pl.col("last")).dt.total_days()
+    series = current.filter(last == last.max().over(_LIST), lag <= _MAX_SOURCE_LAG)
+    targets = series["last"].dt.offset_by(f"-{resample.EVERY[over]}")
+    first = resample.before(min(targets), TOLERANCE_DAYS[over])
+    days = prices.days(first).drop("source").join(current.select("series", *_LIST), on="series")
+    now = days.join(series.select("series", date="last"), on=["series", "date"], how="semi")
+    pairs = changes(now, days, over)
+    if over == "day":  # an older quote than the market's previous day is a longer change
+        pairs = pairs.filter(pl.col("since") == pl.col("since").max().over(_LIST))
     if pairs.is_empty():
-        raise TooLittleHistory(
-            f"No product has a price on the latest day, {prices.latest}, and also a {over} "
-            f"earlier. Try another value for {option('over')}."
-        )
-    change = pl.col("change")
+        values = {"period": period_word(over), "over": option("over"), "latest": prices.latest}
+        raise TooLittleHistory(message("no_movers", **values))
+    if len(skipped := current.join(pairs, on="series", how="anti").sort(-last.cast(pl.Int32))):
+        values = {"period": period_word(over), "series": series_list(skipped)}
+        prices.note(message("not_compared", count=len(skipped), total=len(current), **values))
+    note_left_out(prices, min(pairs["since"]))
+    figures, moved = ("since", "before", "date", "price", "change"), pl.col("change")
     moves = (
-        series.join(pairs, on="series")
-        .with_columns(change=resample.change(pl.col("price"), pl.col("before")))
-        .select("source", *SERIES_KEY, "since", "before", "date", "price", "change")
-        .sort(-change, *SERIES_KEY)
+        series.join(pairs.select("series", *figures), on="series")
+        .select("source", *NAME_COLUMNS, *figures)
+        .sort(-moved, *SERIES_KEY)
     )
-    return pl.concat([moves.filter(change > 0).head(limit), moves.filter(change < 0).tail(limit)])
+    return pl.concat([moves.filter(moved > 0).head(limit), moves.filter(moved < 0).tail(limit)])
 
 
-def _earlier_prices(days: pl.DataFrame, over: str) -> pl.DataFrame:
-    distance = (pl.col("date") - pl.col("target")).dt.total_days().abs()
-    near = days.filter(pl.col("date") < pl.col("today"), distance <= TOLERANCE_DAYS[over])
-    if over == "day":  # use only the market's previous day; an older quote is a longer change
-        near = near.filter(pl.col("date") == pl.col("date").max().over("market"))
-    nearest = (
-        near.filter(~pl.col("typing_error")).sort(distance, "date").unique("series", keep="first")
+def latest_day(prices: PriceFrames, over: str) -> date | None:
+    """The latest day on which any series has a change."""
+    days = prices.days()
+    return max(changes(days, days, over)["date"], default=None)
+
+
+def changes(now: pl.DataFrame, days: pl.DataFrame, over: str) -> pl.DataFrame:
+    """Compare each row of `now` with its series' price in `days` one calendar period earlier.
+
+    Both have the columns series, date, avg and typing_error. The quote nearest to the earlier
+    date is used, or the older of two. The result adds `since`, `before`, `price` and `change`.
+    """
+    is_valid, day, target = ~pl.col("typing_error"), pl.col("date"), pl.col("target")
+    earlier = days.filter(is_valid).select("series", since="date", before="avg").sort("since")
+    rows = now.filter(is_valid).with_columns(target=day.dt.offset_by(f"-{resample.EVERY[over]}"))
+    nearest = pl.concat(
+        rows.sort("target").join_asof(
+            earlier,
+            left_on="target",
+            right_on="since",
+            by="series",
+            strategy=side,
+            tolerance=f"{TOLERANCE_DAYS[over]}d",
+            check_sortedness=False,
+        )
+        for side in ("backward", "forward")
     )
-    return nearest.select("series", since="date", before="avg")
+    return (
+        nearest.filter(pl.col("since") < day)
+        .sort((pl.col("since") - target).abs(), "since")
+        .unique(["series", "date"], keep="first")
+        .with_columns(price="avg", change=change(pl.col("avg"), pl.col("before")))
+    )

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from marketday.analysis.daily import SERIES_KEY, series_labels
-from marketday.analysis.errors import Note
+from marketday.analysis.notes import series_labels
 from marketday.errors import MarketdayError, UsageError
 from marketday.option_names import option
+from marketday.read.notes import Note
+from marketday.read.series import SERIES_KEY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -137,11 +138,12 @@ def forecast(history: pl.DataFrame) -> Draw:
 def compare(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
     price = pl.col("price_per_kg")
     above = pl.format("  +{}%", (pl.col("premium") * 100).round().cast(pl.Int64))
-    label = pl.concat_str(
-        price.round(2), pl.when(pl.col("premium") > 0).then(above).otherwise(pl.lit(""))
-    )
+    currencies = rows["in_currency"].unique()
+    own_currency = " " + pl.col("in_currency") if len(currencies) > 1 else pl.lit(None, pl.String)
+    premium = pl.when(pl.col("premium") > 0).then(above)
+    label = pl.concat_str(price.round(2), own_currency, premium, ignore_nulls=True)
     axes = _bars(figure, rows.drop_nulls("price_per_kg"), price, label, note)
-    axes.set_xlabel(f"{rows['in_currency'][0] or 'price'} per kg")
+    axes.set_xlabel(f"{(len(currencies) == 1 and currencies[0]) or 'price'} per kg")
 
 
 @contextmanager

@@ -10,21 +10,27 @@ import polars as pl
 
 from marketday.analysis import resample
 from marketday.analysis.daily import NAMES, PriceChunk
-from marketday.analysis.errors import Note, TooLittleHistory, format_names
+from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.loader import Loader
-from marketday.analysis.scope import Scope, matches_product
-from marketday.errors import UsageError, suggestion
+from marketday.analysis.notes import message
+from marketday.analysis.scope import Scope
+from marketday.localized import Localized, name_list
 from marketday.option_names import option
-from marketday.read.quotes import QUOTE
+from marketday.read.notes import Note, unknown_name
+from marketday.read.selection import in_regions, is_among
+from marketday.read.series import MARKET, TRADE, market_labels, region_key, spec_key
 
 RECENT_DAYS: Final = 183
 """A series with no quote for six months is not current. WFP uses the same limit."""
 
-_EMPTY_CHUNK = PriceChunk.of(pl.LazyFrame(schema=QUOTE), date.min, date.max)
+_Part = tuple[PriceChunk, pl.DataFrame]
+"""A chunk, and those of its variants that are selected."""
 
 
 @dataclass(frozen=True)
 class PriceFrames:
+    """Every price is in the unit that its series was last quoted in, up to `end`."""
+
     loader: Loader
     scope: Scope
     end: date
@@ -32,35 +38,56 @@ class PriceFrames:
 
     def series(self, first: date = date.min) -> pl.DataFrame:
         """The series quoted in the year of `first` or later, with their latest names."""
-        parts = pl.concat(selected for _, selected in self._selected_chunks(first)).sort("last")
-        return parts.group_by("series").agg(
-            pl.col(NAMES).last(),
+        price = pl.col("price") * (pl.col("scale").last() / pl.col("scale"))
+        series = _priced_variants(self._parts(first)).group_by("series")
+        return series.agg(
+            pl.col([name for name in NAMES if name != "category"]).last(),
+            pl.col("category").drop_nulls().last(),
             pl.col("first").min(),
             pl.col("last").max(),
             pl.col("days").sum(),
-            pl.col("price").drop_nulls().last(),
+            price.drop_nulls().last(),
         )
 
-    def days(self, first: date = date.min, last: date = date.max) -> pl.DataFrame:
+    def days(self, first: date = date.min) -> pl.DataFrame:
         """Daily prices, unsorted. Typing errors are included and marked."""
-        within = pl.col("date").is_between(first, last)
-        return pl.concat(
-            _rows_of_series(chunk.days, selected, chunk)
-            .filter(within)
-            .with_columns(source=pl.lit(selected["source"].first(), pl.String))
-            for chunk, selected in self._selected_chunks(first, last)
+        parts, is_within = self._parts(first), pl.col("date") >= first
+        days = pl.concat(
+            _selected_rows(chunk.days, chunk, variants)
+            .filter(is_within)
+            .with_columns(source=pl.lit(variants["source"].first(), pl.String))
+            for chunk, variants in parts
         )
+        return _in_latest_unit(days, parts, "low", "avg", "high")
 
     def means(self, by: str, first: date = date.min) -> pl.DataFrame:
         """Each series' mean in each period, from the period that contains `first`."""
         first = resample.start_of(first, by)
         if by != "month":
             return resample.means(self.days(first), by)
-        parts = [
-            _rows_of_series(chunk.months, selected, chunk)
-            for chunk, selected in self._selected_chunks(first)
-        ]
-        return resample.merge_means(parts).filter(pl.col("period") >= first)
+        parts = self._parts(first)
+        months = pl.concat(_selected_rows(c.months, c, variants) for c, variants in parts)
+        months = _in_latest_unit(months.filter(pl.col("period") >= first), parts, "price")
+        return resample.merge_means(months)
+
+    def left_out(self, first: date) -> pl.DataFrame:
+        """How many quotes of each source and date are not used, and the reason."""
+        counts = []
+        for chunk, variants in self._parts(first):
+            typing_errors = chunk.days.filter("typing_error").select(
+                "variant", "date", reason=pl.lit("typing_error"), count=pl.lit(1, pl.UInt32)
+            )
+            both = pl.concat([chunk.left_out, typing_errors], how="diagonal")
+            counts.append(both.join(variants.select("variant", "source"), on="variant"))
+        return pl.concat(counts).filter(pl.col("date") >= first)
+
+    def quotes(self, first: date) -> pl.DataFrame:
+        """The rows that the series are made from, also the provisional and the doubtful ones."""
+        rows = self.loader.quotes.scan(first, self.end).filter(pl.col("outranked_by").is_null())
+        own = rows.filter(*self._name_conditions, True).drop("outranked_by").collect()
+        found = self.loader.rules.identify(own.with_columns(trade=TRADE))
+        chosen = pl.concat(variants["series"] for _, variants in self._parts(first))
+        return own.filter(found["series"].is_in(chosen.implode())).sort("date", maintain_order=True)
 
     @cached_property
     def latest(self) -> date:
@@ -68,81 +95,116 @@ class PriceFrames:
         for first in sorted({y.first for y in self.loader.years if y.first <= self.end})[::-1]:
             if isinstance(found := self.series(first)["last"].max(), date):
                 return found
-        raise TooLittleHistory(
-            "The selection has no prices to analyse. Provisional days and doubtful quotes are "
-            "not used."
-        )
+        raise TooLittleHistory(message("no_prices"))
 
     def current(self) -> pl.DataFrame:
         """The recently quoted series. The column `today` is the latest day of their market."""
         since = resample.before(self.latest, RECENT_DAYS)
         series = self.series(since).filter(pl.col("last") >= since)
-        if stale := sorted(self._markets() - set(series["market"])):
-            self.note(
-                f"Skipped {format_names(stale)}: no prices since {since}. "
-                f"Use {option('market')} or {option('end')} to see older prices."
-            )
-        return series.with_columns(today=pl.col("last").max().over("market"))
+        self.note_markets_without(series, since)
+        return series.with_columns(today=pl.col("last").max().over(MARKET))
 
-    def note_if_incomplete(self, by: str, means: pl.DataFrame) -> None:
-        """Note that the last period is incomplete, unless the source has one price per period."""
-        following = resample.after(resample.start_of(self.latest, by), 1, by)
-        if (following - self.latest).days > 1 and (means["days"] > 1).any():
-            self.note(f"The last {by} has prices only up to {self.latest}.")
+    def note_markets_without(self, series: pl.DataFrame, since: date) -> None:
+        """Name the selected markets that have none of `series`, those quoted from `since` on."""
+        if len(stale := self._markets().join(series, on=MARKET, how="anti", nulls_equal=True)):
+            options = {"market": option("market"), "end": option("end")}
+            self.note(message("stale", markets=self.market_list(stale), since=since, **options))
 
-    def check_names(self) -> None:
-        """Raise `UsageError` for an unknown name, rather than report too little history."""
-        scope = self.scope
-        if not self.loader.years:
-            return
-        if scope.markets:
-            _check_known("market", scope.markets, self.loader.markets["market"])
-        for product in scope.products:
-            if self.series().filter(matches_product(*product)).is_empty():
-                known = self.loader.quotes.scan().select("product", "commodity").unique().collect()
-                if known.filter(matches_product(*product)).is_empty():
-                    _check_known("product", product[:1], known["product"])
+    def market_label(self, market: str, region: str | None) -> str:
+        return self._market_labels[market, region]
+
+    def market_list(self, rows: pl.DataFrame) -> Localized:
+        return name_list(sorted(self.market_label(*row) for row in rows.select(MARKET).rows()))
+
+    def unknown_names(self) -> list[Localized]:
+        """A message for each name in the scope that the store does not have."""
+        scope, loader = self.scope, self.loader
+        if not loader.years:
+            return []
+        found = _unknown("market", scope.markets, loader.markets["market"])
+        regions = {region_key(region): region for region in loader.markets["region"]} | {"": ""}
+        unknown_regions = (name for name in scope.regions if region_key(name) not in regions)
+        found += _unknown("region", unknown_regions, regions.values())
+        for name in scope.products:
+            if not loader.products.matching(name, exact=scope.exact):
+                found.append(loader.products.unknown(name))
         if scope.categories and self.series().is_empty():
-            known = self.loader.quotes.scan().select("category").unique().collect()
-            _check_known("category", scope.categories, known["category"])
-
-    def _markets(self) -> set[str]:
-        if self.scope.products or self.scope.specs or self.scope.units:
-            return set(self.series()["market"])
-        begun = self.loader.markets.filter(pl.col("first") <= self.end)
-        return set(self.scope.markets or begun["market"])
-
-    def _selected_chunks(
-        self, first: date, last: date = date.max
-    ) -> list[tuple[PriceChunk, pl.DataFrame]]:
-        chunks = self.loader.chunks(self.scope, first, min(last, self.end))
-        parts = map(self._select, chunks)
-        return [part for part in parts if len(part[1])] or [(_EMPTY_CHUNK, _EMPTY_CHUNK.series)]
+            known = loader.quotes.scan().select("category").unique().collect()
+            found += _unknown("category", scope.categories, known["category"])
+        return found
 
     @cached_property
-    def _select(self) -> Callable[[PriceChunk], tuple[PriceChunk, pl.DataFrame]]:
-        """Cuts a chunk at `end` and selects its series. Cached, since an analysis repeats it."""
-        conditions, end = self.scope.conditions(), self.end
+    def _market_labels(self) -> dict[tuple[str, str | None], str]:
+        return market_labels(self.loader.markets.select(MARKET).rows())
+
+    def _markets(self) -> pl.DataFrame:
+        if self.scope.products or self.scope.specs or self.scope.units:
+            return self.series().select(MARKET).unique()
+        begun = self.loader.markets.filter(*self._name_conditions, pl.col("first") <= self.end)
+        return begun.select(MARKET).unique()
+
+    @cached_property
+    def _name_conditions(self) -> list[pl.Expr]:
+        scope, found = self.scope, []
+        if scope.markets:
+            found.append(is_among("market", scope.markets))
+        if scope.regions:
+            found.append(in_regions(scope.regions, self.loader.markets["region"]))
+        if scope.products:
+            found.append(is_among("product", self.loader.product_names(scope)))
+        return found
+
+    def _parts(self, first: date) -> list[_Part]:
+        chunks = self.loader.chunks(self.scope, first, self.end)
+        parts = [part for part in map(self._select, chunks) if len(part[1])]
+        return parts or [(self.loader.empty_chunk, self.loader.empty_chunk.variants)]
+
+    @cached_property
+    def _select(self) -> Callable[[PriceChunk], _Part]:
+        """Cuts a chunk at `end` and selects its variants. Cached, since an analysis repeats it."""
+        scope, conditions = self.scope, [*self._name_conditions]
+        specs = set(map(spec_key, scope.specs))
+        if scope.categories:
+            conditions.append(pl.col("category").fill_null("").is_in(scope.categories))
+        if scope.units:
+            every = (chunk.variants for chunk in self.loader.chunks(scope, date.min, date.max))
+            known = pl.concat([self.loader.empty_chunk.variants, *every])
+            in_unit = known.filter(pl.col("unit").fill_null("").is_in(scope.units))
+            conditions.append(pl.col("series").is_in(in_unit["series"].implode()))
 
         @cache
-        def select(whole: PriceChunk) -> tuple[PriceChunk, pl.DataFrame]:
-            chunk = whole.until(end)
-            return chunk, chunk.series.filter(*conditions, True)
+        def select(whole: PriceChunk) -> _Part:
+            chunk = whole.until(self.end)
+            variants = chunk.variants.filter(*conditions, True)
+            if specs:
+                has_spec = [spec_key(spec) in specs for spec in variants["spec"]]
+                variants = variants.filter(pl.Series(has_spec, dtype=pl.Boolean))
+            return chunk, variants
 
         return select
 
 
-def _rows_of_series(rows: pl.DataFrame, selected: pl.DataFrame, chunk: PriceChunk) -> pl.DataFrame:
-    if len(selected) == len(chunk.series):
+def _priced_variants(parts: list[_Part]) -> pl.DataFrame:
+    """The variants that have a price, the latest last."""
+    return pl.concat(variants for _, variants in parts).drop_nulls("last").sort("last")
+
+
+def _in_latest_unit(rows: pl.DataFrame, parts: list[_Part], *prices: str) -> pl.DataFrame:
+    variants = _priced_variants(parts)
+    factor = pl.col("scale").last().over("series") / pl.col("scale")
+    factors = variants.select("variant", factor=factor).filter(pl.col("factor") != 1).unique()
+    if len(factors):
+        rows = rows.join(factors, on="variant", how="left")
+        rows = rows.with_columns(pl.col(prices) * pl.col("factor").fill_null(1)).drop("factor")
+    return rows.drop("variant")
+
+
+def _selected_rows(rows: pl.DataFrame, chunk: PriceChunk, variants: pl.DataFrame) -> pl.DataFrame:
+    if len(variants) == len(chunk.variants):
         return rows
-    return rows.filter(pl.col("series").is_in(selected["series"].implode()))
+    return rows.filter(pl.col("variant").is_in(variants["variant"].implode()))
 
 
-def _check_known(what: str, names: Iterable[str], known: pl.Series) -> None:
-    choices = set(known.drop_nulls())
-    for name in names:
-        if name not in choices:
-            advice = suggestion(name, choices)
-            if len(advice) > 200:
-                advice = f"Known: {format_names(sorted(choices), 10)}."
-            raise UsageError(f'{option(what)}: the store has no prices for "{name}". {advice}')
+def _unknown(kind: str, names: Iterable[str], known: Iterable[str | None]) -> list[Localized]:
+    choices = set(filter(None, known))
+    return [unknown_name(kind, name, choices) for name in names if name not in choices]

@@ -5,6 +5,8 @@ from typing import Final
 
 import polars as pl
 
+from marketday.read.series import MARKET
+
 EVERY: Final = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 
 _MIN_SHARE_OF_DAYS = 1 / 3
@@ -29,6 +31,11 @@ def after(period: date, count: int, by: str) -> date:
     return date(period.year + years, month + 1, 1)
 
 
+def end_of(day: date, by: str) -> date:
+    """The last day of the period that contains `day`."""
+    return after(start_of(day, by), 1, by) - timedelta(1)
+
+
 def number(by: str, column: str = "period") -> pl.Expr:
     """Number the periods, so that consecutive periods differ by one."""
     day = pl.col(column)
@@ -37,25 +44,25 @@ def number(by: str, column: str = "period") -> pl.Expr:
     return day.cast(pl.Int32) // (7 if by == "week" else 1)
 
 
-def change(price: pl.Expr, before: pl.Expr) -> pl.Expr:
-    """The change as a fraction, rounded to remove floating-point noise and negative zero."""
-    return (price / before).round(9).sub(1).round(9)
-
-
-def means(days: pl.DataFrame, by: str) -> pl.DataFrame:
-    """Each series' mean `price` in each `period`, and the number of `days` in that mean."""
-    valid = days.lazy().filter(~pl.col("typing_error"))
+def means(days: pl.DataFrame, by: str, *keys: str) -> pl.DataFrame:
+    """Each series' mean `price` in each `period`, with its `days` and their `first` and `last`."""
+    valid, day = days.lazy().filter(~pl.col("typing_error")), pl.col("date")
     if by == "day":
-        return valid.select("series", period="date", price="avg", days=pl.lit(1)).collect()
-    periods = valid.group_by("series", period=pl.col("date").dt.truncate(EVERY[by]))
-    return periods.agg(price=pl.col("avg").mean(), days=pl.len().cast(pl.Int32)).collect()
+        one = {"period": day, "price": "avg", "days": pl.lit(1), "first": day, "last": day}
+        return valid.select("series", *keys, **one).collect()
+    periods = valid.group_by("series", *keys, period=day.dt.truncate(EVERY[by]))
+    return periods.agg(
+        price=pl.col("avg").mean(), days=pl.len().cast(pl.Int32), first=day.min(), last=day.max()
+    ).collect()
 
 
-def merge_means(parts: list[pl.DataFrame]) -> pl.DataFrame:
-    """Combine the means of sources that each supply some days of a period."""
+def merge_means(parts: pl.DataFrame) -> pl.DataFrame:
+    """Combine the means of sources and units that each supply some days of a period."""
     days = pl.col("days").sum()
-    periods = pl.concat(parts).with_columns(pl.col("price") * pl.col("days"))
-    return periods.group_by("series", "period").agg(pl.col("price").sum() / days, days)
+    periods = parts.with_columns(pl.col("price") * pl.col("days"))
+    return periods.group_by("series", "period").agg(
+        pl.col("price").sum() / days, days, pl.col("first").min(), pl.col("last").max()
+    )
 
 
 def drop_sparse(periods: pl.DataFrame) -> pl.DataFrame:
@@ -65,10 +72,10 @@ def drop_sparse(periods: pl.DataFrame) -> pl.DataFrame:
 
 def mark_sparse(periods: pl.DataFrame, series: pl.DataFrame) -> pl.DataFrame:
     """Mark a period as `sparse` if a series missed most of it, but its market did not."""
-    placed = _with_usual_days(periods.join(series.select("series", "market"), on="series"))
-    of_market = pl.col("days").max().over("market", "period")
+    placed = _with_usual_days(periods.join(series.select("series", *MARKET), on="series"))
+    of_market = pl.col("days").max().over(*MARKET, "period")
     sparse = _has_too_few_days(pl.col("usual")) & _has_too_few_days(of_market)
-    return placed.with_columns(sparse=sparse).drop("usual", "market")
+    return placed.with_columns(sparse=sparse).drop("usual", *MARKET)
 
 
 def _with_usual_days(periods: pl.DataFrame) -> pl.DataFrame:

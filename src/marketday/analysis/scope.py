@@ -1,14 +1,10 @@
-"""Selects the series for an analysis."""
+"""What a caller selects for an analysis."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self, TypedDict
 
-import polars as pl
-
-from marketday.analysis.errors import Note
 from marketday.arguments import Names, listed
-from marketday.clean import Vocabulary
+from marketday.read.notes import Note
 from marketday.read.quotes import Overlap
 from marketday.sources import catalog
 
@@ -18,12 +14,14 @@ class Choice(TypedDict, total=False):
 
     source: Names
     market: Names
+    region: Names
     product: Names
-    """Also matches other names of the same commodity, unless `exact` is set."""
+    """Matches in any case. Also matches other names of the same commodity, unless `exact`."""
     exact: bool
     spec: Names
-    """An empty string selects the series without a spec. The same applies to `unit`."""
+    """An empty string selects the series without a spec. The same goes for `region` and `unit`."""
     unit: Names
+    """Selects each series that was ever quoted in this unit."""
     note: Note | None
     """Receives a message about anything that was skipped, with the reason."""
 
@@ -32,44 +30,24 @@ class Choice(TypedDict, total=False):
 class Scope:
     sources: tuple[str, ...]
     markets: tuple[str, ...]
-    products: tuple[tuple[str, str | None], ...]
-    """Pairs of a product name and the commodity that it also matches."""
+    regions: tuple[str, ...]
+    products: tuple[str, ...]
+    exact: bool
     specs: tuple[str, ...]
     units: tuple[str, ...]
     categories: tuple[str, ...]
 
     @classmethod
-    def of(
-        cls, choice: Choice, category: Names, overlap: Overlap, vocabulary: Callable[[], Vocabulary]
-    ) -> Self:
+    def of(cls, choice: Choice, category: Names, overlap: Overlap) -> Self:
         if unknown := choice.keys() - Choice.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         return cls(
             tuple(map(catalog.name_of, listed(choice.get("source", ())))),
             tuple(overlap.aliases.get(name, name) for name in listed(choice.get("market", ()))),
-            tuple(
-                (name, None if choice.get("exact") else vocabulary().commodity(name))
-                for name in listed(choice.get("product", ()))
-            ),
+            tuple(listed(choice.get("region", ()))),
+            tuple(listed(choice.get("product", ()))),
+            choice.get("exact", False),
             tuple(listed(choice.get("spec", ()))),
             tuple(listed(choice.get("unit", ()))),
             tuple(listed(category)),
         )
-
-    def product_filter(self) -> pl.Expr:
-        return pl.any_horizontal(matches_product(*product) for product in self.products)
-
-    def conditions(self) -> list[pl.Expr]:
-        chosen = {
-            "market": self.markets,
-            "spec": self.specs,
-            "unit": self.units,
-            "category": self.categories,
-        }
-        found = [pl.col(key).fill_null("").is_in(names) for key, names in chosen.items() if names]
-        return [*found, self.product_filter()] if self.products else found
-
-
-def matches_product(name: str, commodity: str | None) -> pl.Expr:
-    by_name = pl.col("product") == name
-    return by_name | (pl.col("commodity") == commodity) if commodity else by_name

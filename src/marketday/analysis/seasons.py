@@ -6,9 +6,11 @@ from typing import Final
 import polars as pl
 
 from marketday.analysis import resample
-from marketday.analysis.daily import SERIES_KEY, series_labels
-from marketday.analysis.errors import TooLittleHistory, format_names
+from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.notes import message, series_list
+from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
+from marketday.read.series import NAME_COLUMNS, SERIES_KEY, change
 
 YEARS: Final = 5
 MIN_YEARS: Final = 2
@@ -17,7 +19,8 @@ MIN_YEARS: Final = 2
 def seasons(prices: PriceFrames) -> pl.DataFrame:
     year = prices.latest.year
     first = date(year - YEARS, 1, 1)
-    months = resample.drop_sparse(prices.means("month", first)).with_columns(
+    means = prices.means("month", first)
+    months = resample.drop_sparse(means).with_columns(
         month=pl.col("period").dt.month().cast(pl.Int64), is_now=pl.col("period").dt.year() == year
     )
     price = pl.col("price")
@@ -27,23 +30,27 @@ def seasons(prices: PriceFrames) -> pl.DataFrame:
         .agg(normal=price.median(), low=price.min(), high=price.max(), years=pl.len())
         .filter(pl.col("years") >= MIN_YEARS)
     )
-    need = f"A normal year needs prices for the same month in {MIN_YEARS} years before {year}"
+    need = message("normal_year", years=MIN_YEARS, year=year)
     if normal.is_empty():
-        raise TooLittleHistory(f"{need}, but no product has them.")
+        raise TooLittleHistory(message("no_normal_year", need=need))
     series = prices.series(first).filter(pl.col("last") >= first)
-    series = series.select("series", "source", *SERIES_KEY).sort(SERIES_KEY)
-    if short := series_labels(series.join(normal, on="series", how="anti", maintain_order="left")):
-        prices.note(f"{need}. Skipped: {format_names(short, 3)}.")
+    series = series.select("series", "source", *NAME_COLUMNS).sort(SERIES_KEY)
+    if len(short := series.join(normal, on="series", how="anti", maintain_order="left")):
+        prices.note(message("skipped", need=need, series=series_list(short)))
+    if sparse := len(means) - len(months):
+        prices.note(message("sparse_months", count=sparse))
+    note_partial_periods(prices, "month", means, date(year, 1, 1))
+    note_left_out(prices, first)
     now = months.filter("is_now").join(normal, on="series", how="semi")
     both = normal.join(now, on=["series", "month"], how="full", coalesce=True)
     return (
         series.join(both, on="series")
         .select(
-            *("source", *SERIES_KEY, "month", "normal", "low", "high"),
+            *("source", *NAME_COLUMNS, "month", "normal", "low", "high"),
             pl.col("years").fill_null(0).cast(pl.Int64),
             year=pl.lit(year, pl.Int64),
             price=price,
-            change=resample.change(price, pl.col("normal")),
+            change=change(price, pl.col("normal")),
         )
         .sort(*SERIES_KEY, "month")
     )

@@ -8,6 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from marketday.read.series import DOUBTFUL
+
 MarketDay = tuple[date, str]
 """A market with no name is ""."""
 Item = Mapping[str, Any]
@@ -15,7 +17,6 @@ Item = Mapping[str, Any]
 MAX_MOVERS = 5
 MAX_KEY_PRICES = 10
 MAX_NAMED_ITEMS = 12
-DOUBTFUL = ("no_price", "low_above_high", "avg_outside_range")
 STAPLES = (
     *("chinese_cabbage", "cabbage", "potato", "tomato", "cucumber", "onion", "apple", "banana"),
     *("pork", "beef", "chicken", "egg", "rice", "maize", "wheat"),

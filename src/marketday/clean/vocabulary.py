@@ -77,7 +77,7 @@ class Names(NamedTuple):
     """Every other name that is listed, in any language."""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Vocabulary:
     _names: Mapping[str, list[str]]
     _commodities: Mapping[str, str]  # by the key of a name

@@ -1,6 +1,7 @@
 """The `analyze` commands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Signature, signature
@@ -36,6 +37,7 @@ class SharedOptions:
 
     source: options.SourceFilter = None
     market: options.MarketFilter = None
+    region: options.RegionFilter = None
     product: options.ProductFilter = None
     exact: Annotated[
         bool, Option("--exact", help="Match --product exactly, not its other names.")
@@ -60,12 +62,25 @@ class SharedOptions:
         return {
             "source": self.source or (),
             "market": self.market or (),
+            "region": self.region or (),
             "product": self.product or (),
             "exact": self.exact,
             "spec": self.spec or (),
             "unit": self.unit or (),
             "note": print_stderr,
         }
+
+    @contextmanager
+    def naming_latest_answer(self, analyst: "Analyst", name: str, **own: Any) -> Iterator[None]:
+        """If there is too little history, add the latest day that has enough."""
+        from marketday.analysis import TooLittleHistory
+
+        try:
+            yield
+        except TooLittleHistory as error:
+            if day := analyst.latest(name, end=self.end, **own, **self.filters()):
+                raise TooLittleHistory(f"{error}\nThe latest answer is with --to {day}.") from None
+            raise
 
     def output(self, rows: "pl.DataFrame", draw: "Draw", title: str, table: bool = True) -> None:
         if self.plot:
@@ -137,11 +152,12 @@ def movers(
 ) -> None:
     """Show the largest price rises and falls.
 
-    Each price is compared with an earlier one for the same market, product, spec and unit.
+    Each price is compared with an earlier one of the same series.
     """
     from marketday.analysis import plots
 
-    rows = analyst.movers(over, limit=limit, end=shared.end, **shared.filters())
+    with shared.naming_latest_answer(analyst, "movers", over=over):
+        rows = analyst.movers(over, limit=limit, end=shared.end, **shared.filters())
     if rows.is_empty():
         print_stderr(f"No price has changed over the {over}.")
     shared.output(rows, plots.changes, f"Largest rises and falls over a {over}")
@@ -210,9 +226,10 @@ def alerts(
     """
     from marketday.analysis import plots
 
-    rows = analyst.alerts(
-        method=method or (), normal=normal, start=start, end=shared.end, **shared.filters()
-    )
+    with shared.naming_latest_answer(analyst, "alerts", method=method or ()):
+        rows = analyst.alerts(
+            method=method or (), normal=normal, start=start, end=shared.end, **shared.filters()
+        )
     if rows.is_empty():
         print_stderr("No unusual prices were found in the series that have enough history.")
     shared.output(rows, plots.alerts, "Price alerts")
@@ -248,7 +265,7 @@ def forecast(
     from marketday.analysis import plots
 
     rows = analyst.forecast(by, horizon=horizon, level=level, end=shared.end, **shared.filters())
-    history = analyst.history(end=shared.end, **shared.filters())
+    history = analyst.history(end=shared.end, **shared.filters() | {"note": None})
     shared.output(rows, plots.forecast(history), f"Forecast, with {level}% intervals")
 
 
@@ -270,7 +287,8 @@ def compare(
     """
     from marketday.analysis import plots
 
-    rows = analyst.compare(currency, within=within, end=shared.end, **shared.filters())
+    with shared.naming_latest_answer(analyst, "compare", within=within):
+        rows = analyst.compare(currency, within=within, end=shared.end, **shared.filters())
     shared.output(rows, plots.compare, "Prices across markets")
     if "rate" in rows["missing"]:
         raise Exit(INCOMPLETE)
@@ -278,7 +296,8 @@ def compare(
 
 def _print_result(rows: "pl.DataFrame") -> None:
     """A column that has the same value in every row is printed once, above the table."""
-    rows = rows.select(c for c in rows if c.count() and c.name != "source")
+    hidden = ["source", *["trade"] * ("trade" in rows.columns[2:])]  # a spec says "retail"
+    rows = rows.select(c for c in rows if c.count() and c.name not in hidden)
     same = [c.name for c in rows if len(rows) > 1 and c.n_unique() == 1 and _can_be_in_heading(c)]
     if same:
         print_stdout(

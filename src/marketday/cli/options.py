@@ -73,6 +73,10 @@ SourceFilter = Annotated[
 MarketFilter = Annotated[
     list[str] | None, Option(metavar="NAME", help="Only this market. Can be repeated.")
 ]
+RegionFilter = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Only the markets of this state or province. Can be repeated."),
+]
 ProductFilter = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="Only this product, under any of its names. Can be repeated."),

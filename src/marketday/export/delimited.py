@@ -1,7 +1,7 @@
 """CSV for spreadsheets, and TSV for scripts and Hadoop tools."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import BinaryIO, Final
 
 import polars as pl
@@ -14,10 +14,18 @@ TSV_ESCAPES: Final = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 
 
 def write_csv(
-    frames: Iterable[pl.DataFrame], schema: pl.Schema, out: BinaryIO, *, for_spreadsheets: bool
+    frames: Iterable[pl.DataFrame],
+    schema: pl.Schema,
+    out: BinaryIO,
+    heading: Sequence[str] = (),
+    *,
+    for_spreadsheets: bool,
 ) -> None:
     # Without the BOM, Excel reads the file in the system's code page and garbles Chinese.
-    out.write(codecs.BOM_UTF8 + _csv_lines(_header(schema), for_spreadsheets))
+    out.write(codecs.BOM_UTF8)
+    if heading:
+        out.write(_csv_lines(pl.DataFrame({"line": heading}), for_spreadsheets) + b"\r\n")
+    out.write(_csv_lines(_header(schema), for_spreadsheets))
     for frame in frames:
         out.write(_csv_lines(frame, for_spreadsheets))
 

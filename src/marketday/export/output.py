@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,16 +28,18 @@ def save(
     format: str | None,
     to: str | os.PathLike[str] | BinaryIO,
     json_columns: Collection[str] = (),
+    notes: Sequence[str] = (),
 ) -> int:
     if not isinstance(to, str | os.PathLike):
-        return write(frames, schema, _check_format(format or "csv"), to, json_columns=json_columns)
+        chosen = _check_format(format or "csv")
+        return write(frames, schema, chosen, to, json_columns=json_columns, notes=notes)
     path = Path(to)
     chosen = format_of(path.name, format)
     special = path.exists() and not path.is_file()  # a device or a pipe is written to, not replaced
     temp = path if special else path.resolve().with_name(f".{uuid.uuid4().hex}.part")
     try:
         with temp.open("wb") as out:
-            rows = write(frames, schema, chosen, out, json_columns=json_columns)
+            rows = write(frames, schema, chosen, out, json_columns=json_columns, notes=notes)
         if not special:
             temp.replace(path.resolve())
     except OSError as error:

@@ -47,12 +47,16 @@ _QUOTES_VIEW: Final = """
     WITH named AS (
         SELECT prices.* REPLACE (coalesce(name, market, source) AS market)
         FROM prices LEFT JOIN market_aliases ON alias = coalesce(market, source)
+    ), placed AS (
+        SELECT named.* REPLACE (if(fix.market IS NULL, named.region, known_region) AS region)
+        FROM named LEFT JOIN market_regions fix
+            ON fix.market = named.market AND fix.region IS NOT DISTINCT FROM named.region
     )
     SELECT {columns} FROM (
-        SELECT named.*, provisional_days.date IS NULL AS final
-        FROM named
-        ANTI JOIN outranked_days USING (source, market, date)
+        SELECT placed.*, provisional_days.date IS NULL AS final
+        FROM placed
         LEFT JOIN provisional_days USING (source, date)
+        ANTI JOIN outranked_rows ON {is_outranked}
     )
 """
 
@@ -115,8 +119,13 @@ def _define_tables(
         database.execute(f"DROP TABLE no_prices; CREATE VIEW prices AS {' UNION ALL '.join(scans)}")
     else:
         database.execute("ALTER TABLE no_prices RENAME TO prices")
-    if "outranked_days" in tables:
-        database.execute(_QUOTES_VIEW.format(columns=", ".join(map(_identifier, QUOTE))))
+    if "outranked_rows" in tables:
+        is_outranked = " AND ".join(
+            f"placed.{name} IS NOT DISTINCT FROM outranked_rows.{name}"
+            for name in map(_identifier, tables["outranked_rows"].columns)
+        )
+        columns = ", ".join(map(_identifier, QUOTE))
+        database.execute(_QUOTES_VIEW.format(columns=columns, is_outranked=is_outranked))
 
 
 def _scans(source: str, paths: list[str], types: Mapping[str, "DuckDBPyType"]) -> Iterator[str]:

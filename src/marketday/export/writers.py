@@ -1,7 +1,7 @@
 """`write`, the entry point for all export formats, and the JSON Lines and Parquet writers."""
 
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, Final, Literal, get_args
@@ -75,11 +75,15 @@ def write(
     *,
     json_columns: Collection[str] = (),
     for_spreadsheets: bool = True,
+    heading: Sequence[str] = (),
+    notes: Sequence[str] = (),
 ) -> int:
     """Stream `frames` to `out`, which may be a pipe, and return the number of rows.
 
     In JSON Lines, the objects and arrays in `json_columns` are embedded, not quoted. In CSV and
     TSV, `for_spreadsheets` puts an apostrophe before text that would run as a formula.
+
+    CSV and xlsx put the lines of `heading` above the table. xlsx puts `notes` on a second sheet.
     """
     rows = 0
 
@@ -91,7 +95,7 @@ def write(
 
     match format:
         case "csv":
-            write_csv(batches(), schema, out, for_spreadsheets=for_spreadsheets)
+            write_csv(batches(), schema, out, heading, for_spreadsheets=for_spreadsheets)
         case "tsv":
             write_tsv(batches(), schema, out, for_spreadsheets=for_spreadsheets)
         case "jsonl":
@@ -99,7 +103,7 @@ def write(
         case "parquet":
             write_parquet(batches(), schema, out)
         case "xlsx":
-            write_xlsx(batches(), schema, out)
+            write_xlsx(batches(), schema, out, heading, notes)
         case _:
             raise UsageError(f'There is no format "{format}". {suggestion(format, FORMATS)}')
     return rows

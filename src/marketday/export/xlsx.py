@@ -2,7 +2,7 @@
 
 import math
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain
@@ -28,7 +28,13 @@ MAX_COLUMN_WIDTH: Final = 50
 _ADVICE: Final = "Use the format csv, jsonl or parquet instead."
 
 
-def write_xlsx(frames: Iterable[pl.DataFrame], schema: pl.Schema, out: BinaryIO) -> None:
+def write_xlsx(
+    frames: Iterable[pl.DataFrame],
+    schema: pl.Schema,
+    out: BinaryIO,
+    heading: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> None:
     from xlsxwriter import Workbook
 
     if len(schema) > SHEET_COLUMNS:
@@ -39,10 +45,12 @@ def write_xlsx(frames: Iterable[pl.DataFrame], schema: pl.Schema, out: BinaryIO)
         path = Path(folder, "rows.xlsx")
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         with Workbook(path, options) as workbook:
-            sheets = _Sheets(workbook, schema.names(), _widths(first))
+            sheets = _Sheets(workbook, schema.names(), _widths(first), heading)
             for frame in chain([first], frames):
                 for row in _excel_types(frame).iter_rows():
                     sheets.append(row)
+            if notes:
+                sheets.add_notes(notes)
         with path.open("rb") as file:
             shutil.copyfileobj(file, out)
 
@@ -50,7 +58,10 @@ def write_xlsx(frames: Iterable[pl.DataFrame], schema: pl.Schema, out: BinaryIO)
 class _Sheets:
     """Appends rows to a workbook, and starts another sheet when one is full."""
 
-    def __init__(self, workbook: Any, names: list[str], widths: list[int]) -> None:
+    def __init__(
+        self, workbook: Any, names: list[str], widths: list[int], heading: Sequence[str]
+    ) -> None:
+        self._heading = heading
         self._workbook, self._names, self._widths = workbook, names, widths
         self._bold = workbook.add_format({"bold": True})
         self._date = workbook.add_format({"num_format": "yyyy-mm-dd"})
@@ -66,9 +77,23 @@ class _Sheets:
             if value is not None:
                 self._write(column, value)
 
+    def add_notes(self, notes: Sequence[str]) -> None:
+        self._sheet, self._row = self._workbook.add_worksheet("Notes"), 0
+        self._write_lines(["Notes", *notes])
+
+    def _write_lines(self, lines: Sequence[str]) -> None:
+        """The first line is a title."""
+        for number, line in enumerate(lines):
+            self._write_text(0, line, *[self._bold] * (number == 0))
+            self._row += 1
+
     def _start_sheet(self) -> None:
         self._sheet, self._row = self._workbook.add_worksheet(), 0
-        self._sheet.freeze_panes(1, 0)
+        if self._heading:
+            self._write_lines(self._heading)
+            self._row += 1
+        else:  # a frozen heading would take up most of the window
+            self._sheet.freeze_panes(1, 0)
         for column, (name, width) in enumerate(zip(self._names, self._widths, strict=True)):
             self._sheet.set_column(column, column, width)
             self._write_text(column, name, self._bold)

@@ -1,20 +1,25 @@
-"""One series for each market, even if several sources report that market."""
+"""The rows of all sources, with one name for each market, and nothing counted twice."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
 import polars as pl
 
-from marketday.errors import UsageError, suggestion
+from marketday.errors import UsageError
+from marketday.read.notes import unknown_name
+from marketday.read.series import IS_DOUBTFUL, MARKET, TRADE, region_key
 from marketday.store import Snapshot
 from marketday.store.migrations import row_with
 
 QUOTE = row_with({"final": pl.Boolean()})
 """A row with its market's canonical name, or the source's name if the site names no market."""
 
-MARKET_DAY = pl.Schema({"source": pl.String(), "market": pl.String(), "date": pl.Date()})
+_MARKET_DAY = (*MARKET, "date")
+_PRODUCT_DAY = ("source", *_MARKET_DAY, "trade", "product")
+_ROW_KEY = ("source", *_MARKET_DAY, "product", "spec", "category", "extra")
+"""The stored columns that decide whether a row is outranked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,50 +39,76 @@ class Overlap:
 
 
 class Quotes:
-    """Each market's day, from the first source where it is final, or else the first that has it."""
+    """Where sources overlap, one of them supplies each market, day, trade and commodity."""
 
     def __init__(self, snapshot: Snapshot, overlap: Overlap, sources: Sequence[str] = ()) -> None:
-        """If `sources` are given, all other sources are ignored."""
-        stored = snapshot.sources()
+        """If `sources` are given, the prices of all other sources are ignored."""
+        self._stored_sources = snapshot.sources()
         for source in sources:
-            if source not in stored:
-                raise UsageError(
-                    f'The store has no days of "{source}". {suggestion(source, stored)}'
-                )
+            if source not in self._stored_sources:
+                raise UsageError(unknown_name("source", source, self._stored_sources))
         self.snapshot, self.overlap = snapshot, overlap
-        self.sources = overlap.in_order(sources or stored)
+        self.sources = overlap.in_order(sources or self._stored_sources)
 
     def scan(self, first: date = date.min, last: date = date.max) -> pl.LazyFrame:
-        parts = (self.scan_source(source, first, last) for source in self.sources)
-        return pl.concat([pl.LazyFrame(schema=QUOTE), *parts])
+        """Every source's rows. `outranked_by` names the source that is used instead, if any."""
+        nothing = pl.LazyFrame(schema={**QUOTE, "outranked_by": pl.String()})
+        return pl.concat([nothing, *(self.scan_source(s, first, last) for s in self.sources)])
 
     def scan_source(
         self, source: str, first: date = date.min, last: date = date.max
     ) -> pl.LazyFrame:
-        """The quotes that one source contributes."""
-        rows = self._with_quote_columns(source, self.snapshot.scan(source, first, last)).select(
-            QUOTE.names()
-        )
-        outranked = self.outranked(source)
+        """One source's part of `scan`."""
+        rows = self.named(source, first, last)
+        if (outranked := self._outranked(source, first, last)) is None:
+            return rows.with_columns(outranked_by=pl.lit(None, pl.String))
         return (
-            rows.join(outranked.lazy(), on=["market", "date"], how="anti")
-            if len(outranked)
-            else rows
+            rows.with_columns(trade=TRADE)
+            .join(outranked, on=_PRODUCT_DAY, how="left", nulls_equal=True, maintain_order="left")
+            .drop("trade")
         )
 
-    def stamp(self, source: str) -> Hashable:
+    def named(self, source: str, first: date = date.min, last: date = date.max) -> pl.LazyFrame:
+        """A source's rows as quotes, whatever other sources have."""
+        provisional = pl.Series(self._provisional_days(source), dtype=pl.Date)
+        rows = self.snapshot.scan(source, first, last).with_columns(
+            market=self.overlap.market(source), final=~pl.col("date").is_in(provisional.implode())
+        )
+        return self.with_regions(rows).select(QUOTE.names())
+
+    def with_regions(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        """Give each row its market's region. The rows' markets have their canonical names."""
+        if self._regions.is_empty():
+            return rows
+        fixes = self._regions.lazy().with_columns(is_fixed=True)
+        return (
+            rows.join(fixes, on=MARKET, how="left", nulls_equal=True, maintain_order="left")
+            .with_columns(region=pl.when("is_fixed").then("known_region").otherwise("region"))
+            .drop("known_region", "is_fixed")
+        )
+
+    @cached_property
+    def market_days(self) -> pl.DataFrame:
+        """Columns: source, market, region and date."""
+        own = self._stored_market_days.lazy().filter(pl.col("source").is_in(self.sources))
+        return self.with_regions(own).unique().collect()
+
+    def stamp(self, source: str, first: date = date.min, last: date = date.max) -> Hashable:
         """Changes whenever `scan_source` does, so it can key a cache."""
-        outranked = self.outranked(source).hash_rows().sum()
+        rivals = self._rivals(source, first, last)
+        days = [(source, day) for day in self._events[source] if first <= day <= last]
+        days += rivals.select("source", "date").unique().rows()
         return (
             self.snapshot.id,
-            self.snapshot.ledger(source).id,
-            outranked,
-            *self.overlap.aliases.items(),
+            frozenset(self._events[name][day] for name, day in days),
+            tuple(name for name in self.sources if name == source or name in rivals["source"]),
+            self.naming,
         )
 
-    def outranked(self, source: str) -> pl.DataFrame:
-        """A source's markets and dates that another source supplies instead."""
-        return self._outranked.filter(source=source).drop("source")
+    @cached_property
+    def naming(self) -> Hashable:
+        """Changes whenever a stored row would get another market or region."""
+        return frozenset(self.overlap.aliases.items()), frozenset(self._regions.rows())
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables that SQL needs to derive the same rows from `prices`."""
@@ -87,11 +118,22 @@ class Quotes:
         ]
         return {
             "market_aliases": pl.DataFrame(aliases, {"alias": text, "name": text}, orient="row"),
-            "outranked_days": self._outranked,
+            "market_regions": self._regions,
+            "outranked_rows": self.scan()
+            .drop_nulls("outranked_by")
+            .select(_ROW_KEY)
+            .unique()
+            .collect(),
             "provisional_days": pl.DataFrame(
                 provisional, {"source": text, "date": pl.Date()}, orient="row"
             ),
         }
+
+    @cached_property
+    def _events(self) -> dict[str, dict[date, int]]:
+        """For each source, the id of each published day's event."""
+        ledgers = {source: self.snapshot.ledger(source).days for source in self.sources}
+        return {s: {day: v.event for day, v in days.items()} for s, days in ledgers.items()}
 
     def _provisional_days(self, source: str) -> list[date]:
         return [
@@ -99,21 +141,74 @@ class Quotes:
         ]
 
     @cached_property
-    def _outranked(self) -> pl.DataFrame:
-        if len(self.sources) < 2:
-            return pl.DataFrame(schema=MARKET_DAY)
-        days = (
-            self._with_quote_columns(source, self.snapshot.market_days(source).lazy())
-            for source in self.sources
+    def _stored_market_days(self) -> pl.DataFrame:
+        """Of all sources, so that a market has the same region whichever are selected."""
+        parts = (
+            self.snapshot.distinct(source, *_MARKET_DAY).select(
+                pl.lit(source).alias("source"), self.overlap.market(source), "region", "date"
+            )
+            for source in self.overlap.in_order(self._stored_sources)
         )
-        ranked = pl.concat(days).sort("final", descending=True, maintain_order=True)
-        is_outranked = pl.col("source") != pl.col("source").first().over("market", "date")
-        return ranked.filter(is_outranked).select(MARKET_DAY.names()).unique().collect()
+        return pl.concat([QUOTE.to_frame().select("source", *_MARKET_DAY), *parts])
 
-    def _with_quote_columns(self, source: str, rows: pl.LazyFrame) -> pl.LazyFrame:
-        provisional = pl.Series(self._provisional_days(source), dtype=pl.Date)
-        return rows.with_columns(
-            source=pl.lit(source),
-            market=self.overlap.market(source),
-            final=~pl.col("date").is_in(provisional.implode()),
+    @cached_property
+    def _regions(self) -> pl.DataFrame:
+        """The `known_region` of each stored market and region that needs another one."""
+        stored = self._stored_market_days.select("source", *MARKET).unique()
+        rank = {s: n for n, s in enumerate(self.overlap.in_order(self._stored_sources))}
+        ordered = sorted(stored.rows(), key=lambda row: (rank[row[0]], row[2] or ""))
+        known = known_regions(row[1:] for row in ordered)
+        return pl.DataFrame(
+            [(*market, region) for market, region in known.items() if region != market[1]],
+            dict.fromkeys((*MARKET, "known_region"), pl.String()),
+            orient="row",
         )
+
+    @cached_property
+    def _shared_days(self) -> pl.DataFrame:
+        """The rows of `market_days` that another source has too."""
+        return self.market_days.filter(pl.len().over(_MARKET_DAY) > 1)
+
+    def _rivals(self, source: str, first: date, last: date) -> pl.DataFrame:
+        """The market days that this source shares, once for each source that has them."""
+        shared = self._shared_days.filter(pl.col("date").is_between(first, last))
+        own = shared.filter(source=source)
+        return shared.join(own, on=_MARKET_DAY, how="semi", nulls_equal=True)
+
+    def _outranked(self, source: str, first: date, last: date) -> pl.LazyFrame | None:
+        """The source's products and days that another source supplies instead."""
+        if (rivals := self._rivals(source, first, last)).is_empty():
+            return None
+        claims = pl.concat(
+            self.named(name, min(own["date"]), max(own["date"]))
+            .join(own.lazy(), on=_MARKET_DAY, how="semi", nulls_equal=True)
+            .with_columns(trade=TRADE, rank=self.sources.index(name), is_sound=~IS_DOUBTFUL)
+            .select(*_PRODUCT_DAY, "commodity", "final", "is_sound", "rank")
+            for name in self.sources
+            if len(own := rivals.filter(source=name))
+        )
+        # One source may have been read before the vocabulary knew a name.
+        name = pl.col("product").str.to_lowercase()
+        commodity = pl.col("commodity").max().over(*_MARKET_DAY, name)
+        best = pl.col("source").sort_by(~pl.col("final"), ~pl.col("is_sound"), "rank").first()
+        return (
+            claims.with_columns(item=pl.coalesce(commodity, name))
+            .with_columns(outranked_by=best.over(*_MARKET_DAY, "trade", "item"))
+            .filter(pl.col("source") == source, pl.col("outranked_by") != source)
+            .select(*_PRODUCT_DAY, "outranked_by")
+            .unique()
+        )
+
+
+def known_regions(
+    markets: Iterable[tuple[str, str | None]],
+) -> dict[tuple[str, str | None], str | None]:
+    """Each market's region in its first spelling. None becomes the only region of that name."""
+    markets = list(markets)
+    spellings: dict[str, dict[str, str | None]] = {name: {} for name, _ in markets}
+    for name, region in markets:
+        if key := region_key(region):
+            spellings[name].setdefault(key, region)
+    for own in spellings.values():
+        own[""] = next(iter(own.values())) if len(own) == 1 else None
+    return {(name, region): spellings[name][region_key(region)] for name, region in markets}

@@ -47,17 +47,13 @@ class Snapshot:
     def scan(self, source: str, first: date = date.min, last: date = date.max) -> pl.LazyFrame:
         if not (paths := self.local_files(source, first, last)):
             return pl.LazyFrame(schema=ROW)
-        # A file from an older format lacks the later columns, which are read as null.
-        rows = pl.scan_parquet(
-            paths, schema=FILE_SCHEMA, missing_columns="insert", hive_partitioning=False, glob=False
-        )
-        rows = rows.filter(pl.col("date").is_between(first, last))
+        rows = _scan_files(paths).filter(pl.col("date").is_between(first, last))
         return rows.with_columns(source=pl.lit(source)).select(ROW.names())
 
-    def market_days(self, source: str) -> pl.DataFrame:
-        """The distinct markets and dates in a source's rows."""
-        empty = pl.DataFrame(schema=ROW).select("market", "date")
-        return pl.concat([empty, *map(_market_days, self.local_files(source))]).unique()
+    def distinct(self, source: str, *columns: str) -> pl.DataFrame:
+        """The distinct values of some columns in a source's rows."""
+        parts = (_distinct(path, columns) for path in self.local_files(source))
+        return pl.concat([ROW.to_frame().select(columns), *parts]).unique()
 
     def in_date_order(
         self, source: str, first: date, last: date, where: Sequence[pl.Expr] = ()
@@ -83,8 +79,14 @@ class Snapshot:
         return pl.DataFrame(rows, schema=REJECTED, orient="row")
 
 
-@lru_cache(maxsize=4096)
-def _market_days(path: Path) -> pl.DataFrame:
+def _scan_files(paths: list[Path]) -> pl.LazyFrame:
+    """A file from an older format lacks the later columns, which are read as null."""
+    return pl.scan_parquet(
+        paths, schema=FILE_SCHEMA, missing_columns="insert", hive_partitioning=False, glob=False
+    )
+
+
+@lru_cache(maxsize=16384)
+def _distinct(path: Path, columns: tuple[str, ...]) -> pl.DataFrame:
     """Safe to cache, because a data file never changes."""
-    rows = pl.scan_parquet(path, hive_partitioning=False, glob=False)
-    return rows.select("market", "date").unique().collect()
+    return _scan_files([path]).select(columns).unique().collect()

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from marketday.analysis import TooLittleHistory
-from marketday.analysis.daily import SERIES_KEY
 from marketday.errors import UsageError
+from marketday.read.series import SERIES_KEY
 from marketday.web.cache import VersionCache, cached
 from marketday.workspace import Status
 

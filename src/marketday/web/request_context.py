@@ -12,8 +12,8 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BeforeValidator, Field
 
-from marketday.analysis.daily import SERIES_KEY
 from marketday.localized import LANGUAGES
+from marketday.read.series import SERIES_KEY
 from marketday.web import charts, i18n, queries
 from marketday.web.cache import VersionCache
 from marketday.web.i18n import Translator, choose_language, translator_for

@@ -6,8 +6,8 @@ from typing import Literal, get_args
 
 import polars as pl
 
-from marketday.analysis.daily import SERIES_KEY
 from marketday.analysis.movers import TOLERANCE_DAYS
+from marketday.read.series import SERIES_KEY
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
 from marketday.web.queries import MarketInfo

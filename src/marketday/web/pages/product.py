@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
-from marketday.analysis.daily import SERIES_KEY
+from marketday.read.series import SERIES_KEY
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
 from marketday.web.pages import product_charts

@@ -1,0 +1,39 @@
+"""The messages of the analyses: what they left out, and why they have no result."""
+
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from marketday.localized import Localized, MessageTable, name_list
+from marketday.read.series import MARKET, market_labels
+
+message = MessageTable(Path(__file__).with_suffix(".toml"))
+_MAX_PERIODS = 5
+
+
+def series_labels(series: pl.DataFrame) -> list[str]:
+    """A label for each row's series, for use in messages and charts."""
+    markets = market_labels(series.select(MARKET).rows())
+    return [
+        f"{product}{f' ({spec})' if spec else ''}, {markets[market, region]}"
+        for product, spec, market, region in series.select("product", "spec", *MARKET).rows()
+    ]
+
+
+def series_list(series: pl.DataFrame) -> Localized:
+    return name_list(series_labels(series), 3, separator="; ")
+
+
+def period_list(periods: Iterable[date], by: str) -> Localized:
+    """Each of a few periods, or else their number and range."""
+    names = [f"{start:%Y-%m}" if by == "month" else str(start) for start in sorted(periods)]
+    if len(names) <= _MAX_PERIODS:
+        return name_list(names, _MAX_PERIODS)
+    ends = {"first": names[0], "last": names[-1]}
+    return message("periods", count=len(names), period=period_word(by), **ends)
+
+
+def period_word(by: str) -> Localized:
+    return message(f"word_{by}")

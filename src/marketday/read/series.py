@@ -1,0 +1,201 @@
+"""What a series is, and its price on one day. Bulletins, analysis and the dashboard all use this.
+
+A series is one product and spec, at one market, in one currency and one trade. It goes on across a
+change of source or of the unit of weight. Packages are series of their own.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Final, NamedTuple
+
+import polars as pl
+
+from marketday.clean import Vocabulary, units
+
+MARKET: Final = ("market", "region")
+SERIES_KEY: Final = (*MARKET, "product", "spec", "unit", "currency")
+"""The names that a series is shown with, which are its latest. No two series share them all."""
+
+DOUBTFUL: Final = ("no_price", "low_above_high", "avg_outside_range")
+IS_DOUBTFUL: Final = pl.any_horizontal(pl.col("flags").list.contains(flag) for flag in DOUBTFUL)
+
+_LOW, _AVG, _HIGH = (pl.col(name).cast(pl.Float64) for name in ("low", "avg", "high"))
+QUOTE_PRICE: Final = pl.coalesce(_AVG, (_LOW + _HIGH) / 2, _LOW, _HIGH)
+
+_RETAIL = "(?i:retail|零售|menudeo|minorista|varejo|détail|perakende)"
+_WHOLESALE = "(?i:wholesale|批发|批發|mayoreo|mayorista|atacado|toptan)"
+_PRICE_WORD = "(?i: prices?|价格?|價格?)?"
+_TRADE_WORD = re.compile(f"(?:{_RETAIL}|{_WHOLESALE}){_PRICE_WORD}")
+
+_IS_RETAIL = (
+    pl.col("spec").str.contains(_RETAIL)
+    | pl.col("category").str.contains(f"^{_RETAIL}{_PRICE_WORD}$")
+    | pl.col("extra").str.contains(f'": ?"{_RETAIL}{_PRICE_WORD}"')
+)
+TRADE: Final = pl.when(_IS_RETAIL).then(pl.lit("retail")).otherwise(pl.lit("wholesale"))
+
+_PLACEHOLDER = re.compile(
+    r"[-–—_/\\?.*\s]*|none|null|nil|nan|#?n[/.]?a\.?|\\n|undefined|unknown|unspecified"
+    r"|not (?:specified|applicable|available)|[无無](?:规格|規格)?|暂无|暫無|未知|不详|空",
+    re.IGNORECASE,
+)
+"""Fewer than the placeholders for a price, because "XX" and "一" are grades."""
+
+_PROVINCE_SUFFIX = re.compile("(?<=..)(?:省|市|(?:壮族|回族|维吾尔)?自治区)$")
+
+NAME_COLUMNS: Final = (*SERIES_KEY, "trade")
+"""The columns of a quote that decide its series. `trade` comes from `TRADE`."""
+
+
+class _Measure(NamedTuple):
+    name: str
+    """The same for each spelling of the unit."""
+    kilograms: float | None
+    """None if the unit has no known weight, or is a container."""
+    may_be_package: bool
+    """True for a weight with a number, such as "90 kg"."""
+
+
+@dataclass(frozen=True, slots=True)
+class SeriesRules:
+    vocabulary: Vocabulary
+    packages: frozenset[int] = frozenset()
+    """The numbered weights that are quoted beside another unit. See `find_packages`."""
+
+    def identify(self, quotes: pl.DataFrame) -> pl.DataFrame:
+        """Add `series`, an id, and `scale`: prices divided by it compare within the series.
+
+        `quotes` has the NAME_COLUMNS. Their `spec` is replaced by the one to show.
+        """
+        key = pl.struct(NAME_COLUMNS).hash().alias("key")
+        quotes = quotes.with_columns(key)
+        names = _describe(quotes.unique("key").select("key", *NAME_COLUMNS), self.vocabulary)
+        is_package = pl.col("may_be_package") & pl.col("in_measure").is_in(
+            pl.Series(list(self.packages), dtype=pl.UInt64).implode()
+        )
+        by_weight = pl.col("kilograms").is_not_null() & ~is_package
+        found = names.select(
+            "key",
+            "spec",
+            series=pl.when(by_weight).then("item").otherwise("in_measure"),
+            scale=pl.when(by_weight).then("kilograms").otherwise(1.0),
+        )
+        return quotes.drop("spec").join(found, on="key", maintain_order="left").drop("key")
+
+
+def find_packages(quotes: pl.LazyFrame, vocabulary: Vocabulary) -> frozenset[int]:
+    """The numbered weights that one source quotes in the same span of days as another unit.
+
+    "500 g" is a unit of weight if it replaces "kg", and a package if it stands beside it.
+    """
+    used = quotes.select("unit", "currency").unique().collect().rows()
+    if len(used) < 2 or not any(_measure(*unit, vocabulary).may_be_package for unit in used):
+        return frozenset()
+    span = {"first": pl.col("first").min(), "last": pl.col("last").max()}
+    dated = quotes.with_columns(trade=TRADE, first="date", last="date")
+    names = _describe(dated.group_by(NAME_COLUMNS).agg(**span).collect(), vocabulary)
+    weights = names.drop_nulls("kilograms").group_by("item", "in_measure").agg(**span)
+    side_by_side = weights.join(weights, on="item").filter(
+        pl.col("in_measure") != pl.col("in_measure_right"),
+        pl.col("first") <= pl.col("last_right"),
+        pl.col("first_right") <= pl.col("last"),
+    )
+    return frozenset(side_by_side["in_measure"])
+
+
+def daily_prices(quotes: pl.DataFrame, *kept: str) -> pl.DataFrame:
+    """Merge the usable quotes of each series and day, such as those of several origins, into one.
+
+    `quotes` come from `SeriesRules.identify`. If a day has two units, the larger one is used, and
+    the columns `kept` are those of a quote in that unit. The result is sorted by series and date.
+    """
+    rows = quotes.select(
+        *("series", "date", "scale", *kept),
+        low=_LOW,
+        avg=QUOTE_PRICE,
+        high=_HIGH,
+        per_kg=pl.col("price_per_kg").cast(pl.Float64),
+    ).sort("series", "date", "scale")
+    is_new = pl.any_horizontal(pl.col("series", "date") != pl.col("series", "date").shift())
+    day = is_new.fill_null(True).cum_sum().set_sorted()  # much faster to group by than two columns
+    rows = rows.with_columns(day=day)
+    if rows["scale"].n_unique() > 1:
+        factor = pl.col("scale").max().over("day") / pl.col("scale")
+        rows = rows.with_columns(pl.col("low", "avg", "high") * factor)
+    days = rows.group_by("day", maintain_order=True).agg(
+        pl.col("series", "date", "scale", *kept).last(),
+        pl.col("low").min(),
+        pl.col("avg", "per_kg").mean(),
+        pl.col("high").max(),
+    )
+    return days.drop("day")
+
+
+def change(price: pl.Expr, before: pl.Expr) -> pl.Expr:
+    """The change as a fraction, rounded to remove floating-point noise and negative zero."""
+    return (price / before).round(9).sub(1).round(9)
+
+
+@lru_cache(maxsize=1 << 14)
+def spec_key(spec: str | None) -> tuple[str, bool]:
+    """What tells a spec from others: its text without case and trade, and whether it is retail."""
+    text, found = _TRADE_WORD.subn("", spec or "")
+    text = text.strip(" ,;:/|()[]-_，；、（）") if found else text
+    return "" if is_placeholder(text) else text.lower(), bool(re.search(_RETAIL, spec or ""))
+
+
+def region_key(region: str | None) -> str:
+    """The same for each spelling of a region, and "" for none."""
+    return "" if is_placeholder(region) else _PROVINCE_SUFFIX.sub("", (region or "").casefold())
+
+
+def is_placeholder(text: str | None) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(text or ""))
+
+
+def market_labels(markets: Iterable[tuple[str, str | None]]) -> dict[tuple[str, str | None], str]:
+    """A label for each market. It has the region only if the name alone is ambiguous."""
+    regions: dict[str, set[str | None]] = {}
+    for name, region in markets:
+        regions.setdefault(name, set()).add(region)
+    return {
+        (name, region): f"{name} ({region})" if region and len(own) > 1 else name
+        for name, own in regions.items()
+        for region in own
+    }
+
+
+def _describe(names: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
+    """Add each unit's measure, and the ids of the `item` in any unit and `in_measure`."""
+    measures = pl.DataFrame(
+        [_measure(*unit, vocabulary) for unit in names.select("unit", "currency").rows()],
+        {"measure": pl.String, "kilograms": pl.Float64, "may_be_package": pl.Boolean},
+        orient="row",
+    )
+    grade = pl.Series("grade", [spec_key(spec)[0] for spec in names["spec"]], pl.String)
+    shown = (_shown_spec(*row) for row in names.select("spec", "trade").rows())
+    item = (*MARKET, pl.col("product").str.to_lowercase(), "grade", "trade", "currency")
+    return names.with_columns(*measures, grade, pl.Series("spec", shown, pl.String)).with_columns(
+        item=pl.struct(item).hash(), in_measure=pl.struct(*item, "measure").hash()
+    )
+
+
+@lru_cache(maxsize=1 << 12)
+def _measure(unit: str | None, currency: str | None, vocabulary: Vocabulary) -> _Measure:
+    words = units.words(unit or "")
+    words = words[1:] if words[:1] == ("1",) else words
+    kinds = "".join(map(units.kind_of, words))
+    kilograms = vocabulary.kilograms(unit or "", currency) if kinds in ("W", "NW") else None
+    if kilograms is None:
+        return _Measure(" ".join(words) if "?" not in kinds else (unit or "").lower(), None, False)
+    return _Measure(f"{kilograms.normalize()} kg", float(kilograms), kinds == "NW")
+
+
+def _shown_spec(spec: str | None, trade: str) -> str | None:
+    """A retail series always says so in its spec."""
+    spec = None if is_placeholder(spec) else spec
+    if trade == "retail" and not spec_key(spec)[1]:
+        return f"{spec}, retail" if spec else "retail"
+    return spec
