@@ -1,4 +1,4 @@
-"""The product list, and the search page for products, markets and documents."""
+"""The search page for products, markets and documents."""
 
 import polars as pl
 from fastapi import APIRouter, Response
@@ -8,31 +8,12 @@ from marketday.errors import MarketdayError
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
 from marketday.web.name_search import NameIndex
-from marketday.web.pages.today import welcome
-from marketday.web.request_context import PageContext, Pagination, TextParam
+from marketday.web.pages.products import by_product
+from marketday.web.request_context import PageContext, Pagination
 
 router = APIRouter()
 
 _MAX_QUERY_LENGTH = 200
-
-
-@router.get("/products")
-def products(
-    ctx: PageContext, market: TextParam = None, category: TextParam = None, page: int = 1
-) -> Response:
-    series = queries.series(ctx.cache)
-    if series.is_empty():
-        return welcome(ctx, "products")
-    given = {"market": market, "category": category}
-    chosen = series.filter(True, **{name: value for name, value in given.items() if value})
-    return ctx.page(
-        "products",
-        pagination=Pagination.of(_by_product(chosen), page, 50),
-        markets=list(queries.markets(ctx.cache)),
-        categories=sorted(series["category"].drop_nulls().unique()),
-        market=market,
-        category=category,
-    )
 
 
 @router.get("/search")
@@ -68,13 +49,7 @@ def name_indexes(cache: VersionCache) -> tuple[NameIndex, NameIndex]:
 
 @cached
 def _all_products(cache: VersionCache) -> pl.DataFrame:
-    return _by_product(queries.series(cache))
-
-
-def _by_product(series: pl.DataFrame) -> pl.DataFrame:
-    """Each product's first series, with the number of `markets` that quote the product."""
-    counted = series.with_columns(markets=pl.col("market").n_unique().over("product"))
-    return counted.unique("product", keep="first", maintain_order=True)
+    return by_product(queries.series(cache))
 
 
 def _escape(text: str) -> str:
