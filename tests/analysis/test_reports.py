@@ -82,7 +82,7 @@ def test_the_normal_year_is_the_median_of_the_five_before(builder):
         (2, 13, 11, 31, 5, 2021, 13, 0),
         (3, 14, 12, 32, 5, 2021, None, None),
     ]
-    assert "Skipped: plum, North" in notes[0]
+    assert "Skipped: plum at North" in notes[0]
     with pytest.raises(TooLittleHistory, match="2 years before 2021"):
         analyst.seasons(product="plum")
 
@@ -96,7 +96,7 @@ def test_markets_are_compared_per_kilogram_by_the_rates_of_their_own_day(builder
     builder.daily("Tomato", [30], market="Crates", unit="crate", price_per_kg=None, **tomato)
     builder.daily("Tomato", [99], market="Nairobi", currency="KES", **tomato)
     analyst = builder.daily("Tomato", [1], "2023-12-01", market="Late", **tomato).publish()
-    Path("fx.csv").write_text("date,currency,rate,base\n2024-01-02,CNY,8,EUR\n2024-01-01,KES,99,EUR\n")
+    Path("fx.csv").write_text("date,currency,rate,base\n2024-01-02,CNY,8,EUR\n")
     Workspace(builder.store.url).import_files("fx.csv", source="fx", kind="rates")
     notes = []
     rows = analyst.compare("eur", product="tomato", note=notes.append)

@@ -27,7 +27,7 @@ def test_option_with_a_value_is_spelled_as_a_query(client):
 
 def test_page_names_the_parameter_and_does_not_alter_the_users_text(client):
     text = client.get("/movers?market=a --b", 400).text
-    assert '`market`: the store has no prices for "a --b"' in text
+    assert '“Market”: the store has no prices for "a --b"' in text
 
 
 def test_option_that_no_request_can_set_stays_a_flag():

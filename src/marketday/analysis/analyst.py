@@ -89,7 +89,8 @@ class Analyst:
     ) -> pl.DataFrame:
         """Up to `limit` rises and `limit` falls, sorted from the largest rise to the largest fall.
 
-        Columns: the series columns, `since`, `before`, `date`, `price` and `change`.
+        Columns: the series columns, `since`, `before`, `date`, `price`, `change` and
+        `since_source`, the source of the earlier price.
         """
         _check_choice("over", over, movers.TOLERANCE_DAYS)
         _check_range("limit", limit, 1, 10**9)
@@ -218,6 +219,11 @@ class Analyst:
         with self._open_prices(choice, days(None, end)[1]) as prices:
             _note_unknown_names(prices)
             return _in_released_order(prices.series().drop("series").sort(SERIES_KEY))
+
+    def sources(self) -> list[str]:
+        """The sources that have prices, in order of precedence."""
+        with translate_errors(self._store.url):
+            return self._overlap.in_order(self._store.snapshot().sources())
 
     def quotes(
         self, *, start: Day = None, end: Day = None, **choice: Unpack[Choice]

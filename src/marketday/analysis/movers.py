@@ -26,7 +26,8 @@ def movers(prices: PriceFrames, over: str, limit: int) -> pl.DataFrame:
     series = current.filter(last == last.max().over(_LIST), lag <= _MAX_SOURCE_LAG)
     targets = series["last"].dt.offset_by(f"-{resample.EVERY[over]}")
     first = resample.before(min(targets), TOLERANCE_DAYS[over])
-    days = prices.days(first).drop("source").join(current.select("series", *_LIST), on="series")
+    quoted = prices.days(first)
+    days = quoted.drop("source").join(current.select("series", *_LIST), on="series")
     now = days.join(series.select("series", date="last"), on=["series", "date"], how="semi")
     pairs = changes(now, days, over)
     if over == "day":  # an older quote than the market's previous day is a longer change
@@ -41,7 +42,8 @@ def movers(prices: PriceFrames, over: str, limit: int) -> pl.DataFrame:
     figures, moved = ("since", "before", "date", "price", "change"), pl.col("change")
     moves = (
         series.join(pairs.select("series", *figures), on="series")
-        .select("source", *NAME_COLUMNS, *figures)
+        .join(quoted.select("series", since="date", since_source="source"), on=["series", "since"])
+        .select("source", *NAME_COLUMNS, *figures, "since_source")
         .sort(-moved, *SERIES_KEY)
     )
     return pl.concat([moves.filter(moved > 0).head(limit), moves.filter(moved < 0).tail(limit)])

@@ -13,17 +13,17 @@ message = MessageTable(Path(__file__).with_suffix(".toml"))
 _MAX_PERIODS = 5
 
 
-def series_labels(series: pl.DataFrame) -> list[str]:
+def series_labels(series: pl.DataFrame) -> list[Localized]:
     """A label for each row's series, for use in messages and charts."""
     markets = market_labels(series.select(MARKET).rows())
     return [
-        f"{product}{f' ({spec})' if spec else ''}, {markets[market, region]}"
-        for product, spec, market, region in series.select("product", "spec", *MARKET).rows()
+        message("spec_series" if spec else "series", product=name, spec=spec, market=markets[m, r])
+        for name, spec, m, r in series.select("product", "spec", *MARKET).rows()
     ]
 
 
 def series_list(series: pl.DataFrame) -> Localized:
-    return name_list(series_labels(series), 3, separator="; ")
+    return name_list(series_labels(series), 3)
 
 
 def period_list(periods: Iterable[date], by: str) -> Localized:

@@ -48,8 +48,9 @@ def means(days: pl.DataFrame, by: str, *keys: str) -> pl.DataFrame:
     """Each series' mean `price` in each `period`, with its `days` and their `first` and `last`."""
     valid, day = days.lazy().filter(~pl.col("typing_error")), pl.col("date")
     if by == "day":
-        one = {"period": day, "price": "avg", "days": pl.lit(1), "first": day, "last": day}
-        return valid.select("series", *keys, **one).collect()
+        return valid.select(
+            "series", *keys, period=day, price="avg", days=1, first=day, last=day
+        ).collect()
     periods = valid.group_by("series", *keys, period=day.dt.truncate(EVERY[by]))
     return periods.agg(
         price=pl.col("avg").mean(), days=pl.len().cast(pl.Int32), first=day.min(), last=day.max()

@@ -87,6 +87,7 @@ def _print_status(sources: "list[marketday.Status]") -> None:
 def export(
     source: options.SourceFilter = None,
     market: options.MarketFilter = None,
+    region: options.RegionFilter = None,
     product: options.ProductFilter = None,
     start: options.Start = None,
     end: options.End = None,
@@ -119,11 +120,13 @@ def export(
         rejected=rejected,
         source=source or (),
         market=market or (),
+        region=region or (),
         product=product or (),
         start=start,
         end=end,
         at_version=at_version,
         currency=currency,
+        note=print_stderr,
     )
     if output:
         print_stderr(f"Wrote {counted(rows, 'row')} to {output}.")

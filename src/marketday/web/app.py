@@ -23,10 +23,10 @@ from marketday.web.middleware import (
     OptionSpellingMiddleware,
     SecurityMiddleware,
 )
-from marketday.web.request_context import RequestContext
+from marketday.web.request_context import NotFound, RequestContext
 from marketday.workspace import Workspace
 
-_STATUS = {TooLittleHistory: 422, UsageError: 400, MarketdayError: 503}
+_STATUS = {NotFound: 404, TooLittleHistory: 422, UsageError: 400, MarketdayError: 503}
 
 
 def create_app(workspace: Workspace, *, only_host: str | None) -> ASGIApp:
@@ -84,5 +84,5 @@ def _status_and_message(error: Exception) -> tuple[int, str]:
         )
     for kind, status in _STATUS.items():
         if isinstance(error, kind):
-            return status, str(error)
+            return status, error.args[0]
     return 500, "Internal error. See the server's terminal for details."

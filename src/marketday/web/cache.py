@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
@@ -21,16 +21,18 @@ T = TypeVar("T")
 
 LARGE_STORE_ROWS = 500_000
 """For a store with this many rows, pages use the previous cache while the next one is warmed."""
-_MAX_ENTRIES = 512
+_MAX_ENTRIES = 1024
 _POLL_SECONDS = 2.0
 
 
 class VersionCache(MemoCache):
-    """The cached results for one version of the store."""
+    """The cached results for one version of the store and of the vocabulary."""
 
-    def __init__(self, workspace: Workspace, version: tuple[str, int]) -> None:
+    def __init__(
+        self, workspace: Workspace, version: tuple[str, int], vocabulary: Hashable = None
+    ) -> None:
         super().__init__(_MAX_ENTRIES)
-        self.workspace, self.version = workspace, version
+        self.workspace, self.version, self.vocabulary = workspace, version, vocabulary
         self.is_superseded = False
 
 
@@ -48,7 +50,7 @@ def cached(
 
 
 class CacheWarmer:
-    """Creates a new cache whenever the store changes, and fills it in a background thread."""
+    """Creates a new cache whenever its inputs change, and fills it in a background thread."""
 
     def __init__(self, workspace: Workspace, warm: Callable[[VersionCache], None]) -> None:
         self._workspace, self._warm = workspace, warm
@@ -78,10 +80,12 @@ class CacheWarmer:
     def _latest(self) -> VersionCache:
         version = self._workspace.version()
         with self._lock:
-            store, number = self._newest.version
-            if version[0] != store or version[1] > number:  # a slow thread may be out of date
+            vocabulary, (store, number) = self._workspace.vocabulary_version(), self._newest.version
+            if version[0] == store:  # a slow thread may be out of date
+                version = store, max(number, version[1])
+            if (version, vocabulary) != (self._newest.version, self._newest.vocabulary):
                 self._newest.is_superseded = True
-                self._newest = VersionCache(self._workspace, version)
+                self._newest = VersionCache(self._workspace, version, vocabulary)
             return self._newest
 
     def _watch(self, stopped: threading.Event) -> None:

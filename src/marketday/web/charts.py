@@ -18,6 +18,10 @@ _VALUE_STEPS = 6
 _DATE_TICKS = 8
 _MAX_BRIDGED_GAP = 10
 """The longest gap, in days, that a line crosses. It is longer for a rarely quoted series."""
+_LONGEST_PERIOD = 366
+_MAX_DOTTED_POINTS = 10
+_MIN_LINE_WIDTH = 0.5
+"""A run that is narrower than this percentage of the chart is drawn as dots."""
 
 Values = Sequence[float | None]
 
@@ -31,6 +35,22 @@ class Layer(NamedTuple):
     upper: Values | None = None
 
 
+class Mark(NamedTuple):
+    """A point that is singled out, such as an alert."""
+
+    day: date
+    value: float
+    style: str
+    label: str
+
+
+class PlacedMark(NamedTuple):
+    x: float
+    y: float
+    style: str
+    label: str
+
+
 class Tick(NamedTuple):
     at: float
     label: str
@@ -40,6 +60,8 @@ class LayerPath(NamedTuple):
     style: str
     label: str
     path: str
+    dots: str
+    """A path of the points that the line alone would hide."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +69,7 @@ class Chart:
     layers: list[LayerPath]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
+    marks: list[PlacedMark]
     readings: list[list[float | str]]
     """For each point: its x position, its label, and each layer's formatted value."""
 
@@ -58,6 +81,7 @@ def chart(
     *,
     names: Sequence[str] | None = None,
     ticks: Sequence[tuple[date, str]] | None = None,
+    marks: Sequence[Mark] = (),
     format_value: Callable[[float | None], str] = i18n.price,
 ) -> Chart | None:
     """Return None if there is nothing to draw. Points are labelled with `names`, or their dates."""
@@ -67,20 +91,17 @@ def chart(
     every = [
         value for layer in layers for value in _non_null([*layer.values, *(layer.upper or ())])
     ]
-    marks = value_ticks(min(every), max(every))
-    y_scale = _scale(marks[-1][0], marks[0][0])
+    levels = value_ticks(min(every), max(every))
+    y_scale = _scale(levels[-1][0], levels[0][0])
     x_scale = _scale(days[0].toordinal(), days[-1].toordinal())
     positions = [x_scale(day.toordinal()) for day in days]
-    paths = ("".join(_svg_paths(days, positions, layer, y_scale)) for layer in layers)
     columns = (_format_values(layer, format_value) for layer in layers)
     ticks = ticks or date_ticks(days[0], days[-1], tr)
     return Chart(
-        [
-            LayerPath(layer.style, layer.label, path)
-            for layer, path in zip(layers, paths, strict=True)
-        ],
+        [_layer_path(days, positions, layer, y_scale) for layer in layers],
         [Tick(x_scale(day.toordinal()), label) for day, label in ticks],
-        [Tick(y_scale(value), label) for value, label in marks],
+        [Tick(y_scale(value), label) for value, label in levels],
+        [PlacedMark(x_scale(m.day.toordinal()), y_scale(m.value), m.style, m.label) for m in marks],
         [list(point) for point in zip(positions, names or map(str, days), *columns, strict=True)],
     )
 
@@ -118,7 +139,7 @@ def date_ticks(first: date, last: date, tr: Translator) -> list[tuple[date, str]
     every = range(first.year * 12, last.year * 12 + 12)
     starts = (date(n // 12, n % 12 + 1, 1) for n in every if n % step == 0)
     return [
-        (day, str(day.year) if day.month == 1 else month(day, tr))
+        (day, f"{day:%Y-%m}" if step < 12 else str(day.year))
         for day in takewhile(last.__ge__, starts)
         if day >= first
     ]
@@ -143,25 +164,29 @@ def _non_null(values: Values) -> list[float]:
     return [value for value in values if value is not None]
 
 
-def _svg_paths(
+def _layer_path(
     days: Sequence[date],
     positions: Sequence[float],
     layer: Layer,
     y_scale: Callable[[float], float],
-) -> Iterator[str]:
-    """One SVG path for each run of points. A line across a long gap would invent prices."""
+) -> LayerPath:
+    """One line or band for each run of points. A line across a long gap would invent prices."""
     edges = zip(days, positions, layer.values, layer.upper or layer.values, strict=True)
     points = [(day, x, a, b) for day, x, a, b in edges if a is not None and b is not None]
     steps = [(later[0] - earlier[0]).days for earlier, later in pairwise(points)]
-    longest = max(_MAX_BRIDGED_GAP, 2.5 * median(steps or [0]))
+    longest = min(max(_MAX_BRIDGED_GAP, 2.5 * median(steps or [0])), _LONGEST_PERIOD)
     breaks = [0, *(n for n, step in enumerate(steps, 1) if step > longest), len(points)]
+    path, dots = "", ""
     for start, end in pairwise(breaks if points else ()):
         run = points[start:end]
         there = " ".join(f"{x},{y_scale(low)}" for _, x, low, _ in run)
-        if layer.upper is None:
-            yield f"M{there}h0"  # "h0" draws a single point as a dot
-        else:
-            yield f"M{there} {' '.join(f'{x},{y_scale(high)}' for _, x, _, high in reversed(run))}z"
+        if layer.upper is not None:
+            path += f"M{there} {' '.join(f'{x},{y_scale(top)}' for _, x, _, top in reversed(run))}z"
+            continue
+        path += f"M{there}"
+        if run[-1][1] - run[0][1] < _MIN_LINE_WIDTH or len(days) <= _MAX_DOTTED_POINTS:
+            dots += "".join(f"M{x},{y_scale(value)}h0" for _, x, value, _ in run)
+    return LayerPath(layer.style, layer.label, path, dots)
 
 
 def _format_values(layer: Layer, format_value: Callable[[float | None], str]) -> list[str]:

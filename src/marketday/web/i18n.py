@@ -11,7 +11,10 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
+from markupsafe import Markup
+
 from marketday.localized import LANGUAGES, translate
+from marketday.read.series import is_placeholder
 
 MISSING = "–"
 
@@ -19,6 +22,7 @@ Number = float | Decimal | None
 
 _UNCHANGED = 0.0005
 """A smaller change is shown as 0.0%."""
+_TRADE = re.compile(r"\b(?:wholesale|retail)\b", re.IGNORECASE | re.ASCII)
 _ACCEPTED_LANGUAGE = re.compile(r"\s*([a-z]+)[\w-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?))?\s*")
 
 
@@ -36,6 +40,13 @@ class Translator:
         """A note or an error from below the dashboard, translated if it is `Localized`."""
         english = text.args[0] if isinstance(text, Exception) and len(text.args) == 1 else text
         return str(translate(english, self.language))
+
+    def spec(self, spec: str | None) -> str:
+        """A spec without placeholders. In Chinese, the words for its trade are translated."""
+        text = "" if is_placeholder(spec) else spec or ""
+        if self.language == "en":
+            return text
+        return _TRADE.sub(lambda word: self(f"trade_{word[0].lower()}"), text)
 
     def term(self, kind: str, value: str) -> str:
         """Translate a value from the data, such as a level. Fall back to the value itself."""
@@ -77,6 +88,28 @@ def change(share: float | None) -> str:
     if share is None:
         return MISSING
     return f"{share:+,.1%}".replace("-", "−") if abs(share) >= _UNCHANGED else "0.0%"
+
+
+def percentage(share: float | None) -> float | None:
+    """The number that `change` shows."""
+    return None if share is None else float(f"{share:.1%}"[:-1]) + 0.0  # not -0.0
+
+
+def unit(currency: str | None, name: str | None) -> str:
+    """Some sites include the currency in the unit, as in 元/斤."""
+    if name and "/" in name and not name[0].isdigit():
+        return name
+    return "/".join(filter(None, (currency, name)))
+
+
+def period(day: date, by: str) -> str:
+    return f"{day:%Y-%m}" if by == "month" else str(day)
+
+
+def with_code(text: str) -> Markup:
+    """Show the parts of a message that are in backticks as code."""
+    parts = enumerate(text.split("`"))
+    return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in parts)
 
 
 def direction(share: float | None) -> str:

@@ -8,8 +8,10 @@ import polars as pl
 
 from marketday.analysis import TooLittleHistory
 from marketday.errors import UsageError
-from marketday.read.series import SERIES_KEY
+from marketday.option_names import spelled
+from marketday.read.series import MARKET, SERIES_KEY, market_labels
 from marketday.web.cache import VersionCache, cached
+from marketday.web.spelling import as_page_control
 from marketday.workspace import Status
 
 STATES = ("proven", "provisional", "closed", "held_back", "accepted", "withdrawn", "never_crawled")
@@ -17,39 +19,57 @@ STATES = ("proven", "provisional", "closed", "held_back", "accepted", "withdrawn
 RowDict = Mapping[str, Any]
 
 
+class View(NamedTuple):
+    """The settings that every page takes, and that its links keep."""
+
+    source: str | None = None
+    end: date | None = None
+    """The "as of" date. Later prices are ignored."""
+
+
+WHOLE_STORE = View()
+
+
+class Answer(NamedTuple):
+    rows: pl.DataFrame | None
+    """None if there is too little history. The last note then says what is needed."""
+    notes: tuple[str, ...]
+    earlier_end: date | None = None
+    """Set if the answer is for this day, because the requested one has none."""
+
+
 class MarketInfo(NamedTuple):
+    label: str
     name: str
-    source: str
+    region: str | None
+    sources: tuple[str, ...]
+    """The latest first."""
     last: date
     products: int
     """How many series it quoted on that day."""
 
-
-def analysis(cache: VersionCache, method: str, /, **options: Any) -> pl.DataFrame | None:
-    """Run an analysis, or return None for too little history. None options are omitted."""
-    return _analysis(cache, method, **{k: v for k, v in options.items() if v is not None})
+    def options(self) -> dict[str, str]:
+        return {"market": self.name, "region": self.region or ""}
 
 
-@cached
-def _analysis(cache: VersionCache, method: str, /, **options: Any) -> pl.DataFrame | None:
-    try:
-        rows: pl.DataFrame = getattr(cache.workspace.analyze, method)(**options)
-    except TooLittleHistory:
-        return None
-    return rows
+def analysis(cache: VersionCache, method: str, view: View, /, **options: Any) -> Answer:
+    """Run an analysis for a page. Options that are None are omitted."""
+    return _analysis(cache, method, **_given(view, options))
+
+
+def latest_day(cache: VersionCache, method: str, view: View, /, **options: Any) -> date | None:
+    """The latest day, up to the view's, on which the analysis has an answer."""
+    return _latest_day(cache, method, **_given(view, options))
 
 
 def series_analysis(
-    cache: VersionCache, method: str, series: RowDict, **options: Any
-) -> pl.DataFrame | None:
-    """Run an analysis on one series. Return None for too little history or no rows."""
-    rows = analysis(cache, method, **series_options(series), **options)
-    own = None if rows is None else rows.filter(matches_series(series))
-    return None if own is None or own.is_empty() else own
-
-
-def series_options(series: RowDict) -> dict[str, Any]:
-    return {"exact": True} | {name: series[name] or "" for name in SERIES_KEY if name != "currency"}
+    cache: VersionCache, method: str, view: View, series: RowDict, **options: Any
+) -> Answer:
+    """Run an analysis on one series."""
+    names = {name: series[name] or "" for name in SERIES_KEY if name != "currency"}
+    rows, notes, _ = analysis(cache, method, view, exact=True, **names, **options)
+    own = None if rows is None else rows.filter(pl.col("currency").eq_missing(series["currency"]))
+    return Answer(own, notes)
 
 
 def matches_series(series: RowDict) -> pl.Expr:
@@ -57,19 +77,38 @@ def matches_series(series: RowDict) -> pl.Expr:
 
 
 @cached
-def series(cache: VersionCache) -> pl.DataFrame:
+def series(cache: VersionCache, view: View = WHOLE_STORE) -> pl.DataFrame:
     """All series, sorted by last day and then by length, both descending."""
-    every = cache.workspace.analyze.series()
+    with spelled(as_page_control):
+        every = cache.workspace.analyze.series(**_given(view, {}))
     return every.sort("last", "days", descending=True, maintain_order=True)
 
 
 @cached
-def markets(cache: VersionCache) -> dict[str, MarketInfo]:
-    """All markets, sorted by last day and then by size, both descending."""
-    latest = series(cache).filter(pl.col("last") == pl.col("last").max().over("market"))
-    rows = latest.group_by("market").agg(pl.col("source", "last").first(), pl.len())
-    ordered = rows.sort("last", "len", "market", descending=[True, True, False])
-    return {row[0]: MarketInfo(*row) for row in ordered.rows()}
+def sources(cache: VersionCache) -> list[str]:
+    """The sources that have prices."""
+    return cache.workspace.analyze.sources()
+
+
+@cached
+def labels(cache: VersionCache) -> dict[tuple[str, str | None], str]:
+    """The label of each market and region. It also stands for the market in a page's URL."""
+    return market_labels(series(cache).select(MARKET).unique().rows())
+
+
+@cached
+def markets(cache: VersionCache, view: View = WHOLE_STORE) -> dict[str, MarketInfo]:
+    """All markets by their label, sorted by last day and then by size, both descending."""
+    last = pl.col("last")
+    rows = series(cache, view).group_by(MARKET)
+    found = rows.agg(
+        pl.col("source").unique(maintain_order=True), last.max(), size=(last == last.max()).sum()
+    ).sort("last", "size", *MARKET, descending=[True, True, False, False])
+    infos = (
+        MarketInfo(labels(cache).get((name, region), name), name, region, tuple(own), day, size)
+        for name, region, own, day, size in found.rows()
+    )
+    return {info.label: info for info in infos}
 
 
 @cached
@@ -89,3 +128,23 @@ def coverage(cache: VersionCache, status: Status) -> pl.DataFrame:
     """The cache key includes the status, because a failed crawl does not change the version."""
     key = status.source, status.last_attempt, status.held_back, status.accepted
     return cache.get((coverage, *key), lambda: cache.workspace.coverage(status.source))
+
+
+def _given(view: View, options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: v for name, v in {**view._asdict(), **options}.items() if v is not None}
+
+
+@cached
+def _analysis(cache: VersionCache, method: str, /, **options: Any) -> Answer:
+    notes: list[str] = []
+    try:
+        with spelled(as_page_control):
+            rows = getattr(cache.workspace.analyze, method)(note=notes.append, **options)
+    except TooLittleHistory as error:
+        return Answer(None, error.args)
+    return Answer(rows, tuple(notes))
+
+
+@cached
+def _latest_day(cache: VersionCache, method: str, /, **options: Any) -> date | None:
+    return cache.workspace.analyze.latest(method, **options)

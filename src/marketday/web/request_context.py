@@ -1,5 +1,7 @@
 """What a page needs from its request: the language, links, pagination and rendering."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -7,17 +9,19 @@ from typing import Annotated, Any, Self
 from urllib.parse import quote, urlencode
 
 import polars as pl
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from pydantic import BeforeValidator, Field
 
+from marketday.errors import MarketdayError, UsageError
 from marketday.localized import LANGUAGES
 from marketday.read.series import SERIES_KEY
-from marketday.web import charts, i18n, queries
+from marketday.web import alert_text, charts, downloads, i18n, queries
 from marketday.web.cache import VersionCache
+from marketday.web.downloads import Download
 from marketday.web.i18n import Translator, choose_language, translator_for
-from marketday.web.queries import RowDict
+from marketday.web.queries import RowDict, View
 
 BLANK_IS_NONE = BeforeValidator(lambda value: value or None)
 """A form also submits its empty fields."""
@@ -43,10 +47,20 @@ TEMPLATES.filters |= {
     "direction": i18n.direction,
     "dates": i18n.dates,
     "sparkline": charts.sparkline,
-    "display_spec": lambda spec: (
-        spec if spec and spec.lower() not in ("none", "null", "无", "-") else ""
-    ),
+    "period": i18n.period,
+    "with_code": i18n.with_code,
+    "display_spec": pass_context(lambda context, spec: context["tr"].spec(spec)),
 }
+TEMPLATES.globals |= {"unit_text": i18n.unit, "explain": alert_text.explain}
+
+_PAGES_WITH_A_VIEW = frozenset(
+    {"/", "/market", "/products", "/product", "/forecast", "/movers", "/alerts", "/averages"}
+    | {"/compare", "/coverage", "/articles"}
+)
+
+
+class NotFound(UsageError):
+    """The URL names something that the store does not have."""
 
 
 class RequestContext:
@@ -57,6 +71,8 @@ class RequestContext:
         requested = request.query_params.get("lang")
         accepted = request.headers.get("accept-language", "")
         self.tr = translator_for(choose_language(requested, accepted, request.app.state.language))
+        self.shown_date: date | None = None
+        """Set by a page whose figures are for another date than the URL's."""
 
     @cached_property
     def cache(self) -> VersionCache:
@@ -68,8 +84,19 @@ class RequestContext:
         return [translator_for(language) for language in LANGUAGES if language != self.tr.language]
 
     def link(self, path: str, **values: object) -> str:
-        """Build a link that includes the language, so that a shared URL shows the same page."""
-        return build_url(path, **{"lang": self.tr.language} | values)
+        """Build a link that keeps this page's language, source and date, unless `values` differ."""
+        kept = self._kept if path in _PAGES_WITH_A_VIEW else {}
+        return build_url(path, **{"lang": self.tr.language, **kept} | values)
+
+    @cached_property
+    def _kept(self) -> dict[str, object]:
+        given, kept = self._request.query_params, dict[str, object]()
+        with suppress(MarketdayError):  # the error page has links too
+            if (source := given.get("source")) and source in queries.sources(self.cache):
+                kept["source"] = source
+        with suppress(ValueError):
+            kept["date"] = date.fromisoformat(given.get("date", ""))
+        return kept
 
     def current_url(self, **changes: object) -> str:
         """This page's URL with other parameters. Any change but the language resets to page 1."""
@@ -80,15 +107,44 @@ class RequestContext:
         return build_url(path, **values | {"lang": self.tr.language} | changes)
 
     def series_link(self, series: RowDict, path: str = "/product", **values: object) -> str:
-        return self.link(path, **{name: series[name] for name in SERIES_KEY}, **values)
+        shown = {"date": self.shown_date} if self.shown_date else {}
+        return self.link(path, **{name: series[name] for name in SERIES_KEY} | shown | values)
+
+    def market_label(self, row: RowDict) -> str:
+        name: str = row["market"]
+        return queries.labels(self.cache).get((name, row["region"]), name)
+
+    @property
+    def sources(self) -> list[str]:
+        return queries.sources(self.cache)
 
     def translated_name(self, product: str) -> str:
         """The product's name in the user's language, or "" if its own name is already in it."""
-        in_chinese = self.tr.language == "zh"
-        names = queries.names(self.cache).get(product, ())
-        name = next((name for name in names if _is_chinese(name) == in_chinese), "")
+        name, in_chinese = self.commodity_name(product), self.tr.language == "zh"
         is_readable = _is_chinese(product) if in_chinese else name in product.lower()
         return "" if is_readable else name
+
+    def commodity_name(self, product: str) -> str:
+        """The name of the product's commodity in the user's language, or "" if it has none."""
+        names = queries.names(self.cache).get(product, ())
+        return next((name for name in names if _is_chinese(name) == (self.tr.language == "zh")), "")
+
+    def download(self, **tables: Callable[[], Download]) -> Response | None:
+        """The file that the URL's `download` and `format` ask for, if they do."""
+        given = self._request.query_params
+        if not (name := given.get("download")):
+            return None
+        format = given.get("format", "csv")
+        if name not in tables or format not in downloads.MEDIA_TYPES:
+            raise UsageError(f"`download` is one of {', '.join(tables)}; `format` is csv or xlsx.")
+        found, tr = tables[name](), self.tr
+        filters = {"source": "source", "market": "market", "product": "product", "date": "as_of"}
+        chosen = [
+            tr("setting", name=tr(t), value=given[n]) for n, t in filters.items() if given.get(n)
+        ]
+        lines = [found.title, " · ".join(chosen), *map(tr.message, found.notes)]
+        table = found.table(tr, self.translated_name)
+        return downloads.page_file(table, format, [line for line in lines if line], name)
 
     def page(self, template: str, status: int = 200, **values: Any) -> HTMLResponse:
         is_superseded = "cache" in vars(self) and self.cache.is_superseded
@@ -98,7 +154,12 @@ class RequestContext:
         return HTMLResponse(html, status, {"Vary": "Accept-Language"})
 
 
+def _view(source: TextParam = None, date: DateParam = None) -> View:
+    return View(source, date)
+
+
 PageContext = Annotated[RequestContext, Depends()]
+PageView = Annotated[View, Depends(_view)]
 
 
 @dataclass(frozen=True, slots=True)

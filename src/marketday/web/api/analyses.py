@@ -13,8 +13,8 @@ router = APIRouter()
 
 
 @table_route(router, schemas.SeriesRow)
-def series(request: Request, query: Annotated[params.SeriesParams, Query()]) -> Response:
-    """Each market's products by spec, unit and currency, with their date range and last price."""
+def series(request: Request, query: Annotated[params.SeriesListParams, Query()]) -> Response:
+    """Each series, with its date range and last price."""
     return _run_analysis(request, query, "series")
 
 

@@ -25,7 +25,7 @@ class ListParams(BaseModel):
 
 class EndDateParams(ListParams):
     end: DateParam = Field(None, alias="to")
-    """The last day."""
+    """The last day. Later prices are ignored."""
 
 
 class DateRangeParams(EndDateParams):
@@ -35,18 +35,22 @@ class DateRangeParams(EndDateParams):
 
 class NameParams(ListParams):
     source: list[str] = []
-    """Can be repeated, like every list parameter."""
+    """Only this source. Can be repeated, like every list parameter."""
     market: list[str] = []
+    """Only the markets of this name."""
+    region: list[str] = []
+    """Only the markets of this state or province. An empty value selects those without one."""
     product: list[str] = []
-    """Also matches other names of the same commodity."""
+    """Only this product, in any letter case. Also matches other names of the same commodity."""
 
 
 class SeriesParams(NameParams):
     exact: bool = False
     """Match only the exact name in `product`."""
     spec: list[str] = []
-    """An empty value selects the series without a spec."""
+    """Only this variety or grade. An empty value selects the series without a spec."""
     unit: list[str] = []
+    """Only the series that were ever quoted in this unit."""
 
 
 class CurrencyParams(SeriesParams):
@@ -60,11 +64,16 @@ class PricesParams(DateRangeParams, NameParams):
 
 class CoverageParams(DateRangeParams):
     source: str
+    """The source's name."""
 
 
 class SearchParams(ListParams):
     q: str = Field(max_length=200)
     """The search query."""
+
+
+class SeriesListParams(EndDateParams, SeriesParams):
+    pass
 
 
 class HistoryParams(DateRangeParams, CurrencyParams):
@@ -77,19 +86,24 @@ class SeasonsParams(EndDateParams, CurrencyParams):
 
 class IndexParams(DateRangeParams, SeriesParams):
     by: Literal["day", "week", "month"] = "month"
+    """The length of each period."""
     category: list[str] = []
+    """Only the products of this category."""
 
 
 class MoversParams(EndDateParams, SeriesParams):
     over: Literal["day", "week", "month", "year"] = "week"
+    """How far back to compare."""
 
 
 class AverageParams(DateRangeParams, SeriesParams):
     by: Literal["week", "month"] = "month"
+    """The length of each period."""
 
 
 class AlertsParams(DateRangeParams, SeriesParams):
     method: list[Literal["alps", "ifpa", "spike"]] = []
+    """Use only this method. By default, all three are used."""
     normal: bool = False
     """Also list normal prices."""
 

@@ -2,10 +2,8 @@
 
 import io
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
-from urllib.parse import quote
 
 import polars as pl
 from fastapi import APIRouter, Request, Response
@@ -13,13 +11,10 @@ from fastapi import APIRouter, Request, Response
 from marketday import export
 from marketday.web.api.params import ListParams
 from marketday.web.api.schemas import ErrorBody, RowsPage
+from marketday.web.downloads import attachment
 
 RouteT = TypeVar("RouteT", bound=Callable[..., Response])
 
-_MEDIA_TYPES = {
-    "csv": "text/csv; charset=utf-8",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
 _ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
     400: {"model": ErrorBody, "description": "A parameter is invalid."},
     422: {"model": ErrorBody, "description": "There is too little history for this analysis."},
@@ -43,7 +38,7 @@ def table(
     request: Request, query: ListParams, rows: pl.DataFrame, notes: Sequence[str] = ()
 ) -> Response:
     if query.format != "json":
-        return download(request, query, lambda out: _write(rows, query.format, out))
+        return download(request, query, lambda out: _write(rows, query.format, out, notes))
     end = query.offset + query.limit
     next_params = {"offset": end} if end < len(rows) else None
     return page(request, rows.slice(query.offset, query.limit), len(rows), next_params, notes)
@@ -71,11 +66,8 @@ def download(
     write(content := io.BytesIO())
     kind = request.url.path.rpartition("/")[2]
     about = (request.query_params.get(name, "") for name in ("market", "product", "from"))
-    name = "-".join(re.findall(r"\w+", " ".join([kind, *about])))[:80]
-    names = f"filename=\"{kind}.{query.format}\"; filename*=UTF-8''{quote(name)}.{query.format}"
-    headers = {"Content-Disposition": f"attachment; {names}"}
-    return Response(content.getvalue(), headers=headers, media_type=_MEDIA_TYPES[query.format])
+    return attachment(content.getvalue(), query.format, kind, " ".join([kind, *about]))
 
 
-def _write(rows: pl.DataFrame, format: Any, out: io.BytesIO) -> None:
-    export.write([rows], rows.schema, format, out, json_columns=export.JSON_COLUMNS)
+def _write(rows: pl.DataFrame, format: Any, out: io.BytesIO, notes: Sequence[str] = ()) -> None:
+    export.write([rows], rows.schema, format, out, json_columns=export.JSON_COLUMNS, notes=notes)

@@ -14,7 +14,7 @@ from marketday.web import queries
 from marketday.web.api import params, responses, schemas
 from marketday.web.api.responses import table_route
 from marketday.web.cache import VersionCache
-from marketday.web.pages.product_search import find_products
+from marketday.web.pages.search import find_products
 from marketday.web.request_context import RequestContext
 
 router = APIRouter()
@@ -52,29 +52,31 @@ def coverage(request: Request, query: Annotated[params.CoverageParams, Query()])
 
 @table_route(router, schemas.QuoteRow)
 def prices(request: Request, query: Annotated[params.PricesParams, Query()]) -> Response:
-    """Published quotes, oldest first. A market day that two sources cover is listed once."""
+    """Published quotes, oldest first. A commodity that two sources quote is listed once."""
     cache, is_file = RequestContext(request).cache, query.format != "json"
     if query.offset > MAX_FILE_ROWS * 5:
         raise UsageError("`offset` is too large. Follow `next`, which advances `from` instead.")
     end = MAX_FILE_ROWS if is_file else query.offset + query.limit
-    found = pl.DataFrame(schema=QUOTE)
-    for part in _quote_batches(cache, query.options(), end + 1):
+    found, notes = pl.DataFrame(schema=QUOTE), list[str]()
+    for part in _quote_batches(cache, query.options() | {"note": notes.append}, end + 1):
         found = pl.concat([found, part])
         if len(found) > end:
             break
+    notes = list(dict.fromkeys(notes))
     if is_file:
         if len(found) > end:
             raise UsageError(
                 f"The file would have over {end:,} rows. "
                 "Select fewer days, or use `marketday export`."
             )
-        return responses.table(request, query, found)
+        return responses.table(request, query, found, notes)
     next_params = None
     # The offset counts from the row's own day, so late pages are as fast as early ones.
     if len(found) > end:
         day = found["date"][end]
         next_params = {"from": day, "offset": (found["date"].head(end) == day).sum()}
-    return responses.page(request, found.slice(query.offset, query.limit), None, next_params)
+    rows = found.slice(query.offset, query.limit)
+    return responses.page(request, rows, None, next_params, notes)
 
 
 @table_route(router, schemas.ProductRow)

@@ -11,16 +11,28 @@ from marketday.web.pages import (
     coverage,
     original,
     product,
-    product_search,
+    products,
     reports,
+    search,
     today,
 )
 from marketday.web.pages.market_summary import summarize_market
+from marketday.web.queries import WHOLE_STORE
 from marketday.web.request_context import TEMPLATES
 
 ROUTERS = [
     section.router
-    for section in (today, product_search, product, reports, coverage, original, articles, api_docs)
+    for section in (
+        today,
+        products,
+        search,
+        product,
+        reports,
+        coverage,
+        original,
+        articles,
+        api_docs,
+    )
 ]
 _WARM_MARKETS = 10 * today.MARKETS_PER_PAGE
 
@@ -33,12 +45,12 @@ def warm(cache: VersionCache) -> None:
     if not markets:
         return
     for market in markets[: today.MARKETS_PER_PAGE]:
-        summarize_market(cache, market, None)
-    product_search.name_indexes(cache)
+        summarize_market(cache, WHOLE_STORE, market, None)
+    search.name_indexes(cache)
     reports.warm(cache)
     for status in cache.workspace.status(unknown=False):
         queries.coverage(cache, status)
     with suppress(MarketdayError):
         cache.workspace.docs.search("price")  # the first search loads the synonyms
     for market in markets[today.MARKETS_PER_PAGE :]:
-        summarize_market(cache, market, None)
+        summarize_market(cache, WHOLE_STORE, market, None)

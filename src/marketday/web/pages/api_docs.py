@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 
 from marketday.web.request_context import PageContext
 
@@ -34,7 +36,18 @@ def api_docs(ctx: PageContext, request: Request) -> Response:
     described = request.app.openapi()
     schemas = described["components"]["schemas"]
     operations = [_operation(path, of["get"], schemas) for path, of in described["paths"].items()]
-    return ctx.page("api_docs", operations=operations)
+    page = next(schema for name, schema in schemas.items() if name.startswith("RowsPage"))
+    envelope = [_field(name, schema, False) for name, schema in page["properties"].items()]
+    return ctx.page("api_docs", operations=operations, envelope=envelope)
+
+
+@router.get("/api/docs/{route}")
+def send_request(route: str, request: Request) -> Response:
+    """A form sends its empty fields too, and to the API an empty `spec` means "no spec"."""
+    if (path := f"/api/{route}") not in request.app.openapi()["paths"]:
+        raise HTTPException(404)
+    filled = urlencode([(name, v) for name, v in request.query_params.multi_items() if v])
+    return RedirectResponse(f"{path}?{filled}".rstrip("?"), 302)
 
 
 def _operation(path: str, operation: JsonSchema, schemas: JsonSchema) -> ApiOperation:

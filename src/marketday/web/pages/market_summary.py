@@ -1,21 +1,23 @@
-"""The current summary of a market: its index, movers and alerts."""
+"""The summary of a market as of a date: its index, movers and alerts."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import polars as pl
 
-from marketday.analysis.movers import TOLERANCE_DAYS
+from marketday.analysis import resample
+from marketday.analysis.movers import changes as changes_since
 from marketday.read.series import SERIES_KEY
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
-from marketday.web.queries import MarketInfo
+from marketday.web.queries import Answer, MarketInfo, View
 
 ChangePeriod = Literal["day", "week", "month", "year"]
 CHANGE_PERIODS: tuple[ChangePeriod, ...] = get_args(ChangePeriod)
-QUARTER = timedelta(days=92)
-_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+IndexPeriod = Literal["day", "week", "month"]
+
+_INDEX_SPANS = {"day": timedelta(days=92), "week": timedelta(weeks=52)}
 _SEVERITY = {
     "severe": ("crisis", "abnormally_high", "spike"),
     "moderate": ("alert", "moderately_high", "drop"),
@@ -23,82 +25,139 @@ _SEVERITY = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class RisesAndFalls:
+class Change(NamedTuple):
+    share: float
+    since: date
+    until: date
+    by: str
+    """Whether the dates stand for days, weeks or months."""
+
+
+class Movers(NamedTuple):
     over: ChangePeriod
-    rises: pl.DataFrame
-    falls: pl.DataFrame
-    """In both frames, the largest change is first."""
+    answer: Answer
+
+    def side(self, kind: str) -> pl.DataFrame | None:
+        """The "rises" or the "falls", the largest first."""
+        if (rows := self.answer.rows) is None:
+            return None
+        change = pl.col("change")
+        return rows.filter(change > 0) if kind == "rises" else rows.filter(change < 0).reverse()
+
+
+@dataclass(frozen=True, slots=True)
+class MarketIndex:
+    """One index with one base. A page shows its level, its changes and its chart."""
+
+    by: IndexPeriod
+    answer: Answer
+    changes: dict[str, Change | None]
+    earlier: tuple[date, date] | None
+    """The first and last period of a longer index that no product links to this one."""
 
 
 @dataclass(frozen=True, slots=True)
 class MarketSummary:
     market: MarketInfo
-    by: str
-    index: pl.DataFrame | None
-    """Daily for a quarter, or monthly for a year if that gives more points."""
-    changes: dict[str, float | None]
-    movers: RisesAndFalls | None
-    alerts: pl.DataFrame | None
+    index: MarketIndex
+    movers: Movers
+    alerts: Answer
     """The most severe alert of each series."""
+
+    @property
+    def notes(self) -> list[str]:
+        answers = self.index.answer, self.movers.answer, self.alerts
+        return list(dict.fromkeys(note for answer in answers for note in answer.notes))
 
 
 @cached
 def summarize_market(
-    cache: VersionCache, market: MarketInfo, over: ChangePeriod | None
+    cache: VersionCache, view: View, market: MarketInfo, over: ChangePeriod | None
 ) -> MarketSummary:
-    def index(by: str, start: date) -> tuple[pl.DataFrame | None, dict[date, float]]:
-        rows = queries.analysis(cache, "index", by=by, market=market.name, start=start)
-        return rows, {} if rows is None else dict(rows.rows())
-
-    daily, days = index("day", market.last - QUARTER)
-    # The yearly change uses the monthly index. A window of 13 days drifts, because seasonal
-    # products enter at a high price and leave at a low one.
-    monthly, months = index("month", date(market.last.year - 1, market.last.month, 1))
-    by, shown = ("day", daily) if len(days) >= len(months) else ("month", monthly)
-    found = alerts(cache, market=market.name)
-    return MarketSummary(
-        market,
-        by,
-        shown,
-        changes(days) | {"year": changes(months)["year"]},
-        movers(cache, over, market=market.name),
-        None if found is None else found.unique(SERIES_KEY, keep="first", maintain_order=True),
-    )
+    found = alerts(queries.analysis(cache, "alerts", view, **market.options()))
+    if found.rows is not None:
+        found = found._replace(
+            rows=found.rows.unique(SERIES_KEY, keep="first", maintain_order=True)
+        )
+    moves = movers(cache, view, over, **market.options())
+    return MarketSummary(market, market_index(cache, view, market), moves, found)
 
 
-def movers(
-    cache: VersionCache, over: ChangePeriod | None, **choice: str | None
-) -> RisesAndFalls | None:
+@cached
+def market_index(
+    cache: VersionCache,
+    view: View,
+    market: MarketInfo,
+    by: IndexPeriod | None = None,
+    category: str | None = None,
+    start: date | None = None,
+) -> MarketIndex:
+    """Without `by`, daily for a quarter, or monthly if the last year has more months than that."""
+
+    def index(by: str, start: date | None) -> Answer:
+        options = {"by": by, "start": start, "category": category, **market.options()}
+        return queries.analysis(cache, "index", view, **options)
+
+    def length(answer: Answer) -> int:
+        return 0 if answer.rows is None else len(answer.rows)
+
+    last_year = index("month", date(market.last.year - 1, market.last.month, 1))
+    if by is None:
+        days = length(index("day", market.last - _INDEX_SPANS["day"]))
+        by = "day" if days and days >= length(last_year) else "month"
+    default_start = market.last - _INDEX_SPANS[by] if by in _INDEX_SPANS else None
+    answer = longest = index(by, start or default_start)
+    while not start and answer.rows is not None:  # open on the index that reaches furthest
+        following = resample.after(answer.rows["period"][-1], 1, by)
+        if following > market.last or (later := index(by, following)).rows is None:
+            break
+        answer = later
+    found = _index_changes(answer, by)
+    if by != "month":  # an index of days or weeks drifts over a year
+        found["year"] = _index_changes(last_year, "month")["year"]
+    skipped = None if answer is longest or longest.rows is None else longest.rows["period"]
+    return MarketIndex(by, answer, found, None if skipped is None else (skipped[0], skipped[-1]))
+
+
+def movers(cache: VersionCache, view: View, over: ChangePeriod | None, **choice: Any) -> Movers:
     """Without `over`, use the shortest span that has results. Some sources are only monthly."""
-    change = pl.col("change")
+    tried = []
     for span in [over] if over else CHANGE_PERIODS:
-        rows = queries.analysis(cache, "movers", over=span, limit=10**9, **choice)
-        if rows is not None:
-            return RisesAndFalls(span, rows.filter(change > 0), rows.filter(change < 0).reverse())
-    return None
+        answer = queries.analysis(cache, "movers", view, over=span, limit=10**9, **choice)
+        if answer.rows is not None:
+            return Movers(span, answer)
+        tried.append(Movers(span, answer))
+    return tried[0]
 
 
-def alerts(cache: VersionCache, **choice: str | None) -> pl.DataFrame | None:
-    """Alerts with a `severity` column, sorted by severity and then newest first."""
-    rows = queries.analysis(cache, "alerts", **choice)
-    if rows is None:
-        return None
+def alerts(answer: Answer) -> Answer:
+    """Add a `severity` column, and sort by it and then newest first."""
+    if answer.rows is None:
+        return answer
     named = {level: severity for severity, levels in _SEVERITY.items() for level in levels}
     severity = pl.col("level").replace_strict(
         named, default="mild", return_dtype=pl.Enum(list(_SEVERITY))
     )
-    graded = rows.with_columns(severity=severity)
-    return graded.sort("severity", -pl.col("date").cast(pl.Int32), maintain_order=True)
+    graded = answer.rows.with_columns(severity=severity)
+    newest_first = -pl.col("date").cast(pl.Int32)
+    return answer._replace(rows=graded.sort("severity", newest_first, maintain_order=True))
 
 
-def changes(levels: dict[date, float]) -> dict[str, float | None]:
-    """The change over a day, week, month and year, with the same date tolerance as `movers`."""
-    *earlier, last = sorted(levels) or [date.min]
+def changes(values: pl.DataFrame, by: str = "day") -> dict[str, Change | None]:
+    """The last value's change over each span that is no shorter than `by`, as in `movers`.
 
-    def change(span: ChangePeriod) -> float | None:
-        distances = [(abs((last - day).days - _DAYS[span]), day) for day in earlier]
-        distance, nearest = min(distances, default=(TOLERANCE_DAYS[span] + 1, last))
-        return levels[last] / levels[nearest] - 1 if distance <= TOLERANCE_DAYS[span] else None
+    `values` has the columns `date` and `avg`, and is sorted by date.
+    """
+    days = values.select("date", "avg", series=0, typing_error=False)
 
-    return {span: change(span) for span in CHANGE_PERIODS}
+    def change(span: str) -> Change | None:
+        pairs = changes_since(days.tail(1), days, span).to_dicts()
+        return next((Change(p["change"], p["since"], p["date"], by) for p in pairs), None)
+
+    return {span: change(span) for span in CHANGE_PERIODS[CHANGE_PERIODS.index(by) :]}
+
+
+def _index_changes(index: Answer, by: str) -> dict[str, Change | None]:
+    if index.rows is None:
+        return dict.fromkeys(CHANGE_PERIODS)
+    return changes(index.rows.select(date="period", avg="index"), by)

@@ -3,26 +3,40 @@
 import polars as pl
 from fastapi import APIRouter, Response
 
+from marketday.read.series import MARKET
 from marketday.web import queries
+from marketday.web.downloads import SERIES_COLUMNS, Download
 from marketday.web.pages.today import welcome
-from marketday.web.request_context import PageContext, Pagination, TextParam
+from marketday.web.request_context import PageContext, PageView, Pagination, TextParam
 
 router = APIRouter()
 
 
 @router.get("/products")
 def products(
-    ctx: PageContext, market: TextParam = None, category: TextParam = None, page: int = 1
+    ctx: PageContext,
+    view: PageView,
+    market: TextParam = None,
+    category: TextParam = None,
+    page: int = 1,
 ) -> Response:
-    series = queries.series(ctx.cache)
-    if series.is_empty():
+    if not (markets := queries.markets(ctx.cache)):
         return welcome(ctx, "products")
-    given = {"market": market, "category": category}
-    chosen = series.filter(True, **{name: value for name, value in given.items() if value})
-    return ctx.page(
+    chosen = series = queries.series(ctx.cache, view)
+    if known := markets.get(market or ""):
+        chosen = chosen.filter(pl.col("region").eq_missing(known.region), market=known.name)
+    elif market:
+        chosen = chosen.filter(market=market)
+    rows = by_product(chosen.filter(category=category) if category else chosen)
+    figures = (("price", ctx.tr("last_price")), ("last", ctx.tr("date")))
+    columns = (*SERIES_COLUMNS, "category", *figures, ("days", ctx.tr("days_quoted")), "markets")
+    return ctx.download(
+        products=lambda: Download(ctx.tr("nav_products"), rows, columns)
+    ) or ctx.page(
         "products",
-        pagination=Pagination.of(by_product(chosen), page, 50),
-        markets=list(queries.markets(ctx.cache)),
+        view=view,
+        pagination=Pagination.of(rows, page, 50),
+        markets=sorted(markets),
         categories=sorted(series["category"].drop_nulls().unique()),
         market=market,
         category=category,
@@ -31,5 +45,6 @@ def products(
 
 def by_product(series: pl.DataFrame) -> pl.DataFrame:
     """Each product's first series, with the number of `markets` that quote the product."""
-    counted = series.with_columns(markets=pl.col("market").n_unique().over("product"))
-    return counted.unique("product", keep="first", maintain_order=True)
+    name = pl.col("product").str.to_lowercase()
+    counted = series.with_columns(markets=pl.struct(MARKET).n_unique().over(name))
+    return counted.filter(name.is_first_distinct())

@@ -1,22 +1,29 @@
 """Tables across markets: movers, alerts, averages and comparisons."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Annotated, Any, Literal
 
 import polars as pl
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Query, Response
 
+from marketday.analysis import resample
 from marketday.errors import UsageError
+from marketday.read.series import MARKET
 from marketday.web import queries
+from marketday.web.alert_text import explain
 from marketday.web.cache import VersionCache
+from marketday.web.downloads import SERIES_COLUMNS, Download
 from marketday.web.pages import market_summary
 from marketday.web.pages.market_summary import CHANGE_PERIODS, ChangePeriod
 from marketday.web.pages.today import welcome
+from marketday.web.queries import WHOLE_STORE, Answer, View
 from marketday.web.request_context import (
     BLANK_IS_NONE,
-    DateParam,
+    NotFound,
     PageContext,
+    PageView,
     Pagination,
     RequestContext,
     TextParam,
@@ -24,131 +31,254 @@ from marketday.web.request_context import (
 
 router = APIRouter()
 
-ReportData = dict[str, Any]
 _ITEM = ("product", "spec", "unit", "currency")
 _MARKETS_PER_PAGE = 4
+_DEFAULT_WITHIN = 7
+
+
+@dataclass(frozen=True, slots=True)
+class _Filters:
+    view: View
+    market: str | None
+    """As in the URL: a market's label or its name."""
+    product: str | None
+    options: dict[str, str]
+    """The market and the product, as the analyses take them."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Report:
+    answer: Answer
+    values: dict[str, Any] = field(default_factory=dict)
+    """For the template."""
+    download: Callable[[], Download] | None = None
 
 
 def _filters(
-    source: TextParam = None, market: TextParam = None, product: TextParam = None
-) -> dict[str, str]:
-    given = {"source": source, "market": market, "product": product and product.strip()}
-    return {name: value for name, value in given.items() if value}
+    ctx: PageContext,
+    view: PageView,
+    market: TextParam = None,
+    region: TextParam = None,
+    product: TextParam = None,
+) -> _Filters:
+    given = {"market": market, "region": region, "product": product and product.strip()}
+    options = {name: value for name, value in given.items() if value}
+    if not region and (known := queries.markets(ctx.cache).get(market or "")):
+        options |= known.options()
+    return _Filters(view, market, product, options)
 
 
-ReportFilters = Annotated[dict[str, str], Depends(_filters)]
+ReportFilters = Annotated[_Filters, Depends(_filters)]
 
 
 @router.get("/movers")
 def movers(
-    ctx: PageContext, choice: ReportFilters, over: ChangePeriod | None = None, page: int = 1
+    ctx: PageContext, filters: ReportFilters, over: ChangePeriod | None = None, page: int = 1
 ) -> Response:
-    def load_data() -> ReportData:
-        if not (found := market_summary.movers(ctx.cache, over, **choice)):
-            return {}
-        rises, falls = Pagination.of(found.rises, page, 20), Pagination.of(found.falls, page, 20)
-        return {"over": found.over, "rises": rises, "falls": falls}
+    def load() -> _Report:
+        cache, view, options = ctx.cache, filters.view, filters.options
+        found = market_summary.movers(cache, view, over, **options)
+        if found.answer.rows is None:
+            spans = [over] if over else CHANGE_PERIODS
+            days = (queries.latest_day(cache, "movers", view, over=s, **options) for s in spans)
+            if day := max(filter(None, days), default=None):
+                found = market_summary.movers(cache, view._replace(end=day), over, **options)
+                found = found._replace(answer=found.answer._replace(earlier_end=day))
+        rises, falls = found.side("rises"), found.side("falls")
+        if rises is None or falls is None:
+            return _Report(found.answer)
+        sides = {"rises": Pagination.of(rises, page, 20), "falls": Pagination.of(falls, page, 20)}
+        title = f"{ctx.tr('movers_title')} · {ctx.tr(f'over_{found.over}')}"
+        columns = (*SERIES_COLUMNS, "since", "before", "date", "price", "change")
+        return _Report(
+            found.answer,
+            {"over": found.over, **sides},
+            lambda: Download(title, pl.concat([rises, falls]), columns),
+        )
 
-    return _render_report(ctx, "movers", choice, load_data, over=over, rises=None)
+    return _render_report(ctx, "movers", filters, load, over=over)
 
 
 @router.get("/alerts")
 def alerts(
     ctx: PageContext,
-    choice: ReportFilters,
+    filters: ReportFilters,
     method: Annotated[Literal["alps", "ifpa", "spike"] | None, BLANK_IS_NONE] = None,
     page: int = 1,
 ) -> Response:
-    def load_data() -> ReportData:
-        found = market_summary.alerts(ctx.cache, method=method, **choice)
-        return {"has_history": found is not None, "pagination": Pagination.of(found, page, 30)}
+    def load() -> _Report:
+        answer = market_summary.alerts(_latest_answer(ctx.cache, "alerts", filters, method=method))
+        if (rows := answer.rows) is None:
+            return _Report(answer)
 
-    return _render_report(ctx, "alerts", choice, load_data, method=method)
+        def download() -> Download:
+            reasons = pl.Series([explain(row, ctx.tr) for row in rows.to_dicts()], dtype=pl.String)
+            figures = ("method", "date", "price", "expected", "score", "explanation")
+            columns = (*SERIES_COLUMNS, ("level", ctx.tr("alert")), *figures)
+            return Download(ctx.tr("alerts_title"), rows.with_columns(explanation=reasons), columns)
+
+        return _Report(answer, {"pagination": Pagination.of(rows, page, 30)}, download)
+
+    return _render_report(ctx, "alerts", filters, load, method=method)
 
 
 @router.get("/averages")
 def averages(
     ctx: PageContext,
-    choice: ReportFilters,
+    filters: ReportFilters,
     by: Literal["week", "month"] = "month",
-    date: DateParam = None,
     across: int = 1,
     page: int = 1,
 ) -> Response:
-    """`date` is any day in the period, and `across` is the page number for the market columns."""
-    period = _period(date, by) if date else {"start": None, "end": None}
+    """The date is any day in the period. `across` is the page number of the market columns."""
 
-    def load_data() -> ReportData:
-        rows = queries.analysis(ctx.cache, "average", by=by, **period, **choice)
-        if rows is None:
-            return {}
-        return _market_matrix(rows, across, page) | _period(rows["period"][0], by)
+    def load() -> _Report:
+        asked = filters.view.end and resample.end_of(filters.view.end, by)
+        view = filters.view._replace(end=asked)
+        answer = queries.analysis(ctx.cache, "average", view, by=by, **filters.options)
+        if (rows := answer.rows) is None:
+            return _Report(answer)
+        start = rows["period"][0]
+        end = resample.end_of(start, by)
+        if asked:
+            ctx.shown_date = end
+            answer = answer._replace(earlier_end=end if end < asked else None)
+        markets = _markets_by_size(ctx, rows)
+        columns = Pagination.of(markets, across, _MARKETS_PER_PAGE)
+        shown = markets.filter(pl.col("label").is_in([row["label"] for row in columns.rows]))
+        values = {
+            "start": start,
+            "end": end,
+            "earlier": start - timedelta(1),
+            "later": asked and _next_day(ctx.cache, filters, end),
+            "columns": columns,
+            "pagination": Pagination.of(_items(rows, shown), page, 30),
+        }
+        title = f"{ctx.tr(f'averages_{by}')} · {ctx.tr('between', first=start, last=end)}"
+        return _Report(answer, values, lambda: _matrix_download(ctx, title, by, rows, markets))
 
-    return _render_report(
-        ctx, "averages", choice, load_data, by=by, date=date, day=timedelta(1), **period
-    )
+    return _render_report(ctx, "averages", filters, load, by=by)
 
 
 @router.get("/compare")
 def compare(
     ctx: PageContext,
-    choice: ReportFilters,
+    filters: ReportFilters,
     currency: TextParam = None,
-    date: DateParam = None,
+    within: Annotated[int | None, BLANK_IS_NONE, Query()] = None,
     page: int = 1,
 ) -> Response:
-    def load_data() -> ReportData:
-        rows = queries.analysis(ctx.cache, "compare", currency=currency, end=date, **choice)
-        return {"pagination": Pagination.of(rows, page, 50)}
+    window = _DEFAULT_WITHIN if within is None else within
 
-    return _render_report(ctx, "compare", choice, load_data, currency=currency, date=date)
+    def load() -> _Report:
+        answer = _latest_answer(ctx.cache, "compare", filters, currency, within=window)
+        if answer.rows is None:
+            return _Report(answer)
+        rows = answer.rows.sort(pl.col("trade") == "retail", maintain_order=True)
+        figures = ("date", "price", "price_per_kg", "in_currency", "spread", "premium", "missing")
+        columns = ("trade", *SERIES_COLUMNS, *figures)
+        return _Report(
+            answer,
+            {"pagination": Pagination.of(rows, page, 100)},
+            lambda: Download(ctx.tr("compare_title"), rows, columns),
+        )
+
+    return _render_report(ctx, "compare", filters, load, currency=currency, within=window)
 
 
 def warm(cache: VersionCache) -> None:
+    everything = _Filters(WHOLE_STORE, None, None, {})
     for span in CHANGE_PERIODS:
-        market_summary.movers(cache, span)
-    market_summary.alerts(cache)
+        market_summary.movers(cache, WHOLE_STORE, span)
+    _latest_answer(cache, "alerts", everything)
+    _latest_answer(cache, "compare", everything, within=_DEFAULT_WITHIN)
     for by in ("month", "week"):
-        queries.analysis(cache, "average", by=by)
+        queries.analysis(cache, "average", WHOLE_STORE, by=by)
+
+
+def _latest_answer(
+    cache: VersionCache, name: str, filters: _Filters, currency: str | None = None, **own: Any
+) -> Answer:
+    """The answer as of the view's date, or else as of the latest earlier day that has one."""
+    view, options = filters.view, filters.options | own
+    answer = queries.analysis(cache, name, view, currency=currency, **options)
+    is_enough = answer.rows is not None and (name != "compare" or _has_two_markets(answer.rows))
+    if is_enough or not (day := queries.latest_day(cache, name, view, **options)):
+        return answer
+    earlier = queries.analysis(cache, name, view._replace(end=day), currency=currency, **options)
+    return answer if earlier.rows is None else earlier._replace(earlier_end=day)
+
+
+def _has_two_markets(comparison: pl.DataFrame) -> bool:
+    markets = pl.struct(MARKET).n_unique().over("commodity", "trade")
+    return not comparison.filter(markets > 1).is_empty()
 
 
 def _render_report(
-    ctx: RequestContext,
-    name: str,
-    choice: dict[str, str],
-    load_data: Callable[[], ReportData],
-    **requested: Any,
+    ctx: RequestContext, name: str, filters: _Filters, load: Callable[[], _Report], **given: Any
 ) -> Response:
     """Render a report. An invalid filter is shown as an error below the form, for correction."""
     if not (markets := queries.markets(ctx.cache)):
-        return welcome(ctx, "products" if name == "compare" else name)
+        return welcome(ctx, name)
     try:
-        found, filter_error = load_data(), None
+        report, status = load(), 200
     except UsageError as error:
-        found, filter_error = {}, str(error)
-    return ctx.page(
+        report, status = _Report(Answer(None, error.args)), 400
+    answer = report.answer
+    ctx.shown_date = answer.earlier_end or ctx.shown_date
+
+    def download() -> Download:
+        if not report.download:
+            raise NotFound(answer.notes[-1])
+        earlier = [ctx.tr("earlier_answer", date=answer.earlier_end)] if answer.earlier_end else []
+        return replace(report.download(), notes=(*earlier, *answer.notes))
+
+    return ctx.download(**{name: download}) or ctx.page(
         name,
-        400 if filter_error else 200,
-        choice=choice,
-        markets=list(markets),
-        sources=sorted(queries.series(ctx.cache)["source"].unique()),
-        filter_error=filter_error,
-        **{"pagination": Pagination.of(None, 1, 1)} | requested | found,
+        status,
+        filters=filters,
+        answer=answer,
+        markets=sorted(markets),
+        **given | report.values,
     )
 
 
-def _period(day: date, by: str) -> ReportData:
-    if by == "week":
-        return {"start": (monday := day - timedelta(day.weekday())), "end": monday + timedelta(6)}
-    first = day.replace(day=1)
-    return {"start": first, "end": (first + timedelta(31)).replace(day=1) - timedelta(1)}
+def _next_day(cache: VersionCache, filters: _Filters, after: date) -> date | None:
+    """The first day with prices after `after`. Most are found without reading all later years."""
+    start = after + timedelta(1)
+    for end in (start + timedelta(62), None):
+        view = filters.view._replace(end=end)
+        days = queries.analysis(cache, "history", view, start=start, **filters.options).rows
+        if days is not None and len(days):
+            first: date = min(days["date"])
+            return first
+    return None
 
 
-def _market_matrix(rows: pl.DataFrame, across: int, page: int) -> ReportData:
-    """One page of markets, largest first, and one page of items, most widely quoted first."""
-    sizes = rows.group_by("market").len().sort("len", "market", descending=[True, False])
-    columns = Pagination.of(sizes, across, _MARKETS_PER_PAGE)
-    shown = rows.filter(pl.col("market").is_in([row["market"] for row in columns.rows]))
+def _markets_by_size(ctx: RequestContext, rows: pl.DataFrame) -> pl.DataFrame:
+    spans = rows.group_by(MARKET).agg(pl.len(), pl.col("first").min(), pl.col("last").max())
+    markets = spans.sort("len", *MARKET, descending=[True, False, False])
+    return markets.with_columns(label=pl.Series(map(ctx.market_label, markets.to_dicts())))
+
+
+def _items(rows: pl.DataFrame, markets: pl.DataFrame) -> pl.DataFrame:
+    """The items of these markets, the most widely quoted first. Each has its rows as `cells`."""
+    shown = rows.join(markets, on=MARKET, how="semi", nulls_equal=True, maintain_order="left")
     items = shown.group_by(_ITEM, maintain_order=True).agg(cells=pl.struct(*rows.columns))
-    items = items.sort(pl.col("cells").list.len(), descending=True, maintain_order=True)
-    return {"columns": columns, "pagination": Pagination.of(items, page, 30)}
+    return items.sort(pl.col("cells").list.len(), descending=True, maintain_order=True)
+
+
+def _matrix_download(
+    ctx: RequestContext, title: str, by: str, rows: pl.DataFrame, markets: pl.DataFrame
+) -> Download:
+    keys = {"price": "average", "change": f"on_last_{by}", "year_change": "on_last_year"}
+    headers = {name: ctx.tr(key) for name, key in (keys | {"days": "days"}).items()}
+    table, own_rows = _items(rows, markets).select(_ITEM), rows.partition_by(MARKET, as_dict=True)
+    parts, columns = [table], list[tuple[str, str]]()
+    for place, (*market, label) in enumerate(markets.select(*MARKET, "label").rows()):
+        own = own_rows[tuple(market)]
+        placed = table.join(own, on=_ITEM, how="left", nulls_equal=True, maintain_order="left")
+        parts.append(placed.select(pl.col(*headers).name.suffix(f":{place}")))
+        columns += [(f"{name}:{place}", f"{label}: {text}") for name, text in headers.items()]
+    names = ("product", "translated_name", "spec", "unit")
+    return Download(title, pl.concat(parts, how="horizontal"), (*names, *columns))

@@ -1,40 +1,63 @@
 """The home page, and the page of each market."""
 
 from datetime import timedelta
-from typing import Literal
+from typing import Annotated
 
 import polars as pl
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, Query, Response
 
+from marketday.option_names import spelled
+from marketday.read.notes import unknown_name
 from marketday.web import charts, i18n, queries
-from marketday.web.pages.market_summary import QUARTER, ChangePeriod, summarize_market
-from marketday.web.request_context import PageContext, Pagination, TextParam
+from marketday.web.downloads import Download
+from marketday.web.pages.market_summary import (
+    ChangePeriod,
+    IndexPeriod,
+    MarketIndex,
+    market_index,
+    summarize_market,
+)
+from marketday.web.queries import MarketInfo, View
+from marketday.web.request_context import (
+    DateParam,
+    NotFound,
+    PageContext,
+    PageView,
+    Pagination,
+    TextParam,
+)
+from marketday.web.spelling import as_page_control
 
 router = APIRouter()
 
 MARKETS_PER_PAGE = 6
-IndexPeriod = Literal["day", "week", "month"]
-_INDEX_SPANS = {"day": QUARTER, "week": timedelta(weeks=52)}
 _MAX_LISTED_AGE = timedelta(days=45)
+StartParam = Annotated[DateParam, Query(alias="from")]
 
 
 @router.get("/")
 def today(
     ctx: PageContext,
+    view: PageView,
     over: ChangePeriod | None = None,
     by: IndexPeriod | None = None,
     category: TextParam = None,
+    start: StartParam = None,
     page: int = 1,
 ) -> Response:
     cache = ctx.cache
-    markets = queries.markets(cache)
-    if len(markets) < 2:  # go straight to the only market
-        only = next(iter(markets), None)
-        return market(ctx, only, over, by, category, page) if only else welcome(ctx)
-    pagination = Pagination.of(pl.DataFrame({"name": list(markets)}), page, MARKETS_PER_PAGE)
+    if not queries.markets(cache):
+        return welcome(ctx)
+    if not (markets := queries.markets(cache, view)):
+        return no_prices(ctx, view, ctx.tr("today_title"), "today")
+    if len(markets) == 1:  # go straight to the only market
+        return market(ctx, view, next(iter(markets)), None, over, by, category, start, page)
+    pagination = Pagination.of(pl.DataFrame({"label": list(markets)}), page, MARKETS_PER_PAGE)
+    shown = (markets[row["label"]] for row in pagination.rows)
     return ctx.page(
         "today",
-        summaries=[summarize_market(cache, markets[row["name"]], over) for row in pagination.rows],
+        view=view,
+        summaries=[summarize_market(cache, view, market, over) for market in shown],
         pagination=pagination,
         names=sorted(markets),
         over=over,
@@ -46,34 +69,39 @@ def today(
 @router.get("/market")
 def market(
     ctx: PageContext,
+    view: PageView,
     market: str,
+    region: TextParam = None,
     over: ChangePeriod | None = None,
     by: IndexPeriod | None = None,
     category: TextParam = None,
+    start: StartParam = None,
     page: int = 1,
 ) -> Response:
-    cache = ctx.cache
-    if not (found := queries.markets(cache).get(market)):
-        raise HTTPException(404)
-    own = queries.series(cache).filter(market=market)
-    listed = own.filter(pl.col("last") > found.last - _MAX_LISTED_AGE)
-    summary = summarize_market(cache, found, over)
-    period = by or summary.by
-    start = found.last - _INDEX_SPANS[period] if period in _INDEX_SPANS else None
-    chosen = {"category": category} if category else {}
-    index = queries.analysis(cache, "index", by=period, market=market, start=start, **chosen)
+    cache, known = ctx.cache, _find_market(ctx, market, region)
+    if not (found := queries.markets(cache, view).get(known.label)):
+        return no_prices(ctx, view, known.label, "today", market=known.label)
+    index = market_index(cache, view, found, by, category, start)
+    if file := ctx.download(index=lambda: _index_download(ctx, found, index, category)):
+        return file
+    own = queries.series(cache, view).filter(
+        pl.col("region").eq_missing(found.region), market=found.name
+    )
+    chosen = own.filter(category=category) if category else own
+    listed = chosen.filter(pl.col("last") > found.last - _MAX_LISTED_AGE)
     statuses, is_alone = cache.workspace.status(unknown=False), len(queries.markets(cache)) == 1
     return ctx.page(
         "market",
-        summary=summary,
-        over=over,
-        by=period,
+        view=view,
+        summary=summarize_market(cache, view, found, over),
+        index=index,
+        given={"over": over, "by": by, "category": category},
         start=start,
-        category=category,
         categories=sorted(own["category"].drop_nulls().unique()),
-        chart=None if index is None else _index_chart(ctx, index),
-        listed=Pagination.of(listed.filter(True, **chosen), page, 25),
-        statuses=[s for s in statuses if is_alone or s.source in own["source"]],
+        chart=_index_chart(ctx, index),
+        listed=Pagination.of(listed, page, 25),
+        older=len(chosen) - len(listed),
+        statuses=[s for s in statuses if is_alone or s.source in found.sources],
     )
 
 
@@ -83,6 +111,37 @@ def welcome(ctx: PageContext, section: str = "today") -> Response:
     return ctx.page("welcome", statuses=statuses, within=section)
 
 
-def _index_chart(ctx: PageContext, index: pl.DataFrame) -> charts.Chart | None:
-    line = charts.Layer("line", ctx.tr("index"), index["index"].to_list())
-    return charts.chart(index["period"].to_list(), [line], ctx.tr, format_value=i18n.level)
+def no_prices(ctx: PageContext, view: View, title: str, section: str, **kept: object) -> Response:
+    """Shown instead of a page whose subject has no prices from this source up to this date."""
+    return ctx.page("no_prices", view=view, title=title, within=section, kept=kept)
+
+
+def _find_market(ctx: PageContext, name: str, region: str | None) -> MarketInfo:
+    """`name` is a label, or a name. If several markets have that name, take the latest."""
+    markets = queries.markets(ctx.cache)
+    if name in markets and not region:
+        return markets[name]
+    for market in markets.values():
+        if market.name == name and region in (None, market.region):
+            return market
+    with spelled(as_page_control):
+        raise NotFound(unknown_name("market", name, markets))
+
+
+def _index_chart(ctx: PageContext, index: MarketIndex) -> charts.Chart | None:
+    if (rows := index.answer.rows) is None:
+        return None
+    line, days = charts.Layer("line", ctx.tr("index"), rows["index"].to_list()), rows["period"]
+    names = [i18n.period(day, index.by) for day in days]
+    return charts.chart(days.to_list(), [line], ctx.tr, names=names, format_value=i18n.level)
+
+
+def _index_download(
+    ctx: PageContext, market: MarketInfo, index: MarketIndex, category: str | None
+) -> Download:
+    title = " · ".join(filter(None, [ctx.tr("price_index"), market.label, category]))
+    if (rows := index.answer.rows) is None:
+        raise NotFound(index.answer.notes[-1])
+    base = ctx.tr("index_base", date=i18n.period(rows["period"][0], index.by))
+    columns = [("period", ctx.tr(f"period_{index.by}")), ("index", base)]
+    return Download(title, rows, columns, index.answer.notes)
