@@ -192,7 +192,8 @@ def odepa(site, file=None, day=MONDAY):
     serve_file(site, path, file or text.encode())
     links = {path: "Descargar", path.replace(f"{day:%Y}", "2016"): "Descargar"}
     serve_links(site, "/dataset/precios-mayoristas-de-frutas-y-hortalizas", links)
-    return [row(day, "Vega", "Pera", 17_000, 18_000, 19_000, volume=70, price_per_kg=1000)]
+    same = {"volume": 70, "price_per_kg": 1000, "region": "Norte"}
+    return [row(day, "Vega", "Pera", 17_000, 18_000, 19_000, **same)]
 
 
 def shanghai(site, file=None, day=MONDAY):
@@ -233,4 +234,5 @@ def tanzania(site, file=None, day=MONDAY):
     serve_file(site, path, file or pdf([title], rows))
     pages = {None: '<a href="?page=2">2</a>', "2": f'<a href="{path}">{title}</a>'}
     site.route("/publications/market-bulletin", lambda r: page(pages[r.params.get("page")]))
-    return [row(day, "Pwani", crop, None, 1100, None, price_per_kg=1100) for crop in crops]
+    same = {"price_per_kg": 1100, "region": "Pwani"}
+    return [row(day, "Pwani", crop, None, 1100, None, **same) for crop in crops]

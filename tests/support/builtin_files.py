@@ -37,6 +37,7 @@ def kamis_kenya():
     ]
     return workbook(lines), [
         row(DAYS[0], "Wote", "Beans", None, price, None, spec=f"Yellow {trade}", price_per_kg=price)
+        | {"region": "Makueni"}
         for trade, price in [("Wholesale", 120), ("Retail", 150)]
     ]
 

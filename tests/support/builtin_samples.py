@@ -139,8 +139,9 @@ def mofcom(site):
 
     site.route("/cif/seach.fhtml", answer)
     return [
-        row(DAYS[0], "某市场", f"菜{id}", None, 4, None, price_per_kg=4)
-        for id in [*vegetables, 150010, 130014, 130025, 280020] * 2
+        row(DAYS[0], "某市场", f"菜{id}", None, 4, None, price_per_kg=4, region=region)
+        for id in [*vegetables, 150010, 130014, 130025, 280020]
+        for region in ("新疆", None)
     ]
 
 
@@ -213,7 +214,8 @@ def _serve_mandi(site, resource, key_case, days):
         return as_json({"total": len(found), "records": found[int(request.params["offset"]) :]})
 
     site.route(f"/resource/{resource}", answer)
-    return [row(d, "Barh", "Onion", 900, 1000, 1300, spec="Red FAQ", price_per_kg=10) for d in days]
+    same = {"spec": "Red FAQ", "price_per_kg": 10, "region": "Bihar"}
+    return [row(day, "Barh", "Onion", 900, 1000, 1300, **same) for day in days]
 
 
 def datagovin(site):
@@ -238,6 +240,7 @@ def usda(site):
         goods |= {"properties": "Red", "organic": "N"}
         terms = {"package": "10 kg cartons", "low_price": "30.00", "high_price": "32.00"}
         same = {"market_location_name": "New York", "origin": "N/A", **goods, **terms}
+        same["market_location_state"] = "NY"
         found = [{"report_date": f"{day:%m/%d/%Y}", **same} for day in days]
         # Like the site, it truncates a long response. Here the limit is one row.
         return as_json({"stats": {"totalRows": len(found)}, "results": found[:1]})
@@ -245,7 +248,7 @@ def usda(site):
     reports = ["2314", "2315", "2316"]
     for report in reports:
         site.route(f"/services/v1.2/reports/{report}/Report%20Details", answer)
-    same = {"spec": "HASS Red", "origin": None, "unit": "10 kg cartons"}
+    same = {"spec": "HASS Red", "origin": None, "unit": "10 kg cartons", "region": "NY"}
     return [row(day, "New York", id, 30, None, 32, **same) for day in DAYS for id in reports]
 
 
@@ -300,7 +303,8 @@ def wfp(site):
         f'{DAYS[0]},Coast,Lamu,7,cereals,Maize,90 KG,"actual,aggregate",Wholesale,KES,1800\n'
     )
     site.route(HDX, lambda _: Response(text.encode(), content_type="text/csv"))
-    return [row(DAYS[0], "Lamu", "Maize", None, 1800, None, spec="Wholesale", price_per_kg=20)]
+    same = {"spec": "Wholesale", "price_per_kg": 20, "region": "Coast"}
+    return [row(DAYS[0], "Lamu", "Maize", None, 1800, None, **same)]
 
 
 def ecb(site):
@@ -320,8 +324,9 @@ def conab(site):
     line = "{} ;TIPO 1 ;7;PI ;NORDESTE ;2024;3;04-03-2024 - 08-03-2024 ;1;VAREJO ;1,25\n"
     text = header + line.format("FEIJÃO") + line.format("OVOS DE PATA")
     serve_file(site, CONAB, text.encode("cp1252"))
+    same = {"spec": "TIPO 1 VAREJO", "region": "PI"}
     return [
-        row(DAYS[1], "PI", name, None, 1.25, None, spec="TIPO 1 VAREJO", price_per_kg=per_kg)
+        row(DAYS[1], "PI", name, None, 1.25, None, **same, price_per_kg=per_kg)
         for name, per_kg in [("FEIJÃO", 1.25), ("OVOS DE PATA", None)]
     ]
 

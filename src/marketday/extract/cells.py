@@ -16,7 +16,7 @@ from marketday.extract.layout import Layout, TableLayout
 from marketday.extract.table_spec import TableSpec
 from marketday.extract.tables import TableReading, read_table
 
-_QUOTE = ("market", "date", "product", "spec", "origin", "unit", "low", "avg", "high")
+_QUOTE = ("market", "region", "date", "product", "spec", "origin", "unit", "low", "avg", "high")
 
 
 @dataclass(frozen=True, slots=True)

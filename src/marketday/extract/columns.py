@@ -24,6 +24,11 @@ class Columns:
         self.keys = tuple(map(header_key, self.header))
         self.used: dict[int, str] = {}
 
+    @property
+    def of_region(self) -> set[int]:
+        """The columns that give only the region. They are kept in `extra` too."""
+        return {index for index, field in self.used.items() if field == "region"}
+
     def read(self, field: str, column: Column) -> Sequence[str] | None:
         """Returns None for an optional column that is missing."""
         try:
@@ -53,17 +58,21 @@ class Columns:
             rows = zip(*parts, [""] * len(self._rows), strict=True)
             return [" ".join(filter(None, row)) for row in rows]
         if (index := _unique_index(self.keys, column.header)) is not None:
-            self.used[index] = field
+            self._mark_used(index, field)
             return self.texts[index]
         if column.in_markup:
             return self._read_from_elements(field, column)
         indexes = self._find_indexes(field, column)
         for index in indexes:
-            self.used[index] = field
+            self._mark_used(index, field)
         if len(indexes) == 1:
             return self.texts[indexes[0]]
         choices = zip(*(self.texts[index] for index in indexes), strict=True)
         return [next(filter(None, row), "") for row in choices]
+
+    def _mark_used(self, index: int, field: str) -> None:
+        if field != "region" or index not in self.used:
+            self.used[index] = field
 
     def _find_indexes(self, field: str, column: Column) -> list[int]:
         if column.number and column.number <= len(self.keys):

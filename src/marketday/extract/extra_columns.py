@@ -14,13 +14,14 @@ encode = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
 
 def other_columns(columns: Columns, table: Table) -> dict[str, Sequence[str]]:
-    if len(columns.used) == len(columns.texts):
+    taken = columns.used.keys() - columns.of_region
+    if len(taken) == len(columns.texts):
         return {}
     ignored = set(map(header_key, table.ignore))
     return {
         columns.name(place): texts
         for place, texts in enumerate(columns.texts)
-        if place not in columns.used
+        if place not in taken
         and any(texts)
         and ignored.isdisjoint((columns.keys[place], header_key(columns.name(place))))
     }

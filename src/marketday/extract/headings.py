@@ -10,6 +10,7 @@ from marketday.extract.grid import Emphasis, Line, header_key, lone_cell
 from marketday.extract.table_spec import TableSpec
 
 BULLETS = "*-–•·>"
+_AFTER_LABEL = re.compile(r"[:：]\s*(?=\S)")
 _NOTE_MARK = r"\*+|[†‡]"
 _NOTE = re.compile(rf"(?m)^\(?({_NOTE_MARK})\)?[ :=-]*(?:(?i:prices?|sold) )?(.{{2,30}}?)[.\s]*$")
 
@@ -36,8 +37,11 @@ def read_headings(
     if not table.groups:
         return lines, Headings()
     headings = find_headings(lines)
-    names = _without_label(headings)
+    names = _without_shared_label(headings)
     state = ((lone_cell(above[-1]) if above else None) or "", "", "")
+    if table.groups == "region":  # it is a part of a market's identity, even if there is only one
+        names = {n: without_label(text) for n, text in headings.items()}
+        state = without_label(state[0]), "", ""
     rows, states, stacked = [], [], list[str]()
     first, is_skipped = "", False
     for n, line in enumerate(lines):
@@ -95,9 +99,13 @@ def is_per_unit(unit: str) -> bool:
     return bool(is_single or re.search(r"(?i)^(?:per|l[ae]s?|por)\b|^[每元]|^each|^\D+/", unit))
 
 
-def _without_label(headings: Mapping[int, str]) -> Mapping[int, str]:
+def without_label(text: str) -> str:
+    return _AFTER_LABEL.split(text, maxsplit=1)[-1]
+
+
+def _without_shared_label(headings: Mapping[int, str]) -> Mapping[int, str]:
     """Removes a label such as "Market:", if several headings have it and no other."""
-    parts = {n: re.split(r"[:：]\s*(?=\S)", text, maxsplit=1) for n, text in headings.items()}
+    parts = {n: _AFTER_LABEL.split(text, maxsplit=1) for n, text in headings.items()}
     labels = [pieces[0] for pieces in parts.values() if len(pieces) > 1]
     is_label = len(labels) > 1 and len(set(labels)) == 1
     return {n: pieces[-1] for n, pieces in parts.items()} if is_label else headings

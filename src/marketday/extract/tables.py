@@ -89,7 +89,7 @@ def read_table(document: Document, grid: Grid, layout: TableLayout, latest: str)
         fields["extra"] = extra_columns.as_json(others) if others else [""] * count
     if rejections:
         fields["rejection"] = rejections
-    known = set(map(header_key, table.extra))
+    known = set(map(header_key, (*table.extra, *map(columns.name, columns.of_region))))
     new = tuple(name for name in others if header_key(name) not in known)
     if cross_tab:
         quotes = [*cross_tab.quotes(rejections)]
@@ -170,7 +170,7 @@ def _apply_note_units(fields: Fields, names: Sequence[str], text: str) -> None:
 
 
 def _remove_footnote_marks(fields: Fields) -> None:
-    for name in fields.keys() & ("product", "market"):
+    for name in fields.keys() & ("product", "market", "region"):
         if FOOTNOTE_MARK.search("\n".join(set(fields[name]))):
             fields[name] = [FOOTNOTE_MARK.sub("", text) for text in fields[name]]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from marketday.clean import Vocabulary
 from marketday.errors import StoreError, UsageError
+from marketday.extract import Document
 from marketday.importer.merge import ImportedFile, ImportMerge, RatesFile
 from marketday.importer.reader import FileReader, Reading
 from marketday.ingest.outcome import RunOutcome, RunStats
@@ -20,6 +21,8 @@ from marketday.ingest.stage_rates import STAGERS
 from marketday.messages import RecordRef, Response
 from marketday.option_names import option
 from marketday.prove import Proven
+from marketday.schema import summarize_days
+from marketday.sources import ecb_files
 from marketday.store import Archive, DayVersion, Store
 
 
@@ -54,7 +57,8 @@ class ImportJob:
         with self.store.writing(self.source) as archive:
             before, cache = self.store.snapshot(), PageCache(archive, None)
             require_kind(before, self.source, self.kind)
-            stored = before.ledger(self.source, self.kind).days
+            ledger = before.ledger(self.source, self.kind)
+            stored = ledger.days_read
             merge = ImportMerge(cache, self._file)
             for proven in self._stored_days(
                 archive, {day: stored[day] for day in days & stored.keys()}
@@ -63,6 +67,8 @@ class ImportJob:
             for file in files:
                 merge.add(file, self.replace)
             stats.notes += merge.notes
+            if self.kind == "rates":
+                stats.notes += _calendar_notes(files, days & ledger.days.keys() - stored.keys())
             for file in merge.suppliers():
                 file.ref = file.ref or self._archive_file(archive, files[file], file.page)
             whole = merge.proven(datetime.now(UTC))
@@ -107,6 +113,24 @@ def _notes(reading: Reading) -> Iterator[str]:
     for parsed in reading.files:
         yield from (f"{parsed.file.name}: {warning}" for warning in parsed.warnings)
     yield from reading.notes
+
+
+def _calendar_notes(files: Mapping[ImportedFile, Response], reusing: set[date]) -> Iterator[str]:
+    """`reusing` has the files' days that had the rates of an earlier day until now."""
+    for file, response in files.items():
+        bases = set(file.page.cells.fields.get("currency", ()))
+        is_ecb = ecb_files.is_ecb_file(Document(response), file.page.layout.table.member)
+        if is_ecb and ecb_files.BASE in bases:
+            yield (
+                f"{file.name} is recognised as the ECB's file, so weekends and TARGET holidays get "
+                "the rates of the working day before them, with that day as their rate_date."
+            )
+        elif days := reusing.intersection(file.page.days):
+            yield (
+                f"{file.name} has rates for {summarize_days(days)}, when the ECB was closed. They "
+                "replace the rates that were kept from its last working day. To have both, import "
+                f"this file with another {option('source')}."
+            )
 
 
 def _unread(reading: Reading) -> Iterator[str]:

@@ -1,16 +1,19 @@
 """Merges imported files with the stored days: an upsert by market and day."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import polars as pl
 
 from marketday.clean import Cleaned, Vocabulary
 from marketday.errors import MarketdayError
+from marketday.extract.grid import header_key
+from marketday.extract.layout import Column
 from marketday.fx.rates import Rate
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.pages import ParsedPage, Slice, clean_slices, true_runs
@@ -22,9 +25,21 @@ from marketday.store import digest
 
 _MAX_NAMED = 5
 
-MarketDay = tuple[date, str]
 _Lines = dict[tuple[object, ...], tuple[int, str]]
 """For each market day, the number of its rows and their text."""
+
+
+class MarketDay(NamedTuple):
+    day: date
+    market: str
+    region: str
+
+
+class _Match(NamedTuple):
+    """Market days of a new file, and the known ones that they are the same as."""
+
+    new: Sequence[MarketDay]
+    known: Sequence[MarketDay]
 
 
 @dataclass(eq=False)
@@ -34,16 +49,19 @@ class ImportedFile:
     source: str
     vocabulary: Vocabulary
     ref: RecordRef | None = None
+    _lines: dict[frozenset[str], _Lines] = field(default_factory=dict)
 
     key_field: ClassVar[str] = "market"
     """Several files can supply one day, if they differ in this field."""
 
     @cached_property
     def market_days(self) -> list[MarketDay]:
-        """The day and market of each row."""
-        markets = self.page.cells.fields.get(self.key_field) or [""] * len(self.page.days)
-        tidy = {text: " ".join(text.replace("\ufeff", "").split()) for text in set(markets)}
-        return [(day, tidy[market]) for day, market in zip(self.page.days, markets, strict=True)]
+        """The day, market and region of each row."""
+        fields, days = self.page.cells.fields, self.page.days
+        names = (fields.get(name) or [""] * len(days) for name in (self.key_field, "region"))
+        rows = [*zip(days, *names, strict=True)]
+        keys = {row: MarketDay(row[0], _tidy(row[1]), _tidy(row[2])) for row in set(rows)}
+        return [keys[row] for row in rows]
 
     @cached_property
     def cleaned(self) -> Cleaned:
@@ -55,10 +73,26 @@ class ImportedFile:
     def contents(self) -> _Lines:
         return _lines_by_market_day(self.cleaned.rows)
 
+    def quotes(self, *without: str) -> _Lines:
+        """Like `contents`, but without `extra` and these columns."""
+        if (names := frozenset({"extra", *without})) not in self._lines:
+            self._lines[names] = _lines_by_market_day(self.cleaned.rows, names)
+        return self._lines[names]
+
     @cached_property
-    def quotes(self) -> _Lines:
-        """Like `contents`, but without `extra`."""
-        return _lines_by_market_day(self.cleaned.rows.with_columns(extra=pl.lit(None, pl.String)))
+    def extras(self) -> dict[MarketDay, set[str]]:
+        found = defaultdict(set)
+        for key, text in zip(
+            self.market_days, self.page.cells.fields.get("extra", ()), strict=False
+        ):
+            found[key].add(text)
+        return found
+
+    def kept_in_extra(self, key: MarketDay, column: Column | None) -> set[str]:
+        """What a market day has in `extra` for a column that another layout reads."""
+        headers = set(map(header_key, column.header if column else ()))
+        cells = (pair for text in self.extras[key] if text for pair in json.loads(text).items())
+        return {_tidy(text) for header, text in cells if header_key(header) in headers}
 
     @cached_property
     def sizes(self) -> Counter[MarketDay]:
@@ -80,7 +114,7 @@ class ImportedFile:
     def agrees_with(self, other: "ImportedFile", key: MarketDay) -> bool:
         """Whether they differ at most in `extra`, such as in a column of changes."""
         is_same_size = self.sizes[key] == other.sizes[key]
-        return is_same_size and self.quotes.get(key) == other.quotes.get(key)
+        return is_same_size and self.quotes().get(key) == other.quotes().get(key)
 
 
 class RatesFile(ImportedFile):
@@ -97,8 +131,7 @@ class RatesFile(ImportedFile):
         )
         return {key: (1, str(entry)) for key, (_, entry) in found if isinstance(entry, Rate)}
 
-    @cached_property
-    def quotes(self) -> _Lines:
+    def quotes(self, *without: str) -> _Lines:
         return self.contents
 
 
@@ -118,65 +151,152 @@ class ImportMerge:
                 self._stored[record.id] = self.file_of("the store", page)
                 self._stored[record.id].ref = record
             file = self._stored[record.id]
-            keys = (key for key in file.market_days[start:stop] if key[0] in proven.days)
+            keys = (key for key in file.market_days[start:stop] if key.day in proven.days)
             self._suppliers |= dict.fromkeys(keys, file)
 
     def add(self, file: ImportedFile, replace: bool) -> None:
         """Raises MarketdayError if the file changes a known market day, unless `replace`."""
-        known = sorted(file.sizes.keys() & self._suppliers.keys())
-        changed = [key for key in known if not file.equals(self._suppliers[key], key)]
-        conflicts = [key for key in changed if not file.agrees_with(self._suppliers[key], key)]
-        self._check_not_complementary(file, conflicts)
+        matches = [*self._matches(file)]
+        changed = [match for match in matches if match.known and not self._equals(file, match)]
+        conflicts, placed, repeats = list[_Match](), list[_Match](), list[_Match]()
+        for match in changed:
+            gains_region = match.new != match.known and all(key.region for key in match.new)
+            agreeing = placed if gains_region else repeats
+            (agreeing if self._agrees(file, match) else conflicts).append(match)
+        for match in conflicts:
+            self._check_same_market(file, match)
+            self._check_not_complementary(file, match)
         if conflicts and not replace:
             raise self._conflict_error(file, conflicts)
-        if replace:
-            self._note_replacements(file, conflicts)
-        elif changed:
+        self._note_replacements(file, conflicts)
+        self._note_twins(file, [match.new[0] for match in matches if not match.known])
+        if placed:
             self.notes.append(
-                f"{file.name} repeats the prices {_describe(changed)}. Only other columns differ, "
+                f"{file.name} repeats the prices {_describe(placed)}, and gives those rows the "
+                "region that they lacked."
+            )
+        if repeats and not replace:
+            self.notes.append(
+                f"{file.name} repeats the prices {_describe(repeats)}. Only other columns differ, "
                 "so the rows that came first are kept."
             )
-        taken = [*(changed if replace else ()), *(file.sizes.keys() - self._suppliers.keys())]
-        self._suppliers |= dict.fromkeys(taken, file)
+        for match in [*(changed if replace else placed), *(m for m in matches if not m.known)]:
+            for key in match.known:
+                del self._suppliers[key]
+            self._suppliers |= dict.fromkeys(match.new, file)
+        for key in (key for match in matches for key in match.known):
+            self._given.pop(key, None)
         self._given |= dict.fromkeys(file.sizes, file)
 
-    def _check_not_complementary(self, file: ImportedFile, conflicts: Sequence[MarketDay]) -> None:
-        """Two files of one command with different products are not versions of each other."""
-        for key in conflicts:
-            other = self._given.get(key)
-            if other and file.products[key].isdisjoint(other.products[key]):
-                raise MarketdayError(
-                    f"{file.name} differs from {other.name} {_describe([key])}: they have no "
-                    "product in common. Nothing was imported, because a market's day is stored "
-                    f"from one file. Import one of them with another {option('market')} or "
-                    f"{option('source')}, or join them into one file."
-                )
+    def _matches(self, file: ImportedFile) -> Iterator[_Match]:
+        """Rows with no region are matched by the market's name alone."""
+        known, market = _by_name(self._suppliers), file.page.layout.columns.get("market")
+        # An earlier import may have kept the column that now names the markets only in `extra`.
+        unnamed = {
+            key.day
+            for key, other in self._suppliers.items()
+            if not key.market and not key.region and other.kept_in_extra(key, market)
+        }
+        groups = defaultdict(list)
+        for (day, name), keys in _by_name(file.sizes).items():
+            groups[day, "" if day in unnamed and (day, name) not in known else name] += keys
+        for (day, name), new in groups.items():
+            old = known.get((day, name), [])
+            if any(key.market != name for key in new) or _covers(old, new) or _covers(new, old):
+                yield _Match(new, old)
+            else:
+                yield from (_Match([key], [key] if key in old else []) for key in new)
 
-    def _conflict_error(self, file: ImportedFile, conflicts: Sequence[MarketDay]) -> MarketdayError:
-        other = self._suppliers[key := conflicts[0]]
-        sizes = f" It has {file.sizes[key]:,} rows for that day, not {other.sizes[key]:,}."
+    def _equals(self, file: ImportedFile, match: _Match) -> bool:
+        key = match.new[0]
+        return match.new == match.known and file.equals(self._suppliers[key], key)
+
+    def _agrees(self, file: ImportedFile, match: _Match) -> bool:
+        """Whether both have the same quotes, apart from `extra` and the names of the place."""
+        others = [(key, self._suppliers[key]) for key in match.known]
+        if match.new == match.known:
+            return file.agrees_with(others[0][1], match.new[0])
+        # A heading that one layout reads as the region is a category or a spec in another.
+        groups = {k.table.groups for f in (file, others[0][1]) for k in f.page.layout.kinds}
+        without = ["market", "region", "category", *["spec"] * ({"region", "spec"} <= groups)]
+
+        def lines(parts: Iterable[tuple[MarketDay, ImportedFile]]) -> list[str]:
+            found = (part.quotes(*without).get(key) for key, part in parts)
+            return sorted(line for _, text in filter(None, found) for line in text.split("\n"))
+
+        return lines((key, file) for key in match.new) == lines(others)
+
+    def _check_same_market(self, file: ImportedFile, match: _Match) -> None:
+        """A correction must not remove the prices of another market that has the same name."""
+        if match.new == match.known:
+            return
+        key, given = match.known[0], {key.region for key in match.new}
+        other, place = self._suppliers[key], _describe_key(key._replace(region=""))
+        if "" in given and len(match.known) > 1:
+            regions = " and ".join(key.region for key in match.known)
+            raise MarketdayError(
+                f"{file.name} gives no region {place}, but {other.name} has a market of that name "
+                f"in {regions}. Nothing was imported. Give {option('columns', {'region': '…'})}, "
+                "or a layout with region under [values]."
+            )
+        column = file.page.layout.columns.get("region")
+        if "" not in given and (lost := other.kept_in_extra(key, column) - given):
+            raise MarketdayError(
+                f"{file.name} cannot be merged with {other.name} {place}: the rows there have no "
+                f"region, but their column {column} says {min(lost)}. Nothing was imported. "
+                "First import the file of those rows again, which gives them their region."
+            )
+
+    def _check_not_complementary(self, file: ImportedFile, match: _Match) -> None:
+        """Two files of one command with different products are not versions of each other."""
+        other = self._given.get(key := match.known[0])
+        if other and _products(file, match.new).isdisjoint(other.products[key]):
+            raise MarketdayError(
+                f"{file.name} differs from {other.name} {_describe([match])}: they have no "
+                "product in common. Nothing was imported, because a market's day is stored "
+                f"from one file. Import one of them with another {option('market')} or "
+                f"{option('source')}, or join them into one file."
+            )
+
+    def _conflict_error(self, file: ImportedFile, conflicts: Sequence[_Match]) -> MarketdayError:
+        new, known = conflicts[0]
+        size = sum(file.sizes[key] for key in new)
+        before = sum(self._suppliers[key].sizes[key] for key in known)
+        sizes = f" It has {size:,} rows for that day, not {before:,}." * (size != before)
         return MarketdayError(
-            f"{file.name} differs from {other.name} {_describe(conflicts)}."
-            f"{sizes if file.sizes[key] != other.sizes[key] else ''} Nothing was imported. "
+            f"{file.name} differs from {self._suppliers[known[0]].name} {_describe(conflicts)}."
+            f"{sizes} Nothing was imported. "
             f"If it is a later issue or a correction, give {option('replace', True)}: the last "
             "file that has a market's day then supplies all its rows, so list files oldest first. "
             f"If these are other prices, give another {option('market')} or {option('source')}."
         )
 
-    def _note_replacements(self, file: ImportedFile, conflicts: Sequence[MarketDay]) -> None:
+    def _note_replacements(self, file: ImportedFile, conflicts: Sequence[_Match]) -> None:
         """Say when a file of the same command is overwritten, and when products are removed."""
         replaced = defaultdict(list)
-        for key in conflicts:
-            replaced[self._given.get(key, self._suppliers[key])].append(key)
-        for other, keys in replaced.items():
-            removed = {p[0] for key in keys for p in other.products[key] - file.products[key]}
-            note = f"{file.name} replaces the rows of {other.name} {_describe(keys)}."
+        for match in conflicts:
+            key = match.known[0]
+            replaced[self._given.get(key, self._suppliers[key])].append(match)
+        for other, matches in replaced.items():
+            gone = (_products(other, known) - _products(file, new) for new, known in matches)
+            removed = {product[0] for products in gone for product in products}
+            note = f"{file.name} replaces the rows of {other.name} {_describe(matches)}."
             if removed:
                 names = ", ".join(sorted(removed)[:_MAX_NAMED])
                 rest = f" and {len(removed) - _MAX_NAMED:,} more" * (len(removed) > _MAX_NAMED)
                 self.notes.append(f"{note} These products are removed: {names}{rest}.")
-            elif keys[0] in self._given:
+            elif matches[0].known[0] in self._given:
                 self.notes.append(note)
+
+    def _note_twins(self, file: ImportedFile, added: Sequence[MarketDay]) -> None:
+        """The same prices in another region may mean that one region is spelled in two ways."""
+        known = _by_name(self._suppliers)
+        pairs = (_Match([key], [old]) for key in added for old in known.get(key[:2], ()))
+        if twins := [match for match in pairs if self._agrees(file, match)]:
+            self.notes.append(
+                f"{file.name} has the same prices {_describe(twins)} as the market of that name "
+                f"in {twins[0].known[0].region or 'no region'}. Both are stored, as two markets."
+            )
 
     def suppliers(self) -> dict[ImportedFile, set[MarketDay]]:
         found = defaultdict(set)
@@ -196,22 +316,51 @@ class ImportMerge:
                 for run in true_runs(key in keys for key in file.market_days)
             ]
             for key in keys:
-                rows[key[0]] += file.sizes[key]
+                rows[key.day] += file.sizes[key]
         return Proven(dict(rows), spans, "exhausted", at, final=True)
 
     def count(self, excluding: Container[date]) -> tuple[int, int]:
         """The rows, and the rejected rows, of the market days that the files gave."""
-        given = [(key, file) for key, file in self._given.items() if key[0] not in excluding]
+        given = [(key, file) for key, file in self._given.items() if key.day not in excluding]
         rows = sum(file.contents.get(key, (0, ""))[0] for key, file in given)
         return rows, sum(file.sizes[key] for key, file in given) - rows
 
 
-def _lines_by_market_day(rows: pl.DataFrame) -> _Lines:
-    return digest.lines_by(rows.with_columns(pl.col("market").fill_null("")), "date", "market")
+def _tidy(text: str) -> str:
+    return " ".join(text.replace("\ufeff", "").split())
 
 
-def _describe(keys: Sequence[MarketDay]) -> str:
+def _lines_by_market_day(rows: pl.DataFrame, without: Iterable[str] = ()) -> _Lines:
+    keys = pl.col("market", "region").fill_null("").name.suffix("_key")
+    rows = rows.with_columns(keys, *(pl.lit(None, pl.String).alias(name) for name in without))
+    return digest.lines_by(rows, "date", "market_key", "region_key")
+
+
+def _by_name(keys: Iterable[MarketDay]) -> dict[tuple[date, str], list[MarketDay]]:
+    """In order, so that a market day with no region is the first of its name."""
+    found = defaultdict(list)
+    for key in sorted(keys):
+        found[key.day, key.market].append(key)
+    return found
+
+
+def _covers(some: Sequence[MarketDay], others: Sequence[MarketDay]) -> bool:
+    """Whether `some` has rows with no region that may be those of `others`, which all have one."""
+    if not some or not others or some[0].region or not others[0].region:
+        return False
+    return len(some) == 1 or (len(some) == 2 and some[1] in others)
+
+
+def _products(file: ImportedFile, keys: Iterable[MarketDay]) -> set[tuple[str, ...]]:
+    return {product for key in keys for product in file.products[key]}
+
+
+def _describe(matches: Sequence[_Match]) -> str:
     """The first of these market days, and the number of the others."""
-    (day, market), *others = keys
-    more = f", and on {len(others):,} more market days" if others else ""
-    return f"on {day}{f' for {market}' if market else ''}{more}"
+    first, *others = (key for match in matches for key in match.new)
+    return _describe_key(first) + f", and on {len(others):,} more market days" * bool(others)
+
+
+def _describe_key(key: MarketDay) -> str:
+    place = " in ".join(dict.fromkeys(filter(None, (key.market, key.region))))
+    return f"on {key.day}{f' for {place}' if place else ''}"

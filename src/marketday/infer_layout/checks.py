@@ -22,7 +22,7 @@ from marketday.schema import CELLS
 _OUT_OF_ORDER = ("low_above_high", "avg_outside_range")
 _MAX_REJECTED_SHARE = 0.25
 _FEW = 3
-_SERIES = ("date", "product", "market", "spec", "origin", "unit")
+_SERIES = ("date", "product", "market", "region", "spec", "origin", "unit")
 _MAX_CLASHES = 0.2
 _ALMOST_A_YEAR = 300
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from marketday.clean import find_dates
 from marketday.extract.grid import Emphasis
 from marketday.extract.headings import bullet_of, ends_varieties, find_headings, split_unit
-from marketday.infer_layout import header_words
+from marketday.infer_layout import find_region, header_words
 from marketday.infer_layout.column_profile import product_in
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.header_parts import STAGES
@@ -43,6 +43,8 @@ def find_groups(draft: LayoutDraft) -> None:
     are_products = len(products) >= 0.5 * len(groups) > 0 and (stand_out or 0 in headings)
     skipped = [name for name in names if header_words.names_other_figures(name)]
     field = "category" if len(skipped) == len(names) else _field(draft, names, groups)
+    if field in ("category", "spec") and find_region.are_regions(draft, headings):
+        field = "region"
     if field == "category" and not (stand_out or are_products or skipped):
         has_sections = profile.candidate.grid.rows.count(profile.header) > 1
         is_first = 0 in headings or has_sections

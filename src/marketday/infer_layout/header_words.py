@@ -50,6 +50,8 @@ _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BRACKETS = re.compile(r"\(.*?\)|\[.*?\]")
 _IN_BRACKETS = {"low", "high", "avg", "modal", "change", "previous", "retail", "converted"}
 _MAX_HEADER_LENGTH = 120
+_GENERAL = {"province": "region", "maybe_province": "region"}
+"""The meanings that only `exact_meanings` tells from a more general one."""
 
 
 class ParsedHeader(NamedTuple):
@@ -83,6 +85,13 @@ def meanings(text: str) -> frozenset[str]:
     return parse_header(text).meanings
 
 
+def exact_meanings(text: str) -> set[str]:
+    """Tells a province from other places, and includes brackets. An unknown word gives ""."""
+    by_pattern = {meaning for meaning, pattern in _PATTERNS.items() if pattern.search(text)}
+    words = _words(_spaced(text[:_MAX_HEADER_LENGTH]).text)
+    return by_pattern or {word.meaning for word in words} - {"idle"}
+
+
 @lru_cache(maxsize=1 << 12)
 def parse_header(header: str) -> ParsedHeader:
     if patterns := [*pattern_spans(header)]:
@@ -105,7 +114,8 @@ def spans(text: str) -> list[tuple[int, int, str]]:
     Unlike `parse_header`, it includes the "idle" words and everything in brackets.
     """
     spaced = _spaced(text)
-    words = [(*spaced.span(w.start, w.end), w.meaning) for w in _words(spaced.text) if w.meaning]
+    known = (word for word in _words(spaced.text) if word.meaning)
+    words = [(*spaced.span(w.start, w.end), _general(w.meaning)) for w in known]
     money = [(start, end, "money") for start, end in money_spans(text)]
     found: list[tuple[int, int, str]] = []
     for span in sorted(
@@ -119,7 +129,11 @@ def spans(text: str) -> list[tuple[int, int, str]]:
 def pattern_spans(text: str) -> Iterator[tuple[int, int, str]]:
     """Like `spans`, for the phrases that only a pattern can describe."""
     for meaning, pattern in _PATTERNS.items():
-        yield from ((*match.span(), meaning) for match in pattern.finditer(text))
+        yield from ((*match.span(), _general(meaning)) for match in pattern.finditer(text))
+
+
+def _general(meaning: str) -> str:
+    return _GENERAL.get(meaning, meaning)
 
 
 def _spaced(header: str) -> AlignedText:
@@ -136,7 +150,7 @@ def _spaced(header: str) -> AlignedText:
 
 
 def _meanings(text: str) -> list[str]:
-    return [word.meaning for word in _words(text) if word.meaning != "idle"]
+    return [_general(word.meaning) for word in _words(text) if word.meaning != "idle"]
 
 
 def _words(text: str) -> list[_Word]:

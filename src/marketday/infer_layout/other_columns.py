@@ -11,7 +11,7 @@ from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.header_parts import STAGES, Word
 
 _DETAILS = ("variety", "spec", "package", "stage", "delivery")
-_MERGED_FIELDS = ("date", "market", "category", "product")
+_MERGED_FIELDS = ("date", "market", "region", "category", "product")
 
 
 def find_spec(draft: LayoutDraft) -> None:

@@ -13,12 +13,10 @@ from marketday.infer_layout.context import Snippet
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.header_parts import STAGES
 from marketday.infer_layout.hints import NoPrices, column_option
-from marketday.infer_layout.titles import is_prose, meanings_in
+from marketday.infer_layout.titles import is_prose, labelled_values, meanings_in
 from marketday.option_names import option
 
 _NEAR_SNIPPETS = 12
-_LABELLED = re.compile(r"([^:：]{1,30})[:：]\s*([^:：]+?)(?=$|\s+[^\s:：]+ ?[:：])")
-"""As in "Market: Pune Date: 2 May"."""
 _MAX_NAME_WORDS = 8
 _MAX_MARKET_WORDS = 3
 _IN_NAMES = {"package", "serial", "spec", "variety", "idle"}
@@ -184,7 +182,9 @@ def is_about_one_product(draft: LayoutDraft) -> bool:
 
 
 def _region_columns(draft: LayoutDraft) -> list[ColumnProfile]:
-    return [c for c in draft.unused if c.is_text and c.meanings - {"name"} == {"region"}]
+    """With the one that the user gave as the region, which may be the table's only place."""
+    places = [c for c in draft.unused if c.is_text and c.meanings - {"name"} == {"region"}]
+    return [*places, *filter(None, [draft.used.get("region")])]
 
 
 def _has_names(column: ColumnProfile) -> bool:
@@ -245,7 +245,7 @@ def _names_in(snippet: Snippet, field: str, is_known: Callable[[str], object]) -
     value = ""
     if snippet.is_value and _is_label_of(field, label):
         value = text  # which may have a colon of its own: "Puebla: Central de Abasto"
-    elif labelled := [pair for pair in _LABELLED.findall(text) if _is_label_of(field, pair[0])]:
+    elif labelled := [pair for pair in labelled_values(text) if _is_label_of(field, pair[0])]:
         label, value = labelled[0]
     elif label.endswith((":", "：")) and not re.search("[:：]", text):
         value = text

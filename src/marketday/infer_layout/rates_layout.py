@@ -13,6 +13,7 @@ from marketday.extract.layout import Layout
 from marketday.infer_layout import candidates
 from marketday.infer_layout.hints import Guess, Hints, column_option
 from marketday.option_names import option
+from marketday.sources.ecb_files import is_ecb_file
 
 _WORDS = {
     "date": ("date", "day", "time", "time_period", "日期"),
@@ -80,7 +81,7 @@ def _with_value_formats(
     if len(marks) > 1:
         raise UsageError(f'Its rates can be read in two ways. Give {option("decimal")} "." or ",".')
     keys["table"] |= {"decimal": next(iter(marks), "."), "date_format": next(iter(formats), None)}
-    assumed = not hints.currency and "currency" not in keys["columns"]
+    assumed = not (hints.currency or "currency" in keys["columns"] or is_ecb_file(document))
     warning = f"Its rates are read as units for 1 EUR. Give {option('currency')} for another base."
     warnings = [warning] if assumed else []
     return Guess(validate(Layout, keys, "The inferred layout"), [], warnings, {})

@@ -32,3 +32,8 @@ def has_prices_in_prose(text: str) -> bool:
         beside = (line[max(start - 2, 0) : end + 2] for start, end in money_spans(line))
         found += sum(any(map(str.isdecimal, near)) for near in beside)
     return found >= _MIN_PROSE_PRICES
+
+
+def labelled_values(text: str) -> list[tuple[str, str]]:
+    """The labels and values in a title such as "Market: Pune Date: 2 May"."""
+    return re.findall(r"([^:：]{1,30})[:：]\s*([^:：]+?)(?=$|\s+[^\s:：]+ ?[:：])", text)

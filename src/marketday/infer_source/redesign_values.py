@@ -13,7 +13,7 @@ from marketday.option_names import option
 from marketday.schema import FieldName
 
 _PRICES = ("low", "avg", "high")
-_OF_WHOLE_PAGE = ("date", "market", "currency")
+_OF_WHOLE_PAGE = ("date", "market", "region", "currency")
 """The old values that also apply to a kind of table that the page did not have before."""
 _SCALES = ("unit", "currency")
 """A wrong one of these makes every price wrong, so it is never kept or replaced on a guess."""

@@ -13,7 +13,7 @@ from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.sampler import Sample
 from marketday.paginators.indicators import phrases
 
-_NAMING_FIELDS = ("date", "market", "product")
+_NAMING_FIELDS = ("date", "market", "region", "product")
 
 
 def check_ids(

@@ -15,7 +15,7 @@ from marketday.sources import Source
 from marketday.sources.calendar import UNSTATED
 from marketday.store import UNREADABLE, DayVersion, Ledger
 
-_SERIES = ("market", "product", "category", "spec", "origin", "unit")
+_SERIES = ("market", "region", "product", "category", "spec", "origin", "unit")
 
 
 class HistoryGuard(Guard):
@@ -104,15 +104,15 @@ class HistoryGuard(Guard):
         has_own_ends = source.has_many_lists and not source.takes_dates and source.kind == "prices"
         if not has_own_ends or (stored := self._stored_rows(smaller)) is None:
             return [day for day in smaller if proven.at_end and day <= proven.at_end], {}
-        return _explain_losses(_count_series(stored), self._listed_series(proven))
+        return _explain_losses(*_count_series(stored, self._listed_rows(proven)))
 
-    def _listed_series(self, proven: Proven) -> pl.DataFrame:
+    def _listed_rows(self, proven: Proven) -> pl.DataFrame:
         """From all rows of the pages, also those of days that were not requested."""
         stager = self._stager
         days = {day for span in proven.spans for day in stager.cache.get(span.record).days}
         batches = in_batches(stager.cache.slices(proven.spans, days))
         cleaned = (clean_slices(batch, stager.source, stager.vocabulary) for batch in batches)
-        return _count_series(pl.concat(rows.select("date", *_SERIES) for rows, _ in cleaned))
+        return pl.concat(rows.select("date", *_SERIES) for rows, _ in cleaned)
 
 
 def _loses_most(old: PriceCounts, new: PriceCounts) -> bool:
@@ -121,8 +121,15 @@ def _loses_most(old: PriceCounts, new: PriceCounts) -> bool:
     return any(2 * after < before for before, after in [(sum(old), sum(new)), *usual])
 
 
-def _count_series(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.group_by("date", "product", series=pl.struct(_SERIES).hash()).len()
+def _count_series(*readings: pl.DataFrame) -> list[pl.DataFrame]:
+    """A market that lacks its region in some rows is compared by its name alone."""
+    market = pl.col("market").fill_null("")
+    unplaced = pl.concat(r.filter(pl.col("region").is_null()).select(market) for r in readings)
+    region = pl.when(~market.is_in(unplaced["market"].unique().to_list())).then("region")
+    series = pl.struct(_SERIES).hash()
+    return [
+        r.with_columns(region).group_by("date", "product", series=series).len() for r in readings
+    ]
 
 
 def _explain_losses(

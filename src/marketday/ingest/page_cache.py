@@ -52,6 +52,11 @@ class PageCache:
             self.put(ref, page := self._read(self._archive.load(ref)))
         return page
 
+    def imported_file(self, ref: RecordRef) -> Document | None:
+        """None for a crawled page."""
+        record = self._archive.load(ref)
+        return Document(record.response()) if record.layout else None
+
     def _read(self, record: Record) -> ParsedPage:
         if record.layout:
             return _read_imported(record, Layout.model_validate(json.loads(record.layout)))

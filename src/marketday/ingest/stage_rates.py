@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 
 from marketday.clean import parse_date
@@ -14,8 +14,11 @@ from marketday.clean.numbers import parse_rate
 from marketday.fx.rates import DailyRates, Rate
 from marketday.ingest.pages import Slice
 from marketday.ingest.stage import Staged, Stager
+from marketday.messages import RecordRef
 from marketday.prove import Proven
-from marketday.store import DayVersion, Draft, Input, RejectedRow, blobs
+from marketday.sources import ecb_files
+from marketday.sources.calendar import Calendar
+from marketday.store import DayVersion, Draft, Input, RejectedRow, blobs, withdrawal
 
 RateEntry = Rate | RejectedRow | None
 """None is a currency that was not quoted that day."""
@@ -27,11 +30,23 @@ class RateStager(Stager):
     def stage(self, batch: Sequence[Proven], stored: Mapping[date, DayVersion]) -> Staged:
         staged = Staged()
         listed: dict[date, list[RateEntry]] = defaultdict(list)
+        lasting: dict[date, set[Rate]] = defaultdict(set)
+        calendars: dict[date, Calendar] = {}
+        refs = {span.record.id: span.record for proven in batch for span in proven.spans}
+        calendar_of = cache(self._calendar)
         for part in self.slices(batch, staged.refused):
+            calendar, base = calendar_of(refs[part.record], part.page.layout.table.member)
             for day, entry in rate_entries(part):
                 listed[day].append(entry)
+                if calendar and isinstance(entry, Rate) and base in (None, entry.base):
+                    lasting[day].add(entry)
+                    calendars[day] = calendar
         found = {day: proven for proven in batch for day in proven.days}
         fixed = found.keys() | {day for day, version in stored.items() if not version.inputs}
+        reusing = defaultdict(list)
+        for day, version in stored.items():
+            if version.inputs and not version.withdrawn and day not in found:
+                reusing[version.inputs[0].partition].append(day)
         contents = set()
         for day, proven in found.items():
             rates = sorted({entry for entry in listed[day] if isinstance(entry, Rate)})
@@ -51,21 +66,31 @@ class RateStager(Stager):
                 proven.at,
                 pinned=proven.pinned,
             )
-            version = (before.version if before else 0) + draft.differs_from(before)
-            origin = (Input(f"rates/{self.source}", day, version),)
-            calendar = self.definition and self.definition.calendar
-            closed = takewhile(
-                lambda d: d not in fixed, calendar.closed_after(day) if calendar else ()
-            )
-            carried = [
-                replace(draft, date=d, rejected=(), inputs=origin, pinned=False) for d in closed
-            ]
+            number = (before.version if before else 0) + draft.differs_from(before)
+            origin = (Input(f"rates/{self.source}", day, number),)
+            after = calendars[day].closed_after(day) if day in calendars else ()
+            closed = [*takewhile(lambda d: d not in fixed, after)]
+            kept = DailyRates(day, tuple(sorted(lasting[day]))).as_text() if closed else text
+            reused = replace(draft, rows=len(lasting[day]), digest=blobs.digest(kept), rejected=())
+            carried = [replace(reused, date=d, inputs=origin, pinned=False) for d in closed]
+            if not lasting[day] and not self.definition:  # a user's file has replaced the ECB's
+                carried = [withdrawal(d, proven.at, origin) for d in reusing[day]]
             if changed := [d for d in (draft, *carried) if d.differs_from(stored.get(d.date))]:
                 staged.drafts += changed
                 staged.prices[day] = (0, len(rates), 0)
-                contents.add(text)
+                contents |= {text, kept}
         self.store.blobs(self.source, self.kind).put(contents)
         return staged
+
+    def _calendar(self, ref: RecordRef, member: str | None) -> tuple[Calendar | None, str | None]:
+        """The calendar of a page's rates, and the base that they need, if any, to follow it.
+
+        An imported file has none unless it is the ECB's, whatever the name of its source.
+        """
+        if file := self.cache.imported_file(ref):
+            is_ecb = ecb_files.is_ecb_file(file, member)
+            return ecb_files.calendar() if is_ecb else None, ecb_files.BASE
+        return self.definition.calendar if self.definition else None, None
 
 
 def rate_entries(part: Slice) -> Iterator[tuple[date, RateEntry]]:

@@ -1,7 +1,7 @@
 """Builds one day from all the documents that have prices for it. Nothing is counted twice."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from itertools import combinations
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from marketday.ingest.pages import ParsedPage, true_runs
 from marketday.prove import Missing, Proven, RowSpan
 from marketday.store.document_index import ListedDocument, PriceFile
 
-_SERIES = ("market", "product", "spec")
+_SERIES = ("market", "region", "product", "spec")
 _PRICES = ("low", "avg", "high")
 
 _Key = tuple[str, ...]
@@ -36,7 +36,7 @@ IsCorrection = Callable[[ListedDocument, ListedDocument], bool]
 
 def merge_day(day: date, parts: Sequence[Part], is_correction: IsCorrection) -> Proven | Missing:
     """`parts` are in the order of publication. The last one that prices a series wins it."""
-    quotes = [_quotes(part.page, day) for part in parts]
+    quotes = _quotes_of_each([part.page for part in parts], day)
     if problem := next(_conflicts(day, parts, is_correction), None):
         return Missing(day, day, problem)
     winners = {key: each for each in quotes for key in each.rows}
@@ -51,14 +51,33 @@ def merge_day(day: date, parts: Sequence[Part], is_correction: IsCorrection) -> 
 
 
 def have_other_prices(one: ParsedPage, other: ParsedPage, day: date) -> bool:
-    old, new = _quotes(one, day).prices, _quotes(other, day).prices
+    old, new = (quotes.prices for quotes in _quotes_of_each([one, other], day))
     return any(new.get(key, prices) != prices for key, prices in old.items())
 
 
-def _quotes(page: ParsedPage, day: date) -> _Quotes:
+def _quotes_of_each(pages: Sequence[ParsedPage], day: date) -> list[_Quotes]:
+    """A row with no region belongs to the only market of its name, if there is just one."""
+    keys = [_series_by_row(page, day) for page in pages]
+    regions = defaultdict[str, set[str]](set)
+    for market, region, *_ in (key for by_row in keys for key in by_row.values() if key[1]):
+        regions[market].add(region)
+    only = {market: min(found) for market, found in regions.items() if len(found) == 1}
+    return [_quotes(page, by_row, only) for page, by_row in zip(pages, keys, strict=True)]
+
+
+def _series_by_row(page: ParsedPage, day: date) -> dict[int, _Key]:
+    fields = page.cells.fields
+    return {
+        row: tuple("".join(fold(fields[n][row]).split()) if n in fields else "" for n in _SERIES)
+        for row, other in enumerate(page.days)
+        if other == day
+    }
+
+
+def _quotes(page: ParsedPage, keys: Mapping[int, _Key], regions: Mapping[str, str]) -> _Quotes:
     fields, found = page.cells.fields, _Quotes(defaultdict(list), defaultdict(set))
-    for row in (row for row, other in enumerate(page.days) if other == day):
-        key = tuple("".join(fold(fields[n][row]).split()) if n in fields else "" for n in _SERIES)
+    for row, (market, region, *product) in keys.items():
+        key = (market, region or regions.get(market, ""), *product)
         prices = tuple(
             significant_digits(fields[name][row]) if name in fields else "" for name in _PRICES
         )

@@ -15,7 +15,7 @@ from marketday.messages import Request, Response
 from marketday.paginators.indicators.totals import declared_counts
 from marketday.sources import RequestTemplate
 
-_SERIES = ("market", "product", "spec", "origin", "unit")
+_SERIES = ("market", "region", "product", "spec", "origin", "unit")
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,7 +31,7 @@ from marketday.sources.definition import label_placeholder
 _FIRST_SAMPLED, _LAST_SAMPLED = 5, 3
 """How many options are compared. A list that is cut short lacks the last ones."""
 _MAX_SAMPLED = 32
-_SERIES_FIELDS = ("market", "product", "spec", "origin", "unit")
+_SERIES_FIELDS = ("market", "region", "product", "spec", "origin", "unit")
 
 _Replies = Mapping[str, Reply]
 """By the value of the option."""
