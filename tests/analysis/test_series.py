@@ -1,7 +1,8 @@
 """Which quotes are used, and how they are grouped into series."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
@@ -140,3 +141,110 @@ def test_computed_analysis_is_logged_and_a_cached_one_is_not(builder, caplog):
         analyst.index("day")
     (message,) = [r.message for r in caplog.records if r.name.startswith("marketday.analysis")]
     assert message.startswith("Computed index: 2 rows in ")
+
+
+def prices_by_unit(analyst, **choice):
+    rows = analyst.history(**choice).group_by("unit").agg("avg")
+    return dict(rows.rows())
+
+
+@pytest.mark.parametrize("first", ["2024-03-01", "2023-12-30"], ids=["in a year", "at new year"])
+def test_series_goes_on_in_its_latest_unit_of_weight(builder, first):
+    cny, third = {"currency": "CNY"}, str(date.fromisoformat(first) + timedelta(2))
+    builder.daily("leek", [2, 2], first, unit="元/斤", low=1, high=3, **cny)
+    analyst = builder.daily("leek", [5, 5], third, unit="公斤", **cny).publish()
+    assert prices_by_unit(analyst) == {"公斤": [4, 4, 5, 5]}
+    assert prices_by_unit(analyst, unit="元/斤") == {"公斤": [4, 4, 5, 5]}
+    assert prices_by_unit(analyst, end=first) == {"元/斤": [2]}
+    assert analyst.history().row(0, named=True)["high"] == 6
+    assert analyst.movers("day", end=third).select("before", "change").rows() == [(4, 0.25)]
+    assert analyst.quotes()["unit"].to_list() == ["元/斤", "元/斤", "公斤", "公斤"]
+
+
+def test_change_from_kilograms_to_tonnes_is_no_typing_error(builder):
+    builder.daily("rice", [1, 1]).quote("rice", "2024-01-03", 1000, unit="tonne")
+    history = builder.daily("rice", [1, 1], "2024-01-04").publish().history()
+    assert history.select("avg", "typing_error").unique().rows() == [(1, False)]
+
+
+def test_packages_that_are_quoted_side_by_side_stay_apart(builder):
+    builder.daily("beside", [3, 3], unit="500 g").daily("beside", [5, 5], unit="1 kg")
+    builder.daily("after", [3], unit="500 g").daily("after", [5], "2024-01-02", unit="1 kg")
+    builder.daily("boxed", [30], unit="10 kg box").daily("boxed", [5], "2024-01-02")
+    analyst = builder.daily("counted", [1], unit="bunch").daily("counted", [5]).publish()
+    assert prices_by_unit(analyst, product="beside") == {"500 g": [3, 3], "1 kg": [5, 5]}
+    assert prices_by_unit(analyst, product="after") == {"1 kg": [6, 5]}
+    assert prices_by_unit(analyst, product="boxed") == {"10 kg box": [30], "kg": [5]}
+    assert prices_by_unit(analyst, product="counted") == {"bunch": [1], "kg": [5]}
+
+
+def test_placeholders_case_and_the_wording_of_a_trade_start_no_new_series(builder):
+    for n, spec in enumerate(["none", None, "-", "无", "Wholesale", "N/A"], 1):
+        builder.quote("Leek" if n % 2 else "LEEK", f"2024-01-0{n}", n, spec=spec)
+    builder.quote("leek", "2024-01-01", 7, spec="Retail").quote(
+        "leek", "2024-01-02", 8, spec="零售"
+    )
+    analyst = builder.quote("leek", "2024-01-01", 9, spec="XX").publish()
+    assert analyst.series(product="lEEk").select("spec", "trade", "days").rows() == [
+        (None, "wholesale", 6),
+        ("XX", "wholesale", 1),
+        ("零售", "retail", 2),
+    ]
+    assert analyst.series(spec="retail")["price"].to_list() == [8]
+
+
+def test_market_without_a_region_is_the_only_one_of_its_name(builder):
+    builder.quote("leek", "2024-01-01", 1).quote("leek", "2024-01-02", 2, region="河北省")
+    builder.quote("leek", "2024-01-03", 3, region="河北")
+    for price, region in enumerate([None, "A", "B"], 4):
+        builder.quote("leek", "2024-01-01", price, market="Twin", region=region)
+    analyst = builder.publish()
+    assert analyst.series().select("market", "region", "days", "price").rows() == [
+        ("North", "河北", 3, 3),
+        ("Twin", None, 1, 4),
+        ("Twin", "A", 1, 5),
+        ("Twin", "B", 1, 6),
+    ]
+    assert analyst.series(region=["b", ""])["price"].to_list() == [4, 6]
+
+
+def test_precedence_is_decided_for_each_trade_and_commodity(builder):
+    day, tomato = "2024-01-01", {"commodity": "tomato"}
+    builder.quote("番茄", day, 1, **tomato).quote("leek", day, 9, flags=["low_above_high"])
+    builder.quote("Okra", day, 1, commodity="okra").publish("a")
+    builder.quote("西红柿", day, 2, **tomato).quote("西红柿", day, 3, spec="retail", **tomato)
+    builder.quote("okra", day, 2)  # read before the vocabulary knew it
+    analyst, notes = builder.quote("leek", day, 4).quote("plum", day, 5).publish("b"), []
+    assert sorted(analyst.history(note=notes.append).select("source", "product", "avg").rows()) == [
+        ("a", "Okra", 1),
+        ("a", "番茄", 1),
+        ("b", "leek", 4),
+        ("b", "plum", 5),
+        ("b", "西红柿", 3),
+    ]
+    assert [note[:23] for note in notes] == ["Left out 1 quote of a (", "Left out 2 quotes of b "]
+
+
+def test_a_correction_in_one_source_brings_back_the_quotes_of_another(builder):
+    builder.quote("leek", "2024-01-01", 1).publish("a")
+    analyst = builder.quote("leek", "2024-01-01", 2).publish("b")
+    assert analyst.history()["avg"].to_list() == [1]
+    builder.quote("plum", "2024-01-01", 3).publish("a")
+    assert analyst.history()["avg"].to_list() == [2, 3]
+
+
+def test_name_that_matches_nothing_gets_the_nearest_names(builder):
+    analyst, notes = builder.daily("大白菜", [1]).daily("白鳝", [1]).publish(), []
+    assert analyst.series(product="白采", note=notes.append).is_empty()
+    assert Workspace(builder.store.url).prices(product="白采", note=notes.append).is_empty()
+    assert ['Did you mean "大白菜"' in note for note in notes] == [True, True]
+
+
+def test_changed_vocabulary_is_used_at_once(builder):
+    (builder.folder / "marketday.toml").write_text('vocabulary = ["words.toml"]')
+    (words := builder.folder / "words.toml").write_text("")
+    analyst = builder.daily("Roma VF 7", [1]).publish()
+    assert analyst.series(product="leek").is_empty()
+    words.write_text('[products]\nleek = ["Roma VF 7"]')
+    os.utime(words, (1, 1))
+    assert analyst.series(product="leek")["commodity"].to_list() == ["leek"]

@@ -84,3 +84,23 @@ def test_metrics_report_freshness_and_held_back_days(client):
     assert int(samples['marketday_days{source="mine",state="held_back"}']) == len(held) > 0
     assert samples['marketday_last_day_timestamp_seconds{source="mine"}'] == "1751241600"
     assert samples['marketday_alarm{source="mine",kind="gap"}'] == "1"
+
+
+def test_documentation_explains_every_field_and_parameter(client):
+    page = client.get("/api/docs").html
+    assert len(page.css(".fields dd")) > 100
+    assert [
+        node.parent.text() for node in page.css(".fields dd, td.muted") if not node.text().strip()
+    ] == []
+
+
+def test_documentation_form_works_without_javascript(client):
+    (form,) = client.get("/api/docs").html.css("form[action$='/series']")
+    blank = "&".join(f"{field.attributes['name']}=" for field in form.css("[name]"))
+    assert client.get(f"{form.attributes['action']}?{blank}").json == client.get("/api/series").json
+
+
+def test_workbook_has_the_notes(client):
+    notes = client.get("/api/alerts").json["notes"]
+    workbook = openpyxl.load_workbook(io.BytesIO(client.get("/api/alerts?format=xlsx").body))
+    assert [note for (note,) in workbook["Notes"].values] == ["Notes", *notes]

@@ -59,11 +59,10 @@ def latest_day(prices: PriceFrames, within: int) -> date | None:
     """The latest day on which a commodity has prices from two markets within `within` days."""
     series = prices.series().select("series", _COMMODITY, "trade", place=pl.struct(MARKET).hash())
     days = prices.days().filter(~pl.col("typing_error")).select("series", "date")
-    ordered = days.join(series, on="series").sort(*_GROUP, "date")
-    is_same = pl.all_horizontal(pl.col(_GROUP) == pl.col(_GROUP).shift())
-    is_near = pl.col("date").diff().dt.total_days() < within
-    met = ordered.filter(is_same, is_near, pl.col("place") != pl.col("place").shift())
-    return max(met["date"], default=None)
+    day, place = pl.col("date"), pl.col("place")
+    elsewhere = pl.when(place != place.shift()).then(day.shift()).forward_fill().over(_GROUP)
+    ordered = days.join(series, on="series").sort("date")
+    return max(ordered.filter((day - elsewhere).dt.total_days() < within)["date"], default=None)
 
 
 def _latest_quotes(prices: PriceFrames, within: int) -> pl.DataFrame:

@@ -1,0 +1,111 @@
+"""What an analysis says that it left out, and the latest day on which it has an answer."""
+
+import tomllib
+from datetime import date, timedelta
+from importlib.resources import files
+from string import Formatter
+
+import pytest
+
+from marketday.analysis import TooLittleHistory
+from marketday.localized import translate
+
+
+def notes_of(analysis, *args, **options):
+    notes = []
+    analysis(*args, note=notes.append, **options)
+    return notes
+
+
+def test_quotes_that_are_not_used_are_counted_in_both_languages(builder):
+    builder.daily("leek", [1, 1, 10, 1, 1, 2]).quote("leek", "2024-01-02", 5, flags=["no_price"])
+    analyst = builder.publish(provisional=["2024-01-06"])
+    notes = notes_of(analyst.index, "day")
+    assert [note.partition(":")[0] for note in notes] == [
+        "Left out 1 quote of a provisional day (2024-01-06).",
+        "Left out 1 doubtful quote (2024-01-02)",
+        "Left out 1 price that looks like a typing error (2024-01-03).",
+    ]
+    assert translate(notes[0], "zh") == "1 条初步报价（2024-01-06）未计入。"
+    assert notes_of(analyst.index, "day", start="2024-01-04", end="2024-01-05") == []
+
+
+def test_part_of_a_month_is_not_shown_as_a_whole_one(builder):
+    builder.daily("leek", [1] * 60).daily("leek", [1] * 41, market="Early")
+    builder.daily("leek", [1] * 31, market="Gone").monthly("leek", [1, 1], 2024, market="Monthly")
+    partial, skipped = notes_of(builder.publish().average)
+    assert partial == "Only part of a month has prices: Early, 2024-02-01 to 2024-02-10."
+    assert skipped.startswith("Skipped Gone: no prices since 2024-02-01.")
+
+
+def test_index_says_where_it_ends(builder):
+    analyst = builder.monthly("leek", [1, 2, 3]).monthly("plum", [1, 2], 2020).publish()
+    assert "The index ends at 2015-03, although there are prices up to 2020-02-15." in notes_of(
+        analyst.index
+    )
+
+
+def test_source_that_is_a_day_behind_still_has_movers(builder):
+    builder.daily("apple", [1] * 9 + [2]).daily("plum", [1] * 3).publish("fruit")
+    analyst = builder.daily("leek", [1] * 8 + [3]).publish("veg")
+    assert analyst.movers()["product"].to_list() == ["leek", "apple"]
+    (note,) = notes_of(analyst.movers)
+    assert note.startswith("Skipped 1 of 3 series") and "plum at North" in note
+
+
+def test_month_is_a_calendar_month(builder):
+    analyst = builder.daily("leek", range(1, 62), "2024-07-01").publish()
+    assert analyst.movers("month", end="2024-08-18")["since"].item() == date(2024, 7, 18)
+
+
+@pytest.mark.parametrize(("missing", "is_scored"), [(3, True), (4, False)])
+def test_faos_indicator_needs_a_series_without_a_long_gap(builder, missing, is_scored):
+    prices = [10 + n % 7 for n in range(72)]
+    prices[37 : 37 + missing] = [None] * missing
+    analyst, notes = builder.monthly("maize", prices).publish(), []
+    rows = analyst.alerts(normal=True, note=notes.append)
+    assert ("ifpa" in rows["method"]) == is_scored
+    assert any("monthly part of FAO's" in note for note in notes) == is_scored
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "expected"),
+    [
+        ("movers", {"over": "week"}, date(2020, 1, 10)),
+        ("compare", {"within": 3}, date(2020, 1, 6)),
+        ("alerts", {"method": "spike"}, date(2020, 1, 10)),
+        ("alerts", {"method": "alps"}, date(2019, 12, 15)),
+        ("alerts", {"method": "ifpa"}, date(2019, 12, 15)),
+    ],
+)
+def test_latest_day_with_an_answer(builder, name, options, expected):
+    builder.monthly("maize", [10 + n % 7 for n in range(60)])
+    builder.daily("leek", range(1, 11), "2020-01-01").daily(
+        "leek", [1] * 4, "2020-01-01", market="B"
+    )
+    analyst = builder.quote("plum", "2024-01-01", 1).publish()
+    with pytest.raises(TooLittleHistory):
+        getattr(analyst, name)(**options)
+    assert analyst.latest(name, **options) == expected
+    getattr(analyst, name)(end=expected, **options)
+    assert analyst.latest(name, end=expected - timedelta(1), **options) < expected
+    assert analyst.latest(name, product="plum", **options) is None
+
+
+def test_prices_in_one_currency_are_compared_without_a_rate(builder):
+    for market in "ABC":
+        builder.daily("leek", [1], market=market)
+    builder.daily("maize", [50], currency="KES").daily("maize", [60], market="A", currency="KES")
+    rows = builder.publish().compare().filter(product="maize")
+    assert rows.select("price_per_kg", "in_currency").rows() == [(50, "KES"), (60, "KES")]
+
+
+@pytest.mark.parametrize("package", ["marketday.analysis", "marketday.read"])
+def test_every_message_has_a_translation_with_known_fields(package):
+    def fields(text):
+        return {field for _, field, _, _ in Formatter().parse(text) if field}
+
+    tables = tomllib.loads((files(package) / "notes.toml").read_text(encoding="utf-8"))
+    english = {key: text for key, text in tables["en"].items() if not key.endswith("_one")}
+    assert tables["zh"].keys() == english.keys()
+    assert [key for key, text in tables["zh"].items() if fields(text) - fields(english[key])] == []

@@ -1,0 +1,86 @@
+"""Each page takes a source and a date, keeps them in its links, and finds a date with an answer."""
+
+import os
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import pytest
+
+from marketday import Workspace
+from tests.web.conftest import serving
+
+OLD = [f"2017-05-{day:02},,Old,Leek,kg,{9 if day == 20 else 2}" for day in range(1, 21)]
+OLD += ["2017-05-19,,Other,Leek,kg,3", "2017-01-01,,Old,Leek,kg,2"]
+NEW = ["2024-01-05,A,Twin,Zzyx,kg,4", "2024-01-05,B,Twin,Plum,kg,5"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("dates")
+
+
+@pytest.fixture(scope="module")
+def site(folder):
+    (folder / "marketday.toml").write_text('vocabulary = ["words.toml"]')
+    (folder / "words.toml").write_text("")
+    workspace = Workspace(folder / "store", folder=folder)
+    for source, lines in {"old": OLD, "new": NEW}.items():
+        (folder / "a.csv").write_text("\n".join(["date,state,market,product,unit,price", *lines]))
+        workspace.import_files(folder / "a.csv", source=source, currency="EUR")
+    with serving(workspace) as client:
+        yield client
+
+
+@pytest.mark.parametrize("path", ["/movers", "/alerts", "/compare"])
+def test_page_opens_on_the_latest_date_that_has_an_answer(site, path):
+    page = site.get(path).html
+    assert "as of 2017-05-20" in page.css_first(".notice").text()
+    assert "date=2017-05-20" in page.css_first("tbody a[href^='/product']").attributes["href"]
+    saved = site.get(f"{path}?download={path[1:]}&lang=zh").body.decode("utf-8-sig")
+    assert "截至 2017-05-20" in saved and "品种" in saved and "Leek" in saved
+
+
+def test_averages_step_over_periods_without_prices(site):
+    page = site.get("/averages?date=2020-06-01").html
+    assert "2017-05-01 to 2017-05-31" in page.css_first(".heading").text()
+    (later,) = [a for a in page.css("a.button") if "Later" in a.text()]
+    assert "date=2024-01-05" in later.attributes["href"]
+
+
+@pytest.mark.parametrize("path", ["/?", "/products?", "/product?product=leek&", "/alerts?"])
+def test_links_keep_the_source_and_the_date(site, path):
+    page = site.get(f"{path}source=old&date=2017-05-19").html
+    assert "2017-05-20" not in page.css_first("main").text()
+    for link in page.css("nav a, a[href^='/market?'], .brief a[href^='/product?']"):
+        query = parse_qs(urlsplit(link.attributes["href"]).query)
+        assert (query["source"], query["date"]) == (["old"], ["2017-05-19"])
+
+
+@pytest.mark.parametrize("path", ["/?", "/market?market=Old&", "/product?product=leek&"])
+def test_date_before_the_first_price_is_explained(site, path):
+    assert "no prices from this source up to this date" in site.get(f"{path}date=2001-01-01").text
+
+
+def test_markets_of_one_name_have_a_page_each(site):
+    links = {a.text(): a.attributes["href"] for a in site.get("/").html.css("h2 a")}
+    assert [*links] == ["Twin (A)", "Twin (B)", "Old", "Other"]
+    own = site.get(unquote(links["Twin (B)"])).text
+    assert "Plum" in own and "Zzyx" not in own
+
+
+def test_unknown_names_get_the_nearest_ones_in_the_pages_language(site):
+    assert '您要找的是不是 "leek"' in site.get("/product?product=leeq&lang=zh", 404).text.lower()
+    assert 'Did you mean "Old"' in site.get("/market?market=Olt", 404).text
+
+
+def test_lone_point_is_drawn_as_a_dot_and_months_have_their_year(site):
+    chart = site.get("/product?product=leek&market=Old").html.css_first(".chart")
+    assert chart.css_first("path.dots").attributes["d"].count("M") == 1
+    assert "2017-03" in [label.text() for label in chart.css("text")]
+
+
+def test_running_dashboard_picks_up_a_changed_vocabulary(site, folder):
+    assert "番茄" not in site.get("/products?lang=zh").text
+    (folder / "words.toml").write_text('[products]\ntomato = ["Zzyx"]')
+    os.utime(folder / "words.toml", (1, 1))
+    assert "番茄" in site.get("/products?lang=zh").text
+    assert "Zzyx" in site.get("/search?q=tomato").text
