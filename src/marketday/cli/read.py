@@ -30,8 +30,9 @@ def status(
     sources = workspace.check() if check else workspace.status()
     if as_json:
         for source in sources:
+            ranges = {"held_back": source.held_back, "reread_failed": source.reread_failed}
             print_json(
-                asdict(source) | {"held_back": list(map(held_back_as_json, source.held_back))}
+                asdict(source) | {k: [*map(held_back_as_json, v)] for k, v in ranges.items()}
             )
     elif not sources:
         print_stderr(
@@ -62,6 +63,7 @@ def _print_status(sources: "list[marketday.Status]") -> None:
     print_table(header, rows, right=("days", "rows", "rejected"))
     for source in sources:
         lines = [f"held back: {held}" for held in source.held_back]
+        lines += [f"published, but the re-read failed: {held}" for held in source.reread_failed]
         lines += [f"overdue: {a.message}" for a in source.alarms if a.kind == "overdue"]
         lines += [f"failed: {a.message}" for a in source.alarms if a.kind == "failed"]
         for reason in dict.fromkeys(day.reason for day in source.accepted):

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from marketday.config import durations
-from marketday.schema import format_days
-from marketday.sources import Source
+from marketday.localized import localized
+from marketday.monitor.coverage import Coverage
+from marketday.monitor.messages import MESSAGES
+from marketday.prove import periods
+from marketday.schema import format_days, summarize_days
 from marketday.sources.calendar import UNSTATED
-from marketday.store import CrawlState, Ledger
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,46 +22,64 @@ class Alarm:
     message: str
 
 
-def find_alarms(
-    source: Source | None, ledger: Ledger, state: CrawlState, now: datetime
-) -> Iterator[Alarm]:
-    """`source` is None if the source was crawled, but its definition is not available."""
-    if state.failure:
-        yield Alarm("failed", state.failure)
-    if not state.catching_up:
-        yield from (Alarm("gap", f"held back {held}.") for held in state.held_back)
-    if source and (missed := _missed_days(source, ledger, state)):
+class Overdue(NamedTuple):
+    message: str
+    day: date | None = None
+    """The first day that is late. None if the source has no days."""
+
+
+def find_alarms(coverage: Coverage, now: datetime) -> Iterator[Alarm]:
+    if coverage.state.failure:
+        yield Alarm("failed", coverage.state.failure)
+    for held, missing, published in () if coverage.state.catching_up else coverage.unproven:
+        yield from (Alarm("gap", f"held back {part}.") for part in missing)
+        if published:
+            days = f"{summarize_days(published)} {'are' if published[1:] else 'is'} published"
+            yield Alarm("gap", f"{days}, but the re-read failed, because {held.reason}.")
+    if missed := _missed_days(coverage):
         yield Alarm(
             "gap", f"no crawl fetched {format_days(missed)}, and the site keeps no history."
         )
-    if message := _overdue_message(source, ledger, state, now):
-        yield Alarm("overdue", message)
+    if overdue := find_overdue(coverage, now):
+        yield Alarm("overdue", overdue.message)
 
 
-def _missed_days(source: Source, ledger: Ledger, state: CrawlState) -> list[date]:
+def _missed_days(coverage: Coverage) -> list[date]:
     """Open days between the stored days, for a site that cannot be asked for past days."""
-    if source.keeps_history or not (calendar := source.calendar):
+    source = coverage.source
+    if coverage.is_imported or not source or source.keeps_history or not source.calendar:
         return []
-    known = sorted({*ledger.latest, *(day.date for day in state.accepted)})
-    between = (a + timedelta(days=n) for a, b in pairwise(known) for n in range(1, (b - a).days))
-    return list(filter(calendar.is_open, between))
+    known = {*coverage.ledger.latest, *(day.date for day in coverage.state.accepted)}
+    between = periods.days_of((min(known), max(known))) if known else ()
+    return [day for day in between if day not in known and coverage.day(day).state != "closed"]
 
 
-def _overdue_message(
-    source: Source | None, ledger: Ledger, state: CrawlState, now: datetime
-) -> str | None:
-    calendar = (source and source.calendar) or UNSTATED
+def find_overdue(coverage: Coverage, now: datetime) -> Overdue | None:
+    """An imported source is never overdue: a calendar is about a site, not about its files."""
+    if coverage.is_imported:
+        return None
+    source, state = coverage.source, coverage.state
+    grace = ((source and source.calendar) or UNSTATED).grace
     # A mistyped date on the site, such as next year's, must not suppress the alarm.
     tomorrow = now.date() + timedelta(days=1)
-    days = {day: version for day, version in ledger.latest.items() if day <= tomorrow}
+    days = {day: version for day, version in coverage.ledger.latest.items() if day <= tomorrow}
     if not days:
-        return "it has no days yet." if state.last_attempt else "it has never been crawled."
+        return Overdue(MESSAGES("no_days" if state.last_attempt else "never_crawled"))
     done = [day for day in days if days[day].final] + [day.date for day in state.accepted]
-    due = calendar.next_open(max(done)) if done else min(days)
+    due = coverage.next_due(max(done)) if done else min(days)
     closing = source.closing(due) if source else datetime.combine(due, time.max, now.tzinfo)
-    if now <= closing + calendar.grace:
+    if now <= closing + grace:
         return None
-    late = f"more than {durations.format_duration(calendar.grace)} after its closing time"
-    if due in days:
-        return f"{due} is still provisional, {late}. Crawl after that time, or set `closes`."
-    return f"{due} has no prices, {late}. The newest day is {max(days)}."
+    message = MESSAGES(
+        "still_provisional" if due in days else "no_prices",
+        day=due,
+        newest=max(days),
+        grace=_duration(grace),
+    )
+    return Overdue(message, due)
+
+
+def _duration(length: timedelta) -> str:
+    days, rest = divmod(length, timedelta(days=1))
+    chinese = f"{length / timedelta(hours=1):.4g} 小时" if rest else f"{days} 天"
+    return localized({"en": durations.format_duration(length), "zh": chinese})

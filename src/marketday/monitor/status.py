@@ -3,21 +3,19 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
-from itertools import pairwise
+from datetime import UTC, date, datetime
 
 import polars as pl
 
 from marketday.monitor.alarms import Alarm, find_alarms
+from marketday.monitor.coverage import Coverage
 from marketday.schema import ROW
-from marketday.sources import Source
 from marketday.sources.catalog import Catalog, InvalidSource
 from marketday.store import Accepted, HeldBack, Snapshot, Store
 
 log = logging.getLogger(__name__)
 
 _MAX_UNKNOWN_NAMES = 10
-_DAY = timedelta(days=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +28,9 @@ class Status:
     rejected: int
     provisional: tuple[date, ...]
     gaps: tuple[tuple[date, date], ...]
-    """Ranges between `first` and `last` with no stored day: closed, or never crawled."""
+    """Ranges between `first` and `last` with no stored day, where prices were expected."""
     held_back: tuple[HeldBack, ...]
+    """Days that could not be proven, and are not published."""
     last_attempt: datetime | None
     last_success: datetime | None
     unknown_products: Mapping[str, int]
@@ -44,6 +43,8 @@ class Status:
     restored: tuple[date, ...] = ()
     """Days that a user has restored in place of the site's later version."""
     alarms: tuple[Alarm, ...] = ()
+    reread_failed: tuple[HeldBack, ...] = ()
+    """Published days that stay as they were, because reading them again failed."""
 
 
 def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
@@ -55,12 +56,10 @@ def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
     watched = {entry.name for entry in entries} or set(crawled)
     broken = {entry.name: str(entry.error) for entry in entries if isinstance(entry, InvalidSource)}
     names = sorted({*watched, *crawled, *snapshot.sources(), *snapshot.sources("rates")})
-    known = catalog.known(watched)
     found = []
     for name in names:
-        status = _source_status(
-            store, snapshot, name, known.get(name), watched=name in watched, unknown=unknown
-        )
+        coverage = Coverage.load(store, snapshot, catalog, name)
+        status = _source_status(snapshot, coverage, watched=name in watched, unknown=unknown)
         if error := broken.get(name):
             status = replace(status, last_error=error, alarms=(Alarm("failed", error),))
         for alarm in status.alarms:
@@ -70,16 +69,10 @@ def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
 
 
 def _source_status(
-    store: Store,
-    snapshot: Snapshot,
-    name: str,
-    source: Source | None,
-    *,
-    watched: bool,
-    unknown: bool,
+    snapshot: Snapshot, coverage: Coverage, *, watched: bool, unknown: bool
 ) -> Status:
     """Only a `watched` source has alarms. `unknown` scans all rows for unknown names and units."""
-    ledger, state = snapshot.ledger(name, snapshot.kind(name)), store.crawl_state(name)
+    name, ledger, state = coverage.name, coverage.ledger, coverage.state
     days, dates = ledger.days, sorted(ledger.days)
     rows = snapshot.scan(name) if unknown else pl.LazyFrame(schema=ROW)
     return Status(
@@ -90,8 +83,8 @@ def _source_status(
         rows=sum(day.rows for day in days.values()),
         rejected=sum(len(day.rejected) for day in days.values()),
         provisional=tuple(day for day in dates if not days[day].final),
-        gaps=tuple((a + _DAY, b - _DAY) for a, b in pairwise(dates) if b - a > _DAY),
-        held_back=state.held_back,
+        gaps=tuple(coverage.gaps()),
+        held_back=tuple(held for each in coverage.unproven for held in each.missing),
         last_attempt=state.last_attempt,
         last_success=state.last_success,
         unknown_products=_most_common(rows, "product", pl.col("commodity").is_null()),
@@ -100,7 +93,12 @@ def _source_status(
         accepted=tuple(accepted for accepted in state.accepted if accepted.applies_to(ledger)),
         withdrawn=tuple(sorted(ledger.latest.keys() - days.keys())),
         restored=tuple(day for day in dates if days[day].pinned),
-        alarms=tuple(find_alarms(source, ledger, state, datetime.now(UTC))) if watched else (),
+        alarms=tuple(find_alarms(coverage, datetime.now(UTC))) if watched else (),
+        reread_failed=tuple(
+            HeldBack(first, last, each.held.reason)
+            for each in coverage.unproven
+            for first, last in coverage.runs(each.published)
+        ),
     )
 
 
