@@ -1,10 +1,13 @@
 """The /metrics route: gauges in the Prometheus text format."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, time
 
+import polars as pl
 from fastapi import APIRouter, Response
 
+from marketday.monitor.coverage import Detail
 from marketday.web import queries
 from marketday.web.request_context import PageContext
 from marketday.workspace import Status
@@ -17,7 +20,9 @@ GAUGES = {
     "last_attempt_timestamp_seconds": "When a source was last crawled.",
     "last_success_timestamp_seconds": "When a source was last crawled completely.",
     "days": "The number of a source's calendar days in each state.",
-    "held_back_ranges": "Ranges of days that could not be proven, including open-ended ones.",
+    "days_by_detail": "The number of a source's calendar days with each detail of a state.",
+    "gaps": "Ranges between a source's published days that lack a day with expected prices.",
+    "held_back_ranges": "Ranges of unpublished days that could not be proven, also open-ended.",
     "rows": "A source's published rows.",
     "rejected_rows": "A source's rows that could not be read.",
     "alarm": "1 if a source is overdue, has a gap that is not accepted, or failed its last crawl.",
@@ -30,8 +35,7 @@ def metrics(ctx: PageContext) -> Response:
     workspace = ctx.cache.workspace
     samples: list[_Sample] = [("store_version", {}, workspace.version()[1])]
     for status in workspace.status(unknown=False):
-        states = dict(queries.coverage(ctx.cache, status)["state"].value_counts().rows())
-        samples += _source_samples(status, states)
+        samples += _source_samples(status, queries.coverage(ctx.cache, status))
     lines = []
     for gauge, meaning in GAUGES.items():
         name = f"marketday_{gauge}"
@@ -44,7 +48,7 @@ def metrics(ctx: PageContext) -> Response:
     return Response("\n".join(lines) + "\n", media_type="text/plain; version=0.0.4")
 
 
-def _source_samples(status: Status, states: Mapping[str, int]) -> Iterator[_Sample]:
+def _source_samples(status: Status, days: pl.DataFrame) -> Iterator[_Sample]:
     source = {"source": status.source}
     moments = {
         "last_day": datetime.combine(status.last, time.min, UTC) if status.last else None,
@@ -54,8 +58,12 @@ def _source_samples(status: Status, states: Mapping[str, int]) -> Iterator[_Samp
     for name, moment in moments.items():
         if moment:
             yield f"{name}_timestamp_seconds", source, int(moment.timestamp())
+    states, details = Counter(days["state"]), Counter(days["detail"])
     for state in queries.STATES:
-        yield "days", source | {"state": state}, states.get(state, 0)
+        yield "days", source | {"state": state}, states[state]
+    for detail in Detail:
+        yield "days_by_detail", source | {"detail": detail}, details[detail]
+    yield "gaps", source, len(status.gaps)
     yield "held_back_ranges", source, len(status.held_back)
     yield "rows", source, status.rows
     yield "rejected_rows", source, status.rejected

@@ -1,15 +1,22 @@
-"""The coverage calendar, and each day's quotes."""
+"""The coverage calendar with each source's problems, and each day's quotes."""
 
+import json
 from calendar import monthrange
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date
-from typing import Annotated
+from datetime import UTC, date, datetime, timedelta
+from itertools import groupby
+from typing import Annotated, Any, NamedTuple
 
 import polars as pl
+from dateutil.relativedelta import relativedelta
 from fastapi import APIRouter, HTTPException, Query, Response
 
+from marketday.clean.rows import REJECTION_KEY
 from marketday.errors import UsageError
+from marketday.monitor.coverage import Detail
+from marketday.monitor.messages import field_name, held_reason, rejection_reason
+from marketday.schema import REJECTED
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
 from marketday.web.pages.today import welcome
@@ -21,18 +28,61 @@ from marketday.web.request_context import (
     RequestContext,
     TextParam,
 )
-from marketday.workspace import Status
+from marketday.workspace import Problem, Status
 
 router = APIRouter()
+
+LABELS = (
+    *("proven", "imported", "provisional", "reread_failed", "closed", "between_dates"),
+    *("listed_nothing", "nothing_yet", "held_back", "accepted", "withdrawn", "not_in_files"),
+    "never_crawled",
+)
+"""What the pages call a day: its state, or the detail of that."""
+
+_LABEL = (
+    pl.when(pl.col("detail").is_in([Detail.CALENDAR, Detail.NOT_ASKED]))
+    .then("state")
+    .when(state="never_crawled", detail=Detail.LISTED_NOTHING)
+    .then(pl.lit("nothing_yet"))
+    .otherwise(pl.coalesce("detail", "state"))
+)
+_MAX_EMPTY_END = timedelta(days=180)
+"""The calendar of a source that has stopped still shows its last prices."""
+_ROWS_PER_PAGE = 100
+_EXAMPLE_ROWS = 3
+
+
+class RejectedRow(NamedTuple):
+    reason: str
+    cells: list[tuple[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
 class CoverageCalendar:
     status: Status
-    months: dict[date, list[RowDict | None]]
-    """Keyed by each month's first day. A day outside the source's range is None."""
-    states: Counter[str]
+    days: pl.DataFrame
+    """The days that are shown."""
     years: list[int]
+    problems: dict[str, list[Problem]]
+    rejected: pl.DataFrame
+
+    def rejected_on(self, day: date) -> tuple[list[RejectedRow], int]:
+        """The first few rejected rows, and the number of all."""
+        rows = self.rejected.filter(date=day)
+        return [*map(_rejected_row, rows.head(_EXAMPLE_ROWS).to_dicts())], len(rows)
+
+    @property
+    def months(self) -> dict[date, list[RowDict | None]]:
+        """Keyed by each month's first day. A day outside the source's range is None."""
+        by_date = {row["date"]: row for row in self.days.to_dicts()}
+        return {
+            first: [by_date.get(first.replace(day=n + 1)) for n in range(_days_in_month(first))]
+            for first in sorted({day.replace(day=1) for day in by_date})
+        }
+
+    @property
+    def labels(self) -> Counter[str]:
+        return Counter(self.days["label"])
 
 
 @router.get("/coverage")
@@ -40,14 +90,22 @@ def coverage(
     ctx: PageContext,
     source: TextParam = None,
     year: Annotated[int | None, Query(ge=1, le=9999)] = None,
+    date: DateParam = None,
 ) -> Response:
     cache = ctx.cache
     statuses = [_status_or_404(ctx, source)] if source else cache.workspace.status(unknown=False)
     if not statuses:
         return welcome(ctx, "coverage")
-    calendars = [_calendar(status, queries.coverage(cache, status), year) for status in statuses]
+    calendars = [_calendar(cache, status, year, date) for status in statuses]
+    shown = {label for calendar in calendars for label in calendar.labels}
     return ctx.page(
-        "coverage", calendars=calendars, source=source, year=year, states=queries.STATES
+        "coverage",
+        calendars=calendars,
+        source=source,
+        year=year,
+        as_of=date,
+        labels=[label for label in LABELS if label in shown],
+        held_reason=held_reason,
     )
 
 
@@ -58,16 +116,20 @@ def day(
     date: DateParam = None,
     market: TextParam = None,
     product: TextParam = None,
+    region: TextParam = None,
     page: int = 1,
+    rejected_page: int = 1,
 ) -> Response:
-    status = _status_or_404(ctx, source)
+    cache, status = ctx.cache, _status_or_404(ctx, source)
     if not (date := date or status.last):
         raise HTTPException(404)
-    days = queries.coverage(ctx.cache, status)
-    published = days.filter(pl.col("rows") > 0)["date"]
-    known = ctx.cache.workspace.coverage(source, start=date, end=date).row(0, named=True)
-    quotes = _quotes(ctx.cache, source, date) if known["rows"] else None
-    given = {name: value for name, value in (("market", market), ("product", product)) if value}
+    published = queries.coverage(cache, status).filter(pl.col("rows") > 0)["date"]
+    known = _days(cache, source, date, date).row(0, named=True)
+    quotes = _quotes(cache, source, date) if known["rows"] else None
+    filters = {"market": market, "region": region, "product": product}
+    given = {name: value for name, value in filters.items() if value}
+    rows = _rejected(cache, source).filter(date=date) if known["rejected"] else None
+    rejected = Pagination.of(rows, rejected_page, _ROWS_PER_PAGE)
     return ctx.page(
         "day",
         source=source,
@@ -77,8 +139,11 @@ def day(
         given=given,
         has_prices=quotes is not None,
         pagination=Pagination.of(
-            None if quotes is None else quotes.filter(True, **given), page, 100
+            None if quotes is None else quotes.filter(True, **given), page, _ROWS_PER_PAGE
         ),
+        problems=[p for p in _problems(cache, status, date, date) if _is_about(p, known)],
+        rejected=rejected,
+        rejected_rows=list(map(_rejected_row, rejected.rows)),
     )
 
 
@@ -89,25 +154,77 @@ def _status_or_404(ctx: RequestContext, source: str) -> Status:
     raise HTTPException(404)
 
 
-def _calendar(status: Status, days: pl.DataFrame, year: int | None) -> CoverageCalendar:
-    """The calendar of `year`, or else of the 12 months up to the last day with crawl results."""
-    month = pl.col("date").dt.month_start()
+def _calendar(
+    cache: VersionCache, status: Status, year: int | None, as_of: date | None
+) -> CoverageCalendar:
+    """The calendar of `year`, or else of the last 12 months. It ends at `as_of` at the latest."""
+    known = queries.coverage(cache, status)
+    first, last = date.max, date.min
+    if len(known):
+        first, last = known["date"][0], as_of or known["date"][-1]
     if year:
-        shown = days.filter(pl.col("date").dt.year() == year)
-    else:
-        last = month.filter(~pl.col("state").is_in(["closed", "never_crawled"])).max()
-        shown = days.filter(month.is_between(last.dt.offset_by("-11mo"), last))
-    by_date = {row["date"]: row for row in shown.to_dicts()}
-    months: dict[date, list[RowDict | None]] = {
-        first: [by_date.get(first.replace(day=n + 1)) for n in range(_days_in_month(first))]
-        for first in sorted({day.replace(day=1) for day in by_date})
-    }
-    years = days["date"].dt.year().unique().sort().to_list()
-    return CoverageCalendar(status, months, Counter(shown["state"]), years)
+        first, last = max(first, date(year, 1, 1)), min(last, date(year, 12, 31))
+    elif len(known):
+        results = known.filter(~pl.col("state").is_in(["closed", "never_crawled"]))["date"]
+        if len(results) and not as_of:
+            last = results[-1] + min(last - results[-1], _MAX_EMPTY_END)
+        first = max(first, last + relativedelta(months=-11, day=1))
+    days = _days(cache, status.source, first, last) if first <= last else _labelled(known.clear())
+    years = known["date"].dt.year().unique().sort().to_list()
+    problems = _problems(cache, status, None, as_of)
+    return CoverageCalendar(
+        status,
+        days,
+        [each for each in years if not as_of or each <= as_of.year],
+        {kind: list(group) for kind, group in groupby(problems, lambda problem: problem.kind)},
+        _rejected(cache, status.source) if status.rejected else REJECTED.to_frame(),
+    )
+
+
+def _days(cache: VersionCache, source: str, first: date, last: date) -> pl.DataFrame:
+    return _labelled(cache.workspace.coverage(source, start=first, end=last))
+
+
+def _labelled(days: pl.DataFrame) -> pl.DataFrame:
+    return days.with_columns(label=_LABEL)
 
 
 def _days_in_month(month: date) -> int:
     return monthrange(month.year, month.month)[1]
+
+
+def _problems(
+    cache: VersionCache, status: Status, first: date | None, last: date | None
+) -> list[Problem]:
+    """Problems change with a failed crawl and with time, but the store's version does not."""
+    hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+    return cache.get(
+        (_problems, repr(status), hour, first, last),
+        lambda: cache.workspace.problems(status.source, start=first, end=last),
+    )
+
+
+def _is_about(problem: Problem, day: RowDict) -> bool:
+    """A held-back range may include closed days. A source's own problem is about no one day."""
+    if problem.kind in ("held_back", "overdue"):
+        return day["state"] == "held_back" if problem.kind == "held_back" else not day["rows"]
+    if problem.kind in ("shrunk", "reread_failed"):
+        return bool(day["detail"] == Detail.REREAD_FAILED)
+    return problem.first is not None
+
+
+def _rejected_row(row: RowDict) -> RejectedRow:
+    cells: dict[str, Any] = json.loads(row["cells"])
+    extra = cells.pop("extra", None) or {}
+    others = json.loads(extra) if isinstance(extra, str) else extra  # text, in a rate's cells
+    others.pop(REJECTION_KEY, None)
+    named = [(field_name(name), value) for name, value in cells.items() if value]
+    return RejectedRow(rejection_reason(row["reason"]), [*named, *others.items()])
+
+
+@cached
+def _rejected(cache: VersionCache, source: str) -> pl.DataFrame:
+    return cache.workspace.rejected(source=source)
 
 
 @cached
