@@ -71,6 +71,9 @@ FieldName = Literal[
 FIELDS: Final[tuple[str, ...]] = get_args(FieldName)
 """The columns of a row that a site or a file can supply."""
 
+RATE_FIELDS: Final = {"date": "date", "currency": "product", "rate": "avg", "base": "currency"}
+"""The columns of a file of exchange rates, and the fields that they are read into."""
+
 CELLS: Final = pl.Schema(
     {**dict.fromkeys((*FIELDS, "extra", "rejection", "page"), pl.String()), "day": pl.Date()}
 )

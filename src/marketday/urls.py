@@ -42,6 +42,11 @@ def without_query(url: str) -> str:
     return url.partition("?")[0].partition(";")[0]
 
 
+def without_login(url: str) -> str:
+    """Without "user:password@"."""
+    return re.sub(r"(?<=://)[^/]*@", "", url, count=1)
+
+
 def is_on_site(url: str, site: str) -> bool:
     here, there = (urlsplit(u).netloc.lower().removeprefix("www.") for u in (url, site))
     return here == there

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -28,7 +28,9 @@ from marketday.ingest.report import Progress, Report
 from marketday.maintenance.overrides import Decision, Overrides
 from marketday.maintenance.repair import Mending, repair
 from marketday.monitor.alarms import Alarm
-from marketday.monitor.coverage import coverage
+from marketday.monitor.commands import Shell
+from marketday.monitor.coverage import Coverage
+from marketday.monitor.problems import Problem, find_problems
 from marketday.monitor.status import Status, statuses
 from marketday.option_names import option
 from marketday.read import events
@@ -67,6 +69,7 @@ __all__ = [
     "HeldBack",
     "Inspection",
     "Mending",
+    "Problem",
     "Progress",
     "Report",
     "SourceInfo",
@@ -156,6 +159,9 @@ class Workspace:
         definitions = [self._catalog.find(os.fspath(s)) for s in sources] or self._configured()
         settings = self._settings.overridden(flags)
         options = CrawlOptions(settings, *days(start, end), rate, concurrency=concurrency)
+        paths = [Path(s) for s in sources if catalog.is_file(os.fspath(s))]
+        files = {catalog.name_of(str(path)): str(path.absolute()) for path in paths}
+        options = replace(options, definition_files=files)
         return self._crawl(definitions, options, base_url, self._engine(engine, master), progress)
 
     def import_files(
@@ -378,14 +384,17 @@ class Workspace:
 
     def coverage(self, source: str, *, start: Day = None, end: Day = None) -> pl.DataFrame:
         """For each calendar day, whether it is proven, closed, held back, never crawled, …"""
-        name = catalog.name_of(source)
+        return self._coverage(source).table(*days(start, end))
+
+    def problems(self, source: str, *, start: Day = None, end: Day = None) -> list[Problem]:
+        """What is wrong with a source or missing from it, and the commands that would fix it."""
+        coverage, shell = self._coverage(source), Shell(self.store, self._folder)
         with translate_errors(self.store):
-            snapshot, definition = self._store.snapshot(), self._catalog.known([name]).get(name)
-            ledger, state = (
-                snapshot.ledger(name, snapshot.kind(name)),
-                self._store.crawl_state(name),
-            )
-        return coverage(definition, ledger, state, *days(start, end))
+            return find_problems(coverage, self._store, self._catalog, shell, days(start, end))
+
+    def command(self, *arguments: object) -> str:
+        """A `marketday` command line for this store and its settings, quoted for a shell."""
+        return Shell(self.store, self._folder).command(*arguments)
 
     def page(self, source: str, id: str) -> ArchivedPage:
         """The archived response or file that a row's `page` names."""
@@ -527,7 +536,7 @@ class Workspace:
             entries = [
                 e if isinstance(e, InvalidSource) else e.served_from(base_url) for e in entries
             ]
-        vocabulary = self._vocabulary()
+        vocabulary, options = self._vocabulary(), replace(options, base_url=base_url)
         with translate_errors(self.store), engine as running:
             return crawl_sources(self._store, entries, options, running, vocabulary, progress)
 
@@ -562,6 +571,11 @@ class Workspace:
 
         with translate_errors(self.store):
             notify(self._store, found)
+
+    def _coverage(self, source: str) -> Coverage:
+        name = catalog.name_of(source)
+        with translate_errors(self.store):
+            return Coverage.load(self._store, self._store.snapshot(), self._catalog, name)
 
     def _overrides(self, source: StrPath) -> Overrides:
         name = catalog.name_of(given := os.fspath(source))

@@ -36,7 +36,7 @@ def test_accepted_gap_stops_failing_and_stays_visible(harness, tmp_path):
     for workspace in (harness.workspace, rebuilt(harness, tmp_path / "new")):
         assert workspace.status()[0].accepted[0].reason == "lost for good"
         (state,) = workspace.coverage("mine", start=held.first, end=held.first).rows()
-        assert state == (held.first, "accepted", 0, "lost for good")
+        assert state[:4] == (held.first, "accepted", 0, "lost for good")
 
     harness.market.heal()
     harness.crawl()

@@ -38,7 +38,7 @@ _BITS = (rule.cast(pl.UInt32) * (1 << bit) for bit, rule in enumerate(_FLAG_RULE
 FLAGS = pl.lit(_FLAG_LISTS).gather(pl.sum_horizontal(_BITS))
 """The flags of each row, from its prices and from notes made while parsing them."""
 
-_REJECTION_KEY = "_misfit"
+REJECTION_KEY = "_misfit"
 """Part of the store's format. See `stored_extra`."""
 
 _TEXT = pl.String()
@@ -95,7 +95,7 @@ def stored_extra(extra: str | None, rejection: str | None) -> dict[str, str]:
     cells are part of the day's checksum, so without it stored days would appear to have changed.
     """
     cells: dict[str, str] = json.loads(extra or "{}")
-    return dict(sorted((cells | {_REJECTION_KEY: rejection}).items())) if rejection else cells
+    return dict(sorted((cells | {REJECTION_KEY: rejection}).items())) if rejection else cells
 
 
 def _read(

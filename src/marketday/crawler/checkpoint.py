@@ -26,6 +26,7 @@ from marketday.store import (
     Store,
     Unfinished,
 )
+from marketday.urls import origin, without_login
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,7 @@ class Checkpoint:
             and now - earlier.since < RESUMABLE_FOR
         )
         unfinished = earlier if self._resumes else Unfinished(now, first, last)
-        self._state = replace(self.before, last_attempt=now, unfinished=unfinished)
+        self._state = replace(_attempted(self.before, source.name, options), unfinished=unfinished)
         self._recheck: Recheck | None = None
         self._proven: set[date] = set()
         self._verdicts: list[bool] = []
@@ -172,6 +173,7 @@ class Checkpoint:
             unfinished=self._state.unfinished if outcome.missing and report.missing else None,
             reply_sizes={**(self.before.reply_sizes if outcome.missing else {}), **sizes},
             failure=None,
+            asked=tuple(periods.merged([*self.before.asked, *self._asked()])),
             catching_up=only_late and bool(outcome.written),
             shrunk=(*shrunk_elsewhere, *outcome.shrunk),
             unarchived=tuple(day for day in self.before.unarchived if day not in outcome.found),
@@ -181,6 +183,15 @@ class Checkpoint:
             ),
         )
         self._save(is_checked=report.complete and bool(self.ledger.latest))
+
+    def _asked(self) -> Iterator[Period]:
+        """A site that keeps no history answers only for today."""
+        source, today = self._source, self._source.day_at(self.started)
+        earliest = source.dates.earliest if source.dates else date.min
+        first = max(earliest, self._options.first) if source.keeps_history else today
+        last = today if source.is_closed(today, self.started) else today - _DAY
+        clipped = ((max(a, first), min(b, last)) for a, b in self.searched)
+        return ((a, b) for a, b in clipped if a <= b)
 
     def _unusual_empty_days(self) -> tuple[date, ...]:
         """Days that are empty for the first time, although that weekday usually has prices."""
@@ -263,12 +274,20 @@ def _within_scope(state: CrawlState, scope: str, now: datetime) -> CrawlState:
     if state.searched:
         log.info("the requests have changed; searching all days without prices again")
     changed = now if state.scope else None
+    state = replace(state, searched=(), asked=(), reply_sizes={}, unfinished=None)
+    return replace(state, scope=scope, scope_changed=changed)
+
+
+def _attempted(state: CrawlState, source: str, options: CrawlOptions) -> CrawlState:
     return replace(
-        state, scope=scope, scope_changed=changed, searched=(), reply_sizes={}, unfinished=None
+        state,
+        last_attempt=datetime.now(UTC),
+        definition_file=options.definition_files.get(source),
+        base_url=options.base_url and origin(without_login(options.base_url)),
     )
 
 
-def record_failure(store: Store, source: str, message: str) -> None:
+def record_failure(store: Store, source: str, options: CrawlOptions, message: str) -> None:
     """For a crawl that could not start, or that ended with an error."""
-    state = replace(store.crawl_state(source), last_attempt=datetime.now(UTC), failure=message)
+    state = replace(_attempted(store.crawl_state(source), source, options), failure=message)
     store.save_crawl_state(source, state)

@@ -1,6 +1,7 @@
 """The options of one crawl command, and how they combine with a source's own."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from marketday.config.settings import Settings
@@ -18,6 +19,9 @@ class CrawlOptions:
     """Sources have deadlines, and a source that another process is writing is skipped."""
     concurrency: int | None = None
     """The concurrency that the caller gave. It ranks as `rate` does."""
+    definition_files: Mapping[str, str] = field(default_factory=dict)
+    """The absolute paths of the definitions that the caller gave as files, by source."""
+    base_url: str | None = None
 
     def rate_of(self, source: Source) -> float:
         return source.rate if source.rate and self.rate is None else self.settings.rate

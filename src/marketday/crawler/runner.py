@@ -64,7 +64,7 @@ def crawl_sources(
     errors = {name: error for name, error in results.items() if isinstance(error, Exception)}
     for name, error in errors.items():
         with suppress(MarketdayError, OSError):  # the store itself may be what failed
-            record_failure(store, name, _message(error))
+            record_failure(store, name, options, _message(error))
     if len(errors) == len(results) and not options.unattended:
         raise next(iter(errors.values()))
     for name, error in errors.items():

@@ -11,11 +11,11 @@ from marketday.infer_layout import Hints
 from marketday.limits import MAX_BODY_BYTES
 from marketday.messages import Response
 from marketday.option_names import option
-from marketday.schema import FIELDS
+from marketday.schema import FIELDS, RATE_FIELDS
 
 _FIELDS = {
     "prices": {name: name for name in FIELDS},
-    "rates": {"date": "date", "currency": "product", "rate": "avg", "base": "currency"},
+    "rates": RATE_FIELDS,
 }
 """For each kind of file, the layout field that each key of `columns` means."""
 

@@ -85,6 +85,11 @@ class Catalog:
         found = (own.get(name) or (name in paths and load(paths[name])) for name in names)
         return {source.name: source for source in found if isinstance(source, Source)}
 
+    def file_of(self, name: str) -> Path | None:
+        """The configured file that defines a source, even if it is invalid."""
+        paths = (self.folder / entry for entry in self.listed if is_file(entry))
+        return next((path.absolute() for path in paths if _try_load(path).name == name), None)
+
     def get(self, source: str) -> Source | None:
         """The source with this name or in this file. None for an unknown name."""
         if is_file(source):

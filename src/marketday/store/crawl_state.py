@@ -74,6 +74,11 @@ class CrawlState:
     """Published days whose pages are missing from the archive, and must be fetched again."""
     accepted: tuple[Accepted, ...] = ()
     """A copy of what the archive records."""
+    asked: tuple[tuple[date, date], ...] = ()
+    """Ranges that the site answered for after their closing time, even if that proved nothing."""
+    definition_file: str | None = None
+    base_url: str | None = None
+    """These two are what the last crawl was given, for the commands that the dashboard shows."""
 
     def accepting(self, days: Iterable[Accepted]) -> "CrawlState":
         by_time = sorted([*self.accepted, *days], key=lambda accepted: accepted.at)

@@ -115,6 +115,11 @@ class Record:
         return self.fields.get("Marketday-Layout")
 
     @property
+    def options(self) -> dict[str, str | dict[str, str]]:
+        """For an imported file, the options that the user gave."""
+        return dict(json.loads(self.fields.get("Marketday-Options", "{}")))
+
+    @property
     def context(self) -> dict[str, str]:
         return dict(json.loads(self.fields.get("Marketday-Context", "{}")))
 

@@ -126,8 +126,9 @@ def names(cache: VersionCache) -> dict[str, list[str]]:
 
 def coverage(cache: VersionCache, status: Status) -> pl.DataFrame:
     """The cache key includes the status, because a failed crawl does not change the version."""
-    key = status.source, status.last_attempt, status.held_back, status.accepted
-    return cache.get((coverage, *key), lambda: cache.workspace.coverage(status.source))
+    key = status.source, status.last_attempt, status.last_success, status.accepted
+    unproven = status.held_back, status.reread_failed
+    return cache.get((coverage, key, unproven), lambda: cache.workspace.coverage(status.source))
 
 
 def _given(view: View, options: Mapping[str, Any]) -> dict[str, Any]:

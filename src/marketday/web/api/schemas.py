@@ -60,6 +60,11 @@ class CoverageRow(ApiModel):
     """The number of published rows."""
     note: str | None
     """Why the day is held back, or was accepted."""
+    detail: str | None
+    """What `state` does not tell: calendar, between_dates, listed_nothing, not_asked, not_in_files,
+    imported or reread_failed."""
+    rejected: int
+    """How many of the day's rows could not be read."""
 
 
 class SearchHitRow(ApiModel):

@@ -19,6 +19,8 @@ from marketday.monitor.messages import field_name, held_reason, rejection_reason
 from marketday.schema import REJECTED
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
+from marketday.read.series import DOUBTFUL
+from marketday.web.downloads import SERIES_COLUMNS, Download
 from marketday.web.pages.today import welcome
 from marketday.web.queries import RowDict
 from marketday.web.request_context import (
@@ -128,6 +130,10 @@ def day(
     quotes = _quotes(cache, source, date) if known["rows"] else None
     filters = {"market": market, "region": region, "product": product}
     given = {name: value for name, value in filters.items() if value}
+    shown = None if quotes is None else quotes.filter(_matches(given))
+    notes = [] if shown is None else _outranked_notes(ctx, shown, given)
+    if shown is not None and (file := ctx.download(quotes=lambda: _download(ctx, shown, notes))):
+        return file
     rows = _rejected(cache, source).filter(date=date) if known["rejected"] else None
     rejected = Pagination.of(rows, rejected_page, _ROWS_PER_PAGE)
     return ctx.page(
@@ -138,13 +144,40 @@ def day(
         later=published.filter(published > date).min(),
         given=given,
         has_prices=quotes is not None,
-        pagination=Pagination.of(
-            None if quotes is None else quotes.filter(True, **given), page, _ROWS_PER_PAGE
-        ),
+        pagination=Pagination.of(shown, page, _ROWS_PER_PAGE),
+        notes=notes,
         problems=[p for p in _problems(cache, status, date, date) if _is_about(p, known)],
         rejected=rejected,
         rejected_rows=list(map(_rejected_row, rejected.rows)),
     )
+
+
+def _matches(names: dict[str, str]) -> pl.Expr:
+    """A series may be shown in another letter case than it had on this day."""
+    same = (pl.col(column).str.to_lowercase() == name.lower() for column, name in names.items())
+    return pl.all_horizontal(True, *same)
+
+
+def _outranked_notes(ctx: RequestContext, shown: pl.DataFrame, given: dict[str, str]) -> list[str]:
+    if shown.is_empty() or (every := _quotes(ctx.cache, None, shown["date"][0])) is None:
+        return []
+    unused = len(shown) - len(every.filter(_matches(given), source=shown["source"][0]))
+    return [ctx.tr("outranked_quotes", count=unused)] if unused else []
+
+
+def _download(ctx: RequestContext, quotes: pl.DataFrame, notes: list[str]) -> Download:
+    tr = ctx.tr
+    remarks = [
+        ", ".join(
+            [tr(f"flag_{flag}") for flag in flags if flag in DOUBTFUL]
+            + [tr("state_provisional")] * (not is_final)
+        )
+        or None
+        for flags, is_final in quotes.select("flags", "final").rows()
+    ]
+    columns = (*SERIES_COLUMNS, "origin", "date", "low", ("avg", tr("average")), "high", "remark")
+    rows = quotes.with_columns(remark=pl.Series(remarks, dtype=pl.String))
+    return Download(tr("quotes"), rows, columns, notes)
 
 
 def _status_or_404(ctx: RequestContext, source: str) -> Status:
@@ -228,8 +261,8 @@ def _rejected(cache: VersionCache, source: str) -> pl.DataFrame:
 
 
 @cached
-def _quotes(cache: VersionCache, source: str, day: date) -> pl.DataFrame | None:
+def _quotes(cache: VersionCache, source: str | None, day: date) -> pl.DataFrame | None:
     try:
-        return cache.workspace.quotes(source=source, start=day, end=day)
+        return cache.workspace.quotes(source=source or (), start=day, end=day)
     except UsageError:  # a source of exchange rates
         return None
