@@ -16,7 +16,7 @@ def render(markdown):
         "<b>bold</b><br/>",
         "<div\nclass=x>",
         "<table",
-        "<!-- comment --> <?php ?> <![CDATA[x]]>",
+        "<?php ?> <![CDATA[x]]>",
         '<i title="<b>">',
     ],
 )
@@ -34,9 +34,11 @@ def test_raw_html_stays_text(html):
         ("<https://a.example>", '<p><a href="https://a.example">https://a.example</a></p>'),
         ("[a](</b c>)", '<p><a href="/b%20c">a</a></p>'),
         ("~~a~~ 3~5元, 6~8元", "<p><del>a</del> 3~5元, 6~8元</p>"),
-        ("# Title\n\n# Other", "<h1>Other</h1>"),
-        ("# Other", "<h1>Other</h1>"),
-        ("[a](/articles/b.html#c)", '<p><a href="/articles/b.html?lang=zh#c">a</a></p>'),
+        (
+            "<!-- a -->\n# Title\n\nb<!-- c --> `<!-- d -->`",
+            "<p>b <code>&lt;!-- d --&gt;</code></p>",
+        ),
+        ("[a](/articles/b.html#c)", '<p><a href="/articles/b.html?lang=zh#h.c">a</a></p>'),
         ("", ""),
     ],
 )
@@ -63,4 +65,55 @@ def test_table_scrolls_and_is_aligned_without_inline_styles():
     assert [(cell.text(), cell.attributes) for cell in tree.css(".scroll > table td")] == [
         ("<b>", {}),
         ("2", {"class": "align-right"}),
+    ]
+
+
+def attributes(tree, selector, name):
+    return [node.attributes[name] for node in tree.css(selector)]
+
+
+def test_headings_get_distinct_ids_that_the_page_does_not_use():
+    headings = ["Title", "Main", "价格 走势（上）", "Main", "Main 1", "`q`", "!"]
+    tree = LexborHTMLParser(render("\n\n".join(f"# {heading}" for heading in headings)))
+    ids = ["h.main", "h.价格-走势上", "h.main-1", "h.main-1-1", "h.q", "h."]
+    assert attributes(tree, "h1", "id") == ids
+    assert attributes(tree, "h1 > a", "href") == [f"#{id}" for id in ids]
+
+
+@pytest.mark.parametrize(
+    ("written", "href"),
+    [
+        ("#价格-走势", "#h.价格-走势"),
+        ("#%E8%91%B1", "#h.葱"),
+        ("#Main", "#h.main"),
+        ("#h.main", "#h.main"),
+        ("#title", "#main"),
+        ("b.html#c", "b.html?lang=zh#h.c"),
+        ("/articles/b.html?lang=en#c", "/articles/b.html?lang=en#h.c"),
+        ("/product?product=a#quotes", "/product?product=a#quotes"),
+        ("https://a.example/#c", "https://a.example/#c"),
+    ],
+)
+def test_link_to_a_heading_leads_to_its_id(written, href):
+    assert attributes(LexborHTMLParser(render(f"# Title\n\n[a]({written})")), "a", "href") == [href]
+
+
+def test_footnotes_are_listed_at_the_end_in_the_order_of_reference():
+    markdown = '[^main]: Two.\n\n[^x]: Unused.\n\na[^注"] b[^Main] c[^注"]\n\n[^注"]: One.\n\nEnd.'
+    tree = LexborHTMLParser(render(markdown))
+    assert [node.text() for node in tree.css("body > p")] == ["a1 b2 c1", "End."]
+    assert attributes(tree, "sup a", "href") == ["#fn.1", "#fn.2", "#fn.1"]
+    assert [(note.id, note.text().strip()[:4]) for note in tree.css(".footnotes > li")] == [
+        ("fn.1", "One."),
+        ("fn.2", "Two."),
+        ("fn.3", "Unus"),
+    ]
+    assert attributes(tree, ".back", "href") == [f"#{a.id}" for a in tree.css("sup a[id]")]
+
+
+def test_task_list_has_boxes_that_cannot_be_changed():
+    boxes = LexborHTMLParser(render('- [x] a\n- [ ] b <input type="text">')).css("input")
+    assert [sorted(box.attributes) for box in boxes] == [
+        ["checked", "disabled", "type"],
+        ["disabled", "type"],
     ]

@@ -6,13 +6,15 @@ from typing import Any
 import pyromark
 from pyromark import Options
 
-_PARSER = pyromark.Markdown(
-    options=Options.ENABLE_TABLES
+EXTENSIONS = (
+    Options.ENABLE_TABLES
     | Options.ENABLE_STRIKETHROUGH
     | Options.ENABLE_TASKLISTS
     | Options.ENABLE_FOOTNOTES
-    | Options.ENABLE_GFM
 )
+"""The additions to CommonMark that a document can use."""
+
+_PARSER = pyromark.Markdown(options=EXTENSIONS | Options.ENABLE_GFM)
 _INLINE = frozenset(("Emphasis", "Strong", "Strikethrough", "Link", "Image"))
 _INLINE_TAGS = "a|abbr|b|code|del|em|font|i|ins|kbd|mark|s|small|span|strong|sub|sup|u|wbr"
 _INLINE_HTML = re.compile(rf"<!--|</?(?:{_INLINE_TAGS})[\s/>]", re.IGNORECASE)
