@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from marketday import MarketdayError, UsageError, Workspace
+from marketday.bulletins import reword
 from tests.support.ecb_site import EcbSite
 
 PRICES = """\
@@ -129,3 +130,66 @@ def test_update_crawls_builds_and_says_that_an_open_day_is_provisional(harness, 
     Path("marketday.toml").write_text('sources = ["mine.toml"]\ncurrency = "USD"')
     assert "waiting" in run("build", status=3).err
     assert "waiting" in run("update", "--base-url", market.url, "--rate", 0).err
+
+
+def test_translation_equals_the_bulletin_that_is_built_in_that_language(harness):
+    names = ['"Zork, red"', "Zork", "甲、乙", "Blip (dry)", *(f"item {n}." for n in range(14))]
+    rows = [f"North,2025-06-27,{name},元/斤,,1234.5," for name in names]
+    rows += [f"North,2025-06-30,{name},元/斤,9,2000,1" for name in names[1:]]
+    rows += [",2025-06-30,Zork,kg,,3,", "North,2025-06-30,Blip,kg,,3,"]
+    load(harness.workspace, "\n".join([PRICES.splitlines()[0], *rows]))
+    EcbSite(harness.market, harness.workspace).fix("2025-06-27", "2025-06-30", cny="8").crawl()
+    stored, translated = {}, {}
+    for own, other in (("en", "zh"), ("zh", "en")):
+        workspace = configured(harness, f'currency = "USD"\nlanguage = "{own}"')
+        for build in workspace.build():
+            day = build.partition
+            stored[own, day] = workspace.read(build.asset, day, build.version)["text"][0]
+            assert workspace.bulletin("town", day) == stored[own, day]
+            translated[other, day] = workspace.bulletin("town", day, language=other)
+    assert len(stored) == 4
+    for key, text in stored.items():
+        assert re.sub('"revision": .', "", translated[key]) == re.sub('"revision": .', "", text)
+
+
+def test_product_is_translated_beside_the_markets_own_name(harness):
+    rows = ["North,2025-06-30,大白菜,元/斤,,2,", 'North,2025-06-30,"Potatoes (Irish, red)",kg,,3,']
+    load(workspace := harness.workspace, "\n".join([PRICES.splitlines()[0], *rows]))
+    workspace.build()
+    english, chinese = (workspace.bulletin("town", "2025-06-30", language=x) for x in ("en", "zh"))
+    assert "| chinese cabbage *大白菜* | 元/斤 | 2.00 |" in english
+    assert "| Potatoes (Irish, red) | CNY/kg | 3.00 |" in english
+    assert section(chinese, "全部品种").strip() == "大白菜、土豆 *Potatoes (Irish, red)*"
+    assert "The day is final. Rows read from the source: 2.\n" in english
+    with pytest.raises(UsageError, match="must be en or zh"):
+        workspace.bulletin("town", "2025-06-30", language="de")
+
+
+def test_earlier_wording_is_replaced_when_it_is_read():
+    earlier = (
+        "# a 2025-06-30 价格日报\n\n"
+        "本日数据已定稿。共 1,200 条，各页均完整；数据来源未公布总条数。\n\n"
+        "| 品种 | 单位 | 价格 |\n| --- | --- | --: |\n| 葱 | CNY/元/斤 | 1.00 |\n| 蒜 | CNY/斤 |  |"
+    )
+    assert reword(earlier) == (
+        "# a 2025-06-30 价格日报\n\n本日数据已定稿。共读取 1,200 条。\n\n"
+        "| 品种 | 单位 | 价格 |\n| --- | --- | --: |\n| 葱 | 元/斤 | 1.00 |\n| 蒜 | CNY/斤 |  |"
+    )
+
+
+def test_list_has_the_built_bulletins_and_marks_those_whose_inputs_changed(harness):
+    def listed(workspace):
+        return {day.day: old for day, old in workspace.bulletins()["date", "outdated"].rows()}
+
+    workspace = harness.workspace
+    assert listed(workspace) == {}
+    load(workspace)
+    assert listed(workspace) == {}
+    workspace.build()
+    settings = 'currency = "USD"\nlanguage = "zh"'
+    assert listed(configured(harness, settings)) == {26: False, 27: False, 30: False}
+    load(workspace, PRICES.splitlines()[0] + "\nSouth,2025-06-29,leek,kg,,50,\n")
+    assert listed(workspace) == {26: False, 27: False, 30: True}
+    assert "**+10.0%**" in workspace.bulletin("town", "2025-06-30", language="en")
+    workspace.withdraw("town", "2025-06-26")
+    assert listed(workspace) == {27: False, 30: True}

@@ -1,5 +1,9 @@
-"""Daily bulletins: `figures` computes them, `render` writes the text, and `build` stores it."""
+"""Daily bulletins: `figures` computes them, `render` writes the text, and `build` stores it.
+
+`stored` reads them, and `translate` puts a stored text into another language.
+"""
 
 from marketday.bulletins.render import for_market
+from marketday.bulletins.translate import reword
 
-__all__ = ["for_market"]
+__all__ = ["for_market", "reword"]

@@ -11,7 +11,6 @@ import polars as pl
 
 from marketday.bulletins.figures import compute_figures, previous_days
 from marketday.bulletins.render import Heading, Language, render_bulletin
-from marketday.errors import MarketdayError
 from marketday.fx.convert import Converter
 from marketday.fx.rates import Conversion
 from marketday.read.events import SCHEME
@@ -66,7 +65,7 @@ class Builder:
         asset = f"{SCHEME}{KIND}/{self.source}"
         due: dict[date, _BulletinInputs] = {}
         done = []
-        for day, plan in self._plans(snapshot):
+        for day, plan in _plans(snapshot, self.source, self.currency):
             old = ledger.days.get(day)
             version = old.version if old else None
             if old and (old.inputs, old.recipe) == (plan.inputs, recipe) and not plan.missing_rates:
@@ -96,37 +95,6 @@ class Builder:
         if drafts and not self.store.commit(ledger, drafts, also_as=self.former_name):
             return None
         return done
-
-    def _plans(self, snapshot: Snapshot) -> Iterator[tuple[date, _BulletinInputs]]:
-        """One pass over three columns finds each day's markets and currencies."""
-        days = snapshot.ledger(self.source).days
-        seen = snapshot.scan(self.source).select("date", pl.col("market").fill_null(""), "currency")
-        markets: dict[date, dict[str, date | None]] = defaultdict(dict)
-        currencies: dict[date, set[str]] = defaultdict(set)
-        rows = seen.unique().collect().rows()
-        for (day, market), before in previous_days({row[:2] for row in rows}).items():
-            markets[day][market] = before
-        for day, _, currency in rows if self.currency else ():
-            currencies[day] |= {currency} - {None, self.currency}
-        needs = [(day, currency) for day, own in currencies.items() for currency in own]
-        found = Converter(snapshot, self.currency).find(needs) if self.currency else {}
-        rates = {name: snapshot.ledger(name, "rates").days for name in snapshot.sources("rates")}
-        for day in sorted(days):
-            conversions = {own: found[day, own] for own in currencies[day] if (day, own) in found}
-            inputs = {
-                Input(f"prices/{self.source}", d, days[d].version)
-                for d in (day, *markets[day].values())
-                if d
-            }
-            for name in {
-                name for conversion in conversions.values() for name in conversion.sources
-            }:
-                inputs.add(Input(f"rates/{name}", day, rates[name][day].version))
-            missing_rates = sorted(currencies[day] - conversions.keys())
-            yield (
-                day,
-                _BulletinInputs(markets[day], conversions, missing_rates, tuple(sorted(inputs))),
-            )
 
     def _write_texts(
         self, snapshot: Snapshot, due: Mapping[date, _BulletinInputs], revisions: Mapping[date, int]
@@ -168,16 +136,50 @@ class Builder:
             self.store.blobs(self.source, KIND).put(written)
 
 
-def read_bulletin(snapshot: Snapshot, source: str, day: date) -> str:
-    if day in snapshot.ledger(source).days:
-        if version := snapshot.ledger(source, KIND).days.get(day):
-            return snapshot.blobs(source, KIND).get([version.digest])[version.digest]
-        raise MarketdayError(
-            f"The bulletin of {source} for {day} has not been built. Run `marketday build`."
+def outdated_days(snapshot: Snapshot, source: str) -> set[date]:
+    """The days whose bulletins were built from other prices or rates than the store now has."""
+    built = snapshot.ledger(source, KIND).days
+    # Each is judged by the currency that it was built with, which is the last word of its recipe.
+    currencies = {day: version.recipe.rpartition(" ")[2] for day, version in built.items()}
+    return {
+        day
+        for currency in set(currencies.values())
+        for day, plan in _plans(snapshot, source, None if currency == "None" else currency)
+        if currencies.get(day) == currency
+        and (plan.inputs != built[day].inputs or plan.missing_rates)
+    }
+
+
+def _plans(
+    snapshot: Snapshot, source: str, wanted: str | None
+) -> Iterator[tuple[date, _BulletinInputs]]:
+    """One pass over three columns finds each day's markets and currencies."""
+    days = snapshot.ledger(source).days
+    seen = snapshot.scan(source).select("date", pl.col("market").fill_null(""), "currency")
+    markets: dict[date, dict[str, date | None]] = defaultdict(dict)
+    currencies: dict[date, set[str]] = defaultdict(set)
+    rows = seen.unique().collect().rows()
+    for (day, market), before in previous_days({row[:2] for row in rows}).items():
+        markets[day][market] = before
+    for day, _, currency in rows if wanted else ():
+        currencies[day] |= {currency} - {None, wanted}
+    needs = [(day, currency) for day, own in currencies.items() for currency in own]
+    found = Converter(snapshot, wanted).find(needs) if wanted else {}
+    rates = {name: snapshot.ledger(name, "rates").days for name in snapshot.sources("rates")}
+    for day in sorted(days):
+        conversions = {own: found[day, own] for own in currencies[day] if (day, own) in found}
+        inputs = {
+            Input(f"prices/{source}", d, days[d].version)
+            for d in (day, *markets[day].values())
+            if d
+        }
+        for name in {name for conversion in conversions.values() for name in conversion.sources}:
+            inputs.add(Input(f"rates/{name}", day, rates[name][day].version))
+        missing_rates = sorted(currencies[day] - conversions.keys())
+        yield (
+            day,
+            _BulletinInputs(markets[day], conversions, missing_rates, tuple(sorted(inputs))),
         )
-    raise MarketdayError(
-        f'"{source}" has no published day {day}. `marketday status` shows its days.'
-    )
 
 
 def _rebuild_reason(old: Draft, plan: _BulletinInputs) -> str:

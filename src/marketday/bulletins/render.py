@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Literal
 
 from marketday.bulletins.figures import DOUBTFUL, Item, MarketFigures
+from marketday.clean.text import fold
+from marketday.clean.units import WORD, kind_of
 from marketday.errors import UsageError, suggestion
 from marketday.fx.rates import Conversion
 from marketday.schema import Proof
@@ -42,7 +44,7 @@ class Heading:
 def render_bulletin(
     heading: Heading, markets: Mapping[str, MarketFigures], language: Language
 ) -> str:
-    return _BulletinWriter(heading, _words()[language]).bulletin(markets)
+    return _BulletinWriter(heading, read_words()[language]).bulletin(markets)
 
 
 def for_market(bulletin: str, market: str) -> str:
@@ -73,10 +75,10 @@ class _BulletinWriter:
             "revision": heading.revision,
             "modified": str(heading.modified),
         }
-        blocks = [f"# {_escape(title)}", self._words["between_sentences"].join(self._day_summary())]
+        blocks = [f"# {escape(title)}", self._words["between_sentences"].join(self._day_summary())]
         for market, figures in markets.items():
             blocks += [
-                f"## {_escape(market) or self._words['unnamed']}",
+                f"## {escape(market) or self._words['unnamed']}",
                 *self._market_blocks(figures),
             ]
         return f"---\n{json.dumps(front, ensure_ascii=False)}\n---\n" + "\n\n".join(blocks) + "\n"
@@ -116,7 +118,7 @@ class _BulletinWriter:
             else:
                 yield self._price_table(items)
         yield f"### {self._words['products']}"
-        yield self._words["between_names"].join(map(_escape, figures.products))
+        yield self._words["between_names"].join(map(escape, figures.products))
 
     def _price_table(self, items: Sequence[Item]) -> str:
         conversions, words = self._heading.conversions, self._words
@@ -127,7 +129,8 @@ class _BulletinWriter:
             if conversions:
                 found = conversions.get(item["currency"])
                 numbers.append(_number(item["price"] * float(found.rate)) if found else "")
-            rows.append([self._name(item), _unit(item), *numbers])
+            unit = escape(unit_label(item["currency"], item["unit"]))
+            rows.append([self._name(item), unit, *numbers])
         return _table(header + [str(self._heading.currency)] * bool(conversions), rows, 2)
 
     def _doubtful_table(self, items: Sequence[Item]) -> str:
@@ -143,7 +146,7 @@ class _BulletinWriter:
         return _table([words[word] for word in ("item", "doubt", "low", "avg", "high")], rows, 2)
 
     def _name(self, item: Item) -> str:
-        product, spec = _escape(item["product"]), _escape(item["spec"] or "")
+        product, spec = escape(item["product"]), escape(item["spec"] or "")
         return self._phrase("with_spec", product=product, spec=spec) if spec else product
 
     def _phrase(self, key: str, **values: object) -> str:
@@ -151,7 +154,7 @@ class _BulletinWriter:
 
 
 @cache
-def _words() -> dict[str, dict[str, str]]:
+def read_words() -> dict[str, dict[str, str]]:
     return tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
 
 
@@ -160,8 +163,11 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: i
     return "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
 
 
-def _unit(item: Item) -> str:
-    return _escape("/".join(filter(None, (item["currency"], item["unit"]))))
+def unit_label(currency: str | None, unit: str | None) -> str:
+    """Such as CNY/kg. A unit that already names its money, such as 元/斤, is shown alone."""
+    kinds = "".join(map(kind_of, WORD.findall(fold(unit or "")))).replace(" ", "")
+    names_money = kinds == "M" or "M/" in kinds
+    return "/".join(filter(None, (None if names_money else currency, unit)))
 
 
 def _number(value: float | Decimal | None) -> str:
@@ -172,7 +178,7 @@ def _percent(share: float | None) -> str:
     return "" if share is None else f"{share:+.1%}" if abs(share) >= 0.0005 else "0.0%"
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
 
 

@@ -1,0 +1,173 @@
+"""Rewrites a stored bulletin in a given language and in the current wording.
+
+It works on the stored text, and never computes a figure. So a revision always shows its own
+figures, even when its inputs have changed or expired. Text that it does not know stays as it is.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from string import Formatter
+
+from marketday import documents
+from marketday.bulletins.figures import DOUBTFUL
+from marketday.bulletins.render import escape, read_words, unit_label
+from marketday.clean import Vocabulary
+from marketday.localized import LANGUAGES
+
+ProductSpec = tuple[str, str | None]
+
+_SENTENCES = (
+    *("provisional", "final", "counted", "exhausted", "rejected", "rate"),
+    *("first", "unmatched", "overall", "more"),
+)
+_NAME_LISTS = ("new", "gone", "products")
+_HEADINGS = ("key", "rises", "falls", "doubtful", *_NAME_LISTS)
+_COLUMNS = ("item", "unit", "price", "before", "change", "low", "avg", "high", "doubt")
+_VALUE = r"[\w,.%+-]+?"
+"""A number, a date or a currency code."""
+_UNIT_WITH_CODE = re.compile("([A-Z]{3})/(.+)")
+_MAX_SEPARATORS_IN_NAME = 8
+_HAN = re.compile("[一-鿿]")
+
+
+def translate_bulletin(
+    text: str,
+    language: str | None = None,
+    items: Iterable[ProductSpec] = (),
+    vocabulary: Vocabulary | None = None,
+) -> str:
+    """Without a `language`, the bulletin keeps its own. A `vocabulary` translates the products.
+
+    A name can contain commas and brackets, so `items` is needed to tell where each name ends.
+    """
+    document = documents.parse(text.encode())
+    _, *blocks = document.markdown.split("\n\n")
+    own = _language_of(blocks)
+    wanted, (source, day) = language or own, document.front["identifiers"]
+    title = read_words()[wanted]["title"].format(source=source, date=day)
+    translator = _Translator(own, wanted, items, vocabulary)
+    front = json.dumps({**document.front, "title": title}, ensure_ascii=False)
+    body = "\n\n".join([f"# {escape(title)}", *translator.blocks(blocks)])
+    return f"---\n{front}\n---\n{body}\n"
+
+
+def reword(markdown: str) -> str:
+    """A bulletin's Markdown, without front matter, in its own language and the current wording."""
+    title, *blocks = markdown.split("\n\n")
+    own = _language_of(blocks)
+    return "\n\n".join([title, *_Translator(own, own, (), None).blocks(blocks)])
+
+
+def _language_of(blocks: Sequence[str]) -> str:
+    """The language whose sentences the bulletin starts with."""
+    for language in LANGUAGES:
+        if any(pattern.match(blocks[0]) for _, pattern in _sentence_patterns(language)):
+            return language
+    return LANGUAGES[0]
+
+
+class _Translator:
+    def __init__(
+        self, own: str, wanted: str, items: Iterable[ProductSpec], vocabulary: Vocabulary | None
+    ) -> None:
+        self._own, self._wanted = read_words()[own], read_words()[wanted]
+        self._sentences = _sentence_patterns(own)
+        self._product = cache(lambda name: _product_name(name, wanted, vocabulary))
+        listed = list(items)
+        self._items: dict[str, ProductSpec] = {
+            self._own["with_spec"].format(product=escape(name), spec=escape(spec)): (name, spec)
+            for name, spec in listed
+            if spec
+        }
+        self._items |= {escape(name): (name, None) for name, _ in listed}
+
+    def blocks(self, blocks: Iterable[str]) -> Iterator[str]:
+        """Site text is escaped, so a block that starts with markup is the bulletin's own."""
+        name_lists, previous = {f"### {self._own[key]}" for key in _NAME_LISTS}, ""
+        for block in blocks:
+            if previous in name_lists:
+                yield self._wanted["between_names"].join(self._names(block))
+            elif block.startswith("## "):
+                yield f"## {self._word(block[3:], ['unnamed'])}"
+            elif block.startswith("### "):
+                yield f"### {self._word(block[4:], _HEADINGS)}"
+            else:
+                yield self._table(block) if block.startswith("| ") else self._paragraph(block)
+            previous = block
+
+    def _word(self, text: str, keys: Iterable[str]) -> str:
+        return next((self._wanted[key] for key in keys if self._own[key] == text), text)
+
+    def _paragraph(self, text: str) -> str:
+        done = []
+        while text:
+            matches = ((key, pattern.match(text)) for key, pattern in self._sentences)
+            key, match = next(((key, match) for key, match in matches if match), ("", None))
+            done.append(self._wanted[key].format(**match.groupdict()) if match else text)
+            text = text[match.end() :].lstrip() if match else ""
+        return self._wanted["between_sentences"].join(done)
+
+    def _table(self, block: str) -> str:
+        header, rule, *rows = (line[2:-2].split(" | ") for line in block.split("\n"))
+        second = self._doubts if header[1] == self._own["doubt"] else _unit
+        lines = [[self._word(cell, _COLUMNS) for cell in header], rule]
+        lines += [[self._item(item), second(cell), *figures] for item, cell, *figures in rows]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+    def _doubts(self, cell: str) -> str:
+        doubts = cell.split(self._own["between_names"])
+        return self._wanted["between_names"].join(self._word(doubt, DOUBTFUL) for doubt in doubts)
+
+    def _names(self, block: str) -> Iterator[str]:
+        separator = self._own["between_names"]
+        parts, start = block.split(separator), 0
+        while start < len(parts):
+            ends = range(min(len(parts), start + 1 + _MAX_SEPARATORS_IN_NAME), start, -1)
+            end = next((n for n in ends if separator.join(parts[start:n]) in self._items), None)
+            name, start = separator.join(parts[start : end or start + 1]), end or start + 1
+            is_count = start == len(parts) and _pattern(self._own["more"]).fullmatch(name)
+            yield self._paragraph(name) if is_count else self._item(name)
+
+    def _item(self, label: str) -> str:
+        if label not in self._items:
+            return label
+        product, spec = self._items[label]
+        name = self._product(product)
+        return self._wanted["with_spec"].format(product=name, spec=escape(spec)) if spec else name
+
+
+def _product_name(product: str, language: str, vocabulary: Vocabulary | None) -> str:
+    """The translation and then the market's own name, unless the reader can read that name."""
+    name = None
+    if vocabulary and (commodity := vocabulary.commodity(product)):
+        chinese, english, _ = vocabulary.names(commodity)
+        if language == "zh":
+            name = None if _HAN.search(product) else chinese
+        elif english not in product.lower():
+            name = english
+    return f"{escape(name)} *{escape(product)}*" if name else escape(product)
+
+
+def _unit(cell: str) -> str:
+    match = _UNIT_WITH_CODE.fullmatch(cell)
+    return unit_label(match[1], match[2]) if match else cell
+
+
+@cache
+def _sentence_patterns(language: str) -> list[tuple[str, re.Pattern[str]]]:
+    words = read_words()
+    current = [(key, words[language][key]) for key in _SENTENCES]
+    earlier = [(key, text) for text, key in words[f"earlier_{language}"].items()]
+    return [(key, _pattern(text)) for key, text in (*earlier, *current)]
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    """Matches what `template.format` can produce. A value never ends in the middle of a number."""
+    parts = (
+        re.escape(text) + (rf"(?P<{name}>{_VALUE})(?![.,]?\d)" if name else "")
+        for text, name, *_ in Formatter().parse(template)
+    )
+    return re.compile("".join(parts))
