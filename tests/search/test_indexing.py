@@ -157,7 +157,16 @@ def test_commands_print_text_that_is_safe_to_show(workspace, run):
     assert counts == {"added": 0, "updated": 0, "deleted": 0, "unchanged": 1}
     hit = json.loads(run("search", "garlic", "script", "--tag", "t", "--json").out)
     assert hit["snippet"].startswith("&lt;<mark>script</mark>&gt; <mark>garlic</mark>")
-    assert list(hit) == ["doc_id", "title", "url", "score", "snippet", "section", "modified"]
+    assert list(hit) == [
+        "doc_id",
+        "title",
+        "url",
+        "score",
+        "snippet",
+        "section",
+        "modified",
+        "kind",
+    ]
     shown = run("search", "garlic").out
     assert "<script> [garlic]" in shown and "\x1b" not in shown
     assert run("search", "leek").err == "Nothing was found.\n"

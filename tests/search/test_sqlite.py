@@ -118,3 +118,10 @@ def test_store_may_have_any_name_and_a_file_in_its_way_is_explained():
     assert library.search("cabbage")
     with pytest.raises(MarketdayError, match="cannot be used"):
         Workspace("articles/a.md").docs.index("articles")
+
+
+def test_index_of_an_earlier_release_shows_no_comments(library):
+    execute("UPDATE entries SET markdown = 'cabbage <!-- margin', fingerprint = 'earlier'")
+    assert library.search("cabbage")[0].snippet == "cabbage"
+    assert library.article("/articles/a.html").markdown == "cabbage "
+    assert library.index("articles").updated == 1

@@ -3,7 +3,7 @@
 import html
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -87,34 +87,59 @@ def search(
         str | None, Option(metavar="NAME", help="Only documents in this section.")
     ] = None,
     internal: Annotated[bool, Option("--all", help="Include internal documents.")] = False,
+    kind: Annotated[
+        str | None, Option(metavar="article|bulletin", help="Only articles, or only bulletins.")
+    ] = None,
     limit: Annotated[int, Option(metavar="N", help="The maximum number of results.")] = 10,
+    offset: Annotated[int, Option(metavar="N", help="Skip this many results.")] = 0,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Search documents and bulletins.
+    """Search articles and bulletins.
 
-    With filters and no query, it lists the newest that match the filters.
+    Articles are listed first. With filters and no query, it lists the newest that match.
     """
     if not (query or identifier or tag or section):
         raise marketday.UsageError("Give words to search for, or a filter such as --tag.")
-    library = marketday.Workspace(store).docs
-    hits = library.search(
-        " ".join(query or ()),
-        identifier=identifier or (),
-        tag=tag or (),
-        section=section,
-        internal=internal,
-        limit=limit,
-    )
-    for hit in hits:
-        (_print_hit_as_json if as_json else _print_hit)(hit)
-    if not hits and not library.has_index():
+    library, words = marketday.Workspace(store).docs, " ".join(query or ())
+    filters: dict[str, Any] = {
+        "identifier": identifier or (),
+        "tag": tag or (),
+        "section": section,
+        "internal": internal,
+    }
+    hits = library.search(words, **filters, kind=kind, limit=limit, offset=offset)
+    counts = library.count(words, **filters)
+    totals = {name: total for name, total in counts.items() if total and kind in (None, name)}
+    for name, total in totals.items():
+        _print_list(name, [hit for hit in hits if hit.kind == name], offset, total, as_json)
+        offset = max(0, offset - total)
+    if not totals and not library.has_index():
         print_stderr(
             "There is no search index yet. `marketday index DIR` indexes your documents, "
             "and `marketday build` indexes the bulletins."
         )
+    elif not totals:
+        nearest = [] if any(library.count(words).values()) else library.nearest(words)
+        nearest = [] if any(library.count(words).values()) else library.nearest(words)
+        advice = f" Nearest names: {', '.join(nearest)}." if nearest else ""
+        print_stderr(f"Nothing was found.{advice}")
+
+
+def _print_list(kind: str, hits: "list[Hit]", offset: int, total: int, as_json: bool) -> None:
+    """The results of one kind, their count, and the options that list the next ones."""
+    end = offset + len(hits)
+    shown = f"{offset + 1:,} to {end:,} of " if 0 < len(hits) < total else ""
+    heading = f"{shown}{counted(total, kind)}"
+    if hits and not as_json:
+        print_stdout(f"{heading}:\n")
+    for hit in hits:
+        (_print_hit_as_json if as_json else _print_hit)(hit)
+    if end < total:
+        following = f"--kind {kind}" + f" --offset {end}" * bool(end)
+        print_stderr(f"{counted(total - end, f'more {kind}')}. To list them, use {following}.")
     elif not hits:
-        print_stderr("Nothing was found.")
+        print_stderr(f"--offset skipped all of the {heading}.")
 
 
 def _print_hit_as_json(hit: "Hit") -> None:

@@ -7,15 +7,17 @@ from datetime import date
 from typing import Any, Protocol, Self
 from urllib.parse import unquote
 
-from marketday.documents import MarkdownDocument
+from marketday.documents import MarkdownDocument, without_comments
 from marketday.errors import MarketdayError
 from marketday.option_names import option
 from marketday.search.query import SearchQuery
-from marketday.search.results import Article
+from marketday.search.results import Article, Kind
 from marketday.search.tokenizer import GAP, terms
 
 FORMAT = 1
 DOCUMENTS, BULLETINS = "documents", "bulletins"
+KINDS: Mapping[str, Kind] = {DOCUMENTS: "article", BULLETINS: "bulletin"}
+"""What a user calls an entry of each collection, in the order that results list them."""
 TITLE_WEIGHT = 5
 ARTICLE_FIELDS = ("doc_id", "title", "url", "section", "tags", "modified", "markdown")
 
@@ -60,7 +62,8 @@ class IndexEntry:
 
 def as_article(fields: Mapping[str, Any]) -> Article:
     typed = {"tags": tuple(fields["tags"]), "modified": date.fromisoformat(fields["modified"])}
-    return Article(**{**fields, **typed})
+    # An index that an earlier release wrote has the comments until `index` runs again.
+    return Article(**{**fields, **typed, "markdown": without_comments(fields["markdown"])})
 
 
 class SearchBackend(Protocol):
@@ -86,6 +89,9 @@ class SearchBackend(Protocol):
         self, query: SearchQuery, limit: int, *, in_title: bool
     ) -> list[tuple[float, Article]]:
         """Scores and articles, best first. For a query without clauses, newest first."""
+
+    def count(self, query: SearchQuery) -> int:
+        """How many entries `find` can return."""
 
     def article(self, path: str) -> Article | None:
         """The public entry at the path. If a document and a bulletin share it, the bulletin."""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -13,21 +13,23 @@ from urllib.parse import unquote
 from marketday.arguments import Names, StrPath, listed
 from marketday.clean import Vocabulary
 from marketday.config.settings import FILE, Settings
-from marketday.documents import CheckedFolder
-from marketday.errors import MarketdayError, UsageError
+from marketday.documents import CheckedFolder, plain_text
+from marketday.errors import MarketdayError, StoreError, UsageError
 from marketday.option_names import option
 from marketday.search import sync
-from marketday.search.index import BULLETINS, SearchBackend, UnusableIndex
-from marketday.search.query import SearchQuery, Synonyms, build_synonyms, parse_clauses
-from marketday.search.ranking import ranked_hits
-from marketday.search.results import Article, ArticleInfo, Changes, Hit
+from marketday.search.index import BULLETINS, KINDS, SearchBackend, UnusableIndex
+from marketday.search.products import ProductNames, stored_products
+from marketday.search.query import Clause, SearchQuery
+from marketday.search.ranking import ranked
+from marketday.search.results import Article, ArticleInfo, Changes, Hit, Kind
+from marketday.search.snippets import make_snippet
 from marketday.search.sqlite.backend import SqliteBackend
 from marketday.search.sync import SyncTarget
 from marketday.store import Store, translate_errors
 
 log = logging.getLogger(__name__)
 
-_MAX_HITS = 10_000
+MAX_HITS = 10_000
 """The most that OpenSearch returns for one request."""
 
 
@@ -35,11 +37,18 @@ class Library:
     """Safe to share between threads. Each call sees what other processes have indexed."""
 
     def __init__(
-        self, store: Store, settings: Settings, folder: Path, vocabulary: Callable[[], Vocabulary]
+        self,
+        store: Store,
+        settings: Settings,
+        folder: Path,
+        vocabulary: Callable[[], Vocabulary],
+        reword: Callable[[str], str],
     ) -> None:
+        """`reword` puts a stored bulletin's Markdown into the current wording."""
+        self._reword = reword
         self._store, self._settings = store, settings
         self._folder, self._vocabulary = folder, vocabulary
-        self._synonym_cache: tuple[object, Synonyms] = None, {}
+        self._names: ProductNames | None = None
 
     def check(self, folder: StrPath | None = None) -> Iterator[dict[str, Any]]:
         """The prepared records, if every file is valid. Otherwise raises with all the errors."""
@@ -90,21 +99,57 @@ class Library:
         tag: Names = (),
         section: str | None = None,
         internal: bool = False,
+        kind: str | None = None,
         limit: int = 10,
+        offset: int = 0,
     ) -> list[Hit]:
         """The best documents that contain every word, identifier and tag.
 
-        A blank query lists the newest documents that match the filters.
+        All articles come before all bulletins. A blank query lists the newest documents that match
+        the filters.
         """
         _check_limit(limit)
-        exact = {"identifiers": identifier, "tags": tag, "section": section or ()}
-        filters = [
-            (name, _without_surrogates(value)) for name in exact for value in listed(exact[name])
-        ]
-        clauses = parse_clauses(query, self._synonyms())
-        if not clauses and (query.strip() or not filters):
-            return []
-        return ranked_hits(self._backend, SearchQuery(clauses, filters, internal), limit)
+        if not 0 <= offset <= MAX_HITS - limit:
+            raise UsageError(
+                f"{option('offset')} must be from 0 to {MAX_HITS - limit:,}, because only the best "
+                f"{MAX_HITS:,} results can be listed. To find others, add a word or a filter."
+            )
+        if kind is not None and kind not in KINDS.values():
+            raise UsageError(f"{option('kind')} must be {' or '.join(KINDS.values())}.")
+        names, hits = self._product_names(), list[Hit]()
+        for part in _queries(names.parse(query), query, identifier, tag, section, internal):
+            if kind in (None, KINDS[part.collection]) and len(hits) < limit:
+                others = names.other_products(part.clauses)
+                found = ranked(self._backend, part, others, offset + limit - len(hits))[offset:]
+                hits += [self._hit(score, article, part) for score, article in found]
+                offset = offset - self._backend.count(part) if offset and not hits else 0
+        return hits
+
+    def count(
+        self,
+        query: str,
+        *,
+        identifier: Names = (),
+        tag: Names = (),
+        section: str | None = None,
+        internal: bool = False,
+    ) -> dict[Kind, int]:
+        """How many articles and how many bulletins `search` finds."""
+        clauses = self._product_names().parse(query)
+        return dict.fromkeys(KINDS.values(), 0) | {
+            KINDS[part.collection]: self._backend.count(part)
+            for part in _queries(clauses, query, identifier, tag, section, internal)
+        }
+
+    def nearest(self, query: str) -> list[str]:
+        """Product names that are spelled like the query, to suggest when it finds nothing."""
+        found = self._product_names().nearest(query)
+        return [name for name in found if any(self.count(name).values())]
+
+    def excerpt(self, hit: Hit, markdown: str, query: str) -> Hit:
+        """The hit with a snippet from another text of its document, such as a translation."""
+        snippet, highlights = make_snippet(plain_text(markdown), self._product_names().parse(query))
+        return replace(hit, snippet=snippet, highlights=highlights)
 
     def article(self, url: str) -> Article | None:
         """The public document or bulletin at a URL."""
@@ -165,18 +210,58 @@ class Library:
         self._backend.replace(chain.from_iterable(c.entries(c.fingerprints) for c in targets))
         return sync.plan(documents.fingerprints, {}).changes
 
-    def _synonyms(self) -> Synonyms:
-        """They are slow to build, so they are cached until a vocabulary file changes."""
-        paths = (self._folder / name for name in self._settings.vocabulary)
-        state = [path.stat().st_mtime_ns for path in paths if path.exists()]
-        if state != self._synonym_cache[0]:
-            self._synonym_cache = state, build_synonyms(self._vocabulary())
-        return self._synonym_cache[1]
+    def _hit(self, score: float, article: Article, query: SearchQuery) -> Hit:
+        is_bulletin = query.collection == BULLETINS
+        markdown = self._reword(article.markdown) if is_bulletin else article.markdown
+        snippet, highlights = make_snippet(plain_text(markdown), query.clauses)
+        return Hit(
+            doc_id=article.doc_id,
+            title=article.title,
+            url=article.url,
+            score=round(score, 4),
+            snippet=snippet,
+            highlights=highlights,
+            section=article.section,
+            modified=article.modified,
+            kind=KINDS[query.collection],
+        )
+
+    def _product_names(self) -> ProductNames:
+        """They are slow to prepare, and are kept until the vocabulary or the products change."""
+        try:
+            with translate_errors(self._store.url):
+                stored = stored_products(self._store.snapshot())
+        except StoreError as error:  # the index may be on a server that still works
+            stored = frozenset()
+            if not self._names or self._names.stored:
+                log.warning("Search knows only the vocabulary's product names. %s", error)
+        names, vocabulary = self._names, self._vocabulary()
+        if not names or names.vocabulary is not vocabulary or names.stored != stored:
+            names = self._names = ProductNames(vocabulary, stored)
+        return names
+
+
+def _queries(
+    clauses: list[Clause],
+    text: str,
+    identifier: Names,
+    tag: Names,
+    section: str | None,
+    internal: bool,
+) -> list[SearchQuery]:
+    """One query for each collection, or none if nothing can match."""
+    exact = {"identifiers": identifier, "tags": tag, "section": section or ()}
+    filters = [
+        (name, _without_surrogates(value)) for name in exact for value in listed(exact[name])
+    ]
+    if not clauses and (text.strip() or not filters):
+        return []
+    return [SearchQuery(collection, clauses, filters, internal) for collection in KINDS]
 
 
 def _check_limit(limit: int) -> None:
-    if not 1 <= limit <= _MAX_HITS:
-        raise UsageError(f"{option('limit')} must be a number from 1 to {_MAX_HITS:,}.")
+    if not 1 <= limit <= MAX_HITS:
+        raise UsageError(f"{option('limit')} must be a number from 1 to {MAX_HITS:,}.")
 
 
 def _without_surrogates(text: str) -> str:

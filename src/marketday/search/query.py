@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise
 
-from marketday.clean import Vocabulary
 from marketday.search.tokenizer import GAP, UNSPACED, terms, terms_with_offsets
 
 Phrase = tuple[str, ...]
@@ -20,28 +19,18 @@ _JOINERS = frozenset(".-/_:'’‐–")
 """Words joined by one of these are a phrase, such as Node.js and 2024-06-30."""
 _PARTICLES = frozenset("的了和与及")
 _IS_UNSPACED = re.compile(UNSPACED).match
-_MAX_NAME_WORDS = 8
-_MAX_PHRASES = 400
+MAX_NAME_WORDS = 8
+MAX_PHRASES = 400
 """OpenSearch rejects more than 1,024 clauses, and each phrase is searched in two fields."""
 
 
 @dataclass(frozen=True, slots=True)
 class SearchQuery:
+    collection: str
     clauses: Sequence[Clause]
     filters: Sequence[tuple[str, str]]
     """Pairs of a field and the exact value that it must have."""
     internal: bool
-
-
-def build_synonyms(vocabulary: Vocabulary) -> Synonyms:
-    """Maps each name of a commodity to all of its names."""
-    found: dict[Phrase, Clause] = {}
-    for chinese, english, others in map(vocabulary.names, vocabulary.commodities):
-        phrases = (tuple(terms(name)) for name in (chinese, english, *others) if name)
-        clause = tuple(dict.fromkeys(filter(None, phrases)))
-        for phrase in clause:
-            found[phrase] = tuple(dict.fromkeys((*found.get(phrase, ()), *clause)))
-    return found
 
 
 def parse_clauses(text: str, names: Synonyms) -> list[Clause]:
@@ -53,7 +42,7 @@ def parse_clauses(text: str, names: Synonyms) -> list[Clause]:
             found.append((phrase,))
     distinct = list(dict.fromkeys(found))
     sizes = accumulate(map(len, distinct))
-    return [clause for clause, size in zip(distinct, sizes, strict=True) if size <= _MAX_PHRASES]
+    return [clause for clause, size in zip(distinct, sizes, strict=True) if size <= MAX_PHRASES]
 
 
 def _unquoted_clauses(text: str, names: Synonyms) -> Iterator[Clause]:
@@ -89,7 +78,7 @@ def _split_at_product_names(
     shortest = 2 if unspaced and len(words) > 1 else 1  # the 米 in 厘米 does not mean rice
     done = start = 0
     while start < len(words):
-        ends = range(min(len(words), start + _MAX_NAME_WORDS), start + shortest - 1, -1)
+        ends = range(min(len(words), start + MAX_NAME_WORDS), start + shortest - 1, -1)
         if end := next((end for end in ends if sum(words[start:end], ()) in names), None):
             if done < start:
                 yield False, words[done:start]

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
+
+Kind = Literal["article", "bulletin"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,7 @@ class Hit:
     """The start and end offset of each match in the snippet."""
     section: str
     modified: date
+    kind: Kind = "article"
 
     def marked(self, before: str, after: str, escape: Callable[[str], str]) -> str:
         """The escaped snippet, with each match between `before` and `after`."""

@@ -60,11 +60,14 @@ class OpenSearchBackend:
     def find(
         self, query: SearchQuery, limit: int, *, in_title: bool
     ) -> list[tuple[float, Article]]:
-        filters = [{"term": {field: value}} for field, value in query.filters]
-        filters += [] if query.internal else [_PUBLIC]
-        required = [_clause_query(clause, in_title) for clause in query.clauses]
-        order = ("_score", *_NEWEST) if required else _NEWEST
-        return self._search({"must": required, "filter": filters}, order, limit)
+        order = ("_score", *_NEWEST) if query.clauses else _NEWEST
+        return self._search(_conditions(query, in_title), order, limit)
+
+    def count(self, query: SearchQuery) -> int:
+        if not self.exists():
+            return 0
+        body = {"query": {"bool": _conditions(query, in_title=False)}, "size": 0}
+        return int(self._request_page(body, count=True)["total"]["value"])
 
     def article(self, path: str) -> Article | None:
         found = self._search({"filter": [{"term": {"path": path}}, _PUBLIC]}, ["collection"], 1)
@@ -85,12 +88,16 @@ class OpenSearchBackend:
             "size": limit,
             "_source": ARTICLE_FIELDS,
         }
+        hits = self._request_page(body, count=False)["hits"]
+        return [(hit["_score"] or 1, as_article(hit["_source"])) for hit in hits]
+
+    def _request_page(self, body: dict[str, Any], *, count: bool) -> Any:
         page = self._connection.request(
-            "POST", f"/{self._alias}/_search", body, track_total_hits="false"
+            "POST", f"/{self._alias}/_search", body, track_total_hits=str(count).lower()
         )
         if page["timed_out"] or page["_shards"]["failed"]:
             raise self._connection.partial_results()
-        return [(hit["_score"] or 1, as_article(hit["_source"])) for hit in page["hits"]["hits"]]
+        return page["hits"]
 
     def _send(self, index: str, keyed_actions: Iterable[_KeyedAction]) -> None:
         """Send all the actions, and then raise if any of them failed."""
@@ -112,6 +119,15 @@ class OpenSearchBackend:
 
     def _refresh(self) -> None:
         self._connection.request("POST", f"/{self._alias}/_refresh")
+
+
+def _conditions(query: SearchQuery, in_title: bool) -> dict[str, Any]:
+    exact = [("collection", query.collection), *query.filters]
+    filters = [{"term": {field: value}} for field, value in exact]
+    return {
+        "must": [_clause_query(clause, in_title) for clause in query.clauses],
+        "filter": filters if query.internal else [*filters, _PUBLIC],
+    }
 
 
 def _clause_query(clause: Clause, in_title: bool) -> dict[str, Any]:

@@ -39,14 +39,16 @@ CREATE VIRTUAL TABLE words USING fts5 ({_SEARCHED_NAMES}, tokenize = "ascii toke
 _MAX_BATCH_ROWS = 1000
 _MAX_BATCH_CHARACTERS = 2_000_000
 _ARTICLE_COLUMNS = ", ".join(ARTICLE_FIELDS)
+# The "+" makes SQLite search once, and not once for each id.
+_MATCHES = "words WHERE words MATCH ? AND +rowid IN (SELECT id FROM entries WHERE collection = ?)"
 _SELECT_BEST = f"""
 SELECT score, {_ARTICLE_COLUMNS} FROM (
-    SELECT rowid AS id, -bm25(words, {TITLE_WEIGHT}, 1, 0) AS score FROM words WHERE words MATCH ?
+    SELECT rowid AS id, -bm25(words, {TITLE_WEIGHT}, 1, 0) AS score FROM {_MATCHES}
     ORDER BY score DESC, id DESC LIMIT ?
 ) JOIN entries USING (id) ORDER BY score DESC, id DESC
 """
 _SELECT_NEWEST = f"""
-SELECT 1, {_ARTICLE_COLUMNS} FROM entries WHERE id IN (SELECT rowid FROM words WHERE words MATCH ?)
+SELECT 1, {_ARTICLE_COLUMNS} FROM entries WHERE id IN (SELECT rowid FROM {_MATCHES})
 ORDER BY modified DESC, doc_id LIMIT ?
 """
 
@@ -95,9 +97,15 @@ class SqliteBackend:
         rows = self._select(
             _SELECT_BEST if query.clauses else _SELECT_NEWEST,
             _match_expression(query, in_title),
+            query.collection,
             limit,
         )
         return [(score, _row_as_article(columns)) for score, *columns in rows]
+
+    def count(self, query: SearchQuery) -> int:
+        expression = _match_expression(query, in_title=False)
+        rows = self._select(f"SELECT count(*) FROM {_MATCHES}", expression, query.collection)
+        return int(rows[0][0]) if rows else 0
 
     def article(self, path: str) -> Article | None:
         sql = f"SELECT {_ARTICLE_COLUMNS} FROM entries WHERE path = ? AND visibility = 'public'"

@@ -1,7 +1,9 @@
 """Bulletins and articles. Each is served at the URL in its front matter."""
 
 import re
+import shlex
 from datetime import date
+from typing import NamedTuple
 from urllib.parse import quote
 
 import polars as pl
@@ -10,71 +12,127 @@ from fastapi.responses import RedirectResponse
 
 from marketday import documents
 from marketday.documents import MarkdownDocument
-from marketday.errors import MarketdayError, StoreError
-from marketday.web import queries
+from marketday.errors import MarketdayError
+from marketday.search.library import MAX_HITS
 from marketday.web.cache import VersionCache, cached
 from marketday.web.markdown import render_markdown
-from marketday.web.request_context import DateParam, PageContext, RequestContext
+from marketday.web.request_context import (
+    DateParam,
+    PageContext,
+    Pagination,
+    RequestContext,
+    TextParam,
+)
 
 router = APIRouter()
 
-_BULLETIN = re.compile(r"bulletins/[^/]+/(\d{4}-\d\d-\d\d)\.html")
-_MAX_LATEST_BULLETINS = 6
+_BULLETIN = re.compile(r"/articles/bulletins/([^/]+)/(\d{4}-\d\d-\d\d)\.html")
+_PAGE_SIZE = 20
+
+
+class Bulletin(NamedTuple):
+    source: str
+    date: date
+    outdated: bool
+    document: MarkdownDocument
 
 
 @router.get("/articles")
-def article_list(ctx: PageContext) -> Response:
-    cache, latest = ctx.cache, {}
-    for status in cache.workspace.status(unknown=False):
-        if status.source in queries.series(cache)["source"]:
-            published = queries.coverage(cache, status).filter(pl.col("rows") > 0)
-            latest[status.source] = published.tail(_MAX_LATEST_BULLETINS).reverse().to_dicts()
+def article_list(
+    ctx: PageContext,
+    source: TextParam = None,
+    date: DateParam = None,
+    page: int = 1,
+    article_page: int = 1,
+) -> Response:
+    chosen = every = _bulletins(ctx.cache)
+    if source:
+        chosen = chosen.filter(source=source)
+    if date:
+        chosen = chosen.filter(pl.col("date") <= date)
     try:
-        articles, failure = cache.workspace.docs.articles(1000), None
+        articles, failure = ctx.cache.workspace.docs.articles(MAX_HITS), None
     except MarketdayError as error:
-        articles, failure = [], str(error)
-    return ctx.page("articles", latest=latest, articles=articles, failure=failure)
+        articles, failure = [], error
+    return ctx.page(
+        "articles",
+        bulletins=Pagination.of(chosen, page, _PAGE_SIZE),
+        sources=sorted(every["source"].unique()),
+        source=source,
+        date=date,
+        outdated=chosen["outdated"].sum(),
+        articles=Pagination.of(pl.DataFrame(articles), article_page, _PAGE_SIZE),
+        failure=failure,
+        build_command=_command(ctx, "build"),
+        index_command=_command(ctx, "index", "articles"),
+    )
 
 
 @router.get("/bulletin")
 def bulletin(ctx: PageContext, source: str, date: DateParam = None) -> Response:
-    """Redirect from a source and a date to the bulletin's URL."""
-    if date and (found := _load_bulletin(ctx.cache, source, date.isoformat())):
-        return RedirectResponse(ctx.link(quote(found.front["url"])), 302)
-    return ctx.page("no_bulletin", 404, source=source, date=date)
+    """Redirect from a source and a date to the bulletin's URL. The default is the latest."""
+    own = _bulletins(ctx.cache).filter(source=source)
+    for day in (own.filter(date=date) if date else own)["date"].head(1):
+        url = _load(ctx.cache, source, day, ctx.tr.language).front["url"]
+        return RedirectResponse(ctx.link(quote(url)), 302)
+    return ctx.page("no_bulletin", 404, source=source, date=date, command=_command(ctx, "build"))
 
 
 @router.get("/articles/{path:path}")
 def article(ctx: PageContext, path: str) -> Response:
-    url, workspace = f"/articles/{path}", ctx.cache.workspace
+    url = f"/articles/{path}"
     # Read bulletins from the store, since the search index may exist only on another machine.
-    if dated := _BULLETIN.fullmatch(path):
-        for status in workspace.status(unknown=False):
-            found = _load_bulletin(ctx.cache, status.source, dated[1])
-            if found and found.front["url"] == url:
-                front, day = found.front, {"source": status.source, "date": dated[1]}
-                return _render_article(ctx, front["title"], found.markdown, front["modified"], day)
-    if not (public := workspace.docs.article(quote(url))):
+    if found := find_bulletin(ctx, url):
+        front = found.document.front
+        return _render(ctx, front["title"], found.document.markdown, front["modified"], found)
+    public = ctx.cache.workspace.docs.article(quote(url))
+    # The index has a withdrawn day's bulletin until the next build.
+    if not public or (_BULLETIN.fullmatch(url) and public.doc_id.startswith("bulletin-")):
         raise HTTPException(404)
-    return _render_article(ctx, public.title, public.markdown, public.modified, None)
+    return _render(ctx, public.title, public.markdown, public.modified, None)
+
+
+def find_bulletin(ctx: RequestContext, url: str) -> Bulletin | None:
+    """The store's bulletin at a URL, in the reader's language."""
+    if not (match := _BULLETIN.fullmatch(url)):
+        return None
+    of_day = _bulletins(ctx.cache).filter(pl.col("date").cast(pl.String) == match[2])
+    # A URL has the source's name, unless the source was renamed or its name has other characters.
+    likely_first = of_day.sort(pl.col("source") != match[1])
+    for source, day, outdated in likely_first.select("source", "date", "outdated").rows():
+        document = _load(ctx.cache, source, day, ctx.tr.language)
+        if document.front["url"] == url:
+            return Bulletin(source, day, outdated, document)
+    return None
+
+
+def warm(cache: VersionCache) -> None:
+    _bulletins(cache)
 
 
 @cached
-def _load_bulletin(cache: VersionCache, source: str, day: str) -> MarkdownDocument | None:
-    try:
-        return documents.parse(cache.workspace.bulletin(source, day).encode())
-    except MarketdayError as error:
-        if isinstance(error, StoreError) and cache.version[0]:
-            raise
-        return None
+def _bulletins(cache: VersionCache) -> pl.DataFrame:
+    """Newest first."""
+    return cache.workspace.bulletins().sort("date", "source", descending=[True, False])
 
 
-def _render_article(
-    ctx: RequestContext,
-    title: str,
-    markdown: str,
-    modified: date | str,
-    day: dict[str, str] | None,
+@cached
+def _load(cache: VersionCache, source: str, day: date, language: str) -> MarkdownDocument:
+    return documents.parse(cache.workspace.bulletin(source, day, language=language).encode())
+
+
+def _render(
+    ctx: RequestContext, title: str, markdown: str, modified: date | str, bulletin: Bulletin | None
 ) -> Response:
-    body = render_markdown(markdown, title, ctx.link)
-    return ctx.page("article", title=title, body=body, modified=modified, day=day)
+    return ctx.page(
+        "article",
+        title=title,
+        body=render_markdown(markdown, title, ctx.link),
+        modified=modified,
+        bulletin=bulletin,
+        command=_command(ctx, "build"),
+    )
+
+
+def _command(ctx: RequestContext, *words: str) -> str:
+    return shlex.join(["marketday", *words, "--store", ctx.cache.workspace.store])

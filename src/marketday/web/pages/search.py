@@ -1,35 +1,56 @@
 """The search page for products, markets and documents."""
 
+from collections import defaultdict
+
 import polars as pl
 from fastapi import APIRouter, Response
 from markupsafe import Markup, escape
 
 from marketday.errors import MarketdayError
+from marketday.search import Kind
+from marketday.search.library import MAX_HITS
+from marketday.search.names import NameIndex
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
-from marketday.web.name_search import NameIndex
+from marketday.web.pages.articles import find_bulletin
 from marketday.web.pages.products import by_product
-from marketday.web.request_context import PageContext, Pagination
+from marketday.web.request_context import PageContext, Pagination, RequestContext
 
 router = APIRouter()
 
 _MAX_QUERY_LENGTH = 200
+_HITS_PER_PAGE = 10
 
 
 @router.get("/search")
-def search(ctx: PageContext, q: str = "", page: int = 1) -> Response:
+def search(
+    ctx: PageContext,
+    q: str = "",
+    page: int = 1,
+    market_page: int = 1,
+    article_page: int = 1,
+    bulletin_page: int = 1,
+) -> Response:
     cache, query = ctx.cache, q.strip()[:_MAX_QUERY_LENGTH]
-    _, market_index = name_indexes(cache)
+    product_index, market_index = name_indexes(cache)
+    products = Pagination.of(find_products(cache, query), page, 15)
+    found = [m for name in market_index.find(query) for m in _markets(cache)[name]]
+    markets = Pagination.of(pl.DataFrame(found), market_page, 12)
+    pages: dict[Kind, int] = {"article": article_page, "bulletin": bulletin_page}
     try:
-        hits, failure = cache.workspace.docs.search(query), None
+        counts, failure = cache.workspace.docs.count(query), None
+        hits = {k: _hits(ctx, query, k, pages[k], total) for k, total in counts.items() if total}
     except MarketdayError as error:  # product search still works if document search is down
-        hits, failure = [], str(error)
+        hits, failure = {}, error
+    has_names = products.total or markets.total
     return ctx.page(
         "search",
         query=query,
-        pagination=Pagination.of(find_products(cache, query), page, 15),
-        markets=[queries.markets(cache)[name] for name in market_index.find(query)[:12]],
-        hits=[(hit, Markup(hit.marked("<mark>", "</mark>", _escape))) for hit in hits],
+        products=products,
+        markets=markets,
+        hits=hits,
+        max_hits=MAX_HITS,
+        nearest=[] if has_names else product_index.nearest(query) + market_index.nearest(query),
         failure=failure,
     )
 
@@ -44,12 +65,35 @@ def name_indexes(cache: VersionCache) -> tuple[NameIndex, NameIndex]:
     """The name indexes of products and of markets."""
     names = queries.names(cache)
     products = {product: names.get(product, ()) for product in _all_products(cache)["product"]}
-    return NameIndex(products), NameIndex(dict.fromkeys(queries.markets(cache), ()))
+    return NameIndex(products), NameIndex(dict.fromkeys(_markets(cache), ()))
 
 
 @cached
 def _all_products(cache: VersionCache) -> pl.DataFrame:
     return by_product(queries.series(cache))
+
+
+@cached
+def _markets(cache: VersionCache) -> dict[str, list[queries.MarketInfo]]:
+    """The markets of each name."""
+    found = defaultdict(list)
+    for market in queries.markets(cache).values():
+        found[market.name].append(market)
+    return dict(found)
+
+
+def _hits(ctx: RequestContext, query: str, kind: Kind, page: int, total: int) -> Pagination:
+    """One page of articles, or of bulletins in the reader's language."""
+    docs, count = ctx.cache.workspace.docs, -(-min(total, MAX_HITS) // _HITS_PER_PAGE)
+    page, rows = max(1, min(page, count)), []
+    offset = (page - 1) * _HITS_PER_PAGE
+    for hit in docs.search(query, kind=kind, limit=_HITS_PER_PAGE, offset=offset):
+        row: dict[str, object] = {"url": hit.url, "title": hit.title, "outdated": False}
+        if kind == "bulletin" and (bulletin := find_bulletin(ctx, hit.url)):
+            hit = docs.excerpt(hit, bulletin.document.markdown, query)
+            row |= {"title": bulletin.document.front["title"], "outdated": bulletin.outdated}
+        rows.append(row | {"snippet": Markup(hit.marked("<mark>", "</mark>", _escape))})
+    return Pagination(rows, page, count, total)
 
 
 def _escape(text: str) -> str:

@@ -1,0 +1,86 @@
+"""The pages of bulletins, articles and search results."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.support.articles import write
+
+
+def links(response, within):
+    return [a.text() for a in response.html.css(f"{within} :is(td, li) > a")]
+
+
+def load(workspace, *rows):
+    Path("a.csv").write_text("\n".join(["date,market,product,unit,price", *rows]), encoding="utf-8")
+    workspace.import_files("a.csv", source="town", currency="CNY", replace=True)
+
+
+@pytest.mark.slow
+def test_outdated_bulletin_keeps_its_figures_and_names_the_command(empty_client):
+    client, workspace = empty_client, empty_client.workspace
+    url = "/articles/bulletins/town/2025-06-30.html"
+    load(workspace, "2025-06-30,North,Tomato,kg,4.44")
+    assert links(client.get("/articles"), "#bulletins") == []
+    workspace.build()
+    page = client.get(f"{url}?lang=zh")
+    assert page.html.css_first("h1").text() == "town 2025-06-30 价格日报"
+    assert page.html.css_first(".prose td").text() == "番茄 Tomato"
+    assert not page.html.css(".notice")
+
+    load(workspace, "2025-06-30,North,Tomato,kg,5.55", "2025-07-01,North,Tomato,kg,6")
+    page = client.get(url)
+    assert "4.44" in page.text and "5.55" not in page.text
+    command = shlex.split(page.html.css_first(".notice code").text())
+    assert command == ["marketday", "build", "--store", workspace.store]
+    assert links(client.get("/articles"), "#bulletins") == ["2025-06-30"]
+    client.get("/bulletin?source=town&date=2025-07-01", 404)
+
+    workspace.build()
+    assert "5.55" in client.get(url).text and not client.get(url).html.css(".notice")
+    workspace.withdraw("town", "2025-06-30")
+    client.get(url, 404)
+
+
+def test_list_of_bulletins_has_pages_a_source_and_a_date(client):
+    days = [str(day) for day in client.workspace.bulletins()["date"].reverse()]
+    assert links(client.get("/articles?page=2"), "#bulletins") == days[20:40]
+    assert links(client.get(f"/articles?source=mine&date={days[50]}"), "#bulletins") == days[50:70]
+    assert links(client.get("/articles?source=other"), "#bulletins") == []
+    assert days[0] in client.get("/bulletin?source=mine").html.css_first("h1").text()
+
+
+@pytest.mark.slow
+def test_search_lists_articles_and_bulletins_apart(client):
+    built = len(client.workspace.bulletins())
+    first, second = (client.get(f"/search?q=xhs&lang=zh&bulletin_page={n}") for n in (1, 2))
+    counts = [first.html.css_first(f"#{id} h2 small").text() for id in ("articles", "bulletins")]
+    assert counts == ["1", f"{built:,}"]
+    assert links(first, "#articles") == links(second, "#articles") == ["How we read prices"]
+    titles = {*links(first, "#bulletins"), *links(second, "#bulletins")}
+    assert len(titles) == 20 and all(title.endswith("价格日报") for title in titles)
+
+
+def test_api_counts_and_pages_each_kind(client):
+    built = len(client.workspace.bulletins())
+    both = client.get("/api/search?q=tomato&limit=2").json
+    assert [row["kind"] for row in both["rows"]] == ["article", "bulletin"]
+    bulletins = client.get(f"/api/search?q=tomato&kind=bulletin&offset={built - 1}").json
+    assert (both["total"], bulletins["total"]) == (built + 1, built)
+    assert (len(bulletins["rows"]), bulletins["next"]) == (1, None)
+    assert client.get("/api/search?q=tomato&offset=999999").json["rows"] == []
+
+
+def test_query_that_matches_nothing_gets_the_nearest_names(client):
+    assert client.get("/search?q=tomtao").html.css_first("#nearest a").text() == "西红柿"
+    assert "西红柿" in client.get("/api/products?q=tomtao").json["notes"][0]
+
+
+@pytest.mark.slow
+def test_comment_reaches_no_page_and_no_api(empty_client):
+    write("a", "Garlic <!-- margin\n\nmargin --> bulbs.\n\n<!-- margin")
+    empty_client.workspace.docs.index("articles")
+    for address in ("/articles/a.html", "/search?q=garlic", "/api/search?q=garlic"):
+        body = empty_client.get(address).body
+        assert b"bulbs" in body and b"margin" not in body
