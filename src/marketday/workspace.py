@@ -14,7 +14,8 @@ import polars as pl
 
 from marketday import bulletins, export
 from marketday.arguments import Day, FileOptions, Names, StrPath, days, listed, required_day
-from marketday.bulletins.build import Build, Builder, read_bulletin
+from marketday.bulletins.build import Build, Builder
+from marketday.bulletins.stored import list_bulletins, read_bulletin
 from marketday.clean import Vocabulary
 from marketday.config import settings
 from marketday.config.validators import check_name
@@ -123,7 +124,9 @@ class Workspace:
         """Articles and bulletins: `check`, `index` and `search`."""
         from marketday.search import Library
 
-        return Library(self._store, self._settings, self._folder, self._vocabulary)
+        return Library(
+            self._store, self._settings, self._folder, self._vocabulary, bulletins.reword
+        )
 
     @cached_property
     def analyze(self) -> "Analyst":
@@ -321,12 +324,21 @@ class Workspace:
             raise MarketdayError("\n".join(failures))
         return builds
 
-    def bulletin(self, source: str, date: Day, *, market: str | None = None) -> str:
-        """One day's bulletin, as Markdown under JSON front matter."""
-        name = catalog.name_of(source)
+    def bulletin(
+        self, source: str, date: Day, *, market: str | None = None, language: str | None = None
+    ) -> str:
+        """One day's bulletin, as Markdown under JSON front matter. `language` translates it."""
+        name, day = catalog.name_of(source), required_day(date, "date")
         with translate_errors(self.store):
-            text = read_bulletin(self._snapshot(None), name, required_day(date, "date"))
+            text = read_bulletin(self._snapshot(None), name, day, language, self._vocabulary())
         return bulletins.for_market(text, market) if market else text
+
+    def bulletins(self, *, source: Names = ()) -> pl.DataFrame:
+        """The bulletins that exist. One is `outdated` if its inputs changed after it was built."""
+        with translate_errors(self.store):
+            snapshot = self._store.snapshot()
+            names = [catalog.name_of(name) for name in listed(source)]
+            return list_bulletins(snapshot, names or snapshot.sources("bulletins"))
 
     def update(
         self,
@@ -560,7 +572,7 @@ class Workspace:
         for source in sources:
             with _collecting_errors(failures), translate_errors(self.store):
                 builds += Builder(
-                    self._store, source, former.get(source), language, currency
+                    self._store, source, former.get(source), language, currency, self._vocabulary()
                 ).build()
         with _collecting_errors(failures):
             self.docs.follow_bulletins()

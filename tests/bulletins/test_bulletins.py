@@ -193,3 +193,23 @@ def test_list_has_the_built_bulletins_and_marks_those_whose_inputs_changed(harne
     assert "**+10.0%**" in workspace.bulletin("town", "2025-06-30", language="en")
     workspace.withdraw("town", "2025-06-26")
     assert listed(workspace) == {27: False, 30: True}
+
+
+def test_items_are_the_series_of_the_analyses():
+    lines = [
+        "date,state,market,product,spec,unit,price",
+        *("2024-03-04,,甲,番茄,none,斤,2", "2024-03-05,,甲,番茄,,公斤,5"),
+        *("2024-03-04,A,Twin,Leek,,kg,10", "2024-03-05,A,Twin,LEEK,,kg,11"),
+        *("2024-03-04,B,Twin,Leek,,kg,20", "2024-03-05,B,Twin,Leek,,kg,10"),
+    ]
+    Path("marketday.toml").write_text('language = "en"')
+    Path("a.csv").write_text("\n".join(lines), encoding="utf-8")
+    (workspace := Workspace()).import_files("a.csv", source="a", currency="CNY")
+    workspace.build()
+    for market, row in {
+        "甲": "| 番茄 | CNY/公斤 | 5.00 | 4.00 | +25.0% |",
+        "Twin (A)": "| LEEK | CNY/kg | 11.00 | 10.00 | +10.0% |",
+        "Twin (B)": "| Leek | CNY/kg | 10.00 | 20.00 | -50.0% |",
+    }.items():
+        text = workspace.bulletin("a", "2024-03-05", market=market)
+        assert row in text and "No longer listed" not in text

@@ -69,7 +69,7 @@ def test_markets_of_one_name_have_a_page_each(site):
 
 def test_unknown_names_get_the_nearest_ones_in_the_pages_language(site):
     assert '您要找的是不是 "leek"' in site.get("/product?product=leeq&lang=zh", 404).text.lower()
-    assert 'Did you mean "Old"' in site.get("/market?market=Olt", 404).text
+    assert 'Did you mean "Other"' in site.get("/market?market=Othr", 404).text
 
 
 def test_lone_point_is_drawn_as_a_dot_and_months_have_their_year(site):

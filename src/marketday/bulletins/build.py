@@ -9,11 +9,13 @@ from typing import Literal
 
 import polars as pl
 
-from marketday.bulletins.figures import compute_figures, previous_days
+from marketday.bulletins.figures import compute_figures, labelled_rows, previous_days
 from marketday.bulletins.render import Heading, Language, render_bulletin
+from marketday.clean import Vocabulary
 from marketday.fx.convert import Converter
 from marketday.fx.rates import Conversion
 from marketday.read.events import SCHEME
+from marketday.read.series import SeriesRules, find_packages
 from marketday.schema import in_groups
 from marketday.store import Draft, Input, Snapshot, Store, blobs, withdrawal
 
@@ -51,6 +53,7 @@ class Builder:
     former_name: str | None
     language: Language
     currency: str | None
+    vocabulary: Vocabulary
 
     def build(self) -> list[Build]:
         while (done := self._try_build(self.store.snapshot())) is None:
@@ -100,13 +103,17 @@ class Builder:
         self, snapshot: Snapshot, due: Mapping[date, _BulletinInputs], revisions: Mapping[date, int]
     ) -> Iterator[Draft]:
         days, today = snapshot.ledger(self.source).days, datetime.now(UTC).date()
+        if not due:
+            return
+        packages = find_packages(labelled_rows(snapshot, self.source), self.vocabulary)
+        rules = SeriesRules(self.vocabulary, packages)
         for group in in_groups({day: days[day].rows for day in due}):
             previous = {(day, m): d for day in group for m, d in due[day].previous.items()}
             needed = sorted({*group, *filter(None, previous.values())})
-            rows = snapshot.scan(self.source, needed[0], needed[-1]).filter(
+            rows = labelled_rows(snapshot, self.source, needed[0], needed[-1]).filter(
                 pl.col("date").is_in(needed)
             )
-            figures, written = compute_figures(rows.collect(), previous), []
+            figures, written = compute_figures(rows.collect(), previous, rules), []
             for day in (days[day] for day in group):
                 plan = due[day.date]
                 heading = Heading(
@@ -155,7 +162,7 @@ def _plans(
 ) -> Iterator[tuple[date, _BulletinInputs]]:
     """One pass over three columns finds each day's markets and currencies."""
     days = snapshot.ledger(source).days
-    seen = snapshot.scan(source).select("date", pl.col("market").fill_null(""), "currency")
+    seen = labelled_rows(snapshot, source).select("date", "market", "currency")
     markets: dict[date, dict[str, date | None]] = defaultdict(dict)
     currencies: dict[date, set[str]] = defaultdict(set)
     rows = seen.unique().collect().rows()

@@ -8,10 +8,21 @@ from typing import Any
 
 import polars as pl
 
-from marketday.read.series import DOUBTFUL
+from marketday.read.quotes import known_regions
+from marketday.read.series import (
+    IS_DOUBTFUL,
+    MARKET,
+    QUOTE_PRICE,
+    TRADE,
+    SeriesRules,
+    change,
+    daily_prices,
+    market_labels,
+)
+from marketday.store import Snapshot
 
 MarketDay = tuple[date, str]
-"""A market with no name is ""."""
+"""The market is named as in `labelled_rows`."""
 Item = Mapping[str, Any]
 
 MAX_MOVERS = 5
@@ -23,7 +34,7 @@ STAPLES = (
 )
 
 _ITEM_KEY = ("product", "spec", "unit", "currency")
-"""Within a market, quotes with equal values in these columns are one item."""
+"""The names of an item, which is a series."""
 _MARKET_DAY = ("date", "market")
 _PRICE_COLUMNS = (*_ITEM_KEY, "price", "before", "change")
 
@@ -42,6 +53,23 @@ class MarketFigures:
     """Every product that the market listed, so that a search for any of them finds the bulletin."""
 
 
+def labelled_rows(
+    snapshot: Snapshot, source: str, first: date = date.min, last: date = date.max
+) -> pl.LazyFrame:
+    """A source's rows, with a `market` that alone tells markets apart. With no name, it is ""."""
+    stored = snapshot.distinct(source, *MARKET).with_columns(pl.col("market").fill_null(""))
+    regions = known_regions(stored.sort(MARKET).rows())
+    labels = market_labels((name, region) for (name, _), region in regions.items())
+    table = pl.LazyFrame(
+        [(*market, labels[market[0], region]) for market, region in regions.items()],
+        dict.fromkeys((*MARKET, "label"), pl.String()),
+        orient="row",
+    )
+    rows = snapshot.scan(source, first, last).with_columns(pl.col("market").fill_null(""))
+    labelled = rows.join(table, on=MARKET, nulls_equal=True, maintain_order="left")
+    return labelled.with_columns(market="label", region=pl.lit(None, pl.String)).drop("label")
+
+
 def previous_days(market_days: Iterable[MarketDay]) -> dict[MarketDay, date | None]:
     """For each market day, the previous day with prices of the same market."""
     last: dict[str, date] = {}
@@ -52,26 +80,24 @@ def previous_days(market_days: Iterable[MarketDay]) -> dict[MarketDay, date | No
 
 
 def compute_figures(
-    rows: pl.DataFrame, previous: Mapping[MarketDay, date | None]
+    rows: pl.DataFrame, previous: Mapping[MarketDay, date | None], rules: SeriesRules
 ) -> dict[date, dict[str, MarketFigures]]:
     """Figures for the market days in `previous`. `rows` has those days and their previous days."""
-    quotes = rows.with_row_index("place").with_columns(
-        pl.col("market").fill_null(""),
-        doubtful=pl.col("flags").list.eval(pl.element().is_in(DOUBTFUL)).list.any(),
-    )
+    marked = rows.with_row_index("place").with_columns(trade=TRADE, doubtful=IS_DOUBTFUL)
+    quotes = rules.identify(marked)
     schema = {"date": pl.Date(), "market": pl.String(), "previous": pl.Date()}
     days = pl.DataFrame([(*key, before) for key, before in previous.items()], schema, orient="row")
     items = _join_previous_prices(_item_prices(quotes), days)
-    change = pl.col("change")
+    moved = pl.col("change")
 
     found: dict[date, dict[str, MarketFigures]] = defaultdict(dict)
     for (day, market), before in sorted(previous.items()):
         found[day][market] = MarketFigures(before)
     overall = items.group_by(_MARKET_DAY).agg(
-        matched=change.count(),
-        change=change.log1p().mean().exp() - 1,
-        risen=(change > 0).sum(),
-        fallen=(change < 0).sum(),
+        matched=moved.count(),
+        change=moved.log1p().mean().exp() - 1,
+        risen=(moved > 0).sum(),
+        fallen=(moved < 0).sum(),
     )
     for day, market, *numbers in overall.rows():
         of = found[day][market]
@@ -85,8 +111,8 @@ def compute_figures(
     doubtful = quotes.filter("doubtful").join(days, on=_MARKET_DAY, how="semi").sort("place")
     lists = {
         "key": (_staples_first(items), _PRICE_COLUMNS, MAX_KEY_PRICES),
-        "rises": (items.filter(change > 0).sort(-change, "place"), _PRICE_COLUMNS, MAX_MOVERS),
-        "falls": (items.filter(change < 0).sort(change, "place"), _PRICE_COLUMNS, MAX_MOVERS),
+        "rises": (items.filter(moved > 0).sort(-moved, "place"), _PRICE_COLUMNS, MAX_MOVERS),
+        "falls": (items.filter(moved < 0).sort(moved, "place"), _PRICE_COLUMNS, MAX_MOVERS),
         "new": (compared.filter(pl.col("listed_before").is_null()), _ITEM_KEY, MAX_NAMED_ITEMS),
         "gone": (compared.filter(pl.col("listed").is_null()), _ITEM_KEY, MAX_NAMED_ITEMS),
         "doubtful": (doubtful, (*_ITEM_KEY, "low", "avg", "high", "flags"), MAX_NAMED_ITEMS),
@@ -100,25 +126,29 @@ def compute_figures(
 
 def _item_prices(quotes: pl.DataFrame) -> pl.DataFrame:
     """An item whose quotes are all doubtful is listed, but has no price."""
-    low, avg, high = (pl.col(name).cast(pl.Float64) for name in ("low", "avg", "high"))
-    price = pl.when(~pl.col("doubtful")).then(pl.coalesce(avg, (low + high) / 2, low, high))
-    return quotes.group_by(*_MARKET_DAY, *_ITEM_KEY).agg(
-        pl.col("commodity").first(), pl.col("place").min(), price=price.mean(), listed=True
+    priced = daily_prices(quotes.filter(~pl.col("doubtful"), QUOTE_PRICE > 0), "unit")
+    prices = priced.select("series", "date", "scale", price="avg", price_unit="unit")
+    items = quotes.group_by(*_MARKET_DAY, "series").agg(
+        pl.col(*_ITEM_KEY, "commodity").first(), pl.col("place").min(), listed=True
     )
+    found = items.join(prices, on=["series", "date"], how="left")
+    return found.with_columns(unit=pl.coalesce("price_unit", "unit")).drop("price_unit")
 
 
 def _join_previous_prices(items: pl.DataFrame, days: pl.DataFrame) -> pl.DataFrame:
+    """The earlier price is converted to the day's unit."""
     today = items.join(days.drop("previous"), on=_MARKET_DAY)
     earlier = items.rename({"date": "previous", "price": "before", "listed": "listed_before"})
     before = earlier.drop("commodity").join(days, on=["previous", "market"]).drop("previous")
-    both = today.join(
-        before, on=[*_MARKET_DAY, *_ITEM_KEY], how="full", coalesce=True, nulls_equal=True
-    )
+    both = today.join(before, on=[*_MARKET_DAY, "series"], how="full", coalesce=True)
+    is_listed = pl.col("listed").is_not_null()
     return both.with_columns(
-        place=pl.coalesce("place", "place_right"),
-        # Rounded, so that floating-point noise in a mean does not count as a change.
-        change=(pl.col("price") / pl.col("before") - 1).round(9),
-    )
+        *(
+            pl.when(is_listed).then(name).otherwise(f"{name}_right")
+            for name in (*_ITEM_KEY, "place")
+        ),
+        before=pl.col("before") * (pl.col("scale") / pl.col("scale_right")),
+    ).with_columns(change=change(pl.col("price"), pl.col("before")))
 
 
 def _staples_first(items: pl.DataFrame) -> pl.DataFrame:

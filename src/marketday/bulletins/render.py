@@ -12,11 +12,10 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from marketday.bulletins.figures import DOUBTFUL, Item, MarketFigures
-from marketday.clean.text import fold
-from marketday.clean.units import WORD, kind_of
+from marketday.bulletins.figures import Item, MarketFigures
 from marketday.errors import UsageError, suggestion
 from marketday.fx.rates import Conversion
+from marketday.read.series import DOUBTFUL, unit_label
 from marketday.schema import Proof
 
 Language = Literal["en", "zh"]
@@ -161,13 +160,6 @@ def read_words() -> dict[str, dict[str, str]]:
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:
     rule = ["---"] * text_columns + ["--:"] * (len(header) - text_columns)
     return "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
-
-
-def unit_label(currency: str | None, unit: str | None) -> str:
-    """Such as CNY/kg. A unit that already names its money, such as 元/斤, is shown alone."""
-    kinds = "".join(map(kind_of, WORD.findall(fold(unit or "")))).replace(" ", "")
-    names_money = kinds == "M" or "M/" in kinds
-    return "/".join(filter(None, (None if names_money else currency, unit)))
 
 
 def _number(value: float | Decimal | None) -> str:

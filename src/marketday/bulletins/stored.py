@@ -6,11 +6,12 @@ from datetime import date
 import polars as pl
 
 from marketday.bulletins.build import KIND, outdated_days
-from marketday.bulletins.translate import ProductSpec, translate_bulletin
+from marketday.bulletins.translate import translate_bulletin
 from marketday.clean import Vocabulary
 from marketday.errors import MarketdayError, UsageError
 from marketday.localized import LANGUAGES
 from marketday.option_names import option
+from marketday.read.series import TRADE, shown_spec
 from marketday.store import Snapshot
 
 _LIST = pl.Schema(
@@ -53,5 +54,7 @@ def read_bulletin(
         raise UsageError(f"{option('language')} must be {' or '.join(LANGUAGES)}.")
     days = sorted({day, *(used.partition for used in version.inputs)})
     rows = snapshot.scan(source, days[0], days[-1]).filter(pl.col("date").is_in(days))
-    items: list[ProductSpec] = rows.select("product", "spec").unique().collect().rows()
+    names = rows.select("product", "spec", TRADE.alias("trade")).unique().collect().rows()
+    # Older bulletins have each spec as it is stored.
+    items = {(name, s) for name, spec, trade in names for s in (spec, shown_spec(spec, trade))}
     return translate_bulletin(text, language, items, vocabulary)

@@ -11,10 +11,10 @@ from functools import cache
 from string import Formatter
 
 from marketday import documents
-from marketday.bulletins.figures import DOUBTFUL
-from marketday.bulletins.render import escape, read_words, unit_label
+from marketday.bulletins.render import escape, read_words
 from marketday.clean import Vocabulary
 from marketday.localized import LANGUAGES
+from marketday.read.series import DOUBTFUL, is_placeholder, unit_label
 
 ProductSpec = tuple[str, str | None]
 
@@ -135,7 +135,9 @@ class _Translator:
             return label
         product, spec = self._items[label]
         name = self._product(product)
-        return self._wanted["with_spec"].format(product=name, spec=escape(spec)) if spec else name
+        if not spec or is_placeholder(spec):
+            return name
+        return self._wanted["with_spec"].format(product=name, spec=escape(spec))
 
 
 def _product_name(product: str, language: str, vocabulary: Vocabulary | None) -> str:

@@ -57,12 +57,14 @@ def bulletin(
     source: options.SourceArgument,
     date: options.DayArgument,
     market: Annotated[str | None, Option(metavar="NAME", help="Only this market.")] = None,
+    language: Annotated[
+        str | None, Option(metavar="en|zh", help="Translate it, and its product names.")
+    ] = None,
     store: options.Store = None,
 ) -> None:
     """Print one day's bulletin as Markdown."""
-    print_stdout(
-        marketday.Workspace(store).bulletin(source, date, market=market).removesuffix("\n")
-    )
+    text = marketday.Workspace(store).bulletin(source, date, market=market, language=language)
+    print_stdout(text.removesuffix("\n"))
 
 
 def update(

@@ -1,7 +1,6 @@
 """Messages about names that match nothing, and about quotes that another source replaces."""
 
-from collections.abc import Callable, Iterable
-from difflib import get_close_matches
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import polars as pl
@@ -16,10 +15,15 @@ _message = MessageTable(Path(__file__).with_suffix(".toml"))
 _MAX_NEAREST = 3
 
 
-def unknown_name(kind: str, name: str, known: Iterable[str]) -> Localized:
+def unknown_name(
+    kind: str, name: str, known: Iterable[str], synonyms: Mapping[str, Iterable[str]] | None = None
+) -> Localized:
     """`kind` is the option that took the name."""
+    from marketday.search.names import NameIndex
+
     names = sorted(set(known))
-    if nearest := _nearest(name, names):
+    index = NameIndex({other: (synonyms or {}).get(other, ()) for other in names})
+    if nearest := (index.find(name) or index.nearest(name))[:_MAX_NEAREST]:
         advice = _message("nearest", names=name_list(f'"{other}"' for other in nearest))
     else:
         advice = _message("known" if names else "none", names=name_list(names, 10))
@@ -40,20 +44,3 @@ def outranked_notes(rows: pl.DataFrame) -> list[Localized]:
 
 def day_range(first: object, last: object) -> Localized:
     return _message("one_day" if first == last else "days", first=first, last=last)
-
-
-def _nearest(name: str, known: list[str]) -> list[str]:
-    spellings = {_spelling(other): other for other in known}
-    wanted = _spelling(name)
-    close = get_close_matches(wanted, spellings, _MAX_NEAREST)
-    containing = sorted((other for other in spellings if wanted and wanted in other), key=len)
-    return [spellings[other] for other in dict.fromkeys([*close, *containing])][:_MAX_NEAREST]
-
-
-def _spelling(name: str) -> str:
-    """Chinese is compared in pinyin, since a mistyped character usually has the right sound."""
-    if name.isascii():
-        return name.lower()
-    from pypinyin import lazy_pinyin  # its tables take a second to load
-
-    return "".join(lazy_pinyin(name)).casefold()

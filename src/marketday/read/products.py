@@ -31,9 +31,12 @@ class StoredProducts:
 
     def unknown(self, name: str) -> Localized:
         """The message for a name that matches nothing. It has the nearest names."""
-        products = {product for product, _ in self._stored}
-        commodities = {commodity.replace("_", " ") for _, commodity in self._stored if commodity}
-        return unknown_name("product", name, products | commodities)
+        known, synonyms = set(self._vocabulary.commodities), {}
+        for product, commodity in self._stored:
+            if commodity and commodity in known:
+                chinese, english, _ = self._vocabulary.names(commodity)
+                synonyms[product] = [chinese or english, english]
+        return unknown_name("product", name, (product for product, _ in self._stored), synonyms)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -13,6 +13,7 @@ from typing import Final, NamedTuple
 import polars as pl
 
 from marketday.clean import Vocabulary, units
+from marketday.clean.text import fold
 
 MARKET: Final = ("market", "region")
 SERIES_KEY: Final = (*MARKET, "product", "spec", "unit", "currency")
@@ -155,6 +156,13 @@ def is_placeholder(text: str | None) -> bool:
     return bool(_PLACEHOLDER.fullmatch(text or ""))
 
 
+def unit_label(currency: str | None, unit: str | None) -> str:
+    """Such as CNY/kg. A unit that already names its money, such as 元/斤, is shown alone."""
+    kinds = "".join(map(units.kind_of, units.WORD.findall(fold(unit or "")))).replace(" ", "")
+    names_money = kinds == "M" or "M/" in kinds
+    return "/".join(filter(None, (None if names_money else currency, unit)))
+
+
 def market_labels(markets: Iterable[tuple[str, str | None]]) -> dict[tuple[str, str | None], str]:
     """A label for each market. It has the region only if the name alone is ambiguous."""
     regions: dict[str, set[str | None]] = {}
@@ -175,7 +183,7 @@ def _describe(names: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
         orient="row",
     )
     grade = pl.Series("grade", [spec_key(spec)[0] for spec in names["spec"]], pl.String)
-    shown = (_shown_spec(*row) for row in names.select("spec", "trade").rows())
+    shown = (shown_spec(*row) for row in names.select("spec", "trade").rows())
     item = (*MARKET, pl.col("product").str.to_lowercase(), "grade", "trade", "currency")
     return names.with_columns(*measures, grade, pl.Series("spec", shown, pl.String)).with_columns(
         item=pl.struct(item).hash(), in_measure=pl.struct(*item, "measure").hash()
@@ -193,7 +201,7 @@ def _measure(unit: str | None, currency: str | None, vocabulary: Vocabulary) -> 
     return _Measure(f"{kilograms.normalize()} kg", float(kilograms), kinds == "NW")
 
 
-def _shown_spec(spec: str | None, trade: str) -> str | None:
+def shown_spec(spec: str | None, trade: str) -> str | None:
     """A retail series always says so in its spec."""
     spec = None if is_placeholder(spec) else spec
     if trade == "retail" and not spec_key(spec)[1]:

@@ -11,6 +11,7 @@ import polars as pl
 from fastapi import Response
 
 from marketday import export
+from marketday.read.series import unit_label
 from marketday.web import i18n
 from marketday.web.i18n import Translator
 
@@ -43,7 +44,7 @@ class Download:
             specs = [tr.spec(spec) or None for spec in rows["spec"]]
             rows = rows.with_columns(spec=pl.Series(specs, dtype=pl.String))
         if "unit" in rows.columns:
-            units = [i18n.unit(*row) for row in rows.select("currency", "unit").rows()]
+            units = [unit_label(*row) for row in rows.select("currency", "unit").rows()]
             rows = rows.with_columns(unit=pl.Series(units, dtype=pl.String))
         named = ((c, tr(c)) if isinstance(c, str) else c for c in self.columns)
         return pl.DataFrame(

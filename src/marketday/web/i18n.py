@@ -95,13 +95,6 @@ def percentage(share: float | None) -> float | None:
     return None if share is None else float(f"{share:.1%}"[:-1]) + 0.0  # not -0.0
 
 
-def unit(currency: str | None, name: str | None) -> str:
-    """Some sites include the currency in the unit, as in 元/斤."""
-    if name and "/" in name and not name[0].isdigit():
-        return name
-    return "/".join(filter(None, (currency, name)))
-
-
 def period(day: date, by: str) -> str:
     return f"{day:%Y-%m}" if by == "month" else str(day)
 

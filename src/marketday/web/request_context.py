@@ -16,7 +16,7 @@ from pydantic import BeforeValidator, Field
 
 from marketday.errors import MarketdayError, UsageError
 from marketday.localized import LANGUAGES
-from marketday.read.series import SERIES_KEY
+from marketday.read.series import SERIES_KEY, unit_label
 from marketday.web import alert_text, charts, downloads, i18n, queries
 from marketday.web.cache import VersionCache
 from marketday.web.downloads import Download
@@ -51,11 +51,11 @@ TEMPLATES.filters |= {
     "with_code": i18n.with_code,
     "display_spec": pass_context(lambda context, spec: context["tr"].spec(spec)),
 }
-TEMPLATES.globals |= {"unit_text": i18n.unit, "explain": alert_text.explain}
+TEMPLATES.globals |= {"unit_label": unit_label, "explain": alert_text.explain}
 
 _PAGES_WITH_A_VIEW = frozenset(
     {"/", "/market", "/products", "/product", "/forecast", "/movers", "/alerts", "/averages"}
-    | {"/compare", "/coverage", "/articles"}
+    | {"/compare", "/coverage", "/articles", "/search"}
 )
 
 
@@ -85,11 +85,12 @@ class RequestContext:
 
     def link(self, path: str, **values: object) -> str:
         """Build a link that keeps this page's language, source and date, unless `values` differ."""
-        kept = self._kept if path in _PAGES_WITH_A_VIEW else {}
+        kept = self.kept if path in _PAGES_WITH_A_VIEW else {}
         return build_url(path, **{"lang": self.tr.language, **kept} | values)
 
     @cached_property
-    def _kept(self) -> dict[str, object]:
+    def kept(self) -> dict[str, object]:
+        """The source and the date in the URL, if they are valid."""
         given, kept = self._request.query_params, dict[str, object]()
         with suppress(MarketdayError):  # the error page has links too
             if (source := given.get("source")) and source in queries.sources(self.cache):
@@ -99,9 +100,9 @@ class RequestContext:
         return kept
 
     def current_url(self, **changes: object) -> str:
-        """This page's URL with other parameters. Any change but the language resets to page 1."""
+        """This page's URL with other parameters. A change of its filters resets it to page 1."""
         values = dict(self._request.query_params)
-        if changes.keys() != {"lang"}:
+        if not all(name == "lang" or name.endswith("_page") for name in changes):
             values.pop("page", None)
         path = quote("/" + self._request.scope["path"].lstrip("/"))  # "//" would name another host
         return build_url(path, **values | {"lang": self.tr.language} | changes)

@@ -1,8 +1,8 @@
 """The JSON API. The dashboard's CSV and Excel downloads use the same routes."""
 
-from marketday.web.api import analyses, stored
+from marketday.web.api import analyses, search, stored
 
-ROUTERS = [stored.router, analyses.router]
+ROUTERS = [stored.router, search.router, analyses.router]
 DESCRIPTION = (
     "A read-only API. Each response is one page of `rows`. Follow `next` until it is null, or "
     "set `format` to download the whole table as a file."

@@ -78,6 +78,8 @@ class SearchHitRow(ApiModel):
     """How well it matches. Higher is better."""
     snippet: str
     """The matching part of the text."""
+    kind: str
+    """`article` or `bulletin`."""
 
 
 class NameColumns(ApiModel):

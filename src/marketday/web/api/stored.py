@@ -1,4 +1,4 @@
-"""The routes for stored data: sources, coverage, prices, products and documents."""
+"""The routes for stored data: sources, coverage, prices and products."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -14,7 +14,7 @@ from marketday.web import queries
 from marketday.web.api import params, responses, schemas
 from marketday.web.api.responses import table_route
 from marketday.web.cache import VersionCache
-from marketday.web.pages.search import find_products
+from marketday.web.pages.search import find_products, name_indexes
 from marketday.web.request_context import RequestContext
 
 router = APIRouter()
@@ -22,7 +22,6 @@ router = APIRouter()
 MAX_FILE_ROWS = 200_000
 _MAX_BATCH_ROWS = 1_000_000
 _BATCH_GROWTH = 30
-_MAX_HITS = 1000
 
 
 @table_route(router, schemas.SourceRow)
@@ -82,17 +81,10 @@ def prices(request: Request, query: Annotated[params.PricesParams, Query()]) -> 
 @table_route(router, schemas.ProductRow)
 def products(request: Request, query: Annotated[params.SearchParams, Query()]) -> Response:
     """Find products by Chinese, English or pinyin name. Each has its most recent series."""
-    return responses.table(request, query, find_products(RequestContext(request).cache, query.q))
-
-
-@table_route(router, schemas.SearchHitRow)
-def search(request: Request, query: Annotated[params.SearchParams, Query()]) -> Response:
-    """Search bulletins and public articles. The best match comes first."""
-    hits = RequestContext(request).cache.workspace.docs.search(query.q, limit=_MAX_HITS)
-    found = pl.DataFrame(
-        {name: [getattr(h, name) for h in hits] for name in schemas.SearchHitRow.model_fields}
-    )
-    notes = [f"Only the best {_MAX_HITS:,} results are listed."] * (len(hits) == _MAX_HITS)
+    cache = RequestContext(request).cache
+    found = find_products(cache, query.q)
+    nearest = [] if len(found) else name_indexes(cache)[0].nearest(query.q)
+    notes = [f"Nothing was found. Nearest names: {', '.join(nearest)}."] * bool(nearest)
     return responses.table(request, query, found, notes)
 
 

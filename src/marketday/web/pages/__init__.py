@@ -48,9 +48,10 @@ def warm(cache: VersionCache) -> None:
         summarize_market(cache, WHOLE_STORE, market, None)
     search.name_indexes(cache)
     reports.warm(cache)
+    articles.warm(cache)
     for status in cache.workspace.status(unknown=False):
         queries.coverage(cache, status)
     with suppress(MarketdayError):
-        cache.workspace.docs.search("price")  # the first search loads the synonyms
+        cache.workspace.docs.search("xhs")  # the first search loads the synonyms and the pinyin
     for market in markets[today.MARKETS_PER_PAGE :]:
         summarize_market(cache, WHOLE_STORE, market, None)

@@ -1,7 +1,6 @@
 """Bulletins and articles. Each is served at the URL in its front matter."""
 
 import re
-import shlex
 from datetime import date
 from typing import NamedTuple
 from urllib.parse import quote
@@ -63,8 +62,8 @@ def article_list(
         outdated=chosen["outdated"].sum(),
         articles=Pagination.of(pl.DataFrame(articles), article_page, _PAGE_SIZE),
         failure=failure,
-        build_command=_command(ctx, "build"),
-        index_command=_command(ctx, "index", "articles"),
+        build_command=ctx.cache.workspace.command("build"),
+        index_command=ctx.cache.workspace.command("index", "articles"),
     )
 
 
@@ -75,7 +74,9 @@ def bulletin(ctx: PageContext, source: str, date: DateParam = None) -> Response:
     for day in (own.filter(date=date) if date else own)["date"].head(1):
         url = _load(ctx.cache, source, day, ctx.tr.language).front["url"]
         return RedirectResponse(ctx.link(quote(url)), 302)
-    return ctx.page("no_bulletin", 404, source=source, date=date, command=_command(ctx, "build"))
+    return ctx.page(
+        "no_bulletin", 404, source=source, date=date, command=ctx.cache.workspace.command("build")
+    )
 
 
 @router.get("/articles/{path:path}")
@@ -130,9 +131,5 @@ def _render(
         body=render_markdown(markdown, title, ctx.link),
         modified=modified,
         bulletin=bulletin,
-        command=_command(ctx, "build"),
+        command=ctx.cache.workspace.command("build"),
     )
-
-
-def _command(ctx: RequestContext, *words: str) -> str:
-    return shlex.join(["marketday", *words, "--store", ctx.cache.workspace.store])

@@ -16,10 +16,10 @@ from marketday.clean.rows import REJECTION_KEY
 from marketday.errors import UsageError
 from marketday.monitor.coverage import Detail
 from marketday.monitor.messages import field_name, held_reason, rejection_reason
+from marketday.read.series import DOUBTFUL
 from marketday.schema import REJECTED
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
-from marketday.read.series import DOUBTFUL
 from marketday.web.downloads import SERIES_COLUMNS, Download
 from marketday.web.pages.today import welcome
 from marketday.web.queries import RowDict

@@ -1,7 +1,5 @@
 """The search page for products, markets and documents."""
 
-from collections import defaultdict
-
 import polars as pl
 from fastapi import APIRouter, Response
 from markupsafe import Markup, escape
@@ -14,7 +12,8 @@ from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
 from marketday.web.pages.articles import find_bulletin
 from marketday.web.pages.products import by_product
-from marketday.web.request_context import PageContext, Pagination, RequestContext
+from marketday.web.queries import WHOLE_STORE, View
+from marketday.web.request_context import PageContext, PageView, Pagination, RequestContext
 
 router = APIRouter()
 
@@ -25,6 +24,7 @@ _HITS_PER_PAGE = 10
 @router.get("/search")
 def search(
     ctx: PageContext,
+    view: PageView,
     q: str = "",
     page: int = 1,
     market_page: int = 1,
@@ -33,8 +33,10 @@ def search(
 ) -> Response:
     cache, query = ctx.cache, q.strip()[:_MAX_QUERY_LENGTH]
     product_index, market_index = name_indexes(cache)
-    products = Pagination.of(find_products(cache, query), page, 15)
-    found = [m for name in market_index.find(query) for m in _markets(cache)[name]]
+    products = Pagination.of(find_products(cache, query, view), page, 15)
+    in_view = queries.markets(cache, view)
+    named = (in_view[label] for label in market_index.find(query) if label in in_view)
+    found = [{"label": m.label, "last": m.last, "source": m.sources[0]} for m in named]
     markets = Pagination.of(pl.DataFrame(found), market_page, 12)
     pages: dict[Kind, int] = {"article": article_page, "bulletin": bulletin_page}
     try:
@@ -45,6 +47,7 @@ def search(
     has_names = products.total or markets.total
     return ctx.page(
         "search",
+        view=view,
         query=query,
         products=products,
         markets=markets,
@@ -55,31 +58,27 @@ def search(
     )
 
 
-def find_products(cache: VersionCache, query: str) -> pl.DataFrame:
-    names = pl.DataFrame({"product": name_indexes(cache)[0].find(query)}, {"product": pl.String})
-    return names.join(_all_products(cache), on="product", maintain_order="left")
+def find_products(cache: VersionCache, query: str, view: View = WHOLE_STORE) -> pl.DataFrame:
+    ranks = {name.lower(): rank for rank, name in enumerate(name_indexes(cache)[0].find(query))}
+    name = pl.col("product").str.to_lowercase()
+    rank = name.replace_strict(ranks, default=None, return_dtype=pl.Int64)
+    return _all_products(cache, view).filter(rank.is_not_null()).sort(rank)
 
 
 @cached
 def name_indexes(cache: VersionCache) -> tuple[NameIndex, NameIndex]:
     """The name indexes of products and of markets."""
     names = queries.names(cache)
-    products = {product: names.get(product, ()) for product in _all_products(cache)["product"]}
-    return NameIndex(products), NameIndex(dict.fromkeys(_markets(cache), ()))
+    every = _all_products(cache, WHOLE_STORE)["product"]
+    products = {product: names.get(product, ()) for product in every}
+    return NameIndex(products), NameIndex(
+        {m.label: [m.name] for m in queries.markets(cache).values()}
+    )
 
 
 @cached
-def _all_products(cache: VersionCache) -> pl.DataFrame:
-    return by_product(queries.series(cache))
-
-
-@cached
-def _markets(cache: VersionCache) -> dict[str, list[queries.MarketInfo]]:
-    """The markets of each name."""
-    found = defaultdict(list)
-    for market in queries.markets(cache).values():
-        found[market.name].append(market)
-    return dict(found)
+def _all_products(cache: VersionCache, view: View) -> pl.DataFrame:
+    return by_product(queries.series(cache, view))
 
 
 def _hits(ctx: RequestContext, query: str, kind: Kind, page: int, total: int) -> Pagination:
