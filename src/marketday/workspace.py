@@ -37,9 +37,10 @@ from marketday.option_names import option
 from marketday.read import events
 from marketday.read.events import Event
 from marketday.read.notes import Note
-from marketday.read.provenance import ArchivedPage, archived_page
+from marketday.read.provenance import ArchivedPage
 from marketday.read.quotes import Overlap, Quotes
 from marketday.read.selection import Selection
+from marketday.read.tracing import Originals
 from marketday.schema import REJECTED
 from marketday.sources import Source, SourceInfo, catalog
 from marketday.sources.catalog import InvalidSource
@@ -134,6 +135,11 @@ class Workspace:
         from marketday.analysis import Analyst
 
         return Analyst(self._store, self._settings, self._overlap, self._vocabulary)
+
+    @cached_property
+    def originals(self) -> Originals:
+        """Finds a quote's cells in the archive, for the dashboard. Its methods may change."""
+        return Originals(self._store, self._catalog, self._overlap.aliases, self._vocabulary)
 
     def sources(self) -> list[SourceInfo]:
         """The configured definitions, then the built-in ones."""
@@ -411,7 +417,7 @@ class Workspace:
     def page(self, source: str, id: str) -> ArchivedPage:
         """The archived response or file that a row's `page` names."""
         with translate_errors(self.store):
-            return archived_page(self._store, catalog.name_of(source), id)
+            return self.originals.page(catalog.name_of(source), id)
 
     def version(self) -> tuple[str, int]:
         """The store's id and version, which change whenever a day does."""

@@ -64,7 +64,9 @@ def test_download_contains_what_is_shown(tab, client):
 def test_price_leads_to_its_archived_page(tab):
     tab.goto("/day?source=mine&date=2025-06-30")
     tab.locator("tr", has_text=HOSTILE).locator("a[href^='/archive']").first.click()
-    assert HOSTILE in tab.frame_locator("iframe").locator("#marked").inner_text()
+    assert HOSTILE in tab.locator("mark").all_inner_texts()
+    tab.get_by_text("Whole page").click()
+    assert HOSTILE in tab.frame_locator("iframe").locator("body").inner_text()
     assert tab.locator("iframe").get_attribute("sandbox") == ""
 
 

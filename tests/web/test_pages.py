@@ -35,7 +35,8 @@ def test_one_link_of_every_kind_leads_to_a_page(client):
             kind = (*path.split("/")[:3], *sorted(p.partition("=")[0] for p in query.split("&")))
             if kind not in seen:
                 seen.add(kind)
-                client.get(address) if "format=" in query else waiting.append(address)
+                is_file = "format=" in query or path == "/archive/download"
+                client.get(address) if is_file else waiting.append(address)
     assert len(seen) > 25
 
 

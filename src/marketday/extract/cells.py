@@ -107,12 +107,18 @@ def select_tables(document: Document, layout: TableLayout) -> list[Grid]:
 
 def all_tables(document: Document, table: TableSpec) -> list[Grid]:
     """The tables that `matching` chooses among. They are the same objects on every call."""
+    key = table.format, table.at, table.delimiter
+    return document.cached(key, lambda: sections.find_tables(uncut_grids(document, table)))
 
-    def cut() -> list[Grid]:
+
+def uncut_grids(document: Document, table: TableSpec) -> list[Grid]:
+    """The sheets or tables that `all_tables` cuts apart, with the same row objects."""
+
+    def read() -> list[Grid]:
         every = table.model_copy(update={"all": True, "nth": 1}).with_context(True)
-        return sections.find_tables(FORMATS[table.format].read(document, every))
+        return FORMATS[table.format].read(document, every)
 
-    return document.cached((table.format, table.at, table.delimiter), cut)
+    return document.cached(("uncut", table.format, table.at, table.delimiter), read)
 
 
 def quote_fields(

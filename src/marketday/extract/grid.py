@@ -53,6 +53,14 @@ class ElementRow(list[str]):
         """False if `table.rows` does not select the row. It may still be the header."""
 
 
+class RowPart(list[str]):
+    """The cells of `line` that belong to one of several tables side by side."""
+
+    def __init__(self, line: Line, start: int, stop: int | None = None) -> None:
+        super().__init__(line[start:stop])
+        self.line, self.places = line, range(start, start + len(self))
+
+
 class Numeral(str):
     """A number that the file stores as a number, so its decimal mark is always "."."""
 

@@ -8,6 +8,7 @@ from marketday.extract.cell_kinds import is_data_row, is_number, is_text, value_
 from marketday.extract.grid import (
     Grid,
     Line,
+    RowPart,
     count_filled,
     header_key,
     is_title_row,
@@ -149,8 +150,9 @@ def _side_by_side(grid: Grid) -> Iterator[Grid]:
         return
     start = grid.rows.index(rows[0])
     titles, lines = grid.rows[:start], grid.rows[start:]
-    yield grid._replace(rows=[*titles, *(line[:cut] for line in lines)])
-    yield from _side_by_side(grid._replace(rows=[*titles, *(line[cut:] for line in lines)]))
+    yield grid._replace(rows=[*titles, *(RowPart(line, 0, cut) for line in lines)])
+    right = (RowPart(line, cut) for line in lines)
+    yield from _side_by_side(grid._replace(rows=[*titles, *right]))
 
 
 def _may_start_table(columns: Sequence[Line], n: int) -> bool:

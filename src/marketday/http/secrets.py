@@ -104,12 +104,17 @@ class Secrets:
         for secret in (*self._literals, *taken):
             for spelling in _spellings(secret) if len(secret) >= _MIN_SECRET_LENGTH else ():
                 text = text.replace(spelling, "***")
-        return _SECRET_FIELD.sub(r"\1***", self.hide(text))
+        return mask_fields(self.hide(text))
 
     def _fill(self, text: str, escape: Callable[[str], str] = str) -> str:
         for placeholder, value in self._values.items():
             text = text.replace(placeholder, escape(value))
         return text
+
+
+def mask_fields(text: str) -> str:
+    """Hides the parameters whose names suggest a secret."""
+    return _SECRET_FIELD.sub(r"\1***", text)
 
 
 def _literal_secrets(requests: Iterable[RequestTemplate]) -> set[str]:

@@ -171,6 +171,8 @@ class Pagination:
     number: int
     count: int
     total: int
+    earlier: pl.DataFrame | None = None
+    """The rows of the pages before this one."""
 
     @classmethod
     def of(cls, rows: pl.DataFrame | None, number: int, size: int) -> Self:
@@ -179,7 +181,8 @@ class Pagination:
             return cls([], 1, 1, 0)
         count = max(1, -(-len(rows) // size))
         number = max(1, min(number, count))
-        return cls(rows.slice((number - 1) * size, size).to_dicts(), number, count, len(rows))
+        start = (number - 1) * size
+        return cls(rows.slice(start, size).to_dicts(), number, count, len(rows), rows.head(start))
 
 
 def build_url(path: str, /, **values: object) -> str:

@@ -37,9 +37,20 @@ class CsvFormat(Format):
         yield Candidate(Grid((), _parse(body.text, delimiter)), settings)
 
 
-def _parse(text: str, delimiter: str) -> list[list[str]]:
+def line_numbers(text: str, delimiter: str) -> list[int]:
+    """The line on which each row starts. A quoted cell can have several lines."""
+    source = StringIO(f"{csv_ditto.mark(_tidied(text), delimiter)}\n", newline="")
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+    return [1, *(reader.line_num + 1 for _ in reader)]
+
+
+def _tidied(text: str) -> str:
     # Python on Windows doubles the CR, joined files keep their BOMs, and DOS ends with Ctrl-Z.
-    text = text.replace("\r\r\n", "\n").replace("\ufeff", "").replace("\x00", "").rstrip("\x1a")
+    return text.replace("\r\r\n", "\n").replace("\ufeff", "").replace("\x00", "").rstrip("\x1a")
+
+
+def _parse(text: str, delimiter: str) -> list[list[str]]:
+    text = _tidied(text)
     marked = csv_ditto.mark(text, delimiter)
     source = StringIO(f"{marked}\n{_END}", newline="")
     found: list[list[str]] = []

@@ -83,6 +83,8 @@ class Page:
     """One image covers most of the page."""
     is_ocr: bool
     """The words are the invisible text that OCR put over a scan."""
+    is_mirrored: bool = False
+    """Its script runs from right to left, so x is negated."""
 
 
 def bounds(boxes: Iterable[Box]) -> Box:

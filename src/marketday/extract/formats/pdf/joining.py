@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
@@ -168,5 +169,6 @@ def _extended(first: Table, second: Table) -> Table:
         rows = range(seam - first.last_depths[column], seam + second.first_depths[column])
         if len(texts := {body[n][column] for n in rows} - {""}) == 1:
             for n in rows:
-                body[n] = [*body[n][:column], *texts, *body[n][column + 1 :]]
+                body[n] = copy(body[n])
+                body[n][column : column + 1] = texts
     return replace(first, body=body, last_depths=second.last_depths)

@@ -57,7 +57,7 @@ def _from_left_to_right(page: Page) -> tuple[list[Text], Ruling]:
     strokes = [box.mirrored for box in page.strokes]
     shades = [Shade(box.mirrored, colour) for box, colour in page.shades]
     mirrored = [replace(phrase, box=phrase.box.mirrored, words=()) for phrase in phrases]
-    return mirrored, find_ruling(replace(page, strokes=strokes, shades=shades))
+    return mirrored, find_ruling(replace(page, strokes=strokes, shades=shades, is_mirrored=True))
 
 
 def _corner(item: Item) -> tuple[float, float]:

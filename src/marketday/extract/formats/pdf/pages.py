@@ -19,7 +19,7 @@ from marketday.extract.formats.pdf.geometry import Box, Page, Shade, bounds
 from marketday.extract.formats.pdf.words import WHITE, Character, Style, visible_words
 from marketday.limits import MAX_PDF_CHARACTERS, MAX_PDF_PAGE_ITEMS, MAX_PDF_PAGES, MAX_PDF_SHAPES
 
-_LOCK = threading.Lock()
+LOCK = threading.Lock()
 """pdfium is not thread-safe, even for different documents."""
 _MAX_STROKE_WIDTH = 3.5
 _MIN_TEXT_WIDTH = 0.01
@@ -47,7 +47,7 @@ class _Object(NamedTuple):
 
 def read_pages(content: bytes) -> tuple[list[Page], str]:
     """The pages, and the creation date as the file gives it."""
-    with _LOCK:
+    with LOCK:
         try:
             with closing(pypdfium2.PdfDocument(content)) as document:
                 if b"%%EOF" not in content.rstrip(b"\0")[-_END_LENGTH:]:
@@ -85,7 +85,7 @@ def _pages(document: pypdfium2.PdfDocument) -> Iterator[Page]:
                 _check_limit(text.count_chars(), MAX_PDF_PAGE_ITEMS, "characters on a page")
                 characters += text.count_chars()
                 _check_limit(characters, MAX_PDF_CHARACTERS, "characters")
-                matrix = _upright_matrix(text)
+                matrix = upright_matrix(text)
             area = Box(*matrix.on_rect(*page.get_bbox()))
             objects = [*islice(_objects(page.raw, matrix, area), MAX_PDF_PAGE_ITEMS + 1)]
             _check_limit(len(objects), MAX_PDF_PAGE_ITEMS, "shapes on a page")
@@ -136,7 +136,7 @@ def _page(number: int, area: Box, objects: list[_Object], text: _Handle, matrix:
     return Page(number, words, strokes, shades, is_image, is_ocr)
 
 
-def _upright_matrix(text: pypdfium2.PdfTextPage) -> PdfMatrix:
+def upright_matrix(text: pypdfium2.PdfTextPage) -> PdfMatrix:
     """Turns the page so that most of its text runs from left to right, and flips y."""
     turns, matrix = Counter({0: 0}), raw.FS_MATRIX()
     for index in range(0, text.count_chars(), 7):

@@ -49,6 +49,7 @@ class Ruling:
     horizontal: Rules
     vertical: Rules
     shades: Sequence[Box]
+    page: Page
 
     def cell_around(self, box: Box) -> Box:
         """The space between the nearest rules on the four sides of the centre of `box`."""
@@ -77,6 +78,7 @@ def find_ruling(page: Page) -> Ruling:
         _horizontal_rules(page.strokes, shades),
         _horizontal_rules(map(_transposed, page.strokes), turned),
         [shade.box for shade in shades],
+        page,
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from marketday.extract.formats.pdf.columns import Columns, find_columns, split_tight_cells
-from marketday.extract.formats.pdf.geometry import Box, Text, bounds, runs
+from marketday.extract.formats.pdf.geometry import Box, Page, Text, bounds, runs
 from marketday.extract.formats.pdf.regions import Region
 from marketday.extract.formats.pdf.rows import find_rows, is_ruled_off
 from marketday.extract.formats.pdf.rules import Ruling
@@ -20,6 +20,21 @@ _LARGER = 1.15
 Row = list[str]
 _Cells = dict[range, list[Text]]
 """The phrases of one row, by the columns that they span."""
+
+
+class PlacedRow(list[str]):
+    """A row that knows where its cells are, so that a price can be shown on its page."""
+
+    def __init__(self, texts: Row, phrases: Sequence[Sequence[Text]], page: Page) -> None:
+        super().__init__(texts)
+        self._phrases, self.page, self._is_mirrored = phrases, page.number, page.is_mirrored
+
+    def box(self, column: int) -> Box | None:
+        """None for a cell that has no text of its own on this page."""
+        if not (phrases := self._phrases[column]):
+            return None
+        box = bounds(phrase.box for phrase in phrases)
+        return box.mirrored if self._is_mirrored else box
 
 
 @dataclass(frozen=True)
@@ -90,7 +105,8 @@ def _row(cells: _Cells, spans: Spans) -> Row:
     for span, phrases in cells.items():
         for column in span:
             columns[column] += phrases
-    return [_cell_text(phrases) if phrases else "" for phrases in columns]
+    texts = [_cell_text(phrases) if phrases else "" for phrases in columns]
+    return PlacedRow(texts, columns, spans.ruling.page)
 
 
 def _heading(cells: _Cells, spans: Spans) -> Row | None:
@@ -108,10 +124,9 @@ def _heading(cells: _Cells, spans: Spans) -> Row | None:
     ):
         return None
     text = _cell_text(phrases)
-    return [
-        Emphasis(text) if _stands_out(phrases[0], spans) else text,
-        *[""] * len(spans.columns.edges),
-    ]
+    first = Emphasis(text) if _stands_out(phrases[0], spans) else text
+    others = len(spans.columns.edges)
+    return PlacedRow([first, *[""] * others], [phrases, *[()] * others], spans.ruling.page)
 
 
 def _stands_out(phrase: Text, spans: Spans) -> bool:
