@@ -41,6 +41,7 @@ def test_a_row_is_typed_and_its_text_only_tidied():
         currency="cny",
         volume="0",
         extra='{"id": "7"}',
+        region=" 北京 ",
     ) == {
         "source": "mine",
         "market": "新发地 市场",
@@ -60,6 +61,7 @@ def test_a_row_is_typed_and_its_text_only_tidied():
         "flags": [],
         "extra": '{"id": "7"}',
         "page": "p1",
+        "region": "北京",
     }
 
 

@@ -348,6 +348,22 @@ class TestHistory:
         market.quotes.insert(0, market.quotes[0]._replace(date="2025-07-01"))
         assert not harness.crawl().complete and harness.days() == before
 
+    def test_with_many_lists_rows_that_gain_a_region_are_not_lost(self, harness, market):
+        def answer(request):
+            return html_page(
+                [q for q in market.quotes if q.product == names[int(request.params["p"])]]
+            )
+
+        names = sorted({quote.product for quote in market.quotes})
+        market.route("/x", answer)
+        request = f'each.p = {[*range(9)]}\n[request]\nurl = "http://127.0.0.1/x?p={{p}}"\n'
+        harness.define(request + sites.HTML_LAYOUT)
+        harness.crawl()
+        del market.quotes[200], market.quotes[100]
+        harness.define(request + sites.HTML_LAYOUT.replace("[values]", '[values]\nregion = "N"'))
+        assert harness.crawl().complete and harness.days() == by_day(market.quotes)
+        assert set(harness.workspace.prices()["region"]) == {"N"}
+
 
 class TestLinks:
     @pytest.fixture(autouse=True)

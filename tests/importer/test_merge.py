@@ -98,4 +98,11 @@ def test_correction_does_not_remove_older_rows_of_another_state(load, stored):
 
 def test_same_prices_under_another_spelling_of_the_region_are_named(load):
     load("North,Alpha,10")
-    assert "as the market of that name in North" in load("NORTH,Alpha,10").notes[-1]
+    assert "as the market of that name in North" in load("N.,Alpha,10").notes[-1]
+
+
+def test_letter_case_makes_no_other_region(load, stored):
+    load("North,Alpha,10")
+    assert load("NORTH,Alpha,10").days_written == 0
+    load("NORTH,Alpha,11", replace=True)
+    assert stored() == ["NORTH,Alpha,11"]

@@ -20,7 +20,7 @@ def table(header, *rows):
     "header",
     [
         *("State", "state_name", "State/UT", "Province", "Region", "admin1", "ADM1_NAME", "省份"),
-        *("所在省", "UF", "Estado", "Provinsi", "İl", "Область", "राज्य", "market_location_state"),
+        *("所在省", "UF", "Estado", "Provinsi", "İl", "Область", "राज्य", "Market State"),
     ],
 )
 def test_region_is_found_by_its_header_and_stays_in_extra(inspect, header):

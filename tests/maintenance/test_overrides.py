@@ -122,8 +122,9 @@ def test_bulletins_search_and_appended_text_follow(harness):
     assert states == {25: "withdrawn", 26: "built"}  # the next day's changes were against it
     assert workspace.docs.article(url) is None
     assert workspace.export("prices.tsv", append=True) == 0
-    last = Path("prices.tsv").read_text(encoding="utf-8").splitlines()[-1].split("\t")
-    assert (last[2], last[3], last[-1]) == (str(DAY), "", "2")
+    header, *_, line = Path("prices.tsv").read_text(encoding="utf-8").splitlines()
+    last = dict(zip(header.split("\t"), line.split("\t"), strict=True))
+    assert (last["date"], last["product"], last["version"]) == (str(DAY), "", "2")
 
     workspace.restore("mine", DAY)
     assert {build.partition.day: build.version for build in workspace.build()} == {25: 3, 26: 3}

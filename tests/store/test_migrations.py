@@ -34,6 +34,20 @@ def test_released_store_gives_the_same_answers_and_has_valid_digests():
     assert [mending.damaged for mending in Workspace("store").mend()] == [()] * 3
 
 
+@pytest.mark.slow
+def test_released_store_is_upgraded_only_to_write_and_then_takes_regions():
+    scenarios.reads_without_writing("store")
+    scenarios.upgrades_and_changes_no_day("store")
+    workspace, appended = Workspace("store"), Path("appended.tsv").read_text("utf-8")
+    Path("new.csv").write_text("state,market,date,product,price\nNorth,Alpha,2025-07-01,leek,4")
+    workspace.import_files("new.csv", source="files", currency="EUR")
+    assert workspace.prices()["region"].drop_nulls().to_list() == ["North"]
+    assert workspace.export("appended.tsv", append=True) == 1
+    (line,) = Path("appended.tsv").read_text("utf-8").removeprefix(appended).splitlines()
+    assert line.count("\t") == appended.partition("\n")[0].count("\t")
+    assert workspace.prices(source="town", currency="USD").columns[-2:] == ["rate_date", "region"]
+
+
 def test_damaged_column_name_is_an_error_and_not_a_column_of_nulls():
     path = Store("store").snapshot().local_files("town")[-1]
     pl.read_parquet(path.read_bytes()).rename({"avg": "av?"}).write_parquet(path)

@@ -1,4 +1,4 @@
-"""Checks on the format-1 fixture, for a process that runs the copy made by `next_format.py`.
+"""Checks on the format-1 fixture, for this code or for the copy made by `next_format.py`.
 
 Usage: python upgrade_scenarios.py STORE SCENARIO[:ARGUMENT]...
 """
@@ -73,7 +73,8 @@ def reads_without_writing(address):
     gives_the_released_answers(address)
     assert workspace.query("FROM prices").schema == workspace.prices().schema == ROW
     for frame in (workspace.quotes(), workspace.prices(currency="USD")):
-        assert frame.columns[-1] == "hall" and frame["hall"].null_count() == len(frame) > 0
+        assert frame.columns[-len(ADDED_COLUMNS) :] == ADDED_COLUMNS
+        assert all(frame[name].null_count() == len(frame) > 0 for name in ADDED_COLUMNS)
     assert workspace.read("marketday://prices/town", "2025-06-30", 1).schema == ROW
     assert {status.source for status in workspace.status()} == {"town", "files", "fx"}
     assert workspace.export("appended.tsv", append=True) == 0

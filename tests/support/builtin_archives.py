@@ -36,6 +36,7 @@ def caraga(site, file=None, day=MONDAY):
     for market in markets:
         titles = [
             "Retail Prices",
+            "Province : Isla",
             f"Market Monitor : {market}",
             f"Date of Monitor : {day:%B %d, %Y}",
         ]
@@ -44,7 +45,7 @@ def caraga(site, file=None, day=MONDAY):
         links[path] = f"{day:%B %d}"
     serve_links(site, "/price-monitoring", links)
     return [
-        row(day, market, product, *prices, spec=spec)
+        row(day, market, product, *prices, spec=spec, region="Isla")
         for market in markets
         for product, spec, *prices in [
             ("Premium", "LOCAL RICE Long Retail", 50, 53, 56),

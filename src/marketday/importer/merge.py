@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple
 import polars as pl
 
 from marketday.clean import Cleaned, Vocabulary
+from marketday.clean.regions import region_key
 from marketday.errors import MarketdayError
 from marketday.extract.grid import header_key
 from marketday.extract.layout import Column
@@ -160,7 +161,7 @@ class ImportMerge:
         changed = [match for match in matches if match.known and not self._equals(file, match)]
         conflicts, placed, repeats = list[_Match](), list[_Match](), list[_Match]()
         for match in changed:
-            gains_region = match.new != match.known and all(key.region for key in match.new)
+            gains_region = not match.known[0].region and all(key.region for key in match.new)
             agreeing = placed if gains_region else repeats
             (agreeing if self._agrees(file, match) else conflicts).append(match)
         for match in conflicts:
@@ -205,7 +206,10 @@ class ImportMerge:
             if any(key.market != name for key in new) or _covers(old, new) or _covers(new, old):
                 yield _Match(new, old)
             else:
-                yield from (_Match([key], [key] if key in old else []) for key in new)
+                by_region = {region_key(key.region): [key] for key in old if key not in new}
+                for key in new:
+                    same = [key] if key in old else by_region.pop(region_key(key.region), [])
+                    yield _Match([key], same)
 
     def _equals(self, file: ImportedFile, match: _Match) -> bool:
         key = match.new[0]
@@ -230,7 +234,7 @@ class ImportMerge:
         """A correction must not remove the prices of another market that has the same name."""
         if match.new == match.known:
             return
-        key, given = match.known[0], {key.region for key in match.new}
+        key, given = match.known[0], {region_key(key.region) for key in match.new}
         other, place = self._suppliers[key], _describe_key(key._replace(region=""))
         if "" in given and len(match.known) > 1:
             regions = " and ".join(key.region for key in match.known)
@@ -240,7 +244,12 @@ class ImportMerge:
                 "or a layout with region under [values]."
             )
         column = file.page.layout.columns.get("region")
-        if "" not in given and (lost := other.kept_in_extra(key, column) - given):
+        lost = {
+            name
+            for name in other.kept_in_extra(key, column)
+            if region_key(name) not in {"", *given}
+        }
+        if lost and "" not in given and not key.region:
             raise MarketdayError(
                 f"{file.name} cannot be merged with {other.name} {place}: the rows there have no "
                 f"region, but their column {column} says {min(lost)}. Nothing was imported. "

@@ -16,6 +16,8 @@ def page(region, price):
     return ParsedPage(Cells(1, fields), [DAY], None)
 
 
-@pytest.mark.parametrize(("region", "is_same"), [("North", True), ("", True), ("South", False)])
+@pytest.mark.parametrize(
+    ("region", "is_same"), [("NORTH Province", True), ("-", True), ("", True), ("South", False)]
+)
 def test_only_prices_of_the_same_market_conflict(region, is_same):
     assert have_other_prices(page("North", "12"), page(region, "13"), DAY) == is_same

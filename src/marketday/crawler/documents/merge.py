@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 from itertools import combinations
 from typing import NamedTuple
 
+from marketday.clean.regions import region_key
 from marketday.clean.text import fold
 from marketday.ingest.pages import ParsedPage, true_runs
 from marketday.prove import Missing, Proven, RowSpan
@@ -67,11 +68,13 @@ def _quotes_of_each(pages: Sequence[ParsedPage], day: date) -> list[_Quotes]:
 
 def _series_by_row(page: ParsedPage, day: date) -> dict[int, _Key]:
     fields = page.cells.fields
-    return {
-        row: tuple("".join(fold(fields[n][row]).split()) if n in fields else "" for n in _SERIES)
-        for row, other in enumerate(page.days)
-        if other == day
-    }
+
+    def part(name: str, row: int) -> str:
+        text = fields[name][row] if name in fields else ""
+        return "".join((region_key if name == "region" else fold)(text).split())
+
+    rows = (row for row, other in enumerate(page.days) if other == day)
+    return {row: tuple(part(name, row) for name in _SERIES) for row in rows}
 
 
 def _quotes(page: ParsedPage, keys: Mapping[int, _Key], regions: Mapping[str, str]) -> _Quotes:
