@@ -198,7 +198,7 @@ class ImportMerge:
             for key, other in self._suppliers.items()
             if not key.market and not key.region and other.kept_in_extra(key, market)
         }
-        groups = defaultdict(list)
+        groups: dict[tuple[date, str], list[MarketDay]] = defaultdict(list)
         for (day, name), keys in _by_name(file.sizes).items():
             groups[day, "" if day in unnamed and (day, name) not in known else name] += keys
         for (day, name), new in groups.items():
