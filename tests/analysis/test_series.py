@@ -196,16 +196,16 @@ def test_placeholders_case_and_the_wording_of_a_trade_start_no_new_series(builde
 def test_market_without_a_region_is_the_only_one_of_its_name(builder):
     builder.quote("leek", "2024-01-01", 1).quote("leek", "2024-01-02", 2, region="河北省")
     builder.quote("leek", "2024-01-03", 3, region="河北")
-    for price, region in enumerate([None, "A", "B"], 4):
+    for price, region in enumerate([None, "NC", "ND"], 4):
         builder.quote("leek", "2024-01-01", price, market="Twin", region=region)
     analyst = builder.publish()
     assert analyst.series().select("market", "region", "days", "price").rows() == [
         ("North", "河北", 3, 3),
         ("Twin", None, 1, 4),
-        ("Twin", "A", 1, 5),
-        ("Twin", "B", 1, 6),
+        ("Twin", "NC", 1, 5),
+        ("Twin", "ND", 1, 6),
     ]
-    assert analyst.series(region=["b", ""])["price"].to_list() == [4, 6]
+    assert analyst.series(region=["nd", ""])["price"].to_list() == [4, 6]
 
 
 def test_precedence_is_decided_for_each_trade_and_commodity(builder):

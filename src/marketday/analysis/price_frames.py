@@ -14,11 +14,12 @@ from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.loader import Loader
 from marketday.analysis.notes import message
 from marketday.analysis.scope import Scope
+from marketday.clean.names import region_key
 from marketday.localized import Localized, name_list
 from marketday.option_names import option
 from marketday.read.notes import Note, unknown_name
 from marketday.read.selection import in_regions, is_among
-from marketday.read.series import MARKET, TRADE, market_labels, region_key, spec_key
+from marketday.read.series import MARKET, TRADE, market_labels, spec_key
 
 RECENT_DAYS: Final = 183
 """A series with no quote for six months is not current. WFP uses the same limit."""

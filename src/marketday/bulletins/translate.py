@@ -13,8 +13,9 @@ from string import Formatter
 from marketday import documents
 from marketday.bulletins.render import escape, read_words
 from marketday.clean import Vocabulary
+from marketday.clean.names import is_placeholder
 from marketday.localized import LANGUAGES
-from marketday.read.series import DOUBTFUL, is_placeholder, unit_label
+from marketday.read.series import DOUBTFUL, unit_label
 
 ProductSpec = tuple[str, str | None]
 

@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 import polars as pl
 
 from marketday.clean import Cleaned, Vocabulary
-from marketday.clean.regions import region_key
+from marketday.clean.names import region_key
 from marketday.errors import MarketdayError
 from marketday.extract.grid import header_key
 from marketday.extract.layout import Column

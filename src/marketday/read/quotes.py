@@ -7,9 +7,10 @@ from functools import cached_property
 
 import polars as pl
 
+from marketday.clean.names import region_key
 from marketday.errors import UsageError
 from marketday.read.notes import unknown_name
-from marketday.read.series import IS_DOUBTFUL, MARKET, TRADE, region_key
+from marketday.read.series import IS_DOUBTFUL, MARKET, TRADE
 from marketday.store import Snapshot
 from marketday.store.migrations import row_with
 

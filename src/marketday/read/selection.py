@@ -9,12 +9,12 @@ from typing import Self
 import polars as pl
 
 from marketday.clean import Vocabulary
+from marketday.clean.names import region_key
 from marketday.errors import UsageError
 from marketday.fx.convert import as_rows
 from marketday.read.notes import Note, outranked_notes, unknown_name
 from marketday.read.products import StoredProducts
 from marketday.read.quotes import Overlap, Quotes
-from marketday.read.series import region_key
 from marketday.store import Snapshot
 
 

@@ -13,6 +13,7 @@ from typing import Final, NamedTuple
 import polars as pl
 
 from marketday.clean import Vocabulary, units
+from marketday.clean.names import is_placeholder
 from marketday.clean.text import fold
 
 MARKET: Final = ("market", "region")
@@ -36,15 +37,6 @@ _IS_RETAIL = (
     | pl.col("extra").str.contains(f'": ?"{_RETAIL}{_PRICE_WORD}"')
 )
 TRADE: Final = pl.when(_IS_RETAIL).then(pl.lit("retail")).otherwise(pl.lit("wholesale"))
-
-_PLACEHOLDER = re.compile(
-    r"[-–—_/\\?.*\s]*|none|null|nil|nan|#?n[/.]?a\.?|\\n|undefined|unknown|unspecified"
-    r"|not (?:specified|applicable|available)|[无無](?:规格|規格)?|暂无|暫無|未知|不详|空",
-    re.IGNORECASE,
-)
-"""Fewer than the placeholders for a price, because "XX" and "一" are grades."""
-
-_PROVINCE_SUFFIX = re.compile("(?<=..)(?:省|市|(?:壮族|回族|维吾尔)?自治区)$")
 
 NAME_COLUMNS: Final = (*SERIES_KEY, "trade")
 """The columns of a quote that decide its series. `trade` comes from `TRADE`."""
@@ -145,15 +137,6 @@ def spec_key(spec: str | None) -> tuple[str, bool]:
     text, found = _TRADE_WORD.subn("", spec or "")
     text = text.strip(" ,;:/|()[]-_，；、（）") if found else text
     return "" if is_placeholder(text) else text.lower(), bool(re.search(_RETAIL, spec or ""))
-
-
-def region_key(region: str | None) -> str:
-    """The same for each spelling of a region, and "" for none."""
-    return "" if is_placeholder(region) else _PROVINCE_SUFFIX.sub("", (region or "").casefold())
-
-
-def is_placeholder(text: str | None) -> bool:
-    return bool(_PLACEHOLDER.fullmatch(text or ""))
 
 
 def unit_label(currency: str | None, unit: str | None) -> str:

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from marketday.clean.names import is_placeholder
 from marketday.localized import LANGUAGES, translate
-from marketday.read.series import is_placeholder
 
 MISSING = "–"
 

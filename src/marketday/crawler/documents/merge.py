@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from itertools import combinations
 from typing import NamedTuple
 
-from marketday.clean.regions import region_key
+from marketday.clean.names import region_key
 from marketday.clean.text import fold
 from marketday.ingest.pages import ParsedPage, true_runs
 from marketday.prove import Missing, Proven, RowSpan

@@ -1,0 +1,26 @@
+"""Compares regions and specs. A row keeps them as the site wrote them."""
+
+import re
+from functools import lru_cache
+
+from marketday.clean.text import fold
+
+_PLACEHOLDER = re.compile(
+    r"[-–—_/\\?.*\s]*|none|null|nil|nan|#?n[/.]?a\.?|\\n|undefined|unknown|unspecified"
+    r"|not (?:specified|applicable|available)|[无無](?:规格|規格)?|暂无|暫無|未知|不详|空",
+    re.IGNORECASE,
+)
+"""Fewer than the placeholders for a price, because "XX" is a grade and "ND" is a state."""
+
+_SUFFIX = re.compile(r"(?<=\w\w)(?:省|市|(?:壮族|回族|维吾尔)?自治区| province| state)$")
+
+
+def is_placeholder(name: str | None) -> bool:
+    """Whether the text only says that there is no spec or region."""
+    return bool(_PLACEHOLDER.fullmatch((name or "").strip()))
+
+
+@lru_cache(maxsize=1024)
+def region_key(region: str | None) -> str:
+    """Equal for 山东 and 山东省, and for "del Norte" and "Del Norte". Empty for a placeholder."""
+    return "" if is_placeholder(region) else _SUFFIX.sub("", fold(region or ""))
