@@ -622,7 +622,7 @@ class Workspace:
         sources = [catalog.name_of(name) for name in listed(source)]
         with translate_errors(self.store):
             chosen = Selection.of(self._snapshot(version), sources, first, last)
-            chosen = chosen.of_markets(listed(market), listed(region))
+            chosen = chosen.of_markets(listed(market), listed(region), self._overlap)
             if products := listed(product):
                 return chosen.of_products(products, self._vocabulary(), note)
             return chosen

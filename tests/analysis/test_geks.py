@@ -70,6 +70,7 @@ def test_typing_error_and_sparse_month_do_not_distort_the_index(builder):
     notes = []
     assert builder.publish().index(note=notes.append)["index"].to_list() == [100] * 4
     assert notes == [
+        "Left out 1 mean of a series and month that has too few days.",
         "The last month has prices only up to 2024-04-02.",
         "Left out 1 price that looks like a typing error (2024-02-15).",
     ]

@@ -35,7 +35,7 @@ def test_part_of_a_month_is_not_shown_as_a_whole_one(builder):
     builder.daily("leek", [1] * 31, market="Gone").monthly("leek", [1, 1], 2024, market="Monthly")
     partial, skipped = notes_of(builder.publish().average)
     assert partial == "Only part of a month has prices: Early, 2024-02-01 to 2024-02-10."
-    assert skipped.startswith("Skipped Gone: no prices since 2024-02-01.")
+    assert skipped.startswith("Skipped Gone: no prices on or after 2024-02-01.")
 
 
 def test_index_says_where_it_ends(builder):
@@ -109,3 +109,34 @@ def test_every_message_has_a_translation_with_known_fields(package):
     english = {key: text for key, text in tables["en"].items() if not key.endswith("_one")}
     assert tables["zh"].keys() == english.keys()
     assert [key for key, text in tables["zh"].items() if fields(text) - fields(english[key])] == []
+
+
+def test_change_and_notes_are_the_same_for_one_product_as_for_all(builder):
+    builder.daily("leek", [1] * 60).daily("garlic", [1] * 31).quote("garlic", "2024-02-15", 2)
+    analyst = builder.publish()
+    for choice in ({}, {"product": "garlic"}, {"product": "garlic", "start": "2024-01-01"}):
+        assert analyst.average(**choice).filter(product="garlic")["change"][-1] is None
+        (note,) = notes_of(analyst.average, **choice)
+        assert note.startswith("1 change is not shown")
+
+
+def test_single_day_of_a_daily_market_is_not_a_month(builder):
+    builder.daily("leek", [1] * 31, "2020-01-01").quote("leek", "2024-01-06", 1)
+    analyst = builder.quote("leek", "2024-02-06", 2).publish()
+    assert notes_of(analyst.average) == [
+        "The last month has prices only up to 2024-02-06.",
+        "Only part of a month has prices: North, 2024-02-06; North, 2024-01-06.",
+    ]
+    assert notes_of(analyst.index)[0].startswith("There are no prices between 2020-01 and 2024-01.")
+
+
+def test_last_price_has_its_own_date_after_a_typing_error(builder):
+    series = builder.daily("leek", [1, 1, 9]).publish().series()
+    assert series.select("price", "price_date").rows() == [(1, date(2024, 1, 2))]
+
+
+def test_half_a_range_is_named_and_has_a_price_per_kilogram(builder):
+    builder.quote("leek", "2024-01-01", 0, avg=None, low=8, price_per_kg=None, unit="500 g")
+    analyst, notes = builder.publish(), []
+    assert analyst.compare(product="leek", note=notes.append)["price_per_kg"].to_list() == [16]
+    assert "only a low or only a high price" in notes[0]

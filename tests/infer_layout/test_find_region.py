@@ -98,6 +98,11 @@ def test_label_that_is_written_once_applies_to_the_rows_below(quotes):
     assert found == ["North", "North", "South", "South"]
 
 
+def test_empty_region_beside_a_market_is_not_taken_from_the_row_above(quotes):
+    rows = ("Alpha,North,Onion", "Beta,,Onion", "Gamma,South,Onion", "Beta,,Leek")
+    assert quotes(table("Market,State,Product", *rows), "region") == ["North", "", "South", ""]
+
+
 @pytest.mark.parametrize(
     ("headings", "regions"),
     [

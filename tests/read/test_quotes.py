@@ -37,3 +37,18 @@ def test_row_leads_back_to_its_archived_page(harness):
     product, id = harness.workspace.prices().select("product", "page").row(100)
     page = harness.workspace.page("mine", id)
     assert page.url.startswith(harness.market.url) and product in page.text
+
+
+def test_export_selects_a_market_under_every_name_and_with_no_region():
+    Path("marketday.toml").write_text('[markets]\n"Central Mkt" = "Central"\n')
+    workspace, options = Workspace(), {"product": "leek", "unit": "kg", "currency": "EUR"}
+    for source, line in {
+        "a": "Central,,2024-01-01,1",
+        "b": "Central Mkt,Kent,2024-01-02,2",
+    }.items():
+        Path("prices.csv").write_text(f"market,state,date,price\n{line}\nOther,,2024-01-03,3")
+        workspace.import_files("prices.csv", source=source, **options)
+    for choice in ({"market": "Central"}, {"region": "KENT"}):
+        assert workspace.prices(**choice)["market"].to_list() == ["Central", "Central Mkt"]
+    assert workspace.prices(market="Central Mkt")["avg"].to_list() == [2]
+    assert workspace.prices(region="")["avg"].to_list() == [3, 3]

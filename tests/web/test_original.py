@@ -5,6 +5,7 @@ from urllib.parse import unquote
 import pytest
 
 from marketday import Workspace
+from marketday.web.i18n import translator_for
 from marketday.web.request_context import TEMPLATES
 from tests.support.document_sites import DAYS, pdf
 from tests.support.web_client import HOSTILE
@@ -88,7 +89,7 @@ def test_pdf_page_is_shown_as_an_image(site):
 def test_table_shows_the_region_and_the_units_and_sources_that_differ(site, by_date, other, shown):
     row = site.workspace.quotes(source="a").row(1, named=True) | {"region": "Kent"}
     context = {
-        "tr": str,
+        "tr": translator_for("en"),
         "ctx": type("Context", (), {"series_link": str, "translated_name": str}),
         "original_links": lambda _, rows, __: [""] * len(rows),
     }

@@ -40,6 +40,14 @@ def test_one_link_of_every_kind_leads_to_a_page(client):
     assert len(seen) > 25
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_download_is_a_file_in_each_language(client, language):
+    pages = (client.get(a + "&?"["?" not in a] + f"lang={language}") for a in PAGES)
+    links = [a.attributes["href"] for page in pages for a in page.html.css("a[href*='format=']")]
+    assert len(links) >= 16
+    assert all("attachment" in client.get(a).headers["Content-Disposition"] for a in links)
+
+
 @pytest.mark.parametrize("query", ["西红柿", "番茄", "tomato", "xihongshi", "xhs"])
 def test_product_is_found_in_chinese_english_and_pinyin(client, query):
     links = client.get(f"/search?q={query}").html.css("a[href^='/product?']")

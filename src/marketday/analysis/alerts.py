@@ -115,9 +115,7 @@ def _monthly_alerts(
     if "ifpa" in methods:
         found["ifpa"] = anomalies.ifpa(months, to_score)
     scored = pl.concat(rows.select("series", period="date") for rows in found.values())
-    if len(scored):
-        own = months.join(scored, on="series", how="semi")
-        note_partial_periods(prices, "month", own, min(scored["period"]))
+    note_partial_periods(prices, "month", scored)
     return {method: rows.with_columns(level=level_of(method)) for method, rows in found.items()}
 
 

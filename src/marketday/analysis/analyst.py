@@ -214,7 +214,7 @@ class Analyst:
         """One row for each series. The result is empty if nothing matches.
 
         Columns: the series columns, `commodity`, `category`, the `first` and `last` day, the number
-        of `days`, and the last `price`.
+        of `days`, and the last `price` that is no typing error, with its `price_date`.
         """
         with self._open_prices(choice, days(None, end)[1]) as prices:
             _note_unknown_names(prices)

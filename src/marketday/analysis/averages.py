@@ -20,23 +20,25 @@ def averages(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
     first = resample.start_of(prices.latest if first == date.min else first, by)
     since = resample.start_of(resample.before(first, _LOOK_BACK_DAYS), by)
     series = prices.series(since)
-    means = resample.mark_sparse(prices.means(by, since), series)
-    rows = means.filter(pl.col("period") >= first)
+    means = prices.with_market_days(prices.means(by, since), by)
+    rows = means.filter(pl.col("period") >= first).drop(MARKET)
     if rows.is_empty():
         raise TooLittleHistory(message("none_since", first=first, latest=prices.latest))
     previous = resample.start_of(resample.before(first, 1), by)
-    note_partial_periods(prices, by, means, previous)
+    note_partial_periods(prices, by, means.filter(pl.col("period") >= previous))
     prices.note_markets_without(series.join(rows, on="series", how="semi"), first)
-    if sparse := rows["sparse"].sum():
-        prices.note(message("sparse_changes", count=sparse, period=period_word(by)))
-    note_left_out(prices, first)
+    withheld = 0
     for name, span in (("change", resample.EVERY[by]), ("year_change", _YEAR[by])):
-        earlier = means.filter(~pl.col("sparse")).select(
-            "series", pl.col("period").dt.offset_by(span), pl.col("price").alias(name)
-        )
-        moved = pl.when(~pl.col("sparse")).then(change(pl.col("price"), pl.col(name)))
-        rows = rows.join(earlier, on=["series", "period"], how="left")
-        rows = rows.with_columns(moved.alias(name))
+        later = pl.col("period").dt.offset_by(span)
+        earlier = means.select("series", later, "price", "days", "market_days")
+        pairs = rows.join(earlier, on=["series", "period"], how="left", suffix="_before")
+        is_comparable = resample.are_comparable("_before")
+        moved = pl.when(is_comparable).then(change(pl.col("price"), pl.col("price_before")))
+        withheld += len(pairs.filter(~is_comparable))
+        rows = pairs.select(*rows.columns, moved.alias(name))
+    if withheld:
+        prices.note(message("sparse_changes", count=withheld, period=period_word(by)))
+    note_left_out(prices, first)
     named = rows.join(series.select("series", "source", *NAME_COLUMNS), on="series")
     return named.sort(*_ITEM, *MARKET).select(
         "period",

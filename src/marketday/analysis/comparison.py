@@ -10,6 +10,7 @@ from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.notes import message, series_list
 from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import PriceFrames
+from marketday.clean import Vocabulary
 from marketday.fx.convert import Converter
 from marketday.localized import name_list
 from marketday.option_names import option
@@ -24,7 +25,7 @@ _COMMODITY = pl.coalesce(
 def compare(
     prices: PriceFrames, currency: str | None, preferred: str | None, within: int
 ) -> pl.DataFrame:
-    quotes = _latest_quotes(prices, within)
+    quotes = _with_weights(_latest_quotes(prices, within), prices.loader.rules.vocabulary)
     rows = _with_rates(quotes, prices, currency or _default_currency(quotes, preferred))
     if not currency:  # prices in one currency can be compared without any rate
         is_alone = pl.col("currency").n_unique().over(_GROUP) == 1
@@ -87,6 +88,15 @@ def _latest_quotes(prices: PriceFrames, within: int) -> pl.DataFrame:
         products = name_list(sorted(alone["product"]))
         prices.note(message("one_market", products=products, option=option("product")))
     return quotes
+
+
+def _with_weights(quotes: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
+    """A row has no price per kilogram if it has half a range, or its unit was defined later."""
+    units = quotes.select(pl.col("unit").fill_null(""), "currency").rows()
+    kilograms = pl.Series(
+        [float(vocabulary.kilograms(*unit) or 0) or None for unit in units], dtype=pl.Float64
+    )
+    return quotes.with_columns(pl.col("per_kg").fill_null(pl.col("avg") / kilograms))
 
 
 def _default_currency(quotes: pl.DataFrame, preferred: str | None) -> str | None:

@@ -19,6 +19,8 @@ from marketday.read.series import (
 
 NAMES: Final = ("source", *NAME_COLUMNS, "commodity", "category")
 
+_VARIANT = ("series", "variant", "scale", *NAMES)
+
 NEIGHBOUR_DAYS: Final = 35
 """The maximum distance to a quote that a price is checked against. It covers monthly sources."""
 _TYPO_RATIO = 5
@@ -43,13 +45,14 @@ class PriceChunk:
     """
 
     variants: pl.DataFrame
-    """Columns: series, variant, scale, NAMES, first, last, days and price. The last four are null
-    if every quote is left out."""
+    """Columns: series, variant, scale, NAMES, first, last, days, price and price_date. The last five
+    are null if every quote is left out."""
     days: pl.DataFrame
     """Columns: series, variant, date, low, avg, high, per_kg and typing_error."""
     months: pl.DataFrame
     left_out: pl.DataFrame
-    """Columns: variant, date, reason, outranked_by and the count of those quotes."""
+    """Columns: variant, date, reason, outranked_by and the count of those quotes. The quotes with
+    the reason "one_sided" are used, but need a note too."""
 
     @classmethod
     def of(cls, quotes: pl.LazyFrame, first: date, last: date, rules: SeriesRules) -> Self:
@@ -61,8 +64,14 @@ class PriceChunk:
         is_within, is_used = pl.col("date").is_between(first, last), pl.col("reason").is_null()
         days = daily_prices(found.filter(is_used), "variant")
         days = days.with_columns(typing_error=_typing_errors(days)).drop("scale").filter(is_within)
-        left_out = found.filter(~is_used, is_within).group_by(
-            "variant", "date", "reason", "outranked_by"
+        is_one_sided = pl.col("avg").is_null() & (
+            pl.col("low").is_null() | pl.col("high").is_null()
+        )
+        reason = pl.col("reason").fill_null(pl.when(is_one_sided).then(pl.lit("one_sided")))
+        left_out = (
+            found.with_columns(reason)
+            .filter(~is_used, is_within)
+            .group_by("variant", "date", "reason", "outranked_by")
         )
         names = _latest_names(found.filter(is_within), rules)
         return cls._from_days(names, days, left_out.len("count"))
@@ -70,7 +79,7 @@ class PriceChunk:
     def until(self, last: date) -> Self:
         if not ((self.variants["last"] > last).any() or (self.left_out["date"] > last).any()):
             return self
-        names, until = self.variants.drop("first", "last", "days", "price"), pl.col("date") <= last
+        names, until = self.variants.select(_VARIANT), pl.col("date") <= last
         return self._from_days(names, self.days.filter(until), self.left_out.filter(until))
 
     def size(self) -> int:
@@ -84,6 +93,7 @@ class PriceChunk:
             last=pl.col("date").max(),
             days=pl.len().cast(pl.Int64),
             price=pl.col("avg").filter(~pl.col("typing_error")).last(),
+            price_date=pl.col("date").filter(~pl.col("typing_error")).last(),
         )
         months = resample.means(days, "month", "variant")
         return cls(names.join(spans, on="variant", how="left"), days, months, left_out)
@@ -91,7 +101,7 @@ class PriceChunk:
 
 def _latest_names(quotes: pl.DataFrame, rules: SeriesRules) -> pl.DataFrame:
     newest = quotes.filter(pl.col("date") == pl.col("date").max().over("variant"))
-    names = newest.unique("variant", keep="last").select("series", "variant", "scale", *NAMES)
+    names = newest.unique("variant", keep="last").select(_VARIANT)
     stored = names.select("product", "commodity").rows()
     commodities = [commodity_of(*product, rules.vocabulary) for product in stored]
     return names.with_columns(commodity=pl.Series(commodities, dtype=pl.String))

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from itertools import pairwise
 from statistics import fmean
 from typing import Final, NamedTuple
 
@@ -17,6 +18,7 @@ from marketday.analysis.price_frames import PriceFrames
 from marketday.option_names import option
 
 WINDOW: Final = 13
+_LONG_GAP_DAYS = 366
 _MIN_SHARE_QUOTED, _MIN_USUAL_SERIES = 1 / 5, 20
 """A period is skipped if it has under this share of the usual series, and those are this many.
 
@@ -36,8 +38,9 @@ class IndexLevel(NamedTuple):
 def index(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
     means = prices.means(by, first)
     if by != "day":
-        means = resample.mark_sparse(means, prices.series(resample.start_of(first, by)))
-        means = means.filter(~pl.col("sparse"))
+        every, means = len(means), resample.drop_missed(prices.with_market_days(means, by))
+        if every > len(means):
+            prices.note(message("sparse_means", count=every - len(means), period=period_word(by)))
     counts = means["period"].value_counts().sort("period")
     usual = pl.col("count").rolling_median(WINDOW, min_samples=1, center=True)
     is_sparse = (usual >= _MIN_USUAL_SERIES) & (pl.col("count") < usual * _MIN_SHARE_QUOTED)
@@ -59,11 +62,21 @@ def index(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
         )
     if (last := max(periods.filter(linked))) < resample.start_of(prices.latest, by):
         prices.note(message("index_ends", last=period_list([last], by), latest=prices.latest))
-    note_partial_periods(prices, by, means.filter(pl.col("period") <= last))
+    for before, after in long_gaps(periods.filter(linked)):
+        ends = {"before": period_list([before], by), "after": period_list([after], by)}
+        prices.note(message("long_gap", **ends, start=option("start")))
+    note_partial_periods(
+        prices, by, means.filter(pl.col("period").is_in(periods.filter(linked).implode()))
+    )
     note_left_out(prices, resample.start_of(first, by))
     values = [level.value for level in levels if level.chain == longest]
     numbers = [round(100 * math.exp(value - values[0]), 9) for value in values]
     return pl.DataFrame({"period": periods.filter(linked), "index": numbers})
+
+
+def long_gaps(periods: Iterable[date]) -> list[tuple[date, date]]:
+    """The periods on either side of each gap of over a year."""
+    return [pair for pair in pairwise(periods) if (pair[1] - pair[0]).days > _LONG_GAP_DAYS]
 
 
 def jevons(means: pl.DataFrame, periods: pl.Series) -> JevonsLinks:

@@ -13,8 +13,7 @@ from marketday.analysis.daily import NEIGHBOUR_DAYS, PriceChunk
 from marketday.analysis.scope import Scope
 from marketday.clean import Vocabulary
 from marketday.read.products import StoredProducts
-from marketday.read.quotes import Quotes
-from marketday.read.selection import is_among
+from marketday.read.quotes import Quotes, is_among
 from marketday.read.series import MARKET, SeriesRules, find_packages
 
 log = logging.getLogger(__name__)

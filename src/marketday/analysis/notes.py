@@ -16,9 +16,14 @@ _MAX_PERIODS = 5
 def series_labels(series: pl.DataFrame) -> list[Localized]:
     """A label for each row's series, for use in messages and charts."""
     markets = market_labels(series.select(MARKET).rows())
+    is_unique = pl.struct("unit", "currency").n_unique().over(*MARKET, "product", "spec") == 1
+    unit = pl.when(~is_unique).then(
+        pl.concat_str("currency", "unit", separator="/", ignore_nulls=True)
+    )
+    detail = pl.concat_str("spec", unit, separator=", ", ignore_nulls=True)
     return [
         message("spec_series" if spec else "series", product=name, spec=spec, market=markets[m, r])
-        for name, spec, m, r in series.select("product", "spec", *MARKET).rows()
+        for spec, name, m, r in series.select(detail, "product", *MARKET).rows()
     ]
 
 

@@ -20,46 +20,42 @@ def note_left_out(prices: PriceFrames, first: date, *, typing_errors: bool = Tru
     rows = prices.left_out(first)
     for text in outranked_notes(rows.filter(reason="outranked")):
         prices.note(text)
-    for reason in ("provisional", "doubtful", *["typing_error"] * typing_errors):
+    for reason in ("provisional", "doubtful", "one_sided", *["typing_error"] * typing_errors):
         if len(own := rows.filter(reason=reason)):
             days = day_range(own["date"].min(), own["date"].max())
             prices.note(message(reason, count=own["count"].sum(), days=days))
 
 
-def note_partial_periods(
-    prices: PriceFrames, by: str, means: pl.DataFrame, since: date = date.min
-) -> None:
-    """Note the periods from `since` on of which a market covers only a part.
+def note_partial_periods(prices: PriceFrames, by: str, used: pl.DataFrame) -> None:
+    """Note the periods of which a market covers only a part. `used` has a `series` and `period`.
 
-    All of `means` tells how often a market is quoted. One price for each period is whole.
+    For a market that never has two days in a period, one day is the whole period.
     """
-    if by == "day" or means.is_empty():
+    if by == "day" or used.is_empty():
         return
-    start, last = pl.col("period"), pl.col("last")
+    start, first, last = pl.col("period"), pl.col("first"), pl.col("last")
     end = start.dt.offset_by(resample.EVERY[by]).dt.offset_by("-1d")
     most_days = pl.col("days").max().over(MARKET)
-    interval = ((end - start).dt.total_days() + 1) / most_days
-    uncovered = pl.max_horizontal(pl.col("first") - start, end - last).dt.total_days()
+    allowed = (((end - start).dt.total_days() + 1) / most_days).ceil() + _CLOSED_DAYS
+    series = prices.series(min(used["period"])).select("series", *MARKET)
+    shown = used.select("series", "period").join(series, on="series")
     periods = (
-        means.join(prices.series(min(means["period"])).select("series", *MARKET), on="series")
-        .group_by(*MARKET, "period")
-        .agg(pl.col("first").min(), last.max(), pl.col("days").max())
+        prices.market_periods(by)
         .with_columns(
-            is_partial=uncovered > interval.ceil() + _CLOSED_DAYS, is_regular=most_days > 1
+            starts_late=(first - start).dt.total_days() > allowed,
+            ends_early=(end - last).dt.total_days() > allowed,
         )
-        .filter("is_regular", start >= since)
+        .filter(most_days > 1)
+        .join(shown, on=[*MARKET, "period"], how="semi", nulls_equal=True)
+        .with_columns(is_open=(last == last.max()) & (last >= prices.latest) & (last < end))
     )
-    is_open = (last == prices.latest) & (last < end)
-    if len(periods.filter(is_open)):
-        prices.note(message("open_period", period=period_word(by), last=prices.latest))
-    partial = periods.filter(
-        "is_partial", ~is_open | (pl.col("first") > start + pl.duration(days=7))
-    )
+    if len(still_open := periods.filter("is_open")):
+        prices.note(message("open_period", period=period_word(by), last=still_open["last"][0]))
+    partial = periods.filter(pl.col("starts_late") | (pl.col("ends_early") & ~pl.col("is_open")))
+    newest_first = partial.sort(-start.cast(pl.Int32), *MARKET).select(*MARKET, "first", "last")
     parts = [
-        message("part", market=prices.market_label(*market), days=day_range(first, last))
-        for *market, first, last in partial.sort(-start.cast(pl.Int32), *MARKET)
-        .select(*MARKET, "first", "last")
-        .rows()
+        message("part", market=prices.market_label(market, region), days=day_range(*days))
+        for market, region, *days in newest_first.rows()
     ]
     if parts:
         listed = name_list(parts, 3, separator="; ")

@@ -18,7 +18,7 @@ from marketday.clean.names import region_key
 from marketday.localized import Localized, name_list
 from marketday.option_names import option
 from marketday.read.notes import Note, unknown_name
-from marketday.read.selection import in_regions, is_among
+from marketday.read.quotes import is_among
 from marketday.read.series import MARKET, TRADE, market_labels, spec_key
 
 RECENT_DAYS: Final = 183
@@ -48,6 +48,7 @@ class PriceFrames:
             pl.col("last").max(),
             pl.col("days").sum(),
             price.drop_nulls().last(),
+            pl.col("price_date").max(),
         )
 
     def days(self, first: date = date.min) -> pl.DataFrame:
@@ -71,6 +72,22 @@ class PriceFrames:
         months = _in_latest_unit(months.filter(pl.col("period") >= first), parts, "price")
         return resample.merge_means(months)
 
+    def market_periods(self, by: str) -> pl.DataFrame:
+        """The `days`, `first` and `last` of each market in each `period`, whatever is selected."""
+        day, days = pl.col("date"), self.loader.quotes.final_days
+        periods = days.filter(day <= self.end).group_by(
+            *MARKET, period=day.dt.truncate(resample.EVERY[by])
+        )
+        return periods.agg(days=pl.len(), first=day.min(), last=day.max())
+
+    def with_market_days(self, means: pl.DataFrame, by: str) -> pl.DataFrame:
+        """Add each mean's market, and that market's number of `market_days` in the period."""
+        series = self.series(min(means["period"], default=self.end)).select("series", *MARKET)
+        counts = self.market_periods(by).select(*MARKET, "period", market_days="days")
+        return means.join(series, on="series").join(
+            counts, on=[*MARKET, "period"], nulls_equal=True
+        )
+
     def left_out(self, first: date) -> pl.DataFrame:
         """How many quotes of each source and date are not used, and the reason."""
         counts = []
@@ -79,7 +96,7 @@ class PriceFrames:
                 "variant", "date", reason=pl.lit("typing_error"), count=pl.lit(1, pl.UInt32)
             )
             both = pl.concat([chunk.left_out, typing_errors], how="diagonal")
-            counts.append(both.join(variants.select("variant", "source"), on="variant"))
+            counts.append(both.join(variants.select("variant", "source", "product"), on="variant"))
         return pl.concat(counts).filter(pl.col("date") >= first)
 
     def quotes(self, first: date) -> pl.DataFrame:
@@ -150,7 +167,7 @@ class PriceFrames:
         if scope.markets:
             found.append(is_among("market", scope.markets))
         if scope.regions:
-            found.append(in_regions(scope.regions, self.loader.markets["region"]))
+            found.append(self.loader.quotes.in_regions(scope.regions))
         if scope.products:
             found.append(is_among("product", self.loader.product_names(scope)))
         return found

@@ -5,8 +5,6 @@ from typing import Final
 
 import polars as pl
 
-from marketday.read.series import MARKET
-
 EVERY: Final = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 
 _MIN_SHARE_OF_DAYS = 1 / 3
@@ -71,12 +69,22 @@ def drop_sparse(periods: pl.DataFrame) -> pl.DataFrame:
     return _with_usual_days(periods).filter(~_has_too_few_days(pl.col("usual"))).drop("usual")
 
 
-def mark_sparse(periods: pl.DataFrame, series: pl.DataFrame) -> pl.DataFrame:
-    """Mark a period as `sparse` if a series missed most of it, but its market did not."""
-    placed = _with_usual_days(periods.join(series.select("series", *MARKET), on="series"))
-    of_market = pl.col("days").max().over(*MARKET, "period")
-    sparse = _has_too_few_days(pl.col("usual")) & _has_too_few_days(of_market)
-    return placed.with_columns(sparse=sparse).drop("usual", *MARKET)
+def drop_missed(periods: pl.DataFrame) -> pl.DataFrame:
+    """Drop the periods that a series missed most of, although it had its `market_days`."""
+    is_sparse = _has_too_few_days(pl.col("usual")) & _has_too_few_days(pl.col("market_days"))
+    return _with_usual_days(periods).filter(~is_sparse).drop("usual")
+
+
+def are_comparable(suffix: str) -> pl.Expr:
+    """Whether two periods of a series have enough days, each beside the other.
+
+    A period that is short because its market's was is comparable. The result depends on these
+    two periods alone, so it is the same for every selection and range.
+    """
+    days = pl.col("days") / pl.col(f"days{suffix}")
+    shares = days / (pl.col("market_days") / pl.col(f"market_days{suffix}"))
+    bounds = _MIN_SHARE_OF_DAYS, 1 / _MIN_SHARE_OF_DAYS
+    return days.is_between(*bounds) | shares.is_between(*bounds)
 
 
 def _with_usual_days(periods: pl.DataFrame) -> pl.DataFrame:

@@ -61,6 +61,9 @@ def find_fill_down(draft: LayoutDraft) -> None:
     rows = [row for row in draft.profile.rows[:2000] if not lone_cell(row)]
     for name in _MERGED_FIELDS:
         if (column := draft.used.get(name)) and draft.profile.depth is not None:
+            market = draft.used.get("market")
+            if name == "region" and market and market.index < column.index:
+                continue  # it describes each market, and does not head a group of them
             texts = ["".join(row[column.index : column.index + 1]) for row in rows]
             written_once = all(a != b for a, b in pairwise(filter(None, texts)))
             if texts and texts[0] and written_once and texts.count("") >= len(texts) / 5:

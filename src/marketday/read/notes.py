@@ -12,7 +12,7 @@ Note = Callable[[str], None]
 """Receives a message that should be shown with the result."""
 
 _message = MessageTable(Path(__file__).with_suffix(".toml"))
-_MAX_NEAREST = 3
+_MAX_NEAREST = 5
 
 
 def unknown_name(
@@ -22,7 +22,7 @@ def unknown_name(
     from marketday.search.names import NameIndex
 
     names = sorted(set(known))
-    index = NameIndex({other: (synonyms or {}).get(other, ()) for other in names})
+    index = NameIndex({other: (synonyms or {}).get(other, ()) for other in sorted(names, key=len)})
     if nearest := (index.find(name) or index.nearest(name))[:_MAX_NEAREST]:
         advice = _message("nearest", names=name_list(f'"{other}"' for other in nearest))
     else:
@@ -32,12 +32,21 @@ def unknown_name(
 
 
 def outranked_notes(rows: pl.DataFrame) -> list[Localized]:
-    """`rows` have a `source`, the source that they are `outranked_by`, a `date` and a `count`."""
+    """`rows` have the columns `source`, `outranked_by`, `product`, `date` and `count`."""
     pairs = rows.group_by("source", "outranked_by").agg(
-        pl.col("count").sum(), first=pl.col("date").min(), last=pl.col("date").max()
+        pl.col("count").sum(),
+        pl.col("product").unique().sort(),
+        first=pl.col("date").min(),
+        last=pl.col("date").max(),
     )
     return [
-        _message("outranked", **pair, days=day_range(pair["first"], pair["last"]))
+        _message(
+            "outranked",
+            **pair,
+            option=option("source"),
+            products=name_list(pair["product"], 3),
+            days=day_range(pair["first"], pair["last"]),
+        )
         for pair in pairs.sort("source", "outranked_by").iter_rows(named=True)
     ]
 

@@ -71,7 +71,7 @@ class Quotes:
 
     def named(self, source: str, first: date = date.min, last: date = date.max) -> pl.LazyFrame:
         """A source's rows as quotes, whatever other sources have."""
-        provisional = pl.Series(self._provisional_days(source), dtype=pl.Date)
+        provisional = self._provisional.filter(source=source)["date"]
         rows = self.snapshot.scan(source, first, last).with_columns(
             market=self.overlap.market(source), final=~pl.col("date").is_in(provisional.implode())
         )
@@ -87,6 +87,23 @@ class Quotes:
             .with_columns(region=pl.when("is_fixed").then("known_region").otherwise("region"))
             .drop("known_region", "is_fixed")
         )
+
+    def in_regions(self, wanted: Iterable[str]) -> pl.Expr:
+        """Whether a stored row or a quote is in one of these regions. "" stands for none."""
+        keys, stored = set(map(region_key, wanted)), self._stored_market_days["region"].unique()
+        given = {m: region for m, own, region in self._regions.rows() if not region_key(own)}
+        market = pl.coalesce("market", "source").replace(dict(self.overlap.aliases))
+        implied = market.replace_strict(given, default=None, return_dtype=pl.String)
+        placeholders = [region for region in stored if region and not region_key(region)]
+        region = pl.when(~is_among("region", placeholders)).then("region").fill_null(implied)
+        spellings = [name for name in ("", *stored.drop_nulls()) if region_key(name) in keys]
+        return is_among(region.fill_null(""), spellings)
+
+    @cached_property
+    def final_days(self) -> pl.DataFrame:
+        """Each market's days that are final in some source. Columns: market, region and date."""
+        final = self.market_days.join(self._provisional, on=["source", "date"], how="anti")
+        return final.drop("source").unique()
 
     @cached_property
     def market_days(self) -> pl.DataFrame:
@@ -114,9 +131,6 @@ class Quotes:
     def tables(self) -> dict[str, pl.DataFrame]:
         """The tables that SQL needs to derive the same rows from `prices`."""
         aliases, text = list(self.overlap.aliases.items()), pl.String()
-        provisional = [
-            (source, day) for source in self.sources for day in self._provisional_days(source)
-        ]
         return {
             "market_aliases": pl.DataFrame(aliases, {"alias": text, "name": text}, orient="row"),
             "market_regions": self._regions,
@@ -125,9 +139,7 @@ class Quotes:
             .select(_ROW_KEY)
             .unique()
             .collect(),
-            "provisional_days": pl.DataFrame(
-                provisional, {"source": text, "date": pl.Date()}, orient="row"
-            ),
+            "provisional_days": self._provisional,
         }
 
     @cached_property
@@ -136,10 +148,11 @@ class Quotes:
         ledgers = {source: self.snapshot.ledger(source).days for source in self.sources}
         return {s: {day: v.event for day, v in days.items()} for s, days in ledgers.items()}
 
-    def _provisional_days(self, source: str) -> list[date]:
-        return [
-            day for day, version in self.snapshot.ledger(source).days.items() if not version.final
-        ]
+    @cached_property
+    def _provisional(self) -> pl.DataFrame:
+        ledgers = {source: self.snapshot.ledger(source).days for source in self.sources}
+        days = [(s, day) for s, own in ledgers.items() for day, v in own.items() if not v.final]
+        return pl.DataFrame(days, {"source": pl.String(), "date": pl.Date()}, orient="row")
 
     @cached_property
     def _stored_market_days(self) -> pl.DataFrame:
@@ -199,6 +212,11 @@ class Quotes:
             .select(*_PRODUCT_DAY, "outranked_by")
             .unique()
         )
+
+
+def is_among(column: str | pl.Expr, texts: Iterable[str]) -> pl.Expr:
+    values = pl.col(column) if isinstance(column, str) else column
+    return values.is_in(pl.Series(sorted(set(texts)), dtype=pl.String).implode())
 
 
 def known_regions(

@@ -1,20 +1,18 @@
 """Selects published rows by source, market, product and date."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import chain
 from typing import Self
 
 import polars as pl
 
 from marketday.clean import Vocabulary
-from marketday.clean.names import region_key
 from marketday.errors import UsageError
 from marketday.fx.convert import as_rows
 from marketday.read.notes import Note, outranked_notes, unknown_name
 from marketday.read.products import StoredProducts
-from marketday.read.quotes import Overlap, Quotes
+from marketday.read.quotes import Overlap, Quotes, is_among
 from marketday.store import Snapshot
 
 
@@ -34,13 +32,12 @@ class Selection:
                 raise UsageError(unknown_name("source", source, of_prices + of_rates))
         return cls(snapshot, list(dict.fromkeys(sources)) or of_prices, (), first, last)
 
-    def of_markets(self, markets: Sequence[str], regions: Sequence[str]) -> Self:
-        where = [pl.col("market").is_in(markets)] if markets else []
+    def of_markets(self, markets: Sequence[str], regions: Sequence[str], overlap: Overlap) -> Self:
+        """A canonical name also selects its aliases, and a region the rows that belong to it."""
+        aliases = (alias for alias, name in overlap.aliases.items() if name in markets)
+        where = [is_among("market", [*markets, *aliases])] if markets else []
         if regions:
-            stored = (
-                self.snapshot.distinct(s, "region")["region"] for s in self.snapshot.sources()
-            )
-            where.append(in_regions(regions, chain(*stored)))
+            where.append(Quotes(self.snapshot, overlap).in_regions(regions))
         return replace(self, where=(*self.where, *where))
 
     def of_products(self, names: Sequence[str], vocabulary: Vocabulary, note: Note | None) -> Self:
@@ -83,14 +80,3 @@ class Selection:
                 note(text)
         used = chosen.filter(pl.col("outranked_by").is_null()).drop("outranked_by")
         return used.sort("date", maintain_order=True)
-
-
-def in_regions(wanted: Iterable[str], stored: Iterable[str | None]) -> pl.Expr:
-    """Whether a row has one of these regions, in any spelling. "" selects the rows with none."""
-    keys = set(map(region_key, wanted))
-    is_named = is_among("region", (r for r in stored if r and region_key(r) in keys))
-    return is_named | pl.col("region").is_null() if "" in keys else is_named
-
-
-def is_among(column: str, texts: Iterable[str]) -> pl.Expr:
-    return pl.col(column).is_in(pl.Series(sorted(set(texts)), dtype=pl.String).implode())

@@ -145,7 +145,9 @@ class SeriesRow(SeriesColumns):
     days: int
     """The number of days with a price."""
     price: float | None
-    """The last price."""
+    """The last price that does not look like a typing error."""
+    price_date: dt.date | None
+    """The day of that price."""
 
 
 class ProductRow(SeriesRow):

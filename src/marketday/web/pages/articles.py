@@ -84,7 +84,7 @@ def article(ctx: PageContext, path: str) -> Response:
     url = f"/articles/{path}"
     # Read bulletins from the store, since the search index may exist only on another machine.
     if found := find_bulletin(ctx, url):
-        front = found.document.front
+        front, ctx.kept = found.document.front, {"source": found.source, "date": found.date}
         return _render(ctx, front["title"], found.document.markdown, front["modified"], found)
     public = ctx.cache.workspace.docs.article(quote(url))
     # The index has a withdrawn day's bulletin until the next build.

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import polars as pl
 
 from marketday.analysis import resample
+from marketday.analysis.geks import long_gaps
 from marketday.analysis.movers import changes as changes_since
 from marketday.read.series import SERIES_KEY
 from marketday.web import queries
@@ -52,8 +53,8 @@ class MarketIndex:
     by: IndexPeriod
     answer: Answer
     changes: dict[str, Change | None]
-    earlier: tuple[date, date] | None
-    """The first and last period of a longer index that no product links to this one."""
+    earlier: list[tuple[date, date]]
+    """The first and last period of each index that a gap or a change of series cuts off."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,17 +107,19 @@ def market_index(
         days = length(index("day", market.last - _INDEX_SPANS["day"]))
         by = "day" if days and days >= length(last_year) else "month"
     default_start = market.last - _INDEX_SPANS[by] if by in _INDEX_SPANS else None
-    answer = longest = index(by, start or default_start)
-    while not start and answer.rows is not None:  # open on the index that reaches furthest
-        following = resample.after(answer.rows["period"][-1], 1, by)
+    answer, earlier = index(by, start or default_start), []
+    while not start and answer.rows is not None:  # open on the latest run of linked periods
+        periods = answer.rows["period"].to_list()
+        runs_out = periods[-1], resample.after(periods[-1], 1, by)
+        last, following = next(iter(long_gaps(periods)), runs_out)
         if following > market.last or (later := index(by, following)).rows is None:
             break
         answer = later
+        earlier.append((periods[0], last))
     found = _index_changes(answer, by)
     if by != "month":  # an index of days or weeks drifts over a year
         found["year"] = _index_changes(last_year, "month")["year"]
-    skipped = None if answer is longest or longest.rows is None else longest.rows["period"]
-    return MarketIndex(by, answer, found, None if skipped is None else (skipped[0], skipped[-1]))
+    return MarketIndex(by, answer, found, earlier)
 
 
 def movers(cache: VersionCache, view: View, over: ChangePeriod | None, **choice: Any) -> Movers:

@@ -97,7 +97,7 @@ def product(
         seasons=seasons,
         seasons_chart=product_charts.seasons(seasons.rows, ctx.tr),
         month=series["last"].month,
-        other_markets=_other_markets(cache, series),
+        other_markets=_other_markets(cache, view, series),
         pagination=pagination,
         quotes=_quotes_on_page(cache, until, series, pagination),
     )
@@ -143,12 +143,12 @@ def _find_series(cache: VersionCache, view: View, names: RowDict) -> RowDict | N
     raise NotFound(*notes[:1] or [""])
 
 
-def _other_markets(cache: VersionCache, series: RowDict) -> Answer:
+def _other_markets(cache: VersionCache, view: View, series: RowDict) -> Answer:
     """Each market's price for the same commodity and trade, preferring the same spec.
 
-    They are compared as of the series' last day, and come from every source.
+    They are compared as of the series' last day.
     """
-    until = View(end=series["last"])
+    until = view._replace(end=series["last"])
     options = {"product": series["product"], "currency": series["currency"]}
     rows, notes, _ = queries.analysis(cache, "compare", until, **options)
     if rows is None or (own := rows.filter(queries.matches_series(series))).is_empty():

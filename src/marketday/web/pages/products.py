@@ -28,8 +28,14 @@ def products(
     elif market:
         chosen = chosen.filter(market=market)
     rows = by_product(chosen.filter(category=category) if category else chosen)
-    figures = (("price", ctx.tr("last_price")), ("last", ctx.tr("date")))
-    columns = (*SERIES_COLUMNS, "category", *figures, ("days", ctx.tr("days_quoted")), "markets")
+    figures = (("price", ctx.tr("last_price")), ("price_date", ctx.tr("date")))
+    columns = (
+        *SERIES_COLUMNS,
+        "category",
+        *figures,
+        ("days", ctx.tr("days_quoted")),
+        ("markets", ctx.tr("market_count")),
+    )
     return ctx.download(
         products=lambda: Download(ctx.tr("nav_products"), rows, columns)
     ) or ctx.page(

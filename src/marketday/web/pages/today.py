@@ -6,6 +6,7 @@ from typing import Annotated
 import polars as pl
 from fastapi import APIRouter, Query, Response
 
+from marketday.analysis import resample
 from marketday.option_names import spelled
 from marketday.read.notes import unknown_name
 from marketday.web import charts, i18n, queries
@@ -95,6 +96,7 @@ def market(
         view=view,
         summary=summarize_market(cache, view, found, over),
         index=index,
+        period_end=resample.end_of,
         given={"over": over, "by": by, "category": category},
         start=start,
         categories=sorted(own["category"].drop_nulls().unique()),
@@ -144,4 +146,10 @@ def _index_download(
         raise NotFound(index.answer.notes[-1])
     base = ctx.tr("index_base", date=i18n.period(rows["period"][0], index.by))
     columns = [("period", ctx.tr(f"period_{index.by}")), ("index", base)]
-    return Download(title, rows, columns, index.answer.notes)
+    earlier = (
+        ctx.tr(
+            "earlier_index", first=i18n.period(first, index.by), last=i18n.period(last, index.by)
+        )
+        for first, last in index.earlier
+    )
+    return Download(title, rows, columns, (*index.answer.notes, *earlier))
