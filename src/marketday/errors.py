@@ -19,6 +19,10 @@ class UsageError(MarketdayError):
     exit_status = 2
 
 
+class VocabularyError(UsageError):
+    """One of the user's `vocabulary` files is wrong."""
+
+
 class StoreError(MarketdayError):
     """The store cannot be read or written."""
 

@@ -161,6 +161,11 @@ def test_series_goes_on_in_its_latest_unit_of_weight(builder, first):
     assert analyst.quotes()["unit"].to_list() == ["元/斤", "元/斤", "公斤", "公斤"]
 
 
+def test_day_with_two_units_of_weight_has_one_price(builder):
+    builder.quote("leek", "2024-01-01", 6).quote("leek", "2024-01-01", 2, unit="市斤")
+    assert prices_by_unit(builder.publish()) == {"kg": [5]}
+
+
 def test_change_from_kilograms_to_tonnes_is_no_typing_error(builder):
     builder.daily("rice", [1, 1]).quote("rice", "2024-01-03", 1000, unit="tonne")
     history = builder.daily("rice", [1, 1], "2024-01-04").publish().history()

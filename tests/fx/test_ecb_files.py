@@ -78,3 +78,14 @@ def test_correction_reaches_the_closed_days_only_if_it_is_from_the_ecb():
     assert load(DAILY.replace(b"1.25", b"1.5"), replace=True).days_written == 5
     load(b"Date,USD,JPY,CYP,CNY\n2025-04-17,2,150,1,7\n", replace=True)
     assert rate_days() == {17: 17}
+
+
+def test_file_that_a_spreadsheet_saved_again_is_recognised():
+    load(b"Date,USD,JPY,BGN,CYP,CZK,DKK,CNY\r\n2025-04-17,1.25,160,2,N/A,25,7,8\r\n")
+    assert rate_days() == EASTER
+
+
+def test_ecbs_file_brings_its_calendar_to_the_same_rates_from_another_file():
+    load(b"Date,USD,JPY,CNY\n2025-04-17,1.25,160,8\n")
+    assert load(HISTORY).days_written == 4
+    assert rate_days() == rate_days(store=rebuilt()) == EASTER

@@ -239,3 +239,8 @@ def test_weights_and_volumes_under_unknown_words_are_not_markets(quotes):
         "Ajo,130,45,61,59\nCebolla,140,50,71,69\n"
     )
     assert quotes(body, "market avg volume") == ["|59|130", "|69|140"]
+
+
+def test_market_whose_name_is_a_currency_code_does_not_give_the_currency(quotes):
+    text = "Wholesale prices on 16 May 2024 (cedis per kg)\nCommodity,ACCRA,SEK/TDI,TEMA\n"
+    assert set(quotes(text + "Maize,11,12,13\nRice,21,22,23\n", "currency")) == {"GHS"}

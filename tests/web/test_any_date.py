@@ -80,6 +80,9 @@ def test_lone_point_is_drawn_as_a_dot_and_months_have_their_year(site):
 
 def test_running_dashboard_picks_up_a_changed_vocabulary(site, folder):
     assert "番茄" not in site.get("/products?lang=zh").text
+    (folder / "words.toml").write_text("[products")
+    os.utime(folder / "words.toml", (2, 2))
+    assert "words.toml" in site.get("/movers", 503).text
     (folder / "words.toml").write_text('[products]\ntomato = ["Zzyx"]')
     os.utime(folder / "words.toml", (1, 1))
     assert "番茄" in site.get("/products?lang=zh").text

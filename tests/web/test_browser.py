@@ -26,8 +26,10 @@ def test_search_and_chart_work_with_the_keyboard_alone(tab):
         tab.keyboard.press("Enter")
     tab.keyboard.press("Tab")
     tab.keyboard.press("Enter")  # the link that skips the navigation
+    for _ in range(10):  # past the form
+        if not tab.locator("tbody a:focus").count():
+            tab.keyboard.press("Tab")
     with tab.expect_navigation():
-        tab.keyboard.press("Tab")
         tab.keyboard.press("Enter")
     assert "西红柿" in tab.locator("h1").inner_text()
     chart = tab.locator(".chart").first
@@ -56,9 +58,10 @@ def test_download_contains_what_is_shown(tab, client):
     with tab.expect_download() as download:
         tab.get_by_role("link", name="CSV").first.click()
     with download.value.path().open(encoding="utf-8-sig") as file:
-        rows = list(csv.DictReader(file))
-    assert (rows[0]["date"], rows[-1]["date"]) == ("2025-03-30", "2025-06-30")
-    assert {row["market"] for row in rows} == {tab.locator(".heading p a").inner_text()}
+        heading, table = file.read().split("\n\n")
+    rows = list(csv.DictReader(table.splitlines()))
+    assert (rows[0]["Date"], rows[-1]["Date"]) == ("2025-03-30", "2025-06-30")
+    assert heading.splitlines()[0].endswith(tab.locator(".heading p a").inner_text())
 
 
 def test_price_leads_to_its_archived_page(tab):

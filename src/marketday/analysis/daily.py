@@ -45,8 +45,8 @@ class PriceChunk:
     """
 
     variants: pl.DataFrame
-    """Columns: series, variant, scale, NAMES, first, last, days, price and price_date. The last five
-    are null if every quote is left out."""
+    """Columns: series, variant, scale, NAMES, first, last, days, price and price_date. The last
+    five are null if every quote is left out."""
     days: pl.DataFrame
     """Columns: series, variant, date, low, avg, high, per_kg and typing_error."""
     months: pl.DataFrame
@@ -60,20 +60,20 @@ class PriceChunk:
         prices = ("date", "low", "avg", "high", "price_per_kg")
         rows = quotes.with_columns(trade=TRADE, reason=_LEFT_OUT)
         found = rules.identify(rows.select(*NAMES, *prices, "reason", "outranked_by").collect())
-        found = found.with_columns(variant=pl.struct("series", "unit").hash())
         is_within, is_used = pl.col("date").is_between(first, last), pl.col("reason").is_null()
-        days = daily_prices(found.filter(is_used), "variant")
+        figures = found.drop(NAMES)  # much faster to filter
+        days = daily_prices(figures.filter(is_used), "variant")
         days = days.with_columns(typing_error=_typing_errors(days)).drop("scale").filter(is_within)
         is_one_sided = pl.col("avg").is_null() & (
             pl.col("low").is_null() | pl.col("high").is_null()
         )
         reason = pl.col("reason").fill_null(pl.when(is_one_sided).then(pl.lit("one_sided")))
         left_out = (
-            found.with_columns(reason)
+            figures.with_columns(reason)
             .filter(~is_used, is_within)
             .group_by("variant", "date", "reason", "outranked_by")
         )
-        names = _latest_names(found.filter(is_within), rules)
+        names = _latest_names(found, is_within, rules)
         return cls._from_days(names, days, left_out.len("count"))
 
     def until(self, last: date) -> Self:
@@ -99,9 +99,10 @@ class PriceChunk:
         return cls(names.join(spans, on="variant", how="left"), days, months, left_out)
 
 
-def _latest_names(quotes: pl.DataFrame, rules: SeriesRules) -> pl.DataFrame:
-    newest = quotes.filter(pl.col("date") == pl.col("date").max().over("variant"))
-    names = newest.unique("variant", keep="last").select(_VARIANT)
+def _latest_names(quotes: pl.DataFrame, is_within: pl.Expr, rules: SeriesRules) -> pl.DataFrame:
+    days = quotes.select("variant", "date").with_row_index().filter(is_within)
+    newest = days.group_by("variant").agg(pl.col("index").get(pl.col("date").arg_max()))
+    names = quotes.select(_VARIANT)[newest["index"]]
     stored = names.select("product", "commodity").rows()
     commodities = [commodity_of(*product, rules.vocabulary) for product in stored]
     return names.with_columns(commodity=pl.Series(commodities, dtype=pl.String))

@@ -12,7 +12,7 @@ from marketday.clean.products import key, keys, match
 from marketday.clean.units import MAX_KILOGRAMS, MIN_KILOGRAMS, words
 from marketday.clean.word_lists import read_tsv
 from marketday.config import toml
-from marketday.errors import UsageError, suggestion
+from marketday.errors import UsageError, VocabularyError, suggestion
 
 _NO_WEIGHT = "no weight"
 
@@ -23,6 +23,13 @@ class Additions(NamedTuple):
 
 
 def read_additions(path: Path) -> Additions:
+    try:
+        return _parse_additions(path)
+    except UsageError as error:
+        raise VocabularyError(*error.args) from None
+
+
+def _parse_additions(path: Path) -> Additions:
     try:
         tables = toml.read(path, parse_float=Decimal)
     except toml.TomlSyntaxError as error:

@@ -64,8 +64,10 @@ class ImportJob:
                 archive, {day: stored[day] for day in days & stored.keys()}
             ):
                 merge.add_stored(proven)
-            for file in files:
-                merge.add(file, self.replace)
+            for file, response in files.items():
+                # The same rates from another file would not follow the ECB's calendar.
+                is_ecb = self.kind == "rates" and _is_ecb(file, response)
+                merge.add(file, self.replace, takes_over=is_ecb)
             stats.notes += merge.notes
             if self.kind == "rates":
                 stats.notes += _calendar_notes(files, days & ledger.days.keys() - stored.keys())
@@ -118,9 +120,7 @@ def _notes(reading: Reading) -> Iterator[str]:
 def _calendar_notes(files: Mapping[ImportedFile, Response], reusing: set[date]) -> Iterator[str]:
     """`reusing` has the files' days that had the rates of an earlier day until now."""
     for file, response in files.items():
-        bases = set(file.page.cells.fields.get("currency", ()))
-        is_ecb = ecb_files.is_ecb_file(Document(response), file.page.layout.table.member)
-        if is_ecb and ecb_files.BASE in bases:
+        if _is_ecb(file, response):
             yield (
                 f"{file.name} is recognised as the ECB's file, so weekends and TARGET holidays get "
                 "the rates of the working day before them, with that day as their rate_date."
@@ -131,6 +131,11 @@ def _calendar_notes(files: Mapping[ImportedFile, Response], reusing: set[date]) 
                 "replace the rates that were kept from its last working day. To have both, import "
                 f"this file with another {option('source')}."
             )
+
+
+def _is_ecb(file: ImportedFile, response: Response) -> bool:
+    has_its_base = ecb_files.BASE in file.page.cells.fields.get("currency", ())
+    return has_its_base and ecb_files.is_ecb_file(Document(response), file.page.layout.table.member)
 
 
 def _unread(reading: Reading) -> Iterator[str]:

@@ -155,8 +155,11 @@ class ImportMerge:
             keys = (key for key in file.market_days[start:stop] if key.day in proven.days)
             self._suppliers |= dict.fromkeys(keys, file)
 
-    def add(self, file: ImportedFile, replace: bool) -> None:
-        """Raises MarketdayError if the file changes a known market day, unless `replace`."""
+    def add(self, file: ImportedFile, replace: bool, *, takes_over: bool = False) -> None:
+        """Raises MarketdayError if the file changes a known market day, unless `replace`.
+
+        With `takes_over`, the file also supplies the market days that it only repeats.
+        """
         matches = [*self._matches(file)]
         changed = [match for match in matches if match.known and not self._equals(file, match)]
         conflicts, placed, repeats = list[_Match](), list[_Match](), list[_Match]()
@@ -181,7 +184,8 @@ class ImportMerge:
                 f"{file.name} repeats the prices {_describe(repeats)}. Only other columns differ, "
                 "so the rows that came first are kept."
             )
-        for match in [*(changed if replace else placed), *(m for m in matches if not m.known)]:
+        supplied = [*(changed if replace else placed), *(m for m in matches if not m.known)]
+        for match in matches if takes_over else supplied:
             for key in match.known:
                 del self._suppliers[key]
             self._suppliers |= dict.fromkeys(match.new, file)

@@ -94,6 +94,8 @@ def find_currency(draft: LayoutDraft) -> None:
     if profile.across and len(codes) > 1:
         draft.across["currencies"] = True
         return
+    if profile.across and len(headers) > 2 and sum(bool(currency_of(h)) for h in headers) == 1:
+        stated = None  # one market's name only looks like a code
     cells = [t for c in (*profile.prices, draft.used.get("unit")) if c for t in c.filled[:20]]
     if stated and not draft.has("currency"):
         draft.set_value("currency", stated, stated, "the price's header")

@@ -119,7 +119,9 @@ class Publisher:
             ledger = self._store.snapshot().ledger(self._source, self._stager.kind)
             allowed, staged = self._stage(batch, ledger)
             changed = {draft.date for draft in staged.drafts}
-            self._archive_receipts(allowed, changed | self._unarchived)
+            # A closed day is rebuilt from the receipt of the day whose rates it reuses.
+            reused = {origin.partition for draft in staged.drafts for origin in draft.inputs}
+            self._archive_receipts(allowed, changed | reused | self._unarchived)
             former = self._stager.definition.renamed_from if self._stager.definition else None
             if not changed or self._store.commit(
                 ledger, staged.drafts, staged.files, trim=self._stager.trim, also_as=former

@@ -58,13 +58,15 @@ class SeriesRules:
     """The numbered weights that are quoted beside another unit. See `find_packages`."""
 
     def identify(self, quotes: pl.DataFrame) -> pl.DataFrame:
-        """Add `series`, an id, and `scale`: prices divided by it compare within the series.
+        """Add the id of the `series`, and of its `variant` in the quote's unit.
+
+        Also add `scale`: prices that are divided by it can be compared within their series.
 
         `quotes` has the NAME_COLUMNS. Their `spec` is replaced by the one to show.
         """
-        key = pl.struct(NAME_COLUMNS).hash().alias("key")
-        quotes = quotes.with_columns(key)
-        names = _describe(quotes.unique("key").select("key", *NAME_COLUMNS), self.vocabulary)
+        keys = quotes.select(key=pl.struct(NAME_COLUMNS).hash())
+        distinct = quotes.select(*NAME_COLUMNS, *keys)[keys["key"].arg_unique()]
+        names = _describe(distinct, self.vocabulary)
         is_package = pl.col("may_be_package") & pl.col("in_measure").is_in(
             pl.Series(list(self.packages), dtype=pl.UInt64).implode()
         )
@@ -72,10 +74,12 @@ class SeriesRules:
         found = names.select(
             "key",
             "spec",
+            "unit",
             series=pl.when(by_weight).then("item").otherwise("in_measure"),
             scale=pl.when(by_weight).then("kilograms").otherwise(1.0),
-        )
-        return quotes.drop("spec").join(found, on="key", maintain_order="left").drop("key")
+        ).with_columns(variant=pl.struct("series", "unit").hash())
+        places = keys["key"].replace_strict(found["key"], range(len(found)), return_dtype=pl.UInt32)
+        return quotes.with_columns(found.drop("key", "unit")[places])
 
 
 def find_packages(quotes: pl.LazyFrame, vocabulary: Vocabulary) -> frozenset[int]:
@@ -110,13 +114,13 @@ def daily_prices(quotes: pl.DataFrame, *kept: str) -> pl.DataFrame:
         avg=QUOTE_PRICE,
         high=_HIGH,
         per_kg=pl.col("price_per_kg").cast(pl.Float64),
-    ).sort("series", "date", "scale")
+    ).sort("series", "date")
     is_new = pl.any_horizontal(pl.col("series", "date") != pl.col("series", "date").shift())
     day = is_new.fill_null(True).cum_sum().set_sorted()  # much faster to group by than two columns
     rows = rows.with_columns(day=day)
-    if rows["scale"].n_unique() > 1:
+    if not rows.filter(~is_new, pl.col("scale").diff() != 0).is_empty():
         factor = pl.col("scale").max().over("day") / pl.col("scale")
-        rows = rows.with_columns(pl.col("low", "avg", "high") * factor)
+        rows = rows.with_columns(pl.col("low", "avg", "high") * factor).sort("day", "scale")
     days = rows.group_by("day", maintain_order=True).agg(
         pl.col("series", "date", "scale", *kept).last(),
         pl.col("low").min(),

@@ -12,6 +12,10 @@ BASE = "EUR"
 _XML = re.compile(rb"""xmlns=["']https?://www\.ecb\.int/vocabulary/[\d-]+/eurofxref["']""")
 _CSV = re.compile(rb"(?:\xef\xbb\xbf)?Date, ?USD, ?(?P<yen>JPY, ?)?(?:(?!EUR)[A-Z]{3}, ?)+\r?\n")
 """The header starts with the dollar and the yen, and has a comma after the last currency too."""
+_RESAVED = re.compile(
+    rb"(?:\xef\xbb\xbf)?Date[,;] ?USD[,;] ?JPY[,;](?: ?BGN[,;])?(?: ?CYP[,;])? ?CZK[,;] ?DKK[,;]"
+)
+"""A spreadsheet drops that last comma, but keeps the bank's order of currencies."""
 _HEAD_BYTES = 1000
 
 
@@ -20,7 +24,8 @@ def is_ecb_file(document: Document, member: str | None = None) -> bool:
     head = document.opened(member).content[:_HEAD_BYTES]
     header = _CSV.match(head)
     is_its_zip = document.is_packed and b"eurofxref" in document.content[:_HEAD_BYTES]
-    return bool(_XML.search(head) or (header and (header["yen"] or is_its_zip)))
+    is_its_csv = _RESAVED.match(head) or (header and (header["yen"] or is_its_zip))
+    return bool(is_its_csv or _XML.search(head))
 
 
 @cache

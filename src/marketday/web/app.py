@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from marketday.analysis import TooLittleHistory
-from marketday.errors import MarketdayError, UsageError
+from marketday.errors import MarketdayError, UsageError, VocabularyError
 from marketday.web import api, metrics, pages
 from marketday.web.cache import CacheWarmer
 from marketday.web.middleware import (
@@ -26,7 +26,13 @@ from marketday.web.middleware import (
 from marketday.web.request_context import NotFound, RequestContext
 from marketday.workspace import Workspace
 
-_STATUS = {NotFound: 404, TooLittleHistory: 422, UsageError: 400, MarketdayError: 503}
+_STATUS = {
+    NotFound: 404,
+    VocabularyError: 503,
+    TooLittleHistory: 422,
+    UsageError: 400,
+    MarketdayError: 503,
+}
 
 
 def create_app(workspace: Workspace, *, only_host: str | None) -> ASGIApp:
