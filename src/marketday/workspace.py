@@ -15,7 +15,7 @@ import polars as pl
 from marketday import bulletins, export
 from marketday.arguments import Day, FileOptions, Names, StrPath, days, listed, required_day
 from marketday.bulletins.build import Build, Builder
-from marketday.bulletins.stored import list_bulletins, read_bulletin
+from marketday.bulletins.stored import BulletinCheck, list_bulletins, read_bulletin
 from marketday.clean import Vocabulary
 from marketday.config import settings
 from marketday.config.validators import check_name
@@ -126,7 +126,12 @@ class Workspace:
         from marketday.search import Library
 
         return Library(
-            self._store, self._settings, self._folder, self._vocabulary, bulletins.reword
+            self._store,
+            self._settings,
+            self._folder,
+            self._vocabulary,
+            bulletins.reword,
+            bulletins.wordings(),
         )
 
     @cached_property
@@ -331,12 +336,26 @@ class Workspace:
         return builds
 
     def bulletin(
-        self, source: str, date: Day, *, market: str | None = None, language: str | None = None
+        self,
+        source: str,
+        date: Day,
+        *,
+        market: str | None = None,
+        language: str | None = None,
+        note: Note | None = None,
     ) -> str:
-        """One day's bulletin, as Markdown under JSON front matter. `language` translates it."""
+        """One day's bulletin, as Markdown under JSON front matter. `language` translates it.
+
+        If it is out of date, `note` gets a message with the command that rebuilds it.
+        """
         name, day = catalog.name_of(source), required_day(date, "date")
         with translate_errors(self.store):
-            text = read_bulletin(self._snapshot(None), name, day, language, self._vocabulary())
+            snapshot = self._snapshot(None)
+            check = BulletinCheck(snapshot, name, day, self._settings.currency, self.command)
+            check.require()
+            text = read_bulletin(snapshot, name, day, language, self._vocabulary())
+            if note and (warning := check.warning()):
+                note(warning)
         return bulletins.for_market(text, market) if market else text
 
     def bulletins(self, *, source: Names = ()) -> pl.DataFrame:

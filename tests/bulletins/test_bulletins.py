@@ -213,3 +213,24 @@ def test_items_are_the_series_of_the_analyses():
     }.items():
         text = workspace.bulletin("a", "2024-03-05", market=market)
         assert row in text and "No longer listed" not in text
+
+
+def test_command_warns_of_an_outdated_bulletin_and_prints_it_unchanged(harness, run):
+    load(workspace := harness.workspace)
+    workspace.build()
+    arguments = "bulletin", "town", "2025-06-30", "--store", workspace.store
+    before = run(*arguments)
+    load(workspace, PRICES.replace(",110,", ",120,"))
+    after = run(*arguments)
+    assert (after.status, after.out, before.err) == (0, before.out, "")
+    assert "out of date" in after.err and workspace.command("build") in after.err
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_chinese_bulletin_translates_the_trade(harness, language):
+    workspace = configured(harness, f'language = "{language}"')
+    load(workspace, "market,date,product,spec,unit,price\nNorth,2025-06-30,Zzz,Retail,kg,2")
+    workspace.build()
+    assert "| Zzz（零售） |" in workspace.bulletin("town", "2025-06-30", language="zh")
+    assert "| Zzz (Retail) |" in workspace.bulletin("town", "2025-06-30", language="en")
+    assert ("Zzz（零售）" in workspace.bulletin("town", "2025-06-30")) == (language == "zh")

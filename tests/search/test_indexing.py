@@ -171,3 +171,39 @@ def test_commands_print_text_that_is_safe_to_show(workspace, run):
     assert "<script> [garlic]" in shown and "\x1b" not in shown
     assert run("search", "leek").err == "Nothing was found.\n"
     run("search", status=2)
+
+
+def import_days(workspace, *days):
+    rows = (f"2025-06-{day},North,Leek,Retail,kg,{day}" for day in days)
+    Path("days.csv").write_text("\n".join(["date,market,product,spec,unit,price", *rows]))
+    workspace.import_files("days.csv", source="town", currency="CNY")
+    workspace.build()
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_bulletins_own_words_match_in_both_languages(workspace_in, language):
+    workspace = workspace_in(Path(), f'language = "{language}"')
+    import_days(workspace, 10, 11)
+    write("a", "Largest rises in retail.")
+    workspace.docs.index()
+    expected = {
+        2: ["日报", "零售", "retail", "prices", "全部品种"],
+        1: ["涨幅居前", "涨幅", "价格总体变动", '"largest rises"', "overall", "首个交易日 leek"],
+        0: ['"跌幅居前"', "largest falls", "批发", "wholesale", "日报 garlic"],
+    }
+    for count, queries in expected.items():
+        found = {query: workspace.docs.count(query)["bulletin"] for query in queries}
+        assert found == dict.fromkeys(queries, count)
+    (hit,) = workspace.docs.search("涨幅居前")  # and not the article
+    assert hit.highlights
+
+
+def test_withdrawn_day_is_not_found_even_before_the_next_build(workspace):
+    import_days(workspace, 10, 11)
+    assert workspace.docs.count("leek")["bulletin"] == 2
+    workspace.withdraw("town", "2025-06-11")
+    for hits in (workspace.docs.search("leek", limit=1), workspace.docs.search("", tag="town")):
+        assert [hit.doc_id for hit in hits] == ["bulletin-town-2025-06-10"]
+    assert workspace.docs.count("leek")["bulletin"] == 1
+    workspace.restore("town", "2025-06-11")
+    assert workspace.docs.count("leek")["bulletin"] == 2

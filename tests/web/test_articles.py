@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from marketday import Workspace
 from tests.support.articles import write
+from tests.web.conftest import serving
 
 
 def links(response, within):
@@ -84,3 +86,36 @@ def test_comment_reaches_no_page_and_no_api(empty_client):
     for address in ("/articles/a.html", "/search?q=garlic", "/api/search?q=garlic"):
         body = empty_client.get(address).body
         assert b"bulbs" in body and b"margin" not in body
+
+
+@pytest.mark.slow
+def test_day_without_a_bulletin_gives_the_real_reason(harness):
+    Path("marketday.toml").write_text('currency = "USD"')
+    with serving(workspace := Workspace(harness.workspace.store)) as client:
+        client.get("/bulletin?source=town", 404)
+        assert "currency" not in client.get("/bulletin?source=marketday.toml", 404).text
+        load(workspace, "2025-06-27,North,Tomato,kg,4", "2025-06-30,North,Tomato,kg,5")
+        workspace.import_files("a.csv", source="port", currency="USD")
+        workspace.withdraw("town", "2025-06-27")
+        for query, english, chinese, command in [
+            ("town&date=2025-06-27", "withdrawn", "已撤回", ["restore", "town", "2025-06-27"]),
+            ("town&date=2025-06-28", "no published day", "没有已发布", ["status"]),
+            ("town&date=2025-06-30", "rate from CNY to USD", "CNY 兑 USD", ["build"]),
+            ("town", "rate from CNY to USD", "CNY 兑 USD", ["build"]),
+            ("port&date=2025-06-30", "not been built", "尚未生成", ["build"]),
+            ("../other", "no published prices", "没有已发布", ["status"]),
+        ]:
+            for language, reason in (("en", english), ("zh", chinese)):
+                page = client.get(f"/bulletin?source={query}&lang={language}", 404)
+                assert reason in page.text
+                assert page.html.css_first("main code").text() == workspace.command(*command)
+
+
+@pytest.mark.slow
+def test_empty_list_of_articles_names_a_command_that_fills_it(harness, run):
+    Path("marketday.toml").write_text('documents = "team docs"')
+    write("a", within=Path("team docs"))
+    with serving(Workspace(harness.workspace.store)) as client:
+        command = shlex.split(client.get("/articles").html.css_first("#articles code").text())
+        assert run(*command[command.index("index") :]).status == 0
+        assert links(client.get("/articles"), "#articles") == ["Note"]

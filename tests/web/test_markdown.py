@@ -106,7 +106,6 @@ def test_footnotes_are_listed_at_the_end_in_the_order_of_reference():
     assert [(note.id, note.text().strip()[:4]) for note in tree.css(".footnotes > li")] == [
         ("fn.1", "One."),
         ("fn.2", "Two."),
-        ("fn.3", "Unus"),
     ]
     assert attributes(tree, ".back", "href") == [f"#{a.id}" for a in tree.css("sup a[id]")]
 

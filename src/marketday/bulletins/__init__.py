@@ -4,6 +4,6 @@
 """
 
 from marketday.bulletins.render import for_market
-from marketday.bulletins.translate import reword
+from marketday.bulletins.translate import reword, wordings
 
-__all__ = ["for_market", "reword"]
+__all__ = ["for_market", "reword", "wordings"]

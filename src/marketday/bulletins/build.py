@@ -157,6 +157,11 @@ def outdated_days(snapshot: Snapshot, source: str) -> set[date]:
     }
 
 
+def missing_rates(snapshot: Snapshot, source: str, day: date, currency: str | None) -> list[str]:
+    """The currencies whose rates into `currency` a published day's bulletin is waiting for."""
+    return dict(_plans(snapshot, source, currency))[day].missing_rates if currency else []
+
+
 def _plans(
     snapshot: Snapshot, source: str, wanted: str | None
 ) -> Iterator[tuple[date, _BulletinInputs]]:

@@ -1,19 +1,22 @@
-"""Reads the bulletins that have been built."""
+"""Reads the bulletins that have been built, and says why one is missing or out of date."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 
 import polars as pl
 
-from marketday.bulletins.build import KIND, outdated_days
+from marketday.bulletins.build import KIND, missing_rates, outdated_days
 from marketday.bulletins.translate import translate_bulletin
 from marketday.clean import Vocabulary
 from marketday.errors import MarketdayError, UsageError
-from marketday.localized import LANGUAGES
+from marketday.localized import LANGUAGES, MessageTable, name_list
 from marketday.option_names import option
 from marketday.read.series import TRADE, shown_spec
 from marketday.store import Snapshot
 
+_message = MessageTable(Path(__file__).with_name("notes.toml"))
 _LIST = pl.Schema(
     {
         "source": pl.String(),
@@ -23,6 +26,54 @@ _LIST = pl.Schema(
         "outdated": pl.Boolean(),
     }
 )
+
+
+class NoBulletin(MarketdayError):
+    """A day has no bulletin. The `reason` leads up to the `command`."""
+
+    def __init__(self, reason: str, command: str) -> None:
+        super().__init__(reason, command)
+        self.reason, self.command = reason, command
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.command}"
+
+
+@dataclass(frozen=True, slots=True)
+class BulletinCheck:
+    snapshot: Snapshot
+    source: str
+    day: date
+    currency: str | None
+    """The setting that `build` would use."""
+    command: Callable[..., str]
+
+    def require(self) -> None:
+        """Raise `NoBulletin` unless the bulletin can be read."""
+        if self.source not in self.snapshot.sources():
+            raise NoBulletin(self._reason("no_source"), self.command("status"))
+        prices = self.snapshot.ledger(self.source)
+        if self.day not in prices.latest:
+            raise NoBulletin(self._reason("no_prices"), self.command("status"))
+        if self.day not in prices.days:
+            restore = self.command("restore", self.source, self.day)
+            raise NoBulletin(self._reason("withdrawn"), restore)
+        if self.day not in self.snapshot.ledger(self.source, KIND).days:
+            raise NoBulletin(self._build_reason("not_built", "waiting"), self.command("build"))
+
+    def warning(self) -> str | None:
+        """What to tell the reader, if the bulletin is out of date."""
+        if self.day not in outdated_days(self.snapshot, self.source):
+            return None
+        return f"{self._build_reason('outdated', 'outdated_waiting')}: {self.command('build')}"
+
+    def _build_reason(self, if_ready: str, if_waiting: str) -> str:
+        missing = missing_rates(self.snapshot, self.source, self.day, self.currency)
+        key = if_waiting if missing else if_ready
+        return self._reason(key, have=name_list(missing), want=self.currency)
+
+    def _reason(self, key: str, **values: object) -> str:
+        return _message(key, source=self.source, day=self.day, **values)
 
 
 def list_bulletins(snapshot: Snapshot, sources: Iterable[str]) -> pl.DataFrame:
@@ -38,15 +89,8 @@ def list_bulletins(snapshot: Snapshot, sources: Iterable[str]) -> pl.DataFrame:
 def read_bulletin(
     snapshot: Snapshot, source: str, day: date, language: str | None, vocabulary: Vocabulary
 ) -> str:
-    """The bulletin in the current wording. A `language` also translates its product names."""
-    if day not in snapshot.ledger(source).days:
-        raise MarketdayError(
-            f'"{source}" has no published day {day}. `marketday status` shows its days.'
-        )
-    if not (version := snapshot.ledger(source, KIND).days.get(day)):
-        raise MarketdayError(
-            f"The bulletin of {source} for {day} has not been built. Run `marketday build`."
-        )
+    """A built bulletin in the current wording. A `language` also translates its product names."""
+    version = snapshot.ledger(source, KIND).days[day]
     text = snapshot.blobs(source, KIND).get([version.digest])[version.digest]
     if language is None:
         return translate_bulletin(text)

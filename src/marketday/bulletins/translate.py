@@ -13,9 +13,9 @@ from string import Formatter
 from marketday import documents
 from marketday.bulletins.render import escape, read_words
 from marketday.clean import Vocabulary
-from marketday.clean.names import is_placeholder
 from marketday.localized import LANGUAGES
 from marketday.read.series import DOUBTFUL, unit_label
+from marketday.read.specs import TRADE_IN_CHINESE, translate_spec
 
 ProductSpec = tuple[str, str | None]
 
@@ -30,6 +30,7 @@ _VALUE = r"[\w,.%+-]+?"
 """A number, a date or a currency code."""
 _UNIT_WITH_CODE = re.compile("([A-Z]{3})/(.+)")
 _MAX_SEPARATORS_IN_NAME = 8
+_BLANK = {"product": "", "spec": ""}
 _HAN = re.compile("[一-鿿]")
 
 
@@ -61,6 +62,17 @@ def reword(markdown: str) -> str:
     return "\n\n".join([title, *_Translator(own, own, (), None).blocks(blocks)])
 
 
+def wordings() -> Iterator[list[list[str]]]:
+    """For each fixed text, every way to write it. Each is the parts around its values."""
+    words = read_words()
+    for key in words[LANGUAGES[0]]:
+        texts = [words[language][key] for language in LANGUAGES]
+        for language in LANGUAGES:
+            texts += [text for text, now in words[f"earlier_{language}"].items() if now == key]
+        yield [[part for part, *_ in Formatter().parse(text)] for text in texts]
+    yield from ([[english], [chinese]] for english, chinese in TRADE_IN_CHINESE.items())
+
+
 def _language_of(blocks: Sequence[str]) -> str:
     """The language whose sentences the bulletin starts with."""
     for language in LANGUAGES:
@@ -74,6 +86,7 @@ class _Translator:
         self, own: str, wanted: str, items: Iterable[ProductSpec], vocabulary: Vocabulary | None
     ) -> None:
         self._own, self._wanted = read_words()[own], read_words()[wanted]
+        self._language = wanted
         self._sentences = _sentence_patterns(own)
         self._product = cache(lambda name: _product_name(name, wanted, vocabulary))
         listed = list(items)
@@ -133,10 +146,11 @@ class _Translator:
 
     def _item(self, label: str) -> str:
         if label not in self._items:
-            return label
+            name, bracket, rest = label.partition(self._own["with_spec"].format_map(_BLANK)[:-1])
+            return name + bracket + (translate_spec(rest, self._language) or rest)
         product, spec = self._items[label]
         name = self._product(product)
-        if not spec or is_placeholder(spec):
+        if not (spec := translate_spec(spec, self._language)):
             return name
         return self._wanted["with_spec"].format(product=name, spec=escape(spec))
 

@@ -63,8 +63,11 @@ def bulletin(
     store: options.Store = None,
 ) -> None:
     """Print one day's bulletin as Markdown."""
-    text = marketday.Workspace(store).bulletin(source, date, market=market, language=language)
+    workspace, notes = marketday.Workspace(store), list[str]()
+    text = workspace.bulletin(source, date, market=market, language=language, note=notes.append)
     print_stdout(text.removesuffix("\n"))
+    for note in notes:  # last, so that a long bulletin does not scroll it away
+        print_stderr(note)
 
 
 def update(

@@ -121,7 +121,6 @@ def search(
         )
     elif not totals:
         nearest = [] if any(library.count(words).values()) else library.nearest(words)
-        nearest = [] if any(library.count(words).values()) else library.nearest(words)
         advice = f" Nearest names: {', '.join(nearest)}." if nearest else ""
         print_stderr(f"Nothing was found.{advice}")
 

@@ -1,7 +1,7 @@
 """Documents: Markdown files with JSON front matter, validated and prepared for search."""
 
 from marketday.documents.checked_folder import CheckedFolder
-from marketday.documents.comments import without_comments
+from marketday.documents.hidden_text import without_hidden_text
 from marketday.documents.markdown_document import InvalidDocument, MarkdownDocument, parse
 from marketday.documents.plain import plain_text
 
@@ -11,5 +11,5 @@ __all__ = [
     "MarkdownDocument",
     "parse",
     "plain_text",
-    "without_comments",
+    "without_hidden_text",
 ]

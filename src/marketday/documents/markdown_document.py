@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from marketday.documents import front_matter
-from marketday.documents.comments import without_comments
+from marketday.documents.hidden_text import without_hidden_text
 from marketday.documents.plain import plain_text
 
 _OPENING = re.compile(r"---[ \t]*\n")
@@ -29,7 +29,7 @@ class InvalidDocument(ValueError):
 class MarkdownDocument:
     front: Mapping[str, Any]
     markdown: str
-    """Without its HTML comments, so that they reach no index and no reader."""
+    """Without its comments and unused footnotes, so that they reach no index and no reader."""
 
     @property
     def fingerprint(self) -> str:
@@ -57,7 +57,7 @@ def parse(content: bytes) -> MarkdownDocument:
         ]
     if problems:
         raise InvalidDocument(*problems, unique_values=front_matter.unique_values(front))
-    return MarkdownDocument(front, without_comments(text[closing.end() :]).strip("\n"))
+    return MarkdownDocument(front, without_hidden_text(text[closing.end() :]).strip("\n"))
 
 
 def _decode(content: bytes) -> str:

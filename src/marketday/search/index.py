@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, Protocol, Self
 from urllib.parse import unquote
 
-from marketday.documents import MarkdownDocument, without_comments
+from marketday.documents import MarkdownDocument, without_hidden_text
 from marketday.errors import MarketdayError
 from marketday.option_names import option
 from marketday.search.query import SearchQuery
@@ -62,8 +62,8 @@ class IndexEntry:
 
 def as_article(fields: Mapping[str, Any]) -> Article:
     typed = {"tags": tuple(fields["tags"]), "modified": date.fromisoformat(fields["modified"])}
-    # An index that an earlier release wrote has the comments until `index` runs again.
-    return Article(**{**fields, **typed, "markdown": without_comments(fields["markdown"])})
+    # An index that an earlier release wrote has the hidden text until `index` runs again.
+    return Article(**{**fields, **typed, "markdown": without_hidden_text(fields["markdown"])})
 
 
 class SearchBackend(Protocol):

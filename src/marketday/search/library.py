@@ -1,7 +1,7 @@
 """Checks, indexes and searches a workspace's documents and bulletins."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import fields, replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from marketday.documents import CheckedFolder, plain_text
 from marketday.errors import MarketdayError, StoreError, UsageError
 from marketday.option_names import option
 from marketday.search import sync
-from marketday.search.index import BULLETINS, KINDS, SearchBackend, UnusableIndex
+from marketday.search.index import BULLETINS, DOCUMENTS, KINDS, SearchBackend, UnusableIndex
 from marketday.search.products import ProductNames, stored_products
 from marketday.search.query import Clause, SearchQuery
 from marketday.search.ranking import ranked
@@ -25,6 +25,7 @@ from marketday.search.results import Article, ArticleInfo, Changes, Hit, Kind
 from marketday.search.snippets import make_snippet
 from marketday.search.sqlite.backend import SqliteBackend
 from marketday.search.sync import SyncTarget
+from marketday.search.wordings import Wording, Wordings
 from marketday.store import Store, translate_errors
 
 log = logging.getLogger(__name__)
@@ -43,12 +44,23 @@ class Library:
         folder: Path,
         vocabulary: Callable[[], Vocabulary],
         reword: Callable[[str], str],
+        wordings: Iterable[Iterable[Wording]],
     ) -> None:
-        """`reword` puts a stored bulletin's Markdown into the current wording."""
-        self._reword = reword
+        """`reword` puts a stored bulletin's Markdown into the current wording.
+
+        `wordings` has, for each fixed text of the bulletins, every way to write it.
+        """
+        self._reword, self._wordings = reword, Wordings(wordings)
         self._store, self._settings = store, settings
         self._folder, self._vocabulary = folder, vocabulary
         self._names: ProductNames | None = None
+        self._withdrawn: tuple[tuple[str, int], list[str]] = ("", 0), []
+
+    @property
+    def folder(self) -> Path | None:
+        """The folder that the `documents` setting names."""
+        named = self._settings.documents
+        return self._folder / Path(named).expanduser() if named else None
 
     def check(self, folder: StrPath | None = None) -> Iterator[dict[str, Any]]:
         """The prepared records, if every file is valid. Otherwise raises with all the errors."""
@@ -117,7 +129,7 @@ class Library:
         if kind is not None and kind not in KINDS.values():
             raise UsageError(f"{option('kind')} must be {' or '.join(KINDS.values())}.")
         names, hits = self._product_names(), list[Hit]()
-        for part in _queries(names.parse(query), query, identifier, tag, section, internal):
+        for part in self._queries(names.parse(query), query, identifier, tag, section, internal):
             if kind in (None, KINDS[part.collection]) and len(hits) < limit:
                 others = names.other_products(part.clauses)
                 found = ranked(self._backend, part, others, offset + limit - len(hits))[offset:]
@@ -138,7 +150,7 @@ class Library:
         clauses = self._product_names().parse(query)
         return dict.fromkeys(KINDS.values(), 0) | {
             KINDS[part.collection]: self._backend.count(part)
-            for part in _queries(clauses, query, identifier, tag, section, internal)
+            for part in self._queries(clauses, query, identifier, tag, section, internal)
         }
 
     def nearest(self, query: str) -> list[str]:
@@ -148,7 +160,10 @@ class Library:
 
     def excerpt(self, hit: Hit, markdown: str, query: str) -> Hit:
         """The hit with a snippet from another text of its document, such as a translation."""
-        snippet, highlights = make_snippet(plain_text(markdown), self._product_names().parse(query))
+        clauses = self._product_names().parse(query)
+        if hit.kind == KINDS[BULLETINS]:
+            clauses = self._wordings.expand(clauses)
+        snippet, highlights = make_snippet(plain_text(markdown), clauses)
         return replace(hit, snippet=snippet, highlights=highlights)
 
     def article(self, url: str) -> Article | None:
@@ -174,8 +189,8 @@ class Library:
     def _check_folder(self, folder: StrPath | None, if_empty: str | None) -> CheckedFolder:
         if folder:
             path = Path(folder).expanduser()
-        elif folder is None and self._settings.documents:
-            path = self._folder / Path(self._settings.documents).expanduser()
+        elif folder is None and self.folder:
+            path = self.folder
         else:
             raise UsageError(f"Name a folder of documents, or set `documents` in {FILE}.")
         checked = CheckedFolder.of(path)
@@ -240,23 +255,35 @@ class Library:
             names = self._names = ProductNames(vocabulary, stored)
         return names
 
+    def _queries(
+        self,
+        clauses: list[Clause],
+        text: str,
+        identifier: Names,
+        tag: Names,
+        section: str | None,
+        internal: bool,
+    ) -> list[SearchQuery]:
+        """One query for each collection, or none if nothing can match."""
+        exact = {"identifiers": identifier, "tags": tag, "section": section or ()}
+        filters = [
+            (name, _without_surrogates(value)) for name in exact for value in listed(exact[name])
+        ]
+        if not clauses and (text.strip() or not filters):
+            return []
+        in_any_wording = self._wordings.expand(clauses)
+        return [
+            SearchQuery(DOCUMENTS, clauses, filters, internal),
+            SearchQuery(BULLETINS, in_any_wording, filters, internal, self._withdrawn_bulletins()),
+        ]
 
-def _queries(
-    clauses: list[Clause],
-    text: str,
-    identifier: Names,
-    tag: Names,
-    section: str | None,
-    internal: bool,
-) -> list[SearchQuery]:
-    """One query for each collection, or none if nothing can match."""
-    exact = {"identifiers": identifier, "tags": tag, "section": section or ()}
-    filters = [
-        (name, _without_surrogates(value)) for name in exact for value in listed(exact[name])
-    ]
-    if not clauses and (text.strip() or not filters):
-        return []
-    return [SearchQuery(collection, clauses, filters, internal) for collection in KINDS]
+    def _withdrawn_bulletins(self) -> list[str]:
+        """Kept until the store changes. `_product_names` reports a store that cannot be read."""
+        with suppress(StoreError), translate_errors(self._store.url):
+            snapshot = self._store.snapshot()
+            if self._withdrawn[0] != (version := (snapshot.id, snapshot.version)):
+                self._withdrawn = version, sync.withdrawn_bulletins(snapshot)
+        return self._withdrawn[1]
 
 
 def _check_limit(limit: int) -> None:

@@ -31,6 +31,8 @@ class SearchQuery:
     filters: Sequence[tuple[str, str]]
     """Pairs of a field and the exact value that it must have."""
     internal: bool
+    excluded: Sequence[str] = ()
+    """The keys of entries that must not be found."""
 
 
 def parse_clauses(text: str, names: Synonyms) -> list[Clause]:

@@ -8,7 +8,7 @@ from marketday import documents
 from marketday.documents import CheckedFolder
 from marketday.search.index import BULLETINS, DOCUMENTS, IndexEntry
 from marketday.search.results import Changes
-from marketday.store import Store, translate_errors
+from marketday.store import Snapshot, Store, translate_errors
 
 _READ_BATCH_SIZE = 1000
 
@@ -48,6 +48,19 @@ def documents_in(folder: CheckedFolder) -> SyncTarget:
         )
 
     return SyncTarget(DOCUMENTS, folder.fingerprints, entries)
+
+
+def withdrawn_bulletins(snapshot: Snapshot) -> list[str]:
+    """The keys of bulletins that cannot be read. An index has them until the next build."""
+    keys = []
+    for source in snapshot.sources(BULLETINS):
+        built, published = snapshot.ledger(source, BULLETINS), snapshot.ledger(source).days
+        keys += [
+            f"{source}/{day}"
+            for day, version in built.latest.items()
+            if version.withdrawn or day not in published
+        ]
+    return keys
 
 
 def bulletins_in(store: Store) -> SyncTarget:

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from marketday.clean.names import is_placeholder
 from marketday.localized import LANGUAGES, translate
+from marketday.read.specs import translate_spec
 
 MISSING = "–"
 
@@ -22,7 +22,6 @@ Number = float | Decimal | None
 
 _UNCHANGED = 0.0005
 """A smaller change is shown as 0.0%."""
-_TRADE = re.compile(r"\b(?:wholesale|retail)\b", re.IGNORECASE | re.ASCII)
 _ACCEPTED_LANGUAGE = re.compile(r"\s*([a-z]+)[\w-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?))?\s*")
 
 
@@ -42,11 +41,7 @@ class Translator:
         return str(translate(english, self.language))
 
     def spec(self, spec: str | None) -> str:
-        """A spec without placeholders. In Chinese, the words for its trade are translated."""
-        text = "" if is_placeholder(spec) else spec or ""
-        if self.language == "en":
-            return text
-        return _TRADE.sub(lambda word: self(f"trade_{word[0].lower()}"), text)
+        return translate_spec(spec, self.language)
 
     def term(self, kind: str, value: str) -> str:
         """Translate a value from the data, such as a level. Fall back to the value itself."""

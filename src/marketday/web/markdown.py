@@ -10,7 +10,7 @@ import pyromark
 from markupsafe import Markup
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from marketday.documents import without_comments
+from marketday.documents import without_hidden_text
 from marketday.documents.plain import EXTENSIONS
 
 _PARSER = pyromark.Markdown(options=EXTENSIONS)
@@ -36,7 +36,7 @@ _HEADING_PREFIX = "h."
 
 def render_markdown(markdown: str, title: str, link: Callable[[str], str]) -> Markup:
     """Return safe HTML. `link` turns another article's path into a URL in the reader's language."""
-    tree = LexborHTMLParser(_to_html(without_comments(markdown)))
+    tree = LexborHTMLParser(_to_html(without_hidden_text(markdown)))
     body = tree.body
     assert body is not None  # the parser always creates one
     for cell in body.css("[style]"):  # the content security policy forbids inline styles
@@ -120,8 +120,7 @@ def _link_footnotes(tree: LexborHTMLParser, body: LexborNode) -> str:
             (last[0] if last and last[0].tag == "p" else note).insert_child(back)
         texts[key] = (note.inner_html or "") + texts.get(key, "")
         note.decompose()
-    keys = dict.fromkeys([*numbers, *reversed(texts)])  # those without a reference go last
-    items = "".join(f'<li id="fn.{n}">{texts.get(key, "")}</li>' for n, key in enumerate(keys, 1))
+    items = "".join(f'<li id="fn.{n}">{texts.get(key, "")}</li>' for key, n in numbers.items())
     return f'<ol class="footnotes">{items}</ol>' if items else ""
 
 

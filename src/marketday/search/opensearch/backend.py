@@ -127,6 +127,7 @@ def _conditions(query: SearchQuery, in_title: bool) -> dict[str, Any]:
     return {
         "must": [_clause_query(clause, in_title) for clause in query.clauses],
         "filter": filters if query.internal else [*filters, _PUBLIC],
+        "must_not": [{"terms": {"key": query.excluded}}] if query.excluded else [],
     }
 
 

@@ -40,7 +40,9 @@ _MAX_BATCH_ROWS = 1000
 _MAX_BATCH_CHARACTERS = 2_000_000
 _ARTICLE_COLUMNS = ", ".join(ARTICLE_FIELDS)
 # The "+" makes SQLite search once, and not once for each id.
-_MATCHES = "words WHERE words MATCH ? AND +rowid IN (SELECT id FROM entries WHERE collection = ?)"
+_MATCHES = """words WHERE words MATCH ? AND +rowid IN (
+    SELECT id FROM entries WHERE collection = ? AND key NOT IN (SELECT value FROM json_each(?))
+)"""
 _SELECT_BEST = f"""
 SELECT score, {_ARTICLE_COLUMNS} FROM (
     SELECT rowid AS id, -bm25(words, {TITLE_WEIGHT}, 1, 0) AS score FROM {_MATCHES}
@@ -96,15 +98,14 @@ class SqliteBackend:
     ) -> list[tuple[float, Article]]:
         rows = self._select(
             _SELECT_BEST if query.clauses else _SELECT_NEWEST,
-            _match_expression(query, in_title),
-            query.collection,
+            *_match_values(query, in_title),
             limit,
         )
         return [(score, _row_as_article(columns)) for score, *columns in rows]
 
     def count(self, query: SearchQuery) -> int:
-        expression = _match_expression(query, in_title=False)
-        rows = self._select(f"SELECT count(*) FROM {_MATCHES}", expression, query.collection)
+        values = _match_values(query, in_title=False)
+        rows = self._select(f"SELECT count(*) FROM {_MATCHES}", *values)
         return int(rows[0][0]) if rows else 0
 
     def article(self, path: str) -> Article | None:
@@ -124,6 +125,11 @@ class SqliteBackend:
             return []
         with open_index(self._path) as connection:
             return connection.execute(sql, values).fetchall()
+
+
+def _match_values(query: SearchQuery, in_title: bool) -> tuple[str, str, str]:
+    """The parameters of `_MATCHES`."""
+    return _match_expression(query, in_title), query.collection, json.dumps(query.excluded)
 
 
 def _match_expression(query: SearchQuery, in_title: bool) -> str:

@@ -1,7 +1,7 @@
 """Bulletins and articles. Each is served at the URL in its front matter."""
 
 import re
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -10,9 +10,11 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import RedirectResponse
 
 from marketday import documents
+from marketday.bulletins.stored import NoBulletin
 from marketday.documents import MarkdownDocument
 from marketday.errors import MarketdayError
 from marketday.search.library import MAX_HITS
+from marketday.sources.catalog import is_file
 from marketday.web.cache import VersionCache, cached
 from marketday.web.markdown import render_markdown
 from marketday.web.request_context import (
@@ -53,6 +55,7 @@ def article_list(
         articles, failure = ctx.cache.workspace.docs.articles(MAX_HITS), None
     except MarketdayError as error:
         articles, failure = [], error
+    folder = ctx.cache.workspace.docs.folder
     return ctx.page(
         "articles",
         bulletins=Pagination.of(chosen, page, _PAGE_SIZE),
@@ -63,20 +66,26 @@ def article_list(
         articles=Pagination.of(pl.DataFrame(articles), article_page, _PAGE_SIZE),
         failure=failure,
         build_command=ctx.cache.workspace.command("build"),
-        index_command=ctx.cache.workspace.command("index", "articles"),
+        has_folder=bool(folder),
+        index_command=ctx.cache.workspace.command("index", folder.absolute() if folder else "DIR"),
     )
 
 
 @router.get("/bulletin")
 def bulletin(ctx: PageContext, source: str, date: DateParam = None) -> Response:
     """Redirect from a source and a date to the bulletin's URL. The default is the latest."""
-    own = _bulletins(ctx.cache).filter(source=source)
-    for day in (own.filter(date=date) if date else own)["date"].head(1):
+    if is_file(source):  # a reader must not make the server open a definition file
+        raise HTTPException(404)
+    try:
+        day = date or _latest_day(ctx.cache, source)
         url = _load(ctx.cache, source, day, ctx.tr.language).front["url"]
+    except NoBulletin as error:
+        reason, command = error.reason, error.command
+    except MarketdayError as error:  # there may be no store yet
+        reason, command = ctx.tr.message(error), ""
+    else:
         return RedirectResponse(ctx.link(quote(url)), 302)
-    return ctx.page(
-        "no_bulletin", 404, source=source, date=date, command=ctx.cache.workspace.command("build")
-    )
+    return ctx.page("no_bulletin", 404, source=source, date=date, reason=reason, command=command)
 
 
 @router.get("/articles/{path:path}")
@@ -109,6 +118,15 @@ def find_bulletin(ctx: RequestContext, url: str) -> Bulletin | None:
 
 def warm(cache: VersionCache) -> None:
     _bulletins(cache)
+
+
+def _latest_day(cache: VersionCache, source: str) -> date:
+    """The day of the source's latest bulletin, or else of its latest prices, or else today."""
+    if built := _bulletins(cache).filter(source=source)["date"].head(1).to_list():
+        latest: date = built[0]
+        return latest
+    published = (s.last for s in cache.workspace.status(unknown=False) if s.source == source)
+    return next(published, None) or datetime.now(UTC).date()
 
 
 @cached
