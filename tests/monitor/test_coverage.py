@@ -9,7 +9,9 @@ import pytest
 
 from marketday import Workspace
 from marketday.monitor.commands import Shell
+from marketday.monitor.coverage import Coverage
 from marketday.practice import Fault, generate
+from marketday.store import Archive, CrawlState, HeldBack
 from tests.monitor.helpers import FRIDAY, WEEKDAYS, configure, definition_for
 from tests.support.clock import at
 from tests.support.document_sites import LAST, html, pdf
@@ -48,10 +50,11 @@ def paste(run, monkeypatch, tmp_path):
     monkeypatch.setenv("MARKETDAY_RATE", "0")
     (elsewhere := tmp_path / "elsewhere").mkdir()
 
-    def paste(workspace, kind, name, status=0, folder=elsewhere):
+    def paste(workspace, kind, name, status=0, folder=elsewhere, **filled):
         problem = next(problem for problem in workspace.problems("mine") if problem.kind == kind)
         command = next(f.command for f in problem.fixes if f"marketday {name} " in f.command)
-        words = shlex.split(command)
+        values = {f"<{key.upper()}>": str(value) for key, value in filled.items()}
+        words = [values.get(word, word) for word in shlex.split(command)]
         if words[0] == "cd":
             _, folder, _, *words = words
         with monkeypatch.context() as inside:
@@ -116,7 +119,7 @@ def test_imported_months_have_a_gap_only_where_one_is_missing(paste, tmp_path):
     assert found["2023-01-16"] == ("closed", "between_dates")
     assert found["2023-04-15"] == ("never_crawled", "not_in_files")
     Path("my prices.csv").write_text(f"date,product,unit,price\n{monthly(4)[0]}")
-    paste(workspace, "not_in_files", "import", folder=tmp_path)
+    paste(workspace, "not_in_files", "import", file=tmp_path / "my prices.csv")
     assert (workspace.status()[0].gaps, kinds(workspace)) == ((), [])
     assert workspace.prices()["market"].unique().to_list() == ["Old Town"]
 
@@ -241,7 +244,7 @@ def test_rejected_rows_of_an_import_are_fixed(paste, tmp_path):
     lines = [*monthly(1, 2, 3, 4), "2023-04-15,Beans,kg,-7"]
     load(workspace := Workspace("store"), lines, columns={"avg": "price"})
     Path("my prices.csv").write_text(Path("my prices.csv").read_text().replace("-7", "7"))
-    paste(workspace, "rejected", "import", folder=tmp_path)
+    paste(workspace, "rejected", "import", file=tmp_path / "my prices.csv")
     assert (kinds(workspace), len(workspace.prices())) == ([], 5)
 
 
@@ -284,5 +287,111 @@ def test_rejected_rates_of_an_import_are_fixed(paste, tmp_path):
     workspace = Workspace("store")
     workspace.import_files("rates.csv", source="mine", kind="rates", columns=columns)
     Path("rates.csv").write_text(rates.replace("-150", "150"))
-    paste(workspace, "rejected", "import", folder=tmp_path)
+    paste(workspace, "rejected", "import", file=tmp_path / "rates.csv")
     assert kinds(workspace) == []
+
+
+RETAIL = """table.format = "csv"
+columns = { date = "Date", product = "Product", avg = "Retail" }
+values = { market = "M", currency = "INR", unit = "kg" }
+"""
+
+
+def import_retail():
+    """Leaves the file with its rejected row corrected."""
+    text = "Date,Product,Wholesale,Retail\n2024-04-02,Tomato,10,15\n2024-04-02,Leek,11,-16\n"
+    Path("retail.toml").write_text(RETAIL)
+    (file := Path("a.csv").resolve()).write_text(text)
+    (workspace := Workspace("store")).import_files(file, source="mine", layout="retail.toml")
+    file.write_text(text.replace("-16", "16"))
+    return workspace, file
+
+
+def test_import_command_repeats_the_layout(paste):
+    workspace, file = import_retail()
+    paste(workspace, "rejected", "import", file=file)
+    assert sorted(workspace.prices()["avg"]) == [15, 16]
+
+
+def test_import_command_does_not_run_if_its_layout_was_not_recorded(paste, monkeypatch):
+    add_file = Archive.add_file
+    with monkeypatch.context() as older:
+        older.setattr(Archive, "add_file", lambda *given: add_file(*given[:-1], "{}"))
+        workspace, file = import_retail()
+    assert "Replace <LAYOUT>" in workspace.problems("mine")[0].fixes[-1].advice
+    paste(workspace, "rejected", "import", status=2, file=file)
+    paste(workspace, "rejected", "import", file=file, layout=file.with_name("retail.toml"))
+    assert sorted(workspace.prices()["avg"]) == [15, 16]
+
+
+def test_gap_command_cannot_give_an_old_file_a_new_date(paste, tmp_path):
+    (file := tmp_path / "a.csv").write_text("product,unit,price\nMaize,kg,4\nBeans,kg,7\n")
+    workspace = Workspace("store")
+    for day in ("2024-04-01", "2024-04-04"):
+        workspace.import_files(file, source="mine", market="M", currency="KES", date=day)
+    paste(workspace, "not_in_files", "import", status=2, file=file)
+    paste(workspace, "not_in_files", "import", file=file, date="2024-04-02")
+    paste(workspace, "not_in_files", "import", status=1, folder=tmp_path)
+    assert workspace.status()[0].gaps == ((date(2024, 4, 3), date(2024, 4, 3)),)
+    paste(workspace, "not_in_files", "import", file=file)
+    assert workspace.status()[0].days == 4
+
+
+def test_gap_command_replaces_the_fixed_date_of_a_layout():
+    Path("a.csv").write_text("Product,Retail\nMaize,4\n")
+    workspace, undated = Workspace("store"), RETAIL.replace('date = "Date", ', "")
+    for day in ("2024-04-01", "2024-04-03"):
+        Path("a.toml").write_text(undated.replace("market =", f'date = "{day}", market ='))
+        workspace.import_files("a.csv", source="mine", layout="a.toml")
+    assert "--date 2024-04-02" in workspace.problems("mine")[0].fixes[0].command
+
+
+def test_gap_has_a_command_for_each_set_of_options():
+    load(workspace := Workspace("store"), monthly(1, 2, 3, 5, 6))
+    workspace.import_files("my prices.csv", source="mine", market="Port", currency="KES")
+    port, town, _ = (fix.command for fix in workspace.problems("mine")[0].fixes)
+    assert "--market Port" in port and "--market 'Old Town'" in town
+
+
+def test_open_day_with_nothing_listed_is_a_gap_in_status_and_a_problem(small_site):
+    small_site.quotes = [quote for quote in small_site.quotes if quote.date != "2025-06-25"]
+    workspace = configure(mine=WEEKDAYS + definition_for(small_site))
+    with at("2025-06-28"):
+        workspace.crawl()
+        problems = [(p.kind, p.first, p.last) for p in workspace.problems("mine")]
+    assert workspace.status()[0].gaps == ((date(2025, 6, 25), date(2025, 6, 25)),)
+    assert problems == [("missing_period", date(2025, 6, 25), date(2025, 6, 25))]
+
+
+def test_held_back_monday_is_the_only_gap_of_its_weeks():
+    mondays = [date(2024, 1, 1) + timedelta(weeks=n) for n in range(10)]
+    lines = [f"{day},Maize,kg,40" for day in mondays if day not in (mondays[3], mondays[7])]
+    load(workspace := Workspace("store"), lines)
+    store, held = workspace._store, (HeldBack(mondays[3], mondays[3], "it answers HTTP 500"),)
+    searched = ((mondays[0], date(2024, 1, 21)), (date(2024, 1, 23), mondays[-1]))
+    ledger = store.snapshot().ledger("mine", "prices")
+    coverage = Coverage("mine", None, ledger, CrawlState(held_back=held, searched=searched))
+    assert [*coverage.gaps()] == [(mondays[3],) * 2, (date(2024, 2, 13), date(2024, 2, 25))]
+    assert coverage.day(mondays[3]).state == "held_back"
+    assert coverage.day(date(2024, 1, 23)).detail == "between_dates"
+
+
+def test_days_with_only_rejected_rows_do_not_make_a_weekly_source_daily():
+    days = [date(2024, 1, 1) + timedelta(weeks=n) for n in range(8) if n != 5]
+    notices = ["2024-02-06,Maize,kg,-1", "2024-02-08,Maize,kg,-1"]
+    lines = [*(f"{day},Maize,kg,40" for day in days), *notices]
+    load(workspace := Workspace("store"), lines, columns={"avg": "price"})
+    assert (workspace.status()[0].gaps, kinds(workspace)) == ((), ["rejected"] * 2)
+
+
+def test_crawl_says_that_a_day_stays_published(site, paste, run):
+    with at("2025-06-29"):
+        site.crawl()
+        site.market.spoil(1, Fault.ERROR_PAGE, times=99)
+        crawl = ("crawl", site.path, "--retries", 0, "--store", site.workspace.store)
+        crawl += ("--base-url", site.market.url, "--to", "2025-06-27")
+        told = run(*crawl, "--from", "2025-06-26", status=3).err
+        assert "stays published, but the re-read failed: 2025-06-26" in told
+        assert "held back" not in told
+        told = run(*crawl, "--from", "2025-06-20", status=3).err
+        assert "stay published as they were. Any other day is held back." in told

@@ -97,3 +97,33 @@ def test_welcome_page_names_the_store_and_its_commands_work(empty_client, harnes
     market.heal()
     run(*shlex.split(texts(empty_client.get("/"), ".command")[0])[1:], "--rate", 0)
     assert harness.days() == harness.truth
+
+
+def test_accepted_published_day_is_no_accepted_gap(empty_client, harness, market, run):
+    harness.crawl()
+    day = market.quotes[0].date
+    market.spoil(1, Fault.ERROR_PAGE, times=99)
+    harness.crawl(retries=0, start=day, end=day)
+    harness.workspace.accept("mine", day, reason="site is broken")
+    page = empty_client.get("/coverage")
+    assert texts(page, ".problems .badge.proven") == ["Published, accepted as it is"]
+    assert "Accepted gap" not in page.text
+    assert texts(empty_client.get(f"/day?source=mine&date={day}"), ".notice") == [
+        "A user accepted the published version, with this reason: site is broken"
+    ]
+    status = run("status", "--store", harness.workspace.store).out
+    assert f"published, and accepted as it is: {day}" in status
+
+
+def test_day_whose_rows_are_all_rejected_has_no_prices(empty_client):
+    lines = [f"2023-02-{day},Maize,kg,{price}" for day, price in ((13, 4), (14, 5), (15, -7))]
+    Path("a.csv").write_text("\n".join(["date,product,unit,price", *lines]))
+    options = {"market": "Town", "currency": "KES", "columns": {"avg": "price"}}
+    empty_client.workspace.import_files("a.csv", source="files", **options)
+    row = empty_client.all_rows("/api/coverage?source=files")[-1]
+    assert (row["state"], row["detail"]) == ("proven", "all_rejected")
+    page = empty_client.get("/day?source=files&date=2023-02-15")
+    assert texts(page, "h1 .badge") == ["No prices, all rows rejected"]
+    assert texts(empty_client.get("/coverage"), ".rejected .message") == [
+        "The day’s only row could not be read, so it has no prices."
+    ]

@@ -66,9 +66,9 @@ def _print_status(sources: "list[marketday.Status]") -> None:
         lines += [f"published, but the re-read failed: {held}" for held in source.reread_failed]
         lines += [f"overdue: {a.message}" for a in source.alarms if a.kind == "overdue"]
         lines += [f"failed: {a.message}" for a in source.alarms if a.kind == "failed"]
-        for reason in dict.fromkeys(day.reason for day in source.accepted):
-            days = format_days([day.date for day in source.accepted if day.reason == reason])
-            lines.append(f"accepted: {days}: {reason}")
+        for label, published in (("accepted", False), ("published, and accepted as it is", True)):
+            for reason, days in source.accepted_by_reason(published=published).items():
+                lines.append(f"{label}: {format_days(days)}: {reason}")
         if source.gaps:
             latest = ", ".join(format_range(*gap) for gap in source.gaps[-_MAX_GAPS_SHOWN:])
             lines.append(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import TYPE_CHECKING
 
 import typer
@@ -90,14 +91,37 @@ def _messages(report: Report) -> Iterator[str]:
     if report.error:
         yield report.error
         return
-    if report.accepted:
-        yield f"still has {counted(len(report.accepted), 'accepted gap')}."
+    if gaps := [held for held in report.accepted if not _is_all_published(held, report)]:
+        yield f"still has {counted(len(gaps), 'accepted gap')}."
+    for held in report.accepted:
+        if held not in gaps:
+            yield f"stays published, and its failed re-read is accepted: {held}."
     if report.rejected:
         yield f"`marketday export --rejected --source {report.source}` shows the rejected rows."
-    yield from (f"held back: {held}." for held in report.missing[:_MAX_LISTED])
+    yield from (_describe_unproven(held, report) for held in report.missing[:_MAX_LISTED])
     if more := len(report.missing[_MAX_LISTED:]):
         yield f"and {more:,} more, which `marketday status` lists."
     yield from (f"unread: {sentence}" for sentence in report.unread)
+
+
+def _describe_unproven(held: HeldBack, report: Report) -> str:
+    from marketday.schema import summarize_days
+
+    if _is_all_published(held, report):
+        return f"stays published, but the re-read failed: {held}."
+    if not (days := _published_days(held, report)):
+        return f"held back: {held}."
+    stay = "stay published as they were" if days[1:] else "stays published as it was"
+    return f"not proven: {held}. {summarize_days(days)} {stay}. Any other day is held back."
+
+
+def _published_days(held: HeldBack, report: Report) -> list[date]:
+    return [d for d in report.still_published if (held.first or d) <= d <= (held.last or d)]
+
+
+def _is_all_published(held: HeldBack, report: Report) -> bool:
+    count = len(_published_days(held, report))
+    return bool(held.first and held.last and count > (held.last - held.first).days)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,3 +26,8 @@ class Shell:
         if not (self.folder / settings.FILE).is_file():
             return line
         return f"{_join(['cd', str(self.folder.resolve())])} && {line}"
+
+
+def options_as_words(values: Mapping[str, object]) -> list[str]:
+    given = ((name.replace("_", "-"), value) for name, value in values.items() if value)
+    return [word for name, value in given for word in (f"--{name}", str(value))]

@@ -45,6 +45,7 @@ class Detail(StrEnum):
     NOT_ASKED = "not_asked"
     IMPORTED = "imported"
     REREAD_FAILED = "reread_failed"
+    ALL_REJECTED = "all_rejected"
 
 
 class DayState(NamedTuple):
@@ -89,9 +90,19 @@ class Coverage:
 
     @cached_property
     def schedule(self) -> Schedule:
-        """A mistyped date on the site, such as next year's, is no part of it."""
+        """A mistyped date on the site, such as next year's, is no part of it.
+
+        Nor is a day with only rejected rows, such as a notice, between two regular dates.
+        """
         tomorrow = datetime.now(UTC).date() + _DAY
-        return infer_schedule(tuple(sorted(day for day in self.ledger.latest if day <= tomorrow)))
+        dates = {day: version for day, version in self.ledger.latest.items() if day <= tomorrow}
+        empty = {day for day, version in dates.items() if version.rejected and not version.rows}
+        priced = sorted(dates.keys() - empty)
+        schedule, due = infer_schedule(tuple(priced)), list[date]()
+        for day in sorted(empty):
+            if not schedule.expects_nothing(day, due):
+                due.append(day)
+        return infer_schedule(tuple(sorted(priced + due)))
 
     def table(self, first: date = date.min, last: date = date.max) -> pl.DataFrame:
         """One row for each day from `first` to `last`.
@@ -117,6 +128,8 @@ class Coverage:
             if version.withdrawn:
                 return DayState("withdrawn")
             note, detail = self._accepted.get(day), Detail.IMPORTED if self.is_imported else None
+            if version.rejected and not version.rows:
+                detail = Detail.ALL_REJECTED
             if reason := self._reread_failures.get(day):
                 note, detail = reason, Detail.REREAD_FAILED
             state = "proven" if version.final else "provisional"
@@ -134,11 +147,11 @@ class Coverage:
         return DayState("never_crawled", detail=detail)
 
     def gaps(self) -> Iterator[Period]:
-        """The ranges between published days that lack a day on which prices were expected."""
+        """Between each two published days, the first and last day that may lack its prices."""
         for day, later in pairwise(sorted(self.ledger.days)):
             between = (day + timedelta(days=n) for n in range(1, (later - day).days))
-            if not all(map(self._is_not_due, between)):
-                yield day + _DAY, later - _DAY
+            if due := [each for each in between if not self._is_not_due(each)]:
+                yield due[0], due[-1]
 
     @cached_property
     def unproven(self) -> list[Unproven]:
@@ -182,9 +195,9 @@ class Coverage:
         return bool(self.source and self.source.calendar and not self.source.calendar.is_open(day))
 
     def _is_between_dates(self, day: date) -> bool:
-        return self._is_schedule_believed(day) and self.schedule.expects_nothing(
-            day, self._accepted
-        )
+        """A held-back day may be the missing date, and then the days around it lack nothing."""
+        stand_ins = self._accepted if day in self._held_days else self._accepted_or_held
+        return self._is_schedule_believed(day) and self.schedule.expects_nothing(day, stand_ins)
 
     def _is_schedule_believed(self, day: date) -> bool:
         """The site must have been asked for the day, unless it cannot be and is not daily."""
@@ -214,7 +227,16 @@ class Coverage:
 
     @cached_property
     def _accepted(self) -> dict[date, str]:
-        return {day.date: day.reason for day in self.state.accepted}
+        return {day.date: day.reason for day in self.state.accepted if day.applies_to(self.ledger)}
+
+    @cached_property
+    def _held_days(self) -> set[date]:
+        ranges = ((h.first, h.last) for h in self.state.held_back if h.first and h.last)
+        return {day for period in ranges for day in periods.days_of(period)}
+
+    @cached_property
+    def _accepted_or_held(self) -> set[date]:
+        return {*self._accepted, *self._held_days}
 
     @cached_property
     def newest(self) -> date:

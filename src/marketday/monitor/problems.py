@@ -1,23 +1,21 @@
 """What is wrong with a source or missing from it, and the commands that would fix each problem."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
+from itertools import islice
 from typing import Literal, NamedTuple
-from urllib.parse import unquote
 
 import polars as pl
 
-from marketday.errors import StoreError
 from marketday.monitor.alarms import find_overdue
-from marketday.monitor.commands import Shell
+from marketday.monitor.commands import Shell, options_as_words
 from marketday.monitor.coverage import Coverage, Detail, Unproven, as_periods
+from marketday.monitor.imports import Import, distinct, find_imports
 from marketday.monitor.messages import MESSAGES, failure_reason, held_reason
 from marketday.monitor.schedule import DAILY
 from marketday.prove import Period, periods
-from marketday.schema import RATE_FIELDS
 from marketday.sources.catalog import Catalog, InvalidSource
 from marketday.store import HeldBack, Store
 
@@ -37,6 +35,7 @@ Kind = Literal[
 ]
 
 _DAY = timedelta(days=1)
+_MAX_IMPORT_COMMANDS = 3
 
 
 class Fix(NamedTuple):
@@ -54,11 +53,6 @@ class Problem:
     fixes: tuple[Fix, ...]
     is_summarized: bool = False
     """A translation of `message` leaves out technical details that the English has."""
-
-
-class _ImportedFile(NamedTuple):
-    name: str
-    options: Mapping[str, str | Mapping[str, str]]
 
 
 def find_problems(
@@ -97,7 +91,7 @@ class _Fixes:
         elif last and last < coverage.earliest_document:
             yield Fix(MESSAGES("fix_earliest"))
         elif not source or source.keeps_history:
-            bounds = _options({"from": first, "to": last})
+            bounds = options_as_words({"from": first, "to": last})
             yield self._fix(advice, "crawl", self._source, *bounds, *self._site)
         elif not last or last >= source.today():
             yield self._fix(advice, "crawl", self._source, *self._site)
@@ -110,42 +104,34 @@ class _Fixes:
         """A day in the future cannot be accepted."""
         if last <= datetime.now(UTC).date() + _DAY:
             reason = "checked on the site" if advice == "fix_accept_shrunk" else "not available"
-            options = _options({"to": last if first < last else None, "reason": reason})
+            options = options_as_words({"to": last if first < last else None, "reason": reason})
             yield self._fix(advice, "accept", self._source, first, *options)
 
     def restore(self, day: date) -> Iterator[Fix]:
         yield self._fix("fix_restore", "restore", self._source, day)
 
-    def rejected(self, day: date, page: str) -> Iterator[Fix]:
-        chosen = _options({"source": self.coverage.name, "from": day, "to": day})
+    def rejected(self, day: date, pages: Iterable[str]) -> Iterator[Fix]:
+        chosen = options_as_words({"source": self.coverage.name, "from": day, "to": day})
         yield self._fix("fix_export", "export", "--rejected", *chosen)
         if self.coverage.is_imported:
-            if file := self._files.get(page):
+            for file in filter(None, map(self._imports.get, dict.fromkeys(pages))):
                 yield self._import("fix_import_corrected", file, "--replace")
             return
         if self.coverage.source:
             yield self._fix("fix_reparse", "reparse", self._source)
         yield from self.crawl("fix_crawl_corrected", day, day)
 
-    def import_missing(self, day: date) -> Iterator[Fix]:
-        """With the options of the latest import."""
-        for file in [*self._files.values()][-1:]:
-            dated = {"date": str(day)} if "date" in file.options else {}
-            yield self._import(
-                "fix_import_missing", file._replace(options={**file.options, **dated})
-            )
+    def import_missing(self, first: date, last: date) -> Iterator[Fix]:
+        """One command for each way in which files were imported, the latest first."""
+        for file in self._recent_imports:
+            yield self._import("fix_import_missing", file.for_days(first, last))
 
-    def _import(self, advice: str, file: _ImportedFile, *flags: str) -> Fix:
-        options, kind = dict(file.options), self.coverage.ledger.kind
-        columns = options.pop("columns", {})
-        keys = {field: key for key, field in RATE_FIELDS.items()} if kind == "rates" else {}
-        pairs = columns.items() if isinstance(columns, Mapping) else ()
-        arguments = [
-            *("import", f"./{file.name}", "--source", self.coverage.name),
-            *_options({"kind": kind if kind == "rates" else None, **options}),
-            *(word for key, at in pairs for word in ("--column", f"{keys.get(key, key)}={at}")),
-        ]
-        return Fix(MESSAGES(advice, file=file.name), self.shell.command(*arguments, *flags))
+    def _import(self, advice: str, file: Import, *flags: str) -> Fix:
+        text = MESSAGES(advice, file=file.name)
+        for name in file.unknown_options:
+            text = MESSAGES(f"fix_import_unknown_{name}", advice=text)
+        arguments = file.arguments(self.coverage.name, self.coverage.ledger.kind)
+        return Fix(text, self.shell.command(*arguments, *flags))
 
     def _fix(self, advice: str, *arguments: object) -> Fix:
         return Fix(MESSAGES(advice), self.shell.command(*arguments))
@@ -156,18 +142,15 @@ class _Fixes:
 
     @property
     def _site(self) -> list[str]:
-        return _options({"base_url": self.coverage.state.base_url})
+        return options_as_words({"base_url": self.coverage.state.base_url})
 
     @cached_property
-    def _files(self) -> dict[str, _ImportedFile]:
-        """By archive record, oldest first. A member of a zip has the zip's name."""
-        files = {}
-        with suppress(StoreError):  # the other fixes still work with a damaged archive
-            for _, record in self.store.archive(self.coverage.name).scan():
-                if record.type == "resource":
-                    name = record.response().url.removeprefix("file:").partition("#")[0]
-                    files[record.id] = _ImportedFile(unquote(name), record.options)
-        return files
+    def _imports(self) -> dict[str, Import]:
+        return find_imports(self.store.archive(self.coverage.name))
+
+    @cached_property
+    def _recent_imports(self) -> list[Import]:
+        return [*islice(distinct(reversed(self._imports.values())), _MAX_IMPORT_COMMANDS)]
 
 
 @dataclass(frozen=True)
@@ -225,9 +208,9 @@ class _ProblemFinder:
         coverage, fixes, today = self.coverage, self.fixes, self.now.date()
         days = coverage.table(first, last if last == date.max else min(last, today))
         past = days.filter(pl.col("date") <= today)
-        # A daily source's empty day is a closed day. After the newest day, the source is overdue.
+        gaps = [*coverage.gaps()]  # as in `status`. After the newest day, the source is overdue.
         empty = past.filter(state="closed", detail=Detail.LISTED_NOTHING)["date"]
-        skipped = (day for day in empty if coverage.schedule.frequency_at(day) is not DAILY)
+        skipped = (day for day in empty if periods.contain(gaps, day))
         not_fetched = past.filter(state="never_crawled").filter(
             (pl.col("detail") == Detail.NOT_ASKED)
             | (pl.col("detail") == Detail.LISTED_NOTHING) & (pl.col("date") < coverage.newest)
@@ -239,11 +222,13 @@ class _ProblemFinder:
                 "never_crawled", a, b, message, crawl or (*fixes.accept("fix_accept", a, b),)
             )
         for a, b in coverage.runs(past.filter(detail=Detail.NOT_IN_FILES)["date"]):
-            found = (*fixes.import_missing(b), *fixes.accept("fix_accept", a, b))
+            found = (*fixes.import_missing(a, b), *fixes.accept("fix_accept", a, b))
             yield Problem("not_in_files", a, b, MESSAGES("not_in_files"), found)
         for a, b in coverage.runs(skipped):
             found = (*fixes.crawl("fix_crawl_again", a, b), *fixes.accept("fix_accept", a, b))
-            yield Problem("missing_period", a, b, MESSAGES("missing_period"), found)
+            is_daily = coverage.schedule.frequency_at(a) is DAILY
+            message = MESSAGES("missing_day" if is_daily else "missing_period")
+            yield Problem("missing_period", a, b, message, found)
 
     def _stored(self) -> Iterator[Problem]:
         fixes, latest = self.fixes, self.coverage.ledger.latest
@@ -258,10 +243,6 @@ class _ProblemFinder:
                 yield Problem("withdrawn", day, day, MESSAGES("withdrawn"), (*fixes.restore(day),))
         for day, version in read.items():
             if rows := version.rejected:
-                message = MESSAGES("rejected", count=len(rows))
-                yield Problem("rejected", day, day, message, (*fixes.rejected(day, rows[0].page),))
-
-
-def _options(values: Mapping[str, object]) -> list[str]:
-    given = ((name.replace("_", "-"), value) for name, value in values.items() if value)
-    return [word for name, value in given for word in (f"--{name}", str(value))]
+                message = MESSAGES("rejected" if version.rows else "all_rejected", count=len(rows))
+                found = (*fixes.rejected(day, (row.page for row in rows)),)
+                yield Problem("rejected", day, day, message, found)

@@ -1,6 +1,7 @@
 """How often a source publishes, judged by its dates: daily, weekly, monthly and so on."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -22,25 +23,35 @@ class Frequency(NamedTuple):
 
     def after(self, day: date) -> date:
         """The date that is expected next. A month's end is followed by the next month's end."""
+        if self is _DEKADAL and day.day in (20, 21):  # a month's third dekad has 8 to 11 days
+            return day + relativedelta(day=31, days=day.day - 20)
         is_month_end = self.step.months and (day + relativedelta(days=1)).day == 1
         return day + self.step + relativedelta(day=31 if is_month_end else None)
 
 
 DAILY = Frequency(1, 4, 1, relativedelta(days=1))
 WEEKLY = Frequency(5, 9, 11, relativedelta(weeks=1))
+_DEKADAL = Frequency(8, 11, 15, relativedelta(days=10))
 _FREQUENCIES = (
     DAILY,
     WEEKLY,
+    _DEKADAL,
     Frequency(12, 18, 21, relativedelta(weeks=2)),
     Frequency(25, 37, 45, relativedelta(months=1)),
+    Frequency(54, 68, 76, relativedelta(months=2)),
     Frequency(84, 98, 135, relativedelta(months=3)),
+    Frequency(174, 191, 225, relativedelta(months=6)),
     Frequency(355, 375, 540, relativedelta(years=1)),
 )
 
 _LATE, _EARLY, _NOT_DAILY, _CHANGE = 2, 4, 3, 5
 """Costs. It takes two regular intervals to show a frequency, and three to show a new one."""
 _MIN_WEEKS = 4
-"""A weekday that has had no prices for this many weeks is not one of the source's days."""
+"""It takes this many weeks to show that a weekday is not one of the source's days."""
+_RARE = 3
+"""A weekday is an exception if another one has prices at least this many times as often."""
+_NEARBY = 20
+"""The number of dates on each side of a day that show the weekdays of that time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,23 +60,24 @@ class Schedule:
     frequencies: tuple[Frequency, ...]
     """Of each interval between two of the dates."""
     weekdays: frozenset[int]
-    """Those on which it publishes while it is daily."""
+    """Those on which it usually publishes while it is daily."""
 
     def frequency_at(self, day: date) -> Frequency:
         """After the last date, the latest frequency goes on."""
         place = min(bisect_left(self.dates, day), len(self.frequencies))
         return self.frequencies[place - 1] if place else DAILY
 
-    def expects_nothing(self, day: date, accepted: Iterable[date] = ()) -> bool:
+    def expects_nothing(self, day: date, stand_ins: Iterable[date] = ()) -> bool:
         """Whether a day without prices lies between two regular dates, or before the next one.
 
-        An `accepted` day stands in for the missing date.
+        Each of `stand_ins`, such as an accepted day, counts as a date.
         """
         if not (place := bisect_left(self.dates, day)):
             return False
         if (frequency := self.frequency_at(day)) is DAILY:
-            return day.weekday() not in self.weekdays
-        known = [*self.dates[place - 1 : place + 1], *accepted]
+            nearby = self.dates[max(place - _NEARBY, 0) : place + _NEARBY]
+            return not (day.weekday() in self.weekdays or day.weekday() in _usual_weekdays(nearby))
+        known = [*self.dates[place - 1 : place + 1], *stand_ins]
         before = max(other for other in known if other < day)
         if after := min((other for other in known if other > day), default=None):
             return (after - before).days <= frequency.missed_above
@@ -84,9 +96,15 @@ def infer_schedule(dates: tuple[date, ...]) -> Schedule:
         for n, frequency in enumerate(found)
     )
     daily = [day for day, frequency in zip(dates, frequencies, strict=False) if frequency is DAILY]
-    weekdays = frozenset(map(date.weekday, [*daily, *dates[-1:]]))
+    weekdays = _usual_weekdays([*daily, *dates[-1:]])
     is_known = len(daily) + 1 >= _MIN_WEEKS * max(len(weekdays), 2)
     return Schedule(dates, frequencies, weekdays if is_known else frozenset(range(7)))
+
+
+def _usual_weekdays(dates: Iterable[date]) -> frozenset[int]:
+    counts = Counter(map(date.weekday, dates))
+    most = max(counts.values(), default=0)
+    return frozenset(weekday for weekday, count in counts.items() if count * _RARE > most)
 
 
 def _best_fit(intervals: list[int]) -> list[Frequency]:

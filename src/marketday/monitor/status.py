@@ -45,6 +45,16 @@ class Status:
     alarms: tuple[Alarm, ...] = ()
     reread_failed: tuple[HeldBack, ...] = ()
     """Published days that stay as they were, because reading them again failed."""
+    accepted_published: tuple[date, ...] = ()
+    """The `accepted` days that are not missing: a user accepted their published version."""
+
+    def accepted_by_reason(self, *, published: bool) -> dict[str, list[date]]:
+        """The accepted days that are published, or else those that are missing."""
+        found: dict[str, list[date]] = {}
+        for each in sorted(self.accepted, key=lambda each: each.date):
+            if (each.date in self.accepted_published) == published:
+                found.setdefault(each.reason, []).append(each.date)
+        return found
 
 
 def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
@@ -75,6 +85,7 @@ def _source_status(
     name, ledger, state = coverage.name, coverage.ledger, coverage.state
     days, dates = ledger.days, sorted(ledger.days)
     rows = snapshot.scan(name) if unknown else pl.LazyFrame(schema=ROW)
+    accepted = tuple(each for each in state.accepted if each.applies_to(ledger))
     return Status(
         source=name,
         days=len(dates),
@@ -90,7 +101,8 @@ def _source_status(
         unknown_products=_most_common(rows, "product", pl.col("commodity").is_null()),
         unknown_units=_most_common(rows, "unit", pl.col("flags").list.contains("unknown_unit")),
         last_error=state.failure or next((held.reason for held in state.held_back), None),
-        accepted=tuple(accepted for accepted in state.accepted if accepted.applies_to(ledger)),
+        accepted=accepted,
+        accepted_published=tuple(each.date for each in accepted if each.date in days),
         withdrawn=tuple(sorted(ledger.latest.keys() - days.keys())),
         restored=tuple(day for day in dates if days[day].pinned),
         alarms=tuple(find_alarms(coverage, datetime.now(UTC))) if watched else (),

@@ -59,10 +59,10 @@ class CoverageRow(ApiModel):
     rows: int
     """The number of published rows."""
     note: str | None
-    """Why the day is held back, or was accepted."""
+    """Why the day is held back, why its re-read failed, or why it was accepted."""
     detail: str | None
     """What `state` does not tell: calendar, between_dates, listed_nothing, not_asked, not_in_files,
-    imported or reread_failed."""
+    imported, reread_failed, or all_rejected (no row could be read, so the day has no prices)."""
     rejected: int
     """How many of the day's rows could not be read."""
 

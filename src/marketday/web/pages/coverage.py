@@ -1,4 +1,4 @@
-"""The coverage calendar with each source's problems, and each day's quotes."""
+"""The coverage calendar with each source's problems."""
 
 import json
 from calendar import monthrange
@@ -13,20 +13,16 @@ from dateutil.relativedelta import relativedelta
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from marketday.clean.rows import REJECTION_KEY
-from marketday.errors import UsageError
 from marketday.monitor.coverage import Detail
 from marketday.monitor.messages import field_name, held_reason, rejection_reason
-from marketday.read.series import DOUBTFUL
 from marketday.schema import REJECTED
 from marketday.web import queries
 from marketday.web.cache import VersionCache, cached
-from marketday.web.downloads import SERIES_COLUMNS, Download
 from marketday.web.pages.today import welcome
 from marketday.web.queries import RowDict
 from marketday.web.request_context import (
     DateParam,
     PageContext,
-    Pagination,
     RequestContext,
     TextParam,
 )
@@ -35,9 +31,9 @@ from marketday.workspace import Problem, Status
 router = APIRouter()
 
 LABELS = (
-    *("proven", "imported", "provisional", "reread_failed", "closed", "between_dates"),
-    *("listed_nothing", "nothing_yet", "held_back", "accepted", "withdrawn", "not_in_files"),
-    "never_crawled",
+    *("proven", "imported", "provisional", "reread_failed", "all_rejected", "closed"),
+    *("between_dates", "listed_nothing", "nothing_yet", "held_back", "accepted", "withdrawn"),
+    *("not_in_files", "never_crawled"),
 )
 """What the pages call a day: its state, or the detail of that."""
 
@@ -50,7 +46,6 @@ _LABEL = (
 )
 _MAX_EMPTY_END = timedelta(days=180)
 """The calendar of a source that has stopped still shows its last prices."""
-_ROWS_PER_PAGE = 100
 _EXAMPLE_ROWS = 3
 
 
@@ -71,7 +66,7 @@ class CoverageCalendar:
     def rejected_on(self, day: date) -> tuple[list[RejectedRow], int]:
         """The first few rejected rows, and the number of all."""
         rows = self.rejected.filter(date=day)
-        return [*map(_rejected_row, rows.head(_EXAMPLE_ROWS).to_dicts())], len(rows)
+        return [*map(rejected_row, rows.head(_EXAMPLE_ROWS).to_dicts())], len(rows)
 
     @property
     def months(self) -> dict[date, list[RowDict | None]]:
@@ -95,7 +90,7 @@ def coverage(
     date: DateParam = None,
 ) -> Response:
     cache = ctx.cache
-    statuses = [_status_or_404(ctx, source)] if source else cache.workspace.status(unknown=False)
+    statuses = [status_or_404(ctx, source)] if source else cache.workspace.status(unknown=False)
     if not statuses:
         return welcome(ctx, "coverage")
     calendars = [_calendar(cache, status, year, date) for status in statuses]
@@ -111,76 +106,7 @@ def coverage(
     )
 
 
-@router.get("/day")
-def day(
-    ctx: PageContext,
-    source: str,
-    date: DateParam = None,
-    market: TextParam = None,
-    product: TextParam = None,
-    region: TextParam = None,
-    page: int = 1,
-    rejected_page: int = 1,
-) -> Response:
-    cache, status = ctx.cache, _status_or_404(ctx, source)
-    if not (date := date or status.last):
-        raise HTTPException(404)
-    published = queries.coverage(cache, status).filter(pl.col("rows") > 0)["date"]
-    known = _days(cache, source, date, date).row(0, named=True)
-    quotes = _quotes(cache, source, date) if known["rows"] else None
-    filters = {"market": market, "region": region, "product": product}
-    given = {name: value for name, value in filters.items() if value}
-    shown = None if quotes is None else quotes.filter(_matches(given))
-    notes = [] if shown is None else _outranked_notes(ctx, shown, given)
-    if shown is not None and (file := ctx.download(quotes=lambda: _download(ctx, shown, notes))):
-        return file
-    rows = _rejected(cache, source).filter(date=date) if known["rejected"] else None
-    rejected = Pagination.of(rows, rejected_page, _ROWS_PER_PAGE)
-    return ctx.page(
-        "day",
-        source=source,
-        day=known,
-        earlier=published.filter(published < date).max(),
-        later=published.filter(published > date).min(),
-        given=given,
-        has_prices=quotes is not None,
-        pagination=Pagination.of(shown, page, _ROWS_PER_PAGE),
-        notes=notes,
-        problems=[p for p in _problems(cache, status, date, date) if _is_about(p, known)],
-        rejected=rejected,
-        rejected_rows=list(map(_rejected_row, rejected.rows)),
-    )
-
-
-def _matches(names: dict[str, str]) -> pl.Expr:
-    """A series may be shown in another letter case than it had on this day."""
-    same = (pl.col(column).str.to_lowercase() == name.lower() for column, name in names.items())
-    return pl.all_horizontal(True, *same)
-
-
-def _outranked_notes(ctx: RequestContext, shown: pl.DataFrame, given: dict[str, str]) -> list[str]:
-    if shown.is_empty() or (every := _quotes(ctx.cache, None, shown["date"][0])) is None:
-        return []
-    unused = len(shown) - len(every.filter(_matches(given), source=shown["source"][0]))
-    return [ctx.tr("outranked_quotes", count=unused)] if unused else []
-
-
-def _download(ctx: RequestContext, quotes: pl.DataFrame, notes: list[str]) -> Download:
-    tr = ctx.tr
-    remarks = [
-        ", ".join(
-            [tr(f"flag_{flag}") for flag in flags if flag in DOUBTFUL]
-            + [tr("state_provisional")] * (not is_final)
-        )
-        or None
-        for flags, is_final in quotes.select("flags", "final").rows()
-    ]
-    columns = (*SERIES_COLUMNS, "origin", "date", "low", ("avg", tr("average")), "high", "remark")
-    rows = quotes.with_columns(remark=pl.Series(remarks, dtype=pl.String))
-    return Download(tr("quotes"), rows, columns, notes)
-
-
-def _status_or_404(ctx: RequestContext, source: str) -> Status:
+def status_or_404(ctx: RequestContext, source: str) -> Status:
     for status in ctx.cache.workspace.status(unknown=False):
         if status.source == source:
             return status
@@ -202,19 +128,23 @@ def _calendar(
         if len(results) and not as_of:
             last = results[-1] + min(last - results[-1], _MAX_EMPTY_END)
         first = max(first, last + relativedelta(months=-11, day=1))
-    days = _days(cache, status.source, first, last) if first <= last else _labelled(known.clear())
+    days = (
+        labelled_days(cache, status.source, first, last)
+        if first <= last
+        else _labelled(known.clear())
+    )
     years = known["date"].dt.year().unique().sort().to_list()
-    problems = _problems(cache, status, None, as_of)
+    problems = cached_problems(cache, status, None, as_of)
     return CoverageCalendar(
         status,
         days,
         [each for each in years if not as_of or each <= as_of.year],
         {kind: list(group) for kind, group in groupby(problems, lambda problem: problem.kind)},
-        _rejected(cache, status.source) if status.rejected else REJECTED.to_frame(),
+        rejected_rows(cache, status.source) if status.rejected else REJECTED.to_frame(),
     )
 
 
-def _days(cache: VersionCache, source: str, first: date, last: date) -> pl.DataFrame:
+def labelled_days(cache: VersionCache, source: str, first: date, last: date) -> pl.DataFrame:
     return _labelled(cache.workspace.coverage(source, start=first, end=last))
 
 
@@ -226,27 +156,18 @@ def _days_in_month(month: date) -> int:
     return monthrange(month.year, month.month)[1]
 
 
-def _problems(
+def cached_problems(
     cache: VersionCache, status: Status, first: date | None, last: date | None
 ) -> list[Problem]:
     """Problems change with a failed crawl and with time, but the store's version does not."""
     hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
     return cache.get(
-        (_problems, repr(status), hour, first, last),
+        (cached_problems, repr(status), hour, first, last),
         lambda: cache.workspace.problems(status.source, start=first, end=last),
     )
 
 
-def _is_about(problem: Problem, day: RowDict) -> bool:
-    """A held-back range may include closed days. A source's own problem is about no one day."""
-    if problem.kind in ("held_back", "overdue"):
-        return day["state"] == "held_back" if problem.kind == "held_back" else not day["rows"]
-    if problem.kind in ("shrunk", "reread_failed"):
-        return bool(day["detail"] == Detail.REREAD_FAILED)
-    return problem.first is not None
-
-
-def _rejected_row(row: RowDict) -> RejectedRow:
+def rejected_row(row: RowDict) -> RejectedRow:
     cells: dict[str, Any] = json.loads(row["cells"])
     extra = cells.pop("extra", None) or {}
     others = json.loads(extra) if isinstance(extra, str) else extra  # text, in a rate's cells
@@ -256,13 +177,5 @@ def _rejected_row(row: RowDict) -> RejectedRow:
 
 
 @cached
-def _rejected(cache: VersionCache, source: str) -> pl.DataFrame:
+def rejected_rows(cache: VersionCache, source: str) -> pl.DataFrame:
     return cache.workspace.rejected(source=source)
-
-
-@cached
-def _quotes(cache: VersionCache, source: str | None, day: date) -> pl.DataFrame | None:
-    try:
-        return cache.workspace.quotes(source=source or (), start=day, end=day)
-    except UsageError:  # a source of exchange rates
-        return None
