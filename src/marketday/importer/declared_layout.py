@@ -46,6 +46,11 @@ class DeclaredLayout:
         ]
         return cls(name, _without_placeholders(layout), tuple(dict.fromkeys(warnings)))
 
+    @property
+    def location(self) -> str:
+        """What names the layout from any folder."""
+        return str(Path(self.name).resolve()) if catalog.is_file(self.name) else self.name
+
     def with_encoding(self, codec: str) -> Self:
         keys = _dump(self.layout)
         for part in _parts(keys):

@@ -108,6 +108,7 @@ class ImportJob:
     def _archive_file(self, archive: Archive, file: Response, page: ParsedPage) -> RecordRef:
         layout = page.layout.model_dump(mode="json", by_alias=True, exclude_unset=True)
         options = {name: value for name, value in asdict(self.reader.hints).items() if value}
+        options["layout"] = self.reader.declared.location if self.reader.declared else ""
         return archive.add_file(file, json.dumps(layout), json.dumps(options, default=str))
 
 

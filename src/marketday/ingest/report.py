@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 from marketday.ingest.outcome import RunOutcome, RunStats, as_held_back
@@ -36,6 +37,8 @@ class Report:
     """The error that ended this source's crawl, when several sources were crawled."""
     unread: tuple[str, ...] = ()
     """For an import: a sentence for each part of a file that may have prices, but is unread."""
+    still_published: tuple[date, ...] = ()
+    """The days in `missing` and `accepted` that were published earlier, and stay as they were."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +66,7 @@ def make_report(
     undecided = {outcome.held[day] for day in outcome.shrunk}  # a new reading needs a new decision
     missing = [gap for gap in gaps if gap in undecided or not is_accepted(as_held_back(gap))]
     declared = sum(found[day] for day in days) + sum(gap.rows for gap in missing)
+    unproven = [(gap.first or date.min, gap.last or date.max) for gap in outcome.as_ranges({*gaps})]
     return Report(
         source=outcome.source,
         complete=not missing,
@@ -78,6 +82,9 @@ def make_report(
         mended=dict(stats.recovered.most_common()),
         notes=(*stats.notes, *outcome.notes),
         accepted=outcome.as_ranges({*gaps} - {*missing}),
+        still_published=tuple(
+            day for day in sorted(stored) if any(a <= day <= b for a, b in unproven)
+        ),
     )
 
 
