@@ -198,6 +198,7 @@ def test_a_missing_path_is_noticed():
     ]
 
 
+@pytest.mark.slow
 def test_readme_examples_work_on_the_demo_store(run):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     commands = re.findall(r"^marketday (demo|.*marketday-demo.*)$", readme, re.MULTILINE)

@@ -209,6 +209,7 @@ def test_endless_value_is_unreadable():
         (lambda r: Response(gzip_bomb(), headers={"Content-Encoding": "gzip"}), "unpacks to more"),
     ],
 )
+@pytest.mark.slow
 def test_huge_response_is_not_retried_and_holds_back_only_its_days(harness, market, spoil, message):
     del market.quotes[189:]
     market.spoil(9, lambda _, response: spoil(response), times=9)
@@ -233,6 +234,7 @@ def test_list_with_too_many_pages_is_not_crawled(harness, market, total, message
     assert len(market.requests) <= 2
 
 
+@pytest.mark.slow
 def test_huge_or_endlessly_nested_file_is_refused(run):
     for name in ("huge.csv", "huge.toml"):
         with Path(name).open("wb") as file:

@@ -236,6 +236,7 @@ def test_weekdays_are_found_by_name(text, expected):
 @seed(1)
 @settings(deadline=None, database=None)
 @given(DAYS, st.sampled_from(["%Y-%m-%d", "%Y%m%d", "%d %b %Y", "%d/%m/%Y", "%m/%d/%Y"]))
+@pytest.mark.slow
 def test_a_date_is_read_as_itself_or_not_at_all(day, format):
     text = day.strftime(format)
     assert parse_date(text) in (day, None)
@@ -248,6 +249,7 @@ def test_a_date_is_read_as_itself_or_not_at_all(day, format):
     st.text() | st.text("0123456789/-.: 年月日民国may"),
     st.sampled_from([None, "%d/%m/%Y", "%y%m%d", "%Y", "%"]),
 )
+@pytest.mark.slow
 def test_any_text_gives_a_plausible_date_or_none(text, format):
     for found in (parse_date(text, format), find_date(text, format)):
         assert found is None or 1950 <= found.year < 2050

@@ -165,6 +165,7 @@ CELL = st.none() | st.text(max_size=8) | st.sampled_from(["0", "2.5", "1-2", "3â
 @seed(7)
 @settings(deadline=None, database=None, max_examples=60)
 @given(st.lists(st.dictionaries(st.sampled_from(FIELDS), CELL), max_size=6))
+@pytest.mark.slow
 def test_any_cells_are_accounted_for_in_their_order(rows):
     kept, rejected = cleaned(*(cells | {"page": str(n)} for n, cells in enumerate(rows)))
     assert kept["page"].is_sorted()

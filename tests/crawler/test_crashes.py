@@ -18,6 +18,7 @@ def start(harness, *more):
 
 
 @pytest.mark.parametrize("interrupt", [False, True], ids=["kill", "ctrl-c"])
+@pytest.mark.slow
 def test_stopped_crawl_leaves_an_intact_store_and_resumes(harness, market, interrupt):
     if interrupt and sys.platform == "win32":
         pytest.skip("Windows cannot send Ctrl-C to one process")
@@ -42,6 +43,7 @@ def test_stopped_crawl_leaves_an_intact_store_and_resumes(harness, market, inter
             assert sum(len(record.raw_stream.read()) for record in records) > 0
 
 
+@pytest.mark.slow
 def test_two_processes_at_once_double_no_day(harness, market):
     market.delay = 0.02
     both = [start(harness), start(harness)]

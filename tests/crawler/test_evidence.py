@@ -397,6 +397,7 @@ class TestLinks:
         assert harness.days() == (harness.truth if status == 301 else {})
 
 
+@pytest.mark.slow
 def test_days_that_lost_a_list_are_read_again_outside_the_look_back(harness, market):
     def answer(request):
         day, name = request.params["d"], names[int(request.params["p"])]

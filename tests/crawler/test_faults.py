@@ -13,6 +13,7 @@ from tests.support.harness import by_day
 @pytest.mark.parametrize(
     "definition", [sites.HTML, sites.API, sites.UNORDERED], ids=["html", "api", "unordered"]
 )
+@pytest.mark.slow
 def test_every_temporary_fault_is_retried_and_counted(harness, market, definition):
     harness.define(definition)
     for page, fault in enumerate([*PASSING, Fault.STALL, Fault.SHUFFLED], 2):

@@ -9,6 +9,7 @@ from marketday.practice import Fault
 
 
 @pytest.mark.parametrize("dies", [False, True], ids=["lives", "dies"])
+@pytest.mark.slow
 def test_days_are_the_same_with_a_parse_worker(harness, market, monkeypatch, dies):
     monkeypatch.setattr(fetcher, "MIN_PAGES_FOR_WORKER", 0)
     monkeypatch.setattr(parse_worker.os, "cpu_count", lambda: 2)

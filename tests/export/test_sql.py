@@ -141,6 +141,7 @@ def test_unusual_types_come_through(run_sql: RunSql, expression: str, value: obj
     assert run_sql(f"SELECT {expression}").item() == value
 
 
+@pytest.mark.slow
 def test_pyarrow_is_not_needed_and_heavy_libraries_load_on_use(file: Path) -> None:
     script = """
 import io, pathlib, sys

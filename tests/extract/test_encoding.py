@@ -98,6 +98,7 @@ def test_a_stray_byte_is_marked_but_a_wrong_encoding_is_an_error():
         text(CHINESE.encode("gbk"))
 
 
+@pytest.mark.slow
 def test_declared_and_utf_8_pages_do_not_load_the_detector():
     script = """
 import sys

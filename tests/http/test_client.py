@@ -64,18 +64,21 @@ def test_robots_txt_is_obeyed_as_rfc_9309_says(harness, market, response, allowe
     assert allowed or "robots.txt" in report.missing[0].reason
 
 
+@pytest.mark.slow
 def test_crawl_delay_holds_even_with_no_rate_limit(harness, market):
     market.robots = robots("User-agent: *\nCrawl-delay: 0.2")
     harness.crawl()
     assert sum(waits(market)) > 0.15 * len(waits(market))
 
 
+@pytest.mark.slow
 def test_rate_slows_while_the_site_struggles(harness, market):
     market.spoil(1, Fault.UNAVAILABLE, times=2)
     harness.crawl(rate=10)
     assert sum(waits(market)[1:4]) > 0.8  # three requests at the rate itself would take 0.3 s
 
 
+@pytest.mark.slow
 def test_retry_after_pauses_the_whole_host(harness, market):
     market.spoil(2, Fault.SLOW_DOWN)
     assert harness.crawl(concurrency=1).complete
@@ -162,6 +165,7 @@ def test_refusal_blames_a_key_only_if_there_is_one(harness, market, status, key,
     assert advice in harness.crawl(retries=0).missing[0].reason
 
 
+@pytest.mark.slow
 def test_source_pauses_after_a_503_and_says_so(harness, market, monkeypatch, caplog):
     monkeypatch.setattr(client, "_LONG_PAUSE_SECONDS", 0.5)
     harness.define(f'pause_after_503 = "1s"\nconcurrency = 1\n{sites.HTML}')

@@ -160,6 +160,7 @@ def test_two_unknown_headers_that_may_be_low_and_high_are_a_question(inspect):
         inspect(f"Prices on 16 May 2024\nProduct,Qq,Zz\n{rows}")
 
 
+@pytest.mark.slow
 def test_header_that_is_copied_into_every_row_has_a_limit(inspect):
     rows = "".join(f"2024-05-16,Onion {n},1.5,x\n" for n in range(2_000))
     with pytest.raises(MarketdayError, match="a long text that would be copied"):

@@ -23,6 +23,7 @@ def redesign(site):
     site.columns = dict(reversed((COLUMNS | {"avg": "均价"}).items()))
 
 
+@pytest.mark.slow
 def test_proposed_edit_reads_both_old_and_new_pages(harness, run):
     site = ["--base-url", harness.market.url, "--rate", 0, "--store", harness.workspace.store]
     harness.crawl()
@@ -47,6 +48,7 @@ def test_reparse_without_the_old_layout_loses_nothing(harness):
     assert harness.days() == harness.truth
 
 
+@pytest.mark.slow
 def test_days_that_a_site_showed_only_while_unreadable_are_recovered(harness):
     harness.define("closes = 17:00:00\n" + ONE_PAGE)
     week = generate(days=4, markets=1)

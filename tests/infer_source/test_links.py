@@ -64,6 +64,7 @@ def test_other_sites_are_never_visited_even_by_a_redirect(site, serve):
     assert other.requests == []
 
 
+@pytest.mark.slow
 def test_product_without_prices_today_is_kept_for_tomorrow(site):
     serve_catalogue(site)
     serve_pages(site, {"/prices/kale.html": "No records found."})

@@ -71,6 +71,7 @@ def test_shrunken_day_is_published_offline_once_accepted(harness, definition, tm
 
 
 @pytest.mark.parametrize("day", [DAY, date(2025, 6, 30)], ids=["settled", "looked back on"])
+@pytest.mark.slow
 def test_withdrawn_day_stays_out_until_it_is_restored(harness, day, tmp_path):
     workspace = harness.workspace
     harness.crawl()
@@ -132,6 +133,7 @@ def test_bulletins_search_and_appended_text_follow(harness):
     assert workspace.export("prices.tsv", append=True) == 27
 
 
+@pytest.mark.slow
 def test_import_under_the_wrong_date_is_undone(run):
     for name, price in (("wrong", 1), ("right", 2), ("worse", 3)):
         Path(f"{name}.csv").write_text(f"product,price\nleek,{price}\n")
@@ -147,6 +149,7 @@ def test_import_under_the_wrong_date_is_undone(run):
     assert Workspace().prices()["avg"].to_list() == [2]
 
 
+@pytest.mark.slow
 def test_closed_days_go_and_come_with_the_rates_that_they_carry(run, serve):
     site = serve()
     site.route("/rates.csv", lambda _: Response(b"day,code,rate\n2025-06-27,USD,1.1\n"))

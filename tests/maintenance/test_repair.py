@@ -150,6 +150,7 @@ def crawl_in_a_process(harness, *wrapper):
 
 
 @posix_only
+@pytest.mark.slow
 def test_disk_that_fills_up_is_named_and_the_next_crawl_completes(harness):
     assert "Free some space" in crawl_in_a_process(
         harness, "sh", "-c", 'ulimit -f 40; exec "$@"', "-"

@@ -21,6 +21,7 @@ def test_every_day_is_rechecked_once_a_period_a_few_at_a_time(hours_apart):
     assert max(map(len, shares)) <= 700 * step / period + 21
 
 
+@pytest.mark.slow
 def test_silent_edit_is_found_within_the_period(harness):
     Path("marketday.toml").write_text('recheck = "10h"')
     harness.workspace, quotes = Workspace(), harness.market.quotes

@@ -12,6 +12,7 @@ from tests.monitor.helpers import FRIDAY, configure, definition_for
 from tests.support.clock import at
 
 
+@pytest.mark.slow
 def test_broken_sources_do_not_affect_the_others(small_site, serve, run):
     stalled = serve(small_site.quotes)
     stalled.spoil(1, Fault.STALL, times=9)

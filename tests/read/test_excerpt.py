@@ -153,6 +153,7 @@ def test_quote_is_marked_among_its_neighbours_and_has_its_place(read, name):
     assert {"leek", "okra"} <= {cell.text for row in kale.rows for cell in row.cells}
 
 
+@pytest.mark.slow
 def test_cross_tabulation_marks_only_the_cell_of_this_quote(read):
     markets = [f"M{n}" for n in range(26)]
     found = read(

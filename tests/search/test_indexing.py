@@ -81,6 +81,7 @@ def test_file_that_changes_during_a_run_stops_it_before_any_deletion(
     assert found(workspace, "cabbage") == ["b", "c"]
 
 
+@pytest.mark.slow
 def test_reading_and_planning_create_nothing(workspace, run):
     write("a")
     library = workspace.docs
@@ -98,6 +99,7 @@ def test_first_runs_at_once_make_one_index(workspace):
     assert found(workspace, "cabbage") == ["a", "b", "c"]
 
 
+@pytest.mark.slow
 def test_bulletins_follow_the_store_independently_of_the_folder(workspace, monkeypatch):
     name = "bulletin-town-2025-06-30"
     twin = write(name, "turnip", url=BULLETIN)

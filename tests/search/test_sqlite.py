@@ -74,6 +74,7 @@ def test_open_reader_does_not_block_a_rebuild(library):
         assert reader.execute("SELECT count(*) FROM entries").fetchone() == (1,)
 
 
+@pytest.mark.slow
 def test_waiting_for_another_writer_logs_one_warning(library, caplog):
     write("b", "cabbage")
     lock = INDEX.with_suffix(".lock").absolute()
@@ -88,6 +89,7 @@ def test_waiting_for_another_writer_logs_one_warning(library, caplog):
     ]
 
 
+@pytest.mark.slow
 def test_documents_are_written_in_batches(library, monkeypatch):
     monkeypatch.setattr(backend, "_MAX_BATCH_ROWS", 2)
     for name in "abcde":

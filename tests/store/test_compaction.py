@@ -123,6 +123,7 @@ def test_vacuum_deletes_only_old_files_that_the_store_wrote(harness):
     assert [path.exists() for path in (old, pending, foreign)] == [False, True, True]
 
 
+@pytest.mark.slow
 def test_compaction_beside_crawls_that_correct_and_reread(harness, market, monkeypatch):
     # A small cache, so that pages are read back from the archive.
     monkeypatch.setattr(page_cache, "_ROWS_IN_MEMORY", 20)

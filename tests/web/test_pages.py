@@ -26,6 +26,7 @@ def test_language_follows_the_browser_unless_the_address_names_one(client):
     assert language("/").startswith("zh") and language("/?lang=en") == "en"
 
 
+@pytest.mark.slow
 def test_one_link_of_every_kind_leads_to_a_page(client):
     waiting, seen = list(PAGES), set()
     while waiting:
@@ -41,6 +42,7 @@ def test_one_link_of_every_kind_leads_to_a_page(client):
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.slow
 def test_every_download_is_a_file_in_each_language(client, language):
     pages = (client.get(a + "&?"["?" not in a] + f"lang={language}") for a in PAGES)
     links = [a.attributes["href"] for page in pages for a in page.html.css("a[href*='format=']")]
@@ -80,6 +82,7 @@ def test_request_for_another_host_name_is_rejected(client):
     assert b"--host" in client.get("/", 400, Host="market.example").body
 
 
+@pytest.mark.slow
 def test_empty_store_says_what_to_do_and_new_days_need_no_restart(empty_client, harness, market):
     for address in ("/", "/products", "/movers", "/alerts", "/averages", "/coverage"):
         assert "marketday crawl" in empty_client.get(address).text

@@ -188,6 +188,7 @@ def test_what_stands_in_the_way_is_named(site):
         ("<form><input type=password></form>", "login"),
     ],
 )
+@pytest.mark.slow
 def test_capture_without_prices_says_why(reply, obstacle):
     with pytest.raises(MarketdayError, match=obstacle):
         Workspace().inspect(har(entry("http://127.0.0.1/", reply)))

@@ -28,6 +28,7 @@ def test_long_wait_logs_one_warning_that_names_the_lock(held, caplog, monkeypatc
     assert [(r.levelname, r.message) for r in caplog.records] == [("WARNING", message)]
 
 
+@pytest.mark.slow
 def test_writer_needs_no_callback_to_wait_and_warn(held, tmp_path, caplog, monkeypatch):
     monkeypatch.setattr(locks.log, "filters", [lambda _: held.release() or True])
     (backstop := threading.Timer(30, held.release)).start()
