@@ -87,3 +87,19 @@ def test_running_dashboard_picks_up_a_changed_vocabulary(site, folder):
     os.utime(folder / "words.toml", (1, 1))
     assert "番茄" in site.get("/products?lang=zh").text
     assert "Zzyx" in site.get("/search?q=tomato").text
+
+
+def test_market_opens_on_its_latest_index_and_links_to_the_earlier_one(tmp_path):
+    months = [
+        f"{month}-15,M,Leek,kg,{n}"
+        for n, month in enumerate(["2015-01", "2015-02", "2020-01", "2020-02"], 1)
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(["date,market,product,unit,price", *months]))
+    workspace = Workspace(tmp_path / "store", folder=tmp_path)
+    workspace.import_files(tmp_path / "a.csv", source="a", currency="EUR")
+    with serving(workspace) as client:
+        page = client.get("/market?market=M&by=month")
+        assert "2020-01 = 100" in page.text and "133.3" in page.text
+        earlier = client.get(page.html.css_first(".notice a").attributes["href"]).text
+        assert "2015-01 = 100" in earlier and "200.0" in earlier
+        assert b"2015-01 to 2015-02" in client.get("/market?market=M&by=month&download=index").body

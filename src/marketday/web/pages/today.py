@@ -1,6 +1,7 @@
 """The home page, and the page of each market."""
 
-from datetime import timedelta
+from collections.abc import Iterator
+from datetime import date, timedelta
 from typing import Annotated
 
 import polars as pl
@@ -32,6 +33,7 @@ from marketday.web.spelling import as_page_control
 router = APIRouter()
 
 MARKETS_PER_PAGE = 6
+_MAX_LABELLED_PERIODS = 3
 _MAX_LISTED_AGE = timedelta(days=45)
 StartParam = Annotated[DateParam, Query(alias="from")]
 
@@ -96,7 +98,7 @@ def market(
         view=view,
         summary=summarize_market(cache, view, found, over),
         index=index,
-        period_end=resample.end_of,
+        earlier=list(_earlier_runs(ctx, index)),
         given={"over": over, "by": by, "category": category},
         start=start,
         categories=sorted(own["category"].drop_nulls().unique()),
@@ -130,12 +132,25 @@ def _find_market(ctx: PageContext, name: str, region: str | None) -> MarketInfo:
         raise NotFound(unknown_name("market", name, markets))
 
 
+def _earlier_runs(ctx: PageContext, index: MarketIndex) -> Iterator[tuple[str, date, date | None]]:
+    """Each run's label, first day and last day. A single period has no index, and no last day."""
+    for first, last in index.earlier:
+        since, until = (i18n.period(day, index.by) for day in (first, last))
+        if first == last:
+            yield since, first, None
+        else:
+            yield ctx.tr("between", first=since, last=until), first, resample.end_of(last, index.by)
+
+
 def _index_chart(ctx: PageContext, index: MarketIndex) -> charts.Chart | None:
     if (rows := index.answer.rows) is None:
         return None
     line, days = charts.Layer("line", ctx.tr("index"), rows["index"].to_list()), rows["period"]
     names = [i18n.period(day, index.by) for day in days]
-    return charts.chart(days.to_list(), [line], ctx.tr, names=names, format_value=i18n.level)
+    ticks = list(zip(days, names, strict=True)) if len(days) <= _MAX_LABELLED_PERIODS else None
+    return charts.chart(
+        days.to_list(), [line], ctx.tr, names=names, ticks=ticks, format_value=i18n.level
+    )
 
 
 def _index_download(
@@ -146,10 +161,6 @@ def _index_download(
         raise NotFound(index.answer.notes[-1])
     base = ctx.tr("index_base", date=i18n.period(rows["period"][0], index.by))
     columns = [("period", ctx.tr(f"period_{index.by}")), ("index", base)]
-    earlier = (
-        ctx.tr(
-            "earlier_index", first=i18n.period(first, index.by), last=i18n.period(last, index.by)
-        )
-        for first, last in index.earlier
-    )
+    runs = " · ".join(text for text, _, _ in _earlier_runs(ctx, index))
+    earlier = [f"{ctx.tr('earlier_index')} {runs}"] if runs else []
     return Download(title, rows, columns, (*index.answer.notes, *earlier))
