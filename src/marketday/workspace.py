@@ -351,19 +351,22 @@ class Workspace:
         name, day = catalog.name_of(source), required_day(date, "date")
         with translate_errors(self.store):
             snapshot = self._snapshot(None)
-            check = BulletinCheck(snapshot, name, day, self._settings.currency, self.command)
+            currency, aliases = self._settings.currency, self._overlap.aliases
+            check = BulletinCheck(snapshot, name, day, currency, aliases, self.command)
             check.require()
             text = read_bulletin(snapshot, name, day, language, self._vocabulary())
             if note and (warning := check.warning()):
                 note(warning)
-        return bulletins.for_market(text, market) if market else text
+        return bulletins.for_market(text, market, aliases) if market else text
 
     def bulletins(self, *, source: Names = ()) -> pl.DataFrame:
         """The bulletins that exist. One is `outdated` if its inputs changed after it was built."""
         with translate_errors(self.store):
             snapshot = self._store.snapshot()
             names = [catalog.name_of(name) for name in listed(source)]
-            return list_bulletins(snapshot, names or snapshot.sources("bulletins"))
+            return list_bulletins(
+                snapshot, names or snapshot.sources("bulletins"), self._overlap.aliases
+            )
 
     def update(
         self,
@@ -597,7 +600,13 @@ class Workspace:
         for source in sources:
             with _collecting_errors(failures), translate_errors(self.store):
                 builds += Builder(
-                    self._store, source, former.get(source), language, currency, self._vocabulary()
+                    self._store,
+                    source,
+                    former.get(source),
+                    language,
+                    currency,
+                    self._vocabulary(),
+                    self._overlap.aliases,
                 ).build()
         with _collecting_errors(failures):
             self.docs.follow_bulletins()

@@ -140,3 +140,10 @@ def test_half_a_range_is_named_and_has_a_price_per_kilogram(builder):
     analyst, notes = builder.publish(), []
     assert analyst.compare(product="leek", note=notes.append)["price_per_kg"].to_list() == [16]
     assert "only a low or only a high price" in notes[0]
+
+
+def test_prices_that_cannot_be_given_a_region_are_named(builder):
+    for region in (None, "A", "B"):
+        builder.daily("leek", [1, 2], region=region)
+    (note,) = notes_of(builder.publish().movers, "day")
+    assert note.startswith("The prices of North that have no region are kept apart")

@@ -234,3 +234,19 @@ def test_chinese_bulletin_translates_the_trade(harness, language):
     assert "| Zzz（零售） |" in workspace.bulletin("town", "2025-06-30", language="zh")
     assert "| Zzz (Retail) |" in workspace.bulletin("town", "2025-06-30", language="en")
     assert ("Zzz（零售）" in workspace.bulletin("town", "2025-06-30")) == (language == "zh")
+
+
+def test_markets_are_told_apart_as_in_the_analyses():
+    lines = [
+        "date,state,market,product,unit,price",
+        *("2024-03-04,,Old Name,Leek,kg,1", "2024-03-05,,New,Leek,kg,2"),
+        *("2024-03-05,A,Twin,Leek,kg,20", "2024-03-05,B,Twin,Leek,kg,30"),
+        "2024-03-05,,Twin (A),Leek,kg,50",
+    ]
+    Path("marketday.toml").write_text('language = "en"\n[markets]\n"Old Name" = "New"')
+    Path("a.csv").write_text("\n".join(lines))
+    (workspace := Workspace()).import_files("a.csv", source="a", currency="EUR")
+    workspace.build()
+    assert not workspace.bulletins()["outdated"].any()
+    for market, shown in {"Old Name": "+100.0%", "Twin · A": "20.00", "Twin (A)": "50.00"}.items():
+        assert shown in workspace.bulletin("a", "2024-03-05", market=market)

@@ -106,3 +106,18 @@ def test_letter_case_makes_no_other_region(load, stored):
     assert load("NORTH,Alpha,10").days_written == 0
     load("NORTH,Alpha,11", replace=True)
     assert stored() == ["NORTH,Alpha,11"]
+
+
+def test_older_rows_of_another_state_are_named(load, workspace):
+    load("North,Alpha,10", **NO_REGION)
+    Path("b.csv").write_text(
+        "State,Market,Price,Product,Date,Unit\nSouth,Alpha,9,Onion,2025-03-04,kg"
+    )
+    (note,) = workspace.import_files("b.csv", source="files", currency="INR").notes
+    assert "has Alpha in another region than North" in note
+
+
+def test_withdrawn_day_that_comes_back_is_named(load, workspace):
+    load("North,Alpha,10")
+    workspace.withdraw("files", "2025-03-03")
+    assert "Withdrawn days are published again: 2025-03-03" in load("North,Alpha,10").notes[-1]

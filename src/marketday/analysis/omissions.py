@@ -16,7 +16,11 @@ _CLOSED_DAYS = 2
 
 
 def note_left_out(prices: PriceFrames, first: date, *, typing_errors: bool = True) -> None:
-    """Note the quotes from `first` on that are not used."""
+    """Note the quotes from `first` on that are not used, or not joined to their market."""
+    unplaced = prices.series(first).filter(pl.col("region").is_null(), pl.col("last") >= first)
+    twins = prices.loader.markets.drop_nulls("region").join(unplaced, on="market", how="semi")
+    if len(twins):
+        prices.note(message("no_region", markets=name_list(sorted(twins["market"]))))
     rows = prices.left_out(first)
     for text in outranked_notes(rows.filter(reason="outranked")):
         prices.note(text)

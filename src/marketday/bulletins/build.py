@@ -9,7 +9,7 @@ from typing import Literal
 
 import polars as pl
 
-from marketday.bulletins.figures import compute_figures, labelled_rows, previous_days
+from marketday.bulletins.figures import Aliases, compute_figures, labelled_rows, previous_days
 from marketday.bulletins.render import Heading, Language, render_bulletin
 from marketday.clean import Vocabulary
 from marketday.fx.convert import Converter
@@ -54,6 +54,7 @@ class Builder:
     language: Language
     currency: str | None
     vocabulary: Vocabulary
+    aliases: Aliases
 
     def build(self) -> list[Build]:
         while (done := self._try_build(self.store.snapshot())) is None:
@@ -68,7 +69,7 @@ class Builder:
         asset = f"{SCHEME}{KIND}/{self.source}"
         due: dict[date, _BulletinInputs] = {}
         done = []
-        for day, plan in _plans(snapshot, self.source, self.currency):
+        for day, plan in _plans(snapshot, self.source, self.aliases, self.currency):
             old = ledger.days.get(day)
             version = old.version if old else None
             if old and (old.inputs, old.recipe) == (plan.inputs, recipe) and not plan.missing_rates:
@@ -105,12 +106,14 @@ class Builder:
         days, today = snapshot.ledger(self.source).days, datetime.now(UTC).date()
         if not due:
             return
-        packages = find_packages(labelled_rows(snapshot, self.source), self.vocabulary)
+        packages = find_packages(
+            labelled_rows(snapshot, self.source, self.aliases), self.vocabulary
+        )
         rules = SeriesRules(self.vocabulary, packages)
         for group in in_groups({day: days[day].rows for day in due}):
             previous = {(day, m): d for day in group for m, d in due[day].previous.items()}
             needed = sorted({*group, *filter(None, previous.values())})
-            rows = labelled_rows(snapshot, self.source, needed[0], needed[-1]).filter(
+            rows = labelled_rows(snapshot, self.source, self.aliases, needed[0], needed[-1]).filter(
                 pl.col("date").is_in(needed)
             )
             figures, written = compute_figures(rows.collect(), previous, rules), []
@@ -143,7 +146,7 @@ class Builder:
             self.store.blobs(self.source, KIND).put(written)
 
 
-def outdated_days(snapshot: Snapshot, source: str) -> set[date]:
+def outdated_days(snapshot: Snapshot, source: str, aliases: Aliases) -> set[date]:
     """The days whose bulletins were built from other prices or rates than the store now has."""
     built = snapshot.ledger(source, KIND).days
     # Each is judged by the currency that it was built with, which is the last word of its recipe.
@@ -151,7 +154,7 @@ def outdated_days(snapshot: Snapshot, source: str) -> set[date]:
     return {
         day
         for currency in set(currencies.values())
-        for day, plan in _plans(snapshot, source, None if currency == "None" else currency)
+        for day, plan in _plans(snapshot, source, aliases, None if currency == "None" else currency)
         if currencies.get(day) == currency
         and (plan.inputs != built[day].inputs or plan.missing_rates)
     }
@@ -159,15 +162,15 @@ def outdated_days(snapshot: Snapshot, source: str) -> set[date]:
 
 def missing_rates(snapshot: Snapshot, source: str, day: date, currency: str | None) -> list[str]:
     """The currencies whose rates into `currency` a published day's bulletin is waiting for."""
-    return dict(_plans(snapshot, source, currency))[day].missing_rates if currency else []
+    return dict(_plans(snapshot, source, {}, currency))[day].missing_rates if currency else []
 
 
 def _plans(
-    snapshot: Snapshot, source: str, wanted: str | None
+    snapshot: Snapshot, source: str, aliases: Aliases, wanted: str | None
 ) -> Iterator[tuple[date, _BulletinInputs]]:
     """One pass over three columns finds each day's markets and currencies."""
     days = snapshot.ledger(source).days
-    seen = labelled_rows(snapshot, source).select("date", "market", "currency")
+    seen = labelled_rows(snapshot, source, aliases).select("date", "market", "currency")
     markets: dict[date, dict[str, date | None]] = defaultdict(dict)
     currencies: dict[date, set[str]] = defaultdict(set)
     rows = seen.unique().collect().rows()

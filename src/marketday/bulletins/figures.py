@@ -1,6 +1,6 @@
 """The figures in a bulletin for each market and day, computed for many days at once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -24,6 +24,8 @@ from marketday.store import Snapshot
 MarketDay = tuple[date, str]
 """The market is named as in `labelled_rows`."""
 Item = Mapping[str, Any]
+Aliases = Mapping[str, str]
+"""The `markets` setting."""
 
 MAX_MOVERS = 5
 MAX_KEY_PRICES = 10
@@ -54,14 +56,21 @@ class MarketFigures:
 
 
 def labelled_rows(
-    snapshot: Snapshot, source: str, first: date = date.min, last: date = date.max
+    snapshot: Snapshot, source: str, aliases: Aliases, first: date = date.min, last: date = date.max
 ) -> pl.LazyFrame:
-    """A source's rows, with a `market` that alone tells markets apart. With no name, it is ""."""
-    stored = snapshot.distinct(source, *MARKET).with_columns(pl.col("market").fill_null(""))
-    regions = known_regions(stored.sort(MARKET).rows())
+    """A source's rows, with a `market` that alone tells markets apart. With no name, it is "".
+
+    A market keeps the name that the source gives it, unless the source has several for it.
+    """
+    distinct = snapshot.distinct(source, *MARKET).with_columns(pl.col("market").fill_null(""))
+    stored = distinct.sort(MARKET).rows()
+    spellings = Counter(aliases.get(name, name) for name in {name for name, _ in stored})
+    merged = {alias: name for alias, name in aliases.items() if spellings[name] > 1}
+    markets = [(merged.get(name, name), region) for name, region in stored]
+    regions = known_regions(markets)
     labels = market_labels((name, region) for (name, _), region in regions.items())
     table = pl.LazyFrame(
-        [(*market, labels[market[0], region]) for market, region in regions.items()],
+        [(*own, labels[m[0], regions[m]]) for own, m in zip(stored, markets, strict=True)],
         dict.fromkeys((*MARKET, "label"), pl.String()),
         orient="row",
     )

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from marketday.bulletins.figures import Item, MarketFigures
+from marketday.bulletins.figures import Aliases, Item, MarketFigures
 from marketday.errors import UsageError, suggestion
 from marketday.fx.rates import Conversion
 from marketday.read.series import DOUBTFUL, unit_label
@@ -46,10 +46,11 @@ def render_bulletin(
     return _BulletinWriter(heading, read_words()[language]).bulletin(markets)
 
 
-def for_market(bulletin: str, market: str) -> str:
+def for_market(bulletin: str, market: str, aliases: Aliases) -> str:
     """The bulletin without its other markets. Site text is escaped, so it is never a heading."""
     opening, *sections = bulletin.split(_SECTION)
     by_name = {re.sub(r"\\(.)", r"\1", text.partition("\n")[0]): text for text in sections}
+    market = market if market in by_name else aliases.get(market, market)
     if market not in by_name:
         raise UsageError(f'That day has no market "{market}". {suggestion(market, by_name)}')
     return f"{opening}{_SECTION}{by_name[market]}"

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from marketday.bulletins.build import KIND, missing_rates, outdated_days
+from marketday.bulletins.figures import Aliases
 from marketday.bulletins.translate import translate_bulletin
 from marketday.clean import Vocabulary
 from marketday.errors import MarketdayError, UsageError
@@ -46,6 +47,7 @@ class BulletinCheck:
     day: date
     currency: str | None
     """The setting that `build` would use."""
+    aliases: Aliases
     command: Callable[..., str]
 
     def require(self) -> None:
@@ -63,7 +65,7 @@ class BulletinCheck:
 
     def warning(self) -> str | None:
         """What to tell the reader, if the bulletin is out of date."""
-        if self.day not in outdated_days(self.snapshot, self.source):
+        if self.day not in outdated_days(self.snapshot, self.source, self.aliases):
             return None
         return f"{self._build_reason('outdated', 'outdated_waiting')}: {self.command('build')}"
 
@@ -76,11 +78,14 @@ class BulletinCheck:
         return _message(key, source=self.source, day=self.day, **values)
 
 
-def list_bulletins(snapshot: Snapshot, sources: Iterable[str]) -> pl.DataFrame:
+def list_bulletins(snapshot: Snapshot, sources: Iterable[str], aliases: Aliases) -> pl.DataFrame:
     """The bulletins that `read_bulletin` can read, by source and date."""
     rows = []
     for source in sources:
-        built, outdated = snapshot.ledger(source, KIND).days, outdated_days(snapshot, source)
+        built, outdated = (
+            snapshot.ledger(source, KIND).days,
+            outdated_days(snapshot, source, aliases),
+        )
         for day in sorted(built.keys() & snapshot.ledger(source).days.keys()):
             rows.append((source, day, built[day].version, built[day].rows, day in outdated))
     return pl.DataFrame(rows, _LIST, orient="row")

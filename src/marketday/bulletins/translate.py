@@ -147,6 +147,7 @@ class _Translator:
     def _item(self, label: str) -> str:
         if label not in self._items:
             name, bracket, rest = label.partition(self._own["with_spec"].format_map(_BLANK)[:-1])
+            name = name if "\\" in name else self._product(name)  # it is escaped already
             return name + bracket + (translate_spec(rest, self._language) or rest)
         product, spec = self._items[label]
         name = self._product(product)

@@ -1,12 +1,16 @@
 """An import: read the files, merge them with the stored days, archive and publish."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+import polars as pl
+
 from marketday.clean import Vocabulary
+from marketday.clean.names import region_key
 from marketday.errors import StoreError, UsageError
 from marketday.extract import Document
 from marketday.importer.merge import ImportedFile, ImportMerge, RatesFile
@@ -21,9 +25,9 @@ from marketday.ingest.stage_rates import STAGERS
 from marketday.messages import RecordRef, Response
 from marketday.option_names import option
 from marketday.prove import Proven
-from marketday.schema import summarize_days
+from marketday.schema import format_days, summarize_days
 from marketday.sources import ecb_files
-from marketday.store import Archive, DayVersion, Store
+from marketday.store import Archive, DayVersion, Snapshot, Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +75,8 @@ class ImportJob:
             stats.notes += merge.notes
             if self.kind == "rates":
                 stats.notes += _calendar_notes(files, days & ledger.days.keys() - stored.keys())
+            else:
+                stats.notes += (n for file in files for n in _region_notes(file, before))
             for file in merge.suppliers():
                 file.ref = file.ref or self._archive_file(archive, files[file], file.page)
             whole = merge.proven(datetime.now(UTC))
@@ -78,6 +84,11 @@ class ImportJob:
             stager = STAGERS[self.kind](self.store, self.source, self.vocabulary, cache, None)
             with Publisher(stager, outcome, archive, _ChangeGuard(before.version)) as publisher:
                 publisher.put(whole)
+            if back := (ledger.latest.keys() - ledger.days.keys()) & days & outcome.written:
+                stats.notes.append(
+                    f"Withdrawn days are published again: {format_days(back)}. "
+                    "Withdraw them again if that was not meant."
+                )
             report = make_report(stats, outcome, self.store.snapshot())
         if unread:
             report = replace(report, complete=False, proof="incomplete", unread=tuple(unread))
@@ -131,6 +142,29 @@ def _calendar_notes(files: Mapping[ImportedFile, Response], reusing: set[date]) 
                 f"{file.name} has rates for {summarize_days(days)}, when the ECB was closed. They "
                 "replace the rates that were kept from its last working day. To have both, import "
                 f"this file with another {option('source')}."
+            )
+
+
+def _region_notes(file: ImportedFile, snapshot: Snapshot) -> Iterator[str]:
+    """A stored row with no region joins the only market of its name, perhaps in another state."""
+    if "region" not in file.page.layout.columns or not snapshot.data_files(file.source):
+        return
+    given = file.cleaned.rows.drop_nulls(["market", "region", "extra"]).unique(["market", "region"])
+    regions, keys = defaultdict(set), set()
+    for market, region, extra in given.select("market", "region", "extra").rows():
+        regions[market].add(region_key(region))
+        keys |= {key for key, value in json.loads(extra).items() if value == region}
+    unplaced = snapshot.scan(file.source).filter(
+        pl.col("region").is_null(), pl.col("market").is_in(given["market"].implode())
+    )
+    stored = unplaced.select("market", "extra").drop_nulls().unique().collect().rows()
+    named = {(m, own) for m, extra in stored for k, own in json.loads(extra).items() if k in keys}
+    for market, own in sorted(named):
+        if region_key(own) not in {"", *regions[market]}:
+            yield (
+                f"{file.name} has {market} in another region than {own}, which is named in stored "
+                f"rows of {market} that have no region. The two may be taken for one market until "
+                "you import the file of those rows again."
             )
 
 

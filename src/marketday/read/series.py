@@ -155,11 +155,14 @@ def market_labels(markets: Iterable[tuple[str, str | None]]) -> dict[tuple[str, 
     regions: dict[str, set[str | None]] = {}
     for name, region in markets:
         regions.setdefault(name, set()).add(region)
-    return {
-        (name, region): f"{name} ({region})" if region and len(own) > 1 else name
-        for name, own in regions.items()
-        for region in own
-    }
+
+    def label(name: str, region: str | None) -> str:
+        if not region or len(regions[name]) == 1:
+            return name
+        bracketed = f"{name} ({region})"  # which can be another market's name
+        return f"{name} · {region}" if bracketed in regions else bracketed
+
+    return {(name, region): label(name, region) for name, own in regions.items() for region in own}
 
 
 def _describe(names: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
