@@ -43,6 +43,12 @@ def name_list(names: Iterable[object], limit: int = 5, separator: str = ", ") ->
     )
 
 
+def format_text(table: Mapping[str, str], key: str, values: Mapping[str, object]) -> str:
+    """Fill in the text for `key`. If `count` is 1, use the text `<key>_one` if it exists."""
+    one = table.get(f"{key}_one") if values.get("count") == 1 else None
+    return (one or table[key]).format(**values)
+
+
 @dataclass(frozen=True)
 class MessageTable:
     """Format strings by key, from a TOML file with a table for each language."""
@@ -50,13 +56,11 @@ class MessageTable:
     path: Path
 
     def __call__(self, key: str, /, **values: object) -> Localized:
-        """If `count` is 1, the text `<key>_one` is used where it exists."""
         return localized({language: self._format(key, language, values) for language in LANGUAGES})
 
     def _format(self, key: str, language: str, values: Mapping[str, object]) -> str:
-        table = self._tables[language]
-        one = table.get(f"{key}_one") if values.get("count") == 1 else None
-        return (one or table[key]).format(**{k: translate(v, language) for k, v in values.items()})
+        translated = {name: translate(value, language) for name, value in values.items()}
+        return format_text(self._tables[language], key, translated)
 
     @cached_property
     def _tables(self) -> dict[str, dict[str, str]]:

@@ -17,21 +17,21 @@ TOLERANCE_DAYS: Final = {"day": 13, "week": 3, "month": 10, "year": 20}
 """How many days the earlier quote may be from its target date. "day" allows for holidays."""
 _MAX_SOURCE_LAG = 7
 """How many days one of a market's sources may be behind the others, and still be current."""
-_LIST = (*MARKET, "source")
+_MARKET_AND_SOURCE = (*MARKET, "source")
 
 
 def movers(prices: PriceFrames, over: str, limit: int) -> pl.DataFrame:
     current = prices.current().drop("price")
     last, lag = pl.col("last"), (pl.col("today") - pl.col("last")).dt.total_days()
-    series = current.filter(last == last.max().over(_LIST), lag <= _MAX_SOURCE_LAG)
+    series = current.filter(last == last.max().over(_MARKET_AND_SOURCE), lag <= _MAX_SOURCE_LAG)
     targets = series["last"].dt.offset_by(f"-{resample.EVERY[over]}")
     first = resample.before(min(targets), TOLERANCE_DAYS[over])
     quoted = prices.days(first)
-    days = quoted.drop("source").join(current.select("series", *_LIST), on="series")
+    days = quoted.drop("source").join(current.select("series", *_MARKET_AND_SOURCE), on="series")
     now = days.join(series.select("series", date="last"), on=["series", "date"], how="semi")
     pairs = changes(now, days, over)
     if over == "day":  # an older quote than the market's previous day is a longer change
-        pairs = pairs.filter(pl.col("since") == pl.col("since").max().over(_LIST))
+        pairs = pairs.filter(pl.col("since") == pl.col("since").max().over(_MARKET_AND_SOURCE))
     if pairs.is_empty():
         values = {"period": period_word(over), "over": option("over"), "latest": prices.latest}
         raise TooLittleHistory(message("no_movers", **values))

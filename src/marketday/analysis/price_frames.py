@@ -125,14 +125,12 @@ class PriceFrames:
     def note_markets_without(self, series: pl.DataFrame, since: date) -> None:
         """Name the selected markets that have none of `series`, those quoted from `since` on."""
         if len(stale := self._markets().join(series, on=MARKET, how="anti", nulls_equal=True)):
+            labels = sorted(self.market_label(*row) for row in stale.select(MARKET).rows())
             options = {"market": option("market"), "end": option("end")}
-            self.note(message("stale", markets=self.market_list(stale), since=since, **options))
+            self.note(message("stale", markets=name_list(labels), since=since, **options))
 
     def market_label(self, market: str, region: str | None) -> str:
         return self._market_labels[market, region]
-
-    def market_list(self, rows: pl.DataFrame) -> Localized:
-        return name_list(sorted(self.market_label(*row) for row in rows.select(MARKET).rows()))
 
     def unknown_names(self) -> list[Localized]:
         """A message for each name in the scope that the store does not have."""

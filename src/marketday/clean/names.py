@@ -15,7 +15,7 @@ _PLACEHOLDER = re.compile(
 _SUFFIX = re.compile(r"(?<=\w\w)(?:省|市|(?:壮族|回族|维吾尔)?自治区| province| state)$")
 
 
-def is_placeholder(name: str | None) -> bool:
+def is_placeholder_name(name: str | None) -> bool:
     """Whether the text only says that there is no spec or region."""
     return bool(_PLACEHOLDER.fullmatch((name or "").strip()))
 
@@ -23,4 +23,4 @@ def is_placeholder(name: str | None) -> bool:
 @lru_cache(maxsize=1024)
 def region_key(region: str | None) -> str:
     """Equal for 山东 and 山东省, and for "del Norte" and "Del Norte". Empty for a placeholder."""
-    return "" if is_placeholder(region) else _SUFFIX.sub("", fold(region or ""))
+    return "" if is_placeholder_name(region) else _SUFFIX.sub("", fold(region or ""))

@@ -296,11 +296,9 @@ def compare(
 
 def _print_result(rows: "pl.DataFrame") -> None:
     """A column that has the same value in every row is printed once, above the table."""
-    hidden = [
-        "source",
-        "since_source",
-        *["trade"] * ("trade" in rows.columns[2:]),
-    ]  # a spec says "retail"
+    hidden = {"source", "since_source"}
+    if "trade" in rows.columns[2:]:  # the spec already says "retail"; a comparison groups by it
+        hidden.add("trade")
     rows = rows.select(c for c in rows if c.count() and c.name not in hidden)
     same = [c.name for c in rows if len(rows) > 1 and c.n_unique() == 1 and _can_be_in_heading(c)]
     if same:

@@ -116,7 +116,7 @@ def _describe_unproven(held: HeldBack, report: Report) -> str:
 
 
 def _published_days(held: HeldBack, report: Report) -> list[date]:
-    return [d for d in report.still_published if (held.first or d) <= d <= (held.last or d)]
+    return [day for day in report.still_published if day in held]
 
 
 def _is_all_published(held: HeldBack, report: Report) -> bool:

@@ -12,6 +12,7 @@ import polars as pl
 
 from marketday.clean import Cleaned, Vocabulary
 from marketday.clean.names import region_key
+from marketday.clean.text import tidy
 from marketday.errors import MarketdayError
 from marketday.extract.grid import header_key
 from marketday.extract.layout import Column
@@ -61,7 +62,7 @@ class ImportedFile:
         fields, days = self.page.cells.fields, self.page.days
         names = (fields.get(name) or [""] * len(days) for name in (self.key_field, "region"))
         rows = [*zip(days, *names, strict=True)]
-        keys = {row: MarketDay(row[0], _tidy(row[1]), _tidy(row[2])) for row in set(rows)}
+        keys = {row: MarketDay(row[0], tidy(row[1]), tidy(row[2])) for row in set(rows)}
         return [keys[row] for row in rows]
 
     @cached_property
@@ -93,7 +94,7 @@ class ImportedFile:
         """What a market day has in `extra` for a column that another layout reads."""
         headers = set(map(header_key, column.header if column else ()))
         cells = (pair for text in self.extras[key] if text for pair in json.loads(text).items())
-        return {_tidy(text) for header, text in cells if header_key(header) in headers}
+        return {tidy(text) for header, text in cells if header_key(header) in headers}
 
     @cached_property
     def sizes(self) -> Counter[MarketDay]:
@@ -337,10 +338,6 @@ class ImportMerge:
         given = [(key, file) for key, file in self._given.items() if key.day not in excluding]
         rows = sum(file.contents.get(key, (0, ""))[0] for key, file in given)
         return rows, sum(file.sizes[key] for key, file in given) - rows
-
-
-def _tidy(text: str) -> str:
-    return " ".join(text.replace("\ufeff", "").split())
 
 
 def _lines_by_market_day(rows: pl.DataFrame, without: Iterable[str] = ()) -> _Lines:

@@ -170,6 +170,6 @@ class Overrides:
 
 def _needs_accepting(day: date, ledger: Ledger, state: CrawlState) -> bool:
     version = ledger.days.get(day)
-    is_held = any(h.last and (h.first or day) <= day <= h.last for h in state.held_back)
+    is_held = any(h.last and day in h for h in state.held_back)
     was_accepted = any(accepted.date == day for accepted in state.accepted)
     return not version or not version.final or is_held or was_accepted

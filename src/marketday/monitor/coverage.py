@@ -138,7 +138,7 @@ class Coverage:
             return DayState("accepted", note=self._accepted[day])
         if detail := self._why_closed(day):
             return DayState("closed", detail=detail)
-        if held := next((h for h in self.state.held_back if _contains(h, day)), None):
+        if held := next((h for h in self.state.held_back if day in h), None):
             return DayState("held_back", note=held.reason)
         # Not `closed`: the site may have stopped publishing, or may still publish the day.
         if self._was_asked(day):
@@ -247,7 +247,7 @@ class Coverage:
         return {day: each.held.reason for each in self.unproven[::-1] for day in each.published}
 
     def _split(self, held: HeldBack) -> Unproven:
-        stored = [day for day in self.ledger.latest if _contains(held, day)]
+        stored = [day for day in self.ledger.latest if day in held]
         if not (published := sorted(day for day in stored if day in self.ledger.days)):
             return Unproven(held, [held], [])
         whole = (held.first or date.min, held.last or date.max)
@@ -269,10 +269,6 @@ class Coverage:
 
 def as_periods(days: Iterable[date]) -> list[Period]:
     return periods.merged((day, day) for day in days)
-
-
-def _contains(held: HeldBack, day: date) -> bool:
-    return (held.first or day) <= day <= (held.last or day)
 
 
 def _definition(

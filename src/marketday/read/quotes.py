@@ -75,9 +75,9 @@ class Quotes:
         rows = self.snapshot.scan(source, first, last).with_columns(
             market=self.overlap.market(source), final=~pl.col("date").is_in(provisional.implode())
         )
-        return self.with_regions(rows).select(QUOTE.names())
+        return self._with_regions(rows).select(QUOTE.names())
 
-    def with_regions(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+    def _with_regions(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """Give each row its market's region. The rows' markets have their canonical names."""
         if self._regions.is_empty():
             return rows
@@ -109,7 +109,7 @@ class Quotes:
     def market_days(self) -> pl.DataFrame:
         """Columns: source, market, region and date."""
         own = self._stored_market_days.lazy().filter(pl.col("source").is_in(self.sources))
-        return self.with_regions(own).unique().collect()
+        return self._with_regions(own).unique().collect()
 
     def stamp(self, source: str, first: date = date.min, last: date = date.max) -> Hashable:
         """Changes whenever `scan_source` does, so it can key a cache."""

@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 import polars as pl
 
 from marketday.clean import Vocabulary, units
-from marketday.clean.names import is_placeholder
+from marketday.clean.names import is_placeholder_name
 from marketday.clean.text import fold
 
 MARKET: Final = ("market", "region")
@@ -140,7 +140,7 @@ def spec_key(spec: str | None) -> tuple[str, bool]:
     """What tells a spec from others: its text without case and trade, and whether it is retail."""
     text, found = _TRADE_WORD.subn("", spec or "")
     text = text.strip(" ,;:/|()[]-_，；、（）") if found else text
-    return "" if is_placeholder(text) else text.lower(), bool(re.search(_RETAIL, spec or ""))
+    return "" if is_placeholder_name(text) else text.lower(), bool(re.search(_RETAIL, spec or ""))
 
 
 def unit_label(currency: str | None, unit: str | None) -> str:
@@ -193,7 +193,7 @@ def _measure(unit: str | None, currency: str | None, vocabulary: Vocabulary) -> 
 
 def shown_spec(spec: str | None, trade: str) -> str | None:
     """A retail series always says so in its spec."""
-    spec = None if is_placeholder(spec) else spec
+    spec = None if is_placeholder_name(spec) else spec
     if trade == "retail" and not spec_key(spec)[1]:
         return f"{spec}, retail" if spec else "retail"
     return spec

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from marketday.clean.names import is_placeholder
+from marketday.clean.names import is_placeholder_name
 
 TRADE_IN_CHINESE: Final = {"wholesale": "批发", "retail": "零售"}
 
@@ -12,7 +12,7 @@ _TRADE = re.compile(rf"\b(?:{'|'.join(TRADE_IN_CHINESE)})\b", re.IGNORECASE | re
 
 def translate_spec(spec: str | None, language: str) -> str:
     """Empty for a placeholder. In Chinese, the words for its trade are translated."""
-    text = "" if is_placeholder(spec) else spec or ""
+    text = "" if is_placeholder_name(spec) else spec or ""
     if language != "zh":
         return text
     return _TRADE.sub(lambda word: TRADE_IN_CHINESE[word[0].lower()], text)

@@ -3,11 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations
-from pathlib import Path
-
-import polars as pl
 
 from marketday.clean import Vocabulary
 from marketday.search.names import NameIndex, pinyin_spellings, without_qualifiers
@@ -121,15 +118,9 @@ class ProductNames:
 
 
 def stored_products(snapshot: Snapshot) -> frozenset[str]:
-    files = (path for source in snapshot.sources() for path in snapshot.local_files(source))
-    return frozenset().union(*map(_products_in, files))
-
-
-@lru_cache(maxsize=4096)
-def _products_in(path: Path) -> frozenset[str]:
-    """Safe to cache, because a data file never changes."""
-    rows = pl.scan_parquet(path, hive_partitioning=False, glob=False)
-    return frozenset(rows.select("product").unique().collect()["product"])
+    return frozenset().union(
+        *(snapshot.distinct(s, "product")["product"] for s in snapshot.sources())
+    )
 
 
 def _clause(names: Iterable[str]) -> Clause:

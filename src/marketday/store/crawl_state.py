@@ -19,6 +19,9 @@ class HeldBack:
     last: date | None
     reason: str
 
+    def __contains__(self, day: date) -> bool:
+        return (self.first or day) <= day <= (self.last or day)
+
     def __str__(self) -> str:
         return f"{format_range(self.first, self.last)}, because {self.reason}"
 

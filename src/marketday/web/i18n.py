@@ -13,7 +13,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from marketday.localized import LANGUAGES, translate
+from marketday.localized import LANGUAGES, format_text, translate
 from marketday.read.specs import translate_spec
 
 MISSING = "–"
@@ -31,9 +31,7 @@ class Translator:
     _table: Mapping[str, str]
 
     def __call__(self, key: str, **values: object) -> str:
-        """Return the text for `key`. If `count` is 1, use the text `<key>_one` if it exists."""
-        one = self._table.get(f"{key}_one") if values.get("count") == 1 else None
-        return (one or self._table[key]).format(**values)
+        return format_text(self._table, key, values)
 
     def message(self, text: object) -> str:
         """A note or an error from below the dashboard, translated if it is `Localized`."""

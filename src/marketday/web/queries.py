@@ -79,8 +79,7 @@ def matches_series(series: RowDict) -> pl.Expr:
 @cached
 def series(cache: VersionCache, view: View = WHOLE_STORE) -> pl.DataFrame:
     """All series, sorted by last day and then by length, both descending."""
-    with spelled(as_page_control):
-        every = cache.workspace.analyze.series(**_given(view, {}))
+    every = cache.workspace.analyze.series(**_given(view, {}))
     return every.sort("last", "days", descending=True, maintain_order=True)
 
 
