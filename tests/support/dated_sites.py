@@ -1,12 +1,14 @@
 """Generated sites that are asked for prices by date: in a URL, in a body, or with a form."""
 
+import os
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 from marketday import Workspace
 
-TODAY = datetime.now(UTC).date()
+TODAY = date.fromisoformat(os.environ.get("SITES_TODAY", "2026-10-23"))
+"""The date decides which days `inspect` samples, so the tests set the clock to this one."""
 PRODUCTS = ("Tomato", "Onion", "Potato", "Cabbage", "Carrot", "Garlic", "Leek")
 HEADERS = {
     "en": ("Date", "Product", "Unit", "Price"),

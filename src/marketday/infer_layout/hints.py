@@ -68,6 +68,8 @@ class Guess:
     others: Sequence[OtherTable] = ()
     is_complete: bool = False
     """Whether the user chose the columns, so that all the others are left out on purpose."""
+    skips_twin: bool = False
+    """Whether another table with the same headers is left out on purpose."""
 
 
 def column_option(field: str, column: object = "…") -> str:

@@ -113,7 +113,9 @@ class SiteInspector:
         currency = next(iter(sample["currency"].drop_nulls()), None)
         zone, reason = guess_timezone(shown[0].document, currency, "".join(sample["product"][:50]))
         guess = check_midnights(guess, shown[0].page, zone)
-        layout, plan = _with_only_table(*check_ids(guess.layout, plan, shown), shown)
+        layout, plan = check_ids(guess.layout, plan, shown)
+        if not guess.skips_twin:
+            layout, plan = _with_only_table(layout, plan, shown)
         source = draft.draft_source(self._name, zone, layout, plan, shown)
         source = source.model_copy(update={"tls": self._written_tls()})
         notes = {**plan.notes, "timezone": reason}

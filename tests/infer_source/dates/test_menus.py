@@ -134,15 +134,18 @@ def test_menu_that_another_fills_holds_days_back_but_a_weekly_list_does_not(site
 
 
 @pytest.mark.parametrize("wrapper", ["{}", "<div>{}</div>"])
-def test_prices_above_the_form_are_not_its_results(site, wrapper):
+@pytest.mark.parametrize("newest", [3, 4], ids=["tables differ", "tables are equal in the sample"])
+def test_prices_above_the_form_are_not_its_results(site, wrapper, newest):
+    days = open_days(10, newest)
+
     def answer(request):
-        results = grid(quotes(parsed(request.params.get("day")), days=DAYS), empty="No data")
-        parts = grid(quotes(DAYS[0], days=DAYS)), f"<form>{BOX}</form>", results
+        results = grid(quotes(parsed(request.params.get("day")), days=days), empty="No data")
+        parts = grid(quotes(days[0], days=days)), f"<form>{BOX}</form>", results
         return page("".join(map(wrapper.format, parts)).replace(" id=grid", ""))
 
     site.route("/", answer)
     infer(f"{site.url}/")
-    assert_crawls(days=DAYS)
+    assert_crawls(days=days)
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def _guess(form: str, client: ProbeClient, document: Document) -> Guess:
         update={"table": guess.layout.table.model_copy(update={"at": at})}
     )
     comments = {**guess.comments, "table.at": "The prices above the form are not its results."}
-    return replace(guess, layout=layout, comments=comments)
+    return replace(guess, layout=layout, comments=comments, skips_twin=True)
 
 
 def _below(form: str, selector: str) -> str:
