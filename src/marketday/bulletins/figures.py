@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from marketday.read.quotes import known_regions
+from marketday.clean.names import known_regions
 from marketday.read.series import (
     IS_DOUBTFUL,
     MARKET,

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from marketday.clean.names import region_key
+from marketday.clean.names import known_regions, region_key
 from marketday.errors import UsageError
 from marketday.read.notes import unknown_name
 from marketday.read.series import IS_DOUBTFUL, MARKET, TRADE
@@ -217,17 +217,3 @@ class Quotes:
 def is_among(column: str | pl.Expr, texts: Iterable[str]) -> pl.Expr:
     values = pl.col(column) if isinstance(column, str) else column
     return values.is_in(pl.Series(sorted(set(texts)), dtype=pl.String).implode())
-
-
-def known_regions(
-    markets: Iterable[tuple[str, str | None]],
-) -> dict[tuple[str, str | None], str | None]:
-    """Each market's region in its first spelling. None becomes the only region of that name."""
-    markets = list(markets)
-    spellings: dict[str, dict[str, str | None]] = {name: {} for name, _ in markets}
-    for name, region in markets:
-        if key := region_key(region):
-            spellings[name].setdefault(key, region)
-    for own in spellings.values():
-        own[""] = next(iter(own.values())) if len(own) == 1 else None
-    return {(name, region): spellings[name][region_key(region)] for name, region in markets}

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from itertools import combinations
 from typing import NamedTuple
 
-from marketday.clean.names import region_key
+from marketday.clean.names import Regions, known_regions, region_key
 from marketday.clean.text import fold
 from marketday.ingest.pages import ParsedPage, true_runs
 from marketday.prove import Missing, Proven, RowSpan
@@ -57,13 +57,9 @@ def have_other_prices(one: ParsedPage, other: ParsedPage, day: date) -> bool:
 
 
 def _quotes_of_each(pages: Sequence[ParsedPage], day: date) -> list[_Quotes]:
-    """A row with no region belongs to the only market of its name, if there is just one."""
     keys = [_series_by_row(page, day) for page in pages]
-    regions = defaultdict[str, set[str]](set)
-    for market, region, *_ in (key for by_row in keys for key in by_row.values() if key[1]):
-        regions[market].add(region)
-    only = {market: min(found) for market, found in regions.items() if len(found) == 1}
-    return [_quotes(page, by_row, only) for page, by_row in zip(pages, keys, strict=True)]
+    regions = known_regions((key[0], key[1]) for by_row in keys for key in by_row.values())
+    return [_quotes(page, by_row, regions) for page, by_row in zip(pages, keys, strict=True)]
 
 
 def _series_by_row(page: ParsedPage, day: date) -> dict[int, _Key]:
@@ -77,10 +73,10 @@ def _series_by_row(page: ParsedPage, day: date) -> dict[int, _Key]:
     return {row: tuple(part(name, row) for name in _SERIES) for row in rows}
 
 
-def _quotes(page: ParsedPage, keys: Mapping[int, _Key], regions: Mapping[str, str]) -> _Quotes:
+def _quotes(page: ParsedPage, keys: Mapping[int, _Key], regions: Regions) -> _Quotes:
     fields, found = page.cells.fields, _Quotes(defaultdict(list), defaultdict(set))
     for row, (market, region, *product) in keys.items():
-        key = (market, region or regions.get(market, ""), *product)
+        key = (market, regions[market, region] or "", *product)
         prices = tuple(
             significant_digits(fields[name][row]) if name in fields else "" for name in _PRICES
         )
