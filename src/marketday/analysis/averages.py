@@ -1,6 +1,8 @@
 """Each period's mean price, compared with the previous period and the previous year."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import Any
 
 import polars as pl
 
@@ -61,10 +63,23 @@ def pivot_by_market(rows: pl.DataFrame, by: str) -> pl.DataFrame:
         "% on last year": (pl.col("year_change") * 100).round(1),
         "days": pl.col("days"),
     }
-    report = rows.select(_ITEM).unique(maintain_order=True)
-    columns, labels = [report], market_labels(rows.select(MARKET).rows())
-    for key, own in rows.sort(MARKET).group_by(MARKET, maintain_order=True):
-        market = labels[key]
-        placed = report.join(own, on=_ITEM, how="left", nulls_equal=True, maintain_order="left")
-        columns.append(placed.select(f.alias(f"{market}: {name}") for name, f in figures.items()))
-    return pl.concat(columns, how="horizontal")
+    labels = market_labels(rows.select(MARKET).unique().sort(MARKET).rows())
+    columns = {
+        market: [figure.alias(f"{label}: {name}") for name, figure in figures.items()]
+        for market, label in labels.items()
+    }
+    return side_by_side(rows.select(_ITEM).unique(maintain_order=True), rows, columns)
+
+
+def side_by_side(
+    items: pl.DataFrame, rows: pl.DataFrame, columns: Mapping[Any, Sequence[pl.Expr]]
+) -> pl.DataFrame:
+    """Add each market's `columns` to the `items`. A key is a market's name and region."""
+    by_market = rows.partition_by(MARKET, as_dict=True)
+    parts = (
+        items.join(
+            by_market[market], items.columns, "left", nulls_equal=True, maintain_order="left"
+        ).select(own)
+        for market, own in columns.items()
+    )
+    return pl.concat([items, *parts], how="horizontal")

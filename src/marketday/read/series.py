@@ -152,6 +152,7 @@ def unit_label(currency: str | None, unit: str | None) -> str:
 
 def market_labels(markets: Iterable[tuple[str, str | None]]) -> dict[tuple[str, str | None], str]:
     """A label for each market. It has the region only if the name alone is ambiguous."""
+    markets = list(markets)
     regions: dict[str, set[str | None]] = {}
     for name, region in markets:
         regions.setdefault(name, set()).add(region)
@@ -162,7 +163,7 @@ def market_labels(markets: Iterable[tuple[str, str | None]]) -> dict[tuple[str, 
         bracketed = f"{name} ({region})"  # which can be another market's name
         return f"{name} · {region}" if bracketed in regions else bracketed
 
-    return {(name, region): label(name, region) for name, own in regions.items() for region in own}
+    return {market: label(*market) for market in markets}
 
 
 def _describe(names: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 from fastapi import APIRouter, Depends, Query, Response
 
 from marketday.analysis import resample
+from marketday.analysis.averages import side_by_side
 from marketday.errors import UsageError
 from marketday.read.series import MARKET
 from marketday.web import queries
@@ -273,12 +274,9 @@ def _matrix_download(
 ) -> Download:
     keys = {"price": "average", "change": f"on_last_{by}", "year_change": "on_last_year"}
     headers = {name: ctx.tr(key) for name, key in (keys | {"days": "days"}).items()}
-    table, own_rows = _items(rows, markets).select(_ITEM), rows.partition_by(MARKET, as_dict=True)
-    parts, columns = [table], list[tuple[str, str]]()
+    figures, columns = {}, list[tuple[str, str]]()
     for place, (*market, label) in enumerate(markets.select(*MARKET, "label").rows()):
-        own = own_rows[tuple(market)]
-        placed = table.join(own, on=_ITEM, how="left", nulls_equal=True, maintain_order="left")
-        parts.append(placed.select(pl.col(*headers).name.suffix(f":{place}")))
+        figures[tuple(market)] = [pl.col(*headers).name.suffix(f":{place}")]
         columns += [(f"{name}:{place}", f"{label}: {text}") for name, text in headers.items()]
-    names = ("product", "translated_name", "spec", "unit")
-    return Download(title, pl.concat(parts, how="horizontal"), (*names, *columns))
+    table = side_by_side(_items(rows, markets).select(_ITEM), rows, figures)
+    return Download(title, table, ("product", "translated_name", "spec", "unit", *columns))
