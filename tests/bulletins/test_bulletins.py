@@ -215,6 +215,22 @@ def test_items_are_the_series_of_the_analyses():
         assert row in text and "No longer listed" not in text
 
 
+def test_new_and_ended_items_of_one_name_have_their_units():
+    lines = [
+        "date,product,spec,unit,price",
+        *('2024-03-04,leek,"big, washed",box,20', '2024-03-05,leek,"big, washed",bag,9'),
+        *("2024-03-04,Zzz,,kg,2", "2024-03-04,Zzz,,bunch,1", "2024-03-05,Zzz,,kg,2"),
+        "2024-03-05,Yyy,,kg,2",
+    ]
+    Path("marketday.toml").write_text('language = "en"')
+    load(workspace := Workspace(), "\n".join(lines))
+    workspace.build()
+    english, chinese = (workspace.bulletin("town", "2024-03-05", language=x) for x in ("en", "zh"))
+    assert section(english, "New") == "leek (big, washed) · CNY/bag, Yyy"
+    assert section(english, "No longer listed") == "leek (big, washed) · CNY/box, Zzz · CNY/bunch"
+    assert section(chinese, "新增品种").endswith(" *leek*（big, washed） · CNY/bag、Yyy")
+
+
 def test_command_warns_of_an_outdated_bulletin_and_prints_it_unchanged(harness, run):
     load(workspace := harness.workspace)
     workspace.build()

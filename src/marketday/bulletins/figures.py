@@ -37,6 +37,7 @@ STAPLES = (
 
 _ITEM_KEY = ("product", "spec", "unit", "currency")
 """The names of an item, which is a series."""
+_NAME_COLUMNS = (*_ITEM_KEY, "needs_unit")
 _MARKET_DAY = ("date", "market")
 _PRICE_COLUMNS = (*_ITEM_KEY, "price", "before", "change")
 
@@ -117,13 +118,15 @@ def compute_figures(
         found[day][market].products = products
 
     compared = items.join(days.drop_nulls("previous"), on=_MARKET_DAY, how="semi").sort("place")
+    names = pl.struct(pl.col("product", "spec").str.to_lowercase())
+    compared = compared.with_columns(needs_unit=pl.len().over(*_MARKET_DAY, names) > 1)
     doubtful = quotes.filter("doubtful").join(days, on=_MARKET_DAY, how="semi").sort("place")
     lists = {
         "key": (_staples_first(items), _PRICE_COLUMNS, MAX_KEY_PRICES),
         "rises": (items.filter(moved > 0).sort(-moved, "place"), _PRICE_COLUMNS, MAX_MOVERS),
         "falls": (items.filter(moved < 0).sort(moved, "place"), _PRICE_COLUMNS, MAX_MOVERS),
-        "new": (compared.filter(pl.col("listed_before").is_null()), _ITEM_KEY, MAX_NAMED_ITEMS),
-        "gone": (compared.filter(pl.col("listed").is_null()), _ITEM_KEY, MAX_NAMED_ITEMS),
+        "new": (compared.filter(pl.col("listed_before").is_null()), _NAME_COLUMNS, MAX_NAMED_ITEMS),
+        "gone": (compared.filter(pl.col("listed").is_null()), _NAME_COLUMNS, MAX_NAMED_ITEMS),
         "doubtful": (doubtful, (*_ITEM_KEY, "low", "avg", "high", "flags"), MAX_NAMED_ITEMS),
     }
     for name, (frame, columns, most) in lists.items():

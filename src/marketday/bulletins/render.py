@@ -19,6 +19,8 @@ from marketday.read.series import DOUBTFUL, unit_label
 from marketday.schema import Proof
 
 Language = Literal["en", "zh"]
+BEFORE_UNIT = " · "
+
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&#~!]|^[-+=]|(?<=\d)[.)](?= |$)")
 _SECTION = "\n## "
 
@@ -112,7 +114,7 @@ class _BulletinWriter:
             yield f"### {self._words[name]}"
             more = [self._phrase("more", count=count - len(items))] if count > len(items) else []
             if name in ("new", "gone"):
-                yield self._words["between_names"].join([*map(self._name, items), *more])
+                yield self._words["between_names"].join([*map(self._distinct_name, items), *more])
             elif name == "doubtful":
                 yield from (self._doubtful_table(items), *more)
             else:
@@ -148,6 +150,11 @@ class _BulletinWriter:
     def _name(self, item: Item) -> str:
         product, spec = escape(item["product"]), escape(item["spec"] or "")
         return self._phrase("with_spec", product=product, spec=spec) if spec else product
+
+    def _distinct_name(self, item: Item) -> str:
+        """With its unit, if another item of the market has the same name."""
+        unit = escape(unit_label(item["currency"], item["unit"])) if item["needs_unit"] else ""
+        return BEFORE_UNIT.join(filter(None, (self._name(item), unit)))
 
     def _phrase(self, key: str, **values: object) -> str:
         return self._words[key].format(**values)

@@ -11,7 +11,7 @@ from functools import cache
 from string import Formatter
 
 from marketday import documents
-from marketday.bulletins.render import escape, read_words
+from marketday.bulletins.render import BEFORE_UNIT, escape, read_words
 from marketday.clean import Vocabulary
 from marketday.localized import LANGUAGES
 from marketday.read.series import DOUBTFUL, unit_label
@@ -139,21 +139,29 @@ class _Translator:
         parts, start = block.split(separator), 0
         while start < len(parts):
             ends = range(min(len(parts), start + 1 + _MAX_SEPARATORS_IN_NAME), start, -1)
-            end = next((n for n in ends if separator.join(parts[start:n]) in self._items), None)
+            end = next((n for n in ends if self._split(separator.join(parts[start:n]))), None)
             name, start = separator.join(parts[start : end or start + 1]), end or start + 1
             is_count = start == len(parts) and _pattern(self._own["more"]).fullmatch(name)
             yield self._paragraph(name) if is_count else self._item(name)
 
+    def _split(self, label: str) -> tuple[ProductSpec, str] | None:
+        """The listed item that a label names, and the text after its name, which is its unit."""
+        if label in self._items:
+            return self._items[label], ""
+        name, mark, unit = label.rpartition(BEFORE_UNIT)
+        is_one_item = name in self._items and self._own["between_names"] not in unit
+        return (self._items[name], mark + unit) if is_one_item else None
+
     def _item(self, label: str) -> str:
-        if label not in self._items:
+        if not (found := self._split(label)):
             name, bracket, rest = label.partition(self._own["with_spec"].format_map(_BLANK)[:-1])
             name = name if "\\" in name else self._product(name)  # it is escaped already
             return name + bracket + (translate_spec(rest, self._language) or rest)
-        product, spec = self._items[label]
+        (product, spec), unit = found
         name = self._product(product)
-        if not (spec := translate_spec(spec, self._language)):
-            return name
-        return self._wanted["with_spec"].format(product=name, spec=escape(spec))
+        if spec := translate_spec(spec, self._language):
+            name = self._wanted["with_spec"].format(product=name, spec=escape(spec))
+        return name + unit
 
 
 def _product_name(product: str, language: str, vocabulary: Vocabulary | None) -> str:
