@@ -183,6 +183,23 @@ def test_packages_that_are_quoted_side_by_side_stay_apart(builder):
     assert prices_by_unit(analyst, product="counted") == {"bunch": [1], "kg": [5]}
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [
+        ("L", "Litre", True),
+        ("1 pc", "each", True),
+        ("10 kgs boxes", "10 kg box", True),
+        ("10公斤/箱", "10 kg/箱", True),
+        ("ml", "L", False),
+        ("box", "crate", False),
+        ("10 kg box", "10 lb box", False),
+    ],
+)
+def test_another_spelling_of_a_package_or_measure_starts_no_new_series(builder, old, new, is_same):
+    builder.daily("oil", [3], unit=old).daily("oil", [4], "2024-01-02", unit=new)
+    assert prices_by_unit(builder.publish()) == ({new: [3, 4]} if is_same else {old: [3], new: [4]})
+
+
 def test_placeholders_case_and_the_wording_of_a_trade_start_no_new_series(builder):
     for n, spec in enumerate(["none", None, "-", "无", "Wholesale", "N/A"], 1):
         builder.quote("Leek" if n % 2 else "LEEK", f"2024-01-0{n}", n, spec=spec)

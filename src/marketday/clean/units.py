@@ -18,6 +18,7 @@ MIN_KILOGRAMS, MAX_KILOGRAMS = Decimal("0.000001"), Decimal(1_000_000)
 
 _TABLE = read_toml("units")
 _WEIGHTS = {fold(name): weight["kg"] for weight in _TABLE["weights"] for name in weight["names"]}
+_SPELLINGS = {fold(word): fold(same[0]) for same in _TABLE["spellings"] for word in same}
 _FRACTIONS = {"1/2": Decimal("0.5"), "1/4": Decimal("0.25"), "3/4": Decimal("0.75")}
 
 # The kinds of word: M money, W weight, C container, O other measure, "/" per, "x" times and
@@ -80,6 +81,12 @@ def words(unit: str) -> tuple[str, ...]:
     while found and kind_of(found[-1]) == "M":
         del found[-1]
     return tuple(found)
+
+
+def usual_spelling(word: str) -> str:
+    """The same for "ltr" and "litres", and for "kg" and "公斤"."""
+    weight = _WEIGHTS.get(word)
+    return f"{weight} kg" if isinstance(weight, int | Decimal) else _SPELLINGS.get(word, word)
 
 
 def kind_of(word: str) -> str:

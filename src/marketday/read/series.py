@@ -188,7 +188,8 @@ def _measure(unit: str | None, currency: str | None, vocabulary: Vocabulary) -> 
     kinds = "".join(map(units.kind_of, words))
     kilograms = vocabulary.kilograms(unit or "", currency) if kinds in ("W", "NW") else None
     if kilograms is None:
-        return _Measure(" ".join(words) if "?" not in kinds else (unit or "").lower(), None, False)
+        name = (unit or "").lower() if "?" in kinds else " ".join(map(units.usual_spelling, words))
+        return _Measure(name, None, False)
     return _Measure(f"{kilograms.normalize()} kg", float(kilograms), kinds == "NW")
 
 
