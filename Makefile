@@ -29,6 +29,7 @@ test-lowest: .venv/.test
 soak: .venv/.test
 	MODEL_SEEDS=3000 SOAK_STORMS=1000 SOAK_KILLS=200 \
 		$(BIN)/pytest -q -n auto -m slow tests/test_model.py tests/test_model_documents.py tests/test_soak.py
+	for day in $$(seq -w 31); do SITES_TODAY=2027-01-$$day $(BIN)/pytest -q -n auto -m "" tests/infer_source/dates || exit; done
 
 simulate: .venv/.test
 	SIMULATED_DAYS=365 $(BIN)/pytest -q -m slow tests/test_year.py

@@ -77,7 +77,7 @@ def _pages_with_prices(
     attempts = [
         ((index + 1) * (rank + 1), index, period)
         for index, query in enumerate(queries)
-        for rank, period in enumerate(_periods_to_search(query)[:max_days])
+        for rank, period in enumerate(_periods_to_search(query, max_days))
     ]
     untested = (attempt for attempt in sorted(attempts) if attempt[1] not in tested)
     for _, index, period in islice(untested, _MAX_SEARCH_REQUESTS):
@@ -88,17 +88,19 @@ def _pages_with_prices(
             yield index, period[1], responses.client.infer_page(response)
 
 
-def _periods_to_search(query: DateQuery) -> list[Period]:
+def _periods_to_search(query: DateQuery, max_days: int | None) -> list[Period]:
     """Days after the 12th come first, because they show the order of day and month."""
     starts = dict.fromkeys([today(), min(query.example or today(), today())])
     recent = [start - timedelta(days) for days in _RECENT_DAYS for start in starts]
+    if max_days:  # too few to spend any on a day that may have no prices yet
+        recent = [day for day in recent if (today() - day).days >= _RECENT_DAYS[0]]
     days = sorted(recent, key=lambda day: (day.day <= _MONTHS, day.weekday() >= SATURDAY))
     days[3:3] = filter(None, [query.example])
     days += (today() - timedelta(days) for days in _OLDER_DAYS)
     found = [query.period_of(day) for day in days]
     if query.is_range and not query.is_monthly:
         found[::2] = [(last - timedelta(6), last) for _, last in found[::2]]
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(found))[:max_days]
 
 
 def _verified(probe: DateProbe, day: date, page: ProbedPage) -> DateProbe | None:
