@@ -121,3 +121,9 @@ def test_withdrawn_day_that_comes_back_is_named(load, workspace):
     load("North,Alpha,10")
     workspace.withdraw("files", "2025-03-03")
     assert "Withdrawn days are published again: 2025-03-03" in load("North,Alpha,10").notes[-1]
+
+
+def test_market_gets_a_region_after_a_row_with_an_empty_one(load, stored):
+    load(",Alpha,10", "North,Beta,20")
+    load("South,Alpha,10", "North,Beta,20")
+    assert stored() == ["North,Beta,20", "South,Alpha,10"]

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -153,12 +153,12 @@ def _region_notes(file: ImportedFile, snapshot: Snapshot) -> Iterator[str]:
     regions, keys = defaultdict(set), set()
     for market, region, extra in given.select("market", "region", "extra").rows():
         regions[market].add(region_key(region))
-        keys |= {key for key, value in json.loads(extra).items() if value == region}
+        keys |= {key for key, value in _cells(extra) if value == region}
     unplaced = snapshot.scan(file.source).filter(
         pl.col("region").is_null(), pl.col("market").is_in(given["market"].implode())
     )
     stored = unplaced.select("market", "extra").drop_nulls().unique().collect().rows()
-    named = {(m, own) for m, extra in stored for k, own in json.loads(extra).items() if k in keys}
+    named = {(m, own) for m, extra in stored for k, own in _cells(extra) if k in keys}
     for market, own in sorted(named):
         if region_key(own) not in {"", *regions[market]}:
             yield (
@@ -166,6 +166,11 @@ def _region_notes(file: ImportedFile, snapshot: Snapshot) -> Iterator[str]:
                 f"rows of {market} that have no region. The two may be taken for one market until "
                 "you import the file of those rows again."
             )
+
+
+def _cells(extra: str) -> Iterable[tuple[str, str]]:
+    """`extra` is empty if all its cells are."""
+    return dict(json.loads(extra or "{}")).items()
 
 
 def _is_ecb(file: ImportedFile, response: Response) -> bool:
