@@ -98,6 +98,28 @@ def test_label_that_is_written_once_applies_to_the_rows_below(quotes):
     assert found == ["North", "North", "South", "South"]
 
 
+def flat_table(*days):
+    lines = (f"2025-03-0{n},{row},{n}.5" for n, rows in enumerate(days, 3) for row in rows)
+    return "\n".join(["Date,State,Market,Product,Price per kg", *lines])
+
+
+def test_empty_region_is_not_filled_if_that_moves_a_market(quotes):
+    body = flat_table(["North,Alpha,Onion", ",Beta,Onion"], ["South,Gamma,Onion", ",Beta,Onion"])
+    assert quotes(body, "region") == ["North", "", "South", ""]
+
+
+def test_common_name_under_labels_that_are_written_once_keeps_its_regions(quotes):
+    north, south = ["North,Alpha,Onion", ",Beta,Onion"], ["South,Gamma,Onion", ",Beta,Onion"]
+    found = quotes(flat_table(north + south, north), "region")
+    assert found == ["North", "North", "South", "South", "North", "North"]
+
+
+def test_filled_region_is_named_in_a_warning_if_the_markets_are_repeated(inspect):
+    found = inspect(flat_table(["North,Alpha,Onion", ",Beta,Onion", ",Beta,Leek"]))
+    assert found.rows["region"].to_list() == ["North"] * 3
+    assert "is read as the region above it" in found.warnings[-1]
+
+
 def test_empty_region_beside_a_market_is_not_taken_from_the_row_above(quotes):
     rows = ("Alpha,North,Onion", "Beta,,Onion", "Gamma,South,Onion", "Beta,,Leek")
     assert quotes(table("Market,State,Product", *rows), "region") == ["North", "", "South", ""]

@@ -1,9 +1,7 @@
 """Handles the unassigned columns: product details, ids, row numbers and extras."""
 
-from itertools import pairwise
-
 from marketday.extract.columns import column_names
-from marketday.extract.grid import header_key, lone_cell
+from marketday.extract.grid import header_key
 from marketday.infer_layout import header_words, picks
 from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.column_profile import ColumnProfile
@@ -11,7 +9,6 @@ from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.header_parts import STAGES, Word
 
 _DETAILS = ("variety", "spec", "package", "stage", "delivery")
-_MERGED_FIELDS = ("date", "market", "region", "category", "product")
 
 
 def find_spec(draft: LayoutDraft) -> None:
@@ -54,23 +51,6 @@ def _stage(table: TableProfile) -> Word | None:
         if words:
             return words[0] if len({word.meaning for word in words}) == 1 else None
     return None
-
-
-def find_fill_down(draft: LayoutDraft) -> None:
-    """A value that is written once for several rows applies to them all, like a merged cell."""
-    rows = [row for row in draft.profile.rows[:2000] if not lone_cell(row)]
-    for name in _MERGED_FIELDS:
-        if (column := draft.used.get(name)) and draft.profile.depth is not None:
-            market = draft.used.get("market")
-            if name == "region" and market and market.index < column.index:
-                continue  # it describes each market, and does not head a group of them
-            texts = ["".join(row[column.index : column.index + 1]) for row in rows]
-            written_once = all(a != b for a, b in pairwise(filter(None, texts)))
-            if texts and texts[0] and written_once and texts.count("") >= len(texts) / 5:
-                keys = draft.columns[name]
-                first = parts[0] if isinstance(parts := keys.get("join"), list) else keys
-                first["fill_down"] = True
-                draft.notes.append(f"An empty cell in {column} repeats the value above it.")
 
 
 def classify_remaining(draft: LayoutDraft) -> None:
