@@ -147,3 +147,32 @@ def test_prices_that_cannot_be_given_a_region_are_named(builder):
         builder.daily("leek", [1, 2], region=region)
     (note,) = notes_of(builder.publish().movers, "day")
     assert note.startswith("The prices of North that have no region are kept apart")
+
+
+def test_two_units_of_weight_on_one_day_are_named(builder):
+    builder.daily("leek", [30, 30, 30]).quote("leek", "2024-01-03", 20_000, unit="tonne")
+    analyst = builder.daily("kale", [1]).daily("kale", [1, 1], "2024-01-02", unit="斤").publish()
+    (note,) = notes_of(analyst.index, "day")
+    assert note.startswith("2 quotes (2024-01-03) price one product in different units of weight")
+
+
+def test_alert_has_the_source_of_its_own_day_and_names_a_change_of_source(builder):
+    builder.daily("leek", [2] * 20 + [None, 2]).daily("kale", [2] * 20 + [6, 6]).publish("a")
+    analyst, notes = builder.quote("leek", "2024-01-21", 6).publish("b"), []
+    alerts = analyst.alerts(method="spike", note=notes.append)
+    assert alerts.select("product", "source").sort("product").rows() == [
+        ("kale", "a"),
+        ("leek", "b"),
+    ]
+    expected = (
+        "The earlier price is from another source, which may explain the change: leek at North."
+    )
+    assert expected in notes
+    assert expected in notes_of(analyst.movers, "day")
+
+
+def test_monthly_alert_has_the_source_of_its_month(builder):
+    builder.monthly("leek", [1 + n % 5 / 100 for n in range(47)] + [3]).publish("a")
+    analyst = builder.monthly("leek", [1], 2019).publish("b")
+    alerts = analyst.alerts(method="alps", start="2018-12-01", normal=True).sort("date")
+    assert alerts["source"].to_list() == ["a", "b"]

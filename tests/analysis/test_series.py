@@ -11,6 +11,7 @@ from marketday.analysis import TooLittleHistory
 from marketday.analysis.daily import PriceChunk
 from marketday.cli.options import as_flag
 from marketday.option_names import spelled
+from marketday.read.specs import translate_spec
 
 
 def test_day_has_one_price_from_its_valid_and_final_quotes(builder):
@@ -198,6 +199,35 @@ def test_packages_that_are_quoted_side_by_side_stay_apart(builder):
 def test_another_spelling_of_a_package_or_measure_starts_no_new_series(builder, old, new, is_same):
     builder.daily("oil", [3], unit=old).daily("oil", [4], "2024-01-02", unit=new)
     assert prices_by_unit(builder.publish()) == ({new: [3, 4]} if is_same else {old: [3], new: [4]})
+
+
+@pytest.mark.parametrize("category", [None, "Veg"])
+def test_category_selects_a_series_in_all_its_sources(builder, category):
+    builder.monthly("leek", [1], category="Vegetables").monthly("fig", [1, 9]).publish("old")
+    analyst = builder.quote("leek", "2015-02-14", 2, category=category).publish("new")
+    assert analyst.index(category="Vegetables")["index"].to_list() == pytest.approx([100, 200])
+    assert analyst.index(category="")["index"].to_list() == pytest.approx([100, 900])
+
+
+@pytest.mark.parametrize(
+    ("spec", "shown", "trade", "chinese"),
+    [
+        ("none Wholesale", "Wholesale", "wholesale", "批发"),
+        ("-- Retail", "Retail", "retail", "零售"),
+        ("Non-retail pack", "Non-retail pack", "wholesale", "Non-retail pack"),
+        ("Retail packs", "Retail packs", "wholesale", "Retail packs"),
+        ("Retail pack Retail", "Retail pack Retail", "retail", "Retail pack 零售"),
+    ],
+)
+def test_trade_and_placeholder_in_one_spec(builder, spec, shown, trade, chinese):
+    series = builder.daily("leek", [1], spec=spec).publish().series()
+    assert series.select("spec", "trade").rows() == [(shown, trade)]
+    assert translate_spec(shown, "zh") == chinese
+
+
+def test_retail_and_wholesale_packs_are_two_series(builder):
+    builder.daily("leek", [1], spec="Retail pack").daily("leek", [5], spec="Wholesale pack")
+    assert sorted(builder.publish().series()["price"]) == [1, 5]
 
 
 def test_placeholders_case_and_the_wording_of_a_trade_start_no_new_series(builder):

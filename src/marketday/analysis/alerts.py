@@ -8,7 +8,7 @@ import polars as pl
 from marketday.analysis import anomalies, resample
 from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.notes import message
-from marketday.analysis.omissions import note_left_out, note_partial_periods
+from marketday.analysis.omissions import note_changed_sources, note_left_out, note_partial_periods
 from marketday.analysis.price_frames import RECENT_DAYS, PriceFrames
 from marketday.localized import Localized, name_list
 from marketday.read.series import NAME_COLUMNS, SERIES_KEY
@@ -22,7 +22,8 @@ _MIN_SPIKE_SCORE = 3.5
 _MIN_SPIKE_CHANGE = 0.1
 """The minimum change from the previous quote, so a lasting jump is reported only once."""
 _RECENT_SPIKE_DAYS = 30
-_COLUMNS = ("method", "level", "series", "date", "price", "expected", "score")
+_FIGURES = ("date", "price", "expected", "score")
+_COLUMNS = ("method", "level", "series", *_FIGURES)
 
 
 def alerts(
@@ -49,12 +50,26 @@ def alerts(
     note_left_out(prices, min(series["since"]), typing_errors="spike" not in methods)
     rows = pl.concat(r.with_columns(method=pl.lit(m)).select(_COLUMNS) for m, r in found.items())
     newest = pl.when(pl.col("method") == "spike").then("date")
-    return (
-        rows.filter(pl.col("level").ne("normal") | normal)
-        .join(series.select("series", "source", *NAME_COLUMNS), on="series")
+    listed = (
+        _with_sources(prices, rows.filter(pl.col("level").ne("normal") | normal))
+        .join(series.select("series", *NAME_COLUMNS), on="series")
         .sort("method", -newest.cast(pl.Int32), -pl.col("score").abs(), *SERIES_KEY, "date")
-        .select("method", "level", "source", *NAME_COLUMNS, "date", "price", "expected", "score")
     )
+    jumps = listed.filter(pl.col("level").is_in(["spike", "drop"]), "is_new_source")
+    note_changed_sources(prices, jumps.unique("series", maintain_order=True))
+    return listed.select("method", "level", "source", *NAME_COLUMNS, *_FIGURES)
+
+
+def _with_sources(prices: PriceFrames, rows: pl.DataFrame) -> pl.DataFrame:
+    """Add the `source` of each alert's day, or of the last day of its month."""
+    day, source = pl.col("date"), pl.col("source")
+    first = resample.before(min(rows["date"], default=prices.latest), anomalies.SPIKE_DAYS)
+    days = prices.days(first).join(rows, on="series", how="semi").sort("date")
+    sources = days.select(
+        "series", source, day=day, is_new_source=source != source.shift().over("series")
+    )
+    ends = rows.with_columns(day=pl.when(method="spike").then(day).otherwise(day.dt.month_end()))
+    return ends.sort("day").join_asof(sources, on="day", by="series", check_sortedness=False)
 
 
 def latest_day(prices: PriceFrames, methods: tuple[str, ...]) -> date | None:

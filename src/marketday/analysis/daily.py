@@ -10,6 +10,7 @@ from marketday.analysis import resample
 from marketday.read.products import commodity_of
 from marketday.read.series import (
     IS_DOUBTFUL,
+    IS_ONE_SIDED,
     NAME_COLUMNS,
     QUOTE_PRICE,
     TRADE,
@@ -52,7 +53,7 @@ class PriceChunk:
     months: pl.DataFrame
     left_out: pl.DataFrame
     """Columns: variant, date, reason, outranked_by and the count of those quotes. The quotes with
-    the reason "one_sided" are used, but need a note too."""
+    the reasons "one_sided" and "two_units" are used, but need a note too."""
 
     @classmethod
     def of(cls, quotes: pl.LazyFrame, first: date, last: date, rules: SeriesRules) -> Self:
@@ -62,17 +63,12 @@ class PriceChunk:
         found = rules.identify(rows.select(*NAMES, *prices, "reason", "outranked_by").collect())
         is_within, is_used = pl.col("date").is_between(first, last), pl.col("reason").is_null()
         figures = found.drop(NAMES)  # much faster to filter
-        days = daily_prices(figures.filter(is_used), "variant")
+        used = figures.filter(is_used)
+        days = daily_prices(used, "variant")
         days = days.with_columns(typing_error=_typing_errors(days)).drop("scale").filter(is_within)
-        is_one_sided = pl.col("avg").is_null() & (
-            pl.col("low").is_null() | pl.col("high").is_null()
-        )
-        reason = pl.col("reason").fill_null(pl.when(is_one_sided).then(pl.lit("one_sided")))
-        left_out = (
-            figures.with_columns(reason)
-            .filter(~is_used, is_within)
-            .group_by("variant", "date", "reason", "outranked_by")
-        )
+        reason = pl.col("reason").fill_null(pl.when(IS_ONE_SIDED).then(pl.lit("one_sided")))
+        noted = pl.concat([figures.with_columns(reason).filter(~is_used), _in_two_units(used)])
+        left_out = noted.filter(is_within).group_by("variant", "date", "reason", "outranked_by")
         names = _latest_names(found, is_within, rules)
         return cls._from_days(names, days, left_out.len("count"))
 
@@ -97,6 +93,15 @@ class PriceChunk:
         )
         months = resample.means(days, "month", "variant")
         return cls(names.join(spans, on="variant", how="left"), days, months, left_out)
+
+
+def _in_two_units(quotes: pl.DataFrame) -> pl.DataFrame:
+    """The quotes of the days on which a series has units of different weights."""
+    scale = pl.col("scale")
+    differ = scale.min() != scale.max()
+    series = quotes.group_by("series").agg(differ).filter("scale")  # much faster than by day
+    mixed = quotes.join(series, on="series", how="semi").filter(differ.over("series", "date"))
+    return mixed.with_columns(reason=pl.lit("two_units"))
 
 
 def _latest_names(quotes: pl.DataFrame, is_within: pl.Expr, rules: SeriesRules) -> pl.DataFrame:

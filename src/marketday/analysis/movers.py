@@ -8,7 +8,7 @@ import polars as pl
 from marketday.analysis import resample
 from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.notes import message, period_word, series_list
-from marketday.analysis.omissions import note_left_out
+from marketday.analysis.omissions import note_changed_sources, note_left_out
 from marketday.analysis.price_frames import PriceFrames
 from marketday.option_names import option
 from marketday.read.series import MARKET, NAME_COLUMNS, SERIES_KEY, change
@@ -46,7 +46,9 @@ def movers(prices: PriceFrames, over: str, limit: int) -> pl.DataFrame:
         .select("source", *NAME_COLUMNS, *figures, "since_source")
         .sort(-moved, *SERIES_KEY)
     )
-    return pl.concat([moves.filter(moved > 0).head(limit), moves.filter(moved < 0).tail(limit)])
+    shown = pl.concat([moves.filter(moved > 0).head(limit), moves.filter(moved < 0).tail(limit)])
+    note_changed_sources(prices, shown.filter(pl.col("source") != pl.col("since_source")))
+    return shown
 
 
 def latest_day(prices: PriceFrames, over: str) -> date | None:

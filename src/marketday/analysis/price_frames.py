@@ -181,12 +181,11 @@ class PriceFrames:
         scope, conditions = self.scope, [*self._name_conditions]
         specs = set(map(spec_key, scope.specs))
         if scope.categories:
-            conditions.append(pl.col("category").fill_null("").is_in(scope.categories))
+            category = pl.col("category")
+            has_none = category.is_null().all().over("series") & ("" in scope.categories)
+            conditions.append(self._in_series_with(category.is_in(scope.categories) | has_none))
         if scope.units:
-            every = (chunk.variants for chunk in self.loader.chunks(scope, date.min, date.max))
-            known = pl.concat([self.loader.empty_chunk.variants, *every])
-            in_unit = known.filter(pl.col("unit").fill_null("").is_in(scope.units))
-            conditions.append(pl.col("series").is_in(in_unit["series"].implode()))
+            conditions.append(self._in_series_with(pl.col("unit").fill_null("").is_in(scope.units)))
 
         @cache
         def select(whole: PriceChunk) -> _Part:
@@ -198,6 +197,12 @@ class PriceFrames:
             return chunk, variants
 
         return select
+
+    def _in_series_with(self, condition: pl.Expr) -> pl.Expr:
+        """Selects whole series, because a series' unit and category may differ between sources."""
+        every = (chunk.variants for chunk in self.loader.chunks(self.scope, date.min, date.max))
+        known = pl.concat([self.loader.empty_chunk.variants, *every])
+        return pl.col("series").is_in(known.filter(condition)["series"].implode())
 
 
 def _priced_variants(parts: list[_Part]) -> pl.DataFrame:

@@ -15,6 +15,7 @@ import polars as pl
 from marketday.clean import Vocabulary, units
 from marketday.clean.names import is_placeholder_name
 from marketday.clean.text import fold
+from marketday.read.specs import NOT_A_TRADE
 
 MARKET: Final = ("market", "region")
 SERIES_KEY: Final = (*MARKET, "product", "spec", "unit", "currency")
@@ -25,14 +26,15 @@ IS_DOUBTFUL: Final = pl.any_horizontal(pl.col("flags").list.contains(flag) for f
 
 _LOW, _AVG, _HIGH = (pl.col(name).cast(pl.Float64) for name in ("low", "avg", "high"))
 QUOTE_PRICE: Final = pl.coalesce(_AVG, (_LOW + _HIGH) / 2, _LOW, _HIGH)
+IS_ONE_SIDED: Final = _AVG.is_null() & (_LOW.is_null() | _HIGH.is_null())
 
 _RETAIL = "(?i:retail|零售|menudeo|minorista|varejo|détail|perakende)"
 _WHOLESALE = "(?i:wholesale|批发|批發|mayoreo|mayorista|atacado|toptan)"
 _PRICE_WORD = "(?i: prices?|价格?|價格?)?"
-_TRADE_WORD = re.compile(f"(?:{_RETAIL}|{_WHOLESALE}){_PRICE_WORD}")
+_TRADE_WORD = re.compile(f"({NOT_A_TRADE})|(?:{_RETAIL}|{_WHOLESALE}){_PRICE_WORD}")
 
 _IS_RETAIL = (
-    pl.col("spec").str.contains(_RETAIL)
+    pl.col("spec").str.replace_all(NOT_A_TRADE, "").str.contains(_RETAIL)
     | pl.col("category").str.contains(f"^{_RETAIL}{_PRICE_WORD}$")
     | pl.col("extra").str.contains(f'": ?"{_RETAIL}{_PRICE_WORD}"')
 )
@@ -138,9 +140,15 @@ def change(price: pl.Expr, before: pl.Expr) -> pl.Expr:
 @lru_cache(maxsize=1 << 14)
 def spec_key(spec: str | None) -> tuple[str, bool]:
     """What tells a spec from others: its text without case and trade, and whether it is retail."""
-    text, found = _TRADE_WORD.subn("", spec or "")
-    text = text.strip(" ,;:/|()[]-_，；、（）") if found else text
-    return "" if is_placeholder_name(text) else text.lower(), bool(re.search(_RETAIL, spec or ""))
+    text, trades = _split_spec(spec)
+    return "" if is_placeholder_name(text) else text.lower(), bool(re.search(_RETAIL, trades))
+
+
+def _split_spec(spec: str | None) -> tuple[str, str]:
+    """The spec without the words for its trade, and those words."""
+    trades = [found[0] for found in _TRADE_WORD.finditer(spec or "") if not found[1]]
+    text = _TRADE_WORD.sub(r"\1", spec or "")
+    return text.strip(" ,;:/|()[]-_，；、（）") if trades else text, " ".join(trades)
 
 
 def unit_label(currency: str | None, unit: str | None) -> str:
@@ -195,7 +203,8 @@ def _measure(unit: str | None, currency: str | None, vocabulary: Vocabulary) -> 
 
 def shown_spec(spec: str | None, trade: str) -> str | None:
     """A retail series always says so in its spec."""
-    spec = None if is_placeholder_name(spec) else spec
+    text, trades = _split_spec(spec)
+    spec = (trades or None) if is_placeholder_name(text) else spec
     if trade == "retail" and not spec_key(spec)[1]:
         return f"{spec}, retail" if spec else "retail"
     return spec

@@ -22,7 +22,10 @@ MEDIA_TYPES: Final[Mapping[Any, str]] = {
 _PERCENTAGES = ("change", "year_change", "premium")
 _TERMS = ("trade", "level", "method", "missing")
 """The columns whose values have a translation."""
-_OPTIONAL = ("translated_name", "region", "spec", "category", "origin", "missing", "remark")
+_OPTIONAL = (
+    *("translated_name", "region", "spec", "category", "origin"),
+    *("since_source", "missing", "remark"),
+)
 """The columns that are left out if they are empty."""
 SERIES_COLUMNS: Final = ("product", "translated_name", "spec", "market", "region", "unit", "source")
 

@@ -90,11 +90,12 @@ def movers(
             return _Report(found.answer)
         sides = {"rises": Pagination.of(rises, page, 20), "falls": Pagination.of(falls, page, 20)}
         title = f"{ctx.tr('movers_title')} · {ctx.tr(f'over_{found.over}')}"
-        columns = (*SERIES_COLUMNS, "since", "before", "date", "price", "change")
+        columns = (*SERIES_COLUMNS, "since", "since_source", "before", "date", "price", "change")
+        other_source = pl.when(pl.col("since_source") != pl.col("source")).then("since_source")
         return _Report(
             found.answer,
             {"over": found.over, **sides},
-            lambda: Download(title, pl.concat([rises, falls]), columns),
+            lambda: Download(title, pl.concat([rises, falls]).with_columns(other_source), columns),
         )
 
     return _render_report(ctx, "movers", filters, load, over=over)
