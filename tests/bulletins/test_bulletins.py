@@ -231,6 +231,34 @@ def test_new_and_ended_items_of_one_name_have_their_units():
     assert section(chinese, "新增品种").endswith(" *leek*（big, washed） · CNY/bag、Yyy")
 
 
+def test_alias_rebuilds_the_bulletins_whose_markets_it_joins(harness):
+    lines = [
+        "date,state,market,product,unit,price",
+        *("2025-06-25,A,North,leek,kg,2", "2025-06-26,A,North,leek,kg,2"),
+        *("2025-06-26,B,South,leek,kg,2", "2025-06-27,B,South,leek,kg,2"),
+        "2025-06-27,A,North Hall,leek,kg,3",
+    ]
+    load(workspace := harness.workspace, "\n".join(lines))
+    workspace.build()
+    workspace = configured(harness, 'markets = { "North Hall" = "North" }')
+    assert workspace.bulletins().sort("date")["outdated"].to_list() == [False, False, True]
+    assert built(workspace) == [(27, 2)] and not built(workspace)
+    assert "**+50.0%**" in workspace.bulletin("town", "2025-06-27")
+    workspace = configured(harness)
+    assert built(workspace) == [(27, 3)]
+    assert "**+50.0%**" not in workspace.bulletin("town", "2025-06-27")
+
+
+def test_half_a_range_is_counted_on_both_days_that_use_it(harness):
+    days = ("25,10,30", "26,10,", "27,10,30", "28,10,30")
+    lines = ["product,unit,date,low,high", *(f"leek,kg,2025-06-{day}" for day in days)]
+    load(workspace := harness.workspace, "\n".join(lines))
+    workspace.build()
+    texts = [workspace.bulletin("town", f"2025-06-{day}") for day in range(25, 29)]
+    assert ["in these figures: 1." in text for text in texts] == [False, True, True, False]
+    assert "有 1 条报价只有最低价" in workspace.bulletin("town", "2025-06-26", language="zh")
+
+
 def test_command_warns_of_an_outdated_bulletin_and_prints_it_unchanged(harness, run):
     load(workspace := harness.workspace)
     workspace.build()

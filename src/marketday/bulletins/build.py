@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import polars as pl
 
@@ -44,6 +44,26 @@ class _BulletinInputs:
     missing_rates: list[str]
     """The currencies that have no exchange rate for the day."""
     inputs: tuple[Input, ...]
+    aliases: str
+    """A checksum of the markets' aliases that the day and its previous days use. May be empty."""
+
+
+class _Recipe(NamedTuple):
+    """The settings that a bulletin was built with. The store keeps them as one text."""
+
+    source: str
+    language: str
+    currency: str | None
+    aliases: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        settings, _, aliases = text.partition("\n")
+        source, language, currency = settings.rsplit(" ", 2)
+        return cls(source, language, None if currency == "None" else currency, aliases)
+
+    def __str__(self) -> str:
+        return f"{self.source} {self.language} {self.currency}\n{self.aliases}".rstrip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,16 +82,13 @@ class Builder:
         return done
 
     def _try_build(self, snapshot: Snapshot) -> list[Build] | None:
-        ledger, recipe = (
-            snapshot.ledger(self.source, KIND),
-            f"{self.source} {self.language} {self.currency}",
-        )
+        ledger = snapshot.ledger(self.source, KIND)
         asset = f"{SCHEME}{KIND}/{self.source}"
         due: dict[date, _BulletinInputs] = {}
         done = []
         for day, plan in _plans(snapshot, self.source, self.aliases, self.currency):
             old = ledger.days.get(day)
-            version = old.version if old else None
+            version, recipe = old.version if old else None, self._recipe(plan)
             if old and (old.inputs, old.recipe) == (plan.inputs, recipe) and not plan.missing_rates:
                 continue
             build = Build(asset, day, "waiting", version, "")
@@ -89,9 +106,7 @@ class Builder:
         if due:
             self.store.upgrade()  # the texts are written before the commit
         revisions = {build.partition: build.version or 0 for build in done}
-        drafts = [
-            replace(draft, recipe=recipe) for draft in self._write_texts(snapshot, due, revisions)
-        ]
+        drafts = [*self._write_texts(snapshot, due, revisions)]
         for day in sorted(ledger.days.keys() - snapshot.ledger(self.source).days.keys()):
             drafts.append(withdrawal(day, datetime.now(UTC)))
             version = ledger.next_version(day)
@@ -99,6 +114,9 @@ class Builder:
         if drafts and not self.store.commit(ledger, drafts, also_as=self.former_name):
             return None
         return done
+
+    def _recipe(self, plan: _BulletinInputs) -> str:
+        return str(_Recipe(self.source, self.language, self.currency, plan.aliases))
 
     def _write_texts(
         self, snapshot: Snapshot, due: Mapping[date, _BulletinInputs], revisions: Mapping[date, int]
@@ -142,21 +160,23 @@ class Builder:
                     day.final,
                     day.read_at,
                     inputs=plan.inputs,
+                    recipe=self._recipe(plan),
                 )
             self.store.blobs(self.source, KIND).put(written)
 
 
 def outdated_days(snapshot: Snapshot, source: str, aliases: Aliases) -> set[date]:
-    """The days whose bulletins were built from other prices or rates than the store now has."""
+    """The days whose bulletins were built from other prices, rates or aliases than today's."""
     built = snapshot.ledger(source, KIND).days
-    # Each is judged by the currency that it was built with, which is the last word of its recipe.
-    currencies = {day: version.recipe.rpartition(" ")[2] for day, version in built.items()}
+    # Each is judged by the currency that it was built with.
+    recipes = {day: _Recipe.parse(version.recipe) for day, version in built.items()}
     return {
         day
-        for currency in set(currencies.values())
-        for day, plan in _plans(snapshot, source, aliases, None if currency == "None" else currency)
-        if currencies.get(day) == currency
-        and (plan.inputs != built[day].inputs or plan.missing_rates)
+        for currency in {recipe.currency for recipe in recipes.values()}
+        for day, plan in _plans(snapshot, source, aliases, currency)
+        if day in recipes and recipes[day].currency == currency
+        if (plan.inputs, plan.aliases) != (built[day].inputs, recipes[day].aliases)
+        or plan.missing_rates
     }
 
 
@@ -168,16 +188,20 @@ def missing_rates(snapshot: Snapshot, source: str, day: date, currency: str | No
 def _plans(
     snapshot: Snapshot, source: str, aliases: Aliases, wanted: str | None
 ) -> Iterator[tuple[date, _BulletinInputs]]:
-    """One pass over three columns finds each day's markets and currencies."""
+    """One pass over four columns finds each day's markets and currencies."""
     days = snapshot.ledger(source).days
-    seen = labelled_rows(snapshot, source, aliases).select("date", "market", "currency")
+    seen = labelled_rows(snapshot, source, aliases).select("date", "market", "currency", "alias")
     markets: dict[date, dict[str, date | None]] = defaultdict(dict)
     currencies: dict[date, set[str]] = defaultdict(set)
     rows = seen.unique().collect().rows()
     for (day, market), before in previous_days({row[:2] for row in rows}).items():
         markets[day][market] = before
-    for day, _, currency in rows if wanted else ():
-        currencies[day] |= {currency} - {None, wanted}
+    used_aliases: dict[tuple[date | None, str], set[str]] = defaultdict(set)
+    for day, market, currency, alias in rows:
+        if wanted:
+            currencies[day] |= {currency} - {None, wanted}
+        if alias:
+            used_aliases[day, market].add(f"{alias}={market}")
     needs = [(day, currency) for day, own in currencies.items() for currency in own]
     found = Converter(snapshot, wanted).find(needs) if wanted else {}
     rates = {name: snapshot.ledger(name, "rates").days for name in snapshot.sources("rates")}
@@ -191,9 +215,17 @@ def _plans(
         for name in {name for conversion in conversions.values() for name in conversion.sources}:
             inputs.add(Input(f"rates/{name}", day, rates[name][day].version))
         missing_rates = sorted(currencies[day] - conversions.keys())
+        compared = ((d, m) for m, before in markets[day].items() for d in (day, before))
+        used = "\n".join(sorted({alias for key in compared for alias in used_aliases.get(key, ())}))
         yield (
             day,
-            _BulletinInputs(markets[day], conversions, missing_rates, tuple(sorted(inputs))),
+            _BulletinInputs(
+                markets[day],
+                conversions,
+                missing_rates,
+                tuple(sorted(inputs)),
+                used and blobs.digest(used),
+            ),
         )
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from marketday.clean.names import known_regions
 from marketday.read.series import (
     IS_DOUBTFUL,
+    IS_ONE_SIDED,
     MARKET,
     QUOTE_PRICE,
     TRADE,
@@ -50,6 +51,8 @@ class MarketFigures:
     """The geometric mean of the matched items' changes, as a fraction."""
     risen: int = 0
     fallen: int = 0
+    one_sided: int = 0
+    """How many quotes of this day and the previous one have only a low or only a high price."""
     lists: dict[str, tuple[int, list[Item]]] = field(default_factory=dict)
     """For each list's name: its total number of items, and the first few."""
     products: list[str] = field(default_factory=list)
@@ -61,7 +64,8 @@ def labelled_rows(
 ) -> pl.LazyFrame:
     """A source's rows, with a `market` that alone tells markets apart. With no name, it is "".
 
-    A market keeps the name that the source gives it, unless the source has several for it.
+    A market keeps the name that the source gives it, unless the source has several for it. Then
+    `alias` is the name that the row had.
     """
     distinct = snapshot.distinct(source, *MARKET).with_columns(pl.col("market").fill_null(""))
     stored = distinct.sort(MARKET).rows()
@@ -71,8 +75,11 @@ def labelled_rows(
     regions = known_regions(markets)
     labels = market_labels((name, region) for (name, _), region in regions.items())
     table = pl.LazyFrame(
-        [(*own, labels[m[0], regions[m]]) for own, m in zip(stored, markets, strict=True)],
-        dict.fromkeys((*MARKET, "label"), pl.String()),
+        [
+            (*own, labels[m[0], regions[m]], own[0] if own[0] != m[0] else None)
+            for own, m in zip(stored, markets, strict=True)
+        ],
+        dict.fromkeys((*MARKET, "label", "alias"), pl.String()),
         orient="row",
     )
     rows = snapshot.scan(source, first, last).with_columns(pl.col("market").fill_null(""))
@@ -112,6 +119,10 @@ def compute_figures(
     for day, market, *numbers in overall.rows():
         of = found[day][market]
         of.matched, of.change, of.risen, of.fallen = numbers
+
+    one_sided = Counter(quotes.filter(IS_ONE_SIDED, ~pl.col("doubtful")).select(_MARKET_DAY).rows())
+    for (day, market), before in previous.items():
+        found[day][market].one_sided = one_sided[day, market] + one_sided[before, market]
 
     listed = quotes.join(days, on=_MARKET_DAY, how="semi").sort("place").group_by(_MARKET_DAY)
     for day, market, products in listed.agg(pl.col("product").unique(maintain_order=True)).rows():

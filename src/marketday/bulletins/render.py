@@ -110,6 +110,8 @@ class _BulletinWriter:
                 fallen=figures.fallen,
                 same=figures.matched - figures.risen - figures.fallen,
             )
+        if figures.one_sided:
+            yield self._phrase("one_sided", count=f"{figures.one_sided:,}")
         for name, (count, items) in figures.lists.items():
             yield f"### {self._words[name]}"
             more = [self._phrase("more", count=count - len(items))] if count > len(items) else []
