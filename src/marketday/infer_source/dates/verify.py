@@ -92,9 +92,9 @@ def _periods_to_search(query: DateQuery, max_days: int | None) -> list[Period]:
     """Days after the 12th come first, because they show the order of day and month."""
     starts = dict.fromkeys([today(), min(query.example or today(), today())])
     recent = [start - timedelta(days) for days in _RECENT_DAYS for start in starts]
-    if max_days:  # too few to spend any on a day that may have no prices yet
-        recent = [day for day in recent if (today() - day).days >= _RECENT_DAYS[0]]
     days = sorted(recent, key=lambda day: (day.day <= _MONTHS, day.weekday() >= SATURDAY))
+    if max_days:  # all days after the 12th may be too new, or older than the site's history
+        days.insert(1, next(day for day in recent if day.weekday() < SATURDAY))
     days[3:3] = filter(None, [query.example])
     days += (today() - timedelta(days) for days in _OLDER_DAYS)
     found = [query.period_of(day) for day in days]
