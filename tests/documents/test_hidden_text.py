@@ -5,7 +5,7 @@ import pytest
 from marketday.documents import parse, without_hidden_text
 from marketday.search.index import DOCUMENTS, IndexEntry
 from marketday.web.markdown import render_markdown
-from tests.support.articles import text_of
+from tests.support.articles import text_of, write
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,15 @@ def test_comment_is_removed(markdown, shown):
 )
 def test_code_and_escaped_text_are_not_comments(markdown):
     assert without_hidden_text(markdown) == markdown
+
+
+def test_unclosed_comment_is_named_in_a_warning(run):
+    write("open", "A note starts with <!-- here.\n\nCabbage rose.")
+    write("closed", "A <!-- note --> and `<!--`.\n\n```\n<!--")
+    (warning,) = (
+        line for line in run("docs", "check", "articles").err.splitlines() if "<!--" in line
+    )
+    assert 'open.md: the "<!--" after "A note starts with" is never closed' in warning
 
 
 def test_changed_comment_is_no_change_of_the_document():

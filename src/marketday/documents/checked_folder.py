@@ -1,5 +1,6 @@
 """A folder of documents. It is read twice: to validate every file, and then one file at a time."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,6 +10,13 @@ from typing import Self
 from marketday.documents import front_matter
 from marketday.documents.markdown_document import InvalidDocument, MarkdownDocument, parse
 from marketday.errors import MarketdayError
+
+log = logging.getLogger(__name__)
+
+_CUT_SHORT = (
+    '%s: the "<!--" after "%s" is never closed, so the rest of the document is hidden. '
+    'Add "-->", or write "\\<!--".'
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +44,8 @@ class CheckedFolder:
                 unique_values = invalid.unique_values
             else:
                 unique_values = front_matter.unique_values(document.front)
+                if document.is_cut_short:
+                    log.warning(_CUT_SHORT, path, " ".join(document.markdown[-40:].split()))
                 checked.paths[unique_values["doc_id"]] = path
                 checked.fingerprints[unique_values["doc_id"]] = document.fingerprint
             for name, value in unique_values.items():

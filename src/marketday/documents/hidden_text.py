@@ -22,6 +22,11 @@ def without_hidden_text(markdown: str) -> str:
     return _without_unused_footnotes(_without_comments(markdown))
 
 
+def has_unclosed_comment(markdown: str) -> bool:
+    """Whether a comment would also hide a paragraph that is added at the end."""
+    return not _without_comments(f"{markdown}\n\n\0").endswith("\0")
+
+
 def _without_comments(markdown: str) -> str:
     """Fenced code and code spans keep their comments. An unclosed one hides the rest.
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from marketday.documents import front_matter
-from marketday.documents.hidden_text import without_hidden_text
+from marketday.documents.hidden_text import has_unclosed_comment, without_hidden_text
 from marketday.documents.plain import plain_text
 
 _OPENING = re.compile(r"---[ \t]*\n")
@@ -30,6 +30,8 @@ class MarkdownDocument:
     front: Mapping[str, Any]
     markdown: str
     """Without its comments and unused footnotes, so that they reach no index and no reader."""
+    is_cut_short: bool = False
+    """A comment that is never closed hides the rest of the text."""
 
     @property
     def fingerprint(self) -> str:
@@ -57,7 +59,10 @@ def parse(content: bytes) -> MarkdownDocument:
         ]
     if problems:
         raise InvalidDocument(*problems, unique_values=front_matter.unique_values(front))
-    return MarkdownDocument(front, without_hidden_text(text[closing.end() :]).strip("\n"))
+    body = text[closing.end() :]
+    return MarkdownDocument(
+        front, without_hidden_text(body).strip("\n"), has_unclosed_comment(body)
+    )
 
 
 def _decode(content: bytes) -> str:
