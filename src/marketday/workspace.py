@@ -38,7 +38,7 @@ from marketday.read import events
 from marketday.read.events import Event
 from marketday.read.notes import Note
 from marketday.read.provenance import ArchivedPage
-from marketday.read.quotes import Overlap, Quotes
+from marketday.read.quotes import Overlap, Quotes, final_names
 from marketday.read.selection import Selection
 from marketday.read.tracing import Originals
 from marketday.schema import REJECTED
@@ -107,7 +107,7 @@ class Workspace:
         self._catalog = catalog.Catalog(self._folder, self._settings.sources)
         address = self._settings.store if store is None else os.fspath(store)
         ranked = [catalog.name_of(name) for name in self._settings.precedence]
-        self._overlap = Overlap(self._settings.markets, ranked)
+        self._overlap = Overlap(final_names(self._settings.markets), ranked)
         self._store = Store(address, self._settings.hdfs, self._folder if store is None else Path())
 
     @property
@@ -199,7 +199,8 @@ class Workspace:
             raise UsageError(f"{option('source')}: {error}.") from None
         if not files:
             raise UsageError("Name a file to import.")
-        job = ImportJob(self._store, source, self._file_reader(kind, layout, options), replace)
+        reader = self._file_reader(kind, layout, options)
+        job = ImportJob(self._store, source, reader, replace, self._overlap.aliases)
         with translate_errors(self.store):
             return job.run([Path(file) for file in files])
 

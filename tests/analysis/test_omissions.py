@@ -3,10 +3,12 @@
 import tomllib
 from datetime import date, timedelta
 from importlib.resources import files
+from pathlib import Path
 from string import Formatter
 
 import pytest
 
+from marketday import Workspace
 from marketday.analysis import TooLittleHistory
 from marketday.localized import translate
 
@@ -176,3 +178,26 @@ def test_monthly_alert_has_the_source_of_its_month(builder):
     analyst = builder.monthly("leek", [1], 2019).publish("b")
     alerts = analyst.alerts(method="alps", start="2018-12-01", normal=True).sort("date")
     assert alerts["source"].to_list() == ["a", "b"]
+
+
+def test_one_name_in_two_categories_on_one_day_is_named(builder):
+    builder.daily("chilli", [40, 40], category="Fresh").daily("chilli", [99], category="Dried")
+    builder.daily("kale", [1, 1], category="Fresh").daily("kale", [1], category="FRESH")
+    (note,) = notes_of(builder.daily("kale", [1]).publish().index, "day")
+    assert note.startswith("2 quotes (2024-01-01) have one product name in different categories")
+
+
+def test_note_has_the_region_of_a_market_whose_name_is_shared(builder):
+    builder.daily("leek", [1, 2], region="A").quote("leek", "2024-01-02", 1, region="B")
+    (note,) = notes_of(builder.publish().movers, "day")
+    assert note.endswith("leek at North (B).")
+
+
+def test_comparison_names_the_source_of_its_rates_if_there_are_several(builder):
+    builder.daily("leek", [1]).daily("leek", [80], market="South", currency="INR").publish()
+    workspace, seen = Workspace(builder.store.url), []
+    for source, rate in (("official", 80), ("street", 40)):
+        Path("rates.csv").write_text(f"date,currency,rate\n2024-01-01,INR,{rate}")
+        workspace.import_files("rates.csv", source=source, kind="rates")
+        seen.append(notes_of(workspace.analyze.compare, currency="EUR"))
+    assert [len(notes) for notes in seen] == [0, 1] and seen[1][0].endswith("those of official.")

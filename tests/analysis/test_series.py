@@ -209,6 +209,19 @@ def test_category_selects_a_series_in_all_its_sources(builder, category):
     assert analyst.index(category="")["index"].to_list() == pytest.approx([100, 900])
 
 
+def test_category_matches_in_any_case(builder):
+    builder.monthly("leek", [1, 1], category="Veg").monthly("kale", [1, 4], category="VEG")
+    assert builder.publish().index(category="veg")["index"].to_list() == pytest.approx([100, 200])
+
+
+def test_market_that_was_renamed_twice_is_one_market(builder):
+    aliases = 'markets = { Old = "New", New = "Newest", Newest = "Newest", A = "B", B = "A" }'
+    (builder.folder / "marketday.toml").write_text(aliases)
+    for day, market in enumerate(["Old", "New", "Newest", "A"], 1):
+        builder.quote("leek", f"2024-01-0{day}", 1, market=market)
+    assert dict(builder.publish().series()["market", "days"].rows()) == {"Newest": 3, "B": 1}
+
+
 @pytest.mark.parametrize(
     ("spec", "shown", "trade", "chinese"),
     [

@@ -259,6 +259,16 @@ def test_half_a_range_is_counted_on_both_days_that_use_it(harness):
     assert "有 1 条报价只有最低价" in workspace.bulletin("town", "2025-06-26", language="zh")
 
 
+def test_rows_that_several_markets_could_own_are_named(harness):
+    rows = (f"2025-06-26,Twin,{state},leek,kg,2" for state in ("A", "", "B"))
+    lines = ["date,market,state,product,unit,price", *rows, "2025-06-26,Lone,,leek,kg,2"]
+    load(workspace := harness.workspace, "\n".join(lines))
+    workspace.build()
+    markets = ("Twin", "Twin (A)", "Lone")
+    texts = [workspace.bulletin("town", "2025-06-26", market=market) for market in markets]
+    assert ["These rows have no region" in text for text in texts] == [True, False, False]
+
+
 def test_command_warns_of_an_outdated_bulletin_and_prints_it_unchanged(harness, run):
     load(workspace := harness.workspace)
     workspace.build()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from marketday import MarketdayError
+from marketday import MarketdayError, Workspace
 
 NO_REGION = {"columns": {"region": ""}}
 """Reads a file as it was read before there was a region."""
@@ -127,3 +127,28 @@ def test_market_gets_a_region_after_a_row_with_an_empty_one(load, stored):
     load(",Alpha,10", "North,Beta,20")
     load("South,Alpha,10", "North,Beta,20")
     assert stored() == ["North,Beta,20", "South,Alpha,10"]
+
+
+def test_correction_of_a_date_removes_the_rejected_row_but_no_price(workspace):
+    def load(*rows, **options):
+        Path("a.csv").write_text("\n".join(["Date,Market,Product,Unit,Price", *rows]))
+        return workspace.import_files("a.csv", source="files", currency="USD", **options)
+
+    rows = [f"2025-01-0{day},A,Onion,kg,{day}" for day in (4, 5, 6)]
+    load("2025-01-05,B,Leek,kg,2", *rows, "2025-13-07,B,Leek,kg,3")
+    assert len(workspace.rejected()) == 1
+    (note,) = load(*rows, "2025-01-07,B,Leek,kg,3", replace=True).notes
+    assert "lacks the rejected rows on 2025-01-06 for B" in note
+    assert workspace.rejected().is_empty()
+    assert sorted(workspace.prices(market="B")["avg"]) == [2, 3]
+    assert workspace.reparse("files").days_written == 0
+
+
+def test_correction_under_an_alias_is_named(load, workspace):
+    load("North,Old,62")
+    Path("marketday.toml").write_text('markets = { Old = "New" }')
+    Path("a.csv").write_text(Path("a.csv").read_text().replace("Old,62", "New,22"))
+    report = Workspace(workspace.store).import_files(
+        "a.csv", source="files", currency="INR", replace=True
+    )
+    assert "also stored for Old, which is another name of that market" in report.notes[-1]

@@ -20,12 +20,15 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def site(folder):
-    (folder / "marketday.toml").write_text('vocabulary = ["words.toml"]')
+    (folder / "marketday.toml").write_text(
+        'vocabulary = ["words.toml"]\nmarkets = { Former = "Old" }'
+    )
     (folder / "words.toml").write_text("")
     workspace = Workspace(folder / "store", folder=folder)
     for source, lines in {"old": OLD, "new": NEW}.items():
         (folder / "a.csv").write_text("\n".join(["date,state,market,product,unit,price", *lines]))
         workspace.import_files(folder / "a.csv", source=source, currency="EUR")
+    workspace.build()
     with serving(workspace) as client:
         yield client
 
@@ -78,11 +81,17 @@ def test_lone_point_is_drawn_as_a_dot_and_months_have_their_year(site):
     assert "2017-03" in [label.text() for label in chart.css("text")]
 
 
+def test_alias_finds_its_market(site):
+    assert site.get("/market?market=Former").html.css_first("h1").text().startswith("Old")
+    assert site.get("/search?q=Former").html.css_first("#markets a").text() == "Old"
+
+
 def test_running_dashboard_picks_up_a_changed_vocabulary(site, folder):
     assert "番茄" not in site.get("/products?lang=zh").text
     (folder / "words.toml").write_text("[products")
     os.utime(folder / "words.toml", (2, 2))
     assert "words.toml" in site.get("/movers", 503).text
+    assert "words.toml" in site.get("/bulletin?source=new", 503).text
     (folder / "words.toml").write_text('[products]\ntomato = ["Zzyx"]')
     os.utime(folder / "words.toml", (1, 1))
     assert "番茄" in site.get("/products?lang=zh").text

@@ -7,7 +7,7 @@ import polars as pl
 
 from marketday.analysis import resample
 from marketday.analysis.errors import TooLittleHistory
-from marketday.analysis.notes import message, series_list
+from marketday.analysis.notes import message
 from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import PriceFrames
 from marketday.clean import Vocabulary
@@ -82,7 +82,7 @@ def _latest_quotes(prices: PriceFrames, within: int) -> pl.DataFrame:
     if quotes.is_empty():
         raise TooLittleHistory(message("no_comparison", within=within))
     if len(older := series.join(fresh, on="series", how="anti", maintain_order="left")):
-        values = {"within": within, "option": option("within"), "series": series_list(older)}
+        values = {"within": within, "option": option("within"), "series": prices.series_list(older)}
         prices.note(message("older_quotes", count=len(older), **values))
     if len(alone := fresh.join(quotes, on="series", how="anti")):
         products = name_list(sorted(alone["product"]))
@@ -111,8 +111,11 @@ def _with_rates(quotes: pl.DataFrame, prices: PriceFrames, currency: str | None)
     quotes = quotes.with_columns(in_currency=pl.lit(currency, pl.String))
     if currency is None:  # no price has a currency, so compare them as they are
         return quotes.with_columns(rate=1.0)
-    converter = Converter(prices.loader.quotes.snapshot, currency)
-    found = converter.find(quotes.select("date", "currency").unique().rows())
+    snapshot = prices.loader.quotes.snapshot
+    found = Converter(snapshot, currency).find(quotes.select("date", "currency").unique().rows())
+    used = sorted({source for conversion in found.values() for source in conversion.sources})
+    if used and len(snapshot.sources("rates")) > 1:
+        prices.note(message("rate_sources", sources=name_list(used)))
     rates = pl.DataFrame(
         [(*need, float(conversion.rate)) for need, conversion in found.items()],
         schema={"date": pl.Date(), "currency": pl.String(), "rate": pl.Float64()},
@@ -124,7 +127,7 @@ def _with_rates(quotes: pl.DataFrame, prices: PriceFrames, currency: str | None)
 def _note_unconverted(rows: pl.DataFrame, prices: PriceFrames) -> None:
     if len(no_weight := rows.filter(missing="weight")):
         units = name_list(unit or message("no_unit") for unit in no_weight["unit"])
-        prices.note(message("no_weight", series=series_list(no_weight), units=units))
+        prices.note(message("no_weight", series=prices.series_list(no_weight), units=units))
     if len(no_rate := rows.filter(missing="rate")):
         needs = name_list(
             message("currency_on", currency=own or message("no_currency"), date=day)

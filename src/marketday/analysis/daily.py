@@ -53,7 +53,7 @@ class PriceChunk:
     months: pl.DataFrame
     left_out: pl.DataFrame
     """Columns: variant, date, reason, outranked_by and the count of those quotes. The quotes with
-    the reasons "one_sided" and "two_units" are used, but need a note too."""
+    the reasons "one_sided", "two_units" and "two_categories" are used, but need a note too."""
 
     @classmethod
     def of(cls, quotes: pl.LazyFrame, first: date, last: date, rules: SeriesRules) -> Self:
@@ -63,11 +63,11 @@ class PriceChunk:
         found = rules.identify(rows.select(*NAMES, *prices, "reason", "outranked_by").collect())
         is_within, is_used = pl.col("date").is_between(first, last), pl.col("reason").is_null()
         figures = found.drop(NAMES)  # much faster to filter
-        used = figures.filter(is_used)
-        days = daily_prices(used, "variant")
+        days = daily_prices(figures.filter(is_used), "variant")
         days = days.with_columns(typing_error=_typing_errors(days)).drop("scale").filter(is_within)
         reason = pl.col("reason").fill_null(pl.when(IS_ONE_SIDED).then(pl.lit("one_sided")))
-        noted = pl.concat([figures.with_columns(reason).filter(~is_used), _in_two_units(used)])
+        mixed = _mixed_days(found).select(figures.columns)
+        noted = pl.concat([figures.with_columns(reason).filter(~is_used), mixed])
         left_out = noted.filter(is_within).group_by("variant", "date", "reason", "outranked_by")
         names = _latest_names(found, is_within, rules)
         return cls._from_days(names, days, left_out.len("count"))
@@ -95,13 +95,19 @@ class PriceChunk:
         return cls(names.join(spans, on="variant", how="left"), days, months, left_out)
 
 
-def _in_two_units(quotes: pl.DataFrame) -> pl.DataFrame:
-    """The quotes of the days on which a series has units of different weights."""
-    scale = pl.col("scale")
-    differ = scale.min() != scale.max()
-    series = quotes.group_by("series").agg(differ).filter("scale")  # much faster than by day
-    mixed = quotes.join(series, on="series", how="semi").filter(differ.over("series", "date"))
-    return mixed.with_columns(reason=pl.lit("two_units"))
+def _mixed_days(quotes: pl.DataFrame) -> pl.DataFrame:
+    """The used quotes of the days on which a series has two weights or two categories."""
+    category = pl.col("category").str.to_lowercase()
+    kinds = {"two_units": pl.col("scale"), "two_categories": category}
+    distinct = quotes.select("series", "scale", "category").unique()  # much faster than by day
+    several = distinct.filter(pl.col("series").is_duplicated())
+    used = quotes.join(several, on="series", how="semi").filter(pl.col("reason").is_null())
+    return pl.concat(
+        used.filter((kind.min() != kind.max()).over("series", "date")).with_columns(
+            reason=pl.lit(reason)
+        )
+        for reason, kind in kinds.items()
+    )
 
 
 def _latest_names(quotes: pl.DataFrame, is_within: pl.Expr, rules: SeriesRules) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 from marketday.analysis import backtest, models, resample
 from marketday.analysis.backtest import PERIOD_SETTINGS
 from marketday.analysis.errors import TooLittleHistory
-from marketday.analysis.notes import message, period_word, series_list
+from marketday.analysis.notes import message, period_word
 from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import RECENT_DAYS, PriceFrames
 from marketday.errors import UsageError
@@ -51,8 +51,8 @@ def forecasts(prices: PriceFrames, by: str | None, horizon: int | None, level: i
     if len(short := series.join(rows, on="series", how="anti", maintain_order="left")):
         need = message("forecast_needs", periods=name_list(sorted(needs)))
         if rows.is_empty():
-            raise TooLittleHistory(message("too_few", need=need, series=series_list(short)))
-        prices.note(message("skipped", need=need, series=series_list(short)))
+            raise TooLittleHistory(message("too_few", need=need, series=prices.series_list(short)))
+        prices.note(message("skipped", need=need, series=prices.series_list(short)))
     if not models.are_installed():
         prices.note(message("no_models"))
     note_left_out(prices, resample.before(prices.latest, RECENT_DAYS))

@@ -7,7 +7,7 @@ import polars as pl
 
 from marketday.analysis import resample
 from marketday.analysis.errors import TooLittleHistory
-from marketday.analysis.notes import message, period_word, series_list
+from marketday.analysis.notes import message, period_word
 from marketday.analysis.omissions import note_changed_sources, note_left_out
 from marketday.analysis.price_frames import PriceFrames
 from marketday.option_names import option
@@ -36,7 +36,7 @@ def movers(prices: PriceFrames, over: str, limit: int) -> pl.DataFrame:
         values = {"period": period_word(over), "over": option("over"), "latest": prices.latest}
         raise TooLittleHistory(message("no_movers", **values))
     if len(skipped := current.join(pairs, on="series", how="anti").sort(-last.cast(pl.Int32))):
-        values = {"period": period_word(over), "series": series_list(skipped)}
+        values = {"period": period_word(over), "series": prices.series_list(skipped)}
         prices.note(message("not_compared", count=len(skipped), total=len(current), **values))
     note_left_out(prices, min(pairs["since"]))
     figures, moved = ("since", "before", "date", "price", "change"), pl.col("change")

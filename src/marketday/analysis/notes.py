@@ -7,15 +7,15 @@ from pathlib import Path
 import polars as pl
 
 from marketday.localized import Localized, MessageTable, name_list
-from marketday.read.series import MARKET, market_labels
+from marketday.read.series import MARKET, MarketLabels, market_labels
 
 message = MessageTable(Path(__file__).with_suffix(".toml"))
 _MAX_PERIODS = 5
 
 
-def series_labels(series: pl.DataFrame) -> list[Localized]:
+def series_labels(series: pl.DataFrame, markets: MarketLabels | None = None) -> list[Localized]:
     """A label for each row's series, for use in messages and charts."""
-    markets = market_labels(series.select(MARKET).rows())
+    markets = markets or market_labels(series.select(MARKET).rows())
     is_unique = pl.struct("unit", "currency").n_unique().over(*MARKET, "product", "spec") == 1
     unit = pl.when(~is_unique).then(
         pl.concat_str("currency", "unit", separator="/", ignore_nulls=True)
@@ -25,10 +25,6 @@ def series_labels(series: pl.DataFrame) -> list[Localized]:
         message("spec_series" if spec else "series", product=name, spec=spec, market=markets[m, r])
         for spec, name, m, r in series.select(detail, "product", *MARKET).rows()
     ]
-
-
-def series_list(series: pl.DataFrame) -> Localized:
-    return name_list(series_labels(series), 3)
 
 
 def period_list(periods: Iterable[date], by: str) -> Localized:

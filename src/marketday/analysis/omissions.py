@@ -5,13 +5,13 @@ from datetime import date
 import polars as pl
 
 from marketday.analysis import resample
-from marketday.analysis.notes import message, period_word, series_list
+from marketday.analysis.notes import message, period_word
 from marketday.analysis.price_frames import PriceFrames
 from marketday.localized import name_list
 from marketday.read.notes import day_range, outranked_notes
 from marketday.read.series import MARKET
 
-_REASONS = ("provisional", "doubtful", "one_sided", "two_units")
+_REASONS = ("provisional", "doubtful", "one_sided", "two_units", "two_categories")
 _CLOSED_DAYS = 2
 """A period may begin or end with a weekend, and still be whole."""
 
@@ -34,7 +34,7 @@ def note_left_out(prices: PriceFrames, first: date, *, typing_errors: bool = Tru
 def note_changed_sources(prices: PriceFrames, series: pl.DataFrame) -> None:
     """Note the `series` whose change is from one source's price to another's."""
     if len(series):
-        prices.note(message("changed_source", series=series_list(series)))
+        prices.note(message("changed_source", series=prices.series_list(series)))
 
 
 def note_partial_periods(prices: PriceFrames, by: str, used: pl.DataFrame) -> None:

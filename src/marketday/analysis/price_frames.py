@@ -12,14 +12,21 @@ from marketday.analysis import resample
 from marketday.analysis.daily import NAMES, PriceChunk
 from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.loader import Loader
-from marketday.analysis.notes import message
+from marketday.analysis.notes import message, series_labels
 from marketday.analysis.scope import Scope
 from marketday.clean.names import region_key
 from marketday.localized import Localized, name_list
 from marketday.option_names import option
 from marketday.read.notes import Note, unknown_name
 from marketday.read.quotes import is_among
-from marketday.read.series import MARKET, TRADE, market_labels, spec_key
+from marketday.read.series import (
+    MARKET,
+    TRADE,
+    MarketLabels,
+    in_categories,
+    market_labels,
+    spec_key,
+)
 
 RECENT_DAYS: Final = 183
 """A series with no quote for six months is not current. WFP uses the same limit."""
@@ -132,6 +139,10 @@ class PriceFrames:
     def market_label(self, market: str, region: str | None) -> str:
         return self._market_labels[market, region]
 
+    def series_list(self, series: pl.DataFrame) -> Localized:
+        """Name the first few series, with each market's label in the whole store."""
+        return name_list(series_labels(series, self._market_labels), 3)
+
     def unknown_names(self) -> list[Localized]:
         """A message for each name in the scope that the store does not have."""
         scope, loader = self.scope, self.loader
@@ -150,7 +161,7 @@ class PriceFrames:
         return found
 
     @cached_property
-    def _market_labels(self) -> dict[tuple[str, str | None], str]:
+    def _market_labels(self) -> MarketLabels:
         return market_labels(self.loader.markets.select(MARKET).rows())
 
     def _markets(self) -> pl.DataFrame:
@@ -181,9 +192,8 @@ class PriceFrames:
         scope, conditions = self.scope, [*self._name_conditions]
         specs = set(map(spec_key, scope.specs))
         if scope.categories:
-            category = pl.col("category")
-            has_none = category.is_null().all().over("series") & ("" in scope.categories)
-            conditions.append(self._in_series_with(category.is_in(scope.categories) | has_none))
+            has_none = pl.col("category").is_null().all().over("series") & ("" in scope.categories)
+            conditions.append(self._in_series_with(in_categories(*scope.categories) | has_none))
         if scope.units:
             conditions.append(self._in_series_with(pl.col("unit").fill_null("").is_in(scope.units)))
 

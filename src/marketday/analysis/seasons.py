@@ -7,7 +7,7 @@ import polars as pl
 
 from marketday.analysis import resample
 from marketday.analysis.errors import TooLittleHistory
-from marketday.analysis.notes import message, period_word, series_list
+from marketday.analysis.notes import message, period_word
 from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
 from marketday.read.series import NAME_COLUMNS, SERIES_KEY, change
@@ -36,7 +36,7 @@ def seasons(prices: PriceFrames) -> pl.DataFrame:
     series = prices.series(first).filter(pl.col("last") >= first)
     series = series.select("series", "source", *NAME_COLUMNS).sort(SERIES_KEY)
     if len(short := series.join(normal, on="series", how="anti", maintain_order="left")):
-        prices.note(message("skipped", need=need, series=series_list(short)))
+        prices.note(message("skipped", need=need, series=prices.series_list(short)))
     if sparse := len(means) - len(months):
         prices.note(message("sparse_means", count=sparse, period=period_word("month")))
     note_partial_periods(prices, "month", means.filter(pl.col("period").dt.year() == year))

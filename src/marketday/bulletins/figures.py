@@ -53,6 +53,8 @@ class MarketFigures:
     fallen: int = 0
     one_sided: int = 0
     """How many quotes of this day and the previous one have only a low or only a high price."""
+    is_unplaced: bool = False
+    """Its rows have no region, and several regions have a market of its name."""
     lists: dict[str, tuple[int, list[Item]]] = field(default_factory=dict)
     """For each list's name: its total number of items, and the first few."""
     products: list[str] = field(default_factory=list)
@@ -65,7 +67,8 @@ def labelled_rows(
     """A source's rows, with a `market` that alone tells markets apart. With no name, it is "".
 
     A market keeps the name that the source gives it, unless the source has several for it. Then
-    `alias` is the name that the row had.
+    `alias` is the name that the row had. `is_unplaced` marks the rows with no region that several
+    markets could own.
     """
     distinct = snapshot.distinct(source, *MARKET).with_columns(pl.col("market").fill_null(""))
     stored = distinct.sort(MARKET).rows()
@@ -76,11 +79,17 @@ def labelled_rows(
     labels = market_labels((name, region) for (name, _), region in regions.items())
     table = pl.LazyFrame(
         [
-            (*own, labels[m[0], regions[m]], own[0] if own[0] != m[0] else None)
+            (*own, m[0], regions[m], labels[m[0], regions[m]])
             for own, m in zip(stored, markets, strict=True)
         ],
-        dict.fromkeys((*MARKET, "label", "alias"), pl.String()),
+        dict.fromkeys((*MARKET, "name", "known_region", "label"), pl.String()),
         orient="row",
+    ).select(
+        *MARKET,
+        "label",
+        alias=pl.when(pl.col("market") != pl.col("name")).then("market"),
+        is_unplaced=pl.col("known_region").is_null()
+        & (pl.col("label").n_unique().over("name") > 1),
     )
     rows = snapshot.scan(source, first, last).with_columns(pl.col("market").fill_null(""))
     labelled = rows.join(table, on=MARKET, nulls_equal=True, maintain_order="left")
@@ -124,9 +133,12 @@ def compute_figures(
     for (day, market), before in previous.items():
         found[day][market].one_sided = one_sided[day, market] + one_sided[before, market]
 
-    listed = quotes.join(days, on=_MARKET_DAY, how="semi").sort("place").group_by(_MARKET_DAY)
-    for day, market, products in listed.agg(pl.col("product").unique(maintain_order=True)).rows():
-        found[day][market].products = products
+    by_market = quotes.join(days, on=_MARKET_DAY, how="semi").sort("place").group_by(_MARKET_DAY)
+    listed = by_market.agg(
+        pl.col("product").unique(maintain_order=True), pl.col("is_unplaced").any()
+    )
+    for day, market, products, is_unplaced in listed.rows():
+        found[day][market].products, found[day][market].is_unplaced = products, is_unplaced
 
     compared = items.join(days.drop_nulls("previous"), on=_MARKET_DAY, how="semi").sort("place")
     names = pl.struct(pl.col("product", "spec").str.to_lowercase())

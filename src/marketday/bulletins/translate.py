@@ -21,7 +21,7 @@ ProductSpec = tuple[str, str | None]
 
 _SENTENCES = (
     *("provisional", "final", "counted", "exhausted", "rejected", "rate"),
-    *("first", "unmatched", "overall", "one_sided", "more"),
+    *("unplaced", "first", "unmatched", "overall", "one_sided", "more"),
 )
 _NAME_LISTS = ("new", "gone", "products")
 _HEADINGS = ("key", "rises", "falls", "doubtful", *_NAME_LISTS)

@@ -36,6 +36,8 @@ class ImportJob:
     source: str
     reader: FileReader
     replace: bool
+    aliases: Mapping[str, str]
+    """Maps a market's other names to its canonical name."""
 
     @property
     def kind(self) -> str:
@@ -63,7 +65,7 @@ class ImportJob:
             require_kind(before, self.source, self.kind)
             ledger = before.ledger(self.source, self.kind)
             stored = ledger.days_read
-            merge = ImportMerge(cache, self._file)
+            merge = ImportMerge(cache, self._file, self.aliases)
             for proven in self._stored_days(
                 archive, {day: stored[day] for day in days & stored.keys()}
             ):

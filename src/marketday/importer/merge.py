@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -109,6 +109,13 @@ class ImportedFile:
             found[key].add(product)
         return found
 
+    def has_only_rejected(self, key: MarketDay) -> bool:
+        if key in self.contents:
+            return False
+        runs = true_runs(own == key for own in self.market_days)
+        slices = [Slice("", self.page, start, stop) for start, stop in runs]
+        return clean_slices(slices, self.source, self.vocabulary).rows.is_empty()
+
     def equals(self, other: "ImportedFile", key: MarketDay) -> bool:
         is_same_size = self.sizes[key] == other.sizes[key]
         return is_same_size and self.contents.get(key) == other.contents.get(key)
@@ -123,6 +130,9 @@ class RatesFile(ImportedFile):
     """Files of rates share a day by currency."""
 
     key_field = "product"
+
+    def has_only_rejected(self, key: MarketDay) -> bool:
+        return key not in self.contents
 
     @cached_property
     def contents(self) -> _Lines:
@@ -141,6 +151,7 @@ class RatesFile(ImportedFile):
 class ImportMerge:
     cache: PageCache
     file_of: Callable[[str, ParsedPage], ImportedFile]
+    aliases: Mapping[str, str]
     notes: list[str] = field(default_factory=list)
     _suppliers: dict[MarketDay, ImportedFile] = field(default_factory=dict)
     _stored: dict[str, ImportedFile] = field(default_factory=dict)
@@ -174,7 +185,9 @@ class ImportMerge:
         if conflicts and not replace:
             raise self._conflict_error(file, conflicts)
         self._note_replacements(file, conflicts)
-        self._note_twins(file, [match.new[0] for match in matches if not match.known])
+        added = [match.new[0] for match in matches if not match.known]
+        self._note_twins(file, added)
+        self._note_aliases(file, added)
         if placed:
             self.notes.append(
                 f"{file.name} repeats the prices {_describe(placed)}, and gives those rows the "
@@ -193,6 +206,23 @@ class ImportMerge:
         for key in (key for match in matches for key in match.known):
             self._given.pop(key, None)
         self._given |= dict.fromkeys(file.sizes, file)
+        if replace:
+            self._remove_rejected(file)
+
+    def _remove_rejected(self, file: ImportedFile) -> None:
+        """A row with an unreadable date is stored under a nearby day, unlike its correction."""
+        days, markets = {key.day for key in file.sizes}, {key.market for key in file.sizes}
+        stale = [
+            key
+            for key, other in self._suppliers.items()
+            if key.day in days and key.market in markets and key not in self._given
+            if other.has_only_rejected(key)
+        ]
+        for key in stale:
+            del self._suppliers[key]
+        if stale:
+            where = _describe([_Match([key], []) for key in stale])
+            self.notes.append(f"{file.name} lacks the rejected rows {where}, so they are removed.")
 
     def _matches(self, file: ImportedFile) -> Iterator[_Match]:
         """Rows with no region are matched by the market's name alone."""
@@ -310,6 +340,29 @@ class ImportMerge:
             self.notes.append(
                 f"{file.name} has the same prices {_describe(twins)} as the market of that name "
                 f"in {twins[0].known[0].region or 'no region'}. Both are stored, as two markets."
+            )
+
+    def _note_aliases(self, file: ImportedFile, added: Sequence[MarketDay]) -> None:
+        """Aliases may join two halls of one market, so a file replaces only its own name."""
+
+        def place(key: MarketDay) -> tuple[date, str]:
+            return key.day, self.aliases.get(key.market, key.market)
+
+        known = defaultdict(list)
+        for key in self._suppliers if self.aliases else ():
+            known[place(key)].append(key)
+        shared = [
+            _Match([key], [old])
+            for key in added
+            for old in known.get(place(key), ())
+            if old.market != key.market and file.products[key] & self._suppliers[old].products[old]
+        ]
+        if shared:
+            name = shared[0].known[0].market
+            self.notes.append(
+                f"{file.name} has products {_describe(shared)} that are also stored for {name}, "
+                "which is another name of that market. Both are kept, and analyses average them. "
+                f"To correct the rows of {name}, use that name in the file."
             )
 
     def suppliers(self) -> dict[ImportedFile, set[MarketDay]]:

@@ -214,6 +214,18 @@ class Quotes:
         )
 
 
+def final_names(aliases: Mapping[str, str]) -> dict[str, str]:
+    """Follow each alias to its end, for a market that was renamed twice. A loop stays as it is."""
+
+    def final(alias: str) -> str:
+        chain = [alias]
+        while (name := aliases.get(chain[-1], chain[-1])) not in chain:
+            chain.append(name)
+        return name if name == chain[-1] else aliases[alias]
+
+    return {alias: final(alias) for alias in aliases}
+
+
 def is_among(column: str | pl.Expr, texts: Iterable[str]) -> pl.Expr:
     values = pl.col(column) if isinstance(column, str) else column
     return values.is_in(pl.Series(sorted(set(texts)), dtype=pl.String).implode())

@@ -18,6 +18,7 @@ from marketday.clean.text import fold
 from marketday.read.specs import NOT_A_TRADE
 
 MARKET: Final = ("market", "region")
+MarketLabels = dict[tuple[str, str | None], str]
 SERIES_KEY: Final = (*MARKET, "product", "spec", "unit", "currency")
 """The names that a series is shown with, which are its latest. No two series share them all."""
 
@@ -151,6 +152,17 @@ def _split_spec(spec: str | None) -> tuple[str, str]:
     return text.strip(" ,;:/|()[]-_，；、（）") if trades else text, " ".join(trades)
 
 
+def in_categories(*names: str) -> pl.Expr:
+    """Letter case does not matter, because sources differ in it."""
+    return pl.col("category").str.to_lowercase().is_in([name.lower() for name in names])
+
+
+def category_names(series: pl.DataFrame) -> list[str]:
+    """One spelling of each category, in order."""
+    names = series["category"].drop_nulls().unique().sort(descending=True)
+    return sorted(names.filter(names.str.to_lowercase().is_first_distinct()))
+
+
 def unit_label(currency: str | None, unit: str | None) -> str:
     """Such as CNY/kg. A unit that already names its money, such as 元/斤, is shown alone."""
     kinds = "".join(map(units.kind_of, units.WORD.findall(fold(unit or "")))).replace(" ", "")
@@ -158,7 +170,7 @@ def unit_label(currency: str | None, unit: str | None) -> str:
     return "/".join(filter(None, (None if names_money else currency, unit)))
 
 
-def market_labels(markets: Iterable[tuple[str, str | None]]) -> dict[tuple[str, str | None], str]:
+def market_labels(markets: Iterable[tuple[str, str | None]]) -> MarketLabels:
     """A label for each market. It has the region only if the name alone is ambiguous."""
     markets = list(markets)
     regions: dict[str, set[str | None]] = {}

@@ -110,6 +110,15 @@ def markets(cache: VersionCache, view: View = WHOLE_STORE) -> dict[str, MarketIn
     return {info.label: info for info in infos}
 
 
+def markets_named(cache: VersionCache, name: str) -> list[MarketInfo]:
+    """The markets that have this name or alias, in the order of `markets`."""
+    every = markets(cache).values()
+    if name and all(market.name != name for market in every):
+        rows = analysis(cache, "series", WHOLE_STORE, market=name).rows
+        name = name if rows is None or rows.is_empty() else rows["market"][0]
+    return [market for market in every if market.name == name]
+
+
 @cached
 def names(cache: VersionCache) -> dict[str, list[str]]:
     """Map each product with a known commodity to the names of that commodity."""

@@ -12,7 +12,7 @@ from fastapi.responses import RedirectResponse
 from marketday import documents
 from marketday.bulletins.stored import NoBulletin
 from marketday.documents import MarkdownDocument
-from marketday.errors import MarketdayError
+from marketday.errors import MarketdayError, VocabularyError
 from marketday.search.library import MAX_HITS
 from marketday.sources.catalog import is_file
 from marketday.web.cache import VersionCache, cached
@@ -81,6 +81,8 @@ def bulletin(ctx: PageContext, source: str, date: DateParam = None) -> Response:
         url = _load(ctx.cache, source, day, ctx.tr.language).front["url"]
     except NoBulletin as error:
         reason, command = error.reason, error.command
+    except VocabularyError:
+        raise
     except MarketdayError as error:  # there may be no store yet
         reason, command = ctx.tr.message(error), ""
     else:

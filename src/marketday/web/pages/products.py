@@ -3,7 +3,7 @@
 import polars as pl
 from fastapi import APIRouter, Response
 
-from marketday.read.series import MARKET
+from marketday.read.series import MARKET, category_names, in_categories
 from marketday.web import queries
 from marketday.web.downloads import SERIES_COLUMNS, Download
 from marketday.web.pages.today import welcome
@@ -27,7 +27,7 @@ def products(
         chosen = chosen.filter(pl.col("region").eq_missing(known.region), market=known.name)
     elif market:
         chosen = chosen.filter(market=market)
-    rows = by_product(chosen.filter(category=category) if category else chosen)
+    rows = by_product(chosen.filter(in_categories(category)) if category else chosen)
     figures = (("price", ctx.tr("last_price")), ("price_date", ctx.tr("date")))
     columns = (
         *SERIES_COLUMNS,
@@ -43,7 +43,7 @@ def products(
         view=view,
         pagination=Pagination.of(rows, page, 50),
         markets=sorted(markets),
-        categories=sorted(series["category"].drop_nulls().unique()),
+        categories=category_names(series),
         market=market,
         category=category,
     )

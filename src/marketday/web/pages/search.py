@@ -35,7 +35,8 @@ def search(
     product_index, market_index = name_indexes(cache)
     products = Pagination.of(find_products(cache, query, view), page, 15)
     in_view = queries.markets(cache, view)
-    named = (in_view[label] for label in market_index.find(query) if label in in_view)
+    labels = [*(m.label for m in queries.markets_named(cache, query)), *market_index.find(query)]
+    named = (in_view[label] for label in dict.fromkeys(labels) if label in in_view)
     found = [{"label": m.label, "last": m.last, "source": m.sources[0]} for m in named]
     markets = Pagination.of(pl.DataFrame(found), market_page, 12)
     pages: dict[Kind, int] = {"article": article_page, "bulletin": bulletin_page}

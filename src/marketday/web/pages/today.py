@@ -10,6 +10,7 @@ from fastapi import APIRouter, Query, Response
 from marketday.analysis import resample
 from marketday.option_names import spelled
 from marketday.read.notes import unknown_name
+from marketday.read.series import category_names, in_categories
 from marketday.web import charts, i18n, queries
 from marketday.web.downloads import Download
 from marketday.web.pages.market_summary import (
@@ -90,7 +91,7 @@ def market(
     own = queries.series(cache, view).filter(
         pl.col("region").eq_missing(found.region), market=found.name
     )
-    chosen = own.filter(category=category) if category else own
+    chosen = own.filter(in_categories(category)) if category else own
     listed = chosen.filter(pl.col("last") > found.last - _MAX_LISTED_AGE)
     statuses, is_alone = cache.workspace.status(unknown=False), len(queries.markets(cache)) == 1
     return ctx.page(
@@ -101,7 +102,7 @@ def market(
         earlier=list(_earlier_runs(ctx, index)),
         given={"over": over, "by": by, "category": category},
         start=start,
-        categories=sorted(own["category"].drop_nulls().unique()),
+        categories=category_names(own),
         chart=_index_chart(ctx, index),
         listed=Pagination.of(listed, page, 25),
         older=len(chosen) - len(listed),
@@ -121,12 +122,12 @@ def no_prices(ctx: PageContext, view: View, title: str, section: str, **kept: ob
 
 
 def _find_market(ctx: PageContext, name: str, region: str | None) -> MarketInfo:
-    """`name` is a label, or a name. If several markets have that name, take the latest."""
+    """`name` is a label, a name or an alias. If several markets have that name, take the latest."""
     markets = queries.markets(ctx.cache)
     if name in markets and not region:
         return markets[name]
-    for market in markets.values():
-        if market.name == name and region in (None, market.region):
+    for market in queries.markets_named(ctx.cache, name):
+        if region in (None, market.region):
             return market
     with spelled(as_page_control):
         raise NotFound(unknown_name("market", name, markets))
