@@ -13,6 +13,7 @@ NAMES = {
     "Bean sprouts": [],
     "Green beans": [],
     "Beans": [],
+    "夏黑": [],
 }
 
 

@@ -43,9 +43,9 @@ class NameIndex:
         key, is_whole, is_han = pl.col("key"), ~pl.col("is_noun"), bool(_HAN.search(needle))
         is_long = is_han or len(needle) >= _MIN_PART_LENGTH
         plurals = [f"{needle}s", f"{needle}es"] if is_long else []
-        is_equal = key.is_in(
-            [needle, needle.removesuffix("s"), needle.removesuffix("es"), *plurals]
-        )
+        stems = (needle.removesuffix(ending) for ending in ("s", "es"))
+        singulars = (stem for stem in stems if len(stem) >= _MIN_PART_LENGTH)  # not "xh" for "xhs"
+        is_equal = key.is_in([needle, *singulars, *plurals])
         matches = [
             is_whole & is_equal,
             is_equal & is_long,
