@@ -46,6 +46,10 @@ def test_markdown_is_rendered(markdown, html):
     assert render(markdown) == html
 
 
+def test_footnote_is_no_part_of_a_headings_id():
+    assert '<h2 id="h.with-note">' in render("## With *note*[^1]\n\n[^1]: a")
+
+
 def test_image_becomes_a_link():
     assert render("![<b>chart](/a.png) ![](/b.png)") == (
         '<p><a href="/a.png">&lt;b&gt;chart</a> <a href="/b.png">/b.png</a></p>'

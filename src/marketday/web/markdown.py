@@ -91,7 +91,8 @@ def _link_headings(tree: LexborHTMLParser) -> None:
     """Give each heading an id and a link to itself. A repeated one gets -1, -2 and so on."""
     repeats: dict[str, int] = {}
     for heading in tree.css("h1, h2, h3, h4, h5, h6"):
-        slug = first = _slug(heading.text())
+        parts = (node for node in heading.iter(include_text=True) if node.tag != "sup")
+        slug = first = _slug("".join(node.text() for node in parts))  # without footnote marks
         while slug in repeats:
             repeats[first] += 1
             slug = f"{first}-{repeats[first]}"
