@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
+from marketday.search.library import MAX_HITS
 from marketday.web.request_context import PageContext
 
 router = APIRouter()
@@ -38,7 +39,7 @@ def api_docs(ctx: PageContext, request: Request) -> Response:
     operations = [_operation(path, of["get"], schemas) for path, of in described["paths"].items()]
     page = next(schema for name, schema in schemas.items() if name.startswith("RowsPage"))
     envelope = [_field(name, schema, False) for name, schema in page["properties"].items()]
-    return ctx.page("api_docs", operations=operations, envelope=envelope)
+    return ctx.page("api_docs", operations=operations, envelope=envelope, max_hits=MAX_HITS)
 
 
 @router.get("/api/docs/{route}")
