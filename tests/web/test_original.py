@@ -36,6 +36,7 @@ def test_row_is_marked_as_text_and_its_price_is_singled_out(site):
     page = site.get(links(site)[0]).html
     assert [mark.text() for mark in page.css("mark")] == ["2024-03-04", HOSTILE, "kg", "9"]
     assert [mark.text() for mark in page.css("mark.price")] == ["9"]
+    assert page.css_first(".marked .name").text() == page.css_first("h1").text().strip()
     assert not page.css("main img") and "private-folder" not in page.html
 
 

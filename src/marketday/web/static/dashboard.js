@@ -79,6 +79,9 @@ document.querySelectorAll(".chart").forEach(addChartCursor);
 document.querySelectorAll(".calendar").forEach(addCalendarKeys);
 document.querySelectorAll("[data-later]").forEach(lazyLoad);
 
+// A browser does not scroll to a focused price that is already partly in view.
+document.querySelector("mark[autofocus]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+
 // Empty fields would clutter a URL that users may share.
 document.addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
