@@ -32,7 +32,7 @@ from marketday.sources import Dates, RequestTemplate
 
 log = logging.getLogger(__name__)
 
-_DAYS_PER_OPTION = 2
+_DAYS_PER_OPTION = 3
 
 
 def explore_dates(

@@ -93,8 +93,10 @@ def _periods_to_search(query: DateQuery, max_days: int | None) -> list[Period]:
     starts = dict.fromkeys([today(), min(query.example or today(), today())])
     recent = [start - timedelta(days) for days in _RECENT_DAYS for start in starts]
     days = sorted(recent, key=lambda day: (day.day <= _MONTHS, day.weekday() >= SATURDAY))
-    if max_days:  # all days after the 12th may be too new, or older than the site's history
-        days.insert(1, next(day for day in recent if day.weekday() < SATURDAY))
+    if max_days:
+        # The last few days may have no prices yet, and the late days may be older than the site's.
+        days = [day for day in days if day <= recent[0]][: max_days - 1]
+        days.append(next(day for day in recent if day.weekday() < SATURDAY))
     days[3:3] = filter(None, [query.example])
     days += (today() - timedelta(days) for days in _OLDER_DAYS)
     found = [query.period_of(day) for day in days]
