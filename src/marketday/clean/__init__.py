@@ -11,7 +11,7 @@ from marketday.clean.dates import (
 )
 from marketday.clean.numbers import parse_number
 from marketday.clean.prices import Price, decimal_marks, parse_price, range_ends
-from marketday.clean.rows import Cleaned, clean, stored_extra
+from marketday.clean.rows import Cleaned, clean, extra_cells, stored_extra
 from marketday.clean.unit_search import is_scaled, unit_in
 from marketday.clean.units import is_unit, kilograms
 from marketday.clean.vocabulary import Names, Vocabulary
@@ -26,6 +26,7 @@ __all__ = [
     "currency_of",
     "date_formats",
     "decimal_marks",
+    "extra_cells",
     "find_date",
     "find_dates",
     "is_scaled",

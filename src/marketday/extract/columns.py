@@ -39,10 +39,7 @@ class Columns:
             raise
         if column.pattern:
             texts = patterns.captured_in_each(column.pattern, texts)
-        if column.fill_down:
-            above = ""
-            texts = [above := text or above for text in texts]
-        return texts
+        return filled_down(texts) if column.fill_down else texts
 
     def name(self, index: int) -> str:
         """A column's header. Its number is added if the header is empty or repeated."""
@@ -98,6 +95,12 @@ class Columns:
         if texts and texts.count(None) == len(texts):
             raise _MissingColumn(field, column, "no row has it")
         return dittos.fill([(text or "").strip() for text in texts], [()] * len(texts), _list_start)
+
+
+def filled_down(texts: Sequence[str]) -> list[str]:
+    """Each empty cell repeats the value above it."""
+    above = ""
+    return [above := text or above for text in texts]
 
 
 def column_names(header: Line) -> list[str]:

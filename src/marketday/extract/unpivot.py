@@ -1,6 +1,5 @@
 """Turns a cross-tabulation into quotes: one for each row and each market, date or product."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from marketday.clean import currency_of, parse_date, range_ends
+from marketday.clean import currency_of, extra_cells, parse_date, range_ends
 from marketday.extract import extra_columns
 from marketday.extract.cell_kinds import is_year
 from marketday.extract.column_paths import (
@@ -194,7 +193,7 @@ class CrossTab:
         for row, column in quote.kept:
             name = f"{self._columns.name(column)} {self._labels[row] if self._labels else ''}"
             kept[name.strip()] = self._columns.texts[column][row]
-        return extra_columns.encode(json.loads(extra or "{}") | kept) if kept else extra
+        return extra_columns.encode(extra_cells(extra) | kept) if kept else extra
 
 
 def fill_empty(texts: Sequence[str] | None, defaults: Sequence[str]) -> Sequence[str]:

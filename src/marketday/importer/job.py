@@ -2,14 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 import polars as pl
 
-from marketday.clean import Vocabulary
+from marketday.clean import Vocabulary, extra_cells
 from marketday.clean.names import region_key
 from marketday.errors import StoreError, UsageError
 from marketday.extract import Document
@@ -155,12 +155,12 @@ def _region_notes(file: ImportedFile, snapshot: Snapshot) -> Iterator[str]:
     regions, keys = defaultdict(set), set()
     for market, region, extra in given.select("market", "region", "extra").rows():
         regions[market].add(region_key(region))
-        keys |= {key for key, value in _cells(extra) if value == region}
+        keys |= {key for key, value in extra_cells(extra).items() if value == region}
     unplaced = snapshot.scan(file.source).filter(
         pl.col("region").is_null(), pl.col("market").is_in(given["market"].implode())
     )
     stored = unplaced.select("market", "extra").drop_nulls().unique().collect().rows()
-    named = {(m, own) for m, extra in stored for k, own in _cells(extra) if k in keys}
+    named = {(m, own) for m, extra in stored for k, own in extra_cells(extra).items() if k in keys}
     for market, own in sorted(named):
         if region_key(own) not in {"", *regions[market]}:
             yield (
@@ -168,11 +168,6 @@ def _region_notes(file: ImportedFile, snapshot: Snapshot) -> Iterator[str]:
                 f"rows of {market} that have no region. The two may be taken for one market until "
                 "you import the file of those rows again."
             )
-
-
-def _cells(extra: str) -> Iterable[tuple[str, str]]:
-    """`extra` is empty if all its cells are."""
-    return dict(json.loads(extra or "{}")).items()
 
 
 def _is_ecb(file: ImportedFile, response: Response) -> bool:

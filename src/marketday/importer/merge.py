@@ -1,6 +1,5 @@
 """Merges imported files with the stored days: an upsert by market and day."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from typing import ClassVar, NamedTuple
 
 import polars as pl
 
-from marketday.clean import Cleaned, Vocabulary
+from marketday.clean import Cleaned, Vocabulary, extra_cells
 from marketday.clean.names import region_key
 from marketday.clean.text import tidy
 from marketday.errors import MarketdayError
@@ -93,7 +92,7 @@ class ImportedFile:
     def kept_in_extra(self, key: MarketDay, column: Column | None) -> set[str]:
         """What a market day has in `extra` for a column that another layout reads."""
         headers = set(map(header_key, column.header if column else ()))
-        cells = (pair for text in self.extras[key] if text for pair in json.loads(text).items())
+        cells = (pair for text in self.extras[key] for pair in extra_cells(text).items())
         return {tidy(text) for header, text in cells if header_key(header) in headers}
 
     @cached_property

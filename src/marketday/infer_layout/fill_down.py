@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
+from marketday.extract.columns import filled_down
 from marketday.extract.grid import lone_cell
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.hints import column_option
@@ -45,16 +46,11 @@ def _is_written_once(texts: Sequence[str]) -> bool:
     return bool(texts and texts[0]) and is_never_repeated and texts.count("") >= len(texts) / 5
 
 
-def _filled(texts: Sequence[str]) -> list[str]:
-    above = ""
-    return [above := text or above for text in texts]
-
-
 def _would_move_a_market(texts: _Texts) -> bool:
     """Whether the region above would give a market one region on one day, and another later."""
     if "date" not in texts:
         return False
-    filled = (_filled(texts[name]) for name in ("date", "market", "region"))
+    filled = (filled_down(texts[name]) for name in ("date", "market", "region"))
     regions: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for day, market, region, written in zip(*filled, texts["region"], strict=True):
         if not written:
