@@ -18,10 +18,7 @@ _CLOSED_DAYS = 2
 
 def note_left_out(prices: PriceFrames, first: date, *, typing_errors: bool = True) -> None:
     """Note the quotes from `first` on that are not used, or not joined to their market."""
-    unplaced = prices.series(first).filter(pl.col("region").is_null(), pl.col("last") >= first)
-    twins = prices.loader.markets.drop_nulls("region").join(unplaced, on="market", how="semi")
-    if len(twins):
-        prices.note(message("no_region", markets=name_list(sorted(twins["market"]))))
+    _note_missing_regions(prices, first)
     rows = prices.left_out(first)
     for text in outranked_notes(rows.filter(reason="outranked")):
         prices.note(text)
@@ -29,6 +26,16 @@ def note_left_out(prices: PriceFrames, first: date, *, typing_errors: bool = Tru
         if len(own := rows.filter(reason=reason)):
             days = day_range(own["date"].min(), own["date"].max())
             prices.note(message(reason, count=own["count"].sum(), days=days))
+
+
+def _note_missing_regions(prices: PriceFrames, first: date) -> None:
+    markets, has_none = prices.loader.markets, pl.col("region").is_null()
+    twins = markets.filter(~has_none, has_none.any().over("market"))
+    if twins.is_empty():  # as in most stores, which spares grouping the series
+        return
+    selected = prices.series(first).filter(has_none, pl.col("last") >= first)
+    if len(named := twins.join(selected, on="market", how="semi")):
+        prices.note(message("no_region", markets=name_list(sorted(named["market"]))))
 
 
 def note_changed_sources(prices: PriceFrames, series: pl.DataFrame) -> None:
