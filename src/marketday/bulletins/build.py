@@ -44,8 +44,8 @@ class _BulletinInputs:
     missing_rates: list[str]
     """The currencies that have no exchange rate for the day."""
     inputs: tuple[Input, ...]
-    aliases: str
-    """A checksum of the markets' aliases that the day and its previous days use. May be empty."""
+    alias_digest: str
+    """Of the markets' aliases that the day and its previous days use. Empty if there are none."""
 
 
 class _Recipe(NamedTuple):
@@ -54,16 +54,16 @@ class _Recipe(NamedTuple):
     source: str
     language: str
     currency: str | None
-    aliases: str
+    alias_digest: str
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        settings, _, aliases = text.partition("\n")
+        settings, _, alias_digest = text.partition("\n")
         source, language, currency = settings.rsplit(" ", 2)
-        return cls(source, language, None if currency == "None" else currency, aliases)
+        return cls(source, language, None if currency == "None" else currency, alias_digest)
 
     def __str__(self) -> str:
-        return f"{self.source} {self.language} {self.currency}\n{self.aliases}".rstrip()
+        return f"{self.source} {self.language} {self.currency}\n{self.alias_digest}".rstrip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +116,7 @@ class Builder:
         return done
 
     def _recipe(self, plan: _BulletinInputs) -> str:
-        return str(_Recipe(self.source, self.language, self.currency, plan.aliases))
+        return str(_Recipe(self.source, self.language, self.currency, plan.alias_digest))
 
     def _write_texts(
         self, snapshot: Snapshot, due: Mapping[date, _BulletinInputs], revisions: Mapping[date, int]
@@ -175,7 +175,7 @@ def outdated_days(snapshot: Snapshot, source: str, aliases: Aliases) -> set[date
         for currency in {recipe.currency for recipe in recipes.values()}
         for day, plan in _plans(snapshot, source, aliases, currency)
         if day in recipes and recipes[day].currency == currency
-        if (plan.inputs, plan.aliases) != (built[day].inputs, recipes[day].aliases)
+        if (plan.inputs, plan.alias_digest) != (built[day].inputs, recipes[day].alias_digest)
         or plan.missing_rates
     }
 

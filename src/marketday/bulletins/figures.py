@@ -38,7 +38,7 @@ STAPLES = (
 
 _ITEM_KEY = ("product", "spec", "unit", "currency")
 """The names of an item, which is a series."""
-_NAME_COLUMNS = (*_ITEM_KEY, "needs_unit")
+_NEW_OR_GONE = (*_ITEM_KEY, "needs_unit")
 _MARKET_DAY = ("date", "market")
 _PRICE_COLUMNS = (*_ITEM_KEY, "price", "before", "change")
 
@@ -53,7 +53,7 @@ class MarketFigures:
     fallen: int = 0
     one_sided: int = 0
     """How many quotes of this day and the previous one have only a low or only a high price."""
-    is_unplaced: bool = False
+    lacks_region: bool = False
     """Its rows have no region, and several regions have a market of its name."""
     lists: dict[str, tuple[int, list[Item]]] = field(default_factory=dict)
     """For each list's name: its total number of items, and the first few."""
@@ -67,7 +67,7 @@ def labelled_rows(
     """A source's rows, with a `market` that alone tells markets apart. With no name, it is "".
 
     A market keeps the name that the source gives it, unless the source has several for it. Then
-    `alias` is the name that the row had. `is_unplaced` marks the rows with no region that several
+    `alias` is the name that the row had. `lacks_region` marks the rows with no region that several
     markets could own.
     """
     distinct = snapshot.distinct(source, *MARKET).with_columns(pl.col("market").fill_null(""))
@@ -88,7 +88,7 @@ def labelled_rows(
         *MARKET,
         "label",
         alias=pl.when(pl.col("market") != pl.col("name")).then("market"),
-        is_unplaced=pl.col("known_region").is_null()
+        lacks_region=pl.col("known_region").is_null()
         & (pl.col("label").n_unique().over("name") > 1),
     )
     rows = snapshot.scan(source, first, last).with_columns(pl.col("market").fill_null(""))
@@ -135,10 +135,10 @@ def compute_figures(
 
     by_market = quotes.join(days, on=_MARKET_DAY, how="semi").sort("place").group_by(_MARKET_DAY)
     listed = by_market.agg(
-        pl.col("product").unique(maintain_order=True), pl.col("is_unplaced").any()
+        pl.col("product").unique(maintain_order=True), pl.col("lacks_region").any()
     )
-    for day, market, products, is_unplaced in listed.rows():
-        found[day][market].products, found[day][market].is_unplaced = products, is_unplaced
+    for day, market, products, lacks_region in listed.rows():
+        found[day][market].products, found[day][market].lacks_region = products, lacks_region
 
     compared = items.join(days.drop_nulls("previous"), on=_MARKET_DAY, how="semi").sort("place")
     names = pl.struct(pl.col("product", "spec").str.to_lowercase())
@@ -148,8 +148,8 @@ def compute_figures(
         "key": (_staples_first(items), _PRICE_COLUMNS, MAX_KEY_PRICES),
         "rises": (items.filter(moved > 0).sort(-moved, "place"), _PRICE_COLUMNS, MAX_MOVERS),
         "falls": (items.filter(moved < 0).sort(moved, "place"), _PRICE_COLUMNS, MAX_MOVERS),
-        "new": (compared.filter(pl.col("listed_before").is_null()), _NAME_COLUMNS, MAX_NAMED_ITEMS),
-        "gone": (compared.filter(pl.col("listed").is_null()), _NAME_COLUMNS, MAX_NAMED_ITEMS),
+        "new": (compared.filter(pl.col("listed_before").is_null()), _NEW_OR_GONE, MAX_NAMED_ITEMS),
+        "gone": (compared.filter(pl.col("listed").is_null()), _NEW_OR_GONE, MAX_NAMED_ITEMS),
         "doubtful": (doubtful, (*_ITEM_KEY, "low", "avg", "high", "flags"), MAX_NAMED_ITEMS),
     }
     for name, (frame, columns, most) in lists.items():

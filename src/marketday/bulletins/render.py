@@ -96,8 +96,8 @@ class _BulletinWriter:
             yield self._phrase("rate", have=have, want=heading.currency, rate=shown, date=fixed)
 
     def _market_blocks(self, figures: MarketFigures) -> Iterator[str]:
-        if figures.is_unplaced:
-            yield self._words["unplaced"]
+        if figures.lacks_region:
+            yield self._words["no_region"]
         if figures.change is None:
             yield self._phrase(
                 "unmatched" if figures.previous else "first", previous=figures.previous

@@ -21,7 +21,7 @@ ProductSpec = tuple[str, str | None]
 
 _SENTENCES = (
     *("provisional", "final", "counted", "exhausted", "rejected", "rate"),
-    *("unplaced", "first", "unmatched", "overall", "one_sided", "more"),
+    *("no_region", "first", "unmatched", "overall", "one_sided", "more"),
 )
 _NAME_LISTS = ("new", "gone", "products")
 _HEADINGS = ("key", "rises", "falls", "doubtful", *_NAME_LISTS)
@@ -139,12 +139,12 @@ class _Translator:
         parts, start = block.split(separator), 0
         while start < len(parts):
             ends = range(min(len(parts), start + 1 + _MAX_SEPARATORS_IN_NAME), start, -1)
-            end = next((n for n in ends if self._split(separator.join(parts[start:n]))), None)
+            end = next((n for n in ends if self._find_item(separator.join(parts[start:n]))), None)
             name, start = separator.join(parts[start : end or start + 1]), end or start + 1
             is_count = start == len(parts) and _pattern(self._own["more"]).fullmatch(name)
             yield self._paragraph(name) if is_count else self._item(name)
 
-    def _split(self, label: str) -> tuple[ProductSpec, str] | None:
+    def _find_item(self, label: str) -> tuple[ProductSpec, str] | None:
         """The listed item that a label names, and the text after its name, which is its unit."""
         if label in self._items:
             return self._items[label], ""
@@ -153,7 +153,7 @@ class _Translator:
         return (self._items[name], mark + unit) if is_one_item else None
 
     def _item(self, label: str) -> str:
-        if not (found := self._split(label)):
+        if not (found := self._find_item(label)):
             name, bracket, rest = label.partition(self._own["with_spec"].format_map(_BLANK)[:-1])
             name = name if "\\" in name else self._product(name)  # it is escaped already
             return name + bracket + (translate_spec(rest, self._language) or rest)
