@@ -32,8 +32,8 @@ def find_fill_down(draft: LayoutDraft) -> None:
             if any(a == b != "" for a, b in pairwise(texts["market"])):
                 draft.warnings.append(
                     f"An empty cell in {column} is read as the region above it, although the "
-                    "markets are written in every row. If those markets have no region, fill in "
-                    f"their cells, or give {column_option('region', '')}."
+                    "markets are written in every row. If that is wrong, write each market's "
+                    f"region in the file, or give {column_option('region', '')} to read none."
                 )
         keys = draft.columns[name]
         first = parts[0] if isinstance(parts := keys.get("join"), list) else keys
