@@ -57,6 +57,7 @@ from marketday.store import (
 
 if TYPE_CHECKING:
     from marketday.analysis import Analyst
+    from marketday.analysis.price_reader import PriceReader
     from marketday.importer.reader import FileReader
     from marketday.search import Library
 
@@ -139,7 +140,7 @@ class Workspace:
         """`index`, `movers`, `average`, `seasons`, `alerts`, `forecast` and `compare`."""
         from marketday.analysis import Analyst
 
-        return Analyst(self._store, self._settings, self._overlap, self._vocabulary)
+        return Analyst(self._price_reader, self._settings)
 
     @cached_property
     def originals(self) -> Originals:
@@ -562,6 +563,12 @@ class Workspace:
         return output.save_to_address(
             chain([first], frames), first.schema, format, to, self._settings.hdfs
         )
+
+    @cached_property
+    def _price_reader(self) -> "PriceReader":
+        from marketday.analysis.price_reader import PriceReader
+
+        return PriceReader(self._store, self._overlap, self._vocabulary)
 
     def _crawl(
         self,

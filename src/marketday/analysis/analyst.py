@@ -2,8 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
 from datetime import date
 from typing import BinaryIO, Unpack
@@ -14,26 +13,19 @@ from marketday import export
 from marketday.analysis import alerts, averages, comparison, forecasts, geks, movers, seasons
 from marketday.analysis.backtest import PERIOD_SETTINGS
 from marketday.analysis.cache import MemoCache
-from marketday.analysis.daily import PriceChunk
-from marketday.analysis.loader import Loader
 from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import PriceFrames
-from marketday.analysis.scope import Choice, Scope
+from marketday.analysis.price_reader import PriceReader, note_of
+from marketday.analysis.scope import Choice
 from marketday.arguments import Day, Names, StrPath, days, listed
-from marketday.clean import Vocabulary
 from marketday.config.settings import Settings
 from marketday.errors import UsageError
 from marketday.option_names import option
-from marketday.read.notes import Note
-from marketday.read.quotes import Overlap, Quotes
 from marketday.read.series import NAME_COLUMNS, SERIES_KEY
-from marketday.store import Store, translate_errors
+from marketday.store import translate_errors
 
 log = logging.getLogger(__name__)
 
-_MAX_LOADERS = 16
-_MAX_SOURCES = 1024
-_MAX_CHUNK_BYTES = 512 * 2**20
 _MAX_RESULT_BYTES = 64 * 2**20
 _RESULT_OVERHEAD_BYTES = 20_000
 _LAST_COLUMNS = ("region", "trade")
@@ -51,30 +43,14 @@ class Analyst:
     the row region and trade. Changes and errors are fractions: 0.25 is 25%.
     """
 
-    def __init__(
-        self,
-        store: Store,
-        settings: Settings,
-        overlap: Overlap,
-        vocabulary: Callable[[], Vocabulary],
-    ) -> None:
-        self._store, self._settings, self._overlap = store, settings, overlap
-        self._vocabulary = vocabulary
-        self._loaders = MemoCache(_MAX_LOADERS)
-        self._packages = MemoCache(_MAX_SOURCES)
-        self._chunks = MemoCache(_MAX_CHUNK_BYTES, PriceChunk.size)
+    def __init__(self, prices: PriceReader, settings: Settings) -> None:
+        self._prices, self._settings = prices, settings
         self._results = MemoCache(
             _MAX_RESULT_BYTES, lambda result: result[0].estimated_size() + _RESULT_OVERHEAD_BYTES
         )
 
     def index(
-        self,
-        by: str = "month",
-        *,
-        category: Names = (),
-        start: Day = None,
-        end: Day = None,
-        **choice: Unpack[Choice],
+        self, by: str = "month", *, start: Day = None, end: Day = None, **choice: Unpack[Choice]
     ) -> pl.DataFrame:
         """The GEKS-Jevons price index.
 
@@ -82,7 +58,7 @@ class Analyst:
         """
         _check_choice("by", by, ("day", "week", "month"))
         first, last = days(start, end)
-        return self._run(choice, last, geks.index, by, first, category=category)
+        return self._run(choice, last, geks.index, by, first)
 
     def movers(
         self, over: str = "week", *, limit: int = 10, end: Day = None, **choice: Unpack[Choice]
@@ -117,7 +93,7 @@ class Analyst:
         notes: list[str] = []
         rows = self._run(choice | {"note": notes.append}, last, averages.averages, by, first)
         for text in notes:
-            _note_of(choice)(text)
+            note_of(choice)(text)
         if to is not None:
             report = averages.pivot_by_market(rows, by)
             export.save([report], report.schema, format, to, notes=notes)
@@ -202,7 +178,7 @@ class Analyst:
         Columns: the series columns, `date`, `low`, `avg`, `high` and `typing_error`.
         """
         first, last = days(start, end)
-        with self._open_prices(choice, last) as prices:
+        with self._prices.open(choice, last) as prices:
             _note_unknown_names(prices)
             note_left_out(prices, first, typing_errors=False)
             names = prices.series(first).select("series", *NAME_COLUMNS)
@@ -216,21 +192,21 @@ class Analyst:
         Columns: the series columns, `commodity`, `category`, the `first` and `last` day, the number
         of `days`, and the last `price` that is no typing error, with its `price_date`.
         """
-        with self._open_prices(choice, days(None, end)[1]) as prices:
+        with self._prices.open(choice, days(None, end)[1]) as prices:
             _note_unknown_names(prices)
             return _in_released_order(prices.series().drop("series").sort(SERIES_KEY))
 
     def sources(self) -> list[str]:
         """The sources that have prices, in order of precedence."""
-        with translate_errors(self._store.url):
-            return self._overlap.in_order(self._store.snapshot().sources())
+        with translate_errors(self._prices.store.url):
+            return self._prices.overlap.in_order(self._prices.store.snapshot().sources())
 
     def quotes(
         self, *, start: Day = None, end: Day = None, **choice: Unpack[Choice]
     ) -> pl.DataFrame:
         """The rows of `Workspace.quotes` that the selected series are made from."""
         first, last = days(start, end)
-        with self._open_prices(choice, last) as prices:
+        with self._prices.open(choice, last) as prices:
             return prices.quotes(first)
 
     def latest(
@@ -251,7 +227,7 @@ class Analyst:
             "compare": lambda prices: comparison.latest_day(prices, within),
         }
         _check_choice("analysis", analysis, searches)
-        with self._open_prices(choice, days(None, end)[1]) as prices:
+        with self._prices.open(choice, days(None, end)[1]) as prices:
             return searches[analysis](prices)
 
     def _run(
@@ -260,7 +236,6 @@ class Analyst:
         end: date,
         method: Callable[..., pl.DataFrame],
         *options: Hashable,
-        category: Names = (),
     ) -> pl.DataFrame:
         def compute() -> tuple[pl.DataFrame, list[str]]:
             started = time.monotonic()
@@ -273,10 +248,10 @@ class Analyst:
             log.info("Computed %s: %d rows in %.2f s", method.__name__, len(rows), seconds)
             return rows, notes
 
-        with self._open_prices(choice, end, category) as prices:
+        with self._prices.open(choice, end) as prices:
             snapshot = prices.loader.quotes.snapshot
             if not snapshot.id:
-                self._store.require()
+                self._prices.store.require()
             # Notes name options, so a result is cached separately for each spelling of them.
             question = prices.scope, end, method, options, option("end")
             key = snapshot.id, snapshot.version, prices.loader.rules, question
@@ -284,24 +259,6 @@ class Analyst:
         for note in notes:
             prices.note(note)
         return rows.clone()
-
-    @contextmanager
-    def _open_prices(
-        self, choice: Choice, end: date, category: Names = ()
-    ) -> Iterator[PriceFrames]:
-        def load() -> Loader:
-            quotes = Quotes(snapshot, self._overlap, scope.sources)
-            return Loader(quotes, vocabulary, self._chunks, self._packages)
-
-        scope, vocabulary = Scope.of(choice, category, self._overlap), self._vocabulary()
-        with translate_errors(self._store.url):
-            snapshot = self._store.snapshot()
-            key = snapshot.id, snapshot.version, scope.sources, vocabulary
-            yield PriceFrames(self._loaders.get(key, load), scope, end, _note_of(choice))
-
-
-def _note_of(choice: Choice) -> Note:
-    return choice.get("note") or (lambda _: None)
 
 
 def _note_unknown_names(prices: PriceFrames) -> None:

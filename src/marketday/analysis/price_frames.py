@@ -43,6 +43,8 @@ class PriceFrames:
     scope: Scope
     end: date
     note: Note
+    week_start: int = 0
+    """The weekday on which a week starts. Monday is 0."""
 
     def series(self, first: date = date.min) -> pl.DataFrame:
         """The series quoted in the year of `first` or later, with their latest names."""
@@ -71,9 +73,9 @@ class PriceFrames:
 
     def means(self, by: str, first: date = date.min) -> pl.DataFrame:
         """Each series' mean in each period, from the period that contains `first`."""
-        first = resample.start_of(first, by)
+        first = resample.start_of(first, by, self.week_start)
         if by != "month":
-            return resample.means(self.days(first), by)
+            return resample.means(self.days(first), by, week_start=self.week_start)
         parts = self._parts(first)
         months = pl.concat(_selected_rows(c.months, c, variants) for c, variants in parts)
         months = _in_latest_unit(months.filter(pl.col("period") >= first), parts, "price")
@@ -83,7 +85,7 @@ class PriceFrames:
         """The `days`, `first` and `last` of each market in each `period`, whatever is selected."""
         day, days = pl.col("date"), self.loader.quotes.final_days
         periods = days.filter(day <= self.end).group_by(
-            *MARKET, period=day.dt.truncate(resample.EVERY[by])
+            *MARKET, period=resample.period_of(day, by, self.week_start)
         )
         return periods.agg(days=pl.len(), first=day.min(), last=day.max())
 

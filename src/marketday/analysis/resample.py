@@ -11,11 +11,19 @@ _MIN_SHARE_OF_DAYS = 1 / 3
 """A period is sparse if it has less than this share of the usual number of days."""
 
 
-def start_of(day: date, by: str) -> date:
-    """The first day of the period that contains `day`. A week starts on Monday."""
+def start_of(day: date, by: str, week_start: int = 0) -> date:
+    """The first day of the period that contains `day`. `week_start` is 0 for Monday."""
     if by == "week":
-        return day - timedelta(day.weekday())
+        return before(day, (day.weekday() - week_start) % 7)
     return day.replace(day=1) if by == "month" else day
+
+
+def period_of(day: pl.Expr, by: str, week_start: int = 0) -> pl.Expr:
+    """Like `start_of`, for a column."""
+    if by != "week" or not week_start:
+        return day.dt.truncate(EVERY[by])
+    shift = timedelta(week_start)
+    return (day - shift).dt.truncate(EVERY[by]) + shift
 
 
 def before(day: date, days: int) -> date:
@@ -42,14 +50,14 @@ def number(by: str, column: str = "period") -> pl.Expr:
     return day.cast(pl.Int32) // (7 if by == "week" else 1)
 
 
-def means(days: pl.DataFrame, by: str, *keys: str) -> pl.DataFrame:
+def means(days: pl.DataFrame, by: str, *keys: str, week_start: int = 0) -> pl.DataFrame:
     """Each series' mean `price` in each `period`, with its `days` and their `first` and `last`."""
     valid, day = days.lazy().filter(~pl.col("typing_error")), pl.col("date")
     if by == "day":
         return valid.select(
             "series", *keys, period=day, price="avg", days=1, first=day, last=day
         ).collect()
-    periods = valid.group_by("series", *keys, period=day.dt.truncate(EVERY[by]))
+    periods = valid.group_by("series", *keys, period=period_of(day, by, week_start))
     return periods.agg(
         price=pl.col("avg").mean(), days=pl.len().cast(pl.Int32), first=day.min(), last=day.max()
     ).collect()

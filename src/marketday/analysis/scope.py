@@ -22,6 +22,10 @@ class Choice(TypedDict, total=False):
     """An empty string selects the series without a spec. The same goes for `region` and `unit`."""
     unit: Names
     """Selects each series that was ever quoted in this unit."""
+    category: Names
+    """Selects each series that any source puts in this category, in any letter case."""
+    real: str | None
+    """A month such as "2023-02". Prices are then in that month's money."""
     note: Note | None
     """Receives a message about anything that was skipped, with the reason."""
 
@@ -36,9 +40,10 @@ class Scope:
     specs: tuple[str, ...]
     units: tuple[str, ...]
     categories: tuple[str, ...]
+    real: str | None
 
     @classmethod
-    def of(cls, choice: Choice, category: Names, overlap: Overlap) -> Self:
+    def of(cls, choice: Choice, overlap: Overlap) -> Self:
         if unknown := choice.keys() - Choice.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         return cls(
@@ -49,5 +54,6 @@ class Scope:
             choice.get("exact", False),
             tuple(listed(choice.get("spec", ()))),
             tuple(listed(choice.get("unit", ()))),
-            tuple(listed(category)),
+            tuple(listed(choice.get("category", ()))),
+            choice.get("real"),
         )

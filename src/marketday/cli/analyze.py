@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,7 +12,14 @@ from typer import Exit, Option, Typer
 
 import marketday
 from marketday.cli import options
-from marketday.cli.console import INCOMPLETE, print_json, print_stderr, print_stdout, print_table
+from marketday.cli.console import (
+    INCOMPLETE,
+    NotePrinter,
+    print_json,
+    print_stderr,
+    print_stdout,
+    print_table,
+)
 from marketday.errors import UsageError
 
 if TYPE_CHECKING:
@@ -49,6 +56,8 @@ class SharedOptions:
     unit: Annotated[
         list[str] | None, Option(metavar="NAME", help="Only prices in this unit. Can be repeated.")
     ] = None
+    category: options.CategoryFilter = None
+    real: options.Real = None
     end: Annotated[
         str | None, Option("--to", metavar="DATE", help="Ignore prices after this day.")
     ] = None
@@ -67,8 +76,14 @@ class SharedOptions:
             "exact": self.exact,
             "spec": self.spec or (),
             "unit": self.unit or (),
-            "note": print_stderr,
+            "category": self.category or (),
+            "real": self.real,
+            "note": self.notes.print,
         }
+
+    @cached_property
+    def notes(self) -> NotePrinter:
+        return NotePrinter()
 
     @contextmanager
     def naming_latest_answer(self, analyst: "Analyst", name: str, **own: Any) -> Iterator[None]:
@@ -107,6 +122,7 @@ def with_shared_options(analysis: Callable[..., None]) -> Callable[..., None]:
 
             plots.check(shared.plot)  # before the work, which can be slow
         analysis(marketday.Workspace(shared.store).analyze, shared, **given)
+        shared.notes.exit_if_incomplete()
 
     parameters = [*list(signature(analysis).parameters.values())[2:], *shared_parameters.values()]
     command.__dict__["__signature__"] = Signature(parameters)
@@ -122,9 +138,6 @@ def index(
     by: Annotated[
         str, Option(metavar="day|week|month", help="The length of each period.")
     ] = "month",
-    category: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Only this category. Can be repeated.")
-    ] = None,
     start: options.Start = None,
 ) -> None:
     """Calculate a price index.
@@ -133,10 +146,9 @@ def index(
     """
     from marketday.analysis import plots
 
-    rows = analyst.index(
-        by, category=category or (), start=start, end=shared.end, **shared.filters()
-    )
-    chosen = [*(shared.market or shared.source or ()), *(category or ()), *(shared.product or ())]
+    rows = analyst.index(by, start=start, end=shared.end, **shared.filters())
+    names = (shared.market or shared.source, shared.category, shared.product)
+    chosen = [name for given in names for name in given or ()]
     shared.output(rows, plots.index, ", ".join([f"Price index by {by}", *chosen]))
 
 

@@ -7,9 +7,28 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 
+from typer import Exit
+
 INCOMPLETE = 3
 """The exit status when some of the work could not be done."""
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class NotePrinter:
+    """Prints notes, and remembers whether one of them makes the result incomplete."""
+
+    def __init__(self) -> None:
+        self._is_incomplete = False
+
+    def print(self, note: str) -> None:
+        from marketday.read.notes import IncompleteNote
+
+        self._is_incomplete |= isinstance(note, IncompleteNote)
+        print_stderr(note)
+
+    def exit_if_incomplete(self) -> None:
+        if self._is_incomplete:
+            raise Exit(INCOMPLETE)
 
 
 def print_stderr(message: str) -> None:

@@ -81,6 +81,13 @@ ProductFilter = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="Only this product, under any of its names. Can be repeated."),
 ]
+CategoryFilter = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Only this category. Can be repeated.")
+]
+Real = Annotated[
+    str | None,
+    Option(metavar="MONTH", help="Show prices in this month's money, such as 2023-02."),
+]
 
 # Facts that a file or a page does not state itself.
 Column = Annotated[

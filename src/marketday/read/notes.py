@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
@@ -10,6 +11,17 @@ from marketday.option_names import option
 
 Note = Callable[[str], None]
 """Receives a message that should be shown with the result."""
+
+
+class IncompleteNote(Localized):
+    """A note about something that was asked for and is missing. A command exits with status 3."""
+
+    @classmethod
+    def of(cls, text: Localized) -> Self:
+        note = cls(text)
+        note.translations = text.translations
+        return note
+
 
 _message = MessageTable(Path(__file__).with_suffix(".toml"))
 _MAX_NEAREST = 5

@@ -1,0 +1,47 @@
+"""Opens the store's prices for an analysis or a report, and keeps what it has loaded."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date
+
+from marketday.analysis.cache import MemoCache
+from marketday.analysis.daily import PriceChunk
+from marketday.analysis.loader import Loader
+from marketday.analysis.price_frames import PriceFrames
+from marketday.analysis.scope import Choice, Scope
+from marketday.clean import Vocabulary
+from marketday.read.notes import Note
+from marketday.read.quotes import Overlap, Quotes
+from marketday.store import Store, translate_errors
+
+_MAX_LOADERS = 16
+_MAX_SOURCES = 1024
+_MAX_CHUNK_BYTES = 512 * 2**20
+
+
+class PriceReader:
+    def __init__(
+        self, store: Store, overlap: Overlap, vocabulary: Callable[[], Vocabulary]
+    ) -> None:
+        self.store, self.overlap, self._vocabulary = store, overlap, vocabulary
+        self._loaders = MemoCache(_MAX_LOADERS)
+        self._packages = MemoCache(_MAX_SOURCES)
+        self._chunks = MemoCache(_MAX_CHUNK_BYTES, PriceChunk.size)
+
+    @contextmanager
+    def open(self, choice: Choice, end: date, version: int | None = None) -> Iterator[PriceFrames]:
+        """The selected prices up to `end`, at a version of the store or else at its latest."""
+
+        def load() -> Loader:
+            quotes = Quotes(snapshot, self.overlap, scope.sources)
+            return Loader(quotes, vocabulary, self._chunks, self._packages)
+
+        scope, vocabulary = Scope.of(choice, self.overlap), self._vocabulary()
+        with translate_errors(self.store.url):
+            snapshot = self.store.snapshot(version)
+            key = snapshot.id, snapshot.version, scope.sources, vocabulary
+            yield PriceFrames(self._loaders.get(key, load), scope, end, note_of(choice))
+
+
+def note_of(choice: Choice) -> Note:
+    return choice.get("note") or (lambda _: None)

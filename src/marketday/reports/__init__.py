@@ -1,0 +1,1 @@
+"""Weekly and monthly price reports: their figures, their wording and their file formats."""
