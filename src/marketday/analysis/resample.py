@@ -6,6 +6,8 @@ from typing import Final
 import polars as pl
 
 EVERY: Final = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
+YEAR: Final = {"week": "52w", "month": "1y"}
+"""How far back the same period of last year is."""
 
 _MIN_SHARE_OF_DAYS = 1 / 3
 """A period is sparse if it has less than this share of the usual number of days."""

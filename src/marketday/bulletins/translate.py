@@ -14,6 +14,7 @@ from marketday import documents
 from marketday.bulletins.render import BEFORE_UNIT, escape, read_words
 from marketday.clean import Vocabulary
 from marketday.localized import LANGUAGES
+from marketday.read.products import translated_name
 from marketday.read.series import DOUBTFUL, unit_label
 from marketday.read.specs import TRADE_IN_CHINESE, translate_spec
 
@@ -31,7 +32,6 @@ _VALUE = r"[\w,.%+-]+?"
 _UNIT_WITH_CODE = re.compile("([A-Z]{3})/(.+)")
 _MAX_SEPARATORS_IN_NAME = 8
 _BLANK = {"product": "", "spec": ""}
-_HAN = re.compile("[一-鿿]")
 
 
 def translate_bulletin(
@@ -166,13 +166,7 @@ class _Translator:
 
 def _product_name(product: str, language: str, vocabulary: Vocabulary | None) -> str:
     """The translation and then the market's own name, unless the reader can read that name."""
-    name = None
-    if vocabulary and (commodity := vocabulary.commodity(product)):
-        chinese, english, _ = vocabulary.names(commodity)
-        if language == "zh":
-            name = None if _HAN.search(product) else chinese
-        elif english not in product.lower():
-            name = english
+    name = translated_name(product, language, vocabulary) if vocabulary else None
     return f"{escape(name)} *{escape(product)}*" if name else escape(product)
 
 

@@ -1,4 +1,4 @@
-"""Finds the weight of a unit.
+"""Finds the weight of a unit, or what it counts.
 
 A unit is split into known words, each of one kind. Only a few sequences of kinds have a weight,
 so free text such as "cartons 1-lb film bags" gets no weight instead of a wrong one.
@@ -19,6 +19,11 @@ MIN_KILOGRAMS, MAX_KILOGRAMS = Decimal("0.000001"), Decimal(1_000_000)
 _TABLE = read_toml("units")
 _WEIGHTS = {fold(name): weight["kg"] for weight in _TABLE["weights"] for name in weight["names"]}
 _SPELLINGS = {fold(word): fold(same[0]) for same in _TABLE["spellings"] for word in same}
+_MULTIPLES = {
+    fold(word): (measure, size)
+    for measure, sizes in _TABLE["multiples"].items()
+    for word, size in sizes.items()
+}
 _FRACTIONS = {"1/2": Decimal("0.5"), "1/4": Decimal("0.25"), "3/4": Decimal("0.75")}
 
 # The kinds of word: M money, W weight, C container, O other measure, "/" per, "x" times and
@@ -42,6 +47,7 @@ _HAS_WEIGHT = re.compile(
     "|CNNWC"  # cartons 12 1-lb bags
     "|C?NxNWC?|C?NWxNC?(?:/C)?"  # 12 x 500 g, 500g*20袋/箱
 )
+_HAS_COUNT = re.compile("N?[OC]|CNO|NO/?C")  # 500 ml, tray of 30 eggs, 5 L bottle
 
 
 @lru_cache(maxsize=1 << 12)
@@ -57,6 +63,20 @@ def kilograms(unit: str, currency: str | None) -> Decimal | None:
         weight = weight.get(currency.upper() if currency else currency_of(unit) or fallback, 0)
     total = prod((_number(word) for word in tokens if kind_of(word) == "N"), start=Decimal(weight))
     return total if MIN_KILOGRAMS <= total <= MAX_KILOGRAMS else None
+
+
+def count(unit: str) -> tuple[str, Decimal]:
+    """What a unit counts and how many: "500 ml" is 0.5 of "l", and "dozen" is 12 of "piece".
+
+    Any other unit is one of itself.
+    """
+    tokens = words(unit)
+    if not _HAS_COUNT.fullmatch("".join(map(kind_of, tokens))):
+        return " ".join(map(usual_spelling, tokens)) or unit, Decimal(1)
+    counted = [word for word in tokens if kind_of(word) == "O"] or [tokens[-1]]
+    measure, size = _MULTIPLES.get(name := usual_spelling(counted[0]), (name, 1))
+    numbers = (_number(word) for word in tokens if kind_of(word) == "N")
+    return measure, prod(numbers, start=Decimal(size))
 
 
 def is_unit(text: str) -> bool:

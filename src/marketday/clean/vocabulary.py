@@ -30,10 +30,7 @@ def read_additions(path: Path) -> Additions:
 
 
 def _parse_additions(path: Path) -> Additions:
-    try:
-        tables = toml.read(path, parse_float=Decimal)
-    except toml.TomlSyntaxError as error:
-        raise UsageError(f"{error} A key such as 筐 needs quotes.") from None
+    tables = toml.read(path, parse_float=Decimal)
     for name, table in tables.items():
         if name not in Additions._fields:
             raise UsageError(f'{path}: unknown key "{name}". {suggestion(name, Additions._fields)}')
@@ -108,6 +105,11 @@ class Vocabulary:
     @property
     def commodities(self) -> list[str]:
         return sorted(self._names)
+
+    @property
+    def listed_order(self) -> list[str]:
+        """The commodities as they are listed, which keeps those of one kind together."""
+        return list(self._names)
 
     def commodity(self, product: str) -> str | None:
         """The id of the commodity, or None if the name is unknown or ambiguous."""

@@ -12,7 +12,9 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from marketday.config import toml
 from marketday.config.durations import Duration
+from marketday.config.reports import Basket, Currency, ReportSpec
 from marketday.config.toml import Section
+from marketday.config.validators import Name
 from marketday.errors import UsageError, suggestion
 from marketday.option_names import option
 
@@ -56,6 +58,11 @@ sources = ["xinfadi"]
 # [markets]
 # "北京新发地农产品批发市场" = "北京新发地"
 
+# A basket for `marketday analyze basket veg`: commodities or products, and their kilograms.
+# [baskets.veg]
+# title = "菜篮子"
+# items = { tomato = 2, "黄瓜" = 1 }
+
 # For a store such as "hdfs://namenode:8020/marketday". An "s3://…" store reads the AWS_* variables.
 # [hdfs]
 # replication = 3
@@ -83,9 +90,7 @@ class Settings(Section):
     store: Annotated[str, StringConstraints(min_length=1)] = "marketday-data"
     sources: tuple[str, ...] = ()
     vocabulary: tuple[str, ...] = ()
-    currency: Annotated[str, StringConstraints(pattern="^[A-Za-z]{3}$", to_upper=True)] | None = (
-        None
-    )
+    currency: Currency | None = None
     language: Literal["en", "zh"] = "en"
     documents: str | None = None
     search: str | None = None
@@ -100,6 +105,8 @@ class Settings(Section):
     engine: Literal["local", "spark"] = "local"
     master: str | None = None
     hdfs: Hdfs = Field(default_factory=Hdfs)
+    baskets: dict[str, Basket] = Field(default_factory=dict)
+    reports: dict[Name, ReportSpec] = Field(default_factory=dict)
 
     def overridden(self, flags: Mapping[str, object]) -> "Settings":
         """A validated copy with these options applied. An option that is None is skipped."""
@@ -121,7 +128,7 @@ def load(folder: Path) -> Settings:
     path = folder / FILE
     settings = toml.validate(Settings, toml.read(path) if path.exists() else {}, path)
     names = [
-        *Settings.model_fields.keys() - {"hdfs", "markets"},
+        *Settings.model_fields.keys() - {"hdfs", "markets", "baskets", "reports"},
         *(f"hdfs.{key}" for key in Hdfs.model_fields),
     ]
     known = {_PREFIX + name.upper().replace(".", "_"): name for name in names}

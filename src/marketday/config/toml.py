@@ -1,5 +1,6 @@
 """Reads a TOML file into a typed model, and reports each error with its key."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -11,9 +12,9 @@ from w3lib.encoding import read_bom
 from marketday.errors import UsageError, suggestion
 from marketday.limits import MAX_TOML_BYTES
 
-
-class TomlSyntaxError(UsageError):
-    """A file is not valid TOML."""
+_NON_ASCII_KEY = re.compile(
+    r"^(?:[^#\n]{0,500}?[{,.\[])? *(?=[\w-]{0,99}[^\x00-\x7f])([\w-]{1,99}) *[=\]]", re.MULTILINE
+)
 
 
 class Section(BaseModel):
@@ -54,7 +55,9 @@ def read(path: Path, parse_float: Callable[[str], Any] = float) -> dict[str, Any
         raise UsageError(f"{path} is not UTF-8. Save it with that encoding.") from None
     except tomllib.TOMLDecodeError as error:
         hint = " Write a backslash inside 'single quotes'." if "\\" in str(error) else ""
-        raise TomlSyntaxError(f"{path} is not valid TOML: {error}.{hint}") from None
+        if key := _NON_ASCII_KEY.search(text):
+            hint += f" A key such as {key[1]} needs quotes."
+        raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
 def validate(model: type[S], data: Mapping[str, Any], origin: object) -> S:

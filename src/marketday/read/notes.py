@@ -31,16 +31,21 @@ def unknown_name(
     kind: str, name: str, known: Iterable[str], synonyms: Mapping[str, Iterable[str]] | None = None
 ) -> Localized:
     """`kind` is the option that took the name."""
+    key = "unknown_source" if kind == "source" else "unknown_name"
+    return _message(key, option=option(kind), name=name, advice=name_advice(name, known, synonyms))
+
+
+def name_advice(
+    name: str, known: Iterable[str], synonyms: Mapping[str, Iterable[str]] | None = None
+) -> Localized:
+    """A sentence with the nearest known names, or else the first few."""
     from marketday.search.names import NameIndex
 
     names = sorted(set(known))
     index = NameIndex({other: (synonyms or {}).get(other, ()) for other in sorted(names, key=len)})
     if nearest := (index.find(name) or index.nearest(name))[:_MAX_NEAREST]:
-        advice = _message("nearest", names=name_list(f'"{other}"' for other in nearest))
-    else:
-        advice = _message("known" if names else "none", names=name_list(names, 10))
-    key = "unknown_source" if kind == "source" else "unknown_name"
-    return _message(key, option=option(kind), name=name, advice=advice)
+        return _message("nearest", names=name_list(f'"{other}"' for other in nearest))
+    return _message("known" if names else "none", names=name_list(names, 10))
 
 
 def outranked_notes(rows: pl.DataFrame) -> list[Localized]:

@@ -1,12 +1,15 @@
-"""Finds the stored products that a user means by a name."""
+"""Products' names: the stored ones that a user means by a name, and their translations."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 from marketday.clean import Vocabulary
 from marketday.localized import Localized
-from marketday.read.notes import unknown_name
+from marketday.read.notes import name_advice, unknown_name
 from marketday.store import Snapshot
+
+_HAN = re.compile("[一-鿿]")
 
 
 class StoredProducts:
@@ -31,15 +34,32 @@ class StoredProducts:
 
     def unknown(self, name: str) -> Localized:
         """The message for a name that matches nothing. It has the nearest names."""
+        return unknown_name("product", name, *self._names())
+
+    def advice(self, name: str) -> Localized:
+        return name_advice(name, *self._names())
+
+    def _names(self) -> tuple[list[str], dict[str, list[str]]]:
+        """The stored names, and the synonyms that they can be found by."""
         known, synonyms = set(self._vocabulary.commodities), {}
         for product, commodity in self._stored:
             if commodity and commodity in known:
                 chinese, english, _ = self._vocabulary.names(commodity)
                 synonyms[product] = [chinese or english, english]
-        return unknown_name("product", name, (product for product, _ in self._stored), synonyms)
+        return [product for product, _ in self._stored], synonyms
 
 
 @lru_cache(maxsize=1 << 16)
 def commodity_of(product: str, stored: str | None, vocabulary: Vocabulary) -> str | None:
     """Today's vocabulary counts before the one that the row was read with."""
     return vocabulary.commodity(product) or stored
+
+
+def translated_name(product: str, language: str, vocabulary: Vocabulary) -> str | None:
+    """The name of the product's commodity, unless the reader can read the product's own name."""
+    if not (commodity := vocabulary.commodity(product)):
+        return None
+    chinese, english, _ = vocabulary.names(commodity)
+    if language == "zh":
+        return None if _HAN.search(product) else chinese
+    return None if english in product.lower() else english

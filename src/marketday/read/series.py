@@ -141,8 +141,12 @@ def change(price: pl.Expr, before: pl.Expr) -> pl.Expr:
 @lru_cache(maxsize=1 << 14)
 def spec_key(spec: str | None) -> tuple[str, bool]:
     """What tells a spec from others: its text without case and trade, and whether it is retail."""
-    text, trades = _split_spec(spec)
-    return "" if is_placeholder_name(text) else text.lower(), bool(re.search(_RETAIL, trades))
+    return spec_without_trade(spec).lower(), bool(re.search(_RETAIL, _split_spec(spec)[1]))
+
+
+def spec_without_trade(spec: str | None) -> str:
+    text, _ = _split_spec(spec)
+    return "" if is_placeholder_name(text) else text
 
 
 def _split_spec(spec: str | None) -> tuple[str, str]:

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 from datetime import MAXYEAR, date, timedelta
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 from dateutil.easter import easter
 from pydantic import AfterValidator, Field
 
 from marketday.config.durations import Duration
 from marketday.config.toml import Section
+from marketday.config.weekdays import WEEKDAYS, Weekday
 
-Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-_WEEKDAYS = get_args(Weekday)
 _DAY = timedelta(days=1)
 _MAX_CLOSED_DAYS = 60
 
@@ -44,14 +43,14 @@ def _week_date(day: date) -> str:
 
 
 class Calendar(Section):
-    weekdays: Annotated[tuple[Weekday, ...], Field(min_length=1)] = _WEEKDAYS
+    weekdays: Annotated[tuple[Weekday, ...], Field(min_length=1)] = WEEKDAYS
     holidays: tuple[Annotated[str, AfterValidator(_normalize_holiday)], ...] = ()
     grace: Duration = timedelta(hours=26)
     """How long an open day may be missing after its closing time. The default suits a daily run."""
 
     def is_open(self, day: date) -> bool:
         is_holiday = self.holidays and not _holiday_names(day).isdisjoint(self.holidays)
-        return _WEEKDAYS[day.weekday()] in self.weekdays and not is_holiday
+        return WEEKDAYS[day.weekday()] in self.weekdays and not is_holiday
 
     def closed_after(self, day: date) -> Iterator[date]:
         """The closed days between this one and the next open one."""

@@ -1,0 +1,81 @@
+"""The tables `[baskets.NAME]` and `[reports.NAME]` of `marketday.toml`."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from marketday.config import toml
+from marketday.config.durations import Duration
+from marketday.config.toml import Section
+from marketday.config.weekdays import Weekday
+from marketday.errors import UsageError, suggestion
+from marketday.option_names import option
+
+Currency = Annotated[str, StringConstraints(pattern="^[A-Za-z]{3}$", to_upper=True)]
+Trade = Literal["wholesale", "retail"]
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+_Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
+]
+T = TypeVar("T")
+
+
+class BasketItem(Section):
+    quantity: Annotated[float, Field(ge=1e-6, le=1e9, strict=True)]
+    unit: _Text = "kg"
+    spec: _Names = ()
+    exact: bool = False
+    """The item's name is a product's, although a commodity has that id too."""
+
+
+def _as_table(item: object) -> object:
+    if isinstance(item, str):
+        raise ValueError('write kilograms as a number, or { quantity = 1.5, unit = "litre" }')
+    return item if isinstance(item, Mapping) else {"quantity": item}
+
+
+class Basket(Section):
+    title: _Text | None = None
+    items: Annotated[
+        dict[_Text, Annotated[BasketItem, BeforeValidator(_as_table)]], Field(min_length=1)
+    ]
+    markets: _Names = ()
+    trade: Trade | None = None
+    currency: Currency | None = None
+    fill: Duration = timedelta(0)
+    """How long an item's last price may stand in for a missing one."""
+
+
+class ReportSpec(Section):
+    """What a report is about, and how it looks. Each key is also an option of `report`."""
+
+    by: Literal["week", "month"] = "week"
+    week_start: Weekday = "mon"
+    source: _Names = ()
+    market: _Names = ()
+    region: _Names = ()
+    category: _Names = ()
+    product: _Names = ()
+    trade: Trade | None = None
+    basket: str | None = None
+    real: str | None = None
+    language: Literal["en", "zh"] | None = None
+    title: _Text | None = None
+    template: str | None = None
+
+    def overridden(self, options: Mapping[str, object]) -> Self:
+        """A validated copy with these options applied. An empty option is skipped."""
+        spec = self
+        for name, value in options.items():
+            if value is not None and value != () and value != []:
+                spec = toml.validate(type(self), spec.model_dump() | {name: value}, option(name))
+        return spec
+
+
+def named(kind: str, name: str, tables: Mapping[str, T]) -> T:
+    """The basket or report that has this name in the settings."""
+    if name not in tables:
+        raise UsageError(f"marketday.toml has no [{kind}s.{name}]. {suggestion(name, tables)}")
+    return tables[name]

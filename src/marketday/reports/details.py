@@ -1,0 +1,96 @@
+"""A report's other figures: how the markets compare, volumes, and alerts."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from marketday.analysis import TooLittleHistory, alerts
+from marketday.analysis.items import market_prices
+from marketday.read.series import MARKET, NAME_COLUMNS, TRADE, change
+from marketday.reports.figures import KIND, Figures
+
+_MIN_SHARE_OF_ITEMS = 1 / 3
+"""A market is ranked if it has this share of the items that the best-quoted market has."""
+_LEVELS = (
+    *("crisis", "abnormally_high", "alert", "spike", "drop"),
+    *("moderately_high", "stress", "typing_error"),
+)
+"""The most serious first."""
+_PRICE = pl.col("price")
+
+
+def market_ranking(figures: Figures) -> pl.DataFrame:
+    """Each market's `premium` over the mean of the markets, the dearest first.
+
+    Markets that have a whole basket are ranked by its `cost`. Otherwise the premium is the
+    geometric mean over the `items` that other markets have too.
+    """
+    table = figures.items.table.select("item", "quantity", *KIND)
+    prices = market_prices(figures.current_means).join(table, on="item")
+    cost, count = pl.col("cost"), pl.col("items")
+    whole = prices.group_by(*KIND, "market").agg(
+        items=pl.len(), cost=(_PRICE * pl.col("quantity")).sum().round(9)
+    )
+    rows = whole.filter(count == len(table)).with_columns(premium=change(cost, cost.mean()))
+    if not figures.costs or len(rows) < 2:
+        shared = prices.filter(pl.len().over("item") > 1)
+        gaps = shared.with_columns(gap=_PRICE.log() - _PRICE.log().mean().over("item"))
+        rows = gaps.group_by(*KIND, "market").agg(
+            items=pl.len(),
+            cost=pl.lit(None, pl.Float64),
+            premium=change(pl.col("gap").mean().exp(), pl.lit(1)),
+        )
+        rows = rows.filter(count >= count.max().over(KIND) * _MIN_SHARE_OF_ITEMS)
+    return rows.filter(pl.len().over(KIND) > 1).sort(*KIND[::-1], -pl.col("premium"), "market")
+
+
+def volumes(figures: Figures) -> pl.DataFrame:
+    """Each product's `volume`, the largest first, and its change in the markets that have both.
+
+    Sources do not state the unit of a volume, so those of different sources, or beside prices for
+    different units, are never added up.
+    """
+    period, volume, before = figures.period, pl.col("volume"), pl.col("before")
+    quotes = figures.items.prices.quotes(period.previous.first).filter("final").drop_nulls("volume")
+    own = quotes.with_columns(volume.cast(pl.Float64), trade=TRADE).join(
+        figures.items.table, on=KIND, how="semi", nulls_equal=True
+    )
+
+    def total(values: pl.Expr) -> pl.Expr:
+        return pl.when(values.count() > 0).then(values.sum().round(4))
+
+    is_now, keys = pl.col("date") >= period.first, ("source", "product", "unit", "trade")
+    markets = own.group_by(*keys, *MARKET).agg(
+        volume=total(volume.filter(is_now)), before=total(volume.filter(~is_now))
+    )
+    products = markets.group_by(keys).agg(
+        volume=total(volume),
+        compared_volume=total(volume.filter(before.is_not_null())),
+        before=total(before.filter(volume.is_not_null())),
+    )
+    moved = pl.when(before > 0).then(change(pl.col("compared_volume"), before))
+    return products.drop_nulls("volume").with_columns(change=moved).sort(-volume, *keys)
+
+
+def period_alerts(figures: Figures) -> pl.DataFrame | None:
+    """The most serious first, with prices in their item's unit. None if history is too short.
+
+    The methods that judge a month are left out of a weekly report.
+    """
+    prices, period = figures.items.prices, figures.period
+    methods = alerts.METHODS if period.by == "month" else ("spike",)
+    try:
+        found = alerts.alerts(replace(prices, note=lambda _: None), methods, period.first, False)
+    except TooLittleHistory:
+        return None
+    series = prices.series(period.first).select("series", *NAME_COLUMNS)
+    members = figures.items.members.select("series", "item", "factor", label="market")
+    rows = found.join(series, on=NAME_COLUMNS, nulls_equal=True).join(members, on="series")
+    seriousness = pl.col("level").replace_strict(_LEVELS, range(len(_LEVELS)))
+    return (
+        rows.sort(seriousness, -pl.col("score").abs().round(6), "item", "label", "date")
+        .with_columns((pl.col("price", "expected") * pl.col("factor")).round(9))
+        .select(
+            "item", pl.col("label").alias("market"), "method", "level", "date", "price", "expected"
+        )
+    )

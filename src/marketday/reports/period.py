@@ -1,0 +1,65 @@
+"""The week or month of a report."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from itertools import pairwise
+from statistics import median
+from typing import Final, Self
+
+from marketday.analysis import resample
+from marketday.prove.periods import days_of
+
+HABIT_DAYS: Final = 70
+"""The days before the latest price that tell on which days a market quotes."""
+
+_WEEKS_IN_YEAR = 365.25 / 7
+
+
+@dataclass(frozen=True, slots=True)
+class ReportPeriod:
+    by: str
+    first: date
+
+    @classmethod
+    def containing(cls, day: date, by: str, week_start: int) -> Self:
+        return cls(by, resample.start_of(day, by, week_start))
+
+    @property
+    def last(self) -> date:
+        return self.after(1).first - timedelta(1)
+
+    @property
+    def previous(self) -> Self:
+        return self.after(-1)
+
+    def after(self, count: int) -> Self:
+        return replace(self, first=resample.after(self.first, count, self.by))
+
+    def years_before(self, years: int) -> Self:
+        """A year back is 52 weeks. Further back it is the nearest week, so seasons do not drift."""
+        return self.after(-12 * years if self.by == "month" else -round(_WEEKS_IN_YEAR * years))
+
+    def __contains__(self, day: date) -> bool:
+        return self.first <= day <= self.last
+
+    def is_whole(self, days: Sequence[date], today: date) -> bool:
+        """Whether no more prices are due in it. `days` are the latest with prices, in order."""
+        latest = days[-1]
+        if latest >= self.last or today <= self.last:
+            return latest >= self.last
+        if usual := _usual_weekdays(days):
+            return not any(d.weekday() in usual for d in days_of((latest, self.last)) if d > latest)
+        return sum(day in self for day in days) >= sum(day in self.previous for day in days)
+
+
+def _usual_weekdays(days: Sequence[date]) -> set[int]:
+    """Those with prices in most weeks that have any. A monthly source has none."""
+    if len(days) < 2 or median((b - a).days for a, b in pairwise(days)) > 7:
+        return set()
+    weeks = {resample.start_of(day, "week") for day in days}
+    span = days_of((days[0], days[-1]))
+    possible = Counter(day.weekday() for day in span if resample.start_of(day, "week") in weeks)
+    quoted = Counter(day.weekday() for day in days)
+    return {weekday for weekday, count in quoted.items() if count * 2 > possible[weekday]}
