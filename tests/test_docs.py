@@ -26,8 +26,13 @@ GUIDES = [*ROOT.glob("CONTRIBUTING.md"), ROOT / "docs" / "architecture.md"]
 PAGES = sorted({*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *GUIDES})
 MARKDOWN = MarkdownIt().enable("table")
 
-COMMAND_PAGES = {"analyze": "analysis", "docs": "search", "index": "search", "search": "search"}
-"""The commands that have their own page. The others are in commands.md."""
+COMMAND_PAGES = {
+    "analyze": ["analysis", "forecasts"],
+    "docs": ["search"],
+    "index": ["search"],
+    "search": ["search"],
+}
+"""The commands that have their own pages. The others are in commands.md."""
 STORE_FOLDERS = {"archive", "prices"}
 """The guides also name paths inside a store, which are not in the repository."""
 
@@ -65,13 +70,13 @@ def test_every_command_and_option_is_documented(name):
     text = overview
     if words and words[0] in COMMAND_PAGES:
         common = overview.partition("## Common options")[2].partition("\n## ")[0]
-        text = page(COMMAND_PAGES[words[0]]) + common
+        text = "\n".join([*map(page, COMMAND_PAGES[words[0]]), common])
     assert undocumented_options(COMMANDS[name], text) == []
 
 
 def test_an_undocumented_option_is_noticed():
-    text = page("analysis").replace("--horizon", "--horizontal") + "`-v`"
-    assert undocumented_options(COMMANDS["analyze forecast"], text) == ["--horizon"]
+    text = page("analysis").replace("--limit", "--limits") + "`-v`"
+    assert undocumented_options(COMMANDS["analyze movers"], text) == ["--limit"]
 
 
 def nested_models(annotation, found=()):

@@ -1,13 +1,15 @@
-"""Messages that the dashboard shows in its reader's language, and everything else in English."""
+"""Messages that are in English, unless their reader asks for another language."""
 
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Final
+from typing import Final, Self, TypeVar
 
 LANGUAGES: Final = ("en", "zh")
+
+Value = TypeVar("Value")
 
 _IN_CHINESE = {", ": "、", "; ": "；"}
 _MORE = {"en": " and {:,} more", "zh": "（另有 {:,} 个）"}
@@ -18,6 +20,12 @@ class Localized(str):
 
     translations: Mapping[str, str]
 
+    def in_language(self, language: str) -> Self:
+        """The translation. It keeps this text's class, which may mark a kind of note."""
+        text = type(self)(self.translations[language])
+        text.translations = self.translations
+        return text
+
 
 def localized(translations: Mapping[str, str]) -> Localized:
     text = Localized(translations["en"])
@@ -25,9 +33,9 @@ def localized(translations: Mapping[str, str]) -> Localized:
     return text
 
 
-def translate(value: object, language: str) -> object:
+def translate(value: Value, language: str) -> Value:
     """The value in `language` if it is `Localized`, or else the value itself."""
-    return value.translations[language] if isinstance(value, Localized) else value
+    return value.in_language(language) if isinstance(value, Localized) else value
 
 
 def name_list(names: Iterable[object], limit: int = 5, separator: str = ", ") -> Localized:
@@ -57,6 +65,9 @@ class MessageTable:
 
     def __call__(self, key: str, /, **values: object) -> Localized:
         return localized({language: self._format(key, language, values) for language in LANGUAGES})
+
+    def texts(self, language: str) -> Iterable[str]:
+        return self._tables[language].values()
 
     def _format(self, key: str, language: str, values: Mapping[str, object]) -> str:
         translated = {name: translate(value, language) for name, value in values.items()}

@@ -102,12 +102,14 @@ def test_prices_in_one_currency_are_compared_without_a_rate(builder):
     assert rows.select("price_per_kg", "in_currency").rows() == [(50, "KES"), (60, "KES")]
 
 
-@pytest.mark.parametrize("package", ["marketday.analysis", "marketday.read"])
-def test_every_message_has_a_translation_with_known_fields(package):
+@pytest.mark.parametrize(
+    "path", ["analysis/notes.toml", "analysis/words.toml", "cli/analyze.toml", "read/notes.toml"]
+)
+def test_every_message_has_a_translation_with_known_fields(path):
     def fields(text):
         return {field for _, field, _, _ in Formatter().parse(text) if field}
 
-    tables = tomllib.loads((files(package) / "notes.toml").read_text(encoding="utf-8"))
+    tables = tomllib.loads((files("marketday") / path).read_text(encoding="utf-8"))
     english = {key: text for key, text in tables["en"].items() if not key.endswith("_one")}
     assert tables["zh"].keys() == english.keys()
     assert [key for key, text in tables["zh"].items() if fields(text) - fields(english[key])] == []

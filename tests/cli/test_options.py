@@ -31,7 +31,7 @@ PYTHON_ONLY = {
     "note",
     "Workspace.__init__(folder)",
     "Workspace.status(unknown)",
-    "Analyst.average(format)",
+    *(f"Analyst.{name}(format)" for name in ANALYSES),
 }
 COMMAND_LINE_NAMES = {"columns": "column", "to": "output"}
 """The parameters of commands that are not named like the Python argument they are passed to."""

@@ -5,21 +5,23 @@ import time
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
 from datetime import date
-from typing import BinaryIO, Unpack
+from functools import partial
+from typing import BinaryIO, Unpack, cast
 
 import polars as pl
 
-from marketday import export
 from marketday.analysis import alerts, averages, comparison, forecasts, geks, movers, seasons
 from marketday.analysis.backtest import PERIOD_SETTINGS
 from marketday.analysis.cache import MemoCache
 from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.price_reader import PriceReader, note_of
+from marketday.analysis.result_file import Reshape, ResultFile
 from marketday.analysis.scope import Choice
 from marketday.arguments import Day, Names, StrPath, days, listed
 from marketday.config.settings import Settings
-from marketday.errors import UsageError
+from marketday.errors import MarketdayError, UsageError
+from marketday.localized import LANGUAGES, translate
 from marketday.option_names import option
 from marketday.read.series import NAME_COLUMNS, SERIES_KEY
 from marketday.store import translate_errors
@@ -32,12 +34,26 @@ _LAST_COLUMNS = ("region", "trade")
 """These come last in a result, so that the other columns keep their released positions."""
 
 
+class Request(Choice, total=False):
+    """What an analysis selects, and how its result is delivered."""
+
+    to: StrPath | BinaryIO | None
+    """A file that the result is also saved in."""
+    format: str | None
+    """One of the export formats. By default, the one that the file's name ends in."""
+    language: str
+    """Of notes, errors, and csv and xlsx files: "en" or "zh". The data frame is the same."""
+
+
 class Analyst:
     """Analyses the current version of the store. It is thread-safe.
 
-    Every method takes `source`, `market`, `region`, `product`, `exact`, `spec` and `unit` to select
-    series, and `note`, a function that receives a message about anything that was skipped. With
-    `end`, later prices are ignored. If there are too few prices, `TooLittleHistory` is raised.
+    Every method takes `source`, `market`, `region`, `product`, `exact`, `spec`, `unit` and
+    `category` to select series, `real` for prices in one month's money, and `note`, a function that
+    receives a message about anything that was skipped. With `end`, later prices are ignored. If
+    there are too few prices, `TooLittleHistory` is raised.
+
+    Every analysis also takes `to` and `format` to save its result, and a `language`.
 
     The "series columns" are source, market, product, spec, unit and currency, and at the end of
     the row region and trade. Changes and errors are fractions: 0.25 is 25%.
@@ -49,8 +65,14 @@ class Analyst:
             _MAX_RESULT_BYTES, lambda result: result[0].estimated_size() + _RESULT_OVERHEAD_BYTES
         )
 
-    def index(
-        self, by: str = "month", *, start: Day = None, end: Day = None, **choice: Unpack[Choice]
+    def index(  # type: ignore[misc]  # `category` is also in `Request`, but was released by name
+        self,
+        by: str = "month",
+        *,
+        category: Names = (),
+        start: Day = None,
+        end: Day = None,
+        **choice: Unpack[Request],
     ) -> pl.DataFrame:
         """The GEKS-Jevons price index.
 
@@ -58,10 +80,11 @@ class Analyst:
         """
         _check_choice("by", by, ("day", "week", "month"))
         first, last = days(start, end)
-        return self._run(choice, last, geks.index, by, first)
+        request = cast(Request, choice | {"category": category})
+        return self._answer("index", request, last, geks.index, by, first)
 
     def movers(
-        self, over: str = "week", *, limit: int = 10, end: Day = None, **choice: Unpack[Choice]
+        self, over: str = "week", *, limit: int = 10, end: Day = None, **choice: Unpack[Request]
     ) -> pl.DataFrame:
         """Up to `limit` rises and `limit` falls, sorted from the largest rise to the largest fall.
 
@@ -70,7 +93,7 @@ class Analyst:
         """
         _check_choice("over", over, movers.TOLERANCE_DAYS)
         _check_range("limit", limit, 1, 10**9)
-        return self._run(choice, days(None, end)[1], movers.movers, over, limit)
+        return self._answer("movers", choice, days(None, end)[1], movers.movers, over, limit)
 
     def average(
         self,
@@ -80,33 +103,29 @@ class Analyst:
         end: Day = None,
         to: StrPath | BinaryIO | None = None,
         format: str | None = None,
+        language: str = "en",
         **choice: Unpack[Choice],
     ) -> pl.DataFrame:
         """Mean prices in the latest period, or in every period from `start` on.
 
         Columns: `period`, the series columns, `price`, `change`, `year_change`, and the number
-        of `days` from the `first` to the `last`. With `to`, a report is also written to that file,
-        with products as rows and markets as columns.
+        of `days` from the `first` to the `last`. A csv or xlsx file has products as rows and
+        markets as columns instead.
         """
         _check_choice("by", by, ("week", "month"))
         first, last = days(start, end)
-        notes: list[str] = []
-        rows = self._run(choice | {"note": notes.append}, last, averages.averages, by, first)
-        for text in notes:
-            note_of(choice)(text)
-        if to is not None:
-            report = averages.pivot_by_market(rows, by)
-            export.save([report], report.schema, format, to, notes=notes)
-        return rows
+        request = Request(**choice, to=to, format=format, language=language)
+        pivot = partial(averages.pivot_by_market, by)
+        return self._answer("average", request, last, averages.averages, by, first, reshape=pivot)
 
-    def seasons(self, *, end: Day = None, **choice: Unpack[Choice]) -> pl.DataFrame:
+    def seasons(self, *, end: Day = None, **choice: Unpack[Request]) -> pl.DataFrame:
         """Each month's normal price, compared with this year's price.
 
         Columns: the series columns, `month` (1 to 12), the `normal`, `low` and `high` price of
         earlier years, the number of those `years`, the current `year`, its `price`, and the
         `change` of that price from the normal one.
         """
-        return self._run(choice, days(None, end)[1], seasons.seasons)
+        return self._answer("seasons", choice, days(None, end)[1], seasons.seasons)
 
     def alerts(
         self,
@@ -115,7 +134,7 @@ class Analyst:
         normal: bool = False,
         start: Day = None,
         end: Day = None,
-        **choice: Unpack[Choice],
+        **choice: Unpack[Request],
     ) -> pl.DataFrame:
         """Unusual prices in the latest month and the last 30 days, or from `start` on.
 
@@ -126,7 +145,8 @@ class Analyst:
         normal are listed too.
         """
         first, last = days(start, end)
-        return self._run(choice, last, alerts.alerts, _alert_methods(method), first, normal)
+        methods = _alert_methods(method)
+        return self._answer("alerts", choice, last, alerts.alerts, methods, first, normal)
 
     def forecast(
         self,
@@ -135,7 +155,7 @@ class Analyst:
         horizon: int | None = None,
         level: int = 80,
         end: Day = None,
-        **choice: Unpack[Choice],
+        **choice: Unpack[Request],
     ) -> pl.DataFrame:
         """Forecast the next periods, with intervals that should contain `level`% of the prices.
 
@@ -148,7 +168,8 @@ class Analyst:
         if horizon is not None:
             _check_range("horizon", horizon, 1, 90)
         _check_range("level", level, 50, 95)
-        return self._run(choice, days(None, end)[1], forecasts.forecasts, by, horizon, level)
+        last = days(None, end)[1]
+        return self._answer("forecast", choice, last, forecasts.forecasts, by, horizon, level)
 
     def compare(
         self,
@@ -156,7 +177,7 @@ class Analyst:
         *,
         within: int = 7,
         end: Day = None,
-        **choice: Unpack[Choice],
+        **choice: Unpack[Request],
     ) -> pl.DataFrame:
         """Each commodity's latest prices across markets, the cheapest first.
 
@@ -168,7 +189,7 @@ class Analyst:
         _check_range("within", within, 1, 183)
         code = self._settings.overridden({"currency": currency}).currency if currency else None
         preferred, last = self._settings.currency, days(None, end)[1]
-        return self._run(choice, last, comparison.compare, code, preferred, within)
+        return self._answer("compare", choice, last, comparison.compare, code, preferred, within)
 
     def history(
         self, *, start: Day = None, end: Day = None, **choice: Unpack[Choice]
@@ -229,6 +250,33 @@ class Analyst:
         _check_choice("analysis", analysis, searches)
         with self._prices.open(choice, days(None, end)[1]) as prices:
             return searches[analysis](prices)
+
+    def _answer(
+        self,
+        analysis: str,
+        request: Request,
+        end: date,
+        method: Callable[..., pl.DataFrame],
+        *options: Hashable,
+        reshape: Reshape | None = None,
+    ) -> pl.DataFrame:
+        """Run `method(prices, *options)`, save its result, and pass on its notes."""
+        choice = request.copy()
+        to, format = choice.pop("to", None), choice.pop("format", None)
+        _check_choice("language", language := choice.pop("language", "en"), LANGUAGES)
+        file = None if to is None else ResultFile.of(to, format)
+        notes: list[str] = []
+        choice["note"] = lambda text: notes.append(translate(text, language))
+        try:
+            rows = self._run(choice, end, method, *options)
+        except MarketdayError as error:
+            error.args = tuple(translate(part, language) for part in error.args)
+            raise
+        if file:  # first, because a note about an incomplete result may raise
+            file.save(analysis, rows, notes, language, choice.get("real"), reshape)
+        for text in notes:
+            note_of(request)(text)
+        return rows
 
     def _run(
         self,

@@ -11,6 +11,7 @@ from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.notes import message, period_word
 from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
+from marketday.analysis.words import words
 from marketday.read.series import MARKET, NAME_COLUMNS, change, market_labels
 
 _ITEM = ("period", "product", "spec", "unit", "currency")
@@ -55,17 +56,20 @@ def averages(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
     )
 
 
-def pivot_by_market(rows: pl.DataFrame, by: str) -> pl.DataFrame:
+def pivot_by_market(by: str, rows: pl.DataFrame, language: str) -> pl.DataFrame:
     """Reshape the rows for a file: one row for each product, four columns for each market."""
     figures = {
-        "average": pl.col("price").round(4),
-        f"% on last {by}": (pl.col("change") * 100).round(1),
-        "% on last year": (pl.col("year_change") * 100).round(1),
-        "days": pl.col("days"),
+        "market_average": pl.col("price").round(4),
+        "market_change": (pl.col("change") * 100).round(1),
+        "market_year_change": (pl.col("year_change") * 100).round(1),
+        "market_days": pl.col("days"),
     }
     labels = market_labels(rows.select(MARKET).unique().sort(MARKET).rows())
     columns = {
-        market: [figure.alias(f"{label}: {name}") for name, figure in figures.items()]
+        market: [
+            figure.alias(words(key, market=label, by=by).in_language(language))
+            for key, figure in figures.items()
+        ]
         for market, label in labels.items()
     }
     return side_by_side(rows.select(_ITEM).unique(maintain_order=True), rows, columns)

@@ -35,7 +35,8 @@ def movers(prices: PriceFrames, over: str, limit: int) -> pl.DataFrame:
     if pairs.is_empty():
         values = {"period": period_word(over), "over": option("over"), "latest": prices.latest}
         raise TooLittleHistory(message("no_movers", **values))
-    if len(skipped := current.join(pairs, on="series", how="anti").sort(-last.cast(pl.Int32))):
+    skipped = current.join(pairs, on="series", how="anti").sort(-last.cast(pl.Int32), *SERIES_KEY)
+    if len(skipped):
         values = {"period": period_word(over), "series": prices.series_list(skipped)}
         prices.note(message("not_compared", count=len(skipped), total=len(current), **values))
     note_left_out(prices, min(pairs["since"]))

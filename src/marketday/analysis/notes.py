@@ -6,8 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from marketday.localized import Localized, MessageTable, name_list
+from marketday.localized import Localized, MessageTable, localized, name_list
 from marketday.read.series import MARKET, MarketLabels, market_labels
+from marketday.read.specs import translate_spec
 
 message = MessageTable(Path(__file__).with_suffix(".toml"))
 _MAX_PERIODS = 5
@@ -22,9 +23,18 @@ def series_labels(series: pl.DataFrame, markets: MarketLabels | None = None) -> 
     )
     detail = pl.concat_str("spec", unit, separator=", ", ignore_nulls=True)
     return [
-        message("spec_series" if spec else "series", product=name, spec=spec, market=markets[m, r])
+        message(
+            "spec_series" if spec else "series",
+            product=name,
+            spec=_spec_label(spec),
+            market=markets[m, r],
+        )
         for spec, name, m, r in series.select(detail, "product", *MARKET).rows()
     ]
+
+
+def _spec_label(spec: str | None) -> Localized:
+    return localized({"en": spec or "", "zh": translate_spec(spec, "zh")})
 
 
 def period_list(periods: Iterable[date], by: str) -> Localized:

@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,8 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from marketday.analysis.columns import translate_values
 from marketday.analysis.notes import series_labels
+from marketday.analysis.result_file import check_folder
+from marketday.analysis.words import words
 from marketday.errors import MarketdayError, UsageError
+from marketday.localized import name_list
 from marketday.option_names import option
 from marketday.read.notes import Note
 from marketday.read.series import SERIES_KEY
@@ -43,107 +48,129 @@ _STYLE: dict[Any, Any] = {
 }
 _BLUE, _ORANGE, _GREY = "#2b6a99", "#c8553d", "#9a9a9a"
 _MAX_BARS, _MAX_PANELS = 40, 6
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _PAST_SHOWN = {"day": timedelta(90), "week": timedelta(365), "month": timedelta(3 * 365)}
+_CHINESE_DATES = ["%Y年", "%m月", "%d日", "%H:%M", "%H:%M", "%S"]
+"""For ticks that are years, months, days and so on apart."""
 
-Draw = Callable[["Figure", pl.DataFrame, Note], None]
-"""Draws the rows of one analysis on a figure."""
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    figure: "Figure"
+    language: str
+    note: Note
+
+    def text(self, key: str, **values: object) -> str:
+        return words(key, **values).in_language(self.language)
+
+
+Draw = Callable[[Plot, pl.DataFrame], None]
+"""Draws the rows of one analysis."""
 
 
 def check(path: Path) -> str:
-    """Return the file's format. Raise if it is not supported, or matplotlib is missing."""
+    """Return the file's format. Raise if the plot could not be saved there."""
     if (format := path.suffix.lower().removeprefix(".")) not in _FORMATS:
         raise UsageError(f"{option('plot')}: {path.name} must end in .png, .svg or .pdf.")
     if not find_spec("matplotlib"):
         raise MarketdayError(
             f"{option('plot')} needs matplotlib. Run `pip install 'marketday[plot]'`."
         )
+    check_folder(path)
     return format
 
 
-def save(path: Path, draw: Draw, rows: pl.DataFrame, title: str, note: Note) -> None:
-    texts = (text for column in rows.select(pl.col(pl.String)) for text in column.unique() if text)
-    with _open_figure(path, [title, *texts], note) as figure:
+def save(path: Path, draw: Draw, rows: pl.DataFrame, title: str, language: str, note: Note) -> None:
+    shown = translate_values(rows, language).select(pl.col(pl.String))
+    texts = (text for column in shown for text in column.unique() if text)
+    with _open_figure(path, [title, *texts, *words.texts(language)], note) as figure:
+        plot = Plot(figure, language, note)
         figure.suptitle(title, x=0.01, ha="left", fontsize=12)
         if rows.is_empty():
-            figure.text(0.5, 0.5, "Nothing to show", ha="center", color=_GREY)
+            figure.text(0.5, 0.5, plot.text("nothing"), ha="center", color=_GREY)
         else:
-            draw(figure, rows, note)
+            draw(plot, rows)
+        if language == "zh":
+            _write_dates_in_chinese(figure)
 
 
-def index(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
-    axes = figure.subplots()
+def index(plot: Plot, rows: pl.DataFrame) -> None:
+    axes = plot.figure.subplots()
     axes.axhline(100, color=_GREY, linewidth=0.8)
     axes.plot(rows["period"], rows["index"], color=_BLUE)
     axes.set_ylabel(f"{rows['period'][0]} = 100")
 
 
-def changes(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
+def changes(plot: Plot, rows: pl.DataFrame) -> None:
     percent = pl.col("change") * 100
-    rows = _truncate(rows.sort(-percent.abs()), _MAX_BARS, "changes", note).sort(-percent)
+    rows = _truncate(plot, rows.sort(-percent.abs()), "changes").sort(-percent)
     label = pl.format("{}%", percent.round(1))
-    _bars(figure, rows, percent, label, note, signed=True).set_xlabel("change, %")
+    _bars(plot, rows, percent, label, signed=True).set_xlabel(plot.text("change"))
 
 
-def average(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
+def average(plot: Plot, rows: pl.DataFrame) -> None:
     if rows["period"].n_unique() > 1:
-        for axes, own in _panels(figure, rows, note):
+        for axes, own in _panels(plot, rows):
             axes.plot(own["period"], own["price"], color=_BLUE, marker=".")
     elif rows["change"].count():
-        changes(figure, rows.drop_nulls("change"), note)
+        changes(plot, rows.drop_nulls("change"))
     else:
-        _bars(figure, rows, pl.col("price"), _price_label("price"), note).set_xlabel(
-            "average price"
+        _bars(plot, rows, pl.col("price"), _price_label("price")).set_xlabel(
+            plot.text("average_price")
         )
 
 
-def seasons(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
+def seasons(plot: Plot, rows: pl.DataFrame) -> None:
     year = pl.DataFrame({"month": range(1, 13)})
-    for axes, quoted in _panels(figure, rows, note):
+    for axes, quoted in _panels(plot, rows):
         own = year.join(quoted, on="month", how="left", maintain_order="left")
         month = own["month"]
-        _band(axes, month, own, _BLUE, "range of earlier years")
-        axes.plot(month, own["normal"], color=_BLUE, marker=".", label="normal")
+        _band(axes, month, own, _BLUE, plot.text("earlier_years"))
+        axes.plot(month, own["normal"], color=_BLUE, marker=".", label=plot.text("normal"))
         axes.plot(month, own["price"], color=_ORANGE, marker="o", label=str(quoted["year"][0]))
-        axes.set_xticks(month, _MONTHS)
-    _legend(figure)
+        axes.set_xticks(month, plot.text("months").split())
+    _legend(plot.figure)
 
 
-def alerts(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
+def alerts(plot: Plot, rows: pl.DataFrame) -> None:
+    rows = rows.with_columns(translate_values(rows.select("level"), plot.language))
     label = pl.format("{}, {}", pl.col("level").str.replace("_", " "), "date")
     score = pl.col("score").fill_null(0)
     # The methods use different scales, so take the top alerts of each.
     rank = score.abs().rank("ordinal", descending=True).over("method")
-    rows = _truncate(rows.sort(rank), _MAX_BARS, "alerts", note).sort("method", -score)
-    _bars(figure, rows, score, label, note, signed=True).set_xlabel("standard deviations")
+    rows = _truncate(plot, rows.sort(rank), "alerts").sort("method", -score)
+    _bars(plot, rows, score, label, signed=True).set_xlabel(plot.text("deviations"))
 
 
 def forecast(history: pl.DataFrame) -> Draw:
-    def draw(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
-        for axes, own in _panels(figure, rows, note):
+    def draw(plot: Plot, rows: pl.DataFrame) -> None:
+        for axes, own in _panels(plot, rows):
             dates = own["date"]
             past = history.filter(~pl.col("typing_error")).join(
                 own.head(1), on=SERIES_KEY, how="semi", nulls_equal=True
             )
             past = past.filter(pl.col("date") >= dates[0] - _PAST_SHOWN[own["by"][0]]).sort("date")
-            axes.plot(past["date"], past["avg"], color=_BLUE, label="price")
-            _band(axes, dates, own, _ORANGE, "interval")
-            axes.plot(dates, own["forecast"], color=_ORANGE, marker=".", label="forecast")
-            axes.set_xlabel(f"model: {own['model'][0]}", loc="right", color=_GREY)
-        _legend(figure)
+            axes.plot(past["date"], past["avg"], color=_BLUE, label=plot.text("price"))
+            _band(axes, dates, own, _ORANGE, plot.text("interval"))
+            axes.plot(
+                dates, own["forecast"], color=_ORANGE, marker=".", label=plot.text("forecast")
+            )
+            models = name_list(translate_values(own, plot.language)["model"])
+            axes.set_xlabel(plot.text("models", models=models), loc="left", color=_GREY)
+        _legend(plot.figure)
 
     return draw
 
 
-def compare(figure: "Figure", rows: pl.DataFrame, note: Note) -> None:
+def compare(plot: Plot, rows: pl.DataFrame) -> None:
     price = pl.col("price_per_kg")
     above = pl.format("  +{}%", (pl.col("premium") * 100).round().cast(pl.Int64))
     currencies = rows["in_currency"].unique()
     own_currency = " " + pl.col("in_currency") if len(currencies) > 1 else pl.lit(None, pl.String)
     premium = pl.when(pl.col("premium") > 0).then(above)
     label = pl.concat_str(price.round(2), own_currency, premium, ignore_nulls=True)
-    axes = _bars(figure, rows.drop_nulls("price_per_kg"), price, label, note)
-    axes.set_xlabel(f"{(len(currencies) == 1 and currencies[0]) or 'price'} per kg")
+    axes = _bars(plot, rows.drop_nulls("price_per_kg"), price, label)
+    currency = (len(currencies) == 1 and currencies[0]) or words("price")
+    axes.set_xlabel(plot.text("per_kg", currency=currency))
 
 
 @contextmanager
@@ -154,10 +181,7 @@ def _open_figure(path: Path, texts: Iterable[str], note: Note) -> Iterator["Figu
 
     families, missing = _fonts_for(set("".join(texts)))
     if missing:
-        note(
-            f"No installed font has {''.join(sorted(missing)[:8])}, so the plot shows boxes. "
-            "For Chinese, install a CJK font such as Noto Sans CJK (Debian: fonts-noto-cjk)."
-        )
+        note(words("no_font", characters="".join(sorted(missing)[:8])))
     with rc_context(_STYLE | {"font.family": families}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield (figure := Figure(figsize=(9, 4.5), dpi=150, layout="constrained"))
@@ -169,40 +193,33 @@ def _open_figure(path: Path, texts: Iterable[str], note: Note) -> Iterator["Figu
 
 
 def _bars(
-    figure: "Figure",
-    rows: pl.DataFrame,
-    value: pl.Expr,
-    label: pl.Expr,
-    note: Note,
-    signed: bool = False,
+    plot: Plot, rows: pl.DataFrame, value: pl.Expr, label: pl.Expr, signed: bool = False
 ) -> "Axes":
-    rows = _truncate(rows, _MAX_BARS, "rows", note).with_columns(value=value, label=label)
-    figure.set_figheight(1.3 + 0.25 * len(rows))
-    axes, places = figure.subplots(), range(len(rows))
+    rows = _truncate(plot, rows, "rows").with_columns(value=value, label=label)
+    plot.figure.set_figheight(1.3 + 0.25 * len(rows))
+    axes, places = plot.figure.subplots(), range(len(rows))
     colours = [_ORANGE if signed and value > 0 else _BLUE for value in rows["value"]]
     bars = axes.barh(places, rows["value"], color=colours)
     axes.bar_label(bars, rows["label"].to_list(), padding=3, fontsize=8)
-    axes.set_yticks(places, _short_labels(rows))
+    axes.set_yticks(places, _short_labels(plot, rows))
     axes.margins(x=0.1 + 0.025 * max(map(len, rows["label"]), default=0))
     axes.set_ylim(len(rows) - 0.3, -0.7)
     axes.grid(axis="y", visible=False)
     return axes
 
 
-def _panels(
-    figure: "Figure", rows: pl.DataFrame, note: Note
-) -> Iterator[tuple["Axes", pl.DataFrame]]:
+def _panels(plot: Plot, rows: pl.DataFrame) -> Iterator[tuple["Axes", pl.DataFrame]]:
     """One panel for each series, because their prices may have different scales."""
     series = sorted(rows.partition_by(SERIES_KEY), key=len, reverse=True)
     if len(series) > _MAX_PANELS:
-        note(_truncation_note(_MAX_PANELS, len(series), "series"))
+        _note_truncation(plot, _MAX_PANELS, len(series), "series")
     series = series[:_MAX_PANELS]
     columns = min(len(series), 2)
     lines = -(-len(series) // columns)
-    figure.set_size_inches(9 if columns == 1 else 11, max(4.5, 3 * lines))
+    plot.figure.set_size_inches(9 if columns == 1 else 11, max(4.5, 3 * lines))
     for place, own in enumerate(series, 1):
-        axes = figure.add_subplot(lines, columns, place)
-        axes.set_title(_short_labels(own.head(1))[0])
+        axes = plot.figure.add_subplot(lines, columns, place)
+        axes.set_title(_short_labels(plot, own.head(1))[0])
         axes.set_ylabel(" / ".join(filter(None, (own["currency"][0], own["unit"][0]))))
         yield axes, own
 
@@ -221,21 +238,31 @@ def _price_label(column: str) -> pl.Expr:
     )
 
 
-def _short_labels(rows: pl.DataFrame) -> Sequence[str]:
-    return [name if len(name) <= 60 else name[:59] + "…" for name in series_labels(rows)]
+def _short_labels(plot: Plot, rows: pl.DataFrame) -> Sequence[str]:
+    names = (label.in_language(plot.language) for label in series_labels(rows))
+    return [name if len(name) <= 60 else name[:59] + "…" for name in names]
 
 
-def _truncate(rows: pl.DataFrame, limit: int, what: str, note: Note) -> pl.DataFrame:
-    if len(rows) > limit:
-        note(_truncation_note(limit, len(rows), what))
-    return rows.head(limit)
+def _truncate(plot: Plot, rows: pl.DataFrame, what: str) -> pl.DataFrame:
+    if len(rows) > _MAX_BARS:
+        _note_truncation(plot, _MAX_BARS, len(rows), what)
+    return rows.head(_MAX_BARS)
 
 
-def _truncation_note(limit: int, count: int, what: str) -> str:
-    return (
-        f"The plot shows {limit} of {count:,} {what}. "
-        f"Select fewer with {option('product')} and {option('market')}."
-    )
+def _note_truncation(plot: Plot, limit: int, count: int, what: str) -> None:
+    options = {"product": option("product"), "market": option("market")}
+    plot.note(plot.text("truncated", limit=limit, count=count, what=words(what), **options))
+
+
+def _write_dates_in_chinese(figure: "Figure") -> None:
+    from matplotlib.dates import ConciseDateFormatter
+
+    year, month, day, *times = _CHINESE_DATES
+    for axes in figure.axes:
+        if isinstance(ticks := axes.xaxis.get_major_formatter(), ConciseDateFormatter):
+            ticks.formats = _CHINESE_DATES
+            ticks.zero_formats = ["", year, month, month + day, *times[:2]]
+            ticks.offset_formats = ["", year, year + month, *[year + month + day] * 3]
 
 
 def _fonts_for(characters: set[str]) -> tuple[list[str], set[str]]:

@@ -157,17 +157,21 @@ class PriceFrames:
         for name in scope.products:
             if not loader.products.matching(name, exact=scope.exact):
                 found.append(loader.products.unknown(name))
-        if scope.categories and self.series().is_empty():
+        if any(scope.categories) and self._categories_not_in(self.series()):
             known = loader.quotes.scan().select("category").unique().collect()
-            found += _unknown("category", scope.categories, known["category"])
+            found += _unknown("category", self._categories_not_in(known), known["category"])
         return found
+
+    def _categories_not_in(self, rows: pl.DataFrame) -> list[str]:
+        names = filter(None, self.scope.categories)
+        return [name for name in names if rows.filter(in_categories(name)).is_empty()]
 
     @cached_property
     def _market_labels(self) -> MarketLabels:
         return market_labels(self.loader.markets.select(MARKET).rows())
 
     def _markets(self) -> pl.DataFrame:
-        if self.scope.products or self.scope.specs or self.scope.units:
+        if self.scope.products or self.scope.specs or self.scope.units or self.scope.categories:
             return self.series().select(MARKET).unique()
         begun = self.loader.markets.filter(*self._name_conditions, pl.col("first") <= self.end)
         return begun.select(MARKET).unique()

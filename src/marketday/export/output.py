@@ -2,9 +2,9 @@
 
 import os
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 
@@ -28,18 +28,19 @@ def save(
     format: str | None,
     to: str | os.PathLike[str] | BinaryIO,
     json_columns: Collection[str] = (),
-    notes: Sequence[str] = (),
+    **options: Any,
 ) -> int:
+    """The `options` are those of `write`."""
     if not isinstance(to, str | os.PathLike):
         chosen = _check_format(format or "csv")
-        return write(frames, schema, chosen, to, json_columns=json_columns, notes=notes)
+        return write(frames, schema, chosen, to, json_columns=json_columns, **options)
     path = Path(to)
     chosen = format_of(path.name, format)
     special = path.exists() and not path.is_file()  # a device or a pipe is written to, not replaced
     temp = path if special else path.resolve().with_name(f".{uuid.uuid4().hex}.part")
     try:
         with temp.open("wb") as out:
-            rows = write(frames, schema, chosen, out, json_columns=json_columns, notes=notes)
+            rows = write(frames, schema, chosen, out, json_columns=json_columns, **options)
         if not special:
             temp.replace(path.resolve())
     except OSError as error:

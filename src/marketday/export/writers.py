@@ -77,13 +77,16 @@ def write(
     for_spreadsheets: bool = True,
     heading: Sequence[str] = (),
     notes: Sequence[str] = (),
+    notes_title: str = "Notes",
+    percent_columns: Collection[str] = (),
 ) -> int:
     """Stream `frames` to `out`, which may be a pipe, and return the number of rows.
 
     In JSON Lines, the objects and arrays in `json_columns` are embedded, not quoted. In CSV and
     TSV, `for_spreadsheets` puts an apostrophe before text that would run as a formula.
 
-    CSV and xlsx put the lines of `heading` above the table. xlsx puts `notes` on a second sheet.
+    CSV and xlsx put the lines of `heading` above the table. xlsx puts `notes` on a second sheet,
+    and shows the fractions in `percent_columns` as percentages.
     """
     rows = 0
 
@@ -103,7 +106,7 @@ def write(
         case "parquet":
             write_parquet(batches(), schema, out)
         case "xlsx":
-            write_xlsx(batches(), schema, out, heading, notes)
+            write_xlsx(batches(), schema, out, heading, notes, notes_title, percent_columns)
         case _:
             raise UsageError(f'There is no format "{format}". {suggestion(format, FORMATS)}')
     return rows

@@ -2,7 +2,7 @@
 
 import math
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain
@@ -34,6 +34,8 @@ def write_xlsx(
     out: BinaryIO,
     heading: Sequence[str] = (),
     notes: Sequence[str] = (),
+    notes_title: str = "Notes",
+    percent_columns: Collection[str] = (),
 ) -> None:
     from xlsxwriter import Workbook
 
@@ -45,12 +47,12 @@ def write_xlsx(
         path = Path(folder, "rows.xlsx")
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         with Workbook(path, options) as workbook:
-            sheets = _Sheets(workbook, schema.names(), _widths(first), heading)
+            sheets = _Sheets(workbook, schema.names(), _widths(first), heading, percent_columns)
             for frame in chain([first], frames):
                 for row in _excel_types(frame).iter_rows():
                     sheets.append(row)
             if notes:
-                sheets.add_notes(notes)
+                sheets.add_notes(notes_title, notes)
         with path.open("rb") as file:
             shutil.copyfileobj(file, out)
 
@@ -59,13 +61,20 @@ class _Sheets:
     """Appends rows to a workbook, and starts another sheet when one is full."""
 
     def __init__(
-        self, workbook: Any, names: list[str], widths: list[int], heading: Sequence[str]
+        self,
+        workbook: Any,
+        names: list[str],
+        widths: list[int],
+        heading: Sequence[str],
+        percent_columns: Collection[str],
     ) -> None:
         self._heading = heading
         self._workbook, self._names, self._widths = workbook, names, widths
         self._bold = workbook.add_format({"bold": True})
         self._date = workbook.add_format({"num_format": "yyyy-mm-dd"})
         self._datetime = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        percent = workbook.add_format({"num_format": "0.0%"})
+        self._float_styles = [percent if name in percent_columns else None for name in names]
         self._row = 0
         self._start_sheet()
 
@@ -77,9 +86,9 @@ class _Sheets:
             if value is not None:
                 self._write(column, value)
 
-    def add_notes(self, notes: Sequence[str]) -> None:
-        self._sheet, self._row = self._workbook.add_worksheet("Notes"), 0
-        self._write_lines(["Notes", *notes])
+    def add_notes(self, title: str, notes: Sequence[str]) -> None:
+        self._sheet, self._row = self._workbook.add_worksheet(title), 0
+        self._write_lines([title, *notes])
 
     def _write_lines(self, lines: Sequence[str]) -> None:
         """The first line is a title."""
@@ -107,7 +116,7 @@ class _Sheets:
             case Decimal() | int() if _fits_a_number_cell(value):
                 self._sheet.write_number(self._row, column, float(value))
             case float() if math.isfinite(value):
-                self._sheet.write_number(self._row, column, value)
+                self._sheet.write_number(self._row, column, value, self._float_styles[column])
             case date() if value.year in YEARS:
                 style = self._datetime if isinstance(value, datetime) else self._date
                 self._sheet.write_datetime(self._row, column, value, style)
