@@ -3,7 +3,6 @@
 Positions are percentages of the plot area, so a chart fits any screen and its text keeps its size.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -11,10 +10,10 @@ from itertools import count, pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
 
+from marketday.reports.formats.axis import scale, value_ticks
 from marketday.web import i18n
 from marketday.web.i18n import Translator
 
-_VALUE_STEPS = 6
 _DATE_TICKS = 8
 _MAX_BRIDGED_GAP = 10
 """The longest gap, in days, that a line crosses. It is longer for a rarely quoted series."""
@@ -92,8 +91,8 @@ def chart(
         value for layer in layers for value in _non_null([*layer.values, *(layer.upper or ())])
     ]
     levels = value_ticks(min(every), max(every))
-    y_scale = _scale(levels[-1][0], levels[0][0])
-    x_scale = _scale(days[0].toordinal(), days[-1].toordinal())
+    y_scale = scale(levels[-1][0], levels[0][0])
+    x_scale = scale(days[0].toordinal(), days[-1].toordinal())
     positions = [x_scale(day.toordinal()) for day in days]
     columns = (_format_values(layer, format_value) for layer in layers)
     ticks = ticks or date_ticks(days[0], days[-1], tr)
@@ -109,23 +108,8 @@ def chart(
 def sparkline(values: Sequence[float]) -> str:
     if len(values) < 2:
         return ""
-    x_scale, y_scale = _scale(0, len(values) - 1), _scale(max(values), min(values))
+    x_scale, y_scale = scale(0, len(values) - 1), scale(max(values), min(values))
     return "M" + " ".join(f"{x_scale(n)},{y_scale(value)}" for n, value in enumerate(values))
-
-
-def value_ticks(low: float, high: float) -> list[tuple[float, str]]:
-    """Evenly spaced values that enclose the range, with their labels."""
-    if high - low <= abs(high) * 1e-6:
-        margin = abs(high) * 0.05 or 1
-        low, high = low - margin, high + margin
-    rough = (high - low) / _VALUE_STEPS
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * n for n in (1, 2, 5, 10) if power * n >= rough)
-    decimals = max(0, -math.floor(math.log10(step) + 1e-9))
-    values = [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
-    if step >= 10_000:
-        return [(value, f"{value / 1000:,.0f}k") for value in values]
-    return [(value, f"{value:,.{decimals}f}") for value in values]
 
 
 def date_ticks(first: date, last: date, tr: Translator) -> list[tuple[date, str]]:
@@ -152,12 +136,6 @@ def month(day: date, tr: Translator) -> str:
 def _month_steps() -> Iterator[int]:
     yield from (1, 2, 3, 6)
     yield from (12 * n * 10**power for power in count() for n in (1, 2, 5))
-
-
-def _scale(start: float, end: float) -> Callable[[float], float]:
-    if math.isclose(start, end):
-        return lambda _: 50
-    return lambda value: round(100 * (value - start) / (end - start), 2)
 
 
 def _non_null(values: Values) -> list[float]:
