@@ -28,6 +28,23 @@ class FileOptions(TypedDict, total=False):
     sheet: str | None
 
 
+class ReportOptions(TypedDict, total=False):
+    """What a report is about, and how it looks."""
+
+    week_start: str | None
+    source: Names
+    market: Names
+    region: Names
+    category: Names
+    product: Names
+    trade: str | None
+    basket: str | None
+    real: str | None
+    language: str | None
+    title: str | None
+    template: StrPath | None
+
+
 def listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 

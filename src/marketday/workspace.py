@@ -13,7 +13,16 @@ from typing import TYPE_CHECKING, BinaryIO, Unpack
 import polars as pl
 
 from marketday import bulletins, export
-from marketday.arguments import Day, FileOptions, Names, StrPath, days, listed, required_day
+from marketday.arguments import (
+    Day,
+    FileOptions,
+    Names,
+    ReportOptions,
+    StrPath,
+    days,
+    listed,
+    required_day,
+)
 from marketday.bulletins.build import Build, Builder
 from marketday.bulletins.stored import BulletinCheck, list_bulletins, read_bulletin
 from marketday.clean import Vocabulary
@@ -41,6 +50,7 @@ from marketday.read.provenance import ArchivedPage
 from marketday.read.quotes import Overlap, Quotes, final_names
 from marketday.read.selection import Selection
 from marketday.read.tracing import Originals
+from marketday.reports.result import PriceReport
 from marketday.schema import REJECTED
 from marketday.sources import Source, SourceInfo, catalog
 from marketday.sources.catalog import InvalidSource
@@ -59,6 +69,7 @@ if TYPE_CHECKING:
     from marketday.analysis import Analyst
     from marketday.analysis.price_reader import PriceReader
     from marketday.importer.reader import FileReader
+    from marketday.reports.reporter import Reporter
     from marketday.search import Library
 
 __all__ = [
@@ -72,6 +83,7 @@ __all__ = [
     "HeldBack",
     "Inspection",
     "Mending",
+    "PriceReport",
     "Problem",
     "Progress",
     "Report",
@@ -137,7 +149,7 @@ class Workspace:
 
     @cached_property
     def analyze(self) -> "Analyst":
-        """`index`, `movers`, `average`, `seasons`, `alerts`, `forecast` and `compare`."""
+        """The analyses: `index`, `movers`, `average`, `basket`, `alerts`, `forecast` and others."""
         from marketday.analysis import Analyst
 
         return Analyst(self._price_reader, self._settings)
@@ -370,6 +382,27 @@ class Workspace:
                 snapshot, names or snapshot.sources("bulletins"), self._overlap.aliases
             )
 
+    def report(
+        self,
+        by: str | None = None,
+        *,
+        name: str | None = None,
+        date: Day = None,
+        to: StrPath | BinaryIO | None = None,
+        format: str | None = None,
+        at_version: int | None = None,
+        note: Note | None = None,
+        **options: Unpack[ReportOptions],
+    ) -> PriceReport:
+        """The report of the week or month that contains `date`, or else of the last whole one.
+
+        `name` is a report of the settings, whose keys are then the defaults. With `to`, the report
+        is also written as docx, xlsx or html. Missing prices raise nothing: check `complete`.
+        """
+        with translate_errors(self.store):
+            self._store.require()
+        return self._reporter.run(name, {"by": by, **options}, date, to, format, at_version, note)
+
     def update(
         self,
         *,
@@ -569,6 +602,12 @@ class Workspace:
         from marketday.analysis.price_reader import PriceReader
 
         return PriceReader(self._store, self._overlap, self._vocabulary)
+
+    @cached_property
+    def _reporter(self) -> "Reporter":
+        from marketday.reports.reporter import Reporter
+
+        return Reporter(self._price_reader, self._settings, self._folder, self._catalog)
 
     def _crawl(
         self,

@@ -10,8 +10,18 @@ from typing import BinaryIO, Unpack, cast
 
 import polars as pl
 
-from marketday.analysis import alerts, averages, comparison, forecasts, geks, movers, seasons
+from marketday.analysis import (
+    alerts,
+    averages,
+    baskets,
+    comparison,
+    forecasts,
+    geks,
+    movers,
+    seasons,
+)
 from marketday.analysis.backtest import PERIOD_SETTINGS
+from marketday.analysis.basket_proposal import propose
 from marketday.analysis.cache import MemoCache
 from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import PriceFrames
@@ -19,7 +29,9 @@ from marketday.analysis.price_reader import PriceReader, note_of
 from marketday.analysis.result_file import Reshape, ResultFile
 from marketday.analysis.scope import Choice
 from marketday.arguments import Day, Names, StrPath, days, listed
+from marketday.config.reports import named
 from marketday.config.settings import Settings
+from marketday.config.weekdays import weekday_number
 from marketday.errors import MarketdayError, UsageError
 from marketday.localized import LANGUAGES, translate
 from marketday.option_names import option
@@ -117,6 +129,43 @@ class Analyst:
         request = Request(**choice, to=to, format=format, language=language)
         pivot = partial(averages.pivot_by_market, by)
         return self._answer("average", request, last, averages.averages, by, first, reshape=pivot)
+
+    def basket(
+        self,
+        name: str,
+        by: str = "month",
+        *,
+        items: bool = False,
+        week_start: str | None = None,
+        start: Day = None,
+        end: Day = None,
+        **choice: Unpack[Request],
+    ) -> pl.DataFrame:
+        """The cost of a basket of the settings in each period.
+
+        Columns: `period`, `cost`, `per_kg`, `change`, `year_change`, the items that are `missing`
+        or `filled` in, and `currency`. A period that lacks an item has no cost.
+
+        With `items`, there is a row for each period and item instead: `period`, `item`, `quantity`,
+        `unit`, `price`, `cost`, `change`, `year_change`, the number of `markets`, the `products`
+        that it stands for, the period that it is `filled_from`, and `currency`.
+        """
+        _check_choice("by", by, ("day", "week", "month"))
+        first, last = days(start, end)
+        options = named("basket", name, self._settings.baskets), by, weekday_number(week_start)
+        return self._answer("basket", choice, last, baskets.basket, name, *options, first, items)
+
+    def baskets(self) -> dict[str, str]:
+        """The title of each basket of the settings, by its name."""
+        return {name: basket.title or name for name, basket in self._settings.baskets.items()}
+
+    def propose_basket(self, *, end: Day = None, **choice: Unpack[Choice]) -> str:
+        """A basket of the best-quoted staples, as TOML for `marketday.toml`."""
+        with self._prices.open(choice, days(None, end)[1]) as prices:
+            self._prices.store.require()
+            if unknown := prices.unknown_names():
+                raise UsageError(unknown[0])
+            return propose(prices, self._settings.baskets)
 
     def seasons(self, *, end: Day = None, **choice: Unpack[Request]) -> pl.DataFrame:
         """Each month's normal price, compared with this year's price.

@@ -1,5 +1,8 @@
 """Proposes a basket of the staples that a store quotes most regularly."""
 
+from collections.abc import Collection
+from itertools import chain, count
+
 import polars as pl
 import tomlkit
 
@@ -16,8 +19,8 @@ _MIN_SHARE = 0.8
 """An item needs prices in this share of the weeks that the best-quoted one has."""
 
 
-def propose(prices: PriceFrames) -> str:
-    """A `[baskets.staples]` table, with one kilogram of each item."""
+def propose(prices: PriceFrames, taken: Collection[str]) -> str:
+    """A table `[baskets.NAME]` with one kilogram of each item. Its name is not `taken`."""
     first = resample.before(prices.latest, _HISTORY_DAYS)
     vocabulary, series = prices.loader.rules.vocabulary, labelled_series(prices, first)
     quoted = series.select("unit", "currency").rows()
@@ -32,7 +35,8 @@ def propose(prices: PriceFrames) -> str:
     quantities.update(dict.fromkeys(items, 1))
     own = kind.row(0, named=True) | {"markets": list(prices.scope.markets), "items": quantities}
     table = {"title": "Staples"} | {key: value for key, value in own.items() if value}
-    return tomlkit.dumps({"baskets": {"staples": table}})
+    names = chain(["staples"], (f"staples-{number}" for number in count(2)))
+    return tomlkit.dumps({"baskets": {next(name for name in names if name not in taken): table}})
 
 
 def _best_quoted_kind(weeks: pl.DataFrame) -> pl.DataFrame:

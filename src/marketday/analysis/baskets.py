@@ -1,6 +1,6 @@
 """A basket's cost in each period, and its changes over the items and markets that both have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import Self
@@ -17,9 +17,7 @@ from marketday.analysis.notes import period_list
 from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
 from marketday.config.reports import Basket
-from marketday.config.settings import Settings
 from marketday.localized import name_list
-from marketday.read.notes import IncompleteNote
 from marketday.read.series import MARKET, change
 
 _CHANGES = ("change", "year_change")
@@ -99,7 +97,7 @@ class BasketCosts:
             return {"items": name_list(names["product"], 10), "periods": periods}
 
         if len(missing := rows.filter(_PRICE.is_null())):
-            note(IncompleteNote.of(message("missing", **listed(missing))))
+            note(message("missing", **listed(missing)))
         if len(filled := rows.drop_nulls("filled_from")):
             note(message("filled", **listed(filled)))
         for column, matched in self._matched.items():
@@ -163,9 +161,15 @@ class BasketCosts:
 
 
 def basket(
-    prices: PriceFrames, name: str, settings: Settings, by: str, first: date, by_item: bool
+    prices: PriceFrames,
+    name: str,
+    definition: Basket,
+    by: str,
+    week_start: int,
+    first: date,
+    by_item: bool,
 ) -> pl.DataFrame:
-    costs = BasketCosts.of(prices, name, settings.baskets[name], by, first)
+    costs = BasketCosts.of(replace(prices, week_start=week_start), name, definition, by, first)
     rows = costs.by_item() if by_item else costs.totals()
     costs.note_quotes()
     costs.note_gaps()

@@ -119,6 +119,18 @@ def average(plot: Plot, rows: pl.DataFrame) -> None:
         )
 
 
+def basket(plot: Plot, rows: pl.DataFrame) -> None:
+    """With a row for each item, each item's cost is a line."""
+    axes = plot.figure.subplots()
+    if "item" not in rows.columns:
+        axes.plot(rows["period"], rows["cost"], color=_BLUE, marker=".")
+    else:
+        for (item,), own in rows.group_by("item", maintain_order=True):
+            axes.plot(own["period"], own["cost"], marker=".", label=item)
+        _legend(plot.figure)
+    axes.set_ylabel(rows["currency"][0] or "")
+
+
 def seasons(plot: Plot, rows: pl.DataFrame) -> None:
     year = pl.DataFrame({"month": range(1, 13)})
     for axes, quoted in _panels(plot, rows):

@@ -14,7 +14,18 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from marketday.cli import analyze, crawl, demo, events, inspect, maintenance, read, search, setup
+from marketday.cli import (
+    analyze,
+    crawl,
+    demo,
+    events,
+    inspect,
+    maintenance,
+    read,
+    report,
+    search,
+    setup,
+)
 from marketday.cli.console import print_stderr
 from marketday.cli.options import spelling_for
 from marketday.cli.verbosity import logging_to_stderr, verbose_option
@@ -63,6 +74,7 @@ for function in (
     maintenance.restore,
     read.export,
     read.query,
+    report.report,
     events.events,
     events.build,
     events.bulletin,

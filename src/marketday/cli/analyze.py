@@ -1,19 +1,21 @@
 """The `analyze` commands."""
 
+import tomllib
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from marketday.cli import options
 from marketday.cli.analyze_options import SharedOptions, message, with_shared_options
-from marketday.cli.console import INCOMPLETE
+from marketday.cli.console import INCOMPLETE, print_json, print_stdout
+from marketday.errors import UsageError
 from marketday.localized import name_list
 
 if TYPE_CHECKING:
     from marketday.analysis import Analyst
 
 analyze = Typer(
-    help="Analyze prices: trends, alerts, forecasts and comparisons.",
+    help="Analyze prices: trends, baskets, alerts, forecasts and comparisons.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
@@ -84,6 +86,62 @@ def average(
     rows = analyst.average(by, start=start, end=shared.end, **shared.request())
     title = message("average_title", period=message(by), since=rows["period"][0])
     shared.show("average", rows, plots.average, title)
+
+
+@analyze.command("basket")
+@with_shared_options
+def basket(
+    analyst: "Analyst",
+    shared: SharedOptions,
+    name: Annotated[
+        str | None,
+        Argument(metavar="[NAME]", help="A basket of marketday.toml. With none, one is proposed."),
+    ] = None,
+    by: Annotated[
+        str, Option(metavar="day|week|month", help="The length of each period.")
+    ] = "month",
+    week_start: options.WeekStart = None,
+    items: Annotated[bool, Option("--items", help="Show each item's price and cost.")] = False,
+    start: options.Start = None,
+) -> None:
+    """Show what a basket of items costs in each period.
+
+    Changes compare only the items and markets that both periods have. Exits with 3 if a period
+    lacks an item.
+    """
+    from marketday.analysis import plots
+
+    if name is None:
+        _explain_baskets(analyst, shared)
+        return
+    rows = analyst.basket(
+        name,
+        by,
+        items=items,
+        week_start=week_start,
+        start=start,
+        end=shared.end,
+        **shared.request(),
+    )
+    title = message("basket_title", title=analyst.baskets()[name], period=message(by))
+    shared.show("basket", rows, plots.basket, title)
+    if rows["cost"].has_nulls():
+        raise Exit(INCOMPLETE)
+
+
+def _explain_baskets(analyst: "Analyst", shared: SharedOptions) -> None:
+    """Only the proposal goes to standard output, so that it can be appended to the settings."""
+    if shared.output or shared.plot:
+        raise UsageError("Name a basket to save its costs: marketday analyze basket NAME")
+    shared.say(message("basket_how_to"))
+    if names := analyst.baskets():
+        shared.say(message("baskets_defined", names=name_list(names, len(names))))
+    proposal = analyst.propose_basket(end=shared.end, **shared.filters())
+    shared.say(message("basket_proposal"))
+    if shared.as_json:
+        print_json(tomllib.loads(proposal))
+    else:
+        print_stdout(f"\n{proposal}".rstrip())
 
 
 @analyze.command("seasons")

@@ -88,6 +88,9 @@ Real = Annotated[
     str | None,
     Option(metavar="MONTH", help="Show prices in this month's money, such as 2023-02."),
 ]
+WeekStart = Annotated[
+    str | None, Option(metavar="DAY", help="The first day of a week, such as fri.  [default: mon]")
+]
 
 # Facts that a file or a page does not state itself.
 Column = Annotated[

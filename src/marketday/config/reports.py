@@ -47,6 +47,9 @@ class Basket(Section):
     fill: Duration = timedelta(0)
     """How long an item's last price may stand in for a missing one."""
 
+    def __hash__(self) -> int:
+        return hash(tuple(self.items))
+
 
 class ReportSpec(Section):
     """What a report is about, and how it looks. Each key is also an option of `report`."""

@@ -4,6 +4,9 @@ from typing import Annotated, Final, Literal, get_args
 
 from pydantic import BeforeValidator
 
+from marketday.errors import UsageError
+from marketday.option_names import option
+
 _ShortName = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 WEEKDAYS: Final[tuple[_ShortName, ...]] = get_args(_ShortName)
 """In the order of `date.weekday`."""
@@ -19,11 +22,19 @@ _NAMES = (
 )
 
 
-def short_name(text: object) -> str:
+def _short_name(text: object) -> _ShortName:
     for short, names in zip(WEEKDAYS, _NAMES, strict=True):
         if str(text).strip().lower() in (short, *names):
             return short
     raise ValueError(f'"{text}" is not a weekday; use one of {", ".join(WEEKDAYS)}')
 
 
-Weekday = Annotated[_ShortName, BeforeValidator(short_name)]
+def weekday_number(text: str | None) -> int:
+    """For the option `week_start`. Monday is 0, and the default."""
+    try:
+        return WEEKDAYS.index(_short_name(text or "mon"))
+    except ValueError as error:
+        raise UsageError(f"{option('week_start')}: {error}.") from None
+
+
+Weekday = Annotated[_ShortName, BeforeValidator(_short_name)]

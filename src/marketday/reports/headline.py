@@ -35,6 +35,13 @@ class Headline:
             words(f"title_{spec.by}", subject=parts) if parts else words(f"title_{spec.by}_plain")
         )
 
+    def subtitle(self) -> str:
+        words, base = self.words, self.figures.items.prices.scope.real
+        dates = words.period(self.figures.period)
+        return (
+            words("in_real_prices", dates=dates, month=words.day(base, "month")) if base else dates
+        )
+
     def lead(self) -> str:
         words, summary = self.words, self.figures.summary
         level = self._cost() if self.figures.costs else self._average()

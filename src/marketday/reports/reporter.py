@@ -1,13 +1,15 @@
-"""Makes a report: chooses its period, computes its figures and writes its document."""
+"""Makes a report from its options: chooses its period and its items."""
 
-import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import cast
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, cast
 
 import polars as pl
 
+from marketday import arguments
 from marketday.analysis import TooLittleHistory, resample
 from marketday.analysis.basket_items import basket_items
 from marketday.analysis.baskets import BasketCosts
@@ -18,66 +20,99 @@ from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.price_reader import PriceReader
 from marketday.analysis.scope import Choice
+from marketday.arguments import Day, ReportOptions, StrPath
 from marketday.config.reports import Basket, ReportSpec, named
 from marketday.config.settings import Settings
 from marketday.config.weekdays import WEEKDAYS
-from marketday.errors import UsageError
-from marketday.localized import name_list
+from marketday.errors import MarketdayError, UsageError
+from marketday.localized import name_list, translate
 from marketday.monitor.coverage import Coverage
 from marketday.option_names import option
-from marketday.read.notes import IncompleteNote, Note, day_range
-from marketday.reports import details
-from marketday.reports.basis import FAILURES, Basis
-from marketday.reports.document import Document, Section
+from marketday.read.notes import Note, day_range
+from marketday.reports.assembly import assemble
+from marketday.reports.basis import Basis
 from marketday.reports.figures import Figures
 from marketday.reports.grouping import group_items
-from marketday.reports.headline import Headline
 from marketday.reports.period import HABIT_DAYS, ReportPeriod
+from marketday.reports.report_file import ReportFile
 from marketday.reports.result import PriceReport
-from marketday.reports.sections import Sections
-from marketday.reports.wording import Wording, message
-from marketday.store import Snapshot
+from marketday.reports.wording import message
+from marketday.sources.catalog import Catalog
 
 _CHOICE = {"source", "market", "region", "category", "product", "real"}
-_ITEM_NAMES = ("product", "spec", "unit", "currency", "trade")
-_ALERTS = pl.Schema(
-    {"item": pl.UInt32()}
-    | dict.fromkeys(("market", "method", "level"), pl.String())
-    | {"date": pl.Date(), "price": pl.Float64(), "expected": pl.Float64()}
-)
 
 
 @dataclass(frozen=True)
 class Reporter:
     reader: PriceReader
     settings: Settings
-    coverage_of: Callable[[Snapshot, str], Coverage]
+    folder: Path
+    catalog: Catalog
+
+    def run(
+        self,
+        name: str | None,
+        options: Mapping[str, Any],
+        day: Day,
+        to: StrPath | BinaryIO | None,
+        format: str | None,
+        version: int | None,
+        note: Note | None,
+    ) -> PriceReport:
+        """Do what `Workspace.report` says."""
+        if unknown := options.keys() - {"by", *ReportOptions.__annotations__}:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        own = Path(options["template"]).absolute() if options.get("template") else None
+        defaults = named("report", name, self.settings.reports) if name else ReportSpec()
+        spec = defaults.overridden({**options, "template": own and str(own)})
+        file = None if to is None else self.file(spec, to, format)
+        if own and not (file and file.format == "docx"):
+            raise UsageError(
+                f"{option('template')} is for a .docx file. Name one with {option('to')}."
+            )
+        language, notes = spec.language or self.settings.language, list[str]()
+        try:
+            report = self.make(spec, arguments.day(day, option("date")), version, notes.append)
+        except MarketdayError as error:
+            error.args = tuple(translate(part, language) for part in error.args)
+            raise
+        if file:
+            file.save(report.document)
+        if note:
+            for text in (*notes, *report.notes):
+                note(translate(text, language))
+        return report
+
+    def file(self, spec: ReportSpec, to: StrPath | BinaryIO, format: str | None) -> ReportFile:
+        template = self.folder / spec.template if spec.template else None
+        return ReportFile.of(to, format, template, self.settings.hdfs)
 
     def make(
-        self, spec: ReportSpec, day: date | None, version: int | None, note: Note
+        self, spec: ReportSpec, day: date | None, version: int | None, advise: Note
     ) -> PriceReport:
         """The report of the period that contains `day`, or else of the last whole period.
 
-        `note` gets the report's own notes, and advice that does not belong in the document.
+        `advise` gets the messages that do not belong in the report.
         """
-        today = date.today()  # noqa: DTZ011
+        today, notes = date.today(), list[str]()  # noqa: DTZ011
+        spec = spec.model_copy(update={"language": spec.language or self.settings.language})
         choice = cast(Choice, spec.model_dump(include=_CHOICE) | {"note": lambda _: None})
         with self.reader.open(choice, max(today, day or today), version) as opened:
             prices = replace(opened, week_start=WEEKDAYS.index(spec.week_start))
             if unknown := prices.unknown_names():
                 raise UsageError(unknown[0])
-            period, open_until = self._period(spec, prices, day, today, note)
-            notes: list[str] = []
-            figures = self._figures(
-                spec, replace(prices, end=period.last, note=notes.append), period
+            period, open_until = self._period(spec, prices, day, today, advise)
+            prices = replace(prices, end=period.last, note=notes.append)
+            figures = self._figures(spec, prices, period)
+            _note_omissions(figures)
+            snapshot = prices.loader.quotes.snapshot
+            basis = Basis.of(
+                figures, partial(Coverage.load, self.reader.store, snapshot, self.catalog)
             )
-            report = self._report(spec, figures, open_until, notes)
-        for text in report.notes:
-            note(text)
-        return report
+            return assemble(spec, figures, basis, open_until, list(dict.fromkeys(notes)))
 
     def _period(
-        self, spec: ReportSpec, prices: PriceFrames, day: date | None, today: date, note: Note
+        self, spec: ReportSpec, prices: PriceFrames, day: date | None, today: date, advise: Note
     ) -> tuple[ReportPeriod, date | None]:
         """The period, and the latest day with prices if more are due in it."""
         series = self._series(spec, prices)
@@ -100,7 +135,7 @@ class Reporter:
             return period, latest
         if not (earlier := [day for day in days_from(date.min) if day < period.first]):
             raise TooLittleHistory(message("no_whole_period", **values))
-        note(message("skipped_open_period", **values))
+        advise(message("skipped_open_period", **values))
         return period_of(earlier[-1]), None
 
     def _series(
@@ -137,65 +172,6 @@ class Reporter:
         costs.note_gaps()
         return Figures(period, costs.items, costs)
 
-    def _report(
-        self, spec: ReportSpec, figures: Figures, open_until: date | None, notes: list[str]
-    ) -> PriceReport:
-        prices, period, summary = figures.items.prices, figures.period, figures.summary
-        snapshot = prices.loader.quotes.snapshot
-        basis = Basis.of(figures, lambda source: self.coverage_of(snapshot, source))
-        _note_omissions(figures)
-        ranking, volumes = details.market_ranking(figures), details.volumes(figures)
-        alerts = details.period_alerts(figures)
-
-        language = spec.language or self.settings.language
-        has_trades = summary["trade"] is None
-        words = Wording(language, spec.by, prices.loader.rules.vocabulary, has_trades)
-        headline, sections = (
-            Headline(spec, figures, basis, words, open_until),
-            Sections(figures, words),
-        )
-        notes = list(dict.fromkeys(notes))
-        command = _command(spec.model_copy(update={"language": language}), period, basis)
-        parts = {
-            "summary": sections.summary(headline.lead(), headline.basket_title),
-            "movers": sections.movers(),
-            "markets": sections.markets(ranking),
-            "volumes": sections.volumes(volumes),
-            "alerts": sections.alerts(alerts),
-            "items": sections.all_items(),
-            "basis": sections.basis(basis, notes, command),
-        }
-        blocks = {name: tuple(part) for name, part in parts.items()}
-        filled = tuple(Section(words(name), own) for name, own in blocks.items() if own)
-        subtitle = words.period(period)
-        if spec.real:
-            subtitle = words("in_real_prices", dates=subtitle, month=spec.real)
-        notes += _failure_notes(basis)
-        names = figures.table.select("item", *_ITEM_NAMES)
-        found = _ALERTS.to_frame() if alerts is None else alerts
-        shared = ("trade", "currency", "average", "cost", "change", "year_change")
-        return PriceReport(
-            period=period.first,
-            last=period.last,
-            by=spec.by,
-            title=headline.title(),
-            headline=headline.lead(),
-            **{k: summary[k] for k in (*shared, "rose", "fell", "unchanged", "missing", "filled")},
-            days=sorted(basis.days_in(period)["date"].unique()),
-            held_back=basis.dates("held_back"),
-            provisional=basis.dates("provisional"),
-            sources=basis.sources,
-            store_version=basis.store_version,
-            complete=not any(isinstance(text, IncompleteNote) for text in notes),
-            notes=notes,
-            items=figures.table.drop("item", "direction"),
-            markets=ranking,
-            volumes=volumes,
-            alerts=names.join(found, on="item", maintain_order="right").drop("item"),
-            trend=figures.trend,
-            document=Document(headline.title(), subtitle, language, period.last, filled),
-        )
-
 
 def _no_prices_in(day: date, first: date, latest: date, spec: ReportSpec) -> str:
     values = {"period": period_word(spec.by), "date": option("date", day)}
@@ -220,25 +196,3 @@ def _note_omissions(figures: Figures) -> None:
     if count := figures.sparse_changes:
         prices.note(analysis_message("sparse_changes", count=count, period=period_word(period.by)))
     note_left_out(prices, period.previous.first)
-
-
-def _failure_notes(basis: Basis) -> Iterator[str]:
-    for (gap, source), days in basis.gaps.items():
-        if gap in FAILURES and (own := [day for day in days if day in basis.periods[0]]):
-            yield IncompleteNote.of(message("incomplete", source=source, days=name_list(own, 7)))
-
-
-def _command(spec: ReportSpec, period: ReportPeriod, basis: Basis) -> str:
-    """It has no path, because the report is sent to other people."""
-    given = spec.model_dump(
-        include=ReportSpec.model_fields.keys() - {"template"}, exclude_defaults=True
-    )
-    options = {"by": spec.by, "date": period.first, **given, "at_version": basis.store_version}
-    words = ["marketday", "report"]
-    for name, values in options.items():
-        flag = "--lang" if name == "language" else f"--{name.replace('_', '-')}"
-        for value in values if isinstance(values, tuple) else [values]:
-            words += [flag, str(value)]
-    return " ".join(
-        word if word.replace("-", "").isalnum() else shlex.quote(word) for word in words
-    )

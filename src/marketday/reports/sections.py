@@ -29,11 +29,19 @@ _MAX_MOVERS = 8
 _MAX_NAMED_MOVERS = 3
 _MAX_ROWS = 12
 """In a table of markets, volumes or alerts."""
-_OTHER_MARKETS = " †"
+_OTHER_MARKETS = "\N{NO-BREAK SPACE}†"
 _ITEM_COLUMNS: dict[str, Kind] = {
-    "category": "text", "item": "text", "unit": "text", "quantity": "count", "markets": "count",
-    "now": "price", "compared_price": "price", "before": "price", "change": "change",
-    "year_before": "price", "year_change": "change",
+    "category": "text",
+    "item": "text",
+    "unit": "text",
+    "quantity": "count",
+    "markets": "count",
+    "now": "price",
+    "compared_price": "price",
+    "before": "price",
+    "change": "change",
+    "year_before": "price",
+    "year_change": "change",
 }
 
 Row = dict[str, Any]

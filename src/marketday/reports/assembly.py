@@ -1,0 +1,100 @@
+"""Assembles a report's document and its result from its figures."""
+
+import shlex
+from collections.abc import Iterator
+from datetime import date
+
+import polars as pl
+
+from marketday.config.reports import ReportSpec
+from marketday.localized import name_list, translate
+from marketday.read.notes import IncompleteNote
+from marketday.reports import details
+from marketday.reports.basis import FAILURES, Basis
+from marketday.reports.document import Document, Section
+from marketday.reports.figures import Figures
+from marketday.reports.headline import Headline
+from marketday.reports.period import ReportPeriod
+from marketday.reports.result import PriceReport
+from marketday.reports.sections import Sections
+from marketday.reports.wording import Wording, message
+
+_ITEM_NAMES = ("product", "spec", "unit", "currency", "trade")
+_ALERTS = pl.Schema(
+    {"item": pl.UInt32()}
+    | dict.fromkeys(("market", "method", "level"), pl.String())
+    | {"date": pl.Date(), "price": pl.Float64(), "expected": pl.Float64()}
+)
+_SUMMARY_KEYS = (
+    *("period", "trade", "currency", "average", "cost", "change", "year_change"),
+    *("rose", "fell", "unchanged", "missing", "filled"),
+)
+
+
+def assemble(
+    spec: ReportSpec, figures: Figures, basis: Basis, open_until: date | None, notes: list[str]
+) -> PriceReport:
+    period, summary, language = figures.period, figures.summary, spec.language or "en"
+    ranking, volumes = details.market_ranking(figures), details.volumes(figures)
+    alerts = details.period_alerts(figures)
+
+    vocabulary = figures.items.prices.loader.rules.vocabulary
+    words = Wording(language, spec.by, vocabulary, names_trade=summary["trade"] is None)
+    headline, sections = Headline(spec, figures, basis, words, open_until), Sections(figures, words)
+    parts = {
+        "summary": sections.summary(headline.lead(), headline.basket_title),
+        "movers": sections.movers(),
+        "markets": sections.markets(ranking),
+        "volumes": sections.volumes(volumes),
+        "alerts": sections.alerts(alerts),
+        "items": sections.all_items(),
+        "basis": sections.basis(basis, notes, _command(spec, period, basis)),
+    }
+    shown = (Section(words(name), own) for name, part in parts.items() if (own := tuple(part)))
+    document = Document(headline.title(), headline.subtitle(), language, period.last, tuple(shown))
+
+    notes = [*notes, *_failure_notes(basis)]
+    names = figures.table.select("item", *_ITEM_NAMES)
+    found = _ALERTS.to_frame() if alerts is None else alerts
+    return PriceReport(
+        **{key: summary[key] for key in _SUMMARY_KEYS},
+        last=period.last,
+        by=spec.by,
+        title=document.title,
+        headline=headline.lead(),
+        days=basis.days_in(period)["date"].unique().sort().to_list(),
+        held_back=basis.dates("held_back"),
+        provisional=basis.dates("provisional"),
+        sources=basis.sources,
+        store_version=basis.store_version,
+        complete=not (summary["missing"] or any(isinstance(n, IncompleteNote) for n in notes)),
+        notes=[translate(text, language) for text in notes],
+        items=figures.table.drop("item", "direction"),
+        markets=ranking,
+        volumes=volumes,
+        alerts=names.join(found, on="item", maintain_order="right").drop("item"),
+        trend=figures.trend,
+        document=document,
+    )
+
+
+def _failure_notes(basis: Basis) -> Iterator[str]:
+    for (gap, source), days in basis.gaps.items():
+        if gap in FAILURES and (own := [day for day in days if day in basis.periods[0]]):
+            yield IncompleteNote.of(message("incomplete", source=source, days=name_list(own, 7)))
+
+
+def _command(spec: ReportSpec, period: ReportPeriod, basis: Basis) -> str:
+    """It has no path, because the report is sent to other people."""
+    given = spec.model_dump(
+        include=ReportSpec.model_fields.keys() - {"template"}, exclude_defaults=True
+    )
+    options = {"by": spec.by, "date": period.first, **given, "at_version": basis.store_version}
+    words = ["marketday", "report"]
+    for name, values in options.items():
+        flag = "--lang" if name == "language" else f"--{name.replace('_', '-')}"
+        for value in values if isinstance(values, tuple) else [values]:
+            words += [flag, str(value)]
+    return " ".join(
+        word if word.replace("-", "").isalnum() else shlex.quote(word) for word in words
+    )
