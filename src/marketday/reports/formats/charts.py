@@ -20,6 +20,8 @@ Chart = LineChart | BarChart
 
 _AXIS_CHARACTERS = 84
 _MAX_DOTTED_POINTS = 12
+_MIN_PRICE_RANGE = 0.05
+"""A share of the price. On a shorter axis, a tiny change would look steep."""
 
 
 def data_table(chart: Chart, words: Wording) -> Table:
@@ -52,7 +54,9 @@ def description(chart: Chart, words: Wording) -> str:
 
 def price_ticks(chart: LineChart) -> list[tuple[float, str]]:
     values = [value for line in chart.lines for value in line.values if value is not None]
-    return value_ticks(min(values), max(values))
+    low, high = min(values), max(values)
+    room = max(_MIN_PRICE_RANGE * high - (high - low), 0) / 2
+    return value_ticks(low - room, high + room)
 
 
 def label_step(chart: LineChart) -> int:

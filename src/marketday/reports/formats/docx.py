@@ -17,13 +17,15 @@ from docx.parts.document import DocumentPart
 from marketday.reports.document import Document, Table
 from marketday.reports.formats.charts import Chart
 from marketday.reports.formats.docx_template import built_in_template, read_template
-from marketday.reports.formats.layout import CHARACTER_WIDTH, fitted_widths
+from marketday.reports.formats.layout import CHARACTER_WIDTH, fitted_widths, natural_widths
 from marketday.reports.formats.markup import markup
 from marketday.reports.formats.text import LOCALES
 from marketday.reports.formats.workbook import Workbook, chart_height
 
-_TABLE_CHARACTER: Final = 9 * CHARACTER_WIDTH * 20
-"""In twips, at the size of the style Report Table Text."""
+_TABLE_STYLES: Final = {"ReportTable": 9, "ReportWideTable": 8}
+"""How the ids of the cells' styles start, and their font sizes in `templates/styles.xml`."""
+_TWIPS: Final = 20
+"""In a point."""
 
 _CHART_SETTINGS: Final = {
     "c:lang": {"roundedCorners": "0"},
@@ -56,7 +58,7 @@ def write_docx(document: Document, path: Path | None) -> bytes:
         has_numbered_headings=template.is_numbered(styles["Heading1"]),
         first_id=template.part.next_id,
         width=template.text_width,
-        column_widths=partial(_column_widths, total=template.text_width),
+        table_layout=partial(_table_layout, total=template.text_width),
         chart_height=chart_height,
         add_chart=partial(_add_chart, template.part, document),
     )
@@ -68,9 +70,15 @@ def write_docx(document: Document, path: Path | None) -> bytes:
     return template.to_bytes()
 
 
-def _column_widths(table: Table, total: int) -> list[int]:
-    widths = fitted_widths(table, total / _TABLE_CHARACTER)
-    return [round(width * _TABLE_CHARACTER) for width in widths]
+def _table_layout(table: Table, total: int) -> tuple[str, list[int]]:
+    """Its styles and its columns' widths. A table that would wrap much gets a smaller font."""
+    characters = {
+        style: total / (size * CHARACTER_WIDTH * _TWIPS) for style, size in _TABLE_STYLES.items()
+    }
+    is_wide = sum(natural_widths(table)) > 1.2 * characters["ReportTable"]
+    style = "ReportWideTable" if is_wide else "ReportTable"
+    widths = fitted_widths(table, characters[style])
+    return style, [round(width / characters[style] * total) for width in widths]
 
 
 def _add_chart(parent: DocumentPart, document: Document, chart: Chart) -> str:

@@ -48,6 +48,11 @@ class Template:
         self._package = package
         self.part: Any = package.main_document_part
         self._styles = self.part.styles.element
+        self._style_ids = {
+            (style.type, style.name_val.lower()): style.styleId
+            for style in self._styles.style_lst
+            if style.name_val and style.styleId
+        }
         self._body = self.part.element.body
         self._roots = {
             part: part.element if isinstance(part, XmlPart) else parse_xml(part.blob)
@@ -64,19 +69,18 @@ class Template:
 
         Styles are matched by name, because Chinese Word and WPS give them ids such as "a3".
         """
-        theirs = {(s.type, (s.name_val or "").lower()): s.styleId for s in self._styles.style_lst}
         ids: dict[str, str] = {}
         for style in ours.style_lst:
             our_id, key = style.styleId, (style.type, style.name_val.lower())
-            if key not in theirs:
-                while style.styleId in theirs.values():
+            if key not in self._style_ids:
+                while self._styles.get_by_id(style.styleId) is not None:
                     style.styleId += "0"
                 for link in style.xpath("w:basedOn | w:next"):
                     link.set(_VALUE, ids[link.get(_VALUE)])
                 if self._styles.default_for(style.type) is not None:
                     style.default = None
                 self._styles.append(style)
-            ids[our_id] = theirs.get(key, style.styleId)
+            ids[our_id] = self._style_ids.get(key, style.styleId)
         return ids
 
     def is_numbered(self, style_id: str) -> bool:

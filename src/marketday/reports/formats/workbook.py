@@ -35,13 +35,14 @@ from marketday.reports.formats.text import Wording
 Sheet = Any
 Style = dict[str, Any]
 
+_CELL_FONT: Final = {"font_name": "Arial", "font_size": 10}
 _FONT: Final = {"name": "Arial", "size": 9, "color": "#404040"}
 _NO_TICK_MARKS: Final = {"major_tick_mark": "none", "minor_tick_mark": "none"}
 _CHANGE_FORMAT: Final = "+#,##0.0%;-#,##0.0%;0.0%"
 _LINES: Final[dict[str, Style]] = {
     "current": {"width": 2.25},
     "last_year": {"width": 1.5, "dash_type": "dash"},
-    "normal": {"width": 1.5, "dash_type": "square_dot"},
+    "normal": {"width": 1.5, "dash_type": "round_dot"},
 }
 _MARKERS: Final = {"current": "circle", "last_year": "diamond", "normal": "square"}
 _MAX_TURNED_LABELS: Final = 26
@@ -51,7 +52,7 @@ _DATA_COLUMN_WIDTH: Final = 18
 
 def chart_height(chart: Chart) -> int:
     """In points."""
-    return 210 if isinstance(chart, LineChart) else min(24 + 15 * len(chart.labels), 400)
+    return 225 if isinstance(chart, LineChart) else min(24 + 15 * len(chart.labels), 400)
 
 
 class Workbook:
@@ -59,7 +60,9 @@ class Workbook:
         self.words = Wording(document.language)
         self.colours = {name: f"#{rgb}" for name, rgb in PALETTES[document.language].items()}
         self._file = BytesIO()
-        self._book = XlsxWorkbook(self._file, {"in_memory": True})
+        self._book = XlsxWorkbook(
+            self._file, {"in_memory": True, "default_format_properties": _CELL_FONT}
+        )
         self._book.set_properties(
             {
                 "title": document.title,
@@ -84,8 +87,7 @@ class Workbook:
     def format(self, style: Style) -> Any:
         key = frozenset(style.items())
         if key not in self._formats:
-            defaults = {"font_name": _FONT["name"], "font_size": 10, "valign": "vcenter"}
-            self._formats[key] = self._book.add_format(defaults | style)
+            self._formats[key] = self._book.add_format({"valign": "vcenter"} | style)
         return self._formats[key]
 
     def write(self, sheet: Sheet, row: int, column: int, value: Cell, style: Style) -> None:
@@ -167,7 +169,7 @@ class Workbook:
                 # LibreOffice ignores the interval, and would wrap labels that are not turned.
                 "num_font": _FONT | {"rotation": -45 if label_step(chart) > 1 else 0},
                 "line": {"color": self.colours["muted"]},
-                "interval_unit": math.ceil(len(chart.labels) / _MAX_TURNED_LABELS),
+                "interval_unit": _turned_label_step(len(chart.labels)),
                 "text_axis": True,
                 "label_position": "low",
             }
@@ -211,6 +213,12 @@ class Workbook:
         native.set_x_axis(limits | {"visible": False, "major_gridlines": {"visible": False}})
         native.set_legend({"none": True})
         return native
+
+
+def _turned_label_step(labels: int) -> int:
+    """Labels start at the first period. If it can, the step also gives the last one a label."""
+    least = math.ceil(labels / _MAX_TURNED_LABELS)
+    return next((step for step in range(least, 2 * least) if (labels - 1) % step == 0), least)
 
 
 def _number_format(places: int) -> str:

@@ -64,7 +64,7 @@ class _Report:
         self._page.add_text(self._document.subtitle, self._styles["subtitle"])
         for section in self._document.sections:
             heading = self._words.heading(section.title)
-            self._page.add_text(heading, self._styles["heading"], space=14, keep=True)
+            self._page.add_text(heading, self._styles["heading"], space=10, keep=True)
             for block in section.blocks:
                 self._add(block)
         self._page.set_page_breaks()
@@ -93,7 +93,7 @@ class _Report:
 
     def _add_table_sheet(self, table: Table) -> None:
         caption = str(self._words.caption(table))
-        widths = [width * _CHARACTER for width in natural_widths(table)]
+        widths = [(width + 1) * _CHARACTER for width in natural_widths(table)]
         page = _Page(self._book, table.sheet, widths)
         page.add_text(caption, self._styles["caption"])
         page.add_text(self._document.subtitle, self._styles["note"])
@@ -145,12 +145,12 @@ class _Page:
         return self._rows - 1
 
     def add_text(
-        self, text: str, style: Style, space: float = 6, keep: bool = False, link: str = ""
+        self, text: str, style: Style, space: float = 4, keep: bool = False, link: str = ""
     ) -> None:
         if text:
             span = _Span(0, len(self._widths), text, style | {"text_wrap": True, "valign": "top"})
             self.add_row(space, keep=True)
-            self._add_cells([span], keep, link)
+            self._add_cells([span], keep, link, extra_height=4)
 
     def add_table(self, table: Table, edges: Sequence[int], has_filter: bool = False) -> int:
         """`edges` are the sheet's columns between which the table's lie. Return its first row."""
@@ -195,7 +195,7 @@ class _Page:
         size: float = span.style.get("font_size", 10)
         width = sum(self._widths[span.start : span.end]) / (size * CHARACTER_WIDTH)
         text = span.value if isinstance(span.value, str) else ""
-        return line_count(text, max(width - CELL_PADDING + 0.5, 1)) * size * 1.4 + 4
+        return line_count(text, max(width - CELL_PADDING + 0.25, 1)) * size * 1.35 + 4
 
 
 def _on_grid(edges: Sequence[float]) -> list[int]:

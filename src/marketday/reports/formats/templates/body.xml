@@ -4,7 +4,7 @@
 {% macro new_id() %}{% set ids.last = ids.last + 1 %}{{ ids.last }}{% endmacro %}
 {% macro properties(style, keep=false) %}<w:pPr><w:pStyle w:val="{{ styles[style] }}"/>{% if keep %}<w:keepNext/>{% endif %}</w:pPr>{% endmacro %}
 {% macro run(text, style="") %}<w:r>{% if style %}<w:rPr><w:rStyle w:val="{{ styles[style] }}"/></w:rPr>{% endif %}<w:t xml:space="preserve">{{ text }}</w:t></w:r>{% endmacro %}
-{% macro paragraph(text, style) %}{% if text %}<w:p>{{ properties(style) }}{{ run(text) }}</w:p>{% endif %}{% endmacro %}
+{% macro paragraph(text, style, keep=false) %}{% if text %}<w:p>{{ properties(style, keep) }}{{ run(text) }}</w:p>{% endif %}{% endmacro %}
 
 {% macro caption(block, keep) %}
 {% set label, number, rest = words.caption(block) %}
@@ -14,7 +14,7 @@
 </w:p>
 {% endmacro %}
 
-{% macro row(table, widths, values, keep, is_head=false) %}
+{% macro row(table, style, widths, values, keep, is_head=false) %}
 <w:tr>
   <w:trPr><w:cantSplit/>{% if is_head %}<w:tblHeader/>{% endif %}</w:trPr>
   {% for value in values %}
@@ -22,14 +22,14 @@
   {% set colour = direction(value, kind) %}
   <w:tc>
     <w:tcPr><w:tcW w:w="{{ widths[loop.index0] }}" w:type="dxa"/></w:tcPr>
-    <w:p>{{ properties("ReportTableText" if kind == "text" else "ReportTableNumber", keep) }}{{ run(format_cell(value, kind), colour and "Report" ~ colour | title) }}</w:p>
+    <w:p>{{ properties(style ~ ("Text" if kind == "text" else "Number"), keep) }}{{ run(format_cell(value, kind), colour and "Report" ~ colour | title) }}</w:p>
   </w:tc>
   {% endfor %}
 </w:tr>
 {% endmacro %}
 
 {% macro table(block) %}
-{% set widths = column_widths(block) %}
+{% set style, widths = table_layout(block) %}
 {{ caption(block, true) }}
 <w:tbl>
   <w:tblPr>
@@ -40,9 +40,9 @@
     <w:tblLook w:val="0420" w:firstRow="1" w:lastRow="0" w:firstColumn="0" w:lastColumn="0" w:noHBand="0" w:noVBand="1"/>
   </w:tblPr>
   <w:tblGrid>{% for width in widths %}<w:gridCol w:w="{{ width }}"/>{% endfor %}</w:tblGrid>
-  {{ row(block, widths, block.columns | map(attribute="title"), true, is_head=true) }}
+  {{ row(block, style, widths, block.columns | map(attribute="title"), true, is_head=true) }}
   {% for values in block.rows %}
-  {{ row(block, widths, values, block.note if loop.last else loop.length <= MAX_UNSPLIT_ROWS) }}
+  {{ row(block, style, widths, values, block.note if loop.last else loop.length <= MAX_UNSPLIT_ROWS) }}
   {% endfor %}
 </w:tbl>
 {{ paragraph(block.note, "ReportNote") }}
@@ -83,7 +83,7 @@
   {% for section in document.sections %}
     {{ paragraph(section.title if has_numbered_headings else words.heading(section.title), "Heading1") }}
     {% for block in section.blocks %}
-      {% if block.type == "paragraph" %}{{ paragraph(block.text, ROLES[block.role]) }}
+      {% if block.type == "paragraph" %}{{ paragraph(block.text, ROLES[block.role], not loop.last and loop.nextitem.role | default == "code") }}
       {% elif block.type == "table" %}{{ table(block) }}
       {% elif block.type == "line_chart" %}{{ figure(block, block.note) }}
       {% elif block.type == "bar_chart" %}{{ figure(block) }}

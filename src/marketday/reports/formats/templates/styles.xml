@@ -63,7 +63,7 @@
   {% endcall %}
   {% call style("Report Lead", "BodyText", "BodyText") %}{% endcall %}
   {% call style("Report Note") %}
-    <w:pPr>{{ spacing(80, 60, 252) }}</w:pPr>{{ font(18 if chinese else 17, "muted") }}
+    <w:pPr>{{ spacing(80, 100, 252) }}</w:pPr>{{ font(18 if chinese else 17, "muted") }}
   {% endcall %}
   {% call style("Report Code") %}
     <w:pPr>{{ shade }}{{ spacing(80, 80) }}<w:jc w:val="left"/></w:pPr>
@@ -81,6 +81,8 @@
   {% call style("Report Table Number", "ReportTableText") %}
     <w:pPr><w:jc w:val="right"/></w:pPr>
   {% endcall %}
+  {% call style("Report Wide Table Text", "ReportTableText") %}{{ font(16) }}{% endcall %}
+  {% call style("Report Wide Table Number", "ReportTableNumber") %}{{ font(16) }}{% endcall %}
   {% call style("Report Rise", "", type="character") %}
     <w:rPr><w:color w:val="{{ colours.rise }}"/></w:rPr>
   {% endcall %}
