@@ -1,6 +1,7 @@
 """The forms in which the public API takes its arguments."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import TypedDict
@@ -63,6 +64,15 @@ def day(value: Day, label: str) -> date | None:
     except ValueError:
         raise UsageError(f'{label}: "{value}" is not a date. Write it as 2024-06-30.') from None
     return value and date(value.year, value.month, value.day)  # a datetime is a date too
+
+
+def month(value: str | None, label: str) -> date | None:
+    """The first day of a month that is written as 2023-02."""
+    if value is None:
+        return None
+    if not re.fullmatch(r"[12][0-9]{3}-(0[1-9]|1[0-2])", str(value)):
+        raise UsageError(f'{label}: "{value}" is not a month. Write it as 2023-02.')
+    return date.fromisoformat(f"{value}-01")
 
 
 def required_day(value: Day, label: str) -> date:

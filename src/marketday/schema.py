@@ -9,8 +9,11 @@ import polars as pl
 Proof = Literal["counted", "exhausted"]
 """How a day was proven: its rows match the site's total, or there is no total and all was read."""
 
-KINDS: Final = ("prices", "rates", "bulletins")
-"""The kinds of asset."""
+SOURCE_KINDS: Final = ("prices", "rates", "cpi")
+"""The kinds of asset that are crawled or imported. A source has one of them."""
+
+KINDS: Final = (*SOURCE_KINDS, "bulletins")
+"""All kinds of asset. The others are derived from those of sources."""
 
 PRICE: Final = pl.Decimal(18, 4)
 
@@ -71,8 +74,12 @@ FieldName = Literal[
 FIELDS: Final[tuple[str, ...]] = get_args(FieldName)
 """The columns of a row that a site or a file can supply."""
 
-RATE_FIELDS: Final = {"date": "date", "currency": "product", "rate": "avg", "base": "currency"}
-"""The columns of a file of exchange rates, and the fields that they are read into."""
+FILE_FIELDS: Final = {
+    "prices": {name: name for name in FIELDS},
+    "rates": {"date": "date", "currency": "product", "rate": "avg", "base": "currency"},
+    "cpi": {"date": "date", "month": "date", "index": "avg"},
+}
+"""The columns of each kind of file, and the fields that they are read into."""
 
 CELLS: Final = pl.Schema(
     {**dict.fromkeys((*FIELDS, "extra", "rejection", "page"), pl.String()), "day": pl.Date()}
@@ -83,6 +90,11 @@ knows why a row cannot be a quote."""
 
 GROUP_ROWS = 200_000
 """How many rows to hold in memory at a time."""
+
+
+def scaled_prices(factor: str) -> pl.Expr:
+    """All columns of money, multiplied by the column `factor`."""
+    return (pl.col(PRICE_COLUMNS) * pl.col(factor)).round(4, "half_away_from_zero").cast(PRICE)
 
 
 def in_groups(rows: Mapping[date, int]) -> list[list[date]]:

@@ -21,6 +21,7 @@ from marketday.arguments import (
     StrPath,
     days,
     listed,
+    month,
     required_day,
 )
 from marketday.bulletins.build import Build, Builder
@@ -28,10 +29,13 @@ from marketday.bulletins.stored import BulletinCheck, list_bulletins, read_bulle
 from marketday.clean import Vocabulary
 from marketday.config import settings
 from marketday.config.validators import check_name
+from marketday.cpi.deflator import Deflator
+from marketday.cpi.stored import ranked_indices
 from marketday.crawler.options import CrawlOptions
 from marketday.engine import Engine, spark
 from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.export import output
+from marketday.export.table import ExportTable
 from marketday.fx.convert import Converter
 from marketday.infer_source.result import Inspection
 from marketday.ingest.report import Progress, Report
@@ -202,6 +206,7 @@ class Workspace:
     ) -> Report:
         """Import price files as days of `source`. `options` supply what the files omit.
 
+        `kind` is "prices", "rates", or "cpi" for a monthly price index, which needs `currency`.
         `layout` is a layout file or a source. Without it, each file's layout is inferred.
         """
         from marketday.importer.job import ImportJob
@@ -326,11 +331,7 @@ class Workspace:
         """Check the archive and the table of some sources, or of all, and repair any damage."""
         with translate_errors(self.store):
             snapshot = self._snapshot(None)
-            known = {
-                *self._store.archived_sources(),
-                *snapshot.sources(),
-                *snapshot.sources("rates"),
-            }
+            known = {*self._store.archived_sources(), *snapshot.all_sources()}
             given = {catalog.name_of(os.fspath(source)): os.fspath(source) for source in sources}
             if name := min(given.keys() - known, default=None):
                 raise UsageError(f'The store has no source "{name}". {suggestion(name, known)}')
@@ -503,15 +504,17 @@ class Workspace:
         end: Day = None,
         at_version: int | None = None,
         currency: str | None = None,
+        real: str | None = None,
         note: Note | None = None,
     ) -> pl.DataFrame:
         """Published rows, by source and date. `product` also finds a commodity's other names.
 
-        With `currency`, a day that has no rate of its own date raises `IncompleteError`. If a
+        `real` is a month such as "2023-02", and gives prices in that month's money. A day with no
+        rate for `currency`, or a month with no index for `real`, raises `IncompleteError`. If a
         product matches nothing, `note` gets a message with the nearest names.
         """
         selection = self._select(source, start, end, at_version, market, region, product, note)
-        with self._tables(selection, False, currency) as (schema, frames):
+        with self._tables(selection, False, currency, real, note) as (schema, frames):
             return pl.concat([pl.DataFrame(schema=schema), *frames])
 
     def quotes(
@@ -559,13 +562,15 @@ class Workspace:
         end: Day = None,
         at_version: int | None = None,
         currency: str | None = None,
+        real: str | None = None,
         note: Note | None = None,
     ) -> int:
         """Write rows to a file or a stream, in bounded memory, and return how many.
 
         The format defaults to the file's extension, and to CSV for a stream. A file may be on HDFS
         or S3. With `append`, a TSV file gets just the versions of days that it does not hold yet.
-        With `currency`, days that have no rate are skipped, and `IncompleteError` is raised.
+        Rows with no rate for `currency` or no index for `real` are skipped, and `IncompleteError`
+        is raised after the others are written.
         """
         if rejected and (market or region or product):
             raise UsageError(
@@ -578,9 +583,9 @@ class Workspace:
                 format,
                 to,
                 self._settings.hdfs,
-                partial=bool(rejected or market or region or product or currency),
+                partial=bool(rejected or market or region or product or currency or real),
             )
-        with self._tables(selection, rejected, currency) as (schema, frames):
+        with self._tables(selection, rejected, currency, real, note) as (schema, frames):
             return output.save_to_address(
                 frames, schema, format, to, self._settings.hdfs, export.JSON_COLUMNS
             )
@@ -718,15 +723,23 @@ class Workspace:
 
     @contextmanager
     def _tables(
-        self, selection: Selection, rejected: bool, currency: str | None
+        self,
+        selection: Selection,
+        rejected: bool,
+        currency: str | None,
+        real: str | None,
+        note: Note | None,
     ) -> Iterator[tuple[pl.Schema, Iterator[pl.DataFrame]]]:
         code = self._settings.overridden({"currency": currency}).currency if currency else None
+        base, snapshot = month(real, option("real")), selection.snapshot
         with translate_errors(self.store):
-            converter = Converter(selection.snapshot, code) if code else None
-            schema, frames = output.tables(selection, rejected, converter)
-        yield schema, self._translating_errors(frames)
-        if converter:
-            converter.raise_if_any_left_out()
+            converter = Converter(snapshot, code) if code else None
+            ranked = self._overlap.precedence
+            deflator = Deflator(ranked_indices(snapshot, ranked), base) if base else None
+            table = ExportTable(selection, rejected, converter, deflator)
+            schema = table.schema
+        yield schema, self._translating_errors(table.frames())
+        table.finish(note)
 
     def _translating_errors(self, frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         with translate_errors(self.store):

@@ -13,6 +13,7 @@ from marketday.airflow import tasks
 from marketday.arguments import StrPath
 from marketday.config import settings
 from marketday.errors import UsageError, suggestion
+from marketday.schema import SOURCE_KINDS
 from marketday.workspace import Workspace
 
 _PRICES, _BULLETINS = "marketday://prices/", "marketday://bulletins/"
@@ -69,7 +70,8 @@ def _check_arguments(
             raise UsageError(f'schedules: "{name}" is not a source. {suggestion(name, sources)}')
     if build_when not in _CONDITIONS:
         raise UsageError(f'build_when must be "any" or "all", not "{build_when}".')
-    if not all(re.fullmatch(r"marketday://(prices|rates)/[\w-]+", uri) for uri in outside):
+    pattern = rf"marketday://({'|'.join(SOURCE_KINDS)})/[\w-]+"
+    if not all(re.fullmatch(pattern, uri) for uri in outside):
         raise UsageError('outside must be a list of URIs, such as ["marketday://rates/fx"].')
 
 

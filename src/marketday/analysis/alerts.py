@@ -1,5 +1,6 @@
 """Finds unusual prices, using each method for which a series has enough history."""
 
+from collections.abc import Iterator
 from datetime import date
 from typing import Final
 
@@ -10,6 +11,9 @@ from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.notes import message
 from marketday.analysis.omissions import note_changed_sources, note_left_out, note_partial_periods
 from marketday.analysis.price_frames import RECENT_DAYS, PriceFrames
+from marketday.cpi.deflator import index_name
+from marketday.cpi.series import message as cpi_message
+from marketday.cpi.series import month_list
 from marketday.localized import Localized, name_list
 from marketday.read.series import NAME_COLUMNS, SERIES_KEY
 
@@ -40,13 +44,18 @@ def alerts(
         series = prices.series(first).filter(pl.col("last") >= first).with_columns(since=first)
     if series.is_empty():
         raise TooLittleHistory(message("none_since", first=first, latest=prices.latest))
-    found = _monthly_alerts(prices, series, methods, first)
+    found, ifpa_notes = _monthly_alerts(prices, series, methods, first)
     if "spike" in methods:
         found["spike"] = _daily_alerts(prices, series)
     if not any(map(len, found.values())):
         needs = (message("needs", method=method, need=_requirement(method)) for method in found)
-        raise TooLittleHistory(message("no_alerts", needs=name_list(needs, separator="; ")))
+        problem = message("no_alerts", needs=name_list(needs, separator="; "))
+        for text in ifpa_notes:
+            problem = cpi_message("both", first=problem, second=text)
+        raise TooLittleHistory(problem)
     _note_judged(prices, found, len(series))
+    for text in ifpa_notes:
+        prices.note(text)
     note_left_out(prices, min(series["since"]), typing_errors="spike" not in methods)
     rows = pl.concat(r.with_columns(method=pl.lit(m)).select(_COLUMNS) for m, r in found.items())
     newest = pl.when(pl.col("method") == "spike").then("date")
@@ -79,7 +88,8 @@ def latest_day(prices: PriceFrames, methods: tuple[str, ...]) -> date | None:
     if "alps" in methods:
         ends += anomalies.with_alps_history(months)["last"].to_list()
     if "ifpa" in methods:
-        scored = anomalies.ifpa(months, months).select("series", period="date")
+        real = _real_months(prices, months)
+        scored = anomalies.ifpa(real, real).select("series", period="date")
         ends += months.join(scored, on=["series", "period"])["last"].to_list()
     if "spike" in methods:
         days = prices.days().filter(~pl.col("typing_error")).sort("series", "date")
@@ -112,26 +122,69 @@ def _requirement(method: str) -> Localized:
 
 def _monthly_alerts(
     prices: PriceFrames, series: pl.DataFrame, methods: tuple[str, ...], first: date
-) -> dict[str, pl.DataFrame]:
+) -> tuple[dict[str, pl.DataFrame], list[Localized]]:
+    """The scores of each method, and notes on the prices that `ifpa` used."""
     if not _THRESHOLDS.keys() & methods:
-        return {}
+        return {}, []
     months = resample.drop_sparse(prices.means("month").join(series, on="series", how="semi"))
     period = pl.col("period")
+    since = resample.before(prices.latest, RECENT_DAYS) if first == date.min else first
+    is_wanted = period >= resample.start_of(since, "month")
     if first == date.min:
-        first = resample.before(prices.latest, RECENT_DAYS)
-        to_score = months.filter(period == period.max().over("series"))
-    else:
-        to_score = months
-    to_score = to_score.filter(period >= resample.start_of(first, "month"))
-    found = {}
+        is_wanted &= period == period.max().over("series")
+    found, notes = {}, list[Localized]()
     if "alps" in methods:
-        wanted = to_score.select("series", date="period")
+        wanted = months.filter(is_wanted).select("series", date="period")
         found["alps"] = anomalies.alps(months).join(wanted, on=["series", "date"])
     if "ifpa" in methods:
-        found["ifpa"] = anomalies.ifpa(months, to_score)
+        real = _real_months(prices, months)
+        shown = months.select("series", "price", date="period")
+        scores = anomalies.ifpa(real, real.filter(is_wanted)).drop("price")
+        found["ifpa"] = scores.join(shown, on=["series", "date"])
+        used = months.filter(period >= resample.before(since, 366 * (anomalies.IFPA_YEARS + 1)))
+        notes += _ifpa_notes(prices, series, used, found["ifpa"])
     scored = pl.concat(rows.select("series", period="date") for rows in found.values())
     note_partial_periods(prices, "month", scored)
-    return {method: rows.with_columns(level=level_of(method)) for method, rows in found.items()}
+    return {m: rows.with_columns(level=level_of(m)) for m, rows in found.items()}, notes
+
+
+def _real_months(prices: PriceFrames, months: pl.DataFrame) -> pl.DataFrame:
+    """Divide each mean by its index, if its currency has one. Growth needs no base month."""
+    if prices.deflator or not prices.indices:
+        return months
+    levels = pl.DataFrame(
+        [
+            (currency, month, float(value))
+            for currency, (index, *_) in prices.indices.items()
+            for month, value in index.values.items()
+        ],
+        schema={"currency": pl.String(), "period": pl.Date(), "index": pl.Float64()},
+        orient="row",
+    )
+    divisor = pl.when(pl.col("currency").is_in([*prices.indices])).then("index").otherwise(1)
+    return (
+        months.join(prices.series().select("series", "currency"), on="series")
+        .join(levels, on=["currency", "period"], how="left")
+        .with_columns(pl.col("price") / divisor)
+        .drop_nulls("price")
+        .select(months.columns)
+    )
+
+
+def _ifpa_notes(
+    prices: PriceFrames, series: pl.DataFrame, months: pl.DataFrame, scores: pl.DataFrame
+) -> Iterator[Localized]:
+    currencies = series.select("series", "currency")
+    periods = months.join(currencies, on="series").group_by("currency").agg("period")
+    for currency, own in periods.sort("currency").rows():
+        if ranked := prices.indices.get(currency):
+            gaps = set(own) - ranked[0].values.keys()
+            key = "ifpa_gaps" if gaps else "ifpa_real"
+            yield cpi_message(key, index=index_name(ranked), months=month_list(gaps))
+    scored = scores.join(currencies, on="series")["currency"].fill_null("")
+    if nominal := sorted(set(scored) - prices.indices.keys()):
+        names = name_list(currency or message("no_currency") for currency in nominal)
+        yield cpi_message("ifpa_nominal", currencies=names)
 
 
 def level_of(method: str) -> pl.Expr:

@@ -23,7 +23,7 @@ from marketday.analysis import (
 from marketday.analysis.backtest import PERIOD_SETTINGS
 from marketday.analysis.basket_proposal import propose
 from marketday.analysis.cache import MemoCache
-from marketday.analysis.omissions import note_left_out
+from marketday.analysis.omissions import note_left_out, note_real_prices
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.price_reader import PriceReader, note_of
 from marketday.analysis.result_file import Reshape, ResultFile
@@ -264,6 +264,7 @@ class Analyst:
         """
         with self._prices.open(choice, days(None, end)[1]) as prices:
             _note_unknown_names(prices)
+            note_real_prices(prices, date.min)
             return _in_released_order(prices.series().drop("series").sort(SERIES_KEY))
 
     def sources(self) -> list[str]:
@@ -277,6 +278,7 @@ class Analyst:
         """The rows of `Workspace.quotes` that the selected series are made from."""
         first, last = days(start, end)
         with self._prices.open(choice, last) as prices:
+            note_real_prices(prices, first)
             return prices.quotes(first)
 
     def latest(

@@ -41,7 +41,9 @@ def averages(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
         rows = pairs.select(*rows.columns, moved.alias(name))
     if withheld:
         prices.note(message("sparse_changes", count=withheld, period=period_word(by)))
-    note_left_out(prices, first)
+    period = resample.period_of(pl.col("date"), by)
+    is_compared = period.dt.offset_by(_YEAR[by]).is_in(rows["period"].implode())
+    note_left_out(prices, first, used=(period >= previous) | is_compared)
     named = rows.join(series.select("series", "source", *NAME_COLUMNS), on="series")
     return named.sort(*_ITEM, *MARKET).select(
         "period",

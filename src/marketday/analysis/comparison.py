@@ -11,6 +11,8 @@ from marketday.analysis.notes import message
 from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import PriceFrames
 from marketday.clean import Vocabulary
+from marketday.cpi.series import message as cpi_message
+from marketday.errors import UsageError
 from marketday.fx.convert import Converter
 from marketday.localized import name_list
 from marketday.option_names import option
@@ -33,6 +35,10 @@ def compare(
         rows = rows.with_columns(
             rate=pl.when(as_quoted).then(1.0).otherwise("rate"),
             in_currency=pl.when(as_quoted).then("currency").otherwise("in_currency"),
+        )
+    if prices.deflator and rows["rate"].has_nulls():
+        raise UsageError(
+            cpi_message("no_conversion", real=option("real"), currency=option("currency"))
         )
     per_kg = pl.col("price_per_kg")
     rows = rows.with_columns(
@@ -112,7 +118,10 @@ def _with_rates(quotes: pl.DataFrame, prices: PriceFrames, currency: str | None)
     if currency is None:  # no price has a currency, so compare them as they are
         return quotes.with_columns(rate=1.0)
     snapshot = prices.loader.quotes.snapshot
-    found = Converter(snapshot, currency).find(quotes.select("date", "currency").unique().rows())
+    # A day's rate converts that day's money, which a real price is no longer in.
+    convertible = quotes.filter(currency=currency) if prices.deflator else quotes
+    needs = convertible.select("date", "currency").unique().rows()
+    found = Converter(snapshot, currency).find(needs)
     used = sorted({source for conversion in found.values() for source in conversion.sources})
     if used and len(snapshot.sources("rates")) > 1:
         prices.note(message("rate_sources", sources=name_list(used)))

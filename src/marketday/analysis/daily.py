@@ -7,6 +7,7 @@ from typing import Final, Self
 import polars as pl
 
 from marketday.analysis import resample
+from marketday.cpi.deflator import MONTH
 from marketday.read.products import commodity_of
 from marketday.read.series import (
     IS_DOUBTFUL,
@@ -53,7 +54,8 @@ class PriceChunk:
     months: pl.DataFrame
     left_out: pl.DataFrame
     """Columns: variant, date, reason, outranked_by and the count of those quotes. The quotes with
-    the reasons "one_sided", "two_units" and "two_categories" are used, but need a note too."""
+    the reasons "one_sided", "two_units" and "two_categories" are used, but need a note too. The
+    reason "no_index" counts days, not quotes."""
 
     @classmethod
     def of(cls, quotes: pl.LazyFrame, first: date, last: date, rules: SeriesRules) -> Self:
@@ -77,6 +79,23 @@ class PriceChunk:
             return self
         names, until = self.variants.select(_VARIANT), pl.col("date") <= last
         return self._from_days(names, self.days.filter(until), self.left_out.filter(until))
+
+    def deflated(self, variants: pl.DataFrame, factors: pl.DataFrame) -> Self:
+        """The real prices of some variants. `factors` are those of a `Deflator`."""
+        factor = pl.col("real_factor").cast(pl.Float64)
+        days = (
+            self.days.with_columns(MONTH)
+            .join(variants.select("variant", "currency"), on="variant", maintain_order="left")
+            .join(factors, on=["currency", "month"], how="left", maintain_order="left")
+        )
+        real = days.filter(factor.is_not_null()).with_columns(
+            pl.col("low", "avg", "high", "per_kg") * factor
+        )
+        lost = days.filter(factor.is_null()).select(
+            "variant", "date", reason=pl.lit("no_index"), count=pl.lit(1, pl.UInt32)
+        )
+        left_out = pl.concat([self.left_out, lost], how="diagonal")
+        return self._from_days(variants.select(_VARIANT), real.select(self.days.columns), left_out)
 
     def size(self) -> int:
         frames = (self.variants, self.days, self.months, self.left_out)

@@ -1,6 +1,6 @@
 """Changes over a day, a week, a month or a year, and the largest of them."""
 
-from datetime import date
+from datetime import date, timedelta
 from typing import Final
 
 import polars as pl
@@ -39,7 +39,9 @@ def movers(prices: PriceFrames, over: str, limit: int) -> pl.DataFrame:
     if len(skipped):
         values = {"period": period_word(over), "series": prices.series_list(skipped)}
         prices.note(message("not_compared", count=len(skipped), total=len(current), **values))
-    note_left_out(prices, min(pairs["since"]))
+    day, tolerance = pl.col("date"), timedelta(TOLERANCE_DAYS[over])
+    is_used = (day <= max(targets) + tolerance) | (day >= min(series["last"]))
+    note_left_out(prices, min(pairs["since"]), used=is_used)
     figures, moved = ("since", "before", "date", "price", "change"), pl.col("change")
     moves = (
         series.join(pairs.select("series", *figures), on="series")

@@ -8,7 +8,7 @@ from marketday.analysis import resample
 from marketday.analysis.notes import message, period_word
 from marketday.analysis.price_frames import PriceFrames
 from marketday.localized import name_list
-from marketday.read.notes import day_range, outranked_notes
+from marketday.read.notes import IncompleteNote, day_range, outranked_notes
 from marketday.read.series import MARKET
 
 _REASONS = ("provisional", "doubtful", "one_sided", "two_units", "two_categories")
@@ -16,8 +16,14 @@ _CLOSED_DAYS = 2
 """A period may begin or end with a weekend, and still be whole."""
 
 
-def note_left_out(prices: PriceFrames, first: date, *, typing_errors: bool = True) -> None:
-    """Note the quotes from `first` on that are not used, or not joined to their market."""
+def note_left_out(
+    prices: PriceFrames, first: date, *, typing_errors: bool = True, used: pl.Expr | None = None
+) -> None:
+    """Note the quotes from `first` on that are not used, or not joined to their market.
+
+    Call it after reading the prices. `used` is that of `note_real_prices`.
+    """
+    note_real_prices(prices, first, used)
     _note_missing_regions(prices, first)
     rows = prices.left_out(first)
     for text in outranked_notes(rows.filter(reason="outranked")):
@@ -26,6 +32,26 @@ def note_left_out(prices: PriceFrames, first: date, *, typing_errors: bool = Tru
         if len(own := rows.filter(reason=reason)):
             days = day_range(own["date"].min(), own["date"].max())
             prices.note(message(reason, count=own["count"].sum(), days=days))
+
+
+def note_real_prices(prices: PriceFrames, first: date, used: pl.Expr | None = None) -> None:
+    """Say whose money real prices are in, and name the months that have no index.
+
+    These are the months from `first` on, and the earlier ones that were read. An analysis that
+    uses only some of what it reads gives `used`, a condition on the column `date`.
+    """
+    if not (deflator := prices.deflator):
+        return
+    first = min([first, *prices.read_from])
+    series = prices.series(first).filter(pl.col("last") >= first)
+    ends = series.select("currency", pl.col("first").clip(first), "last").unique().rows()
+    for text in deflator.describe({(code, day) for code, *days in ends for day in days}):
+        prices.note(text)
+    lacking = prices.days_without_index(first)
+    if used is not None:  # the newest months always count: the answer would have been about them
+        lacking = lacking.filter(used | (pl.col("date") > prices.latest))
+    if missing := deflator.left_out(lacking.rows()):
+        prices.note(IncompleteNote.of(missing))
 
 
 def _note_missing_regions(prices: PriceFrames, first: date) -> None:

@@ -1,7 +1,7 @@
 """The prices selected for one analysis, as the data frames that the analyses need."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cache, cached_property
 from typing import Final
@@ -15,6 +15,8 @@ from marketday.analysis.loader import Loader
 from marketday.analysis.notes import message, series_labels
 from marketday.analysis.scope import Scope
 from marketday.clean.names import region_key
+from marketday.cpi.deflator import MONTH, Deflator, Ranked
+from marketday.cpi.stored import ranked_indices
 from marketday.localized import Localized, name_list
 from marketday.option_names import option
 from marketday.read.notes import Note, unknown_name
@@ -37,7 +39,10 @@ _Part = tuple[PriceChunk, pl.DataFrame]
 
 @dataclass(frozen=True)
 class PriceFrames:
-    """Every price is in the unit that its series was last quoted in, up to `end`."""
+    """Every price is in the unit that its series was last quoted in, up to `end`.
+
+    With `scope.real`, every frame has real prices, and no day of a month that has no index.
+    """
 
     loader: Loader
     scope: Scope
@@ -45,6 +50,8 @@ class PriceFrames:
     note: Note
     week_start: int = 0
     """The weekday on which a week starts. Monday is 0."""
+    read_from: list[date] = field(default_factory=list)
+    """The first day of each request for prices. It tells which months an answer rests on."""
 
     def series(self, first: date = date.min) -> pl.DataFrame:
         """The series quoted in the year of `first` or later, with their latest names."""
@@ -62,6 +69,7 @@ class PriceFrames:
 
     def days(self, first: date = date.min) -> pl.DataFrame:
         """Daily prices, unsorted. Typing errors are included and marked."""
+        self.read_from.append(first)
         parts, is_within = self._parts(first), pl.col("date") >= first
         days = pl.concat(
             _selected_rows(chunk.days, chunk, variants)
@@ -76,6 +84,7 @@ class PriceFrames:
         first = resample.start_of(first, by, self.week_start)
         if by != "month":
             return resample.means(self.days(first), by, week_start=self.week_start)
+        self.read_from.append(first)
         parts = self._parts(first)
         months = pl.concat(_selected_rows(c.months, c, variants) for c, variants in parts)
         months = _in_latest_unit(months.filter(pl.col("period") >= first), parts, "price")
@@ -84,6 +93,10 @@ class PriceFrames:
     def market_periods(self, by: str) -> pl.DataFrame:
         """The `days`, `first` and `last` of each market in each `period`, whatever is selected."""
         day, days = pl.col("date"), self.loader.quotes.final_days
+        if self.deflator:
+            months = self._market_currencies.join(self.deflator.factors, on="currency")
+            keys = [*MARKET, "month"]
+            days = days.with_columns(MONTH).join(months, on=keys, how="semi", nulls_equal=True)
         periods = days.filter(day <= self.end).group_by(
             *MARKET, period=resample.period_of(day, by, self.week_start)
         )
@@ -105,7 +118,8 @@ class PriceFrames:
                 "variant", "date", reason=pl.lit("typing_error"), count=pl.lit(1, pl.UInt32)
             )
             both = pl.concat([chunk.left_out, typing_errors], how="diagonal")
-            counts.append(both.join(variants.select("variant", "source", "product"), on="variant"))
+            names = variants.select("variant", "source", "product", "currency", *MARKET)
+            counts.append(both.join(names, on="variant"))
         return pl.concat(counts).filter(pl.col("date") >= first)
 
     def quotes(self, first: date) -> pl.DataFrame:
@@ -114,7 +128,21 @@ class PriceFrames:
         own = rows.filter(*self._name_conditions, True).drop("outranked_by").collect()
         found = self.loader.rules.identify(own.with_columns(trade=TRADE))
         chosen = pl.concat(variants["series"] for _, variants in self._parts(first))
-        return own.filter(found["series"].is_in(chosen.implode())).sort("date", maintain_order=True)
+        own = own.filter(found["series"].is_in(chosen.implode())).sort("date", maintain_order=True)
+        return self.deflator.convert(own).select(own.columns) if self.deflator else own
+
+    @cached_property
+    def indices(self) -> Ranked:
+        """The store's price indices."""
+        return ranked_indices(self.loader.quotes.snapshot, self.loader.quotes.overlap.precedence)
+
+    @cached_property
+    def deflator(self) -> Deflator | None:
+        return Deflator(self.indices, self.scope.real) if self.scope.real else None
+
+    def days_without_index(self, first: date) -> pl.DataFrame:
+        """The `currency` and `date` of the prices that are left out because they cannot be real."""
+        return self._without_index(first).select("currency", "date").unique()
 
     @cached_property
     def latest(self) -> date:
@@ -133,7 +161,10 @@ class PriceFrames:
 
     def note_markets_without(self, series: pl.DataFrame, since: date) -> None:
         """Name the selected markets that have none of `series`, those quoted from `since` on."""
-        if len(stale := self._markets().join(series, on=MARKET, how="anti", nulls_equal=True)):
+        quoted = series.select(MARKET)
+        if self.deflator:  # a market with prices but no index gets another note
+            quoted = pl.concat([quoted, self._without_index(since).select(MARKET)])
+        if len(stale := self._markets().join(quoted, on=MARKET, how="anti", nulls_equal=True)):
             labels = sorted(self.market_label(*row) for row in stale.select(MARKET).rows())
             options = {"market": option("market"), "end": option("end")}
             self.note(message("stale", markets=name_list(labels), since=since, **options))
@@ -169,6 +200,13 @@ class PriceFrames:
     @cached_property
     def _market_labels(self) -> MarketLabels:
         return market_labels(self.loader.markets.select(MARKET).rows())
+
+    @cached_property
+    def _market_currencies(self) -> pl.DataFrame:
+        return self.loader.quotes.scan().select(*MARKET, "currency").unique().collect()
+
+    def _without_index(self, first: date) -> pl.DataFrame:
+        return self.left_out(first).filter(reason="no_index")
 
     def _markets(self) -> pl.DataFrame:
         if self.scope.products or self.scope.specs or self.scope.units or self.scope.categories:
@@ -210,7 +248,11 @@ class PriceFrames:
             if specs:
                 has_spec = [spec_key(spec) in specs for spec in variants["spec"]]
                 variants = variants.filter(pl.Series(has_spec, dtype=pl.Boolean))
-            return chunk, variants
+            if not self.deflator:
+                return chunk, variants
+            self.deflator.require_base(variants.drop_nulls("last")["currency"].unique())
+            real = chunk.deflated(variants, self.deflator.factors)
+            return real, real.variants
 
         return select
 

@@ -6,11 +6,14 @@ from datetime import date
 
 from marketday.analysis.cache import MemoCache
 from marketday.analysis.daily import PriceChunk
+from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.loader import Loader
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.scope import Choice, Scope
 from marketday.clean import Vocabulary
-from marketday.read.notes import Note
+from marketday.cpi.series import message
+from marketday.errors import IncompleteError, MarketdayError
+from marketday.read.notes import IncompleteNote, Note
 from marketday.read.quotes import Overlap, Quotes
 from marketday.store import Store, translate_errors
 
@@ -40,8 +43,28 @@ class PriceReader:
         with translate_errors(self.store.url):
             snapshot = self.store.snapshot(version)
             key = snapshot.id, snapshot.version, scope.sources, vocabulary
-            yield PriceFrames(self._loaders.get(key, load), scope, end, note_of(choice))
+            prices = PriceFrames(self._loaders.get(key, load), scope, end, note_of(choice))
+            try:
+                yield prices
+            except TooLittleHistory as error:
+                raise _with_missing_index(error, prices) from None
 
 
 def note_of(choice: Choice) -> Note:
-    return choice.get("note") or (lambda _: None)
+    return choice.get("note") or _raise_if_incomplete
+
+
+def _raise_if_incomplete(note: str) -> None:
+    if isinstance(note, IncompleteNote):
+        raise IncompleteError(note)
+
+
+def _with_missing_index(error: TooLittleHistory, prices: PriceFrames) -> MarketdayError:
+    """Too few real prices may mean that the index is missing, and not the prices."""
+    if not prices.deflator:
+        return error
+    lacking = prices.days_without_index(min(prices.read_from, default=date.min))
+    if not (missing := prices.deflator.left_out(lacking.rows())):
+        return error
+    days = sorted(set(lacking["date"]))
+    return IncompleteError(message("both", first=error.args[0], second=missing), days)

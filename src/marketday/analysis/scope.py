@@ -1,9 +1,11 @@
 """What a caller selects for an analysis."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Self, TypedDict
 
-from marketday.arguments import Names, listed
+from marketday.arguments import Names, listed, month
+from marketday.option_names import option
 from marketday.read.notes import Note
 from marketday.read.quotes import Overlap
 from marketday.sources import catalog
@@ -27,7 +29,10 @@ class Choice(TypedDict, total=False):
     real: str | None
     """A month such as "2023-02". Prices are then in that month's money."""
     note: Note | None
-    """Receives a message about anything that was skipped, with the reason."""
+    """Receives a message about anything that was skipped, with the reason.
+
+    Without it, an answer that lacks something which was asked for raises `IncompleteError`.
+    """
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +45,8 @@ class Scope:
     specs: tuple[str, ...]
     units: tuple[str, ...]
     categories: tuple[str, ...]
-    real: str | None
+    real: date | None
+    """The first day of the month whose money the prices are in."""
 
     @classmethod
     def of(cls, choice: Choice, overlap: Overlap) -> Self:
@@ -55,5 +61,5 @@ class Scope:
             tuple(listed(choice.get("spec", ()))),
             tuple(listed(choice.get("unit", ()))),
             tuple(listed(choice.get("category", ()))),
-            choice.get("real"),
+            month(choice.get("real"), option("real")),
         )

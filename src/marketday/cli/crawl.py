@@ -79,7 +79,11 @@ def import_files(
     files: Annotated[list[str], Argument(metavar="FILE", help="Price files, or zips of them.")],
     source: Annotated[str, Option(metavar="NAME", help="The source name to store the days under.")],
     kind: Annotated[
-        str, Option(metavar="prices|rates", help="Whether the files hold prices or exchange rates.")
+        str,
+        Option(
+            metavar="prices|rates|cpi",
+            help="Whether the files hold prices, exchange rates or a consumer price index.",
+        ),
     ] = "prices",
     layout: options.Layout = None,
     column: options.Column = None,

@@ -98,6 +98,7 @@ def export(
     currency: Annotated[
         str | None, Option(metavar="CODE", help="Convert prices at each day's exchange rate.")
     ] = None,
+    real: options.Real = None,
     append: Annotated[
         bool, Option("--append", help="Append only new and changed days to a TSV file.")
     ] = False,
@@ -128,6 +129,7 @@ def export(
         end=end,
         at_version=at_version,
         currency=currency,
+        real=real,
         note=print_stderr,
     )
     if output:

@@ -58,12 +58,11 @@ def print_reports(reports: Sequence[Report], as_json: bool, crawled: bool = True
 
 
 def format_summary(report: Report, crawled: bool = True) -> str:
-    found = f"{counted(report.rows, 'row')} on {counted(report.days, 'day')}"
+    day = "month" if report.kind == "cpi" else "day"
+    found = f"{counted(report.rows, 'row')} on {counted(report.days, day)}"
     if report.rejected:
         found += f", and {report.rejected:,} rejected"
-    written = (
-        f"{counted(report.days_written, 'day')} written (store version {report.store_version})"
-    )
+    written = f"{counted(report.days_written, day)} written (store version {report.store_version})"
     if report.error:
         return f"{report.source}: FAILED. {written}."
     if not crawled:

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,11 +13,8 @@ from marketday.config.settings import Hdfs
 from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.export.append import append_days
 from marketday.export.writers import FORMATS, Format, write
-from marketday.fx.convert import Converter
-from marketday.fx.rates import CONVERTED_ROW, RATE
 from marketday.option_names import option
 from marketday.read.selection import Selection
-from marketday.schema import REJECTED, ROW
 from marketday.store import translate_errors
 from marketday.store.files import open_parent
 
@@ -94,7 +91,7 @@ def append_to_address(
 ) -> int:
     if not isinstance(to, str | os.PathLike):
         raise UsageError(f"{option('append', True)} needs a file. Name one with {option('to')}.")
-    if partial or selection.is_of_rates:
+    if partial or selection.kind != "prices":
         raise UsageError(
             f"{option('append', True)} exports only whole days of prices, as they are stored. "
             "Select them by source and date only."
@@ -106,18 +103,3 @@ def append_to_address(
         )
     with translate_errors(os.fspath(to), "The file"):
         return append_days(selection, files, name)
-
-
-def tables(
-    selection: Selection, rejected: bool, converter: Converter | None
-) -> tuple[pl.Schema, Iterator[pl.DataFrame]]:
-    """The schema and the rows to export."""
-    if converter and (rejected or selection.is_of_rates):
-        raise UsageError(f"{option('currency')} converts only prices, not rates or rejected rows.")
-    if rejected:
-        return REJECTED, selection.rejected()
-    if selection.is_of_rates:
-        return RATE, selection.rates()
-    if converter:
-        return CONVERTED_ROW, converter.convert(selection.prices())
-    return ROW, selection.prices()

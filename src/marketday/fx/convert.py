@@ -52,7 +52,7 @@ class Converter:
             convertible = rows.filter(~pl.col("date").is_in([day for day, _ in missing]))
             yield rates.convert_rows(convertible, found, self.currency)
 
-    def raise_if_any_left_out(self) -> None:
+    def left_out(self) -> IncompleteError | None:
         lines = [
             f"{source}: skipped {format_days(days)}: "
             + (
@@ -62,13 +62,12 @@ class Converter:
             )
             for (source, currency), days in self._skipped.items()
         ]
-        if lines:
-            advice = (
-                "Run `marketday crawl ecb` to fetch rates, or import other rates with "
-                f"{option('kind', 'rates')}."
-            )
-            days = sorted(set().union(*self._skipped.values()))
-            raise IncompleteError("\n".join([*lines, advice]), days)
+        advice = (
+            "Run `marketday crawl ecb` to fetch rates, or import other rates with "
+            f"{option('kind', 'rates')}."
+        )
+        days = sorted(set().union(*self._skipped.values()))
+        return IncompleteError("\n".join([*lines, advice]), days) if lines else None
 
 
 def as_rows(snapshot: Snapshot, source: str, versions: Sequence[DayVersion]) -> pl.DataFrame:

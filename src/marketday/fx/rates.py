@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 from pydantic import TypeAdapter
 
-from marketday.schema import PRICE, PRICE_COLUMNS
+from marketday.schema import scaled_prices
 from marketday.store.migrations import row_with
 
 RATE = pl.Schema(
@@ -94,6 +94,6 @@ def convert_rows(
         schema={"date": pl.Date(), "currency": pl.String(), **CONVERSION},
         orient="row",
     )
-    prices = (pl.col(PRICE_COLUMNS) * pl.col("rate")).round(4, "half_away_from_zero").cast(PRICE)
+    prices = scaled_prices("rate")
     joined = rows.join(table, on=["date", "currency"], maintain_order="left")
     return joined.with_columns(prices, currency=pl.lit(currency)).select(CONVERTED_ROW.names())

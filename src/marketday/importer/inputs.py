@@ -11,13 +11,7 @@ from marketday.infer_layout import Hints
 from marketday.limits import MAX_BODY_BYTES
 from marketday.messages import Response
 from marketday.option_names import option
-from marketday.schema import FIELDS, RATE_FIELDS
-
-_FIELDS = {
-    "prices": {name: name for name in FIELDS},
-    "rates": RATE_FIELDS,
-}
-"""For each kind of file, the layout field that each key of `columns` means."""
+from marketday.schema import FILE_FIELDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,9 +38,15 @@ def file_response(name: str, body: bytes) -> Response:
 
 
 def hints(options: FileOptions, kind: str = "prices") -> Hints:
-    if kind not in _FIELDS:
-        raise UsageError(f'{option("kind")}: unknown kind "{kind}". {suggestion(kind, _FIELDS)}')
-    fields, columns = _FIELDS[kind], options.get("columns") or {}
+    if kind not in FILE_FIELDS:
+        advice = suggestion(kind, FILE_FIELDS)
+        raise UsageError(f'{option("kind")}: unknown kind "{kind}". {advice}')
+    if kind == "cpi" and not options.get("currency"):
+        raise UsageError(
+            "A price index applies to the prices in one currency. Name it, as in "
+            f"{option('currency', 'KES')}."
+        )
+    fields, columns = FILE_FIELDS[kind], options.get("columns") or {}
     if name := min(columns.keys() - fields.keys(), default=None):
         raise UsageError(
             f'{option("columns")}: "{name}" is not a field. {suggestion(name, fields)}'

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -11,9 +11,10 @@ import polars as pl
 
 from marketday.clean import Vocabulary, extra_cells
 from marketday.clean.names import region_key
+from marketday.cpi.stored import indices_of
 from marketday.errors import StoreError, UsageError
 from marketday.extract import Document
-from marketday.importer.merge import ImportedFile, ImportMerge, RatesFile
+from marketday.importer.merge import FILE_CLASSES, ImportedFile, ImportMerge
 from marketday.importer.reader import FileReader, Reading
 from marketday.ingest.outcome import RunOutcome, RunStats
 from marketday.ingest.page_cache import PageCache
@@ -77,7 +78,7 @@ class ImportJob:
             stats.notes += merge.notes
             if self.kind == "rates":
                 stats.notes += _calendar_notes(files, days & ledger.days.keys() - stored.keys())
-            else:
+            elif self.kind == "prices":
                 stats.notes += (n for file in files for n in _region_notes(file, before))
             for file in merge.suppliers():
                 file.ref = file.ref or self._archive_file(archive, files[file], file.page)
@@ -91,18 +92,18 @@ class ImportJob:
                     f"Withdrawn days are published again: {format_days(back)}. "
                     "Withdraw them again if that was not meant."
                 )
+            if self.kind == "cpi":
+                stats.notes += _break_notes(files, self.store.snapshot(), self.source)
             report = make_report(stats, outcome, self.store.snapshot())
         if unread:
             report = replace(report, complete=False, proof="incomplete", unread=tuple(unread))
-        if self.kind == "rates":
+        if self.kind == "rates":  # closed days get rates too
             return report
         rows, rejected = merge.count(excluding=outcome.held)
         return replace(report, rows=rows, rejected=rejected)
 
     def _file(self, name: str, page: ParsedPage) -> ImportedFile:
-        return (RatesFile if self.kind == "rates" else ImportedFile)(
-            name, page, self.source, self.vocabulary
-        )
+        return FILE_CLASSES[self.kind](name, page, self.source, self.vocabulary)
 
     def _stored_days(self, archive: Archive, versions: dict[date, DayVersion]) -> list[Proven]:
         if not versions:
@@ -122,6 +123,8 @@ class ImportJob:
         layout = page.layout.model_dump(mode="json", by_alias=True, exclude_unset=True)
         options = {name: value for name, value in asdict(self.reader.hints).items() if value}
         options["layout"] = self.reader.declared.location if self.reader.declared else ""
+        if self.kind != "prices":
+            options["kind"] = self.kind
         return archive.add_file(file, json.dumps(layout), json.dumps(options, default=str))
 
 
@@ -145,6 +148,15 @@ def _calendar_notes(files: Mapping[ImportedFile, Response], reusing: set[date]) 
                 "replace the rates that were kept from its last working day. To have both, import "
                 f"this file with another {option('source')}."
             )
+
+
+def _break_notes(files: Iterable[ImportedFile], snapshot: Snapshot, source: str) -> Iterator[str]:
+    """The stored index is searched, because a new base often starts with a new file."""
+    given = {(key.market, key.day) for file in files for key in file.market_days}
+    for index in indices_of(snapshot, source):
+        for months, warning in index.breaks().items():
+            if any((index.currency, month) in given for month in months):
+                yield warning
 
 
 def _region_notes(file: ImportedFile, snapshot: Snapshot) -> Iterator[str]:

@@ -16,6 +16,7 @@ from marketday.errors import MarketdayError
 from marketday.extract.grid import header_key
 from marketday.extract.layout import Column
 from marketday.fx.rates import Rate
+from marketday.ingest.cpi_pages import cpi_entries
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.pages import ParsedPage, Slice, clean_slices, true_runs
 from marketday.ingest.stage_rates import rate_entries
@@ -115,6 +116,13 @@ class ImportedFile:
         slices = [Slice("", self.page, start, stop) for start, stop in runs]
         return clean_slices(slices, self.source, self.vocabulary).rows.is_empty()
 
+    def conflict_advice(self) -> str:
+        return (
+            f"If it is a later issue or a correction, give {option('replace', True)}: the last "
+            "file that has a market's day then supplies all its rows, so list files oldest first. "
+            f"If these are other prices, give another {option('market')} or {option('source')}."
+        )
+
     def equals(self, other: "ImportedFile", key: MarketDay) -> bool:
         is_same_size = self.sizes[key] == other.sizes[key]
         return is_same_size and self.contents.get(key) == other.contents.get(key)
@@ -144,6 +152,26 @@ class RatesFile(ImportedFile):
 
     def quotes(self, *without: str) -> _Lines:
         return self.contents
+
+
+class CpiFile(RatesFile):
+    """Like rates, files of a price index share a month by currency."""
+
+    key_field = "currency"
+
+    @cached_property
+    def contents(self) -> _Lines:
+        entries = cpi_entries(Slice("", self.page, 0, len(self.page.days)))
+        return {MarketDay(month, code, ""): (1, str(value)) for month, code, value in entries}
+
+    def conflict_advice(self) -> str:
+        return (
+            f"If it is a revision, give {option('replace', True)}. If it is another index, or has "
+            f"another base, give another {option('source')}."
+        )
+
+
+FILE_CLASSES = {"prices": ImportedFile, "rates": RatesFile, "cpi": CpiFile}
 
 
 @dataclass
@@ -308,10 +336,7 @@ class ImportMerge:
         sizes = f" It has {size:,} rows for that day, not {before:,}." * (size != before)
         return MarketdayError(
             f"{file.name} differs from {self._suppliers[known[0]].name} {_describe(conflicts)}."
-            f"{sizes} Nothing was imported. "
-            f"If it is a later issue or a correction, give {option('replace', True)}: the last "
-            "file that has a market's day then supplies all its rows, so list files oldest first. "
-            f"If these are other prices, give another {option('market')} or {option('source')}."
+            f"{sizes} Nothing was imported. " + file.conflict_advice()
         )
 
     def _note_replacements(self, file: ImportedFile, conflicts: Sequence[_Match]) -> None:

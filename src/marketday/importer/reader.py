@@ -10,14 +10,18 @@ from marketday.errors import Cause, MarketdayError, PageError, UsageError, error
 from marketday.extract import Document
 from marketday.extract.cells import read_tables
 from marketday.extract.encoding import EncodingError
+from marketday.extract.layout import Layout
 from marketday.importer import zip_members
 from marketday.importer.declared_layout import DeclaredLayout
 from marketday.importer.inputs import InputFile, open_file
 from marketday.infer_layout import Guess, Hints, infer_layout
 from marketday.infer_layout.account import Account, account
 from marketday.infer_layout.checks import check_declared
+from marketday.infer_layout.cpi_checks import check_cpi
+from marketday.infer_layout.cpi_layout import infer_cpi_layout
 from marketday.infer_layout.other_tables import passed_over
 from marketday.infer_layout.rates_layout import infer_rates_layout
+from marketday.ingest.cpi_pages import parse_cpi_page
 from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
 from marketday.option_names import option
 
@@ -79,7 +83,7 @@ class FileReader:
             try:
                 reading.files.append(self._read_file(member))
             except MarketdayError as error:
-                # Inference of rates also raises UsageError for a file that has none.
+                # Inference of the other kinds also raises UsageError for a file that has none.
                 is_question = isinstance(error, UsageError)
                 if is_question and self.kind == "prices":
                     raise
@@ -98,18 +102,25 @@ class FileReader:
                 guess, page = self._parse_as_declared(document, self.declared)
             else:
                 guess = self._infer(document)
-                page = parse_page(document, guess.layout)
+                page = self._parse(document, guess.layout)
+            doubts = check_cpi(document, guess.layout) if self.kind == "cpi" else []
             if not page.days:
                 raise PageError("has a header, but no rows")
             numbers = self._account(document, guess)
-            warnings = [*guess.warnings, *numbers.warnings, *_paging_warnings(document, page)]
+            warnings = [*guess.warnings, *doubts, *numbers.warnings]
+            warnings += _paging_warnings(document, page)
         log.info("%s: %d rows", file.name, len(page.days))
         return ParsedFile(file, guess, page, numbers, list(dict.fromkeys(warnings)))
 
     def _infer(self, document: Document) -> Guess:
         if self.kind == "rates":
             return infer_rates_layout(document, self.hints)
+        if self.kind == "cpi":
+            return infer_cpi_layout(document, self.hints)
         return infer_layout(document, self.hints, self.vocabulary)
+
+    def _parse(self, document: Document, layout: Layout) -> ParsedPage:
+        return (parse_cpi_page if self.kind == "cpi" else parse_page)(document, layout)
 
     def _parse_as_declared(
         self, document: Document, declared: DeclaredLayout
@@ -120,7 +131,7 @@ class FileReader:
                 "To read another sheet, edit table.at in the layout."
             )
         try:
-            page = parse_page(document, declared.layout)
+            page = self._parse(document, declared.layout)
             self._check_some_row_is_valid(page)
             if self.kind == "prices":
                 table = page.layout.table
@@ -145,7 +156,7 @@ class FileReader:
                 raise PageError("has no valid row", detail=rejected["reason"][0])
 
     def _account(self, document: Document, guess: Guess) -> Account:
-        if self.kind == "rates":
+        if self.kind != "prices":
             return Account(tables=(), counts={}, unread=(), warnings=())
         return account(document, guess, self.vocabulary)
 

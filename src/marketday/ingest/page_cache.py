@@ -12,6 +12,7 @@ from cachetools import FIFOCache
 from marketday.errors import PageError
 from marketday.extract import Document
 from marketday.extract.layout import Layout
+from marketday.ingest.cpi_pages import parse_cpi_page
 from marketday.ingest.layout_history import LayoutHistory
 from marketday.ingest.listed_pages import parse_listed
 from marketday.ingest.pages import ParsedPage, Slice, parse_page, true_runs
@@ -80,7 +81,8 @@ class PageCache:
 
 
 def _read_imported(record: Record, layout: Layout) -> ParsedPage:
-    page = parse_page(Document(record.response(), layout.table.encoding), layout)
+    parse = parse_cpi_page if record.options.get("kind") == "cpi" else parse_page
+    page = parse(Document(record.response(), layout.table.encoding), layout)
     if page.cells.guessed_codec:  # older imports did not store the encoding that they detected
         log.warning(
             "%s was imported with no stored encoding, and is now read as %s. If that is wrong, "

@@ -155,9 +155,8 @@ class Publisher:
 
 
 def require_kind(snapshot: Snapshot, source: str, kind: str) -> None:
-    other = "rates" if kind == "prices" else "prices"
-    if snapshot.ledger(source, other).id:
-        raise UsageError(f'"{source}" holds {other} in this store. Give these {kind} another name.')
+    if (other := snapshot.kind(source)) != kind and snapshot.ledger(source, other).id:
+        raise UsageError(f'"{source}" holds {other} in this store. Give the {kind} another name.')
 
 
 def republish(stager: Stager, days: Sequence[Proven]) -> RunOutcome:

@@ -39,6 +39,8 @@ class Report:
     """For an import: a sentence for each part of a file that may have prices, but is unread."""
     still_published: tuple[date, ...] = ()
     """The days in `missing` and `accepted` that were published earlier, and stay as they were."""
+    kind: str = "prices"
+    """What the source holds. For "cpi", each of the days stands for a month."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,7 @@ def make_report(
         missing=outcome.as_ranges(set(missing)),
         mended=dict(stats.recovered.most_common()),
         notes=(*stats.notes, *outcome.notes),
+        kind=outcome.kind,
         accepted=outcome.as_ranges({*gaps} - {*missing}),
         still_published=tuple(
             day for day in sorted(stored) if any(a <= day <= b for a, b in unproven)

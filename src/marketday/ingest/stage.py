@@ -60,9 +60,20 @@ class Stager:
     def trim(self, files: Sequence[DataFile], days: frozenset[date]) -> list[list[DataFile]]:
         return self.store.trim(files, days)
 
-    def is_final(self, day: date, proven: Proven, before: Draft | None) -> bool:
+    def draft(
+        self,
+        day: date,
+        rows: int,
+        rejected: tuple[RejectedRow, ...],
+        digest: str,
+        proven: Proven,
+        before: Draft | None,
+    ) -> Draft:
         closed = self.definition and self.definition.is_closed(day, proven.at)
-        return bool(proven.final or closed or (before and before.final))
+        final = bool(proven.final or closed or (before and before.final))
+        return Draft(
+            day, rows, rejected, digest, proven.proof, final, proven.at, pinned=proven.pinned
+        )
 
     def stage(self, batch: Sequence[Proven], stored: Mapping[date, DayVersion]) -> Staged:
         """No day may be in more than one of the batch's findings."""
@@ -76,17 +87,7 @@ class Stager:
                 proven, before = found[day], stored.get(day)
                 count, text = lines.get((day,), (0, ""))
                 digest = day_digest(text, (row.cells for row in rejects[day]))
-                final = self.is_final(day, proven, before)
-                draft = Draft(
-                    day,
-                    count,
-                    tuple(rejects[day]),
-                    digest,
-                    proven.proof,
-                    final,
-                    proven.at,
-                    pinned=proven.pinned,
-                )
+                draft = self.draft(day, count, tuple(rejects[day]), digest, proven, before)
                 if reason := _refusal_reason(draft, proven.days[day]):
                     staged.refused.setdefault(day, reason)
                 elif self._is_misread(draft, before, rows, staged.guessed_codecs):

@@ -14,11 +14,12 @@ from marketday.clean.numbers import parse_rate
 from marketday.fx.rates import DailyRates, Rate
 from marketday.ingest.pages import Slice
 from marketday.ingest.stage import Staged, Stager
+from marketday.ingest.stage_cpi import CpiStager
 from marketday.messages import RecordRef
 from marketday.prove import Proven
 from marketday.sources import ecb_files
 from marketday.sources.calendar import Calendar
-from marketday.store import DayVersion, Draft, Input, RejectedRow, blobs, withdrawal
+from marketday.store import DayVersion, Input, RejectedRow, blobs, withdrawal
 
 RateEntry = Rate | RejectedRow | None
 """None is a currency that was not quoted that day."""
@@ -55,17 +56,7 @@ class RateStager(Stager):
                 staged.refused.setdefault(day, reason)
                 continue
             text, before = DailyRates(day, tuple(rates)).as_text(), stored.get(day)
-            final = self.is_final(day, proven, before)
-            draft = Draft(
-                day,
-                len(rates),
-                rejected,
-                blobs.digest(text),
-                proven.proof,
-                final,
-                proven.at,
-                pinned=proven.pinned,
-            )
+            draft = self.draft(day, len(rates), rejected, blobs.digest(text), proven, before)
             number = (before.version if before else 0) + draft.differs_from(before)
             origin = (Input(f"rates/{self.source}", day, number),)
             after = calendars[day].closed_after(day) if day in calendars else ()
@@ -127,4 +118,4 @@ def _refusal_reason(rates: Sequence[Rate], rejected: Sequence[RejectedRow]) -> s
     return None if rates else "it has no rate"
 
 
-STAGERS = {stager.kind: stager for stager in (Stager, RateStager)}
+STAGERS = {stager.kind: stager for stager in (Stager, RateStager, CpiStager)}

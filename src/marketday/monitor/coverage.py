@@ -196,6 +196,8 @@ class Coverage:
 
     def _is_between_dates(self, day: date) -> bool:
         """A held-back day may be the missing date, and then the days around it lack nothing."""
+        if self.ledger.kind == "cpi":  # each month is due, and is dated by its first day
+            return day.day != 1
         stand_ins = self._accepted if day in self._held_days else self._accepted_or_held
         return self._is_schedule_believed(day) and self.schedule.expects_nothing(day, stand_ins)
 

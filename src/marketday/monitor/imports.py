@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from marketday.errors import StoreError
 from marketday.extract.layout import Layout
 from marketday.monitor.commands import options_as_words
-from marketday.schema import RATE_FIELDS
+from marketday.schema import FILE_FIELDS
 from marketday.sources.definition import layout_parts
 from marketday.store import Archive, Record
 
@@ -53,11 +53,11 @@ class Import:
     def arguments(self, source: str, kind: str) -> list[str]:
         options = dict(self.options)
         columns = options.pop("columns", {})
-        keys = {field: key for key, field in RATE_FIELDS.items()} if kind == "rates" else {}
+        keys = {field: key for key, field in FILE_FIELDS[kind].items()}
         pairs = columns.items() if isinstance(columns, Mapping) else ()
         return [
             *("import", FILE, "--source", source),
-            *options_as_words({"kind": kind if kind == "rates" else None, **options}),
+            *options_as_words({"kind": None if kind == "prices" else kind, **options}),
             *(word for key, at in pairs for word in ("--column", f"{keys.get(key, key)}={at}")),
         ]
 

@@ -65,7 +65,7 @@ def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
     snapshot, entries, crawled = store.snapshot(), catalog.entries(), store.crawled_sources()
     watched = {entry.name for entry in entries} or set(crawled)
     broken = {entry.name: str(entry.error) for entry in entries if isinstance(entry, InvalidSource)}
-    names = sorted({*watched, *crawled, *snapshot.sources(), *snapshot.sources("rates")})
+    names = sorted({*watched, *crawled, *snapshot.all_sources()})
     found = []
     for name in names:
         coverage = Coverage.load(store, snapshot, catalog, name)

@@ -7,14 +7,12 @@ from datetime import date, datetime
 import polars as pl
 
 from marketday.errors import ExpiredError, UsageError
-from marketday.fx import convert
-from marketday.fx.rates import RATE
 from marketday.option_names import option
-from marketday.schema import KINDS, ROW, Proof
+from marketday.read.contents import blob_rows, schema_of
+from marketday.schema import KINDS, Proof
 from marketday.store import DayVersion, Snapshot, Store
 
 SCHEME = "marketday://"
-_BULLETIN = pl.Schema({"source": pl.String(), "date": pl.Date(), "text": pl.String()})
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,12 +73,9 @@ def read(store: Store, asset: str, day: date, number: int) -> pl.DataFrame:
         raise UsageError(f"{asset} has no version {number} of {day}; {latest}.")
     version = history[number - 1]
     if version.withdrawn:
-        return pl.DataFrame(schema={"prices": ROW, "rates": RATE, "bulletins": _BULLETIN}[kind])
-    if kind == "rates":
-        return convert.as_rows(snapshot, source, [version])
-    if kind == "bulletins":
-        text = snapshot.blobs(source, kind).get([version.digest])[version.digest]
-        return pl.DataFrame({"source": source, "date": day, "text": text}, _BULLETIN)
+        return pl.DataFrame(schema=schema_of(kind))
+    if kind != "prices":
+        return blob_rows(snapshot, kind, source, [version])
     if number < len(history):
         try:
             # The last store version before the day was replaced.

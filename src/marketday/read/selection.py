@@ -9,7 +9,7 @@ import polars as pl
 
 from marketday.clean import Vocabulary
 from marketday.errors import UsageError
-from marketday.fx.convert import as_rows
+from marketday.read.contents import blob_rows
 from marketday.read.notes import Note, outranked_notes, unknown_name
 from marketday.read.products import StoredProducts
 from marketday.read.quotes import Overlap, Quotes, is_among
@@ -26,11 +26,11 @@ class Selection:
 
     @classmethod
     def of(cls, snapshot: Snapshot, sources: Sequence[str], first: date, last: date) -> Self:
-        of_prices, of_rates = snapshot.sources(), snapshot.sources("rates") if sources else []
+        known = snapshot.all_sources() if sources else snapshot.sources()
         for source in sources:
-            if source not in of_prices + of_rates:
-                raise UsageError(unknown_name("source", source, of_prices + of_rates))
-        return cls(snapshot, list(dict.fromkeys(sources)) or of_prices, (), first, last)
+            if source not in known:
+                raise UsageError(unknown_name("source", source, known))
+        return cls(snapshot, list(dict.fromkeys(sources)) or known, (), first, last)
 
     def of_markets(self, markets: Sequence[str], regions: Sequence[str], overlap: Overlap) -> Self:
         """A canonical name also selects its aliases, and a region the rows that belong to it."""
@@ -50,22 +50,29 @@ class Selection:
         return replace(self, where=(*self.where, is_among("product", found)))
 
     @property
-    def is_of_rates(self) -> bool:
-        kinds = {bool(self.snapshot.ledger(source, "rates").id) for source in self.sources}
-        if len(kinds) > 1:
-            raise UsageError("Rates and prices have different columns. Export them separately.")
-        return kinds == {True}
-
-    def rates(self) -> Iterator[pl.DataFrame]:
-        for source in self.sources:
-            days = sorted(self.snapshot.ledger(source, "rates").days.items())
-            yield as_rows(
-                self.snapshot, source, [v for day, v in days if self.first <= day <= self.last]
+    def kind(self) -> str:
+        kind, *others = sorted(set(map(self.snapshot.kind, self.sources))) or ["prices"]
+        if others:
+            raise UsageError(
+                f"Sources of {kind} and of {others[0]} have different columns. "
+                "Export them separately."
             )
+        return kind
 
-    def prices(self) -> Iterator[pl.DataFrame]:
+    def rows(self) -> Iterator[pl.DataFrame]:
+        kind = self.kind
         for source in self.sources:
-            yield from self.snapshot.in_date_order(source, self.first, self.last, self.where)
+            if kind == "prices":
+                yield from self.snapshot.in_date_order(source, self.first, self.last, self.where)
+            else:
+                days = sorted(self.snapshot.ledger(source, kind).days.items())
+                versions = [version for day, version in days if self.first <= day <= self.last]
+                yield blob_rows(self.snapshot, kind, source, versions)
+
+    def currencies(self) -> set[str | None]:
+        scans = (self.snapshot.scan(source, self.first, self.last) for source in self.sources)
+        found = (rows.filter(*self.where, True).select("currency").unique() for rows in scans)
+        return {currency for rows in found for currency in rows.collect()["currency"]}
 
     def rejected(self) -> Iterator[pl.DataFrame]:
         for source in self.sources:

@@ -1,4 +1,4 @@
-"""The content of rates and bulletins: one text for each version of a day, found by its digest.
+"""The content of every asset but prices: one text for each version of a day, found by its digest.
 
 A text is unused until a manifest refers to its digest, so files can be written before the commit
 and merged at any time.
@@ -12,10 +12,11 @@ from contextlib import suppress
 
 import polars as pl
 
+from marketday import schema
 from marketday.errors import StoreError
 from marketday.store.files import FileInfo, Files
 
-KINDS = ("rates", "bulletins")
+KINDS = tuple(kind for kind in schema.KINDS if kind != "prices")
 _MAX_ATTEMPTS = 3
 
 

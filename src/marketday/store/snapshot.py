@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from marketday.schema import REJECTED, ROW, in_groups
+from marketday.schema import REJECTED, ROW, SOURCE_KINDS, in_groups
 from marketday.store.blobs import BlobStore
 from marketday.store.files import Files
 from marketday.store.manifests import Ledger, Manifests
@@ -25,6 +25,10 @@ class Snapshot:
         assets = self._manifests.assets(kind) if self._table else []
         return [a.partition("/")[2] for a in assets if self._table and self._table.counter(a)]
 
+    def all_sources(self) -> list[str]:
+        """The sources of prices, of rates and of indices."""
+        return [source for kind in SOURCE_KINDS for source in self.sources(kind)]
+
     def blobs(self, source: str, kind: str) -> BlobStore:
         return BlobStore(self._files, f"{kind}/{source}")
 
@@ -33,7 +37,8 @@ class Snapshot:
         return self._manifests.ledger(asset, self._table.counter(asset) if self._table else None)
 
     def kind(self, source: str) -> str:
-        return "rates" if self.ledger(source, "rates").id else "prices"
+        """What a source holds. One that has published nothing counts as prices."""
+        return next((kind for kind in SOURCE_KINDS if self.ledger(source, kind).id), "prices")
 
     def data_files(
         self, source: str, first: date = date.min, last: date = date.max

@@ -1,0 +1,1 @@
+"""Consumer price indices, and the conversion of prices to one month's money."""
