@@ -153,5 +153,9 @@ def test_ifpa_uses_real_prices_whenever_the_store_has_an_index(desk):
     assert any("uses real prices" in note and "no index: 2020-03." in note for note in notes)
     assert any("nominal prices for UGX" in note for note in notes)
     assert not incomplete(notes)
+    assert not any("If its base changed" in note for note in notes)
     rebased = desk.workspace.analyze.alerts(**options, real="2015-01", note=notes.append)
     assert rebased["score"].to_list() == [pytest.approx(scores["score"][0])]
+    desk.index("month,index|2020-03,100")
+    desk.workspace.analyze.alerts(**options, note=notes.append)
+    assert any("from 155 in 2020-02 to 100 in 2020-03" in note for note in notes)

@@ -181,6 +181,8 @@ def _ifpa_notes(
             gaps = set(own) - ranked[0].values.keys()
             key = "ifpa_gaps" if gaps else "ifpa_real"
             yield cpi_message(key, index=index_name(ranked), months=month_list(gaps))
+            if not prices.deflator:  # which has its own warnings
+                yield from ranked[0].breaks_within(min(own), max(own))
     scored = scores.join(currencies, on="series")["currency"].fill_null("")
     if nominal := sorted(set(scored) - prices.indices.keys()):
         names = name_list(currency or message("no_currency") for currency in nominal)

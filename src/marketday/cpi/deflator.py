@@ -76,9 +76,7 @@ class Deflator:
             if currency in self._indices:
                 ranked, months = self._indices[currency], [self._base, *days]
                 yield message("real", base=self._base, index=index_name(ranked))
-                for (_, later), warning in ranked[0].breaks().items():
-                    if min(months) < later <= max(months):
-                        yield warning
+                yield from ranked[0].breaks_within(min(months), max(months))
 
     def lacks(self, need: Need) -> bool:
         currency, day = need

@@ -38,6 +38,10 @@ class PriceIndex:
     values: Mapping[date, Decimal]
     """By the first day of the month."""
 
+    def breaks_within(self, first: date, last: date) -> list[Localized]:
+        """The warnings for a comparison of prices from these two days."""
+        return [text for (_, later), text in self.breaks().items() if first < later <= last]
+
     def breaks(self) -> dict[tuple[date, date], Localized]:
         """A warning for each two months between which the index seems to change its base."""
         steps, values = [*pairwise(sorted(self.values))], self.values
