@@ -1,50 +1,6 @@
-from collections import Counter
-from datetime import UTC, date, datetime, timedelta
-
-import polars as pl
 import pytest
 
-from marketday import Workspace
-from marketday.schema import ROW
-from marketday.store import Draft, Store
-
-DEFAULTS = {"market": "North", "unit": "kg", "currency": "EUR", "flags": []}
-
-
-class StoreBuilder:
-    """Collects generated quotes, and publishes them directly to a store."""
-
-    def __init__(self, folder):
-        self.folder, self.store, self.rows = folder, Store(str(folder / "store")), []
-        self.store.create()
-
-    def quote(self, product, day, price, **other):
-        if price is not None:
-            day = date.fromisoformat(day) if isinstance(day, str) else day
-            row = {"product": product, "date": day, "avg": price, "price_per_kg": price}
-            self.rows.append(DEFAULTS | row | other)
-        return self
-
-    def daily(self, product, prices, first="2024-01-01", **other):
-        for n, price in enumerate(prices):
-            self.quote(product, date.fromisoformat(first) + timedelta(n), price, **other)
-        return self
-
-    def monthly(self, product, prices, year=2015, **other):
-        for n, price in enumerate(prices):
-            self.quote(product, date(year + n // 12, n % 12 + 1, 15), price, **other)
-        return self
-
-    def publish(self, source="mine", provisional=()):
-        loose = {name: pl.Float64 if kind.is_decimal() else kind for name, kind in ROW.items()}
-        rows, self.rows = pl.DataFrame(self.rows, loose).cast(ROW), []
-        drafts = [
-            Draft(day, count, (), "", "exhausted", str(day) not in provisional, datetime.now(UTC))
-            for day, count in Counter(rows["date"]).items()
-        ]
-        ledger = self.store.snapshot().ledger(source)
-        assert self.store.commit(ledger, drafts, [self.store.stage(source, rows)])
-        return Workspace(self.store.url, folder=self.folder).analyze
+from tests.support.store_builder import StoreBuilder
 
 
 @pytest.fixture

@@ -15,7 +15,6 @@ from marketday.analysis.words import words
 from marketday.read.series import MARKET, NAME_COLUMNS, change, market_labels
 
 _ITEM = ("period", "product", "spec", "unit", "currency")
-_YEAR = {"week": "52w", "month": "1y"}
 _LOOK_BACK_DAYS = 366
 
 
@@ -31,7 +30,7 @@ def averages(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
     note_partial_periods(prices, by, means.filter(pl.col("period") >= previous))
     prices.note_markets_without(series.join(rows, on="series", how="semi"), first)
     withheld = 0
-    for name, span in (("change", resample.EVERY[by]), ("year_change", _YEAR[by])):
+    for name, span in (("change", resample.EVERY[by]), ("year_change", resample.YEAR[by])):
         later = pl.col("period").dt.offset_by(span)
         earlier = means.select("series", later, "price", "days", "market_days")
         pairs = rows.join(earlier, on=["series", "period"], how="left", suffix="_before")
@@ -42,7 +41,7 @@ def averages(prices: PriceFrames, by: str, first: date) -> pl.DataFrame:
     if withheld:
         prices.note(message("sparse_changes", count=withheld, period=period_word(by)))
     period = resample.period_of(pl.col("date"), by)
-    is_compared = period.dt.offset_by(_YEAR[by]).is_in(rows["period"].implode())
+    is_compared = period.dt.offset_by(resample.YEAR[by]).is_in(rows["period"].implode())
     note_left_out(prices, first, used=(period >= previous) | is_compared)
     named = rows.join(series.select("series", "source", *NAME_COLUMNS), on="series")
     return named.sort(*_ITEM, *MARKET).select(

@@ -70,7 +70,9 @@ def note_changed_sources(prices: PriceFrames, series: pl.DataFrame) -> None:
         prices.note(message("changed_source", series=prices.series_list(series)))
 
 
-def note_partial_periods(prices: PriceFrames, by: str, used: pl.DataFrame) -> None:
+def note_partial_periods(
+    prices: PriceFrames, by: str, used: pl.DataFrame, *, open_period: bool = True
+) -> None:
     """Note the periods of which a market covers only a part. `used` has a `series` and `period`.
 
     For a market that never has two days in a period, one day is the whole period.
@@ -93,7 +95,7 @@ def note_partial_periods(prices: PriceFrames, by: str, used: pl.DataFrame) -> No
         .join(shown, on=[*MARKET, "period"], how="semi", nulls_equal=True)
         .with_columns(is_open=(last == last.max()) & (last >= prices.latest) & (last < end))
     )
-    if len(still_open := periods.filter("is_open")):
+    if open_period and len(still_open := periods.filter("is_open")):
         prices.note(message("open_period", period=period_word(by), last=still_open["last"][0]))
     partial = periods.filter(pl.col("starts_late") | (pl.col("ends_early") & ~pl.col("is_open")))
     newest_first = partial.sort(-start.cast(pl.Int32), *MARKET).select(*MARKET, "first", "last")

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 import marketday
 from marketday.cli import options
-from marketday.cli.console import INCOMPLETE, print_json, print_stderr, print_stdout
+from marketday.cli.console import INCOMPLETE, NotePrinter, print_json, print_stderr, print_stdout
 
 
 def report(
@@ -65,13 +65,14 @@ def report(
     Without -o, its headline is printed. Exits with 3 if a day of the period is held back, or an
     item of the basket has no price.
     """
+    notes = NotePrinter()
     result = marketday.Workspace(store).report(
         by,
         name=name,
         date=date,
         to=output,
         at_version=at_version,
-        note=print_stderr,
+        note=notes.print,
         week_start=week_start,
         language=language,
         source=source or (),
@@ -93,3 +94,4 @@ def report(
         print_stderr(f"Wrote {output}.")
     if not result.complete:
         raise Exit(INCOMPLETE)
+    notes.exit_if_incomplete()

@@ -28,7 +28,7 @@ from marketday.errors import MarketdayError, UsageError
 from marketday.localized import name_list, translate
 from marketday.monitor.coverage import Coverage
 from marketday.option_names import option
-from marketday.read.notes import Note, day_range
+from marketday.read.notes import IncompleteNote, Note, day_range
 from marketday.reports.assembly import assemble
 from marketday.reports.basis import Basis
 from marketday.reports.figures import Figures
@@ -102,6 +102,10 @@ class Reporter:
             if unknown := prices.unknown_names():
                 raise UsageError(unknown[0])
             period, open_until = self._period(spec, prices, day, today, advise)
+            if prices.deflator and not day:
+                later = prices.days_without_index(period.after(1).first)
+                if missing := prices.deflator.left_out(later.rows()):
+                    advise(IncompleteNote.of(missing))
             prices = replace(prices, end=period.last, note=notes.append)
             figures = self._figures(spec, prices, period)
             _note_omissions(figures)
@@ -192,7 +196,8 @@ def _note_gone(prices: PriceFrames, by: str, before: pl.DataFrame, now: pl.DataF
 def _note_omissions(figures: Figures) -> None:
     prices, period = figures.items.prices, figures.period
     compared = [each.first for each in (period, period.previous, period.years_before(1))]
-    note_partial_periods(prices, period.by, figures.means.filter(pl.col("period").is_in(compared)))
+    means = figures.means.filter(pl.col("period").is_in(compared))
+    note_partial_periods(prices, period.by, means, open_period=False)  # the headline says that
     if count := figures.sparse_changes:
         prices.note(analysis_message("sparse_changes", count=count, period=period_word(period.by)))
-    note_left_out(prices, period.previous.first)
+    note_left_out(prices, period.previous.first, used=pl.col("date") >= compared[-1])
