@@ -27,7 +27,8 @@ _KIND = ("trade", "currency")
 def basket_items(prices: PriceFrames, name: str, basket: Basket) -> Items:
     products = {item: _products(prices, item, own) for item, own in basket.items.items()}
     prices = _narrowed(prices, name, basket, set().union(*products.values()))
-    series = labelled_series(prices)
+    # The items are the same in real prices, also those whose months have no index.
+    series = labelled_series(replace(prices, scope=replace(prices.scope, real=None)))
     for column in _KIND:
         if wanted := getattr(basket, column):
             series = series.filter(pl.col(column) == wanted)
@@ -43,8 +44,9 @@ def basket_items(prices: PriceFrames, name: str, basket: Basket) -> Items:
         [", ".join(own.spec) or None for own in basket.items.values()], dtype=pl.String
     )
     table = table.with_columns(spec=specs, category=pl.lit(None, pl.String))
+    own_markets = replace(prices.scope, markets=tuple(members["market"].unique().sort()))
     return Items(
-        prices,
+        replace(prices, scope=own_markets),
         table.join(members.select(_KIND).head(1), how="cross", maintain_order="left"),
         members.select("item", "series", "factor", "product", market="label"),
     )

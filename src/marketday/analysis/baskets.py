@@ -123,6 +123,8 @@ class BasketCosts:
         """Those in which the basket's markets have any price, once the basket has had one."""
         prices = self.items.prices
         series = prices.series().join(self.items.members, on="series", how="semi")
+        if series.is_empty():
+            raise TooLittleHistory(analysis_message("no_prices"))
         begun = resample.start_of(min(series["first"]), self.by, prices.week_start)
         own = prices.market_periods(self.by).join(series, on=MARKET, how="semi", nulls_equal=True)
         periods = own.filter(max(self.first, begun) <= _PERIOD).select("period").unique()

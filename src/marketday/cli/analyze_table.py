@@ -40,5 +40,5 @@ def _format_value(name: str, value: object) -> object:
     if not isinstance(value, float):
         return value
     if name in PERCENT_COLUMNS:
-        return f"{value:.1%}" if name.endswith("_error") else f"{value:+.1%}"
+        return f"{value:.1%}" if name.endswith("_error") else f"{value:+z.1%}"
     return f"{value:,.4f}" if 0 < abs(value) < 0.1 and name != "score" else f"{value:,.2f}"

@@ -102,13 +102,11 @@ class Reporter:
             if unknown := prices.unknown_names():
                 raise UsageError(unknown[0])
             period, open_until = self._period(spec, prices, day, today, advise)
-            if prices.deflator and not day:
-                later = prices.days_without_index(period.after(1).first)
-                if missing := prices.deflator.left_out(later.rows()):
-                    advise(IncompleteNote.of(missing))
             prices = replace(prices, end=period.last, note=notes.append)
             figures = self._figures(spec, prices, period)
             _note_omissions(figures)
+            if not day:
+                _advise_of_later_months(replace(figures.items.prices, end=today), period, advise)
             snapshot = prices.loader.quotes.snapshot
             basis = Basis.of(
                 figures, partial(Coverage.load, self.reader.store, snapshot, self.catalog)
@@ -180,6 +178,14 @@ class Reporter:
 def _no_prices_in(day: date, first: date, latest: date, spec: ReportSpec) -> str:
     values = {"period": period_word(spec.by), "date": option("date", day)}
     return message("outside_history", days=day_range(first, latest), **values)
+
+
+def _advise_of_later_months(prices: PriceFrames, period: ReportPeriod, advise: Note) -> None:
+    """The last whole period of real prices is an old one if the newest months have no index."""
+    if prices.deflator:
+        later = prices.days_without_index(period.after(1).first)
+        if missing := prices.deflator.left_out(later.rows()):
+            advise(IncompleteNote.of(missing))
 
 
 def _note_gone(prices: PriceFrames, by: str, before: pl.DataFrame, now: pl.DataFrame) -> None:
