@@ -81,6 +81,12 @@ def test_item_is_level_if_its_change_is_printed_as_zero(builder):
     assert [row[3] for row in table(result, "Mean")] == ["0.0%", "+0.1%", "0.0%", "-0.1%"]
 
 
+def test_change_that_does_not_show_in_the_prices_is_counted_but_not_named(builder):
+    result = report(weeks(builder, "Kale", None, 1.004, 1.001))
+    assert (result.fell, table(result, "Largest falls")[0][-1]) == (1, "-0.3%")
+    assert "Kale fell" not in text(result)
+
+
 def test_market_that_joins_is_in_the_price_but_not_in_the_change(market):
     result = report(weeks(market, "西红柿", None, None, 9, market="South", currency="CNY"))
     tomato = result.items.filter(product="tomato").row(0, named=True)
@@ -138,7 +144,7 @@ def test_trend_compares_each_period_directly_with_the_report(builder):
 
     builder.quote("Tomato", "2023-12-16", 40, market="South").publish("south")
     (chart,) = blocks(report(builder, by="month", basket="salad"), "line_chart")
-    assert chart.unit == "Index, this month = 100"
+    assert chart.unit == "index, this month = 100"
     assert [line.values[-1] for line in chart.lines] == [100, 80, 60]
 
 

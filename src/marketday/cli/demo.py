@@ -84,6 +84,7 @@ def demo(
     option = f'--store "{store}"' if " " in store else f"--store {Path(store)}"
     print_stdout(f"\nNext:\n  marketday status {option}")
     print_stdout(f"  marketday export {option} --product tomato -o tomato.xlsx")
+    print_stdout(f"  marketday report {option} --source {report.source} -o week.docx")
     print_stdout(f"\nOpen the dashboard:\n  marketday serve {option}")
 
 

@@ -62,4 +62,5 @@ def translated_name(product: str, language: str, vocabulary: Vocabulary) -> str 
     chinese, english, _ = vocabulary.names(commodity)
     if language == "zh":
         return None if _HAN.search(product) else chinese
-    return None if english in product.lower() else english
+    is_readable = any(word in product.lower() for word in english.split())
+    return None if is_readable else english

@@ -4,8 +4,6 @@ import shlex
 from collections.abc import Iterator
 from datetime import date
 
-import polars as pl
-
 from marketday.config.reports import ReportSpec
 from marketday.localized import name_list, translate
 from marketday.read.notes import IncompleteNote
@@ -20,11 +18,6 @@ from marketday.reports.sections import Sections
 from marketday.reports.wording import Wording, message
 
 _ITEM_NAMES = ("product", "spec", "unit", "currency", "trade")
-_ALERTS = pl.Schema(
-    {"item": pl.UInt32()}
-    | dict.fromkeys(("market", "method", "level"), pl.String())
-    | {"date": pl.Date(), "price": pl.Float64(), "expected": pl.Float64()}
-)
 _SUMMARY_KEYS = (
     *("period", "trade", "currency", "average", "cost", "change", "year_change"),
     *("rose", "fell", "unchanged", "missing", "filled"),
@@ -55,7 +48,6 @@ def assemble(
 
     notes = [*notes, *_failure_notes(basis)]
     names = figures.table.select("item", *_ITEM_NAMES)
-    found = _ALERTS.to_frame() if alerts is None else alerts
     return PriceReport(
         **{key: summary[key] for key in _SUMMARY_KEYS},
         last=period.last,
@@ -72,7 +64,7 @@ def assemble(
         items=figures.table.drop("item", "direction"),
         markets=ranking,
         volumes=volumes,
-        alerts=names.join(found, on="item", maintain_order="right").drop("item"),
+        alerts=names.join(alerts.rows, on="item", maintain_order="right").drop("item"),
         trend=figures.trend,
         document=document,
     )

@@ -1,6 +1,7 @@
 """A report's other figures: how the markets compare, volumes, and alerts."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
@@ -16,6 +17,11 @@ _LEVELS = (
     *("moderately_high", "stress", "typing_error"),
 )
 """The most serious first."""
+_ALERT = pl.Schema(
+    {"item": pl.UInt32()}
+    | dict.fromkeys(("market", "method", "level"), pl.String())
+    | {"date": pl.Date(), "price": pl.Float64(), "expected": pl.Float64()}
+)
 _PRICE = pl.col("price")
 
 
@@ -72,25 +78,28 @@ def volumes(figures: Figures) -> pl.DataFrame:
     return products.drop_nulls("volume").with_columns(change=moved).sort(-volume, *keys)
 
 
-def period_alerts(figures: Figures) -> pl.DataFrame | None:
-    """The most serious first, with prices in their item's unit. None if history is too short.
+class Alerts(NamedTuple):
+    rows: pl.DataFrame
+    """The most serious first, with prices in their item's unit."""
+    judged: int
+    """How many series had enough history."""
 
-    The methods that judge a month are left out of a weekly report.
-    """
+
+def period_alerts(figures: Figures) -> Alerts:
+    """The methods that judge a month are left out of a weekly report."""
     prices, period = figures.items.prices, figures.period
     methods = alerts.METHODS if period.by == "month" else ("spike",)
     try:
-        found = alerts.alerts(replace(prices, note=lambda _: None), methods, period.first, False)
+        found = alerts.alerts(replace(prices, note=lambda _: None), methods, period.first, True)
     except TooLittleHistory:
-        return None
+        return Alerts(_ALERT.to_frame(), 0)
     series = prices.series(period.first).select("series", *NAME_COLUMNS)
     members = figures.items.members.select("series", "item", "factor", label="market")
     rows = found.join(series, on=NAME_COLUMNS, nulls_equal=True).join(members, on="series")
     seriousness = pl.col("level").replace_strict(_LEVELS, range(len(_LEVELS)))
-    return (
-        rows.sort(seriousness, -pl.col("score").abs().round(6), "item", "label", "date")
-        .with_columns((pl.col("price", "expected") * pl.col("factor")).round(9))
-        .select(
-            "item", pl.col("label").alias("market"), "method", "level", "date", "price", "expected"
-        )
+    unusual = (
+        rows.filter(pl.col("level") != "normal")
+        .sort(seriousness, -pl.col("score").abs().round(6), "item", "label", "date", "price")
+        .with_columns((pl.col("price", "expected") * pl.col("factor")).round(9), market="label")
     )
+    return Alerts(unusual.select(_ALERT.names()), rows["series"].n_unique())

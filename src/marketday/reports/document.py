@@ -114,9 +114,9 @@ def format_cell(value: Cell, kind: Kind) -> str:
 
 
 def decimals(value: float, kind: Kind) -> int:
-    """A very small price has more decimals, and a fraction of a count keeps two."""
+    """A very small price has more decimals. A count has only those that it needs."""
     if kind == "count":
-        return 0 if value >= 100 or value == int(value) else 2
+        return 0 if value >= 1000 else len(f"{value:.4f}".rstrip("0").partition(".")[2])
     return 4 if 0 < abs(value) < 0.1 else 2
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from marketday.analysis import seasons
 from marketday.read.series import change
 from marketday.reports.basis import GAPS, Basis
+from marketday.reports.details import Alerts
 from marketday.reports.document import (
     BarChart,
     Block,
@@ -70,7 +71,8 @@ class Sections:
         if not len(both := pl.concat([rises, falls.reverse()])):
             return
         lists = {"rises": rises.to_dicts(), "falls": falls.to_dicts()}
-        yield Paragraph(words.sentences(self._movers_sentence(*each) for each in lists.items()))
+        if named := words.sentences(self._movers_sentence(*each) for each in lists.items()):
+            yield Paragraph(named)
         labels = tuple(map(words.item, both.to_dicts()))
         yield BarChart(words("movers_chart"), labels, tuple(both["change"]))
         columns = words.columns(
@@ -138,14 +140,20 @@ class Sections:
         ]
         yield Table(words("volumes_table"), columns, rows, words.sentences(notes))
 
-    def alerts(self, alerts: pl.DataFrame | None) -> Iterator[Block]:
-        words = self.words
-        if alerts is None or alerts.is_empty():
-            yield Paragraph(words("alerts_unknown" if alerts is None else "alerts_none"))
+    def alerts(self, found: Alerts) -> Iterator[Block]:
+        words, alerts = self.words, found.rows
+        if not found.judged:
+            yield Paragraph(words("alerts_unknown"))
+            return
+        skipped = self.figures.current_means["series"].n_unique() - found.judged
+        unjudged = words("alerts_skipped", count=skipped) if skipped > 0 else None
+        if alerts.is_empty():
+            yield Paragraph(words.sentences([words("alerts_none"), unjudged]))
             return
         levels = alerts.group_by("level", maintain_order=True).len().rows()
         counts = (words("alert_count", level=words(f"level_{name}"), count=n) for name, n in levels)
-        yield Paragraph(words("alerts_found", count=len(alerts), levels=words.listed(counts)))
+        total = words("alerts_found", count=len(alerts), levels=words.listed(counts))
+        yield Paragraph(words.sentences([total, unjudged]))
         kinds: dict[str, Kind] = {"item": "text", "unit": "text", "market": "text", "date": "text"}
         kinds |= {"level": "text", "price": "price", "expected": "price"}
         if len(self._market_names) == 1:
@@ -178,7 +186,7 @@ class Sections:
         is_marked = any(_has_other_markets(item, "year_compared_price") for item in self._items)
         notes = [
             words("in_unit", unit=min(units)) if units != {""} and not shown["unit"] else None,
-            words("items_note"),
+            words("items_note") * any(None in row for row in rows),
             words("items_markets") * shown["markets"],
             words("items_compared") * shown["compared_price"],
             words("items_mark") * is_marked,
@@ -258,6 +266,7 @@ class Sections:
         return Table(words("groups_table"), columns, tuple(rows), words("groups_note", unit=unit))
 
     def _movers_sentence(self, name: str, items: Sequence[Row]) -> str:
+        """It leaves out a change that is too small to show in the two prices."""
         words = self.words
         named = [
             words(
@@ -268,9 +277,10 @@ class Sections:
                 price=words.amount(item["compared_price"], self._names(item)[1]),
             )
             for item in items[:_MAX_NAMED_MOVERS]
+            if _print_differently(item["before"], item["compared_price"])
         ]
         listed = words("between_movers").join(named)
-        return words(f"{name}_named", count=len(named), items=listed) if named else ""
+        return words(f"{name}_named", count=len(items), items=listed) if named else ""
 
     def _alert(self, alert: Row) -> dict[str, Cell]:
         words, is_daily = self.words, alert["method"] == "spike"
@@ -297,5 +307,8 @@ class Sections:
 
 
 def _has_other_markets(item: Row, compared: str) -> bool:
-    shown = {format_cell(item[name], "price") for name in ("price", compared)}
-    return item[compared] is not None and len(shown) > 1
+    return item[compared] is not None and _print_differently(item["price"], item[compared])
+
+
+def _print_differently(one: float | None, other: float | None) -> bool:
+    return format_cell(one, "price") != format_cell(other, "price")
