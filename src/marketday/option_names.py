@@ -6,12 +6,22 @@ API each set their own spelling, so one message says `start` to a script, --from
 """
 
 import json
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 Spelling = Callable[[str, object], str]
 """From an option's Python name, and a value or None, to the text in a message."""
+
+_FLAGS = {
+    "start": "--from",
+    "end": "--to",
+    "columns": "--column",
+    "to": "-o",
+    "internal": "--all",
+}
+"""The flags that are not named like their Python arguments."""
 
 
 def _in_python(name: str, value: object) -> str:
@@ -19,6 +29,23 @@ def _in_python(name: str, value: object) -> str:
         return f"`{name}`"
     written = json.dumps(value, ensure_ascii=False) if isinstance(value, str | dict) else value
     return f"`{name}={written}`"
+
+
+def as_flag(name: str, value: object) -> str:
+    """A Python argument as a user types it: `at_version=3` is `--at-version 3`."""
+    flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+    if value is None or value is True:
+        return flag
+    if isinstance(value, Mapping):
+        return " ".join(f"{flag} {key}={quoted(item)}" for key, item in value.items())
+    values = value if isinstance(value, list | tuple) else [value]
+    return " ".join(f"{flag} {quoted(item)}" for item in values)
+
+
+def quoted(value: object) -> str:
+    """Double quotes work in every shell, on Windows too."""
+    text = str(value)
+    return text if re.fullmatch(r"[\w.,:/%…-]+", text) or '"' in text else f'"{text}"'
 
 
 _spelling: ContextVar[Spelling] = ContextVar("spelling", default=_in_python)

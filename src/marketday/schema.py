@@ -12,8 +12,11 @@ Proof = Literal["counted", "exhausted"]
 SOURCE_KINDS: Final = ("prices", "rates", "cpi")
 """The kinds of asset that are crawled or imported. A source has one of them."""
 
-KINDS: Final = (*SOURCE_KINDS, "bulletins")
-"""All kinds of asset. The others are derived from those of sources."""
+KINDS_NAMED_BY_SOURCE: Final = (*SOURCE_KINDS, "bulletins")
+"""Such an asset is renamed with its source. A report has a name of its own."""
+
+KINDS: Final = (*KINDS_NAMED_BY_SOURCE, "reports")
+"""All kinds of asset. Bulletins and reports are derived from those of sources."""
 
 PRICE: Final = pl.Decimal(18, 4)
 

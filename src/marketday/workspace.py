@@ -24,10 +24,11 @@ from marketday.arguments import (
     month,
     required_day,
 )
-from marketday.bulletins.build import Build, Builder
+from marketday.bulletins.build import Build, Builder, BuildError
 from marketday.bulletins.stored import BulletinCheck, list_bulletins, read_bulletin
 from marketday.clean import Vocabulary
 from marketday.config import settings
+from marketday.config.reports import ReportSpec
 from marketday.config.validators import check_name
 from marketday.cpi.deflator import Deflator
 from marketday.cpi.stored import ranked_indices
@@ -344,10 +345,10 @@ class Workspace:
             ]
 
     def build(self) -> list[Build]:
-        """Build the bulletins that are out of date, and update the search index with them."""
+        """Build the bulletins and reports that are out of date, and update the search index."""
         builds, failures = self._build()
         if failures:
-            raise MarketdayError("\n".join(failures))
+            raise BuildError("\n".join(failures), builds)
         return builds
 
     def bulletin(
@@ -403,6 +404,36 @@ class Workspace:
         with translate_errors(self.store):
             self._store.require()
         return self._reporter.run(name, {"by": by, **options}, date, to, format, at_version, note)
+
+    def reports(self) -> pl.DataFrame:
+        """The stored reports, newest first. One is `outdated` if `build` must check it again.
+
+        A report of the settings that has not been built has one row, without a period.
+        """
+        from marketday.reports.assets.stored import list_reports
+
+        with translate_errors(self.store):
+            return list_reports(self._reporter, self._store.snapshot())
+
+    def save_report(
+        self,
+        name: str,
+        period: Day,
+        to: StrPath | BinaryIO,
+        *,
+        format: str | None = None,
+        revision: int | None = None,
+    ) -> None:
+        """Write a stored report as docx, xlsx or html. `period` is any day of it."""
+        from marketday.reports.assets.stored import StoredReport, find_version, require_report
+
+        day = required_day(period, "period")
+        with translate_errors(self.store):
+            snapshot = self._snapshot(None)
+            require_report(self._reporter, snapshot, name)
+            stored = StoredReport.read(snapshot, name, find_version(snapshot, name, day, revision))
+        spec = self._settings.reports.get(name, ReportSpec())
+        self._reporter.file(spec, to, format).save(stored.document)
 
     def update(
         self,
@@ -662,6 +693,11 @@ class Workspace:
                 ).build()
         with _collecting_errors(failures):
             self.docs.follow_bulletins()
+        for name in self._settings.reports:
+            from marketday.reports.assets.build import build_report
+
+            with _collecting_errors(failures):
+                builds.extend(build_report(self._reporter, name))  # keeps those before an error
         return builds, failures
 
     def _notify(self, found: Sequence[Status]) -> None:

@@ -15,7 +15,9 @@ def dags(tmp_path, monkeypatch):
     except ModuleNotFoundError:
         unavailable("Airflow is not installed here. `make test-airflow` installs it.")
     (tmp_path / "new.toml").write_text(f'renamed_from = "old"\n{HTML}', encoding="utf-8")
-    (tmp_path / "marketday.toml").write_text('sources = ["new.toml", "ecb"]', encoding="utf-8")
+    (tmp_path / "marketday.toml").write_text(
+        'sources = ["new.toml", "ecb"]\n[reports.new]', encoding="utf-8"
+    )
     return dags
 
 
@@ -28,7 +30,7 @@ def test_each_source_gets_a_dag_and_a_renamed_one_announces_both_names(dags, tmp
     assert {dag.dag_id: outlets(dag) for dag in made} == {
         "marketday_crawl_new": ["prices/new", "prices/old"],
         "marketday_crawl_ecb": ["rates/ecb"],
-        "marketday_build": ["bulletins/new", "bulletins/old", "bulletins/shop"],
+        "marketday_build": ["bulletins/new", "bulletins/old", "bulletins/shop", "reports/new"],
     }
     assert [dag.schedule for dag in made[:2]] == ["@daily", "30 15 * * *"]
     assert not (tmp_path / "marketday-data").exists()

@@ -17,6 +17,7 @@ from marketday.schema import SOURCE_KINDS
 from marketday.workspace import Workspace
 
 _PRICES, _BULLETINS = "marketday://prices/", "marketday://bulletins/"
+_REPORTS = "marketday://reports/"
 _CONDITIONS = {"any": AssetAny, "all": AssetAll}
 
 
@@ -30,11 +31,11 @@ def dags(
     prefix: str = "marketday",
     **dag_arguments: Any,
 ) -> list[DAG]:
-    """A DAG that crawls each source of `folder`'s marketday.toml, and one that builds bulletins.
+    """A DAG that crawls each source of `folder`'s marketday.toml, and one that runs `build`.
 
-    Sources are crawled on `schedule`, or on their own entry in `schedules`. Bulletins are built
-    when "any" asset is updated, or only when "all" are. `outside` adds the URIs of assets that
-    are published elsewhere. Other arguments are passed to every DAG.
+    Sources are crawled on `schedule`, or on their own entry in `schedules`. Bulletins and reports
+    are built when "any" asset is updated, or only when "all" are. `outside` adds the URIs of assets
+    that are published elsewhere. Other arguments are passed to every DAG.
     """
     home, schedules = str(Path(folder).absolute()), schedules or {}
     sources = _assets_by_source(home)
@@ -47,10 +48,11 @@ def dags(
         crawl_dags.append(dag)
 
     inputs = sorted({*outside}.union(*sources.values()))
-    bulletins = [uri.replace(_PRICES, _BULLETINS) for uri in inputs if uri.startswith(_PRICES)]
+    derived = [uri.replace(_PRICES, _BULLETINS) for uri in inputs if uri.startswith(_PRICES)]
+    derived += [_REPORTS + name for name in settings.load(Path(home)).reports]
     condition = _CONDITIONS[build_when](*map(Asset, inputs))
     with DAG(f"{prefix}_build", schedule=condition, **common) as dag:
-        _announce_after(_task(tasks.build, home), home, bulletins) >> _task(tasks.compact, home)
+        _announce_after(_task(tasks.build, home), home, derived) >> _task(tasks.compact, home)
     return [*crawl_dags, dag]
 
 
@@ -81,8 +83,9 @@ def _announce_after(work: PythonOperator, folder: str, uris: Iterable[str]) -> E
     verdict = EmptyOperator(task_id="verdict", trigger_rule="none_failed")
     work >> verdict
     for uri in uris:
+        name = uri.replace(_REPORTS, "reports.").rpartition("/")[2]  # a source may have its name
         announce = PythonOperator(
-            task_id=f"announce_{uri.rpartition('/')[2]}",
+            task_id=f"announce_{name}",
             python_callable=tasks.announce,
             op_args=[folder, uri],
             inlets=[Asset(uri)],

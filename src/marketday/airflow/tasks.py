@@ -26,10 +26,10 @@ def crawl(folder: str, source: str) -> None:
 
 def build(folder: str) -> None:
     builds = Workspace(folder=folder).build()
-    waiting = [bulletin for bulletin in builds if bulletin.state == "waiting"]
-    log.info("%d bulletins built, %d waiting.", len(builds) - len(waiting), len(waiting))
-    for bulletin in waiting:
-        log.info("%s of %s: %s", bulletin.asset, bulletin.partition, bulletin.reason)
+    others = [each for each in builds if each.state != "built"]
+    log.info("%d bulletins and reports built.", len(builds) - len(others))
+    for each in others:
+        log.info("%s of %s, %s: %s", each.asset, each.partition, each.state, each.reason)
 
 
 def compact(folder: str) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple, Self
@@ -12,8 +12,10 @@ import polars as pl
 from marketday.bulletins.figures import Aliases, compute_figures, labelled_rows, previous_days
 from marketday.bulletins.render import Heading, Language, render_bulletin
 from marketday.clean import Vocabulary
+from marketday.errors import MarketdayError
 from marketday.fx.convert import Converter
 from marketday.fx.rates import Conversion
+from marketday.localized import name_list
 from marketday.read.events import SCHEME
 from marketday.read.series import SeriesRules, find_packages
 from marketday.schema import in_groups
@@ -23,16 +25,29 @@ log = logging.getLogger(__name__)
 
 KIND = "bulletins"
 
+BuildStatus = Literal["built", "waiting", "withdrawn", "incomplete", "written", "conflict"]
+"""Only a report has the last three. The last two are about its files."""
+
+_MAX_NAMED_INPUTS = 10
+
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """A bulletin that was out of date. If it is waiting, `version` is the old one's, if any."""
+    """A bulletin or a report that was out of date. If it waits, `version` is the old one's."""
 
     asset: str
     partition: date
-    state: Literal["built", "waiting", "withdrawn"]
+    state: BuildStatus
     version: int | None
     reason: str
+
+
+class BuildError(MarketdayError):
+    """Some assets could not be built. `builds` is what was done for the others."""
+
+    def __init__(self, message: str, builds: Sequence[Build] = ()) -> None:
+        super().__init__(message)
+        self.builds = builds
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +113,7 @@ class Builder:
                 )
                 done.append(replace(build, reason=reason))
             else:
-                reason = _rebuild_reason(old, plan) if old else "new"
+                reason = rebuild_reason(old, plan.inputs) if old else "new"
                 done.append(
                     replace(build, state="built", version=ledger.next_version(day), reason=reason)
                 )
@@ -229,10 +244,8 @@ def _plans(
         )
 
 
-def _rebuild_reason(old: Draft, plan: _BulletinInputs) -> str:
+def rebuild_reason(old: Draft, inputs: Sequence[Input]) -> str:
     changed = [
-        f"{i.asset} {i.partition} is at version {i.version}"
-        for i in plan.inputs
-        if i not in old.inputs
+        f"{i.asset} {i.partition} is at version {i.version}" for i in inputs if i not in old.inputs
     ]
-    return "; ".join(changed) or "its settings or inputs changed"
+    return str(name_list(changed, _MAX_NAMED_INPUTS, "; ")) or "its settings or inputs changed"

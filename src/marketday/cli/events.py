@@ -1,6 +1,6 @@
 """Commands that act on published days: events, bulletins, `update` and `announce`."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Annotated
@@ -43,13 +43,20 @@ def events(
 
 
 def build(store: options.Store = None, as_json: options.Json = False) -> None:
-    """Build the bulletins that are missing or out of date.
+    """Build the bulletins and reports that are missing or out of date.
 
-    Exits with 3 if any bulletin is waiting for exchange rates.
+    Exits with 3 if one is waiting for exchange rates or an index, or a report is incomplete.
     """
-    builds = marketday.Workspace(store).build()
+    from marketday.bulletins.build import BuildError
+
+    try:
+        builds = marketday.Workspace(store).build()
+    except BuildError as error:
+        if error.builds:
+            _print_builds(error.builds, as_json)
+        raise
     _print_builds(builds, as_json)
-    if any(build.state == "waiting" for build in builds):
+    if any(build.state in ("waiting", "incomplete") for build in builds):
         raise typer.Exit(INCOMPLETE)
 
 
@@ -80,8 +87,8 @@ def update(
 ) -> None:
     """Crawl, build and compact in one command, for cron.
 
-    Crawls the configured sources, builds their bulletins, and compacts the store if it has many
-    small files.
+    Crawls the configured sources, builds the bulletins and reports, and compacts the store if it
+    has many small files.
     """
     with run_reports.progress_bars() as progress:
         result = marketday.Workspace(store).update(base_url=base_url, rate=rate, progress=progress)
@@ -90,6 +97,9 @@ def update(
         for source in result.skipped:
             print_stderr(f"{source}: skipped, because another process is writing it.")
         _print_builds(result.builds, as_json)
+    else:
+        for conflict in (build for build in result.builds if build.state == "conflict"):
+            print_stderr(conflict.reason)
     for source, alarms in result.alarms.items():
         # Without --quiet, the reports above have already shown the other kinds of alarm.
         run_reports.print_alarms(
@@ -112,13 +122,23 @@ def _print_builds(builds: "Sequence[marketday.Build]", as_json: bool) -> None:
         return
     if not builds:
         print_stdout("The bulletins are up to date.")
-    for (asset, state), count in Counter((b.asset, b.state) for b in builds).items():
-        if state != "waiting":
-            print_stdout(f"{asset}: {counted(count, 'bulletin')} {state}.")
-    waiting = [build for build in builds if build.state == "waiting"]
-    for asset, latest in {build.asset: build for build in waiting}.items():
-        days = format_days([build.partition for build in waiting if build.asset == asset])
-        print_stderr(f"{asset}: waiting for the exchange rates of {days}; {latest.reason}.")
+    groups = defaultdict(list)
+    for build in builds:
+        groups[build.asset, build.state].append(build)
+    for (asset, state), own in groups.items():
+        noun = "report" if asset.startswith("marketday://reports/") else "bulletin"
+        days, reason = format_days([build.partition for build in own]), own[-1].reason
+        match state:
+            case "built" | "withdrawn":
+                print_stdout(f"{asset}: {counted(len(own), noun)} {state}.")
+            case "written":
+                print_stdout(f"{asset}: {counted(len(own), 'file')} written, the last {reason}.")
+            case "conflict":
+                print_stderr("\n".join(build.reason for build in own))
+            case "waiting" if noun == "bulletin":
+                print_stderr(f"{asset}: waiting for the exchange rates of {days}; {reason}.")
+            case _:
+                print_stderr(f"{asset}: {state}: {days}. {reason}")
 
 
 def announce(

@@ -1,23 +1,12 @@
 """Options that several commands share, and how messages spell an option on the command line."""
 
-import re
-from collections.abc import Mapping
 from typing import Annotated
 
 from typer import Argument, Option
 from typer.core import TyperArgument, TyperCommand
 
 from marketday.errors import UsageError
-from marketday.option_names import Spelling
-
-_FLAGS = {
-    "start": "--from",
-    "end": "--to",
-    "columns": "--column",
-    "to": "-o",
-    "internal": "--all",
-}
-"""The flags that are not named like their Python arguments."""
+from marketday.option_names import Spelling, as_flag, quoted
 
 SourceArgument = Annotated[
     str, Argument(metavar="SOURCE", help="A source's name, or its .toml file.")
@@ -138,17 +127,6 @@ def parse_columns(pairs: list[str] | None) -> dict[str, str]:
     return {field.strip(): header for field, _, header in (p.partition("=") for p in pairs or ())}
 
 
-def as_flag(name: str, value: object) -> str:
-    """A Python argument as a user types it: `at_version=3` is `--at-version 3`."""
-    flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
-    if value is None or value is True:
-        return flag
-    if isinstance(value, Mapping):
-        return " ".join(f"{flag} {key}={_quoted(item)}" for key, item in value.items())
-    values = value if isinstance(value, list | tuple) else [value]
-    return " ".join(f"{flag} {_quoted(item)}" for item in values)
-
-
 def spelling_for(command: TyperCommand) -> Spelling:
     """Like `as_flag`, but it knows the command's positional arguments.
 
@@ -163,12 +141,6 @@ def spelling_for(command: TyperCommand) -> Spelling:
     def spell(name: str, value: object) -> str:
         if name not in positional:
             return as_flag(name, value)
-        return positional[name] if value is None else _quoted(value)
+        return positional[name] if value is None else quoted(value)
 
     return spell
-
-
-def _quoted(value: object) -> str:
-    """Double quotes work in every shell, on Windows too."""
-    text = str(value)
-    return text if re.fullmatch(r"[\w.,:/%…-]+", text) or '"' in text else f'"{text}"'

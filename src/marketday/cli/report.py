@@ -3,14 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 import marketday
 from marketday.cli import options
 from marketday.cli.console import INCOMPLETE, NotePrinter, print_json, print_stderr, print_stdout
+from marketday.errors import UsageError
+
+_WITH_REVISION = {"name", "date", "output", "revision", "store"}
 
 
 def report(
+    context: Context,
     name: Annotated[
         str | None,
         Argument(metavar="[NAME]", help="A report of marketday.toml, whose keys are the defaults."),
@@ -57,6 +61,9 @@ def report(
     at_version: Annotated[
         int | None, Option(metavar="N", help="Use the store as it was at this version.")
     ] = None,
+    revision: Annotated[
+        int | None, Option(metavar="N", help="Write this stored revision of NAME, as it was built.")
+    ] = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -65,6 +72,16 @@ def report(
     Without -o, its headline is printed. Exits with 3 if a day of the period is held back, or an
     item of the basket has no price.
     """
+    if revision is not None:
+        others = [v for key, v in context.params.items() if v and key not in _WITH_REVISION]
+        if others or not (name and date and output):
+            raise UsageError(
+                "A stored revision cannot be changed. Give only: "
+                "marketday report NAME --date DATE --revision N -o FILE"
+            )
+        marketday.Workspace(store).save_report(name, date, output, revision=revision)
+        print_stderr(f"Wrote {output}.")
+        return
     notes = NotePrinter()
     result = marketday.Workspace(store).report(
         by,

@@ -1,10 +1,11 @@
 """The tables `[baskets.NAME]` and `[reports.NAME]` of `marketday.toml`."""
 
+import re
 from collections.abc import Mapping
-from datetime import timedelta
-from typing import Annotated, Literal, Self, TypeVar
+from datetime import date, timedelta
+from typing import Annotated, Final, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from marketday.config import toml
 from marketday.config.durations import Duration
@@ -16,10 +17,12 @@ from marketday.option_names import option
 Currency = Annotated[str, StringConstraints(pattern="^[A-Za-z]{3}$", to_upper=True)]
 Trade = Literal["wholesale", "retail"]
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-_Names = Annotated[
-    tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
-]
+_ONE_OR_MORE = BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
+_Names = Annotated[tuple[str, ...], _ONE_OR_MORE]
 T = TypeVar("T")
+
+PERIOD: Final = "{period}"
+"""In the path of an output, stands for the period's first day."""
 
 
 class BasketItem(Section):
@@ -75,6 +78,22 @@ class ReportSpec(Section):
             if value is not None and value != () and value != []:
                 spec = toml.validate(type(self), spec.model_dump() | {name: value}, option(name))
         return spec
+
+
+def _check_output(path: str) -> str:
+    others = path.replace(PERIOD, "")
+    if others == path or re.search(r"[{}\0]|://", others):
+        raise ValueError(f'write a local path with {PERIOD}, such as "reports/veg-{PERIOD}.docx"')
+    if not path.lower().endswith((".docx", ".xlsx", ".html")):
+        raise ValueError("the path must end in .docx, .xlsx or .html")
+    return path
+
+
+class NamedReport(ReportSpec):
+    """A report of the settings, with the keys that only `build` uses."""
+
+    since: date | None = None
+    output: Annotated[tuple[Annotated[str, AfterValidator(_check_output)], ...], _ONE_OR_MORE] = ()
 
 
 def named(kind: str, name: str, tables: Mapping[str, T]) -> T:

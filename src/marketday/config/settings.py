@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from marketday.config import toml
 from marketday.config.durations import Duration
-from marketday.config.reports import Basket, Currency, ReportSpec
+from marketday.config.reports import Basket, Currency, NamedReport
 from marketday.config.toml import Section
 from marketday.config.validators import Name
 from marketday.errors import UsageError, suggestion
@@ -63,6 +63,12 @@ sources = ["xinfadi"]
 # title = "菜篮子"
 # items = { tomato = 2, "黄瓜" = 1 }
 
+# A report that `build` and `update` make for each whole week, and again after a correction.
+# [reports.veg]
+# by = "week"
+# basket = "veg"
+# output = "reports/veg-{period}.docx"
+
 # For a store such as "hdfs://namenode:8020/marketday". An "s3://…" store reads the AWS_* variables.
 # [hdfs]
 # replication = 3
@@ -106,7 +112,7 @@ class Settings(Section):
     master: str | None = None
     hdfs: Hdfs = Field(default_factory=Hdfs)
     baskets: dict[str, Basket] = Field(default_factory=dict)
-    reports: dict[Name, ReportSpec] = Field(default_factory=dict)
+    reports: dict[Name, NamedReport] = Field(default_factory=dict)
 
     def overridden(self, flags: Mapping[str, object]) -> "Settings":
         """A validated copy with these options applied. An option that is None is skipped."""

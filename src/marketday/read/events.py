@@ -63,7 +63,7 @@ def read(store: Store, asset: str, day: date, number: int) -> pl.DataFrame:
     match = re.fullmatch(f"{SCHEME}({'|'.join(KINDS)})/([^/]+)", asset)
     if not match:
         raise UsageError(
-            f'"{asset}" is not an asset name. Use {SCHEME}KIND/SOURCE, where KIND is one of: '
+            f'"{asset}" is not an asset name. Use {SCHEME}KIND/NAME, where KIND is one of: '
             f"{', '.join(KINDS)}."
         )
     snapshot, kind = store.snapshot(), match[1]

@@ -41,7 +41,7 @@ class Basis:
         for name in quoted["source"].unique().sort():
             coverage = coverage_of(name)
             for day in sorted(dates):
-                if gap := _gap(coverage, day):
+                if gap := gap_of(coverage, day):
                     gaps[gap, name].append(day)
         days = used.select("source", "market", "date").unique()
         return cls(periods, days, dict(gaps), prices.loader.quotes.snapshot.version)
@@ -59,7 +59,7 @@ class Basis:
         return sorted(day for day in found if day in self.periods[0])
 
 
-def _gap(coverage: Coverage, day: date) -> str | None:
+def gap_of(coverage: Coverage, day: date) -> str | None:
     state = coverage.day(day)
     if state.detail is Detail.NOT_ASKED and coverage.state.last_attempt:
         return "not_crawled" if min(coverage.ledger.latest) < day < coverage.newest else None

@@ -39,7 +39,7 @@ from marketday.reports.result import PriceReport
 from marketday.reports.wording import message
 from marketday.sources.catalog import Catalog
 
-_CHOICE = {"source", "market", "region", "category", "product", "real"}
+CHOICE_KEYS = {"source", "market", "region", "category", "product", "real"}
 
 
 @dataclass(frozen=True)
@@ -96,12 +96,12 @@ class Reporter:
         """
         today, notes = date.today(), list[str]()  # noqa: DTZ011
         spec = spec.model_copy(update={"language": spec.language or self.settings.language})
-        choice = cast(Choice, spec.model_dump(include=_CHOICE) | {"note": lambda _: None})
+        choice = cast(Choice, spec.model_dump(include=CHOICE_KEYS) | {"note": lambda _: None})
         with self.reader.open(choice, max(today, day or today), version) as opened:
             prices = replace(opened, week_start=WEEKDAYS.index(spec.week_start))
             if unknown := prices.unknown_names():
                 raise UsageError(unknown[0])
-            period, open_until = self._period(spec, prices, day, today, advise)
+            period, open_until = self.choose_period(spec, prices, day, today, advise)
             prices = replace(prices, end=period.last, note=notes.append)
             figures = self._figures(spec, prices, period)
             _note_omissions(figures)
@@ -113,11 +113,11 @@ class Reporter:
             )
             return assemble(spec, figures, basis, open_until, list(dict.fromkeys(notes)))
 
-    def _period(
+    def choose_period(
         self, spec: ReportSpec, prices: PriceFrames, day: date | None, today: date, advise: Note
     ) -> tuple[ReportPeriod, date | None]:
         """The period, and the latest day with prices if more are due in it."""
-        series = self._series(spec, prices)
+        series = self.series(spec, prices)
         first, latest = min(series["first"]), max(series["last"])
 
         def days_from(since: date) -> list[date]:
@@ -140,9 +140,7 @@ class Reporter:
         advise(message("skipped_open_period", **values))
         return period_of(earlier[-1]), None
 
-    def _series(
-        self, spec: ReportSpec, prices: PriceFrames, first: date = date.min
-    ) -> pl.DataFrame:
+    def series(self, spec: ReportSpec, prices: PriceFrames, first: date = date.min) -> pl.DataFrame:
         series = labelled_series(prices, first)
         if spec.basket:
             members = basket_items(prices, spec.basket, self._basket(spec)).members
@@ -163,7 +161,7 @@ class Reporter:
         empty = message(
             "empty_period", days=day_range(period.first, period.last), date=option("date")
         )
-        series = self._series(spec, prices, period.previous.first)
+        series = self.series(spec, prices, period.previous.first)
         means = prices.means(spec.by, period.first)
         if (now := series.join(means, on="series", how="semi")).is_empty():
             raise TooLittleHistory(empty)

@@ -4,8 +4,8 @@ import logging
 from dataclasses import replace
 
 from marketday.errors import UsageError
-from marketday.schema import KINDS
-from marketday.store import blobs, document_index
+from marketday.schema import KINDS_NAMED_BY_SOURCE
+from marketday.store import document_index
 from marketday.store.files import TEMP_SUFFIX
 from marketday.store.manifests import Ledger
 from marketday.store.store import Store
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 def rename(store: Store, old: str, new: str) -> None:
     """Copy the files, switch over in one commit, then delete the originals. Safe to repeat."""
-    folders = [f"{kind}/{{}}" for kind in ("archive", *blobs.KINDS)]
+    folders = [f"{kind}/{{}}" for kind in ("archive", *KINDS_NAMED_BY_SOURCE) if kind != "prices"]
     with store.writing(old):
         _refuse_name_in_use(store.table(), old, new)
         moves = {
@@ -38,7 +38,8 @@ def rename(store: Store, old: str, new: str) -> None:
 
 
 def _refuse_name_in_use(table: PriceTable, old: str, new: str) -> None:
-    if all(any(table.counter(f"{kind}/{name}") for kind in KINDS) for name in (old, new)):
+    kinds = KINDS_NAMED_BY_SOURCE
+    if all(any(table.counter(f"{kind}/{name}") for kind in kinds) for name in (old, new)):
         raise UsageError(
             f'"{new}" is renamed from "{old}", but the store has days under both names. '
             "Remove renamed_from, or choose a name that is not in use."
@@ -48,7 +49,7 @@ def _refuse_name_in_use(table: PriceTable, old: str, new: str) -> None:
 def _plan_rename(store: Store, table: PriceTable, old: str, new: str) -> Change | None:
     _refuse_name_in_use(table, old, new)
     counters: dict[str, int] = {}
-    for kind in KINDS:
+    for kind in KINDS_NAMED_BY_SOURCE:
         if id := table.counter(f"{kind}/{old}"):
             versions = store.manifests.ledger(f"{kind}/{old}", id).versions
             # Past events keep the name that they had.
