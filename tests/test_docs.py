@@ -27,7 +27,7 @@ PAGES = sorted({*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *GUIDES})
 MARKDOWN = MarkdownIt().enable("table")
 
 COMMAND_PAGES = {
-    "analyze": ["analysis", "forecasts"],
+    "analyze": ["analysis", "baskets", "forecasts"],
     "docs": ["search"],
     "index": ["search"],
     "search": ["search"],

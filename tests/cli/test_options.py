@@ -7,9 +7,9 @@ import pytest
 
 from marketday import Workspace
 from marketday.analysis import Analyst
-from marketday.cli.options import as_flag, spelling_for
+from marketday.cli.options import spelling_for
 from marketday.errors import UsageError
-from marketday.option_names import option
+from marketday.option_names import as_flag, option
 from marketday.search import Library
 from tests.support.command_tree import COMMANDS
 
@@ -30,6 +30,7 @@ PYTHON_ONLY = {
     "progress",
     "note",
     "Workspace.__init__(folder)",
+    "Workspace.report(format)",
     "Workspace.status(unknown)",
     *(f"Analyst.{name}(format)" for name in ANALYSES),
 }

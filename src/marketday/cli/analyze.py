@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from marketday.analysis import Analyst
 
 analyze = Typer(
-    help="Analyze prices: trends, baskets, alerts, forecasts and comparisons.",
+    help="Analyze prices: trends, baskets, alerts and forecasts.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
