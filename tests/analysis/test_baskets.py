@@ -179,6 +179,7 @@ def test_misspelt_item_gets_the_nearest_names(builder):
         ("{ tomato = nan }", "tomato.quantity"),
         ('{ tomato = "2 kg" }', "write kilograms as a number"),
         ("{ tomato = { amount = 2 } }", 'unknown key "amount"'),
+        ('{ tomato = 1 }\nfill = "1m"', 'a number of days, such as "30d"'),
         ("{}", "at least 1 item"),
         ("{ tomato = 1, 黄瓜 = 1 }", "A key such as 黄瓜 needs quotes"),
     ],

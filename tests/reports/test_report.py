@@ -61,7 +61,7 @@ def test_headline_in_the_wording_of_the_trade(market):
     )
     assert report(market, basket="salad").headline == (
         "From 11 to 17 March 2024, the basket “菜篮子” (2 items) cost 11.50 CNY (3.83 CNY/kg) "
-        "at wholesale prices in North. Like for like, its cost rose 15.0% on the week and rose "
+        "at wholesale prices in North. Like for like, its cost rose 15.0% on the week and "
         "43.8% on the year. Of 2 items compared with the previous week, 1 rose, 1 fell and 0 did "
         "not change."
     )
@@ -81,10 +81,10 @@ def test_item_is_level_if_its_change_is_printed_as_zero(builder):
     assert [row[3] for row in table(result, "Mean")] == ["0.0%", "+0.1%", "0.0%", "-0.1%"]
 
 
-def test_change_that_does_not_show_in_the_prices_is_counted_but_not_named(builder):
+def test_change_that_does_not_show_in_the_prices_gets_more_decimals(builder):
     result = report(weeks(builder, "Kale", None, 1.004, 1.001))
     assert (result.fell, table(result, "Largest falls")[0][-1]) == (1, "-0.3%")
-    assert "Kale fell" not in text(result)
+    assert "Kale fell 0.3%, from 1.0040 to 1.0010 EUR/kg" in text(result)
 
 
 def test_market_that_joins_is_in_the_price_but_not_in_the_change(market):
@@ -97,6 +97,7 @@ def test_market_that_joins_is_in_the_price_but_not_in_the_change(market):
         0.25,
     ]
     assert table(result, "Largest rises")[0][2:] == ["4.00", "5.00", "+25.0%"]
+    assert "from 4.00 to 5.00 CNY/kg in the markets that have both periods" in text(result)
     assert result.markets["market"].to_list() == ["South", "North"]
     assert "The first was 80.0% above the second" in text(result)
 
@@ -119,6 +120,9 @@ def test_trades_and_currencies_have_averages_of_their_own(builder):
     assert (result.average, result.trade, result.currency, result.change) == (None, None, None, 0)
     assert "retail price of 1 item was 2.00 EUR/kg" in result.headline
     assert "wholesale price of 1 item was 90.00 KES/kg" in result.headline
+    assert (
+        "Retail prices in EUR fell 50.0% on the week and rose 100.0% on the year" in result.headline
+    )
     assert report(builder, trade="retail").change == -0.5
 
 
@@ -163,6 +167,40 @@ def test_volumes_are_compared_in_the_markets_that_have_both_periods(builder):
     assert "The total volume was 560. Like for like, it rose 20.0% on the week." in text(result)
 
 
+def test_day_without_a_volume_is_no_fall_of_the_volume(builder):
+    builder.daily("Kale", [1] * 5, PREVIOUS, volume=10).daily("Kale", [1] * 2, NOW, volume=10)
+    result = report(builder.daily("Kale", [1] * 3, "2024-03-13"))
+    assert result.volumes.select("volume", "change", "blank_days").rows() == [(20, None, 3)]
+
+
+def test_headline_says_that_a_change_is_of_a_part_of_the_basket(builder):
+    weeks(
+        weeks(builder.configure(SALAD + 'fill = "30d"'), "Tomato", 10, 10, 11),
+        "Cucumber",
+        50,
+        50,
+        None,
+    )
+    result = report(builder, basket="salad")
+    assert "rose 10.0% on the week (over 1 of 2 items)" in result.headline
+    assert table(result, "Mean")[1][:3] == ["Cucumber\N{NO-BREAK SPACE}*", "1", "50.00"]
+
+
+def test_headline_says_that_different_varieties_are_compared(builder):
+    weeks(weeks(builder.configure(SALAD), "Tomato", None, 4, None, spec="big"), "Cucumber", 5, 5, 5)
+    result = report(weeks(builder, "Tomato", None, None, 12, spec="small"), basket="salad")
+    assert "For Tomato, different varieties are compared" in result.headline
+
+
+def test_headline_says_that_a_period_has_few_days_or_markets(builder):
+    for market in "BC":
+        builder.daily("Kale", [1] * 29, "2024-02-01", market=market)
+    builder.daily("Kale", [1] * 30, "2024-02-01").quote("Kale", "2024-03-31", 1)
+    assert report(builder, by="month").headline.endswith(
+        "only 2 days of this month. The number of markets with prices fell from 3 to 1."
+    )
+
+
 def test_alerts_are_in_the_unit_of_their_item(builder):
     result = report(builder.daily("Kale", [1] * 33 + [2, 2], "2024-02-12", unit="500 g"))
     assert result.alerts.select("level", "price", "expected").rows() == [("spike", 4, 2)]
@@ -176,6 +214,12 @@ def test_default_is_the_last_whole_period(market):
     assert "its prices end on 19 March 2024" in report(market, date="2024-03-18").headline
     with at("2024-03-16"):
         assert report(market).period == date(2024, 3, 4)
+
+
+def test_monthly_market_does_not_make_a_daily_one_whole(builder):
+    builder.monthly("Maize", [1] * 70, 2018, market="Far").daily("Kale", [1] * 20, "2022-06-01")
+    builder.quote("Kale", "2024-02-06", 1).quote("Kale", "2024-03-06", 1)
+    assert report(builder, by="month").period == date(2024, 2, 1)
 
 
 def test_week_can_start_on_any_weekday(market):
@@ -260,7 +304,9 @@ def test_real_prices_name_the_months_that_have_no_index(builder, run, monkeypatc
     builder.workspace.import_files("cpi.csv", source="cpi", kind="cpi", currency="EUR")
     options = ("--by", "month", "--basket", "salad", "--real", "2023-02", "--json")
     ran = run("report", *options, "--store", builder.store.url, status=3)
-    assert json.loads(ran.out)["change"] == pytest.approx(60 / 72 - 1)
+    line = json.loads(ran.out)
+    assert (line["change"], line["complete"]) == (pytest.approx(60 / 72 - 1), False)
+    assert "to the money of February 2023" in line["headline"]
     assert "in EUR of 2023-03" in ran.err
     assert "CNY" not in ran.err.partition("Left out")[2].partition("\n")[0]
     result = report(builder, by="month", basket="salad", real="2023-02", date="2023-02-01")

@@ -17,7 +17,7 @@ from marketday.analysis.notes import period_list
 from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
 from marketday.config.reports import Basket
-from marketday.localized import name_list
+from marketday.localized import Localized, localized, name_list
 from marketday.read.series import MARKET, change
 
 _CHANGES = ("change", "year_change")
@@ -94,7 +94,7 @@ class BasketCosts:
         def listed(own: pl.DataFrame) -> dict[str, str]:
             names = self.items.table.join(own, on="item", how="semi", maintain_order="left")
             periods = period_list(own["period"].unique(), self.by)
-            return {"items": name_list(names["product"], 10), "periods": periods}
+            return {"items": name_list(map(self._label, names["product"]), 10), "periods": periods}
 
         if len(missing := rows.filter(_PRICE.is_null())):
             note(message("missing", **listed(missing)))
@@ -112,6 +112,12 @@ class BasketCosts:
         first = resample.start_of(previous, self.by, self.items.prices.week_start)
         note_partial_periods(self.items.prices, self.by, self._means.filter(first <= _PERIOD))
         note_left_out(self.items.prices, self.first)
+
+    def _label(self, item: str) -> Localized:
+        """A Chinese note has a commodity's name instead of its id."""
+        vocabulary = self.items.prices.loader.rules.vocabulary
+        chinese = vocabulary.names(item).chinese if item in vocabulary.commodities else None
+        return localized({"en": item, "zh": chinese or item})
 
     @cached_property
     def _means(self) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from typer import Argument, Context, Exit, Option
 
 import marketday
 from marketday.cli import options
-from marketday.cli.console import INCOMPLETE, NotePrinter, print_json, print_stderr, print_stdout
+from marketday.cli.console import INCOMPLETE, print_json, print_stderr, print_stdout
 from marketday.errors import UsageError
 
 _WITH_REVISION = {"name", "date", "output", "revision", "store"}
@@ -82,14 +82,13 @@ def report(
         marketday.Workspace(store).save_report(name, date, output, revision=revision)
         print_stderr(f"Wrote {output}.")
         return
-    notes = NotePrinter()
     result = marketday.Workspace(store).report(
         by,
         name=name,
         date=date,
         to=output,
         at_version=at_version,
-        note=notes.print,
+        note=print_stderr,
         week_start=week_start,
         language=language,
         source=source or (),
@@ -111,4 +110,3 @@ def report(
         print_stderr(f"Wrote {output}.")
     if not result.complete:
         raise Exit(INCOMPLETE)
-    notes.exit_if_incomplete()

@@ -39,6 +39,12 @@ def _as_table(item: object) -> object:
     return item if isinstance(item, Mapping) else {"quantity": item}
 
 
+def _check_days(length: timedelta) -> timedelta:
+    if length % timedelta(days=1):
+        raise ValueError('write a number of days, such as "30d"')
+    return length
+
+
 class Basket(Section):
     title: _Text | None = None
     items: Annotated[
@@ -47,7 +53,7 @@ class Basket(Section):
     markets: _Names = ()
     trade: Trade | None = None
     currency: Currency | None = None
-    fill: Duration = timedelta(0)
+    fill: Annotated[Duration, AfterValidator(_check_days)] = timedelta(0)
     """How long an item's last price may stand in for a missing one."""
 
     def __hash__(self) -> int:

@@ -54,10 +54,11 @@ def volumes(figures: Figures) -> pl.DataFrame:
     """Each product's `volume`, the largest first, and its change in the markets that have both.
 
     Sources do not state the unit of a volume, so those of different sources, or beside prices for
-    different units, are never added up.
+    different units, are never added up. A market is not compared if it has `blank_days`, on which
+    the product has a price but no volume.
     """
     period, volume, before = figures.period, pl.col("volume"), pl.col("before")
-    quotes = figures.items.prices.quotes(period.previous.first).filter("final").drop_nulls("volume")
+    quotes = figures.items.prices.quotes(period.previous.first).filter("final")
     own = quotes.with_columns(volume.cast(pl.Float64), trade=TRADE).join(
         figures.items.table, on=KIND, how="semi", nulls_equal=True
     )
@@ -66,10 +67,14 @@ def volumes(figures: Figures) -> pl.DataFrame:
         return pl.when(values.count() > 0).then(values.sum().round(4))
 
     is_now, keys = pl.col("date") >= period.first, ("source", "product", "unit", "trade")
-    markets = own.group_by(*keys, *MARKET).agg(
-        volume=total(volume.filter(is_now)), before=total(volume.filter(~is_now))
+    days = own.group_by(*keys, *MARKET, "date").agg(volume=total(volume))
+    markets = days.group_by(*keys, *MARKET).agg(
+        volume=total(volume.filter(is_now)),
+        before=pl.when(~volume.has_nulls()).then(total(volume.filter(~is_now))),
+        blank_days=pl.when(volume.count() > 0).then(volume.null_count()),
     )
     products = markets.group_by(keys).agg(
+        pl.col("blank_days").sum(),
         volume=total(volume),
         compared_volume=total(volume.filter(before.is_not_null())),
         before=total(before.filter(volume.is_not_null())),

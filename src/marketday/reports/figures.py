@@ -48,6 +48,8 @@ class Figures:
     items: Items
     costs: BasketCosts | None
     """Of the report's basket, if it has one."""
+    previous_markets: int
+    """How many markets had prices in the previous period."""
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -116,6 +118,19 @@ class Figures:
     @property
     def current_means(self) -> pl.DataFrame:
         return self.means.filter(period=self.period.first)
+
+    @property
+    def replaced(self) -> list[str]:
+        """The basket's items whose change compares different varieties in some market."""
+        bases = [self.period.previous.first, self.period.years_before(1).first]
+        own = self._matched.filter("is_replaced", pl.col("base").is_in(bases))
+        return self.items.table.join(own, on="item", how="semi")["product"].to_list()
+
+    @cached_property
+    def most_days(self) -> int:
+        """The most days with prices that a series had in one of the latest periods."""
+        periods = self.means.group_by("period").agg(pl.col("days").max()).sort("period")
+        return int(max(periods["days"].tail(_TREND_PERIODS[self.period.by] + 1)))
 
     @cached_property
     def sparse_changes(self) -> int:

@@ -1,15 +1,23 @@
 """A report's title and its first paragraph, in the wording of price bureaus."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
+
+import polars as pl
 
 from marketday.config.reports import ReportSpec
 from marketday.reports.basis import FAILURES, Basis
 from marketday.reports.document import format_cell
 from marketday.reports.figures import KIND, Figures
-from marketday.reports.wording import Wording
+from marketday.reports.wording import Wording, capitalized
 
 _MAX_TITLE_NAMES = 3
+_COMPARED = {"change": "compared", "year_change": "year_compared"}
+"""Each change, and the key for its number of items."""
+_MOST, _FEW = 2 / 3, 1 / 2
+"""Shares of the items, and of the usual days or markets."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,28 +44,23 @@ class Headline:
         )
 
     def subtitle(self) -> str:
-        words, base = self.words, self.figures.items.prices.scope.real
-        dates = words.period(self.figures.period)
-        return (
-            words("in_real_prices", dates=dates, month=words.day(base, "month")) if base else dates
-        )
+        dates, month = self.words.period(self.figures.period), self._real_month
+        return self.words("in_real_prices", dates=dates, month=month) if month else dates
 
     def lead(self) -> str:
-        words, summary = self.words, self.figures.summary
-        level = self._cost() if self.figures.costs else self._average()
-        gaps = sorted({day for gap in FAILURES for day in self.basis.dates(gap)})
-        return words.sentences(
-            [
-                level,
-                self._changes(),
-                words("counts", count=summary["compared"], **self._counts)
-                if summary["compared"]
-                else None,
-                words("filled", items=self._item_list("filled")) if summary["filled"] else None,
-                words("open", last=words.day(self.open_until)) if self.open_until else None,
-                words("lacks_days", days=words.day_list(gaps)) if gaps else None,
-            ]
-        )
+        words, summary, kinds = self.words, self.figures.summary, self.figures.summary_by(*KIND)
+        subject = "cost" if summary["cost"] is not None else "prices"
+        sentences = [
+            self._cost() if self.figures.costs else self._average(),
+            words("real", month=self._real_month) if self._real_month else None,
+            self._changes("changes", summary, words(f"subject_{subject}")),
+            self._unknown_changes(),
+        ]
+        for kind in kinds.iter_rows(named=True) if len(kinds) > 1 else ():
+            sentences.append(self._changes("changes_of_kind", kind, self._kind_name(kind)))
+        if summary["compared"] > 1:
+            sentences.append(words("counts", count=summary["compared"], **self._counts))
+        return words.sentences([*sentences, *self._cautions()])
 
     @property
     def basket_title(self) -> str:
@@ -83,7 +86,7 @@ class Headline:
         basket = words("basket", title=self.basket_title, count=summary["item_count"])
         if summary["cost"] is None:
             return words(
-                "no_cost", basket=basket, items=self._item_list("missing"), **self._context
+                "no_cost", basket=basket, items=self._item_list(summary["missing"]), **self._context
             )
         cost = words.amount(summary["cost"], words.money(summary["currency"]))
         if summary["average"] is not None:
@@ -92,23 +95,59 @@ class Headline:
         trade = words(summary["trade"])
         return words("cost", basket=basket, trade=trade, cost=cost, **self._context)
 
-    def _changes(self) -> str:
-        words, summary = self.words, self.figures.summary
-        known = [name for name in ("change", "year_change") if summary[name] is not None]
-        if not known:
-            return words("no_changes")
-        moves = [words(f"moved_{name}", moved=words.moved(summary[name])) for name in known]
-        subject = words("subject_cost" if summary["cost"] is not None else "subject_prices")
-        text = words("changes", subject=subject, moves=words("between_moves").join(moves))
-        unknown = (words(f"no_{name}") for name in ("change", "year_change") if name not in known)
-        return words.sentences([text, *unknown])
+    def _changes(self, key: str, summary: Mapping[str, Any], subject: str) -> str | None:
+        """A change that leaves out much, or any item of a basket, says how many items it has."""
+        words, total = self.words, summary["item_count"]
+        known = [name for name in _COMPARED if summary[name] is not None]
+        directions = {words.direction(summary[name]) for name in known}
+        parts: list[str] = []
+        for name in known:
+            form = "again" if parts and len(directions) == 1 else "first"
+            part = words(f"moved_{name}", moved=words.moved(summary[name], form))
+            if (count := summary[_COMPARED[name]]) < total * (1 if self.figures.costs else _MOST):
+                part = words("moved_some", moved=part, count=count, total=total)
+            parts.append(part)
+        moves = words("between_moves").join(parts)
+        return capitalized(words(key, subject=subject, moves=moves)) if parts else None
 
-    def _item_list(self, key: str) -> str:
-        names = self.figures.summary[key]
-        items = self.figures.table.iter_rows(named=True)
-        return self.words.listed(
-            self.words.item(item) for item in items if item["product"] in names
-        )
+    def _unknown_changes(self) -> str | None:
+        unknown = [name for name in _COMPARED if self.figures.summary[name] is None]
+        return self.words("no_changes" if unknown[1:] else f"no_{unknown[0]}") if unknown else None
+
+    def _kind_name(self, kind: Mapping[str, Any]) -> str:
+        words, trade = self.words, self.words(kind["trade"])
+        if self.figures.summary["currency"] or not kind["currency"]:
+            return words("subject_trade", trade=trade)
+        return words("subject_kind", trade=trade, money=words.money(kind["currency"]))
+
+    def _cautions(self) -> Iterator[str]:
+        """What a reader must know before quoting the figures."""
+        words, figures = self.words, self.figures
+        if figures.summary["filled"]:
+            yield words("filled", items=self._item_list(figures.summary["filled"]))
+        if figures.replaced:
+            yield words("replaced", items=self._item_list(figures.replaced))
+        if self.open_until:
+            yield words("open", last=words.day(self.open_until))
+        if gaps := sorted({day for gap in FAILURES for day in self.basis.dates(gap)}):
+            yield words("lacks_days", days=words.day_list(gaps))
+        for period, name in zip(self.basis.periods, ("this", "previous", "last_year"), strict=True):
+            days = self.basis.days_in(period)["date"].n_unique()
+            is_explained = name == "this" and self.open_until
+            if 0 < days < figures.most_days * _FEW and not is_explained:
+                yield words("few_days", count=days, which=words(f"{period.by}_{name}"))
+        now, before = len(self._markets), figures.previous_markets
+        if now < before * _FEW:
+            yield words("few_markets", now=now, before=before)
+
+    def _item_list(self, names: Sequence[str]) -> str:
+        items = self.figures.table.filter(pl.col("product").is_in(names))
+        return self.words.listed(map(self.words.item, items.to_dicts()))
+
+    @property
+    def _real_month(self) -> str | None:
+        base = self.figures.items.prices.scope.real
+        return self.words.day(base, "month") if base else None
 
     @property
     def _counts(self) -> dict[str, str]:

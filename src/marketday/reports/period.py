@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import pairwise
 from statistics import median
-from typing import Final, Self
+from typing import Self
 
 from marketday.analysis import resample
 from marketday.prove.periods import days_of
 
-HABIT_DAYS: Final = 70
-"""The days before the latest price that tell on which days a market quotes."""
-
+_HABIT_DAYS = 60
+"""This many of the latest days with prices tell on which weekdays the markets quote."""
+_WORKING_DAYS = frozenset(range(5))
 _WEEKS_IN_YEAR = 365.25 / 7
 
 
@@ -45,21 +45,21 @@ class ReportPeriod:
         return self.first <= day <= self.last
 
     def is_whole(self, days: Sequence[date], today: date) -> bool:
-        """Whether no more prices are due in it. `days` are the latest with prices, in order."""
-        latest = days[-1]
+        """Whether no more prices are due in it. `days` are those with prices, in order."""
+        latest, recent = days[-1], days[-_HABIT_DAYS:]
         if latest >= self.last or today <= self.last:
             return latest >= self.last
-        if usual := _usual_weekdays(days):
-            return not any(d.weekday() in usual for d in days_of((latest, self.last)) if d > latest)
-        return sum(day in self for day in days) >= sum(day in self.previous for day in days)
+        if len(recent) > 1 and median((b - a).days for a, b in pairwise(recent)) > 7:
+            return sum(day in self for day in recent) >= sum(day in self.previous for day in recent)
+        usual = _usual_weekdays(recent)
+        return not any(d.weekday() in usual for d in days_of((latest, self.last)) if d > latest)
 
 
 def _usual_weekdays(days: Sequence[date]) -> set[int]:
-    """Those with prices in most weeks that have any. A monthly source has none."""
-    if len(days) < 2 or median((b - a).days for a, b in pairwise(days)) > 7:
-        return set()
+    """Those with prices in most weeks that have any, and working days that have not come yet."""
     weeks = {resample.start_of(day, "week") for day in days}
-    span = days_of((days[0], days[-1]))
-    possible = Counter(day.weekday() for day in span if resample.start_of(day, "week") in weeks)
+    span = (day for week in weeks for day in days_of((week, week + timedelta(6))))
+    possible = Counter(day.weekday() for day in span if days[0] <= day <= days[-1])
     quoted = Counter(day.weekday() for day in days)
-    return {weekday for weekday, count in quoted.items() if count * 2 > possible[weekday]}
+    usual = {weekday for weekday, count in quoted.items() if count * 2 > possible[weekday]}
+    return usual | _WORKING_DAYS.difference(possible)

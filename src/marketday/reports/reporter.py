@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 import polars as pl
 
 from marketday import arguments
-from marketday.analysis import TooLittleHistory, resample
+from marketday.analysis import TooLittleHistory
 from marketday.analysis.basket_items import basket_items
 from marketday.analysis.baskets import BasketCosts
 from marketday.analysis.items import labelled_series
@@ -33,7 +33,7 @@ from marketday.reports.assembly import assemble
 from marketday.reports.basis import Basis
 from marketday.reports.figures import Figures
 from marketday.reports.grouping import group_items
-from marketday.reports.period import HABIT_DAYS, ReportPeriod
+from marketday.reports.period import ReportPeriod
 from marketday.reports.report_file import ReportFile
 from marketday.reports.result import PriceReport
 from marketday.reports.wording import message
@@ -105,13 +105,16 @@ class Reporter:
             prices = replace(prices, end=period.last, note=notes.append)
             figures = self._figures(spec, prices, period)
             _note_omissions(figures)
-            if not day:
-                _advise_of_later_months(replace(figures.items.prices, end=today), period, advise)
             snapshot = prices.loader.quotes.snapshot
             basis = Basis.of(
                 figures, partial(Coverage.load, self.reader.store, snapshot, self.catalog)
             )
-            return assemble(spec, figures, basis, open_until, list(dict.fromkeys(notes)))
+            report = assemble(spec, figures, basis, open_until, list(dict.fromkeys(notes)))
+            return (
+                report
+                if day
+                else _with_later_months(report, replace(figures.items.prices, end=today))
+            )
 
     def choose_period(
         self, spec: ReportSpec, prices: PriceFrames, day: date | None, today: date, advise: Note
@@ -120,22 +123,21 @@ class Reporter:
         series = self.series(spec, prices)
         first, latest = min(series["first"]), max(series["last"])
 
-        def days_from(since: date) -> list[date]:
-            days = prices.days(since).join(series, on="series", how="semi")
-            return days["date"].unique().sort().to_list()
-
         def period_of(day: date) -> ReportPeriod:
             return ReportPeriod.containing(day, spec.by, prices.week_start)
 
         if day and not period_of(first).first <= day <= period_of(latest).last:
             raise TooLittleHistory(_no_prices_in(day, first, latest, spec))
         period = period_of(day or latest)
-        if period.is_whole(days_from(resample.before(latest, HABIT_DAYS)), today):
+        is_current = (pl.col("last") >= period.first).any().over("label")
+        if latest >= period.last or period.is_whole(
+            _days(prices, series.filter(is_current)), today
+        ):
             return period, None
         values = {"period": period_word(spec.by), "last": latest, "date": option("date", latest)}
         if day:
             return period, latest
-        if not (earlier := [day for day in days_from(date.min) if day < period.first]):
+        if not (earlier := [day for day in _days(prices, series) if day < period.first]):
             raise TooLittleHistory(message("no_whole_period", **values))
         advise(message("skipped_open_period", **values))
         return period_of(earlier[-1]), None
@@ -162,15 +164,25 @@ class Reporter:
             "empty_period", days=day_range(period.first, period.last), date=option("date")
         )
         series = self.series(spec, prices, period.previous.first)
-        means = prices.means(spec.by, period.first)
-        if (now := series.join(means, on="series", how="semi")).is_empty():
+        means = prices.means(spec.by, period.previous.first)
+        before, now = (
+            series.join(means.filter(period=each.first), on="series", how="semi")
+            for each in (period.previous, period)
+        )
+        if now.is_empty():
             raise TooLittleHistory(empty)
-        _note_gone(prices, spec.by, series, now)
+        markets = before["label"].n_unique()
+        _note_gone(prices, spec, before, now)
         if not spec.basket:
-            return Figures(period, group_items(prices, now), None)
+            return Figures(period, group_items(prices, now), None, markets)
         costs = BasketCosts.of(prices, spec.basket, self._basket(spec), spec.by, period.first)
         costs.note_gaps()
-        return Figures(period, costs.items, costs)
+        return Figures(period, costs.items, costs, markets)
+
+
+def _days(prices: PriceFrames, series: pl.DataFrame) -> list[date]:
+    days = prices.days().join(series, on="series", how="semi")
+    return days["date"].unique().sort().to_list()
 
 
 def _no_prices_in(day: date, first: date, latest: date, spec: ReportSpec) -> str:
@@ -178,22 +190,31 @@ def _no_prices_in(day: date, first: date, latest: date, spec: ReportSpec) -> str
     return message("outside_history", days=day_range(first, latest), **values)
 
 
-def _advise_of_later_months(prices: PriceFrames, period: ReportPeriod, advise: Note) -> None:
+def _with_later_months(report: PriceReport, prices: PriceFrames) -> PriceReport:
     """The last whole period of real prices is an old one if the newest months have no index."""
-    if prices.deflator:
-        later = prices.days_without_index(period.after(1).first)
-        if missing := prices.deflator.left_out(later.rows()):
-            advise(IncompleteNote.of(missing))
+    if not prices.deflator:
+        return report
+    later = prices.days_without_index(report.last + timedelta(1))
+    if not (missing := prices.deflator.left_out(later.rows())):
+        return report
+    note = IncompleteNote.of(missing).in_language(report.document.language)
+    return replace(report, complete=False, notes=[*report.notes, note])
 
 
-def _note_gone(prices: PriceFrames, by: str, before: pl.DataFrame, now: pl.DataFrame) -> None:
-    """Note the markets and the series that had prices in the previous period only."""
-    gone, period = before.join(now, on="series", how="anti"), period_word(by)
+def _note_gone(
+    prices: PriceFrames, spec: ReportSpec, before: pl.DataFrame, now: pl.DataFrame
+) -> None:
+    """Note the markets and the series that had prices in the previous period only.
+
+    A basket has its own notes about its items.
+    """
+    gone, period = before.join(now, on="series", how="anti"), period_word(spec.by)
     if len(absent := gone.join(now, on="label", how="anti")):
         prices.note(
             message("absent_markets", period=period, markets=name_list(sorted(absent["label"])))
         )
-    if len(own := gone.join(now, on="label", how="semi").sort("label", "product", "spec", "unit")):
+    own = gone.join(now, on="label", how="semi").sort("label", "product", "spec", "unit")
+    if len(own) and not spec.basket:
         prices.note(message("gone", count=len(own), period=period, series=prices.series_list(own)))
 
 

@@ -31,6 +31,7 @@ _MAX_NAMED_MOVERS = 3
 _MAX_ROWS = 12
 """In a table of markets, volumes or alerts."""
 _OTHER_MARKETS = "\N{NO-BREAK SPACE}†"
+_FILLED = "\N{NO-BREAK SPACE}*"
 _ITEM_COLUMNS: dict[str, Kind] = {
     "category": "text",
     "item": "text",
@@ -71,8 +72,7 @@ class Sections:
         if not len(both := pl.concat([rises, falls.reverse()])):
             return
         lists = {"rises": rises.to_dicts(), "falls": falls.to_dicts()}
-        if named := words.sentences(self._movers_sentence(*each) for each in lists.items()):
-            yield Paragraph(named)
+        yield Paragraph(words.sentences(self._movers_sentence(*each) for each in lists.items()))
         labels = tuple(map(words.item, both.to_dicts()))
         yield BarChart(words("movers_chart"), labels, tuple(both["change"]))
         columns = words.columns(
@@ -133,8 +133,10 @@ class Sections:
         )
         columns = words.columns(item="text", before="count", now="count", change="change")
         is_marked = any(str(row[0]).endswith(_OTHER_MARKETS) for row in rows)
+        blank = int(volumes["blank_days"].sum())
         notes = [
             words("volumes_note"),
+            words("volumes_blank", count=blank) if blank else None,
             self._shown(len(volumes)),
             words("volumes_mark") * is_marked,
         ]
@@ -177,9 +179,10 @@ class Sections:
             "compared_price": any(_has_other_markets(i, "compared_price") for i in self._items),
         }
         kinds = {name: kind for name, kind in _ITEM_COLUMNS.items() if shown.get(name, True)}
-        rows = []
+        rows, filled = [], self.figures.summary["filled"]
         for item in self._items:
             name, unit = self._names(item, "year_compared_price")
+            name += _FILLED * (item["product"] in filled)
             category = item["category"] and capitalized(item["category"])
             cells = item | {"category": category, "item": name, "unit": unit, "now": item["price"]}
             rows.append(tuple(cells[column] for column in kinds))
@@ -190,6 +193,7 @@ class Sections:
             words("items_markets") * shown["markets"],
             words("items_compared") * shown["compared_price"],
             words("items_mark") * is_marked,
+            words("items_filled") if filled else None,
         ]
         columns, note = words.columns(**kinds), words.sentences(notes)
         yield Table(words("items_table"), columns, tuple(rows), note, words("items"))
@@ -222,7 +226,7 @@ class Sections:
             )
         )
         yield Table(words("basis_table"), columns, tuple(rows))
-        yield from (Paragraph(words.translated(note), "note") for note in notes)
+        yield from (Paragraph(words.note(note), "note") for note in notes)
         yield Paragraph(words("again", version=basis.store_version), "note")
         yield Paragraph(command, "code")
 
@@ -266,21 +270,24 @@ class Sections:
         return Table(words("groups_table"), columns, tuple(rows), words("groups_note", unit=unit))
 
     def _movers_sentence(self, name: str, items: Sequence[Row]) -> str:
-        """It leaves out a change that is too small to show in the two prices."""
-        words = self.words
-        named = [
-            words(
-                "mover",
-                item=words.item(item),
-                moved=words.moved(item["change"]),
-                before=format_cell(item["before"], "price"),
-                price=words.amount(item["compared_price"], self._names(item)[1]),
-            )
-            for item in items[:_MAX_NAMED_MOVERS]
-            if _print_differently(item["before"], item["compared_price"])
-        ]
+        words, named = self.words, [self._mover(item) for item in items[:_MAX_NAMED_MOVERS]]
         listed = words("between_movers").join(named)
         return words(f"{name}_named", count=len(items), items=listed) if named else ""
+
+    def _mover(self, item: Row) -> str:
+        """A change that is too small to show in the two prices gives them more decimals."""
+        words, prices = self.words, (item["before"], item["compared_price"])
+        before, now = (
+            format_cell(price, "price") if _print_differently(*prices) else f"{price:,.4f}"
+            for price in prices
+        )
+        return words(
+            "mover_compared" if _has_other_markets(item, "compared_price") else "mover",
+            item=words.item(item),
+            moved=words.moved(item["change"]),
+            before=before,
+            price=words("amount", number=now, unit=self._names(item)[1]).strip(),
+        )
 
     def _alert(self, alert: Row) -> dict[str, Cell]:
         words, is_daily = self.words, alert["method"] == "spike"

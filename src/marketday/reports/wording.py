@@ -1,5 +1,6 @@
 """How a report writes names, units, dates and changes in its language."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -21,6 +22,7 @@ from marketday.reports.period import ReportPeriod
 message = MessageTable(Path(__file__).with_name("words.toml"))
 
 _MAX_DAY_RANGES = 12
+_SPACE_BESIDE_HAN = re.compile(r"(?<=[一-鿿]) (?=\d)|(?<=\d) (?=[一-鿿])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,11 @@ class Wording:
 
     def translated(self, text: str) -> str:
         return str(translate(text, self.language))
+
+    def note(self, text: str) -> str:
+        """Messages have spaces around numbers in Chinese, but formal documents do not."""
+        text = self.translated(text)
+        return _SPACE_BESIDE_HAN.sub("", text) if self.language == "zh" else text
 
     def sentences(self, texts: Iterable[str | None]) -> str:
         return self("between_sentences").join(filter(None, texts))
@@ -83,11 +90,13 @@ class Wording:
     def amount(self, price: float, unit: str) -> str:
         return self("amount", number=format_cell(price, "price"), unit=unit).strip()
 
-    def moved(self, change: float) -> str:
-        """Such as "rose 2.1%"."""
+    def moved(self, change: float, form: str = "first") -> str:
+        """Such as "rose 2.1%". The form "again" follows a change in the same direction."""
+        return self(f"{self.direction(change)}_{form}", percent=f"{abs(percent(change)):,}%")
+
+    def direction(self, change: float) -> str:
         shown = percent(change)
-        key = "rose" if shown > 0 else "fell" if shown < 0 else "unchanged"
-        return self(key, percent=f"{abs(shown):,}%")
+        return "rose" if shown > 0 else "fell" if shown < 0 else "unchanged"
 
     def day(self, day: date, form: str = "date") -> str:
         return format_date(day, self(f"format_{form}"), locale=self.language)
