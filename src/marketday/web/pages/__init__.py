@@ -6,6 +6,7 @@ from marketday.errors import MarketdayError
 from marketday.web import queries
 from marketday.web.cache import VersionCache
 from marketday.web.pages import (
+    analyses,
     api_docs,
     articles,
     coverage,
@@ -13,7 +14,6 @@ from marketday.web.pages import (
     original,
     product,
     products,
-    reports,
     search,
     today,
 )
@@ -28,7 +28,7 @@ ROUTERS = [
         products,
         search,
         product,
-        reports,
+        analyses,
         coverage,
         day,
         original,
@@ -49,7 +49,7 @@ def warm(cache: VersionCache) -> None:
     for market in markets[: today.MARKETS_PER_PAGE]:
         summarize_market(cache, WHOLE_STORE, market, None)
     search.name_indexes(cache)
-    reports.warm(cache)
+    analyses.warm(cache)
     articles.warm(cache)
     for status in cache.workspace.status(unknown=False):
         queries.coverage(cache, status)

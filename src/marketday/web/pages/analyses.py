@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Annotated, Any, Literal
 
 import polars as pl
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Response
 
 from marketday.analysis import resample
 from marketday.analysis.averages import side_by_side
@@ -17,6 +17,7 @@ from marketday.web.alert_text import explain
 from marketday.web.cache import VersionCache
 from marketday.web.downloads import SERIES_COLUMNS, Download
 from marketday.web.pages import market_summary
+from marketday.web.pages.filters import Filters, SeriesFilters
 from marketday.web.pages.market_summary import CHANGE_PERIODS, ChangePeriod
 from marketday.web.pages.today import welcome
 from marketday.web.queries import WHOLE_STORE, Answer, View
@@ -24,7 +25,6 @@ from marketday.web.request_context import (
     BLANK_IS_NONE,
     NotFound,
     PageContext,
-    PageView,
     Pagination,
     RequestContext,
     TextParam,
@@ -38,45 +38,18 @@ _DEFAULT_WITHIN = 7
 
 
 @dataclass(frozen=True, slots=True)
-class _Filters:
-    view: View
-    market: str | None
-    """As in the URL: a market's label or its name."""
-    product: str | None
-    options: dict[str, str]
-    """The market and the product, as the analyses take them."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Report:
+class _Result:
     answer: Answer
     values: dict[str, Any] = field(default_factory=dict)
     """For the template."""
     download: Callable[[], Download] | None = None
 
 
-def _filters(
-    ctx: PageContext,
-    view: PageView,
-    market: TextParam = None,
-    region: TextParam = None,
-    product: TextParam = None,
-) -> _Filters:
-    given = {"market": market, "region": region, "product": product and product.strip()}
-    options = {name: value for name, value in given.items() if value}
-    if not region and (known := queries.markets(ctx.cache).get(market or "")):
-        options |= known.options()
-    return _Filters(view, market, product, options)
-
-
-ReportFilters = Annotated[_Filters, Depends(_filters)]
-
-
 @router.get("/movers")
 def movers(
-    ctx: PageContext, filters: ReportFilters, over: ChangePeriod | None = None, page: int = 1
+    ctx: PageContext, filters: SeriesFilters, over: ChangePeriod | None = None, page: int = 1
 ) -> Response:
-    def load() -> _Report:
+    def load() -> _Result:
         cache, view, options = ctx.cache, filters.view, filters.options
         found = market_summary.movers(cache, view, over, **options)
         if found.answer.rows is None:
@@ -87,31 +60,31 @@ def movers(
                 found = found._replace(answer=found.answer._replace(earlier_end=day))
         rises, falls = found.side("rises"), found.side("falls")
         if rises is None or falls is None:
-            return _Report(found.answer)
+            return _Result(found.answer)
         sides = {"rises": Pagination.of(rises, page, 20), "falls": Pagination.of(falls, page, 20)}
         title = f"{ctx.tr('movers_title')} · {ctx.tr(f'over_{found.over}')}"
         columns = (*SERIES_COLUMNS, "since", "since_source", "before", "date", "price", "change")
         other_source = pl.when(pl.col("since_source") != pl.col("source")).then("since_source")
-        return _Report(
+        return _Result(
             found.answer,
             {"over": found.over, **sides},
             lambda: Download(title, pl.concat([rises, falls]).with_columns(other_source), columns),
         )
 
-    return _render_report(ctx, "movers", filters, load, over=over)
+    return _render(ctx, "movers", filters, load, over=over)
 
 
 @router.get("/alerts")
 def alerts(
     ctx: PageContext,
-    filters: ReportFilters,
+    filters: SeriesFilters,
     method: Annotated[Literal["alps", "ifpa", "spike"] | None, BLANK_IS_NONE] = None,
     page: int = 1,
 ) -> Response:
-    def load() -> _Report:
+    def load() -> _Result:
         answer = market_summary.alerts(_latest_answer(ctx.cache, "alerts", filters, method=method))
         if (rows := answer.rows) is None:
-            return _Report(answer)
+            return _Result(answer)
 
         def download() -> Download:
             reasons = pl.Series([explain(row, ctx.tr) for row in rows.to_dicts()], dtype=pl.String)
@@ -119,27 +92,27 @@ def alerts(
             columns = (*SERIES_COLUMNS, ("level", ctx.tr("alert")), *figures)
             return Download(ctx.tr("alerts_title"), rows.with_columns(explanation=reasons), columns)
 
-        return _Report(answer, {"pagination": Pagination.of(rows, page, 30)}, download)
+        return _Result(answer, {"pagination": Pagination.of(rows, page, 30)}, download)
 
-    return _render_report(ctx, "alerts", filters, load, method=method)
+    return _render(ctx, "alerts", filters, load, method=method)
 
 
 @router.get("/averages")
 def averages(
     ctx: PageContext,
-    filters: ReportFilters,
+    filters: SeriesFilters,
     by: Literal["week", "month"] = "month",
     across: int = 1,
     page: int = 1,
 ) -> Response:
     """The date is any day in the period. `across` is the page number of the market columns."""
 
-    def load() -> _Report:
+    def load() -> _Result:
         asked = filters.view.end and resample.end_of(filters.view.end, by)
         view = filters.view._replace(end=asked)
         answer = queries.analysis(ctx.cache, "average", view, by=by, **filters.options)
         if (rows := answer.rows) is None:
-            return _Report(answer)
+            return _Result(answer)
         start = rows["period"][0]
         end = resample.end_of(start, by)
         if asked:
@@ -157,39 +130,39 @@ def averages(
             "pagination": Pagination.of(_items(rows, shown), page, 30),
         }
         title = f"{ctx.tr(f'averages_{by}')} · {ctx.tr('between', first=start, last=end)}"
-        return _Report(answer, values, lambda: _matrix_download(ctx, title, by, rows, markets))
+        return _Result(answer, values, lambda: _matrix_download(ctx, title, by, rows, markets))
 
-    return _render_report(ctx, "averages", filters, load, by=by)
+    return _render(ctx, "averages", filters, load, by=by)
 
 
 @router.get("/compare")
 def compare(
     ctx: PageContext,
-    filters: ReportFilters,
+    filters: SeriesFilters,
     currency: TextParam = None,
     within: Annotated[int | None, BLANK_IS_NONE, Query()] = None,
     page: int = 1,
 ) -> Response:
     window = _DEFAULT_WITHIN if within is None else within
 
-    def load() -> _Report:
+    def load() -> _Result:
         answer = _latest_answer(ctx.cache, "compare", filters, currency, within=window)
         if answer.rows is None:
-            return _Report(answer)
+            return _Result(answer)
         rows = answer.rows.sort(pl.col("trade") == "retail", maintain_order=True)
         figures = ("date", "price", "price_per_kg", "in_currency", "spread", "premium", "missing")
         columns = ("trade", *SERIES_COLUMNS, *figures)
-        return _Report(
+        return _Result(
             answer,
             {"pagination": Pagination.of(rows, page, 100)},
             lambda: Download(ctx.tr("compare_title"), rows, columns),
         )
 
-    return _render_report(ctx, "compare", filters, load, currency=currency, within=window)
+    return _render(ctx, "compare", filters, load, currency=currency, within=window)
 
 
 def warm(cache: VersionCache) -> None:
-    everything = _Filters(WHOLE_STORE, None, None, {})
+    everything = Filters(WHOLE_STORE, None, None, {})
     for span in CHANGE_PERIODS:
         market_summary.movers(cache, WHOLE_STORE, span)
     _latest_answer(cache, "alerts", everything)
@@ -199,7 +172,7 @@ def warm(cache: VersionCache) -> None:
 
 
 def _latest_answer(
-    cache: VersionCache, name: str, filters: _Filters, currency: str | None = None, **own: Any
+    cache: VersionCache, name: str, filters: Filters, currency: str | None = None, **own: Any
 ) -> Answer:
     """The answer as of the view's date, or else as of the latest earlier day that has one."""
     view, options = filters.view, filters.options | own
@@ -216,24 +189,24 @@ def _has_two_markets(comparison: pl.DataFrame) -> bool:
     return not comparison.filter(markets > 1).is_empty()
 
 
-def _render_report(
-    ctx: RequestContext, name: str, filters: _Filters, load: Callable[[], _Report], **given: Any
+def _render(
+    ctx: RequestContext, name: str, filters: Filters, load: Callable[[], _Result], **given: Any
 ) -> Response:
-    """Render a report. An invalid filter is shown as an error below the form, for correction."""
+    """Render a page. An invalid filter is shown as an error below the form, for correction."""
     if not (markets := queries.markets(ctx.cache)):
         return welcome(ctx, name)
     try:
-        report, status = load(), 200
+        result, status = load(), 200
     except UsageError as error:
-        report, status = _Report(Answer(None, error.args)), 400
-    answer = report.answer
+        result, status = _Result(Answer(None, error.args)), 400
+    answer = result.answer
     ctx.shown_date = answer.earlier_end or ctx.shown_date
 
     def download() -> Download:
-        if not report.download:
+        if not result.download:
             raise NotFound(answer.notes[-1])
         earlier = [ctx.tr("earlier_answer", date=answer.earlier_end)] if answer.earlier_end else []
-        return replace(report.download(), notes=(*earlier, *answer.notes))
+        return replace(result.download(), notes=(*earlier, *answer.notes))
 
     return ctx.download(**{name: download}) or ctx.page(
         name,
@@ -241,11 +214,11 @@ def _render_report(
         filters=filters,
         answer=answer,
         markets=sorted(markets),
-        **given | report.values,
+        **given | result.values,
     )
 
 
-def _next_day(cache: VersionCache, filters: _Filters, after: date) -> date | None:
+def _next_day(cache: VersionCache, filters: Filters, after: date) -> date | None:
     """The first day with prices after `after`. Most are found without reading all later years."""
     start = after + timedelta(1)
     for end in (start + timedelta(62), None):
