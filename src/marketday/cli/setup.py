@@ -89,13 +89,14 @@ def serve(
             help="The port to listen on. 0 picks a free one.",
         ),
     ] = 8000,
+    real: options.Real = None,
     store: options.Store = None,
 ) -> None:
     """Serve a read-only dashboard, a JSON API and metrics."""
     from marketday.web import Dashboard
 
     workspace = marketday.Workspace(store)
-    dashboard = Dashboard(workspace, host, port)
+    dashboard = Dashboard(workspace, host, port, real=real)
     print_stderr(
         f"The dashboard of {workspace.store} is at {dashboard.url}/ until you press Ctrl+C."
     )

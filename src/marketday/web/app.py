@@ -3,6 +3,7 @@
 import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from marketday.analysis import TooLittleHistory
-from marketday.errors import MarketdayError, UsageError, VocabularyError
+from marketday.errors import IncompleteError, MarketdayError, UsageError, VocabularyError
 from marketday.web import api, metrics, pages
 from marketday.web.cache import CacheWarmer
 from marketday.web.middleware import (
@@ -23,6 +24,7 @@ from marketday.web.middleware import (
     OptionSpellingMiddleware,
     SecurityMiddleware,
 )
+from marketday.web.queries import View
 from marketday.web.request_context import NotFound, RequestContext
 from marketday.workspace import Workspace
 
@@ -30,13 +32,14 @@ _STATUS = {
     NotFound: 404,
     VocabularyError: 503,
     TooLittleHistory: 422,
+    IncompleteError: 422,
     UsageError: 400,
     MarketdayError: 503,
 }
 
 
-def create_app(workspace: Workspace, *, only_host: str | None) -> ASGIApp:
-    warmer = CacheWarmer(workspace, pages.warm)
+def create_app(workspace: Workspace, *, only_host: str | None, real: str | None) -> ASGIApp:
+    warmer = CacheWarmer(workspace, partial(pages.warm, view=View(real=real)))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -52,7 +55,7 @@ def create_app(workspace: Workspace, *, only_host: str | None) -> ASGIApp:
         redoc_url=None,
         lifespan=lifespan,
     )
-    app.state.warmer, app.state.language = warmer, workspace.language
+    app.state.warmer, app.state.language, app.state.real = warmer, workspace.language, real
     for router in api.ROUTERS:
         app.include_router(router)
     for router in (*pages.ROUTERS, metrics.router):

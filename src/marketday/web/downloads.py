@@ -18,13 +18,15 @@ from marketday.web.i18n import Translator
 MEDIA_TYPES: Final[Mapping[Any, str]] = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "html": "text/html; charset=utf-8",
 }
 _PERCENTAGES = ("change", "year_change", "premium")
 _TERMS = ("trade", "level", "method", "missing")
 """The columns whose values have a translation."""
 _OPTIONAL = (
     *("translated_name", "region", "spec", "category", "origin"),
-    *("since_source", "missing", "remark"),
+    *("since_source", "missing", "remark", "missing_items", "filled_items", "filled_from"),
 )
 """The columns that are left out if they are empty."""
 SERIES_COLUMNS: Final = ("product", "translated_name", "spec", "market", "region", "unit", "source")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from marketday.analysis import TooLittleHistory
-from marketday.errors import UsageError
+from marketday.errors import IncompleteError, UsageError
 from marketday.option_names import spelled
 from marketday.read.series import MARKET, SERIES_KEY, market_labels
 from marketday.web.cache import VersionCache, cached
@@ -16,6 +16,8 @@ from marketday.workspace import Status
 
 STATES = ("proven", "provisional", "closed", "held_back", "accepted", "withdrawn", "never_crawled")
 """The states that a source's day can have."""
+NO_ANSWER = (TooLittleHistory, IncompleteError)
+"""What an analysis raises if it has too few prices, or too few with a price index."""
 RowDict = Mapping[str, Any]
 
 
@@ -25,6 +27,8 @@ class View(NamedTuple):
     source: str | None = None
     end: date | None = None
     """The "as of" date. Later prices are ignored."""
+    real: str | None = None
+    """A month such as "2023-02". Prices are then in that month's money."""
 
 
 WHOLE_STORE = View()
@@ -79,8 +83,28 @@ def matches_series(series: RowDict) -> pl.Expr:
 @cached
 def series(cache: VersionCache, view: View = WHOLE_STORE) -> pl.DataFrame:
     """All series, sorted by last day and then by length, both descending."""
-    every = cache.workspace.analyze.series(**_given(view, {}))
+    every = cache.workspace.analyze.series(note=ignore_note, **_given(view, {}))
     return every.sort("last", "days", descending=True, maintain_order=True)
+
+
+def real_notes(cache: VersionCache, view: View) -> tuple[str, ...]:
+    """The price index that the view uses, and the months that it leaves out."""
+    return analysis(cache, "series", view).notes if view.real else ()
+
+
+@cached
+def price_indices(cache: VersionCache) -> dict[str, list[date]]:
+    """The months of each source that has a consumer price index."""
+    return cache.workspace.analyze.price_indices()
+
+
+def base_months(indices: Mapping[str, list[date]]) -> list[str]:
+    """The values that `real` can have, the latest first."""
+    return sorted({f"{month:%Y-%m}" for own in indices.values() for month in own}, reverse=True)
+
+
+def ignore_note(_: str) -> None:
+    """For a query whose notes are shown elsewhere. Without a `note`, it could raise them."""
 
 
 @cached
@@ -149,11 +173,14 @@ def _analysis(cache: VersionCache, method: str, /, **options: Any) -> Answer:
     try:
         with spelled(as_page_control):
             rows = getattr(cache.workspace.analyze, method)(note=notes.append, **options)
-    except TooLittleHistory as error:
+    except NO_ANSWER as error:
         return Answer(None, error.args)
     return Answer(rows, tuple(notes))
 
 
 @cached
 def _latest_day(cache: VersionCache, method: str, /, **options: Any) -> date | None:
-    return cache.workspace.analyze.latest(method, **options)
+    try:
+        return cache.workspace.analyze.latest(method, note=ignore_note, **options)
+    except NO_ANSWER:
+        return None

@@ -1,6 +1,6 @@
 """What a page needs from its request: the language, links, pagination and rendering."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -15,7 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from pydantic import BeforeValidator, Field
 
 from marketday.errors import MarketdayError, UsageError
-from marketday.localized import LANGUAGES
+from marketday.localized import LANGUAGES, name_list
 from marketday.read.series import SERIES_KEY, unit_label
 from marketday.web import alert_text, charts, downloads, i18n, queries
 from marketday.web.cache import VersionCache
@@ -53,10 +53,15 @@ TEMPLATES.filters |= {
 }
 TEMPLATES.globals |= {"unit_label": unit_label, "explain": alert_text.explain}
 
-_PAGES_WITH_A_VIEW = frozenset(
+AS_QUOTED = "off"
+"""The value of `real` that overrides the server's default month."""
+
+_ANALYSIS_PAGES = frozenset(
     {"/", "/market", "/products", "/product", "/forecast", "/movers", "/alerts", "/averages"}
-    | {"/compare", "/coverage", "/articles", "/search"}
+    | {"/compare", "/baskets", "/reports", "/search"}
 )
+"""`real` applies to these. The others only pass it on."""
+_PAGES_WITH_A_VIEW = _ANALYSIS_PAGES | {"/coverage", "/articles"}
 
 
 class NotFound(UsageError):
@@ -71,6 +76,11 @@ class RequestContext:
         requested = request.query_params.get("lang")
         accepted = request.headers.get("accept-language", "")
         self.tr = translator_for(choose_language(requested, accepted, request.app.state.language))
+        self._default_real: str | None = request.app.state.real
+        real = request.query_params.get("real") or self._default_real
+        self.real = None if real == AS_QUOTED else real
+        """The month whose money is asked for. It may be invalid."""
+        self.shows_analysis = request.url.path in _ANALYSIS_PAGES
         self.shown_date: date | None = None
         """Set by a page whose figures are for another date than the URL's."""
 
@@ -84,20 +94,45 @@ class RequestContext:
         return [translator_for(language) for language in LANGUAGES if language != self.tr.language]
 
     def link(self, path: str, **values: object) -> str:
-        """Build a link that keeps this page's language, source and date, unless `values` differ."""
-        kept = self.kept if path in _PAGES_WITH_A_VIEW else {}
+        """Build a link that keeps this page's language and view, unless `values` differ."""
+        kept = self.kept if path in _PAGES_WITH_A_VIEW else {"real": self.kept.get("real")}
         return build_url(path, **{"lang": self.tr.language, **kept} | values)
 
     @cached_property
-    def kept(self) -> dict[str, object]:
-        """The source and the date in the URL, if they are valid."""
-        given, kept = self._request.query_params, dict[str, object]()
+    def kept(self) -> dict[str, Any]:
+        """The source, the date and the base month in the URL, if they are valid."""
+        given, kept = self._request.query_params, dict[str, Any]()
         with suppress(MarketdayError):  # the error page has links too
             if (source := given.get("source")) and source in queries.sources(self.cache):
                 kept["source"] = source
         with suppress(ValueError):
             kept["date"] = date.fromisoformat(given.get("date", ""))
+        if (real := given.get("real")) in (AS_QUOTED, *self.base_months):
+            kept["real"] = real
         return kept
+
+    @cached_property
+    def base_months(self) -> list[str]:
+        with suppress(MarketdayError):  # the error page has links too
+            return queries.base_months(queries.price_indices(self.cache))
+        return []
+
+    @property
+    def as_quoted(self) -> str | None:
+        """The value of `real` that asks for prices as they were quoted."""
+        return AS_QUOTED if self._default_real else None
+
+    @property
+    def is_real(self) -> bool:
+        return self.shows_analysis and self.real in self.base_months
+
+    @cached_property
+    def real_notes(self) -> tuple[str, ...]:
+        """A page of real prices and its files have these notes before their own."""
+        view = View(self.kept.get("source"), self.kept.get("date"), self.real)
+        with suppress(MarketdayError):  # the page's own query reports it
+            return queries.real_notes(self.cache, view) if self.is_real else ()
+        return ()
 
     def current_url(self, **changes: object) -> str:
         """This page's URL with other parameters. A change of its filters resets it to page 1."""
@@ -128,6 +163,19 @@ class RequestContext:
     def commodity_name(self, product: str) -> str:
         """The name of the product's commodity in the user's language, or "" if it has none."""
         names = queries.names(self.cache).get(product, ())
+        return self._in_language(names)
+
+    def item_names(self, *items: str) -> str:
+        """List items of a basket or a report. A commodity's id becomes that commodity's name."""
+
+        def name(item: str) -> str:
+            with suppress(UsageError):
+                return self._in_language(self.cache.workspace.names(item)) or item
+            return item
+
+        return self.tr.message(name_list(map(name, items), len(items)))
+
+    def _in_language(self, names: Iterable[str]) -> str:
         return next((name for name in names if _is_chinese(name) == (self.tr.language == "zh")), "")
 
     def download(self, **tables: Callable[[], Download]) -> Response | None:
@@ -136,14 +184,18 @@ class RequestContext:
         if not (name := given.get("download")):
             return None
         format = given.get("format", "csv")
-        if name not in tables or format not in downloads.MEDIA_TYPES:
+        if name not in tables or format not in ("csv", "xlsx"):
             raise UsageError(f"`download` is one of {', '.join(tables)}; `format` is csv or xlsx.")
         found, tr = tables[name](), self.tr
         filters = {"source": "source", "market": "market", "product": "product", "date": "as_of"}
         chosen = [
             tr("setting", name=tr(t), value=given[n]) for n, t in filters.items() if given.get(n)
         ]
-        lines = [found.title, " · ".join(chosen), *map(tr.message, found.notes)]
+        title = (
+            f"{found.title} · {tr('real_title', month=self.real)}" if self.is_real else found.title
+        )
+        notes = dict.fromkeys(map(tr.message, (*self.real_notes, *found.notes)))
+        lines = [title, " · ".join(chosen), *notes]
         table = found.table(tr, self.translated_name)
         return downloads.page_file(table, format, [line for line in lines if line], name)
 
@@ -155,11 +207,13 @@ class RequestContext:
         return HTMLResponse(html, status, {"Vary": "Accept-Language"})
 
 
-def _view(source: TextParam = None, date: DateParam = None) -> View:
-    return View(source, date)
-
-
 PageContext = Annotated[RequestContext, Depends()]
+
+
+def _view(ctx: PageContext, source: TextParam = None, date: DateParam = None) -> View:
+    return View(source, date, ctx.real)
+
+
 PageView = Annotated[View, Depends(_view)]
 
 

@@ -7,15 +7,27 @@ import socket
 
 import uvicorn
 
-from marketday.errors import MarketdayError
+from marketday.errors import MarketdayError, UsageError
+from marketday.option_names import option
 from marketday.web.app import create_app
+from marketday.web.queries import base_months
 from marketday.workspace import Workspace
 
 
 class Dashboard:
     """Binds its port when it is created, so that a port conflict is reported early."""
 
-    def __init__(self, workspace: Workspace, host: str = "127.0.0.1", port: int = 0) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        *,
+        real: str | None = None,
+    ) -> None:
+        """With `real`, prices are in that month's money unless a request says otherwise."""
+        if real is not None:
+            _check_base_month(workspace, real)
         self._socket = _listen(host, port)
         bound, port = self._socket.getsockname()[:2]
         address = ipaddress.ip_address(bound)
@@ -24,7 +36,7 @@ class Dashboard:
         name = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{port}"
         config = uvicorn.Config(
-            create_app(workspace, only_host=host if self.is_private else None),
+            create_app(workspace, only_host=host if self.is_private else None, real=real),
             log_config=None,  # the command line configures logging
             log_level="warning",
             access_log=False,
@@ -40,6 +52,16 @@ class Dashboard:
 
     def stop(self) -> None:
         self._server.should_exit = True
+
+
+def _check_base_month(workspace: Workspace, real: str) -> None:
+    if real not in (months := base_months(workspace.analyze.price_indices())):
+        advice = (
+            f"Its months run from {months[-1]} to {months[0]}."
+            if months
+            else "Import one with `marketday import FILE --kind cpi`."
+        )
+        raise UsageError(f'{option("real")}: the store has no price index for "{real}". {advice}')
 
 
 def _listen(host: str, port: int) -> socket.socket:

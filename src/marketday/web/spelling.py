@@ -13,6 +13,7 @@ _CONTROLS = {
     "end": "as_of",
     "over": "change_over",
     "currency": "currency",
+    "real": "real",
 }
 """The key of the label of each option's control."""
 

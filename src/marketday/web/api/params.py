@@ -44,7 +44,13 @@ class NameParams(ListParams):
     """Only this product, in any letter case. Also matches other names of the same commodity."""
 
 
-class SeriesParams(NameParams):
+class RealParams(ListParams):
+    real: str | None = None
+    """Give prices in this month's money, such as 2023-02. Months with no price index are left out,
+    and named in `notes`. `off` overrides the default of `marketday serve --real`."""
+
+
+class SeriesParams(RealParams, NameParams):
     exact: bool = False
     """Match only the exact name in `product`."""
     spec: list[str] = []
@@ -70,6 +76,10 @@ class CoverageParams(DateRangeParams):
 class SearchParams(ListParams):
     q: str = Field(max_length=200)
     """The search query."""
+
+
+class ProductSearchParams(RealParams, SearchParams):
+    pass
 
 
 class SeriesListParams(EndDateParams, SeriesParams):

@@ -9,15 +9,19 @@ import polars as pl
 from fastapi import APIRouter, Request, Response
 
 from marketday import export
-from marketday.web.api.params import ListParams
+from marketday.web.api.params import ListParams, RealParams
 from marketday.web.api.schemas import ErrorBody, RowsPage
 from marketday.web.downloads import attachment
+from marketday.web.request_context import RequestContext
 
 RouteT = TypeVar("RouteT", bound=Callable[..., Response])
 
 _ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
     400: {"model": ErrorBody, "description": "A parameter is invalid."},
-    422: {"model": ErrorBody, "description": "There is too little history for this analysis."},
+    422: {
+        "model": ErrorBody,
+        "description": "There is too little history for this analysis, or no price index.",
+    },
     503: {"model": ErrorBody, "description": "The store or the search index cannot be read."},
 }
 
@@ -65,7 +69,9 @@ def download(
 ) -> Response:
     write(content := io.BytesIO())
     kind = request.url.path.rpartition("/")[2]
-    about = (request.query_params.get(name, "") for name in ("market", "product", "from"))
+    about = [request.query_params.get(name, "") for name in ("market", "product", "from")]
+    if isinstance(query, RealParams) and (real := RequestContext(request).real):
+        about.insert(0, f"real {real}")
     return attachment(content.getvalue(), query.format, kind, " ".join([kind, *about]))
 
 

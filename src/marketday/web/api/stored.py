@@ -79,13 +79,14 @@ def prices(request: Request, query: Annotated[params.PricesParams, Query()]) -> 
 
 
 @table_route(router, schemas.ProductRow)
-def products(request: Request, query: Annotated[params.SearchParams, Query()]) -> Response:
+def products(request: Request, query: Annotated[params.ProductSearchParams, Query()]) -> Response:
     """Find products by Chinese, English or pinyin name. Each has its most recent series."""
-    cache = RequestContext(request).cache
-    found = find_products(cache, query.q)
+    ctx = RequestContext(request)
+    cache, view = ctx.cache, queries.View(real=ctx.real)
+    found = find_products(cache, query.q, view)
     nearest = [] if len(found) else name_indexes(cache)[0].nearest(query.q)
     notes = [f"Nothing was found. Nearest names: {', '.join(nearest)}."] * bool(nearest)
-    return responses.table(request, query, found, notes)
+    return responses.table(request, query, found, [*queries.real_notes(cache, view), *notes])
 
 
 def _quote_batches(

@@ -9,16 +9,18 @@ from marketday.web.pages import (
     analyses,
     api_docs,
     articles,
+    baskets,
     coverage,
     day,
     original,
     product,
     products,
+    reports,
     search,
     today,
 )
 from marketday.web.pages.market_summary import summarize_market
-from marketday.web.queries import WHOLE_STORE
+from marketday.web.queries import View
 from marketday.web.request_context import TEMPLATES
 
 ROUTERS = [
@@ -29,6 +31,8 @@ ROUTERS = [
         search,
         product,
         analyses,
+        baskets,
+        reports,
         coverage,
         day,
         original,
@@ -39,21 +43,22 @@ ROUTERS = [
 _WARM_MARKETS = 10 * today.MARKETS_PER_PAGE
 
 
-def warm(cache: VersionCache) -> None:
+def warm(cache: VersionCache, view: View) -> None:
     """Precompute the pages in the navigation bar, starting with the home page."""
     for name in TEMPLATES.list_templates():
         TEMPLATES.get_template(name)
-    markets = list(queries.markets(cache).values())[:_WARM_MARKETS]
+    markets = list(queries.markets(cache, view).values())[:_WARM_MARKETS]
     if not markets:
         return
     for market in markets[: today.MARKETS_PER_PAGE]:
-        summarize_market(cache, WHOLE_STORE, market, None)
+        summarize_market(cache, view, market, None)
     search.name_indexes(cache)
-    analyses.warm(cache)
+    queries.real_notes(cache, view)
+    analyses.warm(cache, view)
     articles.warm(cache)
     for status in cache.workspace.status(unknown=False):
         queries.coverage(cache, status)
     with suppress(MarketdayError):
         cache.workspace.docs.search("xhs")  # the first search loads the synonyms and the pinyin
     for market in markets[today.MARKETS_PER_PAGE :]:
-        summarize_market(cache, WHOLE_STORE, market, None)
+        summarize_market(cache, view, market, None)

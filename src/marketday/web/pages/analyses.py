@@ -20,7 +20,7 @@ from marketday.web.pages import market_summary
 from marketday.web.pages.filters import Filters, SeriesFilters
 from marketday.web.pages.market_summary import CHANGE_PERIODS, ChangePeriod
 from marketday.web.pages.today import welcome
-from marketday.web.queries import WHOLE_STORE, Answer, View
+from marketday.web.queries import Answer, View
 from marketday.web.request_context import (
     BLANK_IS_NONE,
     NotFound,
@@ -161,14 +161,14 @@ def compare(
     return _render(ctx, "compare", filters, load, currency=currency, within=window)
 
 
-def warm(cache: VersionCache) -> None:
-    everything = Filters(WHOLE_STORE, None, None, {})
+def warm(cache: VersionCache, view: View) -> None:
+    everything = Filters(view, None, None, {})
     for span in CHANGE_PERIODS:
-        market_summary.movers(cache, WHOLE_STORE, span)
+        market_summary.movers(cache, view, span)
     _latest_answer(cache, "alerts", everything)
     _latest_answer(cache, "compare", everything, within=_DEFAULT_WITHIN)
     for by in ("month", "week"):
-        queries.analysis(cache, "average", WHOLE_STORE, by=by)
+        queries.analysis(cache, "average", view, by=by)
 
 
 def _latest_answer(

@@ -103,6 +103,7 @@ def coverage(
         as_of=date,
         labels=[label for label in LABELS if label in shown],
         held_reason=held_reason,
+        price_indices=queries.price_indices(cache),
     )
 
 

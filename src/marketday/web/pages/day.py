@@ -65,6 +65,7 @@ def day(
         earlier=published.filter(published < date).max(),
         later=published.filter(published > date).min(),
         given=given,
+        is_price_index=source in queries.price_indices(cache),
         has_prices=quotes is not None,
         pagination=Pagination.of(shown, page, _ROWS_PER_PAGE),
         notes=notes,
@@ -115,5 +116,5 @@ def _is_about(problem: Problem, day: RowDict) -> bool:
 def _quotes(cache: VersionCache, source: str | None, day: date) -> pl.DataFrame | None:
     try:
         return cache.workspace.quotes(source=source or (), start=day, end=day)
-    except UsageError:  # a source of exchange rates
+    except UsageError:  # a source of exchange rates or of a price index
         return None

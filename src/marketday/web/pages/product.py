@@ -167,10 +167,14 @@ def _other_markets(cache: VersionCache, view: View, series: RowDict) -> Answer:
 def _quotes_on_page(
     cache: VersionCache, view: View, series: RowDict, pagination: Pagination
 ) -> list[dict[str, Any]]:
-    """The published quotes for one page of days, including doubtful and provisional ones."""
+    """The published quotes for one page of days, including doubtful and provisional ones.
+
+    They are never real prices, because each links to its original.
+    """
     if not pagination.rows:
         return []
-    until = view if pagination.number == 1 else view._replace(end=pagination.rows[0]["date"])
+    is_newest = pagination.number == 1 and not view.real  # later months may have no index
+    until = View(view.source, view.end if is_newest else pagination.rows[0]["date"])
     first = pagination.rows[-1]["date"]
     rows = queries.series_analysis(cache, "quotes", until, series, start=first).rows
     return (
