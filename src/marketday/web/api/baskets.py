@@ -1,12 +1,11 @@
 """The routes for the baskets of the settings."""
 
 import datetime as dt
-from typing import Annotated, Literal
+from typing import Annotated
 
 import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
-from marketday.config.weekdays import Weekday
 from marketday.web.api import params, responses
 from marketday.web.api.analyses import run_analysis
 from marketday.web.api.responses import table_route
@@ -14,15 +13,6 @@ from marketday.web.api.schemas import ApiModel
 from marketday.web.request_context import RequestContext
 
 router = APIRouter()
-
-
-class BasketParams(params.DateRangeParams, params.SeriesParams):
-    name: str
-    """The basket's name, as /api/baskets lists it."""
-    by: Literal["day", "week", "month"] = "month"
-    """The length of each period."""
-    week_start: Weekday = "mon"
-    """The first day of a week."""
 
 
 class BasketRow(ApiModel):
@@ -82,12 +72,12 @@ def baskets(request: Request, query: Annotated[params.ListParams, Query()]) -> R
 
 
 @table_route(router, BasketCostRow)
-def basket(request: Request, query: Annotated[BasketParams, Query()]) -> Response:
+def basket(request: Request, query: Annotated[params.BasketParams, Query()]) -> Response:
     """A basket's cost in each period."""
     return run_analysis(request, query, "basket")
 
 
 @table_route(router, BasketItemRow)
-def basket_items(request: Request, query: Annotated[BasketParams, Query()]) -> Response:
+def basket_items(request: Request, query: Annotated[params.BasketParams, Query()]) -> Response:
     """The price and the cost of each of a basket's items in each period."""
     return run_analysis(request, query, "basket", items=True)

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from marketday.config.weekdays import Weekday
 from marketday.web.request_context import DateParam
 
 
@@ -132,3 +133,29 @@ class CompareParams(EndDateParams, SeriesParams):
     """Convert to this currency, at the exchange rate of each price's date."""
     within: int = 7
     """Use only prices from this many days, counting back from the newest one."""
+
+
+class BasketParams(DateRangeParams, SeriesParams):
+    name: str
+    """The basket's name, as /api/baskets lists it."""
+    by: Literal["day", "week", "month"] = "month"
+    """The length of each period."""
+    week_start: Weekday = "mon"
+    """The first day of a week."""
+
+
+class ReportParams(RealParams, NameParams):
+    by: Literal["week", "month"] = "week"
+    """The length of the period."""
+    date: DateParam = None
+    """Any day in the period. By default, the report is of the last whole period."""
+    week_start: Weekday = "mon"
+    """The first day of a week."""
+    category: list[str] = []
+    """Only the products of this category."""
+    trade: Literal["wholesale", "retail"] | None = None
+    """Only the prices of this trade."""
+    basket: str | None = None
+    """Report on this basket, as /api/baskets lists it."""
+    language: Literal["en", "zh"] | None = None
+    """Of the title, the headline and the notes. By default, the `language` setting."""

@@ -1,36 +1,18 @@
 """The routes for the figures of a weekly or monthly report, and for the stored reports."""
 
 import datetime as dt
-from typing import Annotated, Literal
+from typing import Annotated
 
 import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
-from marketday.config.weekdays import Weekday
 from marketday.web.api import params, responses
 from marketday.web.api.responses import table_route
 from marketday.web.api.schemas import ApiModel
-from marketday.web.request_context import DateParam, RequestContext
+from marketday.web.request_context import RequestContext
 from marketday.workspace import PriceReport
 
 router = APIRouter()
-
-
-class ReportParams(params.RealParams, params.NameParams):
-    by: Literal["week", "month"] = "week"
-    """The length of the period."""
-    date: DateParam = None
-    """Any day in the period. By default, the report is of the last whole period."""
-    week_start: Weekday = "mon"
-    """The first day of a week."""
-    category: list[str] = []
-    """Only the products of this category."""
-    trade: Literal["wholesale", "retail"] | None = None
-    """Only the prices of this trade."""
-    basket: str | None = None
-    """Report on this basket, as /api/baskets lists it."""
-    language: Literal["en", "zh"] | None = None
-    """Of the title, the headline and the notes. By default, the `language` setting."""
 
 
 class ReportRow(ApiModel):
@@ -133,7 +115,7 @@ class StoredReportRow(ApiModel):
 
 
 @table_route(router, ReportRow)
-def report(request: Request, query: Annotated[ReportParams, Query()]) -> Response:
+def report(request: Request, query: Annotated[params.ReportParams, Query()]) -> Response:
     """The main figures of a weekly or monthly report, as one row."""
     made, notes = _make(request, query)
     row = pl.DataFrame({name: [getattr(made, name)] for name in ReportRow.model_fields})
@@ -141,7 +123,7 @@ def report(request: Request, query: Annotated[ReportParams, Query()]) -> Respons
 
 
 @table_route(router, ReportItemRow)
-def report_items(request: Request, query: Annotated[ReportParams, Query()]) -> Response:
+def report_items(request: Request, query: Annotated[params.ReportParams, Query()]) -> Response:
     """The price and the changes of each item of that report."""
     made, notes = _make(request, query)
     return responses.table(request, query, made.items.select(*ReportItemRow.model_fields), notes)
@@ -153,7 +135,7 @@ def reports(request: Request, query: Annotated[params.ListParams, Query()]) -> R
     return responses.table(request, query, RequestContext(request).cache.workspace.reports())
 
 
-def _make(request: Request, query: ReportParams) -> tuple[PriceReport, list[str]]:
+def _make(request: Request, query: params.ReportParams) -> tuple[PriceReport, list[str]]:
     ctx, notes = RequestContext(request), list[str]()
     options = query.options() | {"real": ctx.real}
     return ctx.cache.workspace.report(note=notes.append, **options), notes

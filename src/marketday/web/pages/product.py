@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from fastapi import APIRouter, Depends, Query, Response
 
+from marketday.errors import UsageError
 from marketday.read.series import MARKET, SERIES_KEY, change
 from marketday.web import queries
 from marketday.web.cache import VersionCache
@@ -150,7 +151,13 @@ def _other_markets(cache: VersionCache, view: View, series: RowDict) -> Answer:
     """
     until = view._replace(end=series["last"])
     options = {"product": series["product"], "currency": series["currency"]}
-    rows, notes, _ = queries.analysis(cache, "compare", until, **options)
+    if view.real:  # real prices cannot be converted
+        same = queries.series(cache, view).filter(currency=series["currency"])
+        options["market"] = tuple(same["market"].unique().sort())
+    try:
+        rows, notes, _ = queries.analysis(cache, "compare", until, **options)
+    except UsageError as error:  # one of these markets also quotes another currency
+        return Answer(None, error.args)
     if rows is None or (own := rows.filter(queries.matches_series(series))).is_empty():
         return Answer(None, ())
     alike = rows.join(own, on=["commodity", "trade"], how="semi")
