@@ -14,6 +14,7 @@ from tests.support.articles import write
 from tests.support.harness import Harness
 from tests.support.skips import unavailable
 from tests.support.web_client import HOSTILE, WebClient
+from tests.web import price_bureau
 
 DISABLED_FEATURES = (
     "background-networking",
@@ -22,11 +23,27 @@ DISABLED_FEATURES = (
     "default-apps",
     "extensions",
 )
+SETTINGS = f"""
+[baskets.veg]
+title = '{HOSTILE}'
+items = {{ tomato = 2 }}
+
+[reports.weekly]
+title = '{HOSTILE}'
+"""
+
+
+def texts(node, selector):
+    return [" ".join(found.text(separator=" ").split()) for found in node.css(selector)]
+
+
+def link(node, selector):
+    return node.css_first(selector).attributes["href"]
 
 
 @contextmanager
-def serving(workspace):
-    dashboard = Dashboard(workspace)
+def serving(workspace, **options):
+    dashboard = Dashboard(workspace, **options)
     # As under `marketday serve`, the server starts with the command line's option spelling.
     thread = threading.Thread(target=spelled(as_flag)(dashboard.run))
     thread.start()
@@ -54,7 +71,15 @@ def client(tmp_path_factory):
     workspace = Workspace(harness.workspace.store, folder=folder)
     workspace.docs.index(folder / "articles")
     workspace.build()
-    with serving(workspace) as client:
+    (folder / "marketday.toml").write_text(SETTINGS, encoding="utf-8")
+    with serving(Workspace(workspace.store, folder=folder)) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def bureau(tmp_path_factory):
+    """Serves the store of `price_bureau`. A test must not change it."""
+    with serving(price_bureau.build(tmp_path_factory.mktemp("bureau"))) as client:
         yield client
 
 

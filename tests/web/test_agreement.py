@@ -14,7 +14,7 @@ from marketday.web import i18n
 from marketday.web.api import ROUTERS
 from tests.support import plain_answers
 from tests.support.plain_answers import PlainAnswers, Series
-from tests.web.conftest import serving
+from tests.web.conftest import serving, texts
 
 pytestmark = pytest.mark.slow
 
@@ -74,15 +74,12 @@ def asked(request, site):
     return Asked(site, *request.param)
 
 
-def texts(node, selector):
-    return [" ".join(found.text(separator=" ").split()) for found in node.css(selector)]
-
-
 def test_a_new_route_must_be_checked_here():
     stored = {"sources", "coverage", "prices", "products", "search"}  # a search hit has no prices
     analyses = {"series", "history", "index", "movers", "average", "seasons", "alerts", "forecast"}
     routes = {route.path.removeprefix("/api/") for router in ROUTERS for route in router.routes}
-    assert routes == {*stored, *analyses, "compare"}
+    elsewhere = {"baskets", "basket", "basket_items", "reports", "report", "report_items"}
+    assert routes == {*stored, *analyses, "compare", *elsewhere}  # see test_baskets, test_reports
 
 
 def test_quotes(asked):

@@ -14,6 +14,8 @@ REQUIRED_QUERY = {
     "/api/search": "q=tomato",
     "/api/forecast": "product=tomato&by=month",
     "/api/alerts": "normal=true",
+    "/api/basket": "name=veg",
+    "/api/basket_items": "name=veg",
 }
 
 

@@ -31,12 +31,14 @@ _OPTIONAL = (
 """The columns that are left out if they are empty."""
 SERIES_COLUMNS: Final = ("product", "translated_name", "spec", "market", "region", "unit", "source")
 
+Columns = Sequence[str | tuple[str, str]]
+
 
 @dataclass(frozen=True, slots=True)
 class Download:
     title: str
     rows: pl.DataFrame
-    columns: Sequence[str | tuple[str, str]]
+    columns: Columns
     """Each is a column whose name is also the key of its header's text, or a column and header."""
     notes: Sequence[str] = ()
 

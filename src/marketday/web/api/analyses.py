@@ -1,5 +1,6 @@
 """One route for each analysis. Changes and errors are fractions: 0.25 is 25%."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import polars as pl
@@ -43,8 +44,8 @@ def average(request: Request, query: Annotated[params.AverageParams, Query()]) -
     if query.format == "json":
         return run_analysis(request, query, "average")
     ctx = RequestContext(request)
-    options = query.options() | {"real": ctx.real, "format": query.format, "note": ignore_note}
-    save = ctx.cache.workspace.analyze.average
+    options: dict[str, Any] = query.options() | {"real": ctx.real}
+    save = partial(ctx.cache.workspace.analyze.average, format=query.format, note=ignore_note)
     return responses.download(request, query, lambda out: save(to=out, **options))
 
 

@@ -1,7 +1,7 @@
 """The routes for the figures of a weekly or monthly report, and for the stored reports."""
 
 import datetime as dt
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
 from fastapi import APIRouter, Query, Request, Response
@@ -137,5 +137,5 @@ def reports(request: Request, query: Annotated[params.ListParams, Query()]) -> R
 
 def _make(request: Request, query: params.ReportParams) -> tuple[PriceReport, list[str]]:
     ctx, notes = RequestContext(request), list[str]()
-    options = query.options() | {"real": ctx.real}
+    options: dict[str, Any] = query.options() | {"real": ctx.real}
     return ctx.cache.workspace.report(note=notes.append, **options), notes

@@ -11,7 +11,7 @@ from marketday.analysis import resample
 from marketday.errors import UsageError
 from marketday.web import charts, i18n, queries
 from marketday.web.cache import VersionCache, cached
-from marketday.web.downloads import Download
+from marketday.web.downloads import Columns, Download
 from marketday.web.pages.filters import Filters, MarketFilters
 from marketday.web.pages.market_summary import IndexPeriod
 from marketday.web.pages.today import StartParam, welcome
@@ -81,7 +81,7 @@ def _no_basket(ctx: RequestContext, filters: Filters, markets: list[str]) -> Res
 
 
 @cached
-def _proposal(cache: VersionCache, view: View, **options: Any) -> str:
+def _proposal(cache: VersionCache, view: View, /, **options: Any) -> str:
     return cache.workspace.analyze.propose_basket(
         source=view.source or (), end=view.end, real=view.real, note=queries.ignore_note, **options
     )
@@ -100,8 +100,18 @@ def _costs_download(ctx: RequestContext, title: str, by: str, costs: Answer) -> 
     named = rows.with_columns(
         _names_column(ctx, f"{kind}_items", rows[kind]) for kind in ("missing", "filled")
     )
-    figures = ("cost", ("per_kg", ctx.tr("cost_per_kg")), "currency", *_change_columns(ctx, by))
-    columns = (("period", ctx.tr(f"period_{by}")), *figures, "missing_items", "filled_items")
+    figures: Columns = (
+        "cost",
+        ("per_kg", ctx.tr("cost_per_kg")),
+        "currency",
+        *_change_columns(ctx, by),
+    )
+    columns: Columns = (
+        ("period", ctx.tr(f"period_{by}")),
+        *figures,
+        "missing_items",
+        "filled_items",
+    )
     return Download(f"{title} · {ctx.tr(f'by_{by}')}", named, columns, costs.notes)
 
 
@@ -110,9 +120,16 @@ def _items_download(ctx: RequestContext, title: str, by: str, items: Answer) -> 
     named = rows.with_columns(
         _names_column(ctx, "item", ([item] for item in rows["item"])), counted="unit"
     )
-    columns = (
-        *("item", "quantity", ("counted", ctx.tr("unit")), "price", "cost", "currency"),
-        *(*_change_columns(ctx, by), ("markets", ctx.tr("market_count")), "filled_from"),
+    columns: Columns = (
+        "item",
+        "quantity",
+        ("counted", ctx.tr("unit")),
+        "price",
+        "cost",
+        "currency",
+        *_change_columns(ctx, by),
+        ("markets", ctx.tr("market_count")),
+        "filled_from",
     )
     return Download(f"{title} · {i18n.period(rows['period'][0], by)}", named, columns, items.notes)
 
