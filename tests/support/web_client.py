@@ -12,6 +12,7 @@ PAGES = [
     *("/", "/products", "/product?product=tomato", "/forecast?product=tomato", "/movers"),
     *("/alerts", "/averages", "/compare", "/coverage", "/day?source=mine", "/search?q=tomato"),
     *("/articles", "/articles/method.html", "/bulletin?source=mine&date=2025-06-30", "/api/docs"),
+    *("/baskets", "/reports"),
 ]
 
 

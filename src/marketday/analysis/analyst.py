@@ -32,6 +32,7 @@ from marketday.arguments import Day, Names, StrPath, days, listed
 from marketday.config.reports import named
 from marketday.config.settings import Settings
 from marketday.config.weekdays import weekday_number
+from marketday.cpi.stored import indices_of
 from marketday.errors import MarketdayError, UsageError
 from marketday.localized import LANGUAGES, translate
 from marketday.option_names import option
@@ -271,6 +272,15 @@ class Analyst:
         """The sources that have prices, in order of precedence."""
         with translate_errors(self._prices.store.url):
             return self._prices.overlap.in_order(self._prices.store.snapshot().sources())
+
+    def price_indices(self) -> dict[str, list[date]]:
+        """The sources that have a consumer price index, and the first day of each of its months."""
+        with translate_errors(self._prices.store.url):
+            snapshot = self._prices.store.snapshot()
+            return {
+                name: sorted({day for index in indices_of(snapshot, name) for day in index.values})
+                for name in snapshot.sources("cpi")
+            }
 
     def quotes(
         self, *, start: Day = None, end: Day = None, **choice: Unpack[Choice]

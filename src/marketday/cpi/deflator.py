@@ -113,4 +113,4 @@ def _ratio(base: Decimal, value: Decimal) -> Decimal:
 
 
 def _how_to_import() -> Localized:
-    return message("how_to_import", kind=option("kind", "cpi"), currency=option("currency"))
+    return message("how_to_import")
