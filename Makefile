@@ -21,7 +21,7 @@ test-airflow: .venv/.dev .venv-airflow/.installed
 test-lowest: .venv/.test
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --resolution lowest-direct --only-binary :all: pyproject.toml \
-		--extra forecast --extra hdfs --extra opensearch --extra plot --extra s3 >.venv/lowest.txt
+		--extra hdfs --extra opensearch --extra plot --extra s3 >.venv/lowest.txt
 	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/python -m pip install --quiet --requirement .venv/lowest.txt --editable ".[test]"
 	.venv-lowest/bin/pytest -q -n auto --ignore tests/services
@@ -46,6 +46,7 @@ bench: .venv/.dev .venv-peers/.installed
 bench-faults bench-pdf: bench-%: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m bench.$*
 
+bench-backtest: export POLARS_MAX_THREADS = 1
 bench-sites bench-scale bench-search bench-backtest bench-hdfs: bench-%: .venv/.dev
 	$(BIN)/python -m bench.$*
 

@@ -4,7 +4,6 @@ from datetime import date
 import pytest
 
 from marketday import UsageError
-from marketday.analysis import models
 
 PRICES = [round(5 + math.sin(month), 2) for month in range(52)]
 METHODS = {
@@ -31,8 +30,7 @@ def analyst(shared_builder):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_category_gives_the_rows_and_notes_of_its_products(analyst, method, monkeypatch):
-    monkeypatch.setattr(models, "are_installed", lambda: False)  # statsforecast is slow to import
+def test_category_gives_the_rows_and_notes_of_its_products(analyst, method):
     run, notes = getattr(analyst, method), []
     rows = run(**METHODS[method], category="vegetables", note=notes.append)
     assert set(rows["product"]) == {"leek"}

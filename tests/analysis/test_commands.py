@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from typer.main import get_command
 
-from marketday.analysis import geks, models, plots
+from marketday.analysis import geks, plots
 from marketday.cli.analyze import analyze
 from marketday.cli.analyze_options import SharedOptions, message
 from marketday.cli.analyze_table import print_result
@@ -43,8 +43,7 @@ def store(shared_builder):
 
 
 @pytest.fixture
-def analyze_cli(run, store, monkeypatch):
-    monkeypatch.setattr(models, "are_installed", lambda: False)  # statsforecast is slow to import
+def analyze_cli(run, store):
     return lambda *args, **expected: run("analyze", *args, "--store", store, **expected)
 
 

@@ -20,9 +20,9 @@ from marketday.analysis import (
     movers,
     seasons,
 )
-from marketday.analysis.backtest import PERIOD_SETTINGS
 from marketday.analysis.basket_proposal import propose
 from marketday.analysis.cache import MemoCache
+from marketday.analysis.histories import PERIOD_SETTINGS
 from marketday.analysis.omissions import note_left_out, note_real_prices
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.price_reader import PriceReader, note_of
@@ -210,8 +210,8 @@ class Analyst:
         """Forecast the next periods, with intervals that should contain `level`% of the prices.
 
         Columns: the series columns, `by`, `date`, `forecast`, `low`, `high` and the `model` used.
-        The model is "last price" unless the `challenger`, the best fitted model, won the backtest.
-        `model_error` and `last_price_error` are their errors in the backtest.
+        The model is "last price" unless the `challenger`, "pooled", won that step's backtest in the
+        source and category. `model_error` and `last_price_error` are their errors on this series.
         """
         if by is not None:
             _check_choice("by", by, PERIOD_SETTINGS)

@@ -1,132 +1,164 @@
-"""Forecasts one series with the model that wins a backtest. All prices here are logarithms."""
+"""Backtests the pooled model, chooses it or the last price at each step, and sizes the intervals.
+
+All prices here are logarithms.
+"""
 
 import logging
 import math
-import warnings
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import accumulate
-from statistics import fmean
-from typing import Final, NamedTuple
+from statistics import NormalDist
+from typing import Final
+
+import polars as pl
+from threadpoolctl import threadpool_limits
 
 from marketday.analysis import models
-from marketday.analysis.models import Predict
+from marketday.analysis.histories import IS_QUOTED, PeriodSettings, earlier, later, usual_size
 
 log = logging.getLogger(__name__)
 
 LAST_PRICE: Final = "last price"
-MAX_ERROR_RATIO: Final = 0.95
-"""A model's error must be below this fraction of the baseline's. A narrow win may be luck."""
-_MIN_TO_FIT = 12
+POOLED: Final = "pooled"
+MIN_HISTORY: Final = 12
+"""How many periods of prices a series needs to be forecast."""
+
+_MAX_TRAINING_ROWS = 30_000
+_MIN_TRAINING_ROWS = 50
+_FOLDS = 6
+_MIN_GAIN = 0.02
 _MIN_RESIDUALS = 9
 
-
-class PeriodSettings(NamedTuple):
-    """How to forecast by day, by week or by month. Every field is a number of periods."""
-
-    horizon: int
-    season: int
-    origins: int
-    """How many of the latest periods the backtest forecasts from."""
-    max_history: int
-    max_gap: int
-    """Prices before a longer gap are not used."""
-
-
-PERIOD_SETTINGS: Final = {
-    "day": PeriodSettings(horizon=14, season=1, origins=120, max_history=730, max_gap=31),
-    "week": PeriodSettings(horizon=4, season=1, origins=52, max_history=260, max_gap=13),
-    "month": PeriodSettings(horizon=3, season=12, origins=48, max_history=240, max_gap=6),
-}
-
-
-@dataclass(frozen=True, slots=True)
-class SeriesForecast:
-    model: str
-    values: Sequence[float]
-    widths: Sequence[float]
-    """Half the width of the interval, for each step."""
-    challenger: str | None
-    """The best fitted model, even if it lost to the last price."""
-    model_error: float | None
-    last_price_error: float
-
-
-@dataclass(frozen=True, slots=True)
-class _Backtest:
-    values: Sequence[float]
-    residuals: Sequence[Sequence[float]]
-    """For each step ahead, the differences between forecast and actual price."""
-
-    @property
-    def error(self) -> float:
-        """The mean absolute percentage error, as a fraction."""
-        return fmean(abs(math.expm1(residual)) for step in self.residuals for residual in step)
+_CHANGE, _PREDICTED, _SCALE = pl.col("change"), pl.col("predicted"), pl.col("scale")
+_IS_COMPARED = _PREDICTED.is_not_null()
+_CHOSEN = pl.when("wins").then(_PREDICTED).fill_null(0)
+"""The forecast change: the model's where it wins, or else none."""
 
 
 def min_periods(horizon: int, level: int) -> int:
-    """The minimum length of a history without gaps."""
-    return _MIN_TO_FIT + _min_residuals(level) + horizon - 1
+    """The minimum length of a history without gaps, if no other series adds to the backtest."""
+    return MIN_HISTORY + _min_residuals(level) + horizon - 1
 
 
-def forecast_series(
-    history: Sequence[float | None], settings: PeriodSettings, horizon: int, level: int
-) -> SeriesForecast | None:
-    """Forecast `horizon` periods, or return None if the history is too short.
+def forecast_all(
+    histories: pl.DataFrame, settings: PeriodSettings, horizon: int, level: int
+) -> pl.DataFrame:
+    """Forecast each series that has enough history, `horizon` steps from its last `period`.
 
-    `history` has None for a period without a quote. Its first and last values must not be None.
+    Columns: series, period, step, forecast, width (half of the interval), model, challenger,
+    model_error and last_price_error.
     """
-    filled: list[float] = []
-    for price in history:
-        filled.append(filled[-1] if price is None else price)
-    spare = len(history) - min_periods(horizon, level)
-    if spare < 0:
-        return None
-    # Any history beyond the minimum is split between fitting and testing.
-    to_fit = max(_MIN_TO_FIT + spare // 2, len(history) - settings.origins - horizon + 1)
-    origins = [at for at in range(to_fit - 1, len(history) - 1) if history[at] is not None]
-
-    def run_backtest(predict: Predict) -> _Backtest:
-        residuals: list[list[float]] = [[] for _ in range(horizon)]
-        for at in origins:
-            predicted = predict(filled[: at + 1], horizon)
-            for step, value, outcome in zip(residuals, predicted, history[at + 1 :], strict=False):
-                if outcome is not None:
-                    step.append(value - outcome)
-        return _Backtest(predict(filled, horizon), residuals)
-
-    baseline = run_backtest(models.last_price)
-    if min(map(len, baseline.residuals)) < _min_residuals(level):
-        return None
-    errors, backtests = {}, {LAST_PRICE: baseline}
-    for name, predict in models.fit_models(filled[:to_fit], settings.season).items():
-        # A model that fails is skipped.
-        with warnings.catch_warnings(action="ignore"), suppress(Exception):
-            backtests[name] = run_backtest(predict)
-            error = backtests[name].error
-            if math.isfinite(error) and math.isfinite(sum(backtests[name].values)):
-                errors[name] = error
-    best = min(errors, key=errors.__getitem__, default=None)
-    chosen = best if best and errors[best] < baseline.error * MAX_ERROR_RATIO else LAST_PRICE
-    log.debug("Backtest errors: %s, last price %.4f. Chose %s.", errors, baseline.error, chosen)
-    widths = list(
-        accumulate((_half_width(step, level) for step in backtests[chosen].residuals), max)
+    is_latest = pl.col("history") == pl.col("history").max().over("series")
+    # Only consecutive periods count, so that a monthly series is not forecast by day.
+    pairs = (IS_QUOTED & earlier(IS_QUOTED, 1)).cum_sum().over("history")
+    rows = models.add_features(histories, settings).with_columns(
+        is_latest=is_latest, is_origin=IS_QUOTED & (pairs >= MIN_HISTORY - 1)
     )
-    return SeriesForecast(
-        chosen,
-        backtests[chosen].values,
-        widths,
-        best,
-        errors[best] if best else None,
-        baseline.error,
+    with threadpool_limits(1):  # on a busy machine, threads make these small fits many times slower
+        steps = [_forecast_step(rows, settings, step, level) for step in range(1, horizon + 1)]
+    whole = pl.concat(steps).filter(pl.len().over("series") == horizon)
+    return whole.with_columns(pl.col("width").cum_max().over("series"))
+
+
+def _forecast_step(
+    rows: pl.DataFrame, settings: PeriodSettings, step: int, level: int
+) -> pl.DataFrame:
+    rows = rows.with_columns(
+        **models.seasonal_features(settings, step),
+        change=later(pl.col("quoted"), step) - pl.col("price"),
+        scale=_usual_change(settings, step),
     )
+    is_known = pl.col("is_origin") & _CHANGE.is_not_null()
+    training = rows.filter(is_known)
+    training = training.gather_every(len(training) // _MAX_TRAINING_ROWS + 1)
+    is_recent = pl.col("remaining") < settings.origins + step
+    tested = _walk_forward(rows.filter(is_known, is_recent), training, step)
+    ends = rows.filter("is_origin", "is_latest", len(tested) >= _min_residuals(level), remaining=0)
+
+    groups = _judge_groups(tested, step, level)
+    errors = (  # both on the same forecasts, unless the model has none
+        tested.filter(_IS_COMPARED | ~_IS_COMPARED.any().over("history"))
+        .group_by("history")
+        .agg(model_error=_error(_PREDICTED), last_price_error=_error(pl.lit(0)))
+    )
+    return (
+        ends.with_columns(predicted=_predict(ends, training))
+        .join(groups, on="group", how="left")
+        .join(errors, on="history", how="left")
+        .select(
+            *("series", "period", "challenger", "model_error", "last_price_error"),
+            step=pl.lit(step),
+            forecast=pl.col("price") + _CHOSEN,
+            width=_SCALE * pl.col("factor").fill_null(_normal_factor(level)),
+            model=pl.when("wins").then(pl.lit(POOLED)).otherwise(pl.lit(LAST_PRICE)),
+        )
+    )
+
+
+def _judge_groups(tested: pl.DataFrame, step: int, level: int) -> pl.DataFrame:
+    """For each group: whether the model `wins`, and the `factor` of its intervals.
+
+    Groups are judged apart, because a model that suits vegetables can do harm to grain.
+    """
+    # A win on few forecasts may be luck, so it has to be larger.
+    min_gain = _MIN_GAIN + 1 / pl.len().sqrt()
+    verdicts = (
+        tested.filter(_IS_COMPARED)
+        .group_by("group")
+        .agg(gain=1 - _error(_PREDICTED) / _error(pl.lit(0)), min_gain=min_gain)
+        .with_columns(
+            wins=pl.col("gain").fill_nan(0) > pl.col("min_gain"), challenger=pl.lit(POOLED)
+        )
+    )
+    log.debug(
+        "Step %d: the model wins in %d of %d groups", step, verdicts["wins"].sum(), len(verdicts)
+    )
+    # The conformal quantile: how many usual changes `level`% of the errors stayed within.
+    rank = ((pl.len() + 1) * level / 100).ceil().cast(pl.Int64)
+    factors = (
+        tested.filter(_SCALE > 0)
+        .filter(pl.len().over("group") >= _min_residuals(level))
+        .join(verdicts, on="group", how="left")
+        .group_by("group")
+        .agg(factor=((_CHANGE - _CHOSEN).abs() / _SCALE).sort().get(rank - 1))
+    )
+    return verdicts.join(factors, on="group", how="full", coalesce=True)
+
+
+def _walk_forward(tested: pl.DataFrame, training: pl.DataFrame, step: int) -> pl.DataFrame:
+    """Add the `predicted` change, in a few spans of time, each from outcomes known at its start."""
+
+    def predict(rows: pl.DataFrame) -> pl.DataFrame:
+        known = training.filter(pl.col("time") + step <= pl.lit(rows["time"].min()))
+        return rows.with_columns(predicted=_predict(rows, known))
+
+    fold = (pl.col("time").rank("min") - 1) * _FOLDS // pl.len()
+    folds = tested.with_columns(fold=fold).partition_by("fold", include_key=False)
+    return pl.concat(map(predict, folds or [tested]))
+
+
+def _predict(rows: pl.DataFrame, training: pl.DataFrame) -> pl.Expr:
+    """The predicted changes, or null if there is too little to fit the model on."""
+    if len(training) < _MIN_TRAINING_ROWS:
+        return pl.lit(None, pl.Float64)
+    coefficients = models.fit(models.design_matrix(training), training["change"].to_numpy())
+    return pl.lit(pl.Series(models.design_matrix(rows) @ coefficients))
+
+
+def _error(predicted: pl.Expr) -> pl.Expr:
+    """The mean absolute percentage error, as a fraction."""
+    return ((predicted - _CHANGE).exp() - 1).abs().mean()
+
+
+def _usual_change(settings: PeriodSettings, step: int) -> pl.Expr:
+    """How far a series tends to move in `step` periods, by its past and by its recent moves."""
+    recent = pl.col("volatility") * math.sqrt(step)
+    past = usual_size(pl.col("price") - earlier(pl.col("price"), step), settings.origins)
+    return pl.mean_horizontal(past, recent).round(9)
+
+
+def _normal_factor(level: int) -> float:
+    """The interval's factor if changes are normally distributed, for a group with few errors."""
+    return NormalDist().inv_cdf(0.5 + level / 200) * math.sqrt(math.pi / 2)
 
 
 def _min_residuals(level: int) -> int:
     return max(_MIN_RESIDUALS, math.ceil(level / (100 - level)))
-
-
-def _half_width(residuals: Sequence[float], level: int) -> float:
-    """The conformal quantile: a bound that `level`% of future errors should stay within."""
-    return sorted(map(abs, residuals))[math.ceil((len(residuals) + 1) * level / 100) - 1]

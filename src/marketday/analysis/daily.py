@@ -66,7 +66,7 @@ class PriceChunk:
         is_within, is_used = pl.col("date").is_between(first, last), pl.col("reason").is_null()
         figures = found.drop(NAMES)  # much faster to filter
         days = daily_prices(figures.filter(is_used), "variant")
-        days = days.with_columns(typing_error=_typing_errors(days)).drop("scale").filter(is_within)
+        days = days.with_columns(typing_error=typing_errors(days)).drop("scale").filter(is_within)
         reason = pl.col("reason").fill_null(pl.when(IS_ONE_SIDED).then(pl.lit("one_sided")))
         mixed = _mixed_days(found).select(figures.columns)
         noted = pl.concat([figures.with_columns(reason).filter(~is_used), mixed])
@@ -138,7 +138,7 @@ def _latest_names(quotes: pl.DataFrame, is_within: pl.Expr, rules: SeriesRules) 
     return names.with_columns(commodity=pl.Series(commodities, dtype=pl.String))
 
 
-def _typing_errors(days: pl.DataFrame) -> pl.Series:
+def typing_errors(days: pl.DataFrame) -> pl.Series:
     """Mark the prices that are far from two neighbouring quotes that agree with each other.
 
     The neighbours are the quotes before and after. At either end of a series, they are the two

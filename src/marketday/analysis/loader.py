@@ -19,6 +19,7 @@ from marketday.read.series import MARKET, SeriesRules, find_packages
 log = logging.getLogger(__name__)
 
 _MARGIN = timedelta(NEIGHBOUR_DAYS)
+_MAX_FORECASTS = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,8 @@ class Loader:
     ) -> None:
         self.quotes, self._vocabulary = quotes, vocabulary
         self._chunks, self._packages = chunks, packages
+        self.forecasts = MemoCache(_MAX_FORECASTS)
+        """The forecasts of all series, because one series needs a model fitted on them all."""
 
     @cached_property
     def rules(self) -> SeriesRules:

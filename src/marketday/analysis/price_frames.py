@@ -52,6 +52,8 @@ class PriceFrames:
     """The weekday on which a week starts. Monday is 0."""
     read_from: list[date] = field(default_factory=list)
     """The first day of each request for prices. It tells which months an answer rests on."""
+    needs_base: bool = True
+    """Whether an index that lacks the month `scope.real` is an error, or leaves its prices out."""
 
     def series(self, first: date = date.min) -> pl.DataFrame:
         """The series quoted in the year of `first` or later, with their latest names."""
@@ -250,7 +252,8 @@ class PriceFrames:
                 variants = variants.filter(pl.Series(has_spec, dtype=pl.Boolean))
             if not self.deflator:
                 return chunk, variants
-            self.deflator.require_base(variants.drop_nulls("last")["currency"].unique())
+            if self.needs_base:
+                self.deflator.require_base(variants.drop_nulls("last")["currency"].unique())
             real = chunk.deflated(variants, self.deflator.factors)
             return real, real.variants
 

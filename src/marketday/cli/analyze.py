@@ -209,7 +209,8 @@ def forecast(
 ) -> None:
     """Forecast prices.
 
-    A model is used only if it beats "same as the last price" in a backtest.
+    One model is fitted on all series. It is used at the steps where it beats "same as the last
+    price" in a backtest.
     """
     from marketday.analysis import plots
 

@@ -63,7 +63,7 @@ def alerts(request: Request, query: Annotated[params.AlertsParams, Query()]) -> 
 
 @table_route(router, schemas.ForecastRow)
 def forecast(request: Request, query: Annotated[params.ForecastParams, Query()]) -> Response:
-    """Forecasts with intervals and backtest errors. Each series can take a few seconds."""
+    """Forecasts with intervals and backtest errors. The first request can take a few seconds."""
     return run_analysis(request, query, "forecast")
 
 

@@ -254,11 +254,11 @@ class ForecastRow(SeriesColumns):
     high: float
     """The upper end of the interval."""
     model: str
-    """The method that made the forecast."""
+    """The method used at this step: "pooled" or "last price"."""
     challenger: str | None
-    """The fitted model that did best in the backtest."""
+    """The model that the backtest compared with the last price, if there were enough prices."""
     model_error: float | None
-    """The challenger's mean error in the backtest, as a fraction."""
+    """The challenger's mean error in the backtest of this series and step, as a fraction."""
     last_price_error: float | None
     """The same for the forecast "same as the last price"."""
 
