@@ -166,7 +166,7 @@ def test_table_joins_lists_and_hides_those_that_are_all_empty(capsys):
     rows = pl.DataFrame({"cost": [2.0, None], "missing": [[], ["eggs", "oil"]], "filled": [[], []]})
     print_result("basket", rows, "zh")
     lines = capsys.readouterr().out.splitlines()
-    assert (lines[0], *lines[2:]) == ("总价  缺价品种", "2.00", "      eggs, oil")
+    assert (lines[0], *lines[2:]) == ("成本  缺价品种", "2.00", "      eggs, oil")
 
 
 def test_missing_exchange_rate_exits_with_status_3(analyze_cli):

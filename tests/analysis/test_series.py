@@ -43,6 +43,11 @@ def test_retail_is_its_own_series_wherever_a_source_says_so(builder):
     ]
 
 
+def test_typing_error_in_the_latest_month_of_a_monthly_source_is_found(builder):
+    history = builder.monthly("maize", [10] * 12 + [1000], 2023).publish().history()
+    assert history.filter("typing_error")["avg"].to_list() == [1000]
+
+
 def test_typing_errors_are_distinguished_from_real_moves(builder):
     cases = {
         "ten times": ([2, 2, 20, 2.2, 2], [20]),

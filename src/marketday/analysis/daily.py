@@ -23,8 +23,10 @@ NAMES: Final = ("source", *NAME_COLUMNS, "commodity", "category")
 
 _VARIANT = ("series", "variant", "scale", *NAMES)
 
-NEIGHBOUR_DAYS: Final = 35
-"""The maximum distance to a quote that a price is checked against. It covers monthly sources."""
+_NEIGHBOUR_DAYS = 35
+"""The maximum distance to the next quote that a price is checked against. It covers a month."""
+MARGIN_DAYS: Final = 2 * _NEIGHBOUR_DAYS
+"""The first and the last price of a series are checked against two quotes on one side."""
 _TYPO_RATIO = 5
 """A misplaced decimal point gives 10 times the price, or 5.5 times if the day has two rows."""
 _TYPO_RATIO_AT_END = 8
@@ -59,7 +61,7 @@ class PriceChunk:
 
     @classmethod
     def of(cls, quotes: pl.LazyFrame, first: date, last: date, rules: SeriesRules) -> Self:
-        """`quotes` must extend NEIGHBOUR_DAYS before `first` and after `last`."""
+        """`quotes` must extend MARGIN_DAYS before `first` and after `last`."""
         prices = ("date", "low", "avg", "high", "price_per_kg")
         rows = quotes.with_columns(trade=TRADE, reason=_LEFT_OUT)
         found = rules.identify(rows.select(*NAMES, *prices, "reason", "outranked_by").collect())
@@ -148,7 +150,7 @@ def typing_errors(days: pl.DataFrame) -> pl.Series:
 
     def ratio(back: int) -> pl.Expr:
         is_own = pl.col("series").shift(back) == pl.col("series")
-        is_near = pl.col("date").cast(pl.Int32).diff(back).abs() <= NEIGHBOUR_DAYS
+        is_near = pl.col("date").cast(pl.Int32).diff(back).abs() <= _NEIGHBOUR_DAYS * abs(back)
         return pl.when(is_own & is_near).then(price / price.shift(back))
 
     def is_outlier(neighbours: tuple[str, str], times: float) -> pl.Expr:

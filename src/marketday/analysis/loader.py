@@ -9,7 +9,7 @@ from functools import cached_property, partial
 import polars as pl
 
 from marketday.analysis.cache import MemoCache
-from marketday.analysis.daily import NEIGHBOUR_DAYS, PriceChunk
+from marketday.analysis.daily import MARGIN_DAYS, PriceChunk
 from marketday.analysis.scope import Scope
 from marketday.clean import Vocabulary
 from marketday.read.products import StoredProducts
@@ -18,7 +18,7 @@ from marketday.read.series import MARKET, SeriesRules, find_packages
 
 log = logging.getLogger(__name__)
 
-_MARGIN = timedelta(NEIGHBOUR_DAYS)
+_MARGIN = timedelta(MARGIN_DAYS)
 _MAX_FORECASTS = 6
 
 
