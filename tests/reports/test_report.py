@@ -9,7 +9,7 @@ from statistics import geometric_mean
 
 import pytest
 
-from marketday import UsageError
+from marketday import IncompleteError, UsageError
 from marketday.analysis import TooLittleHistory
 from marketday.reports import wording
 from marketday.reports.document import format_cell
@@ -314,6 +314,19 @@ def test_real_prices_name_the_months_that_have_no_index(builder, run, monkeypatc
         True,
         "February 2023, in the money of February 2023",
     )
+
+
+def test_monthly_report_says_that_fao_s_indicator_lacks_its_index(builder, monkeypatch):
+    builder.monthly("Maize", [60] * 3, 2023).publish()
+    monkeypatch.chdir(builder.folder)
+    Path("cpi.csv").write_text("month,index\n2023-01,100\n2023-02,101\n", encoding="utf-8")
+    builder.workspace.import_files("cpi.csv", source="cpi", kind="cpi", currency="EUR")
+    result = report(builder, by="month")
+    assert "Its alerts are therefore missing" in text(result)
+    assert result.notes[-1].endswith("the months that have no index: 2023-03.")
+    assert "missing" not in text(report(builder, by="month", date="2023-02-01"))
+    with pytest.raises(IncompleteError, match=r"no usable prices .* EUR of 2023-03"):
+        report(builder, by="month", date="2023-03-01", real="2023-01")
 
 
 def test_each_text_is_in_both_languages():

@@ -141,8 +141,8 @@ def _monthly_alerts(
         shown = months.select("series", "price", date="period")
         scores = anomalies.ifpa(real, real.filter(is_wanted)).drop("price")
         found["ifpa"] = scores.join(shown, on=["series", "date"])
-        used = months.filter(period >= resample.before(since, 366 * (anomalies.IFPA_YEARS + 1)))
-        notes += _ifpa_notes(prices, series, used, found["ifpa"])
+        own = series.join(found["ifpa"], on="series", how="semi")
+        notes += [*index_notes(prices, series, since), *_nominal_notes(prices, own)]
     scored = pl.concat(rows.select("series", period="date") for rows in found.values())
     note_partial_periods(prices, "month", scored)
     return {m: rows.with_columns(level=level_of(m)) for m, rows in found.items()}, notes
@@ -171,9 +171,9 @@ def _real_months(prices: PriceFrames, months: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _ifpa_notes(
-    prices: PriceFrames, series: pl.DataFrame, months: pl.DataFrame, scores: pl.DataFrame
-) -> Iterator[Localized]:
+def index_notes(prices: PriceFrames, series: pl.DataFrame, since: date) -> Iterator[Localized]:
+    """Say which price index `ifpa` uses for the scores from `since` on, and what it lacks."""
+    months = prices.means("month", resample.before(since, 366 * (anomalies.IFPA_YEARS + 1)))
     currencies = series.select("series", "currency")
     periods = months.join(currencies, on="series").group_by("currency").agg("period")
     for currency, own in periods.sort("currency").rows():
@@ -183,8 +183,10 @@ def _ifpa_notes(
             yield cpi_message(key, index=index_name(ranked), months=month_list(gaps))
             if not prices.deflator:  # which has its own warnings
                 yield from ranked[0].breaks_within(min(own), max(own))
-    scored = scores.join(currencies, on="series")["currency"].fill_null("")
-    if nominal := sorted(set(scored) - prices.indices.keys()):
+
+
+def _nominal_notes(prices: PriceFrames, scored: pl.DataFrame) -> Iterator[Localized]:
+    if nominal := sorted(set(scored["currency"].fill_null("")) - prices.indices.keys()):
         names = name_list(currency or message("no_currency") for currency in nominal)
         yield cpi_message("ifpa_nominal", currencies=names)
 

@@ -31,7 +31,8 @@ def unknown_name(
     kind: str, name: str, known: Iterable[str], synonyms: Mapping[str, Iterable[str]] | None = None
 ) -> Localized:
     """`kind` is the option that took the name."""
-    key = "unknown_source" if kind == "source" else "unknown_name"
+    known = list(known)
+    key = "unknown_source" if kind == "source" else "unknown_name" if known else "none_of_kind"
     return _message(key, option=option(kind), name=name, advice=name_advice(name, known, synonyms))
 
 

@@ -88,16 +88,22 @@ class Alerts(NamedTuple):
     """The most serious first, with prices in their item's unit."""
     judged: int
     """How many series had enough history."""
+    lacks_index: bool
+    """FAO's indicator could not judge the month, because a currency's price index lacks it."""
 
 
 def period_alerts(figures: Figures) -> Alerts:
     """The methods that judge a month are left out of a weekly report."""
     prices, period = figures.items.prices, figures.period
     methods = alerts.METHODS if period.by == "month" else ("spike",)
+    indices = (
+        prices.indices.get(currency) for currency in figures.items.table["currency"].unique()
+    )
+    lacks_index = "ifpa" in methods and any(period.first not in i[0].values for i in indices if i)
     try:
         found = alerts.alerts(replace(prices, note=lambda _: None), methods, period.first, True)
     except TooLittleHistory:
-        return Alerts(_ALERT.to_frame(), 0)
+        return Alerts(_ALERT.to_frame(), 0, lacks_index)
     series = prices.series(period.first).select("series", *NAME_COLUMNS)
     members = figures.items.members.select("series", "item", "factor", label="market")
     rows = found.join(series, on=NAME_COLUMNS, nulls_equal=True).join(members, on="series")
@@ -107,4 +113,4 @@ def period_alerts(figures: Figures) -> Alerts:
         .sort(seriousness, -pl.col("score").abs().round(6), "item", "label", "date", "price")
         .with_columns((pl.col("price", "expected") * pl.col("factor")).round(9), market="label")
     )
-    return Alerts(unusual.select(_ALERT.names()), rows["series"].n_unique())
+    return Alerts(unusual.select(_ALERT.names()), rows["series"].n_unique(), lacks_index)

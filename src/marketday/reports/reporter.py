@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 import polars as pl
 
 from marketday import arguments
-from marketday.analysis import TooLittleHistory
+from marketday.analysis import TooLittleHistory, alerts
 from marketday.analysis.basket_items import basket_items
 from marketday.analysis.baskets import BasketCosts
 from marketday.analysis.items import labelled_series
@@ -101,7 +101,9 @@ class Reporter:
             prices = replace(opened, week_start=WEEKDAYS.index(spec.week_start))
             if unknown := prices.unknown_names():
                 raise UsageError(unknown[0])
-            period, open_until = self.choose_period(spec, prices, day, today, advise)
+            # A month that was asked for has its prices, even if they have no index.
+            dated = replace(prices, scope=replace(prices.scope, real=None)) if day else prices
+            period, open_until = self.choose_period(spec, dated, day, today, advise)
             prices = replace(prices, end=period.last, note=notes.append)
             figures = self._figures(spec, prices, period)
             _note_omissions(figures)
@@ -226,3 +228,7 @@ def _note_omissions(figures: Figures) -> None:
     if count := figures.sparse_changes:
         prices.note(analysis_message("sparse_changes", count=count, period=period_word(period.by)))
     note_left_out(prices, period.previous.first, used=pl.col("date") >= compared[-1])
+    if period.by == "month" and not prices.deflator:
+        series = figures.items.members.join(figures.items.table, on="item").unique("series")
+        for text in alerts.index_notes(prices, series, period.first):
+            prices.note(text)

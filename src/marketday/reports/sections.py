@@ -143,30 +143,9 @@ class Sections:
         yield Table(words("volumes_table"), columns, rows, words.sentences(notes))
 
     def alerts(self, found: Alerts) -> Iterator[Block]:
-        words, alerts = self.words, found.rows
-        if not found.judged:
-            yield Paragraph(words("alerts_unknown"))
-            return
-        skipped = self.figures.current_means["series"].n_unique() - found.judged
-        unjudged = words("alerts_skipped", count=skipped) if skipped > 0 else None
-        if alerts.is_empty():
-            yield Paragraph(words.sentences([words("alerts_none"), unjudged]))
-            return
-        levels = alerts.group_by("level", maintain_order=True).len().rows()
-        counts = (words("alert_count", level=words(f"level_{name}"), count=n) for name, n in levels)
-        total = words("alerts_found", count=len(alerts), levels=words.listed(counts))
-        yield Paragraph(words.sentences([total, unjudged]))
-        kinds: dict[str, Kind] = {"item": "text", "unit": "text", "market": "text", "date": "text"}
-        kinds |= {"level": "text", "price": "price", "expected": "price"}
-        if len(self._market_names) == 1:
-            del kinds["market"]
-        if "spike" not in alerts.head(_MAX_ROWS)["method"]:
-            del kinds["date"]
-        cells = (self._alert(alert) for alert in alerts.head(_MAX_ROWS).iter_rows(named=True))
-        rows = tuple(tuple(row[name] for name in kinds) for row in cells)
-        methods = (words(f"about_{name}") for name in alerts["method"].unique().sort())
-        note = words.sentences([self._shown(len(alerts)), *methods])
-        yield Table(words("alerts_table"), words.columns(**kinds), rows, note)
+        yield from self._alerts(found)
+        if found.lacks_index:
+            yield Paragraph(self.words("alerts_no_index"))
 
     def all_items(self) -> Iterator[Block]:
         words, table = self.words, self.figures.table
@@ -288,6 +267,32 @@ class Sections:
             before=before,
             price=words("amount", number=now, unit=self._names(item)[1]).strip(),
         )
+
+    def _alerts(self, found: Alerts) -> Iterator[Block]:
+        words, alerts = self.words, found.rows
+        if not found.judged:
+            yield Paragraph(words("alerts_unknown"))
+            return
+        skipped = self.figures.current_means["series"].n_unique() - found.judged
+        unjudged = words("alerts_skipped", count=skipped) if skipped > 0 else None
+        if alerts.is_empty():
+            yield Paragraph(words.sentences([words("alerts_none"), unjudged]))
+            return
+        levels = alerts.group_by("level", maintain_order=True).len().rows()
+        counts = (words("alert_count", level=words(f"level_{name}"), count=n) for name, n in levels)
+        total = words("alerts_found", count=len(alerts), levels=words.listed(counts))
+        yield Paragraph(words.sentences([total, unjudged]))
+        kinds: dict[str, Kind] = {"item": "text", "unit": "text", "market": "text", "date": "text"}
+        kinds |= {"level": "text", "price": "price", "expected": "price"}
+        if len(self._market_names) == 1:
+            del kinds["market"]
+        if "spike" not in alerts.head(_MAX_ROWS)["method"]:
+            del kinds["date"]
+        cells = (self._alert(alert) for alert in alerts.head(_MAX_ROWS).iter_rows(named=True))
+        rows = tuple(tuple(row[name] for name in kinds) for row in cells)
+        methods = (words(f"about_{name}") for name in alerts["method"].unique().sort())
+        note = words.sentences([self._shown(len(alerts)), *methods])
+        yield Table(words("alerts_table"), words.columns(**kinds), rows, note)
 
     def _alert(self, alert: Row) -> dict[str, Cell]:
         words, is_daily = self.words, alert["method"] == "spike"
