@@ -130,11 +130,17 @@ class _Sheets:
                 f'"{self._names[column][:80]}" in row {self._row + 1:,} of {self._sheet.name} has '
                 f"{length:,} characters, and a cell holds at most {CELL_CHARACTERS:,}. {_ADVICE}"
             )
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter treats such text as its own markup, and would not escape it.
-            self._sheet.write_rich_string(self._row, column, "<", "r", text[2:], *style)
-        elif text:
-            self._sheet.write_string(self._row, column, text, *style)
+        if text:
+            write_text(self._sheet, self._row, column, text, *style)
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, *style: object) -> None:
+    """Text is always written as text, never as a formula, a link or a number."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter treats such text as its own markup, and would not escape it.
+        sheet.write_rich_string(row, column, "<", "r", text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)
 
 
 def _fits_a_number_cell(number: Decimal | int) -> bool:

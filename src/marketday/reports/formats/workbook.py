@@ -11,7 +11,7 @@ from typing import Any, Final
 from rich.cells import cell_len, set_cell_size
 from xlsxwriter import Workbook as XlsxWorkbook
 
-from marketday.export.xlsx import CELL_CHARACTERS
+from marketday.export.xlsx import CELL_CHARACTERS, write_text
 from marketday.reports.document import (
     NO_VALUE,
     BarChart,
@@ -91,15 +91,12 @@ class Workbook:
         return self._formats[key]
 
     def write(self, sheet: Sheet, row: int, column: int, value: Cell, style: Style) -> None:
-        """Text is always written as text, never as a formula, a link or a number."""
         cell_format = self.format(style)
         if not isinstance(value, str | None):
             sheet.write_number(row, column, round(value, 9), cell_format)
-        elif (text := _cut(NO_VALUE if value is None else value, CELL_CHARACTERS))[:3] == "<r>":
-            # XlsxWriter treats such text as its own markup, and would not escape it.
-            sheet.write_rich_string(row, column, "<", "r", text[2:], cell_format)
         else:
-            sheet.write_string(row, column, text, cell_format)
+            text = _cut(NO_VALUE if value is None else value, CELL_CHARACTERS)
+            write_text(sheet, row, column, text, cell_format)
 
     def cell_style(self, value: Cell, kind: Kind) -> Style:
         """A style that shows the same digits as `format_cell`."""
