@@ -308,12 +308,12 @@ class Workspace:
     def withdraw(self, source: StrPath, date: Day) -> Decision:
         """Remove a day, as a new version with no rows. Crawls do not bring it back."""
         with translate_errors(self.store):
-            return self._overrides(source).withdraw(required_day(date, "date"))
+            return self._overrides(source).withdraw(date)
 
     def restore(self, source: StrPath, date: Day) -> Decision:
         """Publish a day's previous version again, as a new version."""
         with translate_errors(self.store):
-            return self._overrides(source).restore(required_day(date, "date"))
+            return self._overrides(source).restore(date)
 
     def compact(self, *, keep: float = 30, if_due: bool = False) -> Compaction | None:
         """Merge small files, and delete store versions that were replaced over `keep` days ago.

@@ -29,7 +29,7 @@ def test_the_archive_alone_rebuilds_it_with_withdrawals_and_a_second_currency(de
     desk.index(INDEX)
     desk.index("month,index|2023-01,200", currency="UGX")
     workspace = desk.workspace
-    workspace.withdraw("cpi", "2023-02-01")
+    workspace.withdraw("cpi", "2023-02")
     assert workspace.read(ASSET, "2023-02-01", 2).columns == ["source", "date", "currency", "index"]
     workspace.compact(keep=0)
     assert len(list((desk.store / "cpi/cpi").glob("*.parquet"))) == 1
@@ -40,7 +40,7 @@ def test_the_archive_alone_rebuilds_it_with_withdrawals_and_a_second_currency(de
     shutil.copytree(desk.store / "archive", tmp_path / "other/archive")
     (other := Workspace(tmp_path / "other")).reparse("cpi")
     assert other.prices(source="cpi").equals(rows)
-    other.restore("cpi", "2023-02-01")
+    other.restore("cpi", "2023-02")
     assert other.read(ASSET, "2023-02-01", 2)["index"].to_list() == [101]
 
 
@@ -50,7 +50,7 @@ def test_only_a_missing_month_is_a_gap_and_a_source_keeps_its_kind(desk):
     assert status.gaps == ((date(2023, 3, 1), date(2023, 3, 1)),)
     (problem,) = desk.workspace.problems("cpi")
     assert "--kind cpi --currency KES" in problem.fixes[0].command
-    with pytest.raises(UsageError, match="holds cpi"):
+    with pytest.raises(UsageError, match="holds a price index"):
         desk.prices(["2023-01-15,North,Maize,kg,60"], source="cpi")
 
 
@@ -58,3 +58,9 @@ def test_a_new_base_in_a_later_file_gets_a_warning(desk):
     assert desk.index("month,index|2023-01,180|2023-02,181").notes == ()
     (note,) = desk.index("month,index|2023-03,100|2023-04,101").notes
     assert "from 181 in 2023-02 to 100 in 2023-03" in note
+
+
+def test_another_name_of_a_currency_is_stored_as_its_code(desk):
+    for name in ("RMB", "ksh"):
+        desk.index("month,index|2023-01,120", currency=name)
+    assert sorted(desk.workspace.prices(source="cpi")["currency"]) == ["CNY", "KES"]

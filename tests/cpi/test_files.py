@@ -57,6 +57,12 @@ def read(tmp_path, vocabulary):
         "month,index|,2020=100|2023-01,120.5|2023-02,121.25",
         "mois;indice|2023-01;120,5|2023-02;121,25",
         "CPI and inflation rates||month,index|2023-01,120.5|2023-02,121.25||Source: a bureau",
+        "index,date,CPIAUCSL|1,2023-01-01,120.5|2,2023-02-01,121.25",
+        "Jahr;Monat;Index|2023;Januar;120,5|2023;Februar;121,25",
+        "Month,CPI|Jan 2023 (r),120.5|Feb 2023 (p),121.25",
+        "Area,Date,Value|#country+name,#date,|Kenya,2023-01,120.5|Kenya,2023-02,121.25",
+        "Title,CPI 2015=100|Release date,15-03-2023|Notes,|2023 JAN,120.5|2023 FEB,121.25",
+        "month,CPI (2020=100)|2023-01,120.5|2023-02,121.25|Linked from 2010=100 to 2020=100",
         "month,index|2023-01,120.5|2023-01,120.50|2023-02,121.25",
     ],
 )
@@ -81,6 +87,52 @@ def test_a_clear_choice_of_column_is_stated_and_can_be_overruled(read):
     assert 'read from "cpi", not "food_cpi", "inflation"' in warnings
     food = read(text, columns={"index": "food_cpi"})
     assert food == ({"2023-02-01": 140}, "It has no index for 2023-01.")
+
+
+@pytest.mark.parametrize(
+    ("text", "chosen"),
+    [
+        ("Release Date,Month,CPI|2023-02-15,202301,120.5|2023-03-15,202302,121.25", "Month"),
+        ("Date,Ref period,CPI|2023-02-15,Jan 2023,120.5|2023-03-15,Feb 2023,121.25", "Ref period"),
+        (
+            "发布日期,统计月份,指数|2023-02-10,2023年1月,120.5|2023-03-10,2023年2月,121.25",
+            "统计月份",
+        ),
+        ("LAST UPDATE,TIME,CPI|17/03/23,2023-01,120.5|17/03/23,2023-02,121.25", "TIME"),
+        ("Date,Year,Month,CPI|2023-02-15,2023,1,120.5|2023-03-15,2023,2,121.25", "Month"),
+    ],
+)
+def test_the_period_is_preferred_to_a_date_of_release(read, text, chosen):
+    values, warnings = read(text)
+    assert values == TWO_MONTHS
+    assert f'The month is read from "{chosen}"' in warnings
+
+
+def test_a_named_column_of_months_is_used_whatever_its_header(read):
+    text = "Published,CPI|2023-01-31,120.5|2023-02-28,121.25"
+    assert read(text, columns={"month": "Published"}) == (TWO_MONTHS, "")
+
+
+def test_a_second_header_row_describes_only_its_own_column(read):
+    text = "Month,Food,,All items,|,Index,% change,Index,% change|2023-01,130,3.1,120.5,2.2"
+    assert read(text, columns={"index": "All items"}) == ({"2023-01-01": 120.5}, "")
+
+
+def test_a_note_under_the_table_of_a_workbook_is_read(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "index") as book:
+        sheet = book.add_worksheet()
+        rows = [
+            ["月份", "指数"],
+            ["2023-01", 102.1],
+            ["2023-02", 101],
+            [],
+            [],
+            ["注：上年同月=100"],
+        ]
+        for n, row in enumerate(rows):
+            sheet.write_row(n, 0, row)
+    with pytest.raises(UsageError, match="means changes"):
+        read("")
 
 
 def test_rows_of_years_and_months_without_a_value_are_named(read):
@@ -110,7 +162,26 @@ def test_rows_of_years_and_months_without_a_value_are_named(read):
         ("month,index|2023-01,120|2023-02,121,5", "3 cells, not 2"),
         ("month,index|2023-01,120|2023-13,121", '"2023-13" is not a month'),
         ("month,index|2023-01-01,120|2023-01-16,121", "two values for 2023-01: 120 and 121"),
-        ("Item,month,index|Food,2023-01,130|All,2023-01,120", 'one index (see "Item")'),
+        ("Kind,month,index|Food,2023-01,130|All,2023-01,120", 'one index (see "Kind")'),
+        ("Item,month,index|Food,2023-01,130|All,2023-02,120", 'several items: "Item"'),
+        ("month,CPI,Base|2023-01,130,2019|2023-02,128,2020", 'several bases: "Base"'),
+        ("month,CPI,UOM|2023-01,130,2019=100|2023-02,128,2020=100", 'several bases: "UOM"'),
+        ("month,CPI|,2019=100|2023-01,130|,2020=100|2023-02,128", "several bases: 2019, 2020"),
+        ("Release date,CPI|2023-02-15,120", 'Name the column with `columns={"month"'),
+        ("Date,Time,CPI|2023-02-15,2023-01-01,120", 'its dates are "Date", "Time"'),
+        ("月份,指数|2023-01,102.1|注：上年同月=100", "means changes"),
+        ("月份,指数|2023-01,102.1||注：以上年同月为100", "means changes"),
+        ("Month,CPI (CPPY=100)|2023-01,102.1", "means changes"),
+        ("Месяц,ИПЦ к предыдущему месяцу|2023-01,100.4", "means changes"),
+        ("INDICATOR,month,Value|PCPI_PC_CP_A_PT,2023-01,64", "means changes"),
+        ("unit,month,Value|RCH_A,2023-01,64", "means changes"),
+        ("Mois,Glissement annuel|2023-01,64", "means changes"),
+        ("DATE,CPIAUCSL_PC1|2023-01,64", "means changes"),
+        ("Year,Month,CPI|2022,November,119|,December,120|,January,121", "no new year"),
+        ("Year,Month,CPI|2022,December,120|2022,January,121", "no new year"),
+        ("date,CPI|2021-01-01,110|2022-01-01,120", "12 months apart"),
+        ("month,CPI|Mar 2022,110|Jun 2022,111|Sep 2022,112", "3 months apart"),
+        ("index,date,KENCPI|57,2023-01,120.5|59,2023-02,121.25", "several columns of numbers"),
         ("country,month,index|Kenya,2023-01,120|Uganda,2023-02,121", "Kenya, Uganda"),
         ("currency,month,index|UGX,2023-01,120", "UGX, not KES"),
         ("quarter,index|2023Q1,120|2023Q2,121", "No monthly index"),

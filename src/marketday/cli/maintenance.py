@@ -41,7 +41,8 @@ def withdraw(
 ) -> None:
     """Remove a day from the published prices.
 
-    Later crawls do not publish it again. `marketday restore` undoes this.
+    Later crawls do not publish it again. `marketday restore` undoes this. For a price index,
+    DATE can be a month, such as 2023-06.
     """
     _print_decisions([marketday.Workspace(store).withdraw(source, date)], as_json)
 
@@ -54,7 +55,7 @@ def restore(
 ) -> None:
     """Restore the previous version of a day.
 
-    This also undoes `marketday withdraw`.
+    This also undoes `marketday withdraw`. For a price index, DATE can be a month, such as 2023-06.
     """
     _print_decisions([marketday.Workspace(store).restore(source, date)], as_json)
 

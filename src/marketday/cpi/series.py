@@ -19,6 +19,7 @@ message = MessageTable(Path(__file__).with_name("notes.toml"))
 # "2023.1" is not read, because a spreadsheet also writes October so.
 _YEAR_FIRST = re.compile(r"(\d{4})(?:(?: ?[-/年] ?| )m? ?|m|\.?(?=\d\d))(\d\d?) ?(?:月份?)?")
 _MONTH_FIRST = re.compile(r"(\d\d?)[-/.](\d{4})")
+_PROVISIONAL = re.compile(r"(?i)\s*[(\[](?:[pre]|prov\w*|prelim\w*|revised)\.?[)\]]$")
 _QUARTER = re.compile(r"(?<![a-z])q[1-4]")
 
 _MAX_RISE, _MAX_FALL = 0.1, 0.04
@@ -67,6 +68,7 @@ class PriceIndex:
 
 def parse_month(text: str, format: str | None = None) -> date | None:
     """The first day of the month that a cell names, or that its date is in. A quarter is none."""
+    text = _PROVISIONAL.sub("", text)
     bare = re.sub(r"\.0\b", "", fold(text)).strip(" *")  # "2023.0 1.0" is from columns of floats
     if match := _YEAR_FIRST.fullmatch(bare):
         return parse_date(f"{match[1]}-{match[2]:0>2}-01")

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from marketday.arguments import FileOptions, day
+from marketday.clean import currency_of
 from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.infer_layout import Hints
 from marketday.limits import MAX_BODY_BYTES
@@ -51,10 +52,13 @@ def hints(options: FileOptions, kind: str = "prices") -> Hints:
         raise UsageError(
             f'{option("columns")}: "{name}" is not a field. {suggestion(name, fields)}'
         )
+    currency = (options.get("currency") or "").upper()
+    if kind == "cpi":  # the currency of a price is normalised later, with its row
+        currency = currency_of(currency) or currency
     given: dict[str, Any] = {
         **options,
         "columns": {fields[name]: str(header) for name, header in columns.items()},
-        "currency": (options.get("currency") or "").upper() or None,
+        "currency": currency or None,
         "date": day(options.get("date"), option("date")),
     }
     return Hints(**given)

@@ -1,28 +1,35 @@
 """Refuses a file of a price index that would give wrong prices, and names what is not read."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from dateutil.rrule import MONTHLY, rrule
 
-from marketday.clean import extra_cells
+from marketday.clean import currency_of, extra_cells
 from marketday.clean.numbers import is_placeholder, parse_rate
 from marketday.clean.text import fold
-from marketday.cpi.series import month_list, parse_month
+from marketday.cpi.series import month_list, month_number, parse_month
 from marketday.errors import UsageError
 from marketday.extract import Document, extract
-from marketday.extract.cells import read_tables
-from marketday.extract.grid import table_titles
+from marketday.extract.cells import read_tables, uncut_grids
+from marketday.extract.grid import Line, lone_cell, table_titles
 from marketday.extract.layout import Layout, Table
 from marketday.infer_layout import cpi_headers
+from marketday.infer_layout.cpi_months import is_month
 from marketday.localized import name_list
 from marketday.option_names import option
 
 _COUNTRY = re.compile(r"country|area|iso3|location|geo|pais|pays|国家|地区|currency|币种|货币")
+_ITEM = re.compile(
+    r"\b(?:item|indicator|series|product|category|group|division|coicop|measure|subject|unit)"
+    r"|项目|指标|类别|分类"
+)
+_BASE = re.compile(r"(?:index )?bas(?:e|is)(?:[ _]?(?:year|per|period|jahr))?|基期|基年")
 _LONGER_PERIOD = re.compile(
     r"\d{4}年?|.*(?:annual|total|average|mean|year|quarter|half|q[1-4]|m13|全年|平均|季度|累计|\d-\d+月).*"
 )
@@ -44,12 +51,13 @@ def check_cpi(document: Document, layout: Layout) -> list[str]:
     fields, table = extract(document, layout).fields, layout.table
     if not fields.get("avg"):
         return []
-    labels = _labels(fields)
-    _check_one_country(labels, fields["currency"])
+    labels = _labels(fields, table)
+    _check_one_series(labels, fields["currency"])
     is_fixed = _check_headers(document, layout, labels)
     values, skipped = _read_values(fields, table, labels)
     if not values:
         raise UsageError("No row has both a month and an index. An index must be monthly.")
+    _check_monthly(sorted(values), fields["date"])
     warnings = [] if is_fixed else [*_check_level([values[month] for month in sorted(values)])]
     if skipped:
         warnings.append(f"These rows are not months, and are skipped: {name_list(skipped)}.")
@@ -60,26 +68,34 @@ def check_cpi(document: Document, layout: Layout) -> list[str]:
     return warnings
 
 
-def _labels(fields: _Fields) -> dict[str, set[str]]:
-    """The texts of the columns that are not read, by header. Numbers are left out."""
+def _labels(fields: _Fields, table: Table) -> dict[str, set[str]]:
+    """The texts of the months' other columns, by header. Numbers are left out, except bases."""
     found = defaultdict(set)
-    for extra in fields.get("extra", ()):
-        for header, text in extra_cells(extra).items():
-            if re.search(r"[^\W\d]|^%$", text):
+    for label, extra in zip(fields["date"], fields.get("extra", ()), strict=False):
+        cells = extra_cells(extra) if parse_month(label, table.date_format) else {}
+        for header, text in cells.items():
+            is_label = re.search(r"[^\W\d]|^%$|=", text) or _BASE.fullmatch(fold(header))
+            if is_label and not is_placeholder(text):
                 found[header].add(text)
     return found
 
 
-def _check_one_country(labels: Mapping[str, set[str]], currencies: Sequence[str]) -> None:
+def _check_one_series(labels: Mapping[str, set[str]], currencies: Sequence[str]) -> None:
     for header, texts in [*labels.items(), ("currency", set(currencies))]:
-        if _COUNTRY.search(fold(header)) and len(texts) > 1:
+        name = fold(header)
+        kinds = {
+            "countries or places": _COUNTRY.search(name),
+            "bases": _BASE.fullmatch(name) or len(cpi_headers.base_years(texts)) > 1,
+            "items": _ITEM.search(name),
+        }
+        if len(texts) > 1 and (kind := next(filter(kinds.get, kinds), None)):
             raise UsageError(
-                f'It has several countries or places: "{header}" is '
-                f"{name_list(sorted(texts))}. Keep the rows of one, and import each on its own."
+                f'It has several {kind}: "{header}" is {name_list(sorted(texts))}. Keep the rows '
+                "of one, and import each on its own."
             )
-        is_code = fold(header) == "currency" and re.fullmatch("[A-Z]{3}", min(texts))
-        if is_code and texts != set(currencies):
-            raise UsageError(f"Its currency is {min(texts)}, not {currencies[0]}.")
+        is_code = name == "currency" and re.fullmatch("[A-Z]{3}", text := min(texts))
+        if is_code and (currency_of(text) or text) != currencies[0]:
+            raise UsageError(f"Its currency is {text}, not {currencies[0]}.")
 
 
 def _check_headers(document: Document, layout: Layout, labels: Mapping[str, set[str]]) -> bool:
@@ -88,16 +104,32 @@ def _check_headers(document: Document, layout: Layout, labels: Mapping[str, set[
     reading = read_tables(document.opened(table.member, table.encoding), layout)[0]
     columns, data = reading.columns, reading.data
     header = " ".join(columns.header[n] for n, field in columns.used.items() if field == "avg")
-    titles = table_titles(reading.grid, [*data.skipped, *data.above])
+    notes = _notes(document, table, data.rows)
+    titles = table_titles(reading.grid, [*data.skipped, *data.above, *filter(lone_cell, notes)])
     own = [header, *(min(texts) for texts in labels.values() if len(texts) == 1)]
     changes = [*filter(cpi_headers.is_change, own)]
     if not any(map(cpi_headers.has_fixed_base, own)):  # a title may be that of other columns too
+        if len(bases := cpi_headers.base_years([*titles, *chain(*notes)])) > 1:
+            raise UsageError(
+                f"It states several bases: {name_list(bases)}. Keep the rows of one. If all are "
+                'on one base, name it in the header, as in "CPI (2020=100)".'
+            )
         changes += filter(cpi_headers.has_moving_base, titles)
         if not any(map(cpi_headers.names_index, own)):
             changes += filter(cpi_headers.is_change, titles)
     if changes:
         raise _not_an_index(changes[0])
     return any(map(cpi_headers.has_fixed_base, [*own, *titles]))
+
+
+def _notes(document: Document, table: Table, rows: Sequence[Line]) -> list[Line]:
+    """The rows with no month, among and under those of the table. An empty row may end it."""
+    sheets = (
+        uncut_grids(document.opened(table.member, table.encoding), table) if table.matching else ()
+    )
+    last = rows[-1]
+    below = (sheet.rows[sheet.rows.index(last) :] for sheet in sheets if last in sheet.rows)
+    return [line for line in chain(rows, *below) if not any(map(is_month, line))]
 
 
 def _not_an_index(text: str) -> UsageError:
@@ -113,6 +145,7 @@ def _read_values(
     for label, text, rejection in zip(fields["date"], fields["avg"], rejections, strict=True):
         month = parse_month(label, table.date_format)
         is_remark = not month and bool(re.search(r"[^\W\de]|=|^\W+$", text))
+        is_remark |= not month and not values and bool(re.search(r"\d[-/]\d", text))  # a date
         if is_remark and not values and cpi_headers.is_change(text):  # a row of units
             raise _not_an_index(text)
         if is_remark or is_placeholder(text):
@@ -145,6 +178,17 @@ def _value(label: str, text: str, table: Table) -> Decimal | None:
         else:
             problem = "which is not a number. Correct it, or leave it empty."
         raise UsageError(f'{label} has "{text}", {problem}') from None
+
+
+def _check_monthly(months: Sequence[date], labels: Sequence[str]) -> None:
+    """Two months far apart may be an addition, unless they are written as days."""
+    step = math.gcd(*(month_number(b) - month_number(a) for a, b in pairwise(months)))
+    has_days = any(re.search(r"\d+\W\w+\W\d+", label) for label in labels)
+    if step and step % 3 == 0 and (len(months) > 2 or has_days):
+        raise UsageError(
+            f"Its figures are {step} months apart, so they seem to be for quarters or years. An "
+            "index must be monthly."
+        )
 
 
 def _check_level(values: Sequence[Decimal]) -> Iterator[str]:

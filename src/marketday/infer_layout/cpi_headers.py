@@ -1,6 +1,7 @@
 """What the header or the title of a column says about a price index."""
 
 import re
+from collections.abc import Iterable
 
 from marketday.clean.text import fold
 
@@ -10,14 +11,17 @@ _GENERAL = (
     r"|(?:居民)?消费者?(?:价格|物价)总?指数"
 )
 _INDEX_WORD = re.compile(r"cpi|hicp|ipc|ihk|ind[ei][xc]|指数")
-_FIXED_BASE = re.compile(r"(?:19|20)\d\d[^=()]{0,12}= ?100")
+_FIXED_BASE = re.compile(r"((?:19|20)\d\d)[^=()]{0,12}[=为] ?100")
 _MOVING_BASE = re.compile(
-    r"(?:上年|去年|上月|上期|前年|前月|同月|同期|previous|preceding|last |same |prior|anterior)"
-    r"[^=()]{0,40}= ?100|同比|环比"
+    r"(?:上年|去年|上月|上期|前年|前月|同月|同期|previous|preceding|last |same |prior|anterior"
+    r"|precedent|vorjahr|vormonat|\b[cp]p(?:py|y|m)?\b)[^=()]{0,40}[=为] ?100"
+    r"|同比|环比|\bcppy\b|предыдущ|прошлого года"
 )
 _CHANGE = re.compile(
-    r"inflation|inflaci|inflac|change|growth|variaci|variation|percent|%|通胀|通货膨胀|涨|增长|增幅"
-    r"|\b(?:rate|pct|yoy|mom|y/y|m/m|y o y|m o m|year on year|month on month)\b"
+    r"inflation|infla[cz]i|inflac|inflasi|change|growth|varia[ctz]i|variacao|percent|%|glissement"
+    r"|veranderung|teuerung|инфляц|прирост|изменени|通胀|通货膨胀|涨|增长|增幅|年增率|月增率"
+    r"|\b(?:rate|taux|tasa|taxa|pct|yoy|mom|y/y|m/m|y o y|m o m|year on year|month on month)\b"
+    r"|\b(?:pc[1ah]?|cc[ah]|ch[1g]|rch)\b"  # in the codes of the IMF, FRED and Eurostat
 )
 
 
@@ -33,6 +37,11 @@ def names_index(text: str) -> bool:
 def has_fixed_base(text: str) -> bool:
     """Such as "2020=100"."""
     return bool(_FIXED_BASE.search(_words(text))) and not has_moving_base(text)
+
+
+def base_years(texts: Iterable[str]) -> list[str]:
+    """The years of the fixed bases that some texts state."""
+    return sorted({year for text in texts for year in _FIXED_BASE.findall(_words(text))})
 
 
 def has_moving_base(text: str) -> bool:

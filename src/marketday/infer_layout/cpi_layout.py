@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from marketday.clean import date_formats, decimal_marks
@@ -10,18 +10,24 @@ from marketday.config.toml import validate
 from marketday.cpi.series import parse_month
 from marketday.errors import UsageError, suggestion
 from marketday.extract import Document, extract
-from marketday.extract.cell_kinds import is_year
 from marketday.extract.formats.base import Candidate
 from marketday.extract.grid import Line, Numeral, header_key
 from marketday.extract.layout import Layout
 from marketday.infer_layout import candidates, cpi_headers
+from marketday.infer_layout.cpi_months import (
+    YEAR_WORDS,
+    Dates,
+    check_years,
+    choose_dates,
+    date_columns,
+    is_month,
+)
 from marketday.infer_layout.hints import Guess, Hints, column_option
 from marketday.option_names import option
 
-_YEAR_WORDS = ("year", "年", "年份", "年度", "año", "ano", "année", "tahun", "mwaka")
-_MONTH_WORDS = ("month", "mon", "period", "月", "月份", "mes", "mês", "mois", "bulan", "mwezi")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?%?")
-_MAX_ROWS_ABOVE = 100
+_MAX_ROWS_ABOVE = 500
+"""The rows of all years and quarters may come before the first month."""
 
 _Keys = dict[str, Any]
 
@@ -30,8 +36,8 @@ class _Table(NamedTuple):
     candidate: Candidate
     header: Line
     columns: Sequence[Line]
-    dates: tuple[int, ...]
-    """The column of the months, after that of the years if there is one."""
+    dates: Sequence[Dates]
+    """Each way to read the months."""
 
     def place(self, column: int) -> str | int:
         """How a layout names a column."""
@@ -59,8 +65,13 @@ def infer_cpi_layout(document: Document, hints: Hints) -> Guess:
                 "as a file of its own."
             )
         settings["all"] = True
-    index, warnings = _choose_index(table, hints)
-    *year, month = map(table.place, table.dates)
+    dates, warnings = table.dates[0], list[str]()
+    if "date" not in hints.columns:
+        dates, warnings = choose_dates(table.header, table.columns, table.dates)
+    if len(dates) > 1:
+        check_years(*(table.columns[n] for n in dates))
+    index, notes = _choose_index(table, hints)
+    *year, month = map(table.place, dates)
     years = [{"header" if isinstance(at, str) else "number": at, "fill_down": True} for at in year]
     keys: _Keys = {
         "table": settings,
@@ -72,7 +83,10 @@ def infer_cpi_layout(document: Document, hints: Hints) -> Guess:
     }
     keys["table"] |= _value_formats(document, keys, hints)
     return Guess(
-        validate(Layout, keys, "The inferred layout"), [], [*decoded.warnings, *warnings], {}
+        validate(Layout, keys, "The inferred layout"),
+        [],
+        [*decoded.warnings, *warnings, *notes],
+        {},
     )
 
 
@@ -81,29 +95,19 @@ def _find_table(candidate: Candidate, hints: Hints) -> _Table | None:
     lines = [line for line in (candidate.grid.header, *candidate.grid.rows) if any(line)]
     header: Line = ()
     for start, line in enumerate(lines[:_MAX_ROWS_ABOVE]):
-        if not any(_NUMBER.fullmatch(text) or _is_month(text) for text in line):
+        if not any(_NUMBER.fullmatch(text) or is_month(text) for text in line):
             header = max(line, header, key=_count_words)  # not a heading or a row of units
         elif header:
+            names, row = zip(*zip_longest(header, line, fillvalue=""), strict=True)
+            given = _named(names, name) if (name := hints.columns.get("date")) else None
+            if not (dates := date_columns(names, row, given)):
+                continue
             cells = [*zip_longest(header, *lines[start:], fillvalue="")]
-            names, columns = [column[0] for column in cells], [column[1:] for column in cells]
-            dates = _date_columns(names, [column[0] for column in columns], hints)
-            if dates and _numeric_columns(table := _Table(candidate, names, columns, dates)):
+            table = _Table(candidate, [c[0] for c in cells], [c[1:] for c in cells], dates)
+            firsts = [table.columns[n][0] for n in _numeric_columns(table)]
+            if not all(text[:1].isalpha() for text in firsts):  # not "Release date, 2023-02-15"
                 return table
     return None
-
-
-def _date_columns(header: Line, row: Line, hints: Hints) -> tuple[int, ...]:
-    """Those that give the row its month."""
-    every, given = range(len(row)), hints.columns.get("date")
-    months = [n for n in every if not given or _is_named(header, n, given)]
-    if whole := [n for n in months if _is_month(row[n])]:
-        # 44927 is a date to a spreadsheet, but may be an index, so a written date comes first.
-        return (min(whole, key=lambda n: row[n].isdigit()),)
-    years = (n for n in every if header_key(header[n]) in _YEAR_WORDS and is_year(row[n][:4]))
-    named = [n for n in months if given or header_key(header[n]) in _MONTH_WORDS]
-    worded = [n for n in months if not _NUMBER.fullmatch(row[n])]
-    pairs = ((year, n) for year in years for n in (*named, *worded))
-    return next(((y, m) for y, m in pairs if parse_month(f"{row[y]} {row[m]}")), ())
 
 
 def _count_words(line: Line) -> int:
@@ -111,30 +115,36 @@ def _count_words(line: Line) -> int:
     return len({text for text in line if re.search(r"[^\W\d]", text)})
 
 
-def _is_month(text: str) -> bool:
-    return not re.fullmatch(r"\d{5}[.,]\d+", text) and bool(
-        parse_month(text) or date_formats([text])
-    )
-
-
-def _is_named(header: Line, column: int, name: str) -> bool:
-    return name == str(column + 1) or header_key(header[column]) == header_key(name)
+def _named(header: Line, name: str) -> list[int]:
+    key = header_key(name)
+    return [n for n, text in enumerate(header) if name == str(n + 1) or header_key(text) == key]
 
 
 def _numeric_columns(table: _Table) -> list[int]:
     return [
         n
         for n, column in enumerate(table.columns)
-        if n not in table.dates and header_key(table.header[n]) not in _YEAR_WORDS
+        if n not in chain(*table.dates) and header_key(table.header[n]) not in YEAR_WORDS
         if any(map(_NUMBER.fullmatch, column)) or cpi_headers.is_general_index(table.header[n])
+        if not _counts_rows(column)
     ]
+
+
+def _is_whole(column: Line) -> bool:
+    return "".join(column).isdigit()
+
+
+def _counts_rows(column: Line) -> bool:
+    numbers = [text for text in column if _NUMBER.fullmatch(text)]
+    counts = ([str(n + first) for n in range(len(numbers))] for first in (0, 1))
+    return len(numbers) > 1 and numbers in counts
 
 
 def _choose_index(table: _Table, hints: Hints) -> tuple[int, list[str]]:
     """The column of the index, and a sentence about the choice if there was one."""
     header, numeric = table.header, _numeric_columns(table)
     if given := hints.columns.get("avg"):
-        if not (named := [n for n in range(len(header)) if _is_named(header, n, given)]):
+        if not (named := _named(header, given)):
             advice = suggestion(given, filter(None, header))
             raise UsageError(f'{option("columns")}: there is no column "{given}". {advice}')
         return named[0], []
@@ -142,9 +152,11 @@ def _choose_index(table: _Table, hints: Hints) -> tuple[int, list[str]]:
         return numeric[0], []
     levels = [n for n in numeric if not cpi_headers.is_change(header[n])]
     general = [n for n in levels if cpi_headers.is_general_index(header[n])]
-    indices = [n for n in levels if cpi_headers.names_index(header[n])]
+    if any(header[n] and not _is_whole(table.columns[n]) for n in levels):
+        # pandas calls its row numbers "index", and they have gaps once rows are removed.
+        general = [n for n in general if header[n] != "index" or not _is_whole(table.columns[n])]
     # If every column has changes, the checks refuse the first, and say why.
-    chosen = general or (indices if indices == levels else levels) or numeric[:1]
+    chosen = general or levels or numeric[:1]
     others = ", ".join(f'"{header[n]}"' for n in numeric if [n] != chosen)
     choice = column_option("index", "HEADER")
     if len(chosen) > 1:

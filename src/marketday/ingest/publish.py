@@ -156,7 +156,9 @@ class Publisher:
 
 def require_kind(snapshot: Snapshot, source: str, kind: str) -> None:
     if (other := snapshot.kind(source)) != kind and snapshot.ledger(source, other).id:
-        raise UsageError(f'"{source}" holds {other} in this store. Give the {kind} another name.')
+        held = "a price index" if other == "cpi" else other
+        new = "price index" if kind == "cpi" else kind
+        raise UsageError(f'"{source}" holds {held} in this store. Give the {new} another name.')
 
 
 def republish(stager: Stager, days: Sequence[Proven]) -> RunOutcome:

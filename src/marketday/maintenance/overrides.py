@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
+from marketday.arguments import Day, month, required_day
 from marketday.clean import Vocabulary
 from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.ingest import receipts
@@ -76,8 +77,9 @@ class Overrides:
                 for day in days
             ]
 
-    def withdraw(self, day: date) -> Decision:
+    def withdraw(self, given: Day) -> Decision:
         with self._locked() as (archive, ledger):
+            day = _partition(given, ledger)
             if self._current(ledger, day).withdrawn:
                 raise UsageError(f"{day} of {self.name} is already withdrawn.")
             now, kind = datetime.now(UTC), ledger.kind
@@ -86,8 +88,9 @@ class Overrides:
             withdraw_days(self.store, self.name, kind, self.source, [day])
             return self._decision(day, "withdrawn")
 
-    def restore(self, day: date) -> Decision:
+    def restore(self, given: Day) -> Decision:
         with self._locked() as (archive, ledger):
+            day = _partition(given, ledger)
             current, versions = self._current(ledger, day), ledger.history(day)
             # Becoming final, or being parsed again, makes a new version of the same reading.
             others = (
@@ -166,6 +169,13 @@ class Overrides:
     ) -> Decision:
         version = self._ledger().latest[day]
         return Decision(self.name, day, outcome, version.version, version.rows)
+
+
+def _partition(given: Day, ledger: Ledger) -> date:
+    """A month of a price index is stored under its first day."""
+    if ledger.kind == "cpi" and isinstance(given, str) and given.count("-") == 1:
+        given = month(given, "date")
+    return required_day(given, "date")
 
 
 def _needs_accepting(day: date, ledger: Ledger, state: CrawlState) -> bool:
