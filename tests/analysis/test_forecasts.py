@@ -161,3 +161,15 @@ def test_intervals_hold_their_share_of_calm_and_of_volatile_series(builder):
         )
         assert kinds["inside"].to_list() == pytest.approx([level] * 2, abs=6)
         assert kinds["width"].max() / kinds["width"].min() == pytest.approx(10, rel=0.1)
+
+
+def test_first_days_of_a_week_are_the_start_of_the_forecast(builder):
+    rows = builder.daily("leek", [5] * 280 + [9, 9]).publish().forecast("week")
+    assert rows.select("date", "forecast").row(0) == (date(2024, 10, 14), 9)
+
+
+def test_price_that_changed_long_ago_has_an_interval_and_an_old_series_a_note(builder):
+    builder.monthly("leek", random_walk(20, 1) + [50] * 70).monthly("fig", random_walk(87, 2))
+    rows = builder.publish().forecast(note=(notes := []).append)
+    assert (rows["low"] < rows["high"]).all()
+    assert any(note.endswith("of 2022-06-15, for: fig at North.") for note in notes)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from marketday import MarketdayError, UsageError
+from marketday import MarketdayError, UsageError, Workspace
 from marketday.reports.assets import build
 from marketday.reports.reporter import Reporter
 from marketday.store import HeldBack, withdrawal
@@ -264,3 +264,10 @@ def test_a_report_keeps_its_name_when_a_source_of_that_name_is_renamed(shop):
 def test_a_wrong_output_is_refused(tmp_path, path):
     with pytest.raises(UsageError, match=r"reports\.veg\.output"):
         _ = StoreBuilder(tmp_path).configure(f'{REPORT}output = "{path}"').workspace
+
+
+def test_two_reports_cannot_share_a_file(tmp_path):
+    tables = (f'[reports.{name}]\noutput = "{name}/../{{period}}.html"\n' for name in "ab")
+    (tmp_path / "marketday.toml").write_text("".join(tables), encoding="utf-8")
+    with pytest.raises(UsageError, match="two reports have the output"):
+        Workspace(folder=tmp_path)

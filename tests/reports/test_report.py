@@ -325,7 +325,7 @@ def test_monthly_report_says_that_fao_s_indicator_lacks_its_index(builder, monke
     assert "Its alerts are therefore missing" in text(result)
     assert result.notes[-1].endswith("the months that have no index: 2023-03.")
     assert "missing" not in text(report(builder, by="month", date="2023-02-01"))
-    with pytest.raises(IncompleteError, match=r"no usable prices .* EUR of 2023-03"):
+    with pytest.raises(IncompleteError, match=r"^Left out the prices in EUR of 2023-03"):
         report(builder, by="month", date="2023-03-01", real="2023-01")
 
 

@@ -61,3 +61,9 @@ def test_api_gives_the_baskets_their_costs_and_their_items(bureau):
     assert costs == [(275, []), (290, []), (305, []), (None, ["sugar"])]
     items = bureau.all_rows("/api/basket_items?name=food&from=2023-03-01&real=2023-01")
     assert [row["cost"] for row in items] == approx([130, 22.5])
+
+
+def test_week_starts_on_the_chosen_day(bureau):
+    rows = bureau.all_rows("/api/basket?name=food&by=week&week_start=fri")
+    assert rows[-1]["period"] in bureau.get("/baskets?by=week&week_start=fri").text
+    assert rows[-1]["period"] not in bureau.get("/baskets?by=week").text

@@ -26,6 +26,8 @@ _MIN_TRAINING_ROWS = 50
 _FOLDS = 6
 _MIN_GAIN = 0.02
 _MIN_RESIDUALS = 9
+_MIN_SHARE_OF_OLD_MOVES = 0.5
+"""A price that has been level for a long time can still move as it once did."""
 
 _CHANGE, _PREDICTED, _SCALE = pl.col("change"), pl.col("predicted"), pl.col("scale")
 _IS_COMPARED = _PREDICTED.is_not_null()
@@ -151,8 +153,10 @@ def _error(predicted: pl.Expr) -> pl.Expr:
 def _usual_change(settings: PeriodSettings, step: int) -> pl.Expr:
     """How far a series tends to move in `step` periods, by its past and by its recent moves."""
     recent = pl.col("volatility") * math.sqrt(step)
-    past = usual_size(pl.col("price") - earlier(pl.col("price"), step), settings.origins)
-    return pl.mean_horizontal(past, recent).round(9)
+    change = pl.col("price") - earlier(pl.col("price"), step)
+    usual = pl.mean_horizontal(usual_size(change, settings.origins), recent)
+    floor = usual_size(change, settings.max_history) * _MIN_SHARE_OF_OLD_MOVES
+    return pl.max_horizontal(usual, floor).round(9)
 
 
 def _normal_factor(level: int) -> float:

@@ -97,7 +97,8 @@ class BasketCosts:
             return {"items": name_list(map(self._label, names["product"]), 10), "periods": periods}
 
         if len(missing := rows.filter(_PRICE.is_null())):
-            note(message("missing", **listed(missing)))
+            is_same = len(missing) == missing["item"].n_unique() * missing["period"].n_unique()
+            note(message("missing" if is_same else "missing_some", **listed(missing)))
         if len(filled := rows.drop_nulls("filled_from")):
             note(message("filled", **listed(filled)))
         for column, matched in self._matched.items():

@@ -29,8 +29,19 @@ def forecasts(prices: PriceFrames, by: str | None, horizon: int | None, level: i
     if len(untested := rows.filter(pl.col("challenger").is_null())):
         names = prices.series_list(untested.unique("series", maintain_order=True))
         prices.note(message("untested", series=names))
+    _note_old_starts(prices, rows)
     note_left_out(prices, resample.before(prices.latest, RECENT_DAYS))
     return rows.drop("series")
+
+
+def _note_old_starts(prices: PriceFrames, rows: pl.DataFrame) -> None:
+    """Name the series whose forecasts begin with a period that was over before the newest price."""
+    days = prices.loader.quotes.final_days["date"]
+    newest = max(days.filter(days <= prices.end))
+    starts = rows.unique("series", keep="first", maintain_order=True)
+    ends = [resample.end_of(day, by) for day, by in starts.select("date", "by").rows()]
+    if len(old := starts.filter(pl.Series(ends) < newest).sort("date", maintain_order=True)):
+        prices.note(message("old_start", newest=newest, series=prices.series_list(old)))
 
 
 def _need(found: pl.DataFrame, by: str, horizon: int, level: int) -> Localized:

@@ -85,7 +85,11 @@ def usual_size(change: pl.Expr, periods: int) -> pl.Expr:
 def _periods(prices: PriceFrames, by: str) -> pl.DataFrame:
     days = _without_hindsight(prices.days().select("series", "date", "avg", "typing_error"))
     closes = days.select("series", last="date", close="avg").unique(["series", "last"], keep="last")
-    means = resample.drop_sparse(resample.merge_means(resample.means(days, by)))
+    means = resample.merge_means(resample.means(days, by))
+    # The latest period is kept however few its days, because it has the newest prices.
+    latest = means.filter(pl.col("period") == pl.col("period").max().over("series"))
+    means = pl.concat([resample.drop_sparse(means), latest]).unique(["series", "period"])
+    means = means.sort("series", "period")
     return means.join(closes, on=["series", "last"], maintain_order="left").select(
         "series",
         "period",

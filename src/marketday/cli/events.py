@@ -121,13 +121,15 @@ def _print_builds(builds: "Sequence[marketday.Build]", as_json: bool) -> None:
             print_json(asdict(build))
         return
     if not builds:
-        print_stdout("The bulletins are up to date.")
+        print_stdout("The bulletins and reports are up to date.")
     groups = defaultdict(list)
     for build in builds:
         groups[build.asset, build.state].append(build)
     for (asset, state), own in groups.items():
         noun = "report" if asset.startswith("marketday://reports/") else "bulletin"
         days, reason = format_days([build.partition for build in own]), own[-1].reason
+        if noun == "report" and len(own) > 1:
+            days = f"{len(own):,} periods from {own[0].partition} to {own[-1].partition}. The last"
         match state:
             case "built" | "withdrawn":
                 print_stdout(f"{asset}: {counted(len(own), noun)} {state}.")
@@ -138,7 +140,7 @@ def _print_builds(builds: "Sequence[marketday.Build]", as_json: bool) -> None:
             case "waiting" if noun == "bulletin":
                 print_stderr(f"{asset}: waiting for the exchange rates of {days}; {reason}.")
             case _:
-                print_stderr(f"{asset}: {state}: {days}. {reason}")
+                print_stderr(f"{asset}: {state}: {days}: {reason}")
 
 
 def announce(

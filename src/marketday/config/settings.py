@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping
 from datetime import timedelta
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from marketday.config import toml
 from marketday.config.durations import Duration
@@ -113,6 +114,15 @@ class Settings(Section):
     hdfs: Hdfs = Field(default_factory=Hdfs)
     baskets: dict[str, Basket] = Field(default_factory=dict)
     reports: dict[Name, NamedReport] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check_outputs(self) -> Self:
+        paths = Counter(
+            os.path.normpath(path) for own in self.reports.values() for path in own.output
+        )
+        if shared := [path for path, count in paths.items() if count > 1]:
+            raise ValueError(f'two reports have the output "{shared[0]}". Give each its own file')
+        return self
 
     def overridden(self, flags: Mapping[str, object]) -> "Settings":
         """A validated copy with these options applied. An option that is None is skipped."""

@@ -24,8 +24,8 @@ from marketday.arguments import Day, ReportOptions, StrPath
 from marketday.config.reports import Basket, ReportSpec, named
 from marketday.config.settings import Settings
 from marketday.config.weekdays import WEEKDAYS
-from marketday.errors import MarketdayError, UsageError
-from marketday.localized import name_list, translate
+from marketday.errors import IncompleteError, MarketdayError, UsageError
+from marketday.localized import Localized, name_list, translate
 from marketday.monitor.coverage import Coverage
 from marketday.option_names import option
 from marketday.read.notes import IncompleteNote, Note, day_range
@@ -162,9 +162,6 @@ class Reporter:
         return basket.model_copy(update={"trade": spec.trade or basket.trade})
 
     def _figures(self, spec: ReportSpec, prices: PriceFrames, period: ReportPeriod) -> Figures:
-        empty = message(
-            "empty_period", days=day_range(period.first, period.last), date=option("date")
-        )
         series = self.series(spec, prices, period.previous.first)
         means = prices.means(spec.by, period.previous.first)
         before, now = (
@@ -172,7 +169,7 @@ class Reporter:
             for each in (period.previous, period)
         )
         if now.is_empty():
-            raise TooLittleHistory(empty)
+            raise self._why_empty(spec, prices, period)
         markets = before["label"].n_unique()
         _note_gone(prices, spec, before, now)
         if not spec.basket:
@@ -180,6 +177,21 @@ class Reporter:
         costs = BasketCosts.of(prices, spec.basket, self._basket(spec), spec.by, period.first)
         costs.note_gaps()
         return Figures(period, costs.items, costs, markets)
+
+    def _why_empty(self, spec: ReportSpec, prices: PriceFrames, period: ReportPeriod) -> Exception:
+        if spec.basket:
+            prices = basket_items(prices, spec.basket, self._basket(spec)).prices
+        if missing := _missing_index(prices, period.first):
+            return IncompleteError(missing)
+        days = day_range(period.first, period.last)
+        return TooLittleHistory(message("empty_period", days=days, date=option("date")))
+
+
+def _missing_index(prices: PriceFrames, first: date) -> Localized | None:
+    """The message that names the months from `first` on that cannot have real prices."""
+    if not prices.deflator:
+        return None
+    return prices.deflator.left_out(prices.days_without_index(first).rows())
 
 
 def _days(prices: PriceFrames, series: pl.DataFrame) -> list[date]:
@@ -194,10 +206,7 @@ def _no_prices_in(day: date, first: date, latest: date, spec: ReportSpec) -> str
 
 def _with_later_months(report: PriceReport, prices: PriceFrames) -> PriceReport:
     """The last whole period of real prices is an old one if the newest months have no index."""
-    if not prices.deflator:
-        return report
-    later = prices.days_without_index(report.last + timedelta(1))
-    if not (missing := prices.deflator.left_out(later.rows())):
+    if not (missing := _missing_index(prices, report.last + timedelta(1))):
         return report
     note = IncompleteNote.of(missing).in_language(report.document.language)
     return replace(report, complete=False, notes=[*report.notes, note])

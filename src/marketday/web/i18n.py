@@ -13,6 +13,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from marketday.config.weekdays import WEEKDAYS
 from marketday.localized import LANGUAGES, format_text, translate
 from marketday.read.specs import translate_spec
 
@@ -37,6 +38,10 @@ class Translator:
         """A note or an error from below the dashboard, translated if it is `Localized`."""
         english = text.args[0] if isinstance(text, Exception) and len(text.args) == 1 else text
         return str(translate(english, self.language))
+
+    @property
+    def weekdays(self) -> dict[str, str]:
+        return dict(zip(WEEKDAYS, self("weekdays").split(), strict=True))
 
     def spec(self, spec: str | None) -> str:
         return translate_spec(spec, self.language)

@@ -1,6 +1,7 @@
 """The page of a basket: its cost in each period, and the items of the latest one."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ import polars as pl
 from fastapi import APIRouter, Response
 
 from marketday.analysis import resample
+from marketday.config.weekdays import Weekday
 from marketday.errors import UsageError
 from marketday.web import charts, i18n, queries
 from marketday.web.cache import VersionCache, cached
@@ -35,6 +37,7 @@ def baskets(
     filters: MarketFilters,
     basket: TextParam = None,
     by: IndexPeriod = "month",
+    week_start: Weekday = "mon",
     start: StartParam = None,
     page: int = 1,
 ) -> Response:
@@ -44,7 +47,8 @@ def baskets(
         return _no_basket(ctx, filters, markets)
     name = basket or next(iter(titles))
     title = titles.get(name, ctx.tr("nav_baskets"))
-    ask = partial(queries.analysis, ctx.cache, "basket", filters.view, name=name, by=by)
+    options = {"name": name, "by": by, "week_start": week_start}
+    ask = partial(queries.analysis, ctx.cache, "basket", filters.view, **options)
     try:
         costs, status = ask(start=start, **filters.options), 200
     except UsageError as error:
@@ -63,12 +67,13 @@ def baskets(
         name=name,
         title=title,
         by=by,
+        week_start=week_start,
         start=start,
         costs=costs,
         items=items,
         chart=_cost_chart(ctx, costs.rows, by),
         pagination=Pagination.of(latest and _rows(costs).reverse(), page, _PERIODS_PER_PAGE),
-        end_of=resample.end_of,
+        end_of=lambda period: resample.after(period, 1, by) - timedelta(1),
     )
 
 

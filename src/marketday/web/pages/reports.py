@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from fastapi import APIRouter, Depends, HTTPException, Response
 
-from marketday.config.weekdays import WEEKDAYS, Weekday
+from marketday.config.weekdays import Weekday
 from marketday.errors import UsageError
 from marketday.option_names import spelled
 from marketday.read.series import category_names
 from marketday.web import i18n, queries
 from marketday.web.downloads import attachment
-from marketday.web.pages.filters import MarketFilters
+from marketday.web.pages.filters import SeriesFilters
 from marketday.web.pages.today import welcome
 from marketday.web.request_context import (
     BLANK_IS_NONE,
@@ -38,7 +38,7 @@ _STORED_PER_PAGE = 12
 class _Form:
     """All that a request can ask of a report. It has no template, since that is a path."""
 
-    filters: MarketFilters
+    filters: SeriesFilters
     by: Literal["week", "month"] = "week"
     week_start: Weekday = "mon"
     category: TextParam = None
@@ -74,7 +74,7 @@ def reports(
     cache, notes = ctx.cache, list[str]()
     if format:
         made = form.make(ctx, to=(content := io.BytesIO()), format=format)
-        return _file(content, format, made.title, made.period, made.by)
+        return _file(content, format, made.title, made.period, made.by, form.filters.view.real)
     if not (markets := sorted(queries.markets(cache))):
         return welcome(ctx, "reports")
     report, failure = None, None
@@ -90,7 +90,6 @@ def reports(
         markets=markets,
         categories=category_names(queries.series(cache)),
         baskets=cache.workspace.analyze.baskets(),
-        weekdays=dict(zip(WEEKDAYS, ctx.tr("weekdays").split(), strict=True)),
         report=report,
         failure=failure,
         notes=notes,
@@ -109,8 +108,10 @@ def stored_report(ctx: PageContext, name: str, period: date, format: FileFormat)
     return _file(content, format, found["title"][0] or name, period, found["by"][0])
 
 
-def _file(content: io.BytesIO, format: str, title: str, period: date, by: str) -> Response:
-    when = i18n.period(period, by)
+def _file(
+    content: io.BytesIO, format: str, title: str, period: date, by: str, real: str | None = None
+) -> Response:
+    when = i18n.period(period, by) + (f"-real-{real}" if real else "")
     # A long title is cut, and the period must stay in the name.
     return attachment(content.getvalue(), format, f"report-{when}", f"{title[:60]} {when}")
 
