@@ -637,13 +637,13 @@ class Workspace:
     def _price_reader(self) -> "PriceReader":
         from marketday.analysis.price_reader import PriceReader
 
-        return PriceReader(self._store, self._overlap, self._vocabulary)
+        return PriceReader(self._store, self._catalog, self._overlap, self._vocabulary)
 
     @cached_property
     def _reporter(self) -> "Reporter":
         from marketday.reports.reporter import Reporter
 
-        return Reporter(self._price_reader, self._settings, self._folder, self._catalog)
+        return Reporter(self._price_reader, self._settings, self._folder)
 
     def _crawl(
         self,

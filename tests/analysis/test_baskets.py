@@ -28,15 +28,25 @@ def costs(analyst, *columns, name="salad", by="week", **options):
 def test_item_is_the_mean_in_each_market_and_then_of_the_markets(builder):
     builder.configure(SALAD).daily("Tomato", [2, 4, 6]).daily("番茄", [8], spec="large")
     builder.daily("西红柿", [5], market="South", unit="500 g").daily("Cucumber", [3])
-    assert costs(builder.publish(), "cost", "per_kg")[0] == [(19, pytest.approx(19 / 3))]
+    assert costs(builder.publish(), "cost", "per_kg")[0] == [(18, 6)]
 
 
 def test_market_or_variety_that_joins_or_leaves_is_no_change(builder):
     weekly(weekly(builder.configure(SALAD), "Tomato", [4, 4, 4, 4]), "Cucumber", [2, 2, 2, 2])
     weekly(builder, "Tomato", [None, 10, None], market="South")
     weekly(builder, "Tomato", [None, None, None, 20], spec="organic")
-    found, _ = costs(builder.publish(), "cost", "change")
+    found, notes = costs(builder.publish(), "cost", "change")
     assert found == [(10, None), (16, 0), (10, 0), (26, 0)]
+    assert "for 2024-01-22 leaves out the products or specs of tomato" in notes
+
+
+def test_held_back_days_are_named(builder):
+    weekly(weekly(builder.configure(SALAD), "Tomato", [4, 4]), "Cucumber", [2, 2])
+    analyst = builder.publish()
+    assert "held back" not in costs(analyst, "cost")[1]
+    builder.hold_back("2024-01-03", "2024-01-04")
+    assert "are missing: mine, 2024-01-03 to 2024-01-04" in costs(analyst, "cost")[1]
+    assert "held back" not in costs(analyst, "cost", start=MONDAYS[1])[1]
 
 
 def test_variety_that_replaces_another_is_compared_with_a_note(builder):

@@ -3,7 +3,7 @@ import json
 import random
 import shlex
 import tomllib
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -13,7 +13,6 @@ from marketday import IncompleteError, UsageError
 from marketday.analysis import TooLittleHistory
 from marketday.reports import wording
 from marketday.reports.document import format_cell
-from marketday.store import CrawlState, HeldBack
 from tests.support.clock import at
 
 LAST_YEAR, PREVIOUS, NOW = "2023-03-13", "2024-03-04", "2024-03-11"
@@ -230,13 +229,32 @@ def test_week_can_start_on_any_weekday(market):
 
 def test_held_back_day_is_named_and_makes_the_report_incomplete(market):
     market.publish(provisional=["2024-03-12"])
-    held = HeldBack(date(2024, 3, 16), date(2024, 3, 16), "page 2 is cut")
-    market.store.save_crawl_state("mine", CrawlState(datetime.now(UTC), held_back=(held,)))
+    market.hold_back("2024-03-16", "2024-03-16")
     result = report(market, date=NOW)
     assert (result.held_back, result.provisional) == ([date(2024, 3, 16)], [date(2024, 3, 12)])
     assert not result.complete
     assert "Prices are missing for 16 March 2024" in result.headline
     assert "Provisional, and not used: mine, 12 March 2024" in text(result)
+
+
+def test_older_period_is_not_sent_in_silence_when_the_latest_is_held_back(market):
+    market.configure("[reports.weekly]").publish()
+    market.hold_back("2024-03-18", "2024-03-26")
+    with at("2024-03-24"):
+        assert report(market).complete
+    with at("2024-03-26"):
+        result, builds = report(market), market.workspace.build()
+        with pytest.raises(IncompleteError, match="mine, 2024-03-18 to 2024-03-24"):
+            report(market, date="2024-03-20")
+    assert (result.period, result.complete) == (date(2024, 3, 11), False)
+    assert "mine, 2024-03-18 to 2024-03-24" in result.notes[-1]
+    assert (builds[-1].partition, builds[-1].state) == (date(2024, 3, 18), "waiting")
+
+
+def test_week_is_not_whole_until_each_weekly_market_has_had_its_day(builder):
+    builder.daily("Kale", [1, None, None, None, None, None, None] * 4, "2024-01-01")
+    builder.daily("Kale", [2, None, None, None, None, None, None] * 3, "2024-01-05", market="B")
+    assert report(builder).period == date(2024, 1, 15)
 
 
 def test_markets_and_series_that_are_gone_are_named(market):

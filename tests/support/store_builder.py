@@ -7,7 +7,7 @@ import polars as pl
 
 from marketday import Workspace
 from marketday.schema import ROW
-from marketday.store import Draft, Store
+from marketday.store import CrawlState, Draft, HeldBack, Store
 
 DEFAULTS = {"market": "North", "unit": "kg", "currency": "EUR", "flags": []}
 
@@ -39,6 +39,10 @@ class StoreBuilder:
     def configure(self, settings):
         (self.folder / "marketday.toml").write_text(settings, encoding="utf-8")
         return self
+
+    def hold_back(self, first, last, source="mine"):
+        held = HeldBack(date.fromisoformat(first), date.fromisoformat(last), "page 2 is cut")
+        self.store.save_crawl_state(source, CrawlState(datetime.now(UTC), held_back=(held,)))
 
     @property
     def workspace(self):

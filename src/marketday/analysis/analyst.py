@@ -154,7 +154,10 @@ class Analyst:
         _check_choice("by", by, ("day", "week", "month"))
         first, last = days(start, end)
         options = named("basket", name, self._settings.baskets), by, weekday_number(week_start)
-        return self._answer("basket", choice, last, baskets.basket, name, *options, first, items)
+        held = self._prices.held_days()
+        return self._answer(
+            "basket", choice, last, baskets.basket, name, *options, first, items, held
+        )
 
     def baskets(self) -> dict[str, str]:
         """The title of each basket of the settings, by its name."""

@@ -35,9 +35,12 @@ def basket_items(prices: PriceFrames, name: str, basket: Basket) -> Items:
     found = pl.concat(_candidates(series, basket, products, prices.loader.rules.vocabulary))
     members = _of_one_kind(prices, name, found.drop_nulls("factor"))
     of_kind = found.join(members, on=_KIND, how="semi", nulls_equal=True) if len(members) else found
-    _note_other_units(prices, basket, of_kind.filter(pl.col("factor").is_null()))
+    problem = message("no_prices", basket=name)
+    for text in _other_unit_notes(prices, basket, of_kind.filter(pl.col("factor").is_null())):
+        prices.note(text)
+        problem = message("both", first=problem, second=text)
     if members.is_empty():
-        raise TooLittleHistory(message("no_prices", basket=name))
+        raise TooLittleHistory(problem)
     rows = [(item, own.quantity, own.unit) for item, own in basket.items.items()]
     table = pl.DataFrame(rows, ["product", "quantity", "unit"], orient="row").with_row_index("item")
     specs = pl.Series(
@@ -135,9 +138,9 @@ def kind_label(trade: str, currency: str | None) -> str:
     return message("kind", trade=message(trade), currency=currency or message("no_currency"))
 
 
-def _note_other_units(prices: PriceFrames, basket: Basket, skipped: pl.DataFrame) -> None:
+def _other_unit_notes(prices: PriceFrames, basket: Basket, skipped: pl.DataFrame) -> Iterator[str]:
     for number, (name, item) in enumerate(basket.items.items()):
         if len(own := skipped.filter(item=number).sort("unit", "label", "product", "spec")):
             quoted = name_list(unit or message("no_unit") for unit in own["unit"])
             values = {"unit": item.unit, "units": quoted, "series": prices.series_list(own)}
-            prices.note(message("other_unit", item=name, **values))
+            yield message("other_unit", item=name, **values)

@@ -1,7 +1,7 @@
 """A basket's cost in each period, and its changes over the items and markets that both have."""
 
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +10,7 @@ import polars as pl
 from marketday.analysis import resample
 from marketday.analysis.basket_items import basket_items, message
 from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.held_back import HeldDays
 from marketday.analysis.items import Items, item_prices, matched_prices
 from marketday.analysis.movers import TOLERANCE_DAYS, changes
 from marketday.analysis.notes import message as analysis_message
@@ -105,6 +106,8 @@ class BasketCosts:
             compared = rows.join(matched, on="period", how="semi").drop_nulls("price")
             if len(alone := compared.join(matched, on=["item", "period"], how="anti")):
                 note(message("unmatched", change=message(column), **listed(alone)))
+            if len(partial := matched.filter("is_partial")):
+                note(message("partial", change=message(column), **listed(partial)))
             if len(replaced := matched.filter("is_replaced")):
                 note(message("replaced", change=message(column), **listed(replaced)))
 
@@ -177,9 +180,13 @@ def basket(
     week_start: int,
     first: date,
     by_item: bool,
+    held: HeldDays,
 ) -> pl.DataFrame:
     costs = BasketCosts.of(replace(prices, week_start=week_start), name, definition, by, first)
     rows = costs.by_item() if by_item else costs.totals()
     costs.note_quotes()
     costs.note_gaps()
+    last = min(resample.after(rows["period"][-1], 1, by) - timedelta(1), prices.end)
+    if text := held.within(costs.items.prices.sources(), rows["period"][0], last).note():
+        prices.note(text)
     return rows

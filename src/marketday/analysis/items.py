@@ -16,7 +16,7 @@ from marketday.read.series import MARKET, change
 KILOGRAM: Final = "kg"
 
 _PAIR = ("item", "period", "base")
-_PRICE, _BEFORE = pl.col("price"), pl.col("before")
+_PRICE, _BEFORE, _DAYS = pl.col("price"), pl.col("before"), pl.col("days")
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ def labelled_series(prices: PriceFrames, first: date = date.min) -> pl.DataFrame
 
 def market_prices(means: pl.DataFrame) -> pl.DataFrame:
     """Columns: item, market, period, price and the `last` day with a price."""
-    return means.group_by("item", "market", "period").agg(_PRICE.mean(), pl.col("last").max())
+    return means.group_by("item", "market", "period").agg(
+        _weighted(_PRICE, _DAYS), pl.col("last").max()
+    )
 
 
 def item_prices(means: pl.DataFrame) -> pl.DataFrame:
@@ -61,7 +63,8 @@ def matched_prices(
 
     `pairs` lists the periods and their bases. Within a market, only the series that both periods
     have are compared, so a dear variety that joins is no rise. If there are none, as when one
-    variety replaces another, all are compared and the row `is_replaced`.
+    variety replaces another, all are compared and the row `is_replaced`. If a market's other series
+    are left out, the row `is_partial`.
     """
     keys, counts = ("item", "market", "series"), ("days", "market_days")
     now = means.select(*keys, *counts, "period", "price").join(pairs, on="period")
@@ -70,13 +73,26 @@ def matched_prices(
     if drop_sparse:
         both = both.filter(resample.are_comparable("_right"))
     is_common = _PRICE.is_not_null() & _BEFORE.is_not_null()
+    flags = pl.col("is_replaced", "is_partial").any()
     return (
-        both.with_columns(is_replaced=~is_common.any().over(*_PAIR, "market"))
+        both.with_columns(
+            is_replaced=~is_common.any().over(*_PAIR, "market"),
+            is_partial=(is_common.any() & ~is_common.all()).over(*_PAIR, "market"),
+        )
         .filter(is_common | pl.col("is_replaced"))
         .group_by(*_PAIR, "market")
-        .agg(_PRICE.mean(), _BEFORE.mean(), pl.col("is_replaced").any())
+        .agg(
+            _weighted(_PRICE, _DAYS),
+            _weighted(_BEFORE, _DAYS.fill_null(pl.col("days_right"))),
+            flags,
+        )
         .drop_nulls()
         .group_by(_PAIR)
-        .agg(_PRICE.mean(), _BEFORE.mean(), pl.col("is_replaced").any(), markets=pl.len())
+        .agg(_PRICE.mean(), _BEFORE.mean(), flags, markets=pl.len())
         .with_columns(change=change(_PRICE, _BEFORE))
     )
+
+
+def _weighted(price: pl.Expr, days: pl.Expr) -> pl.Expr:
+    """The mean of a market's series, each by its days. Null if none has a price."""
+    return ((price * days).sum() / days.filter(price.is_not_null()).sum()).fill_nan(None)

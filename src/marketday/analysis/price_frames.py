@@ -92,6 +92,10 @@ class PriceFrames:
         months = _in_latest_unit(months.filter(pl.col("period") >= first), parts, "price")
         return resample.merge_means(months)
 
+    def sources(self) -> set[str]:
+        """Those that have any of the selected series."""
+        return {source for _, variants in self._parts(date.min) for source in variants["source"]}
+
     def market_periods(self, by: str) -> pl.DataFrame:
         """The `days`, `first` and `last` of each market in each `period`, whatever is selected."""
         day, days = pl.col("date"), self.loader.quotes.final_days

@@ -7,6 +7,7 @@ from datetime import date
 from marketday.analysis.cache import MemoCache
 from marketday.analysis.daily import PriceChunk
 from marketday.analysis.errors import TooLittleHistory
+from marketday.analysis.held_back import HeldDays
 from marketday.analysis.loader import Loader
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.scope import Choice, Scope
@@ -15,6 +16,7 @@ from marketday.cpi.series import message
 from marketday.errors import IncompleteError, MarketdayError
 from marketday.read.notes import IncompleteNote, Note
 from marketday.read.quotes import Overlap, Quotes
+from marketday.sources.catalog import Catalog
 from marketday.store import Store, translate_errors
 
 _MAX_LOADERS = 16
@@ -24,12 +26,17 @@ _MAX_CHUNK_BYTES = 512 * 2**20
 
 class PriceReader:
     def __init__(
-        self, store: Store, overlap: Overlap, vocabulary: Callable[[], Vocabulary]
+        self, store: Store, catalog: Catalog, overlap: Overlap, vocabulary: Callable[[], Vocabulary]
     ) -> None:
         self.store, self.overlap, self._vocabulary = store, overlap, vocabulary
+        self.catalog = catalog
         self._loaders = MemoCache(_MAX_LOADERS)
         self._packages = MemoCache(_MAX_SOURCES)
         self._chunks = MemoCache(_MAX_CHUNK_BYTES, PriceChunk.size)
+
+    def held_days(self) -> HeldDays:
+        with translate_errors(self.store.url):
+            return HeldDays.load(self.store, self.catalog)
 
     @contextmanager
     def open(self, choice: Choice, end: date, version: int | None = None) -> Iterator[PriceFrames]:

@@ -85,9 +85,9 @@ class Headline:
         words, summary = self.words, self.figures.summary
         basket = words("basket", title=self.basket_title, count=summary["item_count"])
         if summary["cost"] is None:
-            return words(
-                "no_cost", basket=basket, items=self._item_list(summary["missing"]), **self._context
-            )
+            nowhere = {"where": words("in_any_market")} if len(self._markets) > 1 else {}
+            items = self._item_list(summary["missing"])
+            return words("no_cost", basket=basket, items=items, **self._context | nowhere)
         cost = words.amount(summary["cost"], words.money(summary["currency"]))
         if summary["average"] is not None:
             per_kg = words.amount(summary["average"], words.unit(summary["currency"]))

@@ -1,6 +1,7 @@
 """Makes a report from its options: chooses its period and its items."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
@@ -37,7 +38,7 @@ from marketday.reports.period import ReportPeriod
 from marketday.reports.report_file import ReportFile
 from marketday.reports.result import PriceReport
 from marketday.reports.wording import message
-from marketday.sources.catalog import Catalog
+from marketday.store import Snapshot
 
 CHOICE_KEYS = {"source", "market", "region", "category", "product", "real"}
 
@@ -47,7 +48,6 @@ class Reporter:
     reader: PriceReader
     settings: Settings
     folder: Path
-    catalog: Catalog
 
     def run(
         self,
@@ -103,20 +103,18 @@ class Reporter:
                 raise UsageError(unknown[0])
             # A month that was asked for has its prices, even if they have no index.
             dated = replace(prices, scope=replace(prices.scope, real=None)) if day else prices
-            period, open_until = self.choose_period(spec, dated, day, today, advise)
-            prices = replace(prices, end=period.last, note=notes.append)
-            figures = self._figures(spec, prices, period)
+            with self._naming_held_days(dated, spec.by, day):
+                period, open_until = self.choose_period(spec, dated, day, today, advise)
+                figures = self._figures(
+                    spec, replace(prices, end=period.last, note=notes.append), period
+                )
             _note_omissions(figures)
-            snapshot = prices.loader.quotes.snapshot
-            basis = Basis.of(
-                figures, partial(Coverage.load, self.reader.store, snapshot, self.catalog)
-            )
+            basis = Basis.of(figures, partial(self.coverage, prices.loader.quotes.snapshot))
             report = assemble(spec, figures, basis, open_until, list(dict.fromkeys(notes)))
-            return (
-                report
-                if day
-                else _with_later_months(report, replace(figures.items.prices, end=today))
-            )
+            return report if day else self._with_later_gaps(report, figures, today)
+
+    def coverage(self, snapshot: Snapshot, source: str) -> Coverage:
+        return Coverage.load(self.reader.store, snapshot, self.reader.catalog, source)
 
     def choose_period(
         self, spec: ReportSpec, prices: PriceFrames, day: date | None, today: date, advise: Note
@@ -131,7 +129,7 @@ class Reporter:
         if day and not period_of(first).first <= day <= period_of(latest).last:
             raise TooLittleHistory(_no_prices_in(day, first, latest, spec))
         period = period_of(day or latest)
-        is_current = (pl.col("last") >= period.first).any().over("label")
+        is_current = (pl.col("last") >= period.previous.first).any().over("label")
         if latest >= period.last or period.is_whole(
             _days(prices, series.filter(is_current)), today
         ):
@@ -178,6 +176,28 @@ class Reporter:
         costs.note_gaps()
         return Figures(period, costs.items, costs, markets)
 
+    @contextmanager
+    def _naming_held_days(self, prices: PriceFrames, by: str, day: date | None) -> Iterator[None]:
+        """A period that was asked for may lack its prices because they are held back."""
+        try:
+            yield
+        except TooLittleHistory:
+            if day:
+                period = ReportPeriod.containing(day, by, prices.week_start)
+                held = self.reader.held_days().within(prices.sources(), period.first, period.last)
+                if text := held.note():
+                    raise IncompleteError(text) from None
+            raise
+
+    def _with_later_gaps(self, report: PriceReport, figures: Figures, today: date) -> PriceReport:
+        """The default period is an old one if later periods are held back or have no index."""
+        prices, first = replace(figures.items.prices, end=today), report.last + timedelta(1)
+        ended = ReportPeriod.containing(today, report.by, prices.week_start).previous.last
+        held = self.reader.held_days().within(report.sources, first, ended)
+        gaps = filter(None, (held.note(), _missing_index(prices, first)))
+        notes = [IncompleteNote.of(text).in_language(report.document.language) for text in gaps]
+        return replace(report, complete=False, notes=[*report.notes, *notes]) if notes else report
+
     def _why_empty(self, spec: ReportSpec, prices: PriceFrames, period: ReportPeriod) -> Exception:
         if spec.basket:
             prices = basket_items(prices, spec.basket, self._basket(spec)).prices
@@ -202,14 +222,6 @@ def _days(prices: PriceFrames, series: pl.DataFrame) -> list[date]:
 def _no_prices_in(day: date, first: date, latest: date, spec: ReportSpec) -> str:
     values = {"period": period_word(spec.by), "date": option("date", day)}
     return message("outside_history", days=day_range(first, latest), **values)
-
-
-def _with_later_months(report: PriceReport, prices: PriceFrames) -> PriceReport:
-    """The last whole period of real prices is an old one if the newest months have no index."""
-    if not (missing := _missing_index(prices, report.last + timedelta(1))):
-        return report
-    note = IncompleteNote.of(missing).in_language(report.document.language)
-    return replace(report, complete=False, notes=[*report.notes, note])
 
 
 def _note_gone(

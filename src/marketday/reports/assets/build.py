@@ -146,7 +146,7 @@ class _Batch:
         return Periods(whole=firsts[:-1], open=firsts[-1]) if open_until else Periods(whole=firsts)
 
     def _due(self) -> set[date]:
-        """The periods that were ever built, and all from the first one to the last whole one."""
+        """The periods that were ever built, and all from the first one to the last that is due."""
         recipe, whole = self.inputs.recipe, self._periods.whole
         own = {
             v.date
@@ -156,7 +156,8 @@ class _Batch:
         due = set(own)
         if whole:
             period = recipe.period_of(max(self.spec.since or self._start(own), whole[0]))
-            while period.first <= whole[-1]:
+            held = self.inputs.last_held_day(recipe.period_of(_today()).previous.last)
+            while period.first <= max(whole[-1], held):
                 due.add(period.first)
                 period = period.after(1)
         return due

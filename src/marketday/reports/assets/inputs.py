@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Self
 
@@ -14,7 +14,6 @@ from marketday.arguments import month
 from marketday.config.reports import Basket, ReportSpec
 from marketday.config.weekdays import WEEKDAYS
 from marketday.cpi.stored import ranked_indices
-from marketday.monitor.coverage import Coverage
 from marketday.prove.periods import days_of
 from marketday.reports.basis import FAILURES, gap_of
 from marketday.reports.period import ReportPeriod
@@ -75,6 +74,10 @@ class ReportInputs:
         days = days_of((period.first, period.last))
         return [day for day in days if any(gap in FAILURES for _, gap in self._gaps(day))]
 
+    def last_held_day(self, until: date) -> date:
+        held = self.reporter.reader.held_days().within(self._sources, date.min, until)
+        return max((last for *_, last in held.ranges), default=date.min)
+
     def versions(self, period: ReportPeriod, sources: Iterable[str]) -> tuple[Input, ...]:
         """The prices of the compared periods, and the index of their months."""
         days = _compared_days(period)
@@ -120,8 +123,7 @@ class ReportInputs:
     @cached_property
     def _gaps(self) -> Callable[[date], list[tuple[str, str]]]:
         """A day can be held back or accepted without an event."""
-        store, catalog = self.reporter.reader.store, self.reporter.catalog
-        coverages = [*map(partial(Coverage.load, store, self.snapshot, catalog), self._sources)]
+        coverages = [self.reporter.coverage(self.snapshot, source) for source in self._sources]
         return cache(lambda day: [(c.name, gap) for c in coverages if (gap := gap_of(c, day))])
 
 
