@@ -237,6 +237,14 @@ def test_held_back_day_is_named_and_makes_the_report_incomplete(market):
     assert "Provisional, and not used: mine, 12 March 2024" in text(result)
 
 
+def test_held_back_day_of_a_compared_period_is_named(market):
+    market.publish()
+    market.hold_back("2024-03-09", "2024-03-09")
+    result = report(market)
+    assert result.complete
+    assert "The changes are from periods of which mine lacks 2024-03-09." in result.notes
+
+
 def test_older_period_is_not_sent_in_silence_when_the_latest_is_held_back(market):
     market.configure("[reports.weekly]").publish()
     market.hold_back("2024-03-18", "2024-03-26")
@@ -275,6 +283,7 @@ def test_markets_and_series_that_are_gone_are_named(market):
         ({"to": "r.pdf"}, UsageError, "print the .html file"),
         ({"to": "r.html", "template": "t.docx"}, UsageError, "is for a .docx file"),
         ({"date": "2020-01-01"}, TooLittleHistory, "2023-03-13 to 2024-03-15"),
+        ({"date": "9999-12-31"}, TooLittleHistory, "that week has no prices"),
         ({"date": "2023-08-01"}, TooLittleHistory, "no usable prices for 2023-07-31"),
         ({"date": "2023-08-01", "basket": "salad"}, TooLittleHistory, "no usable prices"),
         ({"trade": "retail"}, TooLittleHistory, "no prices"),

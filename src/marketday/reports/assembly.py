@@ -1,21 +1,21 @@
 """Assembles a report's document and its result from its figures."""
 
 import shlex
-from collections.abc import Iterator
 from datetime import date
 
 from marketday.config.reports import ReportSpec
-from marketday.localized import name_list, translate
+from marketday.localized import translate
 from marketday.read.notes import IncompleteNote
 from marketday.reports import details
-from marketday.reports.basis import FAILURES, Basis
+from marketday.reports.basis import Basis
 from marketday.reports.document import Document, Section
 from marketday.reports.figures import Figures
 from marketday.reports.headline import Headline
+from marketday.reports.omissions import gap_notes
 from marketday.reports.period import ReportPeriod
 from marketday.reports.result import PriceReport
 from marketday.reports.sections import Sections
-from marketday.reports.wording import Wording, message
+from marketday.reports.wording import Wording
 
 _ITEM_NAMES = ("product", "spec", "unit", "currency", "trade")
 _SUMMARY_KEYS = (
@@ -46,7 +46,7 @@ def assemble(
     shown = (Section(words(name), own) for name, part in parts.items() if (own := tuple(part)))
     document = Document(headline.title(), headline.subtitle(), language, period.last, tuple(shown))
 
-    notes = [*notes, *_failure_notes(basis)]
+    notes = [*notes, *gap_notes(basis)]
     names = figures.table.select("item", *_ITEM_NAMES)
     return PriceReport(
         **{key: summary[key] for key in _SUMMARY_KEYS},
@@ -68,12 +68,6 @@ def assemble(
         trend=figures.trend,
         document=document,
     )
-
-
-def _failure_notes(basis: Basis) -> Iterator[str]:
-    for (gap, source), days in basis.gaps.items():
-        if gap in FAILURES and (own := [day for day in days if day in basis.periods[0]]):
-            yield IncompleteNote.of(message("incomplete", source=source, days=name_list(own, 7)))
 
 
 def _command(spec: ReportSpec, period: ReportPeriod, basis: Basis) -> str:

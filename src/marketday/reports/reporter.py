@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import MAXYEAR, date, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -11,13 +11,12 @@ from typing import Any, BinaryIO, cast
 import polars as pl
 
 from marketday import arguments
-from marketday.analysis import TooLittleHistory, alerts
+from marketday.analysis import TooLittleHistory
 from marketday.analysis.basket_items import basket_items
 from marketday.analysis.baskets import BasketCosts
 from marketday.analysis.items import labelled_series
 from marketday.analysis.notes import message as analysis_message
 from marketday.analysis.notes import period_word
-from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.price_reader import PriceReader
 from marketday.analysis.scope import Choice
@@ -26,7 +25,7 @@ from marketday.config.reports import Basket, ReportSpec, named
 from marketday.config.settings import Settings
 from marketday.config.weekdays import WEEKDAYS
 from marketday.errors import IncompleteError, MarketdayError, UsageError
-from marketday.localized import Localized, name_list, translate
+from marketday.localized import Localized, translate
 from marketday.monitor.coverage import Coverage
 from marketday.option_names import option
 from marketday.read.notes import IncompleteNote, Note, day_range
@@ -34,6 +33,7 @@ from marketday.reports.assembly import assemble
 from marketday.reports.basis import Basis
 from marketday.reports.figures import Figures
 from marketday.reports.grouping import group_items
+from marketday.reports.omissions import note_gone, note_omissions
 from marketday.reports.period import ReportPeriod
 from marketday.reports.report_file import ReportFile
 from marketday.reports.result import PriceReport
@@ -108,7 +108,7 @@ class Reporter:
                 figures = self._figures(
                     spec, replace(prices, end=period.last, note=notes.append), period
                 )
-            _note_omissions(figures)
+            note_omissions(figures)
             basis = Basis.of(figures, partial(self.coverage, prices.loader.quotes.snapshot))
             report = assemble(spec, figures, basis, open_until, list(dict.fromkeys(notes)))
             return report if day else self._with_later_gaps(report, figures, today)
@@ -169,7 +169,7 @@ class Reporter:
         if now.is_empty():
             raise self._why_empty(spec, prices, period)
         markets = before["label"].n_unique()
-        _note_gone(prices, spec, before, now)
+        note_gone(prices, spec, before, now)
         if not spec.basket:
             return Figures(period, group_items(prices, now), None, markets)
         costs = BasketCosts.of(prices, spec.basket, self._basket(spec), spec.by, period.first)
@@ -182,7 +182,7 @@ class Reporter:
         try:
             yield
         except TooLittleHistory:
-            if day:
+            if day and day.year < MAXYEAR:
                 period = ReportPeriod.containing(day, by, prices.week_start)
                 held = self.reader.held_days().within(prices.sources(), period.first, period.last)
                 if text := held.note():
@@ -222,34 +222,3 @@ def _days(prices: PriceFrames, series: pl.DataFrame) -> list[date]:
 def _no_prices_in(day: date, first: date, latest: date, spec: ReportSpec) -> str:
     values = {"period": period_word(spec.by), "date": option("date", day)}
     return message("outside_history", days=day_range(first, latest), **values)
-
-
-def _note_gone(
-    prices: PriceFrames, spec: ReportSpec, before: pl.DataFrame, now: pl.DataFrame
-) -> None:
-    """Note the markets and the series that had prices in the previous period only.
-
-    A basket has its own notes about its items.
-    """
-    gone, period = before.join(now, on="series", how="anti"), period_word(spec.by)
-    if len(absent := gone.join(now, on="label", how="anti")):
-        prices.note(
-            message("absent_markets", period=period, markets=name_list(sorted(absent["label"])))
-        )
-    own = gone.join(now, on="label", how="semi").sort("label", "product", "spec", "unit")
-    if len(own) and not spec.basket:
-        prices.note(message("gone", count=len(own), period=period, series=prices.series_list(own)))
-
-
-def _note_omissions(figures: Figures) -> None:
-    prices, period = figures.items.prices, figures.period
-    compared = [each.first for each in (period, period.previous, period.years_before(1))]
-    means = figures.means.filter(pl.col("period").is_in(compared))
-    note_partial_periods(prices, period.by, means, open_period=False)  # the headline says that
-    if count := figures.sparse_changes:
-        prices.note(analysis_message("sparse_changes", count=count, period=period_word(period.by)))
-    note_left_out(prices, period.previous.first, used=pl.col("date") >= compared[-1])
-    if period.by == "month" and not prices.deflator:
-        series = figures.items.members.join(figures.items.table, on="item").unique("series")
-        for text in alerts.index_notes(prices, series, period.first):
-            prices.note(text)
