@@ -51,6 +51,12 @@ def name_list(names: Iterable[object], limit: int = 5, separator: str = ", ") ->
     )
 
 
+def sentences(*texts: str) -> Localized:
+    """The texts one after another. Chinese has no space between sentences."""
+    spaces = {"en": " ", "zh": ""}
+    return localized({to: spaces[to].join(translate(t, to) for t in texts) for to in LANGUAGES})
+
+
 def format_text(table: Mapping[str, str], key: str, values: Mapping[str, object]) -> str:
     """Fill in the text for `key`. If `count` is 1, use the text `<key>_one` if it exists."""
     one = table.get(f"{key}_one") if values.get("count") == 1 else None

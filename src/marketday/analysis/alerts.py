@@ -14,7 +14,7 @@ from marketday.analysis.price_frames import RECENT_DAYS, PriceFrames
 from marketday.cpi.deflator import index_name
 from marketday.cpi.series import message as cpi_message
 from marketday.cpi.series import month_list
-from marketday.localized import Localized, name_list
+from marketday.localized import Localized, name_list, sentences
 from marketday.read.series import NAME_COLUMNS, SERIES_KEY
 
 METHODS: Final = ("alps", "ifpa", "spike")
@@ -50,9 +50,7 @@ def alerts(
     if not any(map(len, found.values())):
         needs = (message("needs", method=method, need=_requirement(method)) for method in found)
         problem = message("no_alerts", needs=name_list(needs, separator="; "))
-        for text in ifpa_notes:
-            problem = cpi_message("both", first=problem, second=text)
-        raise TooLittleHistory(problem)
+        raise TooLittleHistory(sentences(problem, *ifpa_notes))
     _note_judged(prices, found, len(series))
     for text in ifpa_notes:
         prices.note(text)
@@ -173,6 +171,8 @@ def _real_months(prices: PriceFrames, months: pl.DataFrame) -> pl.DataFrame:
 
 def index_notes(prices: PriceFrames, series: pl.DataFrame, since: date) -> Iterator[Localized]:
     """Say which price index `ifpa` uses for the scores from `since` on, and what it lacks."""
+    if not prices.indices:
+        return
     months = prices.means("month", resample.before(since, 366 * (anomalies.IFPA_YEARS + 1)))
     currencies = series.select("series", "currency")
     periods = months.join(currencies, on="series").group_by("currency").agg("period")

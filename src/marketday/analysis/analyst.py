@@ -32,7 +32,6 @@ from marketday.arguments import Day, Names, StrPath, days, listed
 from marketday.config.reports import named
 from marketday.config.settings import Settings
 from marketday.config.weekdays import weekday_number
-from marketday.cpi.stored import indices_of
 from marketday.errors import MarketdayError, UsageError
 from marketday.localized import LANGUAGES, translate
 from marketday.option_names import option
@@ -167,8 +166,7 @@ class Analyst:
         """A basket of the best-quoted staples, as TOML for `marketday.toml`."""
         with self._prices.open(choice, days(None, end)[1]) as prices:
             self._prices.store.require()
-            if unknown := prices.unknown_names():
-                raise UsageError(unknown[0])
+            prices.require_known_names()
             return propose(prices, self._settings.baskets)
 
     def seasons(self, *, end: Day = None, **choice: Unpack[Request]) -> pl.DataFrame:
@@ -280,10 +278,7 @@ class Analyst:
         """The sources that have a consumer price index, and the first day of each of its months."""
         with translate_errors(self._prices.store.url):
             snapshot = self._prices.store.snapshot()
-            return {
-                name: sorted({day for index in indices_of(snapshot, name) for day in index.values})
-                for name in snapshot.sources("cpi")
-            }
+            return {s: sorted(snapshot.ledger(s, "cpi").days) for s in snapshot.sources("cpi")}
 
     def quotes(
         self, *, start: Day = None, end: Day = None, **choice: Unpack[Choice]
@@ -353,8 +348,7 @@ class Analyst:
             started = time.monotonic()
             notes: list[str] = []
             recording = replace(prices, note=notes.append)
-            if unknown := recording.unknown_names():
-                raise UsageError(unknown[0])
+            recording.require_known_names()
             rows = _in_released_order(method(recording, *options))
             seconds = time.monotonic() - started
             log.info("Computed %s: %d rows in %.2f s", method.__name__, len(rows), seconds)

@@ -8,20 +8,18 @@ from pathlib import Path
 import polars as pl
 
 from marketday.analysis.errors import TooLittleHistory
-from marketday.analysis.items import Items, labelled_series
+from marketday.analysis.items import KIND, Items, labelled_series
 from marketday.analysis.price_frames import PriceFrames
 from marketday.clean import Vocabulary, units
 from marketday.config.reports import Basket, BasketItem
 from marketday.errors import UsageError
-from marketday.localized import MessageTable, name_list
+from marketday.localized import MessageTable, name_list, sentences
 from marketday.option_names import option
 from marketday.read.notes import name_advice
+from marketday.read.quotes import is_among
 from marketday.read.series import spec_key
 
 message = MessageTable(Path(__file__).with_name("baskets.toml"))
-
-_KIND = ("trade", "currency")
-"""Prices of different kinds cannot be added up."""
 
 
 def basket_items(prices: PriceFrames, name: str, basket: Basket) -> Items:
@@ -29,18 +27,17 @@ def basket_items(prices: PriceFrames, name: str, basket: Basket) -> Items:
     prices = _narrowed(prices, name, basket, set().union(*products.values()))
     # The items are the same in real prices, also those whose months have no index.
     series = labelled_series(replace(prices, scope=replace(prices.scope, real=None)))
-    for column in _KIND:
+    for column in KIND:
         if wanted := getattr(basket, column):
             series = series.filter(pl.col(column) == wanted)
     found = pl.concat(_candidates(series, basket, products, prices.loader.rules.vocabulary))
     members = _of_one_kind(prices, name, found.drop_nulls("factor"))
-    of_kind = found.join(members, on=_KIND, how="semi", nulls_equal=True) if len(members) else found
-    problem = message("no_prices", basket=name)
-    for text in _other_unit_notes(prices, basket, of_kind.filter(pl.col("factor").is_null())):
-        prices.note(text)
-        problem = message("both", first=problem, second=text)
+    of_kind = found.join(members, on=KIND, how="semi", nulls_equal=True) if len(members) else found
+    skipped = [*_other_unit_notes(prices, basket, of_kind.filter(pl.col("factor").is_null()))]
     if members.is_empty():
-        raise TooLittleHistory(problem)
+        raise TooLittleHistory(sentences(message("no_prices", basket=name), *skipped))
+    for text in skipped:
+        prices.note(text)
     rows = [(item, own.quantity, own.unit) for item, own in basket.items.items()]
     table = pl.DataFrame(rows, ["product", "quantity", "unit"], orient="row").with_row_index("item")
     specs = pl.Series(
@@ -50,7 +47,7 @@ def basket_items(prices: PriceFrames, name: str, basket: Basket) -> Items:
     own_markets = replace(prices.scope, markets=tuple(members["market"].unique().sort()))
     return Items(
         replace(prices, scope=own_markets),
-        table.join(members.select(_KIND).head(1), how="cross", maintain_order="left"),
+        table.join(members.select(KIND).head(1), how="cross", maintain_order="left"),
         members.select("item", "series", "factor", "product", market="label"),
     )
 
@@ -95,9 +92,7 @@ def _candidates(
 ) -> Iterator[pl.DataFrame]:
     """Each item's series. The `factor` is null if their unit cannot be converted to the item's."""
     for number, (name, item) in enumerate(basket.items.items()):
-        own = series.filter(
-            pl.col("product").is_in(pl.Series(list(products[name]), dtype=pl.String).implode())
-        )
+        own = series.filter(is_among("product", products[name]))
         if specs := {spec_key(spec)[0] for spec in item.spec}:
             own = own.filter(
                 pl.Series([spec_key(s)[0] in specs for s in own["spec"]], dtype=pl.Boolean)
@@ -123,18 +118,18 @@ def _factor(quoted: str, wanted: str, currency: str | None, vocabulary: Vocabula
 
 def _of_one_kind(prices: PriceFrames, name: str, members: pl.DataFrame) -> pl.DataFrame:
     """The one trade and currency that has every item. Any other choice is the user's to make."""
-    kinds = members.group_by(_KIND).agg(items=pl.col("item").n_unique()).sort(_KIND)
+    kinds = members.group_by(KIND).agg(items=pl.col("item").n_unique()).sort(KIND)
     if len(kinds) <= 1:
         return members
     whole = kinds.filter(items=members["item"].n_unique())
-    labels = [kind_label(*kind) for kind in (whole if len(whole) else kinds).select(_KIND).rows()]
+    labels = [_kind_label(*kind) for kind in (whole if len(whole) else kinds).select(KIND).rows()]
     if len(whole) != 1:
         raise UsageError(message("several_kinds", basket=name, kinds=name_list(labels)))
     prices.note(message("one_kind", kind=labels[0]))
-    return members.join(whole, on=_KIND, how="semi", nulls_equal=True)
+    return members.join(whole, on=KIND, how="semi", nulls_equal=True)
 
 
-def kind_label(trade: str, currency: str | None) -> str:
+def _kind_label(trade: str, currency: str | None) -> str:
     return message("kind", trade=message(trade), currency=currency or message("no_currency"))
 
 

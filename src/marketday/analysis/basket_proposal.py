@@ -9,7 +9,7 @@ import tomlkit
 from marketday.analysis import resample
 from marketday.analysis.basket_items import message
 from marketday.analysis.errors import TooLittleHistory
-from marketday.analysis.items import labelled_series
+from marketday.analysis.items import KIND, labelled_series
 from marketday.analysis.price_frames import PriceFrames
 from marketday.bulletins.figures import STAPLES
 
@@ -40,7 +40,7 @@ def propose(prices: PriceFrames, taken: Collection[str]) -> str:
 
 
 def _best_quoted_kind(weeks: pl.DataFrame) -> pl.DataFrame:
-    kinds = weeks.group_by("trade", "currency").len().sort("len", "trade", "currency")
+    kinds = weeks.group_by(KIND).len().sort("len", *KIND)
     return kinds.tail(1).drop("len")
 
 

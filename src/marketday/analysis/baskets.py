@@ -1,7 +1,7 @@
 """A basket's cost in each period, and its changes over the items and markets that both have."""
 
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 from typing import Self
 
@@ -186,7 +186,7 @@ def basket(
     rows = costs.by_item() if by_item else costs.totals()
     costs.note_quotes()
     costs.note_gaps()
-    last = min(resample.after(rows["period"][-1], 1, by) - timedelta(1), prices.end)
+    last = min(resample.end_of(rows["period"][-1], by, week_start), prices.end)
     if text := held.within(costs.items.prices.sources(), rows["period"][0], last).note():
         prices.note(text)
     return rows

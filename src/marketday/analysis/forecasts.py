@@ -11,6 +11,7 @@ from marketday.analysis.notes import message, period_word
 from marketday.analysis.omissions import note_left_out
 from marketday.analysis.price_frames import RECENT_DAYS, PriceFrames
 from marketday.localized import Localized, name_list
+from marketday.read.notes import ignore_note
 from marketday.read.series import NAME_COLUMNS, SERIES_KEY
 
 
@@ -61,7 +62,7 @@ def _forecast_store(prices: PriceFrames, by: str, horizon: int, level: int) -> p
     """The forecasts of every series of the sources, so that none depends on what is selected."""
 
     def compute() -> pl.DataFrame:
-        everything = replace(prices, scope=scope, note=lambda _: None, needs_base=False)
+        everything = replace(prices, scope=scope, note=ignore_note, needs_base=False)
         rows = backtest.forecast_all(histories(everything, by), PERIOD_SETTINGS[by], horizon, level)
         value, width = pl.col("forecast"), pl.col("width")
         offset = pl.format("{}" + resample.EVERY[by].removeprefix("1"), "step")

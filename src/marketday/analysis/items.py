@@ -14,6 +14,8 @@ from marketday.analysis.price_frames import PriceFrames
 from marketday.read.series import MARKET, change
 
 KILOGRAM: Final = "kg"
+KIND: Final = ("trade", "currency")
+"""Prices of different kinds are never added up or averaged."""
 
 _PAIR = ("item", "period", "base")
 _PRICE, _BEFORE, _DAYS = pl.col("price"), pl.col("before"), pl.col("days")
@@ -37,7 +39,7 @@ class Items:
 
 
 def labelled_series(prices: PriceFrames, first: date = date.min) -> pl.DataFrame:
-    """The series quoted from `first` on, with a `market` that alone tells markets apart."""
+    """The series quoted from `first` on, with a `label` that alone tells markets apart."""
     series = prices.series(first).filter(pl.col("last") >= first)
     labels = [prices.market_label(*market) for market in series.select(MARKET).rows()]
     return series.with_columns(label=pl.Series(labels, dtype=pl.String))

@@ -17,6 +17,7 @@ from marketday.analysis.scope import Scope
 from marketday.clean.names import region_key
 from marketday.cpi.deflator import MONTH, Deflator, Ranked
 from marketday.cpi.stored import ranked_indices
+from marketday.errors import UsageError
 from marketday.localized import Localized, name_list
 from marketday.option_names import option
 from marketday.read.notes import Note, unknown_name
@@ -181,6 +182,10 @@ class PriceFrames:
     def series_list(self, series: pl.DataFrame) -> Localized:
         """Name the first few series, with each market's label in the whole store."""
         return name_list(series_labels(series, self._market_labels), 3)
+
+    def require_known_names(self) -> None:
+        if unknown := self.unknown_names():
+            raise UsageError(unknown[0])
 
     def unknown_names(self) -> list[Localized]:
         """A message for each name in the scope that the store does not have."""

@@ -12,8 +12,8 @@ from marketday.analysis.loader import Loader
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.scope import Choice, Scope
 from marketday.clean import Vocabulary
-from marketday.cpi.series import message
 from marketday.errors import IncompleteError, MarketdayError
+from marketday.localized import sentences
 from marketday.read.notes import IncompleteNote, Note
 from marketday.read.quotes import Overlap, Quotes
 from marketday.sources.catalog import Catalog
@@ -74,4 +74,4 @@ def _with_missing_index(error: TooLittleHistory, prices: PriceFrames) -> Marketd
     if not (missing := prices.deflator.left_out(lacking.rows())):
         return error
     days = sorted(set(lacking["date"]))
-    return IncompleteError(message("both", first=error.args[0], second=missing), days)
+    return IncompleteError(sentences(error.args[0], missing), days)

@@ -39,9 +39,9 @@ def after(period: date, count: int, by: str) -> date:
     return date(period.year + years, month + 1, 1)
 
 
-def end_of(day: date, by: str) -> date:
+def end_of(day: date, by: str, week_start: int = 0) -> date:
     """The last day of the period that contains `day`."""
-    return after(start_of(day, by), 1, by) - timedelta(1)
+    return after(start_of(day, by, week_start), 1, by) - timedelta(1)
 
 
 def number(by: str, column: str = "period") -> pl.Expr:

@@ -69,8 +69,8 @@ def report(
 ) -> None:
     """Write a weekly or monthly price report.
 
-    Without -o, its headline is printed. Exits with 3 if a day of the period is held back, or an
-    item of the basket has no price.
+    Its headline is printed, or with --json its figures. Exits with 3 if a day is held back, an
+    item of the basket has no price, or a month has no price index.
     """
     if revision is not None:
         others = [v for key, v in context.params.items() if v and key not in _WITH_REVISION]

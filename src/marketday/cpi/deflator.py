@@ -31,7 +31,9 @@ Need = tuple[str | None, date]
 class Deflator:
     def __init__(self, indices: Ranked, base: date) -> None:
         if not indices:
-            raise UsageError(message("none_stored", real=option("real"), advice=_how_to_import()))
+            raise UsageError(
+                message("none_stored", real=option("real"), advice=message("how_to_import"))
+            )
         self._indices, self._base = indices, base
 
     @cached_property
@@ -91,7 +93,9 @@ class Deflator:
         ]
         if not parts:
             return None
-        return message("left_out", parts=name_list(parts, 10, "; "), advice=_how_to_import())
+        return message(
+            "left_out", parts=name_list(parts, 10, "; "), advice=message("how_to_import")
+        )
 
 
 def index_name(ranked: Sequence[PriceIndex]) -> Localized:
@@ -110,7 +114,3 @@ def _by_currency(needs: Iterable[Need]) -> dict[str, set[date]]:
 
 def _ratio(base: Decimal, value: Decimal) -> Decimal:
     return Decimal(f"{base / value:.12f}")
-
-
-def _how_to_import() -> Localized:
-    return message("how_to_import")

@@ -13,6 +13,10 @@ Note = Callable[[str], None]
 """Receives a message that should be shown with the result."""
 
 
+def ignore_note(_: str) -> None:
+    """For a query whose notes are shown elsewhere. Without a `note`, it could raise them."""
+
+
 class IncompleteNote(Localized):
     """A note about something that was asked for and is missing. A command exits with status 3."""
 

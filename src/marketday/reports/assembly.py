@@ -34,8 +34,9 @@ def assemble(
     vocabulary = figures.items.prices.loader.rules.vocabulary
     words = Wording(language, spec.by, vocabulary, names_trade=summary["trade"] is None)
     headline, sections = Headline(spec, figures, basis, words, open_until), Sections(figures, words)
+    lead = headline.lead()
     parts = {
-        "summary": sections.summary(headline.lead(), headline.basket_title),
+        "summary": sections.summary(lead, headline.basket_title),
         "movers": sections.movers(),
         "markets": sections.markets(ranking),
         "volumes": sections.volumes(volumes),
@@ -53,7 +54,7 @@ def assemble(
         last=period.last,
         by=spec.by,
         title=document.title,
-        headline=headline.lead(),
+        headline=lead,
         days=basis.days_in(period)["date"].unique().sort().to_list(),
         held_back=basis.dates("held_back"),
         provisional=basis.dates("provisional"),

@@ -9,7 +9,6 @@ from typing import Final, Self
 import polars as pl
 
 from marketday.monitor.coverage import Coverage, Detail
-from marketday.prove.periods import days_of
 from marketday.reports.figures import Figures
 from marketday.reports.period import ReportPeriod
 
@@ -32,8 +31,7 @@ class Basis:
     @classmethod
     def of(cls, figures: Figures, coverage_of: Callable[[str], Coverage]) -> Self:
         period, prices = figures.period, figures.items.prices
-        periods = (period, period.previous, period.years_before(1))
-        dates = [day for each in periods for day in days_of((each.first, each.last))]
+        periods, dates = period.compared, period.compared_days
         quoted = prices.days(periods[-1].first).filter(~pl.col("typing_error"))
         used = quoted.join(figures.items.members, on="series").filter(pl.col("date").is_in(dates))
         # A source whose whole period is held back has no series among the items.

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import polars as pl
 
 from marketday.analysis import TooLittleHistory, alerts
-from marketday.analysis.items import market_prices
+from marketday.analysis.items import KIND, market_prices
+from marketday.read.notes import ignore_note
 from marketday.read.series import MARKET, NAME_COLUMNS, TRADE, change
-from marketday.reports.figures import KIND, Figures
+from marketday.reports.figures import Figures
 
 _MIN_SHARE_OF_ITEMS = 1 / 3
 """A market is ranked if it has this share of the items that the best-quoted market has."""
@@ -101,7 +102,7 @@ def period_alerts(figures: Figures) -> Alerts:
     )
     lacks_index = "ifpa" in methods and any(period.first not in i[0].values for i in indices if i)
     try:
-        found = alerts.alerts(replace(prices, note=lambda _: None), methods, period.first, True)
+        found = alerts.alerts(replace(prices, note=ignore_note), methods, period.first, True)
     except TooLittleHistory:
         return Alerts(_ALERT.to_frame(), 0, lacks_index)
     series = prices.series(period.first).select("series", *NAME_COLUMNS)

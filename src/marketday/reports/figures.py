@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
-from typing import Any, Final
+from typing import Any
 
 import polars as pl
 
 from marketday.analysis import seasons
 from marketday.analysis.baskets import COST_CHANGE, BasketCosts
-from marketday.analysis.items import KILOGRAM, Items, item_prices, matched_prices
+from marketday.analysis.items import KILOGRAM, KIND, Items, item_prices, matched_prices
 from marketday.reports.document import percent
 from marketday.reports.period import ReportPeriod
-
-KIND: Final = ("trade", "currency")
-"""Prices of different kinds are never averaged."""
 
 _TREND_PERIODS = {"week": 52, "month": 12}
 _MIN_TREND_SHARE = 1 / 3
@@ -122,7 +119,7 @@ class Figures:
     @property
     def replaced(self) -> list[str]:
         """The basket's items whose change compares different varieties in some market."""
-        bases = [self.period.previous.first, self.period.years_before(1).first]
+        bases = [base.first for base in self.period.compared[1:]]
         own = self._matched.filter("is_replaced", pl.col("base").is_in(bases))
         return self.items.table.join(own, on="item", how="semi")["product"].to_list()
 
@@ -137,7 +134,7 @@ class Figures:
         """How many changes of series are left out, because one period has far fewer days."""
         if self.costs:
             return 0
-        pairs = self._pairs([self.period.previous, self.period.years_before(1)])
+        pairs = self._pairs(self.period.compared[1:])
         used = self._matched.join(pairs, on="base", how="semi")
         return int(matched_prices(self.means, pairs)["markets"].sum()) - int(used["markets"].sum())
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from marketday.analysis.items import KIND
 from marketday.config.reports import ReportSpec
 from marketday.reports.basis import FAILURES, Basis
 from marketday.reports.document import format_cell
-from marketday.reports.figures import KIND, Figures
+from marketday.reports.figures import Figures
 from marketday.reports.wording import Wording, capitalized
 
 _MAX_TITLE_NAMES = 3
@@ -161,7 +162,7 @@ class Headline:
         where = words("in_markets", count=len(markets))
         if len(markets) == 1:
             where = words("at_market", market=markets[0])
-        return {"when": when, "where": where if markets else ""}
+        return {"when": when, "where": where}
 
     @property
     def _markets(self) -> list[str]:

@@ -36,7 +36,7 @@ def note_gone(
 
 def note_omissions(figures: Figures) -> None:
     prices, period = figures.items.prices, figures.period
-    compared = [each.first for each in (period, period.previous, period.years_before(1))]
+    compared = [each.first for each in period.compared]
     means = figures.means.filter(pl.col("period").is_in(compared))
     note_partial_periods(prices, period.by, means, open_period=False)  # the headline says that
     if count := figures.sparse_changes:

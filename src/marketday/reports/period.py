@@ -34,6 +34,19 @@ class ReportPeriod:
     def previous(self) -> Self:
         return self.after(-1)
 
+    @property
+    def compared(self) -> tuple[Self, Self, Self]:
+        """This period, the previous one and that of last year."""
+        return self, self.previous, self.years_before(1)
+
+    @property
+    def days(self) -> list[date]:
+        return [*days_of((self.first, self.last))]
+
+    @property
+    def compared_days(self) -> list[date]:
+        return [day for period in self.compared for day in period.days]
+
     def after(self, count: int) -> Self:
         return replace(self, first=resample.after(self.first, count, self.by))
 

@@ -28,7 +28,7 @@ from marketday.errors import IncompleteError, MarketdayError, UsageError
 from marketday.localized import Localized, translate
 from marketday.monitor.coverage import Coverage
 from marketday.option_names import option
-from marketday.read.notes import IncompleteNote, Note, day_range
+from marketday.read.notes import IncompleteNote, Note, day_range, ignore_note
 from marketday.reports.assembly import assemble
 from marketday.reports.basis import Basis
 from marketday.reports.figures import Figures
@@ -40,7 +40,7 @@ from marketday.reports.result import PriceReport
 from marketday.reports.wording import message
 from marketday.store import Snapshot
 
-CHOICE_KEYS = {"source", "market", "region", "category", "product", "real"}
+_CHOICE_KEYS = {"source", "market", "region", "category", "product", "real"}
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,7 @@ class Reporter:
         """
         today, notes = date.today(), list[str]()  # noqa: DTZ011
         spec = spec.model_copy(update={"language": spec.language or self.settings.language})
-        choice = cast(Choice, spec.model_dump(include=CHOICE_KEYS) | {"note": lambda _: None})
-        with self.reader.open(choice, max(today, day or today), version) as opened:
-            prices = replace(opened, week_start=WEEKDAYS.index(spec.week_start))
-            if unknown := prices.unknown_names():
-                raise UsageError(unknown[0])
+        with self.open(spec, max(today, day or today), version) as prices:
             # A month that was asked for has its prices, even if they have no index.
             dated = replace(prices, scope=replace(prices.scope, real=None)) if day else prices
             with self._naming_held_days(dated, spec.by, day):
@@ -112,6 +108,14 @@ class Reporter:
             basis = Basis.of(figures, partial(self.coverage, prices.loader.quotes.snapshot))
             report = assemble(spec, figures, basis, open_until, list(dict.fromkeys(notes)))
             return report if day else self._with_later_gaps(report, figures, today)
+
+    @contextmanager
+    def open(self, spec: ReportSpec, end: date, version: int | None) -> Iterator[PriceFrames]:
+        """The prices that a report selects. Their notes are ignored."""
+        choice = cast(Choice, spec.model_dump(include=_CHOICE_KEYS) | {"note": ignore_note})
+        with self.reader.open(choice, end, version) as prices:
+            prices.require_known_names()
+            yield replace(prices, week_start=WEEKDAYS.index(spec.week_start))
 
     def coverage(self, snapshot: Snapshot, source: str) -> Coverage:
         return Coverage.load(self.reader.store, snapshot, self.reader.catalog, source)
@@ -131,13 +135,13 @@ class Reporter:
         period = period_of(day or latest)
         is_current = (pl.col("last") >= period.previous.first).any().over("label")
         if latest >= period.last or period.is_whole(
-            _days(prices, series.filter(is_current)), today
+            quoted_days(prices, series.filter(is_current)), today
         ):
             return period, None
         values = {"period": period_word(spec.by), "last": latest, "date": option("date", latest)}
         if day:
             return period, latest
-        if not (earlier := [day for day in _days(prices, series) if day < period.first]):
+        if not (earlier := [day for day in quoted_days(prices, series) if day < period.first]):
             raise TooLittleHistory(message("no_whole_period", **values))
         advise(message("skipped_open_period", **values))
         return period_of(earlier[-1]), None
@@ -214,7 +218,8 @@ def _missing_index(prices: PriceFrames, first: date) -> Localized | None:
     return prices.deflator.left_out(prices.days_without_index(first).rows())
 
 
-def _days(prices: PriceFrames, series: pl.DataFrame) -> list[date]:
+def quoted_days(prices: PriceFrames, series: pl.DataFrame) -> list[date]:
+    """The days on which any of the `series` has a price, in order."""
     days = prices.days().join(series, on="series", how="semi")
     return days["date"].unique().sort().to_list()
 

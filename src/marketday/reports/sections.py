@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from marketday.analysis import seasons
+from marketday.analysis.items import KIND
 from marketday.read.series import change
 from marketday.reports.basis import GAPS, Basis
 from marketday.reports.details import Alerts
@@ -23,7 +24,7 @@ from marketday.reports.document import (
     Table,
     format_cell,
 )
-from marketday.reports.figures import KIND, Figures
+from marketday.reports.figures import Figures
 from marketday.reports.wording import Wording, capitalized
 
 _MAX_MOVERS = 8

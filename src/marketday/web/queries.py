@@ -9,6 +9,7 @@ import polars as pl
 from marketday.analysis import TooLittleHistory
 from marketday.errors import IncompleteError, UsageError
 from marketday.option_names import spelled
+from marketday.read.notes import ignore_note
 from marketday.read.series import MARKET, SERIES_KEY, market_labels
 from marketday.web.cache import VersionCache, cached
 from marketday.web.spelling import as_page_control
@@ -101,10 +102,6 @@ def price_indices(cache: VersionCache) -> dict[str, list[date]]:
 def base_months(indices: Mapping[str, list[date]]) -> list[str]:
     """The values that `real` can have, the latest first."""
     return sorted({f"{month:%Y-%m}" for own in indices.values() for month in own}, reverse=True)
-
-
-def ignore_note(_: str) -> None:
-    """For a query whose notes are shown elsewhere. Without a `note`, it could raise them."""
 
 
 @cached

@@ -3,7 +3,7 @@ import pytest
 from marketday.reports.document import Column, Table
 from marketday.reports.formats.charts import price_ticks
 from marketday.reports.formats.layout import fitted_widths, line_count
-from marketday.reports.formats.text import Wording
+from marketday.reports.formats.text import Labels
 from tests.support.report_documents import line_chart
 
 TABLE = Table("T", (Column("0"), Column("00 00 00 00 00 00", "count")), (("000 " * 5, 123),))
@@ -25,7 +25,7 @@ def test_lines_break_between_words_or_chinese_characters(text, lines):
 
 
 def test_chinese_sections_are_numbered_past_ten():
-    words = Wording("zh")
+    words = Labels("zh")
     assert [words.heading("") for _ in range(21)][8::2] == [
         "九、",
         "十一、",

@@ -2,25 +2,23 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cached_property
-from typing import cast
 
 from marketday.analysis import TooLittleHistory
-from marketday.analysis.scope import Choice
 from marketday.bulletins.build import Build, BuildStatus, rebuild_reason
 from marketday.config.reports import NamedReport, ReportSpec
-from marketday.config.weekdays import WEEKDAYS
-from marketday.errors import IncompleteError, MarketdayError, UsageError
+from marketday.errors import IncompleteError, MarketdayError
 from marketday.option_names import as_flag, spelled
 from marketday.read.events import SCHEME
+from marketday.read.notes import ignore_note
 from marketday.reports.assets.inputs import Recipe, ReportInputs
 from marketday.reports.assets.outputs import OutputWriter
 from marketday.reports.assets.state import BuildState, Check, Periods, locked_state
 from marketday.reports.assets.stored import KIND, StoredReport, message, period_of
 from marketday.reports.period import ReportPeriod
-from marketday.reports.reporter import CHOICE_KEYS, Reporter
+from marketday.reports.reporter import Reporter, quoted_days
 from marketday.reports.result import PriceReport
 from marketday.schema import format_days
 from marketday.store import DayVersion, Draft, Ledger, blobs, translate_errors, withdrawal
@@ -127,17 +125,10 @@ class _Batch:
 
     def _find_periods(self, spec: ReportSpec) -> Periods:
         reporter, today = self.inputs.reporter, _today()
-        choice = cast(Choice, spec.model_dump(include=CHOICE_KEYS) | {"note": lambda _: None})
         try:
-            with reporter.reader.open(choice, today, self.inputs.snapshot.version) as opened:
-                prices = replace(opened, week_start=WEEKDAYS.index(spec.week_start))
-                if unknown := prices.unknown_names():
-                    raise UsageError(unknown[0])
-                own = prices.days().join(reporter.series(spec, prices), on="series", how="semi")
-                days = own["date"].unique().sort().to_list()
-                _, open_until = reporter.choose_period(
-                    spec, prices, days[-1], today, lambda _: None
-                )
+            with reporter.open(spec, today, self.inputs.snapshot.version) as prices:
+                days = quoted_days(prices, reporter.series(spec, prices))
+                _, open_until = reporter.choose_period(spec, prices, days[-1], today, ignore_note)
         except TooLittleHistory:
             if not self._ledger.latest:
                 raise
@@ -189,7 +180,7 @@ class _Batch:
         log.info("%s: computing the report of %s", self.name, period.first)
         snapshot, spec = self.inputs.snapshot, self.inputs.recipe.spec
         try:
-            report = self.inputs.reporter.make(spec, period.first, snapshot.version, lambda _: None)
+            report = self.inputs.reporter.make(spec, period.first, snapshot.version, ignore_note)
         except IncompleteError as error:
             check.waiting = str(error)
             return

@@ -14,7 +14,6 @@ from marketday.arguments import month
 from marketday.config.reports import Basket, ReportSpec
 from marketday.config.weekdays import WEEKDAYS
 from marketday.cpi.stored import ranked_indices
-from marketday.prove.periods import days_of
 from marketday.reports.basis import FAILURES, gap_of
 from marketday.reports.period import ReportPeriod
 from marketday.reports.reporter import Reporter
@@ -60,7 +59,7 @@ class ReportInputs:
 
     def fingerprint(self, period: ReportPeriod) -> str:
         """Changes with any day up to the period's end, which the chart and the alerts may use."""
-        gaps = [(day, own) for day in _compared_days(period) if (own := self._gaps(day))]
+        gaps = [(day, own) for day in period.compared_days if (own := self._gaps(day))]
         return blobs.digest(f"{self.fingerprint_until(period.last)} {gaps}")
 
     def fingerprint_until(self, last: date) -> str:
@@ -71,8 +70,7 @@ class ReportInputs:
 
     def lacking_days(self, period: ReportPeriod) -> list[date]:
         """The days that are held back or not crawled."""
-        days = days_of((period.first, period.last))
-        return [day for day in days if any(gap in FAILURES for _, gap in self._gaps(day))]
+        return [day for day in period.days if any(gap in FAILURES for _, gap in self._gaps(day))]
 
     def last_held_day(self, until: date) -> date:
         held = self.reporter.reader.held_days().within(self._sources, date.min, until)
@@ -80,7 +78,7 @@ class ReportInputs:
 
     def versions(self, period: ReportPeriod, sources: Iterable[str]) -> tuple[Input, ...]:
         """The prices of the compared periods, and the index of their months."""
-        days = _compared_days(period)
+        days = period.compared_days
         months = {day.replace(day=1) for day in (*days, self._base_month) if day}
         used = [(self.snapshot.ledger(source), set(days)) for source in sources]
         return tuple(
@@ -125,11 +123,6 @@ class ReportInputs:
         """A day can be held back or accepted without an event."""
         coverages = [self.reporter.coverage(self.snapshot, source) for source in self._sources]
         return cache(lambda day: [(c.name, gap) for c in coverages if (gap := gap_of(c, day))])
-
-
-def _compared_days(period: ReportPeriod) -> list[date]:
-    periods = period, period.previous, period.years_before(1)
-    return [day for each in periods for day in days_of((each.first, each.last))]
 
 
 def _last_event(ledger: Ledger) -> Callable[[date], int]:

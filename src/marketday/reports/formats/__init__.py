@@ -9,12 +9,7 @@ from typing import Final
 from marketday.errors import UsageError, suggestion
 from marketday.reports.document import Document
 
-FORMATS: Final = {
-    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "html": "text/html; charset=utf-8",
-}
-"""Each format's media type."""
+FORMATS: Final = ("docx", "xlsx", "html")
 
 
 def render(document: Document, format: str, template: Path | None = None) -> bytes:

@@ -14,7 +14,7 @@ from marketday.reports.document import (
     percent,
 )
 from marketday.reports.formats.axis import value_ticks
-from marketday.reports.formats.text import Wording
+from marketday.reports.formats.text import Labels
 
 Chart = LineChart | BarChart
 
@@ -24,7 +24,7 @@ _MIN_PRICE_RANGE = 0.05
 """A share of the price. On a shorter axis, a tiny change would look steep."""
 
 
-def data_table(chart: Chart, words: Wording) -> Table:
+def data_table(chart: Chart, words: Labels) -> Table:
     """The labels, and then a column for each series. Bars have the digits that they print."""
     if isinstance(chart, LineChart):
         columns = (Column(words("period")), *(Column(line.name, "price") for line in chart.lines))
@@ -41,7 +41,7 @@ def data_table(chart: Chart, words: Wording) -> Table:
     )
 
 
-def description(chart: Chart, words: Wording) -> str:
+def description(chart: Chart, words: Labels) -> str:
     """The chart in words, for a screen reader."""
     if isinstance(chart, BarChart):
         bars = zip(chart.labels, chart.changes, strict=True)

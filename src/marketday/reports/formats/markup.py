@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from marketday.reports.document import Document, format_cell
 from marketday.reports.formats.charts import description
 from marketday.reports.formats.layout import MAX_UNSPLIT_ROWS, PALETTES, direction
-from marketday.reports.formats.text import LOCALES, Wording
+from marketday.reports.formats.text import LOCALES, Labels
 
 _TEMPLATES: Final = Environment(
     loader=PackageLoader("marketday.reports.formats"),
@@ -31,6 +31,6 @@ def markup(name: str, document: Document, **values: object) -> str:
         chinese=language == "zh",
         locale=LOCALES[language],
         colours=PALETTES[language],
-        words=Wording(language),
+        words=Labels(language),
         **values,
     )

@@ -29,7 +29,7 @@ class Caption(NamedTuple):
         return f"{self.label} {self.number}{self.rest}"
 
 
-class Wording:
+class Labels:
     """Words in one language. It numbers headings and captions in the order they are asked for."""
 
     def __init__(self, language: str) -> None:
@@ -57,7 +57,7 @@ class Wording:
 def printable(document: Document) -> Document:
     """The document without characters that a file cannot hold, and without empty charts."""
     cleaned: Document = _cleaned(document)
-    words = Wording(document.language)
+    words = Labels(document.language)
     sections = (
         replace(section, blocks=tuple(_drawable(block, words) for block in section.blocks))
         for section in cleaned.sections
@@ -75,7 +75,7 @@ def _cleaned(value: Any) -> Any:
     return value
 
 
-def _drawable(block: Block, words: Wording) -> Block:
+def _drawable(block: Block, words: Labels) -> Block:
     if isinstance(block, LineChart):
         if lines := tuple(line for line in block.lines if set(line.values) - {None}):
             return replace(block, lines=lines)

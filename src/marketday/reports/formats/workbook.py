@@ -30,7 +30,7 @@ from marketday.reports.formats.charts import (
     price_ticks,
 )
 from marketday.reports.formats.layout import PALETTES, direction
-from marketday.reports.formats.text import Wording
+from marketday.reports.formats.text import Labels
 
 Sheet = Any
 Style = dict[str, Any]
@@ -57,7 +57,7 @@ def chart_height(chart: Chart) -> int:
 
 class Workbook:
     def __init__(self, document: Document) -> None:
-        self.words = Wording(document.language)
+        self.words = Labels(document.language)
         self.colours = {name: f"#{rgb}" for name, rgb in PALETTES[document.language].items()}
         self._file = BytesIO()
         self._book = XlsxWorkbook(

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 
+from marketday.read.notes import ignore_note
 from marketday.web.api import params, responses, schemas
 from marketday.web.api.responses import table_route
-from marketday.web.queries import ignore_note
 from marketday.web.request_context import RequestContext
 
 router = APIRouter()

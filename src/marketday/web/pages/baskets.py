@@ -1,7 +1,6 @@
 """The page of a basket: its cost in each period, and the items of the latest one."""
 
 from collections.abc import Iterable
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -9,8 +8,9 @@ import polars as pl
 from fastapi import APIRouter, Response
 
 from marketday.analysis import resample
-from marketday.config.weekdays import Weekday
+from marketday.config.weekdays import Weekday, weekday_number
 from marketday.errors import UsageError
+from marketday.read.notes import ignore_note
 from marketday.web import charts, i18n, queries
 from marketday.web.cache import VersionCache, cached
 from marketday.web.downloads import Columns, Download
@@ -73,7 +73,7 @@ def baskets(
         items=items,
         chart=_cost_chart(ctx, costs.rows, by),
         pagination=Pagination.of(latest and _rows(costs).reverse(), page, _PERIODS_PER_PAGE),
-        end_of=lambda period: resample.after(period, 1, by) - timedelta(1),
+        end_of=partial(resample.end_of, by=by, week_start=weekday_number(week_start)),
     )
 
 
@@ -88,7 +88,7 @@ def _no_basket(ctx: RequestContext, filters: Filters, markets: list[str]) -> Res
 @cached
 def _proposal(cache: VersionCache, view: View, /, **options: Any) -> str:
     return cache.workspace.analyze.propose_basket(
-        source=view.source or (), end=view.end, real=view.real, note=queries.ignore_note, **options
+        source=view.source or (), end=view.end, real=view.real, note=ignore_note, **options
     )
 
 
