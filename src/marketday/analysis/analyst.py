@@ -350,6 +350,8 @@ class Analyst:
             recording = replace(prices, note=notes.append)
             recording.require_known_names()
             rows = _in_released_order(method(recording, *options))
+            # Parallel sums differ in their last digits from one run to the next.
+            rows = rows.with_columns(pl.col(pl.Float64).round(9) + 0.0)
             seconds = time.monotonic() - started
             log.info("Computed %s: %d rows in %.2f s", method.__name__, len(rows), seconds)
             return rows, notes
