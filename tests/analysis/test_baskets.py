@@ -6,7 +6,7 @@ from statistics import fmean
 
 import pytest
 
-from marketday import UsageError, Workspace
+from marketday import IncompleteError, UsageError, Workspace
 from marketday.analysis import TooLittleHistory
 
 SALAD = "[baskets.salad]\nitems = { tomato = 2, cucumber = 1 }\n"
@@ -28,7 +28,7 @@ def costs(analyst, *columns, name="salad", by="week", **options):
 def test_item_is_the_mean_in_each_market_and_then_of_the_markets(builder):
     builder.configure(SALAD).daily("Tomato", [2, 4, 6]).daily("番茄", [8], spec="large")
     builder.daily("西红柿", [5], market="South", unit="500 g").daily("Cucumber", [3])
-    assert costs(builder.publish(), "cost", "per_kg")[0] == [(18, 6)]
+    assert costs(builder.publish(), "cost", "per_kg")[0] == [(19, pytest.approx(19 / 3))]
 
 
 def test_market_or_variety_that_joins_or_leaves_is_no_change(builder):
@@ -40,12 +40,21 @@ def test_market_or_variety_that_joins_or_leaves_is_no_change(builder):
     assert "for 2024-01-22 leaves out the products or specs of tomato" in notes
 
 
+def test_cost_does_not_depend_on_how_often_each_variety_is_quoted(builder):
+    builder.configure("[baskets.salad]\nitems = { tomato = 1 }").daily("Tomato", [2] * 7 + [3] * 7)
+    builder.daily("Tomato", [10] + [None] * 6 + [8] * 7, spec="small")
+    found, _ = costs(builder.publish(), "cost", "change")
+    assert found == [(6, None), (5.5, pytest.approx(5.5 / 6 - 1))]
+
+
 def test_held_back_days_are_named(builder):
     weekly(weekly(builder.configure(SALAD), "Tomato", [4, 4]), "Cucumber", [2, 2])
     analyst = builder.publish()
     assert "held back" not in costs(analyst, "cost")[1]
     builder.hold_back("2024-01-03", "2024-01-04")
     assert "are missing: mine, 2024-01-03 to 2024-01-04" in costs(analyst, "cost")[1]
+    with pytest.raises(IncompleteError, match="held back"):
+        analyst.basket("salad", "week")
     assert "held back" not in costs(analyst, "cost", start=MONDAYS[1])[1]
 
 

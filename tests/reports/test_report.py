@@ -242,7 +242,8 @@ def test_held_back_day_of_a_compared_period_is_named(market):
     market.hold_back("2024-03-09", "2024-03-09")
     result = report(market)
     assert result.complete
-    assert "The changes are from periods of which mine lacks 2024-03-09." in result.notes
+    assert result.notes == ["The changes are from periods of which mine lacks 2024-03-09."]
+    assert "Prices are missing for 9 March 2024" in result.headline
 
 
 def test_older_period_is_not_sent_in_silence_when_the_latest_is_held_back(market):

@@ -42,7 +42,9 @@ class StoreBuilder:
 
     def hold_back(self, first, last, source="mine"):
         held = HeldBack(date.fromisoformat(first), date.fromisoformat(last), "page 2 is cut")
-        self.store.save_crawl_state(source, CrawlState(datetime.now(UTC), held_back=(held,)))
+        searched = ((date.min, held.first - timedelta(1)), (held.last + timedelta(1), date.max))
+        state = CrawlState(datetime.now(UTC), held_back=(held,), searched=searched)
+        self.store.save_crawl_state(source, state)
 
     @property
     def workspace(self):

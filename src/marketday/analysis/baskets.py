@@ -19,6 +19,7 @@ from marketday.analysis.omissions import note_left_out, note_partial_periods
 from marketday.analysis.price_frames import PriceFrames
 from marketday.config.reports import Basket
 from marketday.localized import Localized, localized, name_list
+from marketday.read.notes import IncompleteNote
 from marketday.read.series import MARKET, change
 
 _CHANGES = ("change", "year_change")
@@ -188,5 +189,5 @@ def basket(
     costs.note_gaps()
     last = min(resample.end_of(rows["period"][-1], by, week_start), prices.end)
     if text := held.within(costs.items.prices.sources(), rows["period"][0], last).note():
-        prices.note(text)
+        prices.note(IncompleteNote.of(text))
     return rows

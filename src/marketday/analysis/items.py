@@ -18,7 +18,7 @@ KIND: Final = ("trade", "currency")
 """Prices of different kinds are never added up or averaged."""
 
 _PAIR = ("item", "period", "base")
-_PRICE, _BEFORE, _DAYS = pl.col("price"), pl.col("before"), pl.col("days")
+_PRICE, _BEFORE = pl.col("price"), pl.col("before")
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,7 @@ def labelled_series(prices: PriceFrames, first: date = date.min) -> pl.DataFrame
 
 def market_prices(means: pl.DataFrame) -> pl.DataFrame:
     """Columns: item, market, period, price and the `last` day with a price."""
-    return means.group_by("item", "market", "period").agg(
-        _weighted(_PRICE, _DAYS), pl.col("last").max()
-    )
+    return means.group_by("item", "market", "period").agg(_PRICE.mean(), pl.col("last").max())
 
 
 def item_prices(means: pl.DataFrame) -> pl.DataFrame:
@@ -83,18 +81,9 @@ def matched_prices(
         )
         .filter(is_common | pl.col("is_replaced"))
         .group_by(*_PAIR, "market")
-        .agg(
-            _weighted(_PRICE, _DAYS),
-            _weighted(_BEFORE, _DAYS.fill_null(pl.col("days_right"))),
-            flags,
-        )
+        .agg(_PRICE.mean(), _BEFORE.mean(), flags)
         .drop_nulls()
         .group_by(_PAIR)
         .agg(_PRICE.mean(), _BEFORE.mean(), flags, markets=pl.len())
         .with_columns(change=change(_PRICE, _BEFORE))
     )
-
-
-def _weighted(price: pl.Expr, days: pl.Expr) -> pl.Expr:
-    """The mean of a market's series, each by its days. Null if none has a price."""
-    return ((price * days).sum() / days.filter(price.is_not_null()).sum()).fill_nan(None)

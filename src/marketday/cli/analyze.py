@@ -107,7 +107,7 @@ def basket(
     """Show what a basket of items costs in each period.
 
     Changes compare only the items and markets that both periods have. Exits with 3 if a period
-    lacks an item.
+    lacks an item, or has a day that is held back.
     """
     from marketday.analysis import plots
 

@@ -130,7 +130,8 @@ class Headline:
             yield words("replaced", items=self._item_list(figures.replaced))
         if self.open_until:
             yield words("open", last=words.day(self.open_until))
-        if gaps := sorted({day for gap in FAILURES for day in self.basis.dates(gap)}):
+        failed = (days for (gap, _), days in self.basis.gaps.items() if gap in FAILURES)
+        if gaps := sorted(set[date]().union(*failed)):
             yield words("lacks_days", days=words.day_list(gaps))
         for period, name in zip(self.basis.periods, ("this", "previous", "last_year"), strict=True):
             days = self.basis.days_in(period)["date"].n_unique()
