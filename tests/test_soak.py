@@ -6,9 +6,6 @@ Whatever happens: no day is wrong, no event is lost or doubled, and the next run
 import csv
 import os
 import random
-import subprocess
-import sys
-import time
 from collections import Counter
 from datetime import date, timedelta
 from pathlib import Path
@@ -20,17 +17,11 @@ from marketday.practice import Quote, generate
 from marketday.practice.faults import PASSING
 from tests.support.articles import write
 from tests.support.harness import API, HTML, NO_TOTAL, UNORDERED, Harness, by_day
+from tests.support.kills import KILLS, run_for
 
 pytestmark = pytest.mark.slow
 
-STORMS, KILLS = int(os.environ.get("SOAK_STORMS", 12)), int(os.environ.get("SOAK_KILLS", 5))
-# Says when its imports are done, so that each kill strikes the work and not the start.
-COMMAND = """
-import marketday.workspace, marketday.search, marketday.crawler.runner
-from marketday.cli import main
-print(flush=True)
-main()
-"""
+STORMS = int(os.environ.get("SOAK_STORMS", 12))
 
 
 def assert_one_event_for_each_version(workspace):
@@ -126,21 +117,6 @@ def indexing(harness, rng):
 
 SETUPS = (crawling, importing, compacting, building, indexing)
 durations = {}
-
-
-def run_for(seconds, arguments, store):
-    """Returns how long it ran, and whether it was killed."""
-    command = [sys.executable, "-c", COMMAND, "--store", store, *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        process.stdout.readline()
-        started = time.monotonic()
-        try:
-            process.communicate(timeout=seconds)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            return seconds, True
-    assert process.returncode == 0
-    return time.monotonic() - started, False
 
 
 @pytest.mark.parametrize("seed", range(KILLS))
