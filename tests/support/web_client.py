@@ -1,9 +1,10 @@
 """A test client that calls a running dashboard over a real socket."""
 
 import json
+from base64 import b64encode
 from http.client import HTTPConnection
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -14,6 +15,10 @@ PAGES = [
     *("/articles", "/articles/method.html", "/bulletin?source=mine&date=2025-06-30", "/api/docs"),
     *("/baskets", "/reports"),
 ]
+
+
+def basic(password, user="anyone", encoding="utf-8"):
+    return "Basic " + b64encode(f"{user}:{password}".encode(encoding)).decode()
 
 
 class WebResponse(NamedTuple):
@@ -38,14 +43,14 @@ class WebClient(NamedTuple):
     workspace: object
 
     def get(self, address, status=200, method="GET", **headers):
-        connection = HTTPConnection(self.url.removeprefix("http://"))
+        connection = HTTPConnection(urlsplit(self.url).netloc)
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
         connection.request(method, quote(address, "/?=&%+"), headers=headers)
         with connection.getresponse() as response:
             answer = WebResponse(response.headers, response.read())
         connection.close()
         if response.status == 302:
-            return self.get(response.headers["Location"], status)
+            return self.get(response.headers["Location"], status, **headers)
         assert response.status == status, (address, answer.body[-2000:])
         return answer
 

@@ -66,6 +66,7 @@ def client(tmp_path_factory):
         market.spoil(9, Fault.ERROR_PAGE, times=99)
         assert not harness.crawl(retries=0).complete
     body = f"Tomato prices peak in winter. {HOSTILE} [Go](javascript:alert(1))"
+    body += " [Movers](/movers) [Again](method.html) [Top](/articles/method.html?a=1#b) ![Up](/)"
     write("method", body, folder / "articles", title="How we read prices")
     write("secret", "Tomato margins.", folder / "articles", visibility="internal")
     workspace = Workspace(harness.workspace.store, folder=folder)

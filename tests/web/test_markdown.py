@@ -46,6 +46,21 @@ def test_markdown_is_rendered(markdown, html):
     assert render(markdown) == html
 
 
+@pytest.mark.parametrize(
+    ("written", "href"),
+    [
+        ("[a](/movers?over=week)", "/prices/movers?over=week"),
+        ("![a](/a.png)", "/prices/a.png"),
+        ("[a](/articles/b.html?lang=en#c)", "/prices/articles/b.html?lang=en#h.c"),
+        ("[a](//a.example/b)", "//a.example/b"),
+        ("[a](https://a.example/b)", "https://a.example/b"),
+        ("[a](#c)", "#h.c"),
+    ],
+)
+def test_only_a_path_of_the_dashboard_gets_the_root_path(written, href):
+    assert f'href="{href}"' in render_markdown(written, "Title", str, "/prices")
+
+
 def test_footnote_is_no_part_of_a_headings_id():
     assert '<h2 id="h.with-note">' in render("## With *note*[^1]\n\n[^1]: a")
 

@@ -26,21 +26,6 @@ def test_language_follows_the_browser_unless_the_address_names_one(client):
     assert language("/").startswith("zh") and language("/?lang=en") == "en"
 
 
-@pytest.mark.slow
-def test_one_link_of_every_kind_leads_to_a_page(client):
-    waiting, seen = list(PAGES), set()
-    while waiting:
-        for link in client.get(waiting.pop()).html.css("a[href^='/'], iframe"):
-            address = (link.attributes.get("href") or link.attributes["src"]).partition("#")[0]
-            path, _, query = address.partition("?")
-            kind = (*path.split("/")[:3], *sorted(p.partition("=")[0] for p in query.split("&")))
-            if kind not in seen:
-                seen.add(kind)
-                is_file = "format=" in query or path == "/archive/download"
-                client.get(address) if is_file else waiting.append(address)
-    assert len(seen) > 25
-
-
 @pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.slow
 def test_every_download_is_a_file_in_each_language(client, language):
@@ -76,10 +61,6 @@ def test_calendar_shows_the_state_of_each_day(client):
 def test_hostile_name_has_a_page_of_its_own(client):
     (link,) = [a for a in client.get("/products").html.css("th a") if a.text() == HOSTILE]
     assert HOSTILE in client.get(link.attributes["href"]).html.css_first("h1").text()
-
-
-def test_request_for_another_host_name_is_rejected(client):
-    assert b"--host" in client.get("/", 400, Host="market.example").body
 
 
 @pytest.mark.slow

@@ -89,18 +89,42 @@ def serve(
             help="The port to listen on. 0 picks a free one.",
         ),
     ] = 8000,
+    root_path: Annotated[
+        str,
+        Option(
+            "--root-path",
+            metavar="PATH",
+            help="Serve under this path of a proxy's site, such as /prices.",
+            show_default=False,
+        ),
+    ] = "",
     real: options.Real = None,
     store: options.Store = None,
 ) -> None:
-    """Serve a read-only dashboard, a JSON API and metrics."""
+    """Serve a read-only dashboard, a JSON API and metrics.
+
+    If MARKETDAY_PASSWORD is set, every request needs that password. The `hosts` setting names
+    the host names that it answers to.
+    """
     from marketday.web import Dashboard
 
     workspace = marketday.Workspace(store)
-    dashboard = Dashboard(workspace, host, port, real=real)
+    dashboard = Dashboard(workspace, host, port, real=real, root_path=root_path)
     print_stderr(
         f"The dashboard of {workspace.store} is at {dashboard.url}/ until you press Ctrl+C."
     )
-    if not dashboard.is_private:
-        print_stderr("There is no password: anyone who can reach this port can read the store.")
+    is_shared = not dashboard.is_private or root_path.strip("/") or workspace.hosts
+    if dashboard.has_password:
+        print_stderr("It needs the password in MARKETDAY_PASSWORD, with any user name.")
+        if not dashboard.is_private:
+            print_stderr(
+                "Warning: HTTP Basic sends the password unencrypted. Put a proxy with HTTPS in "
+                "front of this port."
+            )
+    elif is_shared:
+        print_stderr(
+            "Warning: there is no password, so anyone who can reach the dashboard can read the "
+            "whole store. Set MARKETDAY_PASSWORD to require one."
+        )
     with suppress(KeyboardInterrupt):
         dashboard.run()

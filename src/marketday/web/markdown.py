@@ -34,15 +34,20 @@ _HEADING_PREFIX = "h."
 """No id of the page itself has a dot, and neither has a heading's slug. Footnote ids have one."""
 
 
-def render_markdown(markdown: str, title: str, link: Callable[[str], str]) -> Markup:
-    """Return safe HTML. `link` turns another article's path into a URL in the reader's language."""
+def render_markdown(
+    markdown: str, title: str, link: Callable[[str], str], root_path: str = ""
+) -> Markup:
+    """Return safe HTML. `link` turns another article's path into a URL in the reader's language.
+
+    Any other path that starts with "/" is also the dashboard's, so it gets `root_path`.
+    """
     tree = LexborHTMLParser(_to_html(without_hidden_text(markdown)))
     body = tree.body
     assert body is not None  # the parser always creates one
     for cell in body.css("[style]"):  # the content security policy forbids inline styles
         cell.attrs["class"] = (cell.attrs["style"] or "").replace("text-align: ", "align-")
     for anchor in body.css("a[href]:not(.footnote-reference > a)"):
-        anchor.attrs["href"] = _local_url(anchor.attrs["href"] or "", link)
+        anchor.attrs["href"] = _local_url(anchor.attrs["href"] or "", link, root_path)
     _link_headings(tree)
     heading = body.first_child
     if heading is not None and heading.tag == "h1" and heading.text() == title:
@@ -51,7 +56,7 @@ def render_markdown(markdown: str, title: str, link: Callable[[str], str]) -> Ma
                 anchor.attrs["href"] = "#main"
         heading.decompose()  # the page already shows the title
     for image in body.css("img"):  # loading an image would tell its host who is reading
-        url = image.attrs["src"] or ""
+        url = _under(root_path, image.attrs["src"] or "")
         image.replace_with(_element(tree, "a", {"href": url}, image.attrs["alt"] or url))
     footnotes = _link_footnotes(tree, body)
     html = (body.inner_html or "") + footnotes
@@ -70,15 +75,20 @@ def _to_html(markdown: str) -> str:
     return html.replace(_PLACEHOLDER, "").replace(quote(_PLACEHOLDER), "")
 
 
-def _local_url(href: str, link: Callable[[str], str]) -> str:
+def _local_url(href: str, link: Callable[[str], str], root_path: str) -> str:
     """A link to an article keeps the language, and its fragment becomes the heading's id."""
     address, _, fragment = href.partition("#")
     path, has_query, _ = address.partition("?")
     if not path.startswith("/articles/") and (path.startswith("/") or ":" in path):
-        return href
+        return _under(root_path, href)
     if fragment and not fragment.startswith(_HEADING_PREFIX):
         fragment = _HEADING_PREFIX + _slug(unquote(fragment))
-    return (link(path) if path and not has_query else address) + f"#{fragment}" * bool(fragment)
+    address = link(path) if path and not has_query else _under(root_path, address)
+    return f"{address}#{fragment}" if fragment else address
+
+
+def _under(root_path: str, href: str) -> str:
+    return root_path + href if re.match("/(?!/)", href) else href
 
 
 def _slug(heading: str) -> str:

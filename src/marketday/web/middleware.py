@@ -3,6 +3,8 @@
 import ipaddress
 import logging
 import time
+from collections.abc import Collection
+from fnmatch import fnmatchcase
 from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -23,8 +25,12 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
     "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-cache",
+    "Cache-Control": "private, no-cache",
 }
+_HOST_REFUSAL = (
+    "This host name is not allowed. To allow it, add it to the `hosts` setting in marketday.toml "
+    "or to MARKETDAY_HOSTS, and restart the server. To listen on another address, use --host.\n"
+)
 
 
 class OptionSpellingMiddleware:
@@ -59,12 +65,13 @@ class AccessLogMiddleware:
 class SecurityMiddleware:
     """Adds security headers to every response, unless the route has set them.
 
-    With `only_host`, it also rejects requests for any other host name. This prevents DNS rebinding,
-    in which a site points its domain at 127.0.0.1 to read the store through the user's browser.
+    It also rejects a request unless its host is a loopback one or matches a pattern in `hosts`.
+    This prevents DNS rebinding, in which a site points its domain at the server's address to read
+    the store through the user's browser.
     """
 
-    def __init__(self, app: ASGIApp, only_host: str | None) -> None:
-        self._app, self._only_host = app, only_host
+    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+        self._app, self._hosts = app, ("localhost", *hosts)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -78,18 +85,17 @@ class SecurityMiddleware:
         if scope["type"] == "http" and not self._is_allowed_host(
             Headers(scope=scope).get("host", "")
         ):
-            advice = "Use 127.0.0.1 or localhost, or start the server with --host to allow others."
-            app = PlainTextResponse(f"This host name is not allowed. {advice}\n", 400)
+            app = PlainTextResponse(_HOST_REFUSAL, 400)
         if scope.get("method") == "HEAD":  # used by monitors; uvicorn drops the body
             scope = {**scope, "method": "GET"}
         await app(scope, receive, send_with_headers)
 
     def _is_allowed_host(self, host: str) -> bool:
-        if self._only_host is None:
+        if "*" in self._hosts:
             return True
         try:
-            name = urlsplit(f"//{host}").hostname or ""
-            is_own = name in ("localhost", self._only_host.lower())
-            return is_own or ipaddress.ip_address(name).is_loopback
+            name = (urlsplit(f"//{host}").hostname or "").removesuffix(".")
+            is_listed = any(fnmatchcase(name, pattern) for pattern in self._hosts)
+            return is_listed or ipaddress.ip_address(name).is_loopback
         except ValueError:
             return False

@@ -73,6 +73,7 @@ class RequestContext:
 
     def __init__(self, request: Request) -> None:
         self._request = request
+        self.root_path: str = request.app.state.root_path
         requested = request.query_params.get("lang")
         accepted = request.headers.get("accept-language", "")
         self.tr = translator_for(choose_language(requested, accepted, request.app.state.language))
@@ -93,10 +94,16 @@ class RequestContext:
     def other_languages(self) -> list[Translator]:
         return [translator_for(language) for language in LANGUAGES if language != self.tr.language]
 
+    def url(self, path: str, /, **values: object) -> str:
+        """The public URL of a path of the dashboard, with these parameters unless they are None."""
+        path = self.root_path + path if path.startswith("/") else path
+        query = urlencode({name: v for name, v in values.items() if v is not None}, True)
+        return f"{path}?{query}" if query else path
+
     def link(self, path: str, **values: object) -> str:
         """Build a link that keeps this page's language and view, unless `values` differ."""
         kept = self.kept if path in _PAGES_WITH_A_VIEW else {"real": self.kept.get("real")}
-        return build_url(path, **{"lang": self.tr.language, **kept} | values)
+        return self.url(path, **{"lang": self.tr.language, **kept} | values)
 
     @cached_property
     def kept(self) -> dict[str, Any]:
@@ -139,8 +146,8 @@ class RequestContext:
         values = dict(self._request.query_params)
         if not all(name == "lang" or name.endswith("_page") for name in changes):
             values.pop("page", None)
-        path = quote("/" + self._request.scope["path"].lstrip("/"))  # "//" would name another host
-        return build_url(path, **values | {"lang": self.tr.language} | changes)
+        path = quote(self._request.scope["path"])
+        return self.url(path, **values | {"lang": self.tr.language} | changes)
 
     def series_link(self, series: RowDict, path: str = "/product", **values: object) -> str:
         shown = {"date": self.shown_date} if self.shown_date else {}
@@ -202,7 +209,7 @@ class RequestContext:
     def page(self, template: str, status: int = 200, **values: Any) -> HTMLResponse:
         is_superseded = "cache" in vars(self) and self.cache.is_superseded
         html = TEMPLATES.get_template(f"{template}.html").render(
-            ctx=self, tr=self.tr, build_url=build_url, is_superseded=is_superseded, **values
+            ctx=self, tr=self.tr, is_superseded=is_superseded, **values
         )
         return HTMLResponse(html, status, {"Vary": "Accept-Language"})
 
@@ -237,11 +244,6 @@ class Pagination:
         number = max(1, min(number, count))
         start = (number - 1) * size
         return cls(rows.slice(start, size).to_dicts(), number, count, len(rows), rows.head(start))
-
-
-def build_url(path: str, /, **values: object) -> str:
-    query = urlencode({name: value for name, value in values.items() if value is not None}, True)
-    return f"{path}?{query}" if query else path
 
 
 def _is_chinese(name: str) -> bool:

@@ -9,8 +9,10 @@ import uvicorn
 
 from marketday.errors import MarketdayError, UsageError
 from marketday.option_names import option
-from marketday.web.app import create_app
+from marketday.web.app import ROUTE_NAMES, create_app
+from marketday.web.password import read_password
 from marketday.web.queries import base_months
+from marketday.web.root_path import parse_root_path
 from marketday.workspace import Workspace
 
 
@@ -24,8 +26,15 @@ class Dashboard:
         port: int = 0,
         *,
         real: str | None = None,
+        root_path: str = "",
     ) -> None:
-        """With `real`, prices are in that month's money unless a request says otherwise."""
+        """With `real`, prices are in that month's money unless a request says otherwise.
+
+        With `root_path`, every link starts with that path. If `MARKETDAY_PASSWORD` is set, every
+        request needs that password.
+        """
+        root_path, password = parse_root_path(root_path, ROUTE_NAMES), read_password()
+        self.has_password = password is not None
         if real is not None:
             _check_base_month(workspace, real)
         self._socket = _listen(host, port)
@@ -34,9 +43,11 @@ class Dashboard:
         self.is_private = address.is_loopback
         """Whether only this machine can reach it."""
         name = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
-        self.url = f"http://{name}:{port}"
+        self.url = f"http://{name}:{port}{root_path}"
+        hosts = [host.lower(), *workspace.hosts] if self.is_private or workspace.hosts else ["*"]
         config = uvicorn.Config(
-            create_app(workspace, only_host=host if self.is_private else None, real=real),
+            create_app(workspace, hosts=hosts, password=password, root_path=root_path, real=real),
+            ws="none",
             log_config=None,  # the command line configures logging
             log_level="warning",
             access_log=False,

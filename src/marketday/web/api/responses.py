@@ -58,7 +58,8 @@ def page(
     """`next_params` are the query parameters that change for the next page, if there is one."""
     _write(rows, "jsonl", lines := io.BytesIO())  # this writer keeps decimals exact
     url = request.url.include_query_params(**next_params) if next_params else None
-    about = {"total": total, "next": url and f"{url.path}?{url.query}", "notes": notes}
+    following = url and f"{RequestContext(request).url(url.path)}?{url.query}"
+    about = {"total": total, "next": following, "notes": notes}
     members = json.dumps(about, ensure_ascii=False).removeprefix("{").encode()
     body = b'{"rows": [%b], %b' % (b",\n".join(lines.getvalue().splitlines()), members)
     return Response(body, media_type="application/json")

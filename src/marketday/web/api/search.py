@@ -25,7 +25,8 @@ class DocumentSearchParams(params.SearchParams):
 @table_route(router, schemas.SearchHitRow)
 def search(request: Request, query: Annotated[DocumentSearchParams, Query()]) -> Response:
     """Search public articles and bulletins. Articles come first, and the best match of each."""
-    docs, is_file = RequestContext(request).cache.workspace.docs, query.format != "json"
+    ctx = RequestContext(request)
+    docs, is_file = ctx.cache.workspace.docs, query.format != "json"
     counts = docs.count(query.q)
     total = counts[query.kind] if query.kind else sum(counts.values())
     start, last = (0, _MAX_AT_ONCE) if is_file else (query.offset, MAX_HITS)
@@ -37,6 +38,7 @@ def search(request: Request, query: Annotated[DocumentSearchParams, Query()]) ->
     )
     found = pl.DataFrame(
         {name: [getattr(h, name) for h in hits] for name in schemas.SearchHitRow.model_fields}
+        | {"url": [ctx.url(hit.url) for hit in hits]}
     )
     notes = [f"Only the best {last:,} results are listed."] * (total > last)
     if not any(counts.values()) and (nearest := docs.nearest(query.q)):

@@ -43,12 +43,12 @@ def api_docs(ctx: PageContext, request: Request) -> Response:
 
 
 @router.get("/api/docs/{route}")
-def send_request(route: str, request: Request) -> Response:
+def send_request(ctx: PageContext, route: str, request: Request) -> Response:
     """A form sends its empty fields too, and to the API an empty `spec` means "no spec"."""
     if (path := f"/api/{route}") not in request.app.openapi()["paths"]:
         raise HTTPException(404)
     filled = urlencode([(name, v) for name, v in request.query_params.multi_items() if v])
-    return RedirectResponse(f"{path}?{filled}".rstrip("?"), 302)
+    return RedirectResponse(f"{ctx.url(path)}?{filled}".rstrip("?"), 302)
 
 
 def _operation(path: str, operation: JsonSchema, schemas: JsonSchema) -> ApiOperation:

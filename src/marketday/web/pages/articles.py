@@ -148,7 +148,7 @@ def _render(
     return ctx.page(
         "article",
         title=title,
-        body=render_markdown(markdown, title, ctx.link),
+        body=render_markdown(markdown, title, ctx.link, ctx.root_path),
         modified=modified,
         bulletin=bulletin,
         command=ctx.cache.workspace.command("build"),
