@@ -138,6 +138,11 @@ class Workspace:
         """The `language` setting."""
         return self._settings.language
 
+    @property
+    def allowed_hosts(self) -> tuple[str, ...]:
+        """The `allowed_hosts` setting."""
+        return self._settings.allowed_hosts
+
     @cached_property
     def docs(self) -> "Library":
         """Articles and bulletins: `check`, `index` and `search`."""

@@ -38,7 +38,7 @@ def as_if_public(monkeypatch):
 
 
 def test_on_loopback_another_host_name_is_refused_by_default(client):
-    assert b"`hosts`" in client.get("/", 400, Host="market.example").body
+    assert b"`allowed_hosts`" in client.get("/", 400, Host="market.example").body
     for host in ("localhost:1", "[::1]:1", "127.0.0.2"):
         client.get(ICON, Host=host)
 
@@ -47,14 +47,16 @@ def test_on_loopback_another_host_name_is_refused_by_default(client):
 def test_on_another_address_every_host_name_is_allowed_until_some_are_named(as_if_public):
     with serving(Workspace("store")) as client:
         client.get(ICON, Host="market.example")
-    Path("marketday.toml").write_text('hosts = ["a.example"]', encoding="utf-8")
+    Path("marketday.toml").write_text('allowed_hosts = ["a.example"]', encoding="utf-8")
     with serving(Workspace("store")) as client:
         client.get(ICON, Host="a.example")
         client.get(ICON, 400, Host="market.example")
 
 
 def test_hosts_are_matched_as_a_browser_sends_them(monkeypatch):
-    monkeypatch.setenv("MARKETDAY_HOSTS", "A.example, *.b.example,价格.example,[2001:DB8:0::1]")
+    monkeypatch.setenv(
+        "MARKETDAY_ALLOWED_HOSTS", "A.example, *.b.example,价格.example,[2001:DB8:0::1]"
+    )
     allowed = ["a.EXAMPLE:8443", "a.example.", "x.b.example", "xn--6nqx92d.example", "localhost"]
     with serving(Workspace("store")) as client:
         for host in (*allowed, "[2001:db8::1]:80"):
@@ -65,7 +67,7 @@ def test_hosts_are_matched_as_a_browser_sends_them(monkeypatch):
 
 @pytest.mark.parametrize("host", ["https://a.example", "a.example:8000", "a.example/b", "a*", ","])
 def test_host_that_could_never_match_is_an_error(run, monkeypatch, host):
-    monkeypatch.setenv("MARKETDAY_HOSTS", host)
+    monkeypatch.setenv("MARKETDAY_ALLOWED_HOSTS", host)
     assert "no scheme, port or path" in run("serve", "--port", 0, status=2).err
 
 
@@ -181,6 +183,6 @@ def test_nginx_example_serves_the_dashboard(client, tmp_path, request, strips_pa
     assert get("/prices/movers/", 307)[0]["Location"] == "/prices/movers"
     bulletin = get("/prices/bulletin?source=mine", 302)[0]["Location"]
     assert bulletin.startswith("/prices/articles/bulletins/mine/") and "<h1" in get(bulletin)[1]
-    assert "`hosts`" in get("/prices/", 400, host="other.example")[1]
+    assert "`allowed_hosts`" in get("/prices/", 400, host="other.example")[1]
     get("/prices/", 401, password="guess")
     assert f"wrong password from {HOST}." in daemons[1].last_words()

@@ -103,8 +103,8 @@ def serve(
 ) -> None:
     """Serve a read-only dashboard, a JSON API and metrics.
 
-    If MARKETDAY_PASSWORD is set, every request needs that password. The `hosts` setting names
-    the host names that it answers to.
+    If MARKETDAY_PASSWORD is set, every request needs that password. The `allowed_hosts` setting
+    names the host names that it answers to.
     """
     from marketday.web import Dashboard
 
@@ -113,7 +113,7 @@ def serve(
     print_stderr(
         f"The dashboard of {workspace.store} is at {dashboard.url}/ until you press Ctrl+C."
     )
-    is_shared = not dashboard.is_private or root_path.strip("/") or workspace.hosts
+    is_shared = not dashboard.is_private or root_path.strip("/") or workspace.allowed_hosts
     if dashboard.has_password:
         print_stderr("It needs the password in MARKETDAY_PASSWORD, with any user name.")
         if not dashboard.is_private:

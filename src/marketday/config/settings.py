@@ -15,7 +15,7 @@ from marketday.config import toml
 from marketday.config.durations import Duration
 from marketday.config.reports import Basket, Currency, NamedReport
 from marketday.config.toml import Section
-from marketday.config.validators import Name
+from marketday.config.validators import HostName, Name
 from marketday.errors import UsageError, suggestion
 from marketday.option_names import option
 
@@ -44,6 +44,9 @@ sources = ["xinfadi"]
 # to use instead of the embedded index.
 # documents = "articles"
 # search = "http://127.0.0.1:9200/marketday"
+
+# The host names under which `marketday serve` may be reached, besides localhost.
+# allowed_hosts = ["prices.example.org"]
 
 # If two sources have the same market day, analysis uses the one that is listed first here.
 # precedence = ["xinfadi", "xinfadi-html", "vipveg"]
@@ -101,6 +104,7 @@ class Settings(Section):
     language: Literal["en", "zh"] = "en"
     documents: str | None = None
     search: str | None = None
+    allowed_hosts: tuple[HostName, ...] = ()
     precedence: tuple[str, ...] = ()
     markets: dict[str, str] = Field(default_factory=dict)
     rate: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2

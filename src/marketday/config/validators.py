@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from contextlib import suppress
+from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -26,6 +28,18 @@ def check_address(url: str) -> str:
     if parts.username:
         raise ValueError("leave the login out of the URL, and set user and password instead")
     return url
+
+
+def _host_name(name: str) -> str:
+    """As a request's Host header has it: in lower case, and with an IDN in ASCII."""
+    with suppress(ValueError):
+        return str(ip_address(name.strip("[]")))
+    if not re.fullmatch(r"\*|(\*\.)?[\w-]+(\.[\w-]+)*\.?", name):
+        raise ValueError(
+            'write a host name such as "prices.example.org" or "*.example.org", with no scheme, '
+            "port or path"
+        )
+    return name.lower().removesuffix(".").encode("idna").decode()
 
 
 def check_selector(selector: str) -> str:
@@ -66,6 +80,7 @@ def check_encoding(name: str) -> str:
 
 Name = Annotated[str, AfterValidator(check_name)]
 Address = Annotated[str, AfterValidator(check_address)]
+HostName = Annotated[str, AfterValidator(_host_name)]
 Selector = Annotated[str, AfterValidator(check_selector)]
 Pattern = Annotated[str, AfterValidator(_check_pattern)]
 TimeZone = Annotated[str, AfterValidator(_check_time_zone)]

@@ -28,8 +28,9 @@ _HEADERS = {
     "Cache-Control": "private, no-cache",
 }
 _HOST_REFUSAL = (
-    "This host name is not allowed. To allow it, add it to the `hosts` setting in marketday.toml "
-    "or to MARKETDAY_HOSTS, and restart the server. To listen on another address, use --host.\n"
+    "This host name is not allowed. To allow it, add it to `allowed_hosts` in marketday.toml "
+    "or to MARKETDAY_ALLOWED_HOSTS, and restart the server. To listen on another address, use "
+    "--host.\n"
 )
 
 

@@ -44,7 +44,8 @@ class Dashboard:
         """Whether only this machine can reach it."""
         name = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{port}{root_path}"
-        hosts = [host.lower(), *workspace.hosts] if self.is_private or workspace.hosts else ["*"]
+        allowed = workspace.allowed_hosts
+        hosts = [host.lower(), *allowed] if self.is_private or allowed else ["*"]
         config = uvicorn.Config(
             create_app(workspace, hosts=hosts, password=password, root_path=root_path, real=real),
             ws="none",

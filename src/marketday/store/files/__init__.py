@@ -1,5 +1,6 @@
 """File systems, chosen by address: a local folder, HDFS or S3."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,19 +15,22 @@ from marketday.store.files.locks import file_lock
 
 __all__ = ["TEMP_SUFFIX", "FileInfo", "Files", "file_lock", "open_files", "open_parent"]
 
+# Messages and the dashboard show the address. An S3 secret key may contain "/".
+_CREDENTIALS = re.compile(r"\w+://[^/]*@|s3://[^/]*:|s3://.*\?", re.IGNORECASE)
+
 
 def open_files(address: str, hdfs: Hdfs | None = None, relative_to: Path = Path()) -> Files:
     if "://" not in address:
         return LocalFiles(relative_to / Path(address).expanduser())
+    if _CREDENTIALS.match(address):
+        raise UsageError(
+            "Remove the login or query from the address. Set credentials in environment variables."
+        )
     try:
         url = urlsplit(address)
         _ = url.port
     except ValueError as error:
         raise UsageError(f"The address of the store or the output is invalid: {error}.") from None
-    if url.username:
-        raise UsageError(
-            "Remove the login from the address. Set credentials in environment variables."
-        )
     if url.scheme == "file":
         return LocalFiles(Path(url2pathname(url.path)))
     with _requiring_extra(url.scheme):
