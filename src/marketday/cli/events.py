@@ -85,10 +85,10 @@ def update(
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Crawl, build and compact in one command, for cron.
+    """Crawl, build, compact and notify in one command, for cron.
 
-    Crawls the configured sources, builds the bulletins and reports, and compacts the store if it
-    has many small files.
+    Crawls the configured sources, builds the bulletins and reports, compacts the store if it has
+    many small files, and sends the notifications that are due.
     """
     with run_reports.progress_bars() as progress:
         result = marketday.Workspace(store).update(base_url=base_url, rate=rate, progress=progress)
