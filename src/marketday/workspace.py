@@ -47,10 +47,11 @@ from marketday.monitor.commands import Shell
 from marketday.monitor.coverage import Coverage
 from marketday.monitor.problems import Problem, find_problems
 from marketday.monitor.status import Status, statuses
+from marketday.notify.delivery import Delivery
 from marketday.option_names import option
 from marketday.read import events
 from marketday.read.events import Event
-from marketday.read.notes import Note
+from marketday.read.notes import Note, ignore_note
 from marketday.read.provenance import ArchivedPage
 from marketday.read.quotes import Overlap, Quotes, final_names
 from marketday.read.selection import Selection
@@ -74,6 +75,7 @@ if TYPE_CHECKING:
     from marketday.analysis import Analyst
     from marketday.analysis.price_reader import PriceReader
     from marketday.importer.reader import FileReader
+    from marketday.notify.notifier import Notifier
     from marketday.reports.reporter import Reporter
     from marketday.search import Library
 
@@ -84,6 +86,7 @@ __all__ = [
     "Build",
     "Compaction",
     "Decision",
+    "Delivery",
     "Event",
     "HeldBack",
     "Inspection",
@@ -109,7 +112,7 @@ class Update:
     alarms: dict[str, tuple[Alarm, ...]]
     """Of the sources that have any."""
     failures: list[str]
-    """What went wrong after the crawl: in building, indexing, compacting or the webhook."""
+    """What went wrong after the crawl: in building, indexing, compacting or notifying."""
 
 
 class Workspace:
@@ -447,7 +450,7 @@ class Workspace:
         rate: float | None = None,
         progress: Callable[[Sequence[Progress]], None] | None = None,
     ) -> Update:
-        """Crawl the configured sources, build, compact when that is due, and raise the alarms.
+        """Crawl the configured sources, build, compact when that is due, and send notifications.
 
         A failure of one source or one step does not stop the others.
         """
@@ -461,15 +464,30 @@ class Workspace:
             compacted = self.compact(if_due=True)
         found = self.status(unknown=False)
         with _collecting_errors(failures):
-            self._notify(found)
+            deliveries = self._notifier().send((), failures.append)
+            failures += [each.error for each in deliveries if each.error]
         skipped = [entry.name for entry in entries if entry.name not in crawled]
         alarms = {status.source: status.alarms for status in found if status.alarms}
         return Update(reports, builds, compacted, skipped, alarms, failures)
 
     def check(self) -> list[Status]:
-        """Like `status`, and also notify the webhook of each source that failed or recovered."""
-        self._notify(found := self.status(unknown=False))
-        return found
+        """Like `status`, and also tell the channels of each source that failed or recovered."""
+        self._notifier().send_alarms()
+        return self.status(unknown=False)
+
+    def notify(
+        self, *channels: str, test: bool = False, note: Note | None = None
+    ) -> list[Delivery]:
+        """Send the alarms, price alerts and reports that are due, to some channels or to all.
+
+        With `test`, send only a test. A failed delivery raises nothing: check its `error`. `note`
+        gets a message for each price alert that matches no price.
+        """
+        if test:
+            return self._notifier().test(channels)
+        with translate_errors(self.store):
+            self._store.require()
+        return self._notifier().send(channels, note or ignore_note)
 
     def assets(self) -> dict[str, list[str]]:
         """For each configured source, the assets that its crawl announces. Reads no store."""
@@ -705,11 +723,10 @@ class Workspace:
                 builds.extend(build_report(self._reporter, name))  # keeps those before an error
         return builds, failures
 
-    def _notify(self, found: Sequence[Status]) -> None:
-        from marketday.monitor.webhook import notify
+    def _notifier(self) -> "Notifier":
+        from marketday.notify.notifier import Notifier
 
-        with translate_errors(self.store):
-            notify(self._store, found)
+        return Notifier(self._reporter)
 
     def _coverage(self, source: str) -> Coverage:
         name = catalog.name_of(source)

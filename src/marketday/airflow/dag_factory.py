@@ -53,6 +53,8 @@ def dags(
     condition = _CONDITIONS[build_when](*map(Asset, inputs))
     with DAG(f"{prefix}_build", schedule=condition, **common) as dag:
         _announce_after(_task(tasks.build, home), home, derived) >> _task(tasks.compact, home)
+        if settings.load(Path(home)).notify:  # a failed build must not hold back an alert
+            dag.get_task("build") >> _task(tasks.notify, home, trigger_rule="all_done")
     return [*crawl_dags, dag]
 
 
@@ -96,5 +98,7 @@ def _announce_after(work: PythonOperator, folder: str, uris: Iterable[str]) -> E
     return verdict
 
 
-def _task(function: Callable[..., None], *arguments: str) -> PythonOperator:
-    return PythonOperator(task_id=function.__name__, python_callable=function, op_args=arguments)
+def _task(function: Callable[..., None], *arguments: str, **options: Any) -> PythonOperator:
+    return PythonOperator(
+        task_id=function.__name__, python_callable=function, op_args=arguments, **options
+    )

@@ -32,6 +32,13 @@ def build(folder: str) -> None:
         log.info("%s of %s, %s: %s", each.asset, each.partition, each.state, each.reason)
 
 
+def notify(folder: str) -> None:
+    problems: list[str] = []
+    deliveries = Workspace(folder=folder).notify(note=problems.append)
+    if problems := problems + [each.error for each in deliveries if each.error]:
+        raise MarketdayError("\n".join(problems))
+
+
 def compact(folder: str) -> None:
     if Workspace(folder=folder).compact(if_due=True) is None:
         raise AirflowSkipException("No compaction is needed yet.")

@@ -60,15 +60,20 @@ def latest_day(prices: PriceFrames, over: str) -> date | None:
     return max(changes(days, days, over)["date"], default=None)
 
 
-def changes(now: pl.DataFrame, days: pl.DataFrame, over: str) -> pl.DataFrame:
+def changes(now: pl.DataFrame, days: pl.DataFrame, over: str | int) -> pl.DataFrame:
     """Compare each row of `now` with its series' price in `days` one calendar period earlier.
 
     Both have the columns series, date, avg and typing_error. The quote nearest to the earlier
     date is used, or the older of two. The result adds `since`, `before`, `price` and `change`.
+    `over` may also be a number of days.
     """
+    if isinstance(over, int):
+        length, tolerance = f"{over}d", min(over // 2, TOLERANCE_DAYS["month"])
+    else:
+        length, tolerance = resample.EVERY[over], TOLERANCE_DAYS[over]
     is_valid, day, target = ~pl.col("typing_error"), pl.col("date"), pl.col("target")
     earlier = days.filter(is_valid).select("series", since="date", before="avg").sort("since")
-    rows = now.filter(is_valid).with_columns(target=day.dt.offset_by(f"-{resample.EVERY[over]}"))
+    rows = now.filter(is_valid).with_columns(target=day.dt.offset_by(f"-{length}"))
     nearest = pl.concat(
         rows.sort("target").join_asof(
             earlier,
@@ -76,7 +81,7 @@ def changes(now: pl.DataFrame, days: pl.DataFrame, over: str) -> pl.DataFrame:
             right_on="since",
             by="series",
             strategy=side,
-            tolerance=f"{TOLERANCE_DAYS[over]}d",
+            tolerance=f"{tolerance}d",
             check_sortedness=False,
         )
         for side in ("backward", "forward")

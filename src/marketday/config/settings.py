@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from marketday.config import toml
 from marketday.config.durations import Duration
+from marketday.config.notify import ChannelSpec, PriceAlert
 from marketday.config.reports import Basket, Currency, NamedReport
 from marketday.config.toml import Section
 from marketday.config.validators import HostName, Name
@@ -73,6 +74,17 @@ sources = ["xinfadi"]
 # basket = "veg"
 # output = "reports/veg-{period}.docx"
 
+# A channel for alarms, price alerts and reports. `marketday notify --test` tries it.
+# [notify.team]
+# kind = "wecom"
+# url = "${WECOM_URL}"
+
+# A price alert.
+# [alerts.tomato]
+# product = "tomato"
+# above = 6
+# unit = "kg"
+
 # For a store such as "hdfs://namenode:8020/marketday". An "s3://…" store reads the AWS_* variables.
 # [hdfs]
 # replication = 3
@@ -118,6 +130,8 @@ class Settings(Section):
     hdfs: Hdfs = Field(default_factory=Hdfs)
     baskets: dict[str, Basket] = Field(default_factory=dict)
     reports: dict[Name, NamedReport] = Field(default_factory=dict)
+    notify: dict[Name, ChannelSpec] = Field(default_factory=dict)
+    alerts: dict[Name, PriceAlert] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _check_outputs(self) -> Self:
@@ -148,7 +162,8 @@ def load(folder: Path) -> Settings:
     path = folder / FILE
     settings = toml.validate(Settings, toml.read(path) if path.exists() else {}, path)
     names = [
-        *Settings.model_fields.keys() - {"hdfs", "markets", "baskets", "reports"},
+        *Settings.model_fields.keys()
+        - {"hdfs", "markets", "baskets", "reports", "notify", "alerts"},
         *(f"hdfs.{key}" for key in Hdfs.model_fields),
     ]
     known = {_PREFIX + name.upper().replace(".", "_"): name for name in names}

@@ -1,1 +1,1 @@
-"""The status of each source, its alarms, and the webhook."""
+"""The status of each source, and its alarms."""
