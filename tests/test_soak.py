@@ -15,6 +15,8 @@ import pytest
 from marketday import Workspace
 from marketday.practice import Quote, generate
 from marketday.practice.faults import PASSING
+from tests.store import upgrade_scenarios
+from tests.store.next_format import unpack_fixture
 from tests.support.articles import write
 from tests.support.harness import API, HTML, NO_TOTAL, UNORDERED, Harness, by_day
 from tests.support.kills import KILLS, run_for
@@ -32,7 +34,7 @@ def assert_one_event_for_each_version(workspace):
         versions[event.asset, event.partition] += 1
         assert event.version == versions[event.asset, event.partition]
     announced = {e.partition: e.rows for e in events if "//prices/" in e.asset}
-    assert announced == Counter(workspace.prices()["date"])
+    assert +Counter(announced) == Counter(workspace.prices()["date"])
 
 
 def edits(quotes, rng, counted):
@@ -116,22 +118,34 @@ def indexing(harness, rng):
 
 
 SETUPS = (crawling, importing, compacting, building, indexing)
+ROUNDS = max(KILLS // len(SETUPS), 1)
+"""How often each kind of command is killed."""
 durations = {}
 
 
-@pytest.mark.parametrize("seed", range(KILLS))
-def test_kill(seed, serve, tmp_path, run):
-    rng, setup = random.Random(seed), SETUPS[seed % len(SETUPS)]
+def kill(kind, prepare, rng, tmp_path):
+    """Kills the command that `prepare(folder)` gives, on the store in that folder."""
     for attempt in range(20):  # a run that ends first only tells how long such a run takes
         (folder := tmp_path / str(attempt)).mkdir()
-        harness = Harness(folder, serve(generate(days=40, products=9)))
-        arguments, store = setup(harness, rng), harness.workspace.store
-        took, killed = run_for(rng.uniform(0, durations.get(setup, 3)), arguments, store)
+        arguments, prepared = prepare(folder)
+        seconds = rng.uniform(0, durations.get(kind, 3))
+        took, killed = run_for(seconds, arguments, folder / "store")
         if killed:
-            break
-        durations[setup] = took
-    assert killed
+            return arguments, prepared
+        durations[kind] = took
+    pytest.fail("every run ended before it was killed")
 
+
+@pytest.mark.parametrize("seed", range(ROUNDS * len(SETUPS)))
+def test_kill(seed, serve, tmp_path, run):
+    rng, setup = random.Random(seed), SETUPS[seed % len(SETUPS)]
+
+    def prepare(folder):
+        harness = Harness(folder, serve(generate(days=40, products=9)))
+        return setup(harness, rng), harness
+
+    arguments, harness = kill(setup, prepare, rng, tmp_path)
+    store = harness.workspace.store
     if Path(store, "format.json").exists():
         assert harness.days().items() <= harness.truth.items()
         assert_one_event_for_each_version(harness.workspace)
@@ -147,3 +161,49 @@ def test_kill(seed, serve, tmp_path, run):
         assert len(workspace.docs.search("", section="bulletins", limit=100)) == len(harness.truth)
     if setup is indexing:
         assert workspace.docs.index("articles").unchanged == 600
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("command", ["remove", "restore", "purge"])
+def test_kill_of_a_removal(command, seed, serve, tmp_path, run):
+    def prepare(folder):
+        harness = Harness(folder, serve(generate(days=12, products=9)))
+        harness.crawl()
+        harness.workspace.build()
+        if command == "restore":
+            harness.workspace.remove("mine")
+            return ["restore", "mine"], harness
+        return ["remove", "mine", "--yes", *["--purge"] * (command == "purge")], harness
+
+    arguments, harness = kill(command, prepare, random.Random(f"{command} {seed}"), tmp_path)
+    workspace = harness.workspace
+    assert harness.days() in ({}, harness.truth)
+    assert_one_event_for_each_version(workspace)
+    workspace.compact(keep=0)
+
+    if command != "restore" or workspace.removed_sources():
+        run("--store", workspace.store, *arguments)
+    if command != "restore":
+        assert (harness.days(), workspace.status()) == ({}, [])
+    if command == "remove":
+        workspace.restore("mine")
+    if command == "purge":
+        assert [*Path(workspace.store).glob("*/*mine/*")] == []
+        assert harness.crawl().complete
+    assert harness.days() == harness.truth
+    assert_one_event_for_each_version(workspace)
+    prices = [event for event in workspace.events() if "//prices/" in event.asset]
+    assert len(prices) == 3 * len(harness.truth)
+    assert [(m.damaged, m.complete) for m in workspace.mend()] == [((), True)]
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_kill_of_an_upgrade(seed, tmp_path, monkeypatch):
+    def prepare(folder):
+        unpack_fixture(folder)
+        monkeypatch.chdir(folder)
+        return ["mend", "fx"], None  # the upgrade is most of its work
+
+    kill("upgrade", prepare, random.Random(seed), tmp_path)
+    upgrade_scenarios.gives_the_released_answers("store")
+    upgrade_scenarios.upgrades_and_changes_no_day("store")

@@ -8,6 +8,8 @@ import pytest
 
 from marketday import UsageError, Workspace
 from marketday.practice import Fault, Response
+from marketday.store import Archive
+from tests.support.clock import at
 from tests.support.harness import API, HTML
 
 DAY = date(2025, 6, 25)
@@ -169,6 +171,13 @@ def test_closed_days_go_and_come_with_the_rates_that_they_carry(run, serve):
     run("restore", "bank", "2025-06-27")
     assert Workspace().status()[0].days == 3
 
+    weekend = ["bank", "2025-06-28", "--to", "2025-06-29"]
+    assert "only reusing the rates of 2025-06-27" in run("withdraw", *weekend, status=2).err
+    for command, days in (("withdraw", 0), ("restore", 3)):
+        out = run(command, "bank", "2025-06-20", "--to", "2025-06-27").out
+        assert "3 days from 2025-06-27 to 2025-06-29" in out
+        assert Workspace().status()[0].days == days
+
 
 def test_decisions_that_make_no_sense_are_refused(harness):
     workspace = harness.workspace
@@ -203,3 +212,82 @@ def test_range_with_no_start_is_accepted_by_its_last_day(harness):
     assert held.first is None
     harness.workspace.accept("mine", held.last, reason="the last page is broken")
     assert harness.crawl(retries=0).complete
+
+
+@pytest.mark.slow
+def test_range_takes_one_commit_and_restores_only_withdrawn_days(
+    harness, tmp_path, monkeypatch, run
+):
+    workspace, quotes = harness.workspace, harness.market.quotes
+    harness.crawl()
+    quotes[0] = quotes[0]._replace(avg="999")
+    harness.crawl()
+    workspace.withdraw("mine", DAY)
+    _, version = workspace.version()
+    decisions = workspace.withdraw("mine", "2025-06-24", end="2025-06-27")
+    assert [(d.date.day, d.outcome, d.reason) for d in decisions] == [
+        (24, "withdrawn", ""),
+        (25, "skipped", "already withdrawn"),
+        (26, "withdrawn", ""),
+        (27, "withdrawn", ""),
+    ]
+    assert len(harness.days()) == len(rebuilt(harness, tmp_path / "a").prices()) / 27 == 16
+
+    scans, scan = [], Archive.scan
+    monkeypatch.setattr(Archive, "scan", lambda *args: scans.append(1) or scan(*args))
+    ran = run("restore", "mine", "2025-06-24", "--to", "2025-07-31", "--store", workspace.store)
+    assert ran.out.splitlines() == [
+        "mine: 4 days from 2025-06-24 to 2025-06-27 are restored, with 108 rows.",
+        "mine: 3 days from 2025-06-28 to 2025-06-30 are skipped: not withdrawn.",
+    ]
+    assert (len(scans), workspace.version()[1]) == (1, version + 2)
+    assert harness.days() == harness.truth
+    assert rebuilt(harness, tmp_path / "b").prices().equals(workspace.prices())
+    for message, (first, last) in {
+        "is not withdrawn": (DAY, DAY),
+        "Swap them": (DAY, "2025-06-01"),
+        "has no day in": ("2020-01-01", "2020-02-01"),
+        "give a date": (None, DAY),
+    }.items():
+        with pytest.raises(UsageError, match=message):
+            workspace.restore("mine", first, end=last)
+
+
+def test_range_of_an_index_is_given_in_months():
+    Path("cpi.csv").write_text("month,index\n2023-01,100\n2023-02,101\n2023-03,102\n2023-04,103")
+    (workspace := Workspace()).import_files("cpi.csv", source="cpi", kind="cpi", currency="EUR")
+    before = workspace.prices(source="cpi")
+    workspace.withdraw("cpi", "2023-02", end="2023-03")
+    assert workspace.prices(source="cpi").equals(before[[0, 3]])
+    workspace.restore("cpi", "2023-01", end="2023-12")
+    assert workspace.prices(source="cpi").equals(before)
+
+
+@pytest.mark.slow
+def test_provisional_day_stays_provisional_until_a_crawl_after_closing(harness):
+    workspace, today, quotes = harness.workspace, date(2025, 6, 30), harness.market.quotes
+
+    def is_provisional():
+        return workspace.status()[0].provisional == (today,)
+
+    with at(today, 1):
+        harness.crawl()
+        workspace.withdraw("mine", today)
+        workspace.restore("mine", today)
+        assert is_provisional()
+    with at("2025-07-01"):
+        workspace.withdraw("mine", DAY, end=today)
+        workspace.restore("mine", DAY, end=today)
+        workspace.remove("mine")
+        workspace.restore("mine")
+        for file in Path(workspace.store, "prices").glob("source=*/*"):
+            file.unlink()
+        workspace.mend()
+        assert workspace.reparse("mine").days_written == 0 and is_provisional()
+        quotes[0] = quotes[0]._replace(avg="999")
+        harness.crawl()
+        assert not is_provisional() and harness.days() == harness.truth
+        workspace.restore("mine", today)  # the morning's reading
+        assert workspace.reparse("mine").days_written == 0 and is_provisional()
+        workspace.restore("mine", today)
+        assert not is_provisional() and harness.days() == harness.truth

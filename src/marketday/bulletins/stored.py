@@ -55,6 +55,8 @@ class BulletinCheck:
         if self.source not in self.snapshot.sources():
             raise NoBulletin(self._reason("no_source"), self.command("status"))
         prices = self.snapshot.ledger(self.source)
+        if prices.is_removed:
+            raise NoBulletin(self._reason("removed"), self.command("restore", self.source))
         if self.day not in prices.latest:
             raise NoBulletin(self._reason("no_prices"), self.command("status"))
         if self.day not in prices.days:

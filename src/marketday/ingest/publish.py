@@ -155,7 +155,7 @@ class Publisher:
 
 
 def require_kind(snapshot: Snapshot, source: str, kind: str) -> None:
-    if (other := snapshot.kind(source)) != kind and snapshot.ledger(source, other).id:
+    if (other := snapshot.kind(source)) != kind and snapshot.ledger(source, other).latest:
         held = "a price index" if other == "cpi" else other
         new = "price index" if kind == "cpi" else kind
         raise UsageError(f'"{source}" holds {held} in this store. Give the {new} another name.')

@@ -43,8 +43,8 @@ class Receipt:
         spans = [(span.record.id, span.start, span.stop) for span in proven.spans]
         return cls(dict(proven.days), spans, proven.proof, proven.at, proven.final, kind)
 
-    def only(self, day: date) -> Self:
-        return replace(self, days={day: self.days[day]})
+    def only(self, *days: date) -> Self:
+        return replace(self, days={day: self.days[day] for day in days})
 
     def write(self, archive: Archive, note: str = _RECEIPT) -> None:
         archive.add_note(note, _JSON.dump_json(self, exclude_defaults=True))

@@ -70,7 +70,9 @@ class Stager:
         before: Draft | None,
     ) -> Draft:
         closed = self.definition and self.definition.is_closed(day, proven.at)
-        final = bool(proven.final or closed or (before and before.final))
+        # A withdrawal is always final, and a pinned reading is older than the one that was final.
+        stays_final = before and before.final and not (before.withdrawn or proven.pinned)
+        final = bool(proven.final or closed or stays_final)
         return Draft(
             day, rows, rejected, digest, proven.proof, final, proven.at, pinned=proven.pinned
         )

@@ -48,7 +48,7 @@ class RateStager(Stager):
         for day, version in stored.items():
             if version.inputs and not version.withdrawn and day not in found:
                 reusing[version.inputs[0].partition].append(day)
-        contents = set()
+        contents, ledger = set(), self.store.snapshot().ledger(self.source, self.kind)
         for day, proven in found.items():
             rates = sorted({entry for entry in listed[day] if isinstance(entry, Rate)})
             rejected = tuple(entry for entry in listed[day] if isinstance(entry, RejectedRow))
@@ -57,7 +57,8 @@ class RateStager(Stager):
                 continue
             text, before = DailyRates(day, tuple(rates)).as_text(), stored.get(day)
             draft = self.draft(day, len(rates), rejected, blobs.digest(text), proven, before)
-            number = (before.version if before else 0) + draft.differs_from(before)
+            is_same = before and not draft.differs_from(before)
+            number = stored[day].version if is_same else ledger.next_version(day)
             origin = (Input(f"rates/{self.source}", day, number),)
             after = calendars[day].closed_after(day) if day in calendars else ()
             closed = [*takewhile(lambda d: d not in fixed, after)]

@@ -3,7 +3,8 @@
 Each decision is archived before it takes effect, so that `reparse` gives the same result.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
@@ -11,19 +12,22 @@ from typing import Literal
 
 from marketday.arguments import Day, month, required_day
 from marketday.clean import Vocabulary
-from marketday.errors import MarketdayError, UsageError, suggestion
+from marketday.errors import MarketdayError, StoreError, UsageError
 from marketday.ingest import receipts
 from marketday.ingest.gaps import Gaps
 from marketday.ingest.layout_history import LayoutHistory
 from marketday.ingest.page_cache import PageCache
-from marketday.ingest.publish import republish, withdraw_days
+from marketday.ingest.publish import withdraw_days
 from marketday.ingest.receipts import ArchiveIndex, Receipt
 from marketday.ingest.stage_rates import STAGERS
+from marketday.maintenance.removal import no_such_source
 from marketday.option_names import option
 from marketday.prove import periods
-from marketday.schema import format_range
+from marketday.schema import format_days, format_range
 from marketday.sources import Source
 from marketday.store import Accepted, Archive, CrawlState, DayVersion, Ledger, Store
+
+Outcome = Literal["accepted", "published", "withdrawn", "restored", "skipped"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +36,11 @@ class Decision:
 
     source: str
     date: date
-    outcome: Literal["accepted", "published", "withdrawn", "restored"]
+    outcome: Outcome
     version: int | None
     rows: int
+    reason: str = ""
+    """Why a day of a range was skipped."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,19 +65,20 @@ class Overrides:
                 )
             if shrunk := [day for day in days if day in state.shrunk]:
                 index = ArchiveIndex.of(archive.scan())
-                for day in shrunk:
-                    self._publish_latest(archive, index, day, index.held)
+                held_readings = _by_day(index.held)
+                chosen = {day: self._latest(held_readings[day], day) for day in shrunk}
+                self._publish(archive, index, chosen)
             open_ended = {held.last for held in state.held_back if held.first is None}
             accepted = [Accepted(day, reason.strip(), now, day in open_ended) for day in days]
             receipts.archive_accepted(archive, accepted)
             archive.seal()
             state = state.accepting(accepted)
-            gaps = Gaps.of(self.source, self._ledger(), state)
+            gaps = Gaps.of(self.source, after := self._ledger(), state)
             held = tuple(held for held in state.held_back if not gaps.is_accepted(held))
             still = tuple(day for day in state.shrunk if day not in shrunk)
             self.store.save_crawl_state(self.name, replace(state, held_back=held, shrunk=still))
             return [
-                self._decision(day, "published")
+                self._decision(after.latest[day], "published")
                 if day in shrunk
                 else Decision(self.name, day, "accepted", None, 0)
                 for day in days
@@ -79,53 +86,49 @@ class Overrides:
 
     def withdraw(self, given: Day) -> Decision:
         with self._locked() as (archive, ledger):
-            day = _partition(given, ledger)
+            day = _partition(given, "date", ledger)
             if self._current(ledger, day).withdrawn:
                 raise UsageError(f"{day} of {self.name} is already withdrawn.")
-            now, kind = datetime.now(UTC), ledger.kind
-            Receipt({day: 0}, [], "exhausted", now, True, kind, now, withdrawn=True).write(archive)
-            archive.seal()
-            withdraw_days(self.store, self.name, kind, self.source, [day])
-            return self._decision(day, "withdrawn")
+            self._withdraw(archive, ledger, [day])
+            return self._decision(self._ledger().latest[day], "withdrawn")
+
+    def withdraw_range(self, start: Day, end: Day) -> list[Decision]:
+        with self._locked() as (archive, ledger):
+            named = self._versions_between(start, end, ledger)
+            due = [v.date for v in named if not v.withdrawn and not v.inputs]
+            self._withdraw(archive, ledger, self._require_any(due, named, "withdrawn"))
+            return self._decisions(ledger, named, "withdrawn")
 
     def restore(self, given: Day) -> Decision:
         with self._locked() as (archive, ledger):
-            day = _partition(given, ledger)
-            current, versions = self._current(ledger, day), ledger.history(day)
-            # Becoming final, or being parsed again, makes a new version of the same reading.
-            others = (
-                v
-                for v in versions[::-1]
-                if v.digest != current.digest and v.read_at != current.read_at
-            )
-            before = next(others, None)
+            day = _partition(given, "date", ledger)
+            current, before = self._current(ledger, day), _previous_version(ledger, day)
             if not current.withdrawn and (before is None or before.withdrawn):
                 raise UsageError(
                     f"{self.name} has no earlier version of {day} to restore. "
                     "`marketday withdraw` removes the day."
                 )
-            index = ArchiveIndex.of(archive.scan())
-            readings = [r for r in index.receipts if day in r.days and not r.withdrawn]
-            chosen = [r for r in readings if not before or r.at == before.read_at]
-            is_old = bool(before) and any(r.at > chosen[0].at for r in readings if chosen)
-            self._publish_latest(archive, index, day, chosen, pinned=is_old)
-            return self._decision(day, "restored")
+            self._restore(archive, ledger, [day])
+            return self._decision(self._ledger().latest[day], "restored")
+
+    def restore_range(self, start: Day, end: Day) -> list[Decision]:
+        """Undo the withdrawals in a range. A published day never goes back to an older version."""
+        with self._locked() as (archive, ledger):
+            named = self._versions_between(start, end, ledger)
+            due = [v.date for v in named if v.withdrawn and not v.inputs]
+            self._restore(archive, ledger, self._require_any(due, named, "restored"))
+            return self._decisions(ledger, named, "restored")
 
     @contextmanager
     def _locked(self) -> Iterator[tuple[Archive, Ledger]]:
         self.store.require()
-        if self.name not in (
-            known := {*self.store.archived_sources(), *self.store.crawled_sources()}
-        ):
-            raise UsageError(
-                f'The store has no source "{self.name}". {suggestion(self.name, known)}'
-            )
+        if self.name not in (known := self.store.source_names()):
+            raise no_such_source(self.name, known)
         with self.store.writing(self.name) as archive:
             yield archive, self._ledger()
 
     def _ledger(self) -> Ledger:
-        snapshot = self.store.snapshot()
-        return snapshot.ledger(self.name, snapshot.kind(self.name))
+        return self.store.snapshot().own_ledger(self.name)
 
     def _current(self, ledger: Ledger, day: date) -> DayVersion:
         if not (version := ledger.latest.get(day)):
@@ -135,47 +138,138 @@ class Overrides:
             raise UsageError(f"{day} only reuses the rates of {origin}. Name that day instead.")
         return version
 
-    def _publish_latest(
-        self,
-        archive: Archive,
-        index: ArchiveIndex,
-        day: date,
-        among: list[Receipt],
-        pinned: bool = False,
-    ) -> None:
-        """Publish the latest of some readings of a day."""
-        if not (readings := [receipt for receipt in among if day in receipt.days]):
+    def _versions_between(self, start: Day, end: Day, ledger: Ledger) -> list[DayVersion]:
+        first, last = _partition(start, "date", ledger), _partition(end, "end", ledger)
+        if first > last:
+            raise UsageError(f"{first} is after {option('end')} {last}. Swap them.")
+        if not (days := sorted(day for day in ledger.latest if first <= day <= last)):
+            raise UsageError(
+                f"{self.name} has no day in {format_range(first, last)}. "
+                "`marketday status` shows its days."
+            )
+        return [ledger.latest[day] for day in days]
+
+    def _require_any(
+        self, due: list[date], named: Sequence[DayVersion], outcome: Outcome
+    ) -> list[date]:
+        if not due:
+            reasons = dict.fromkeys(_reason_to_skip(version, outcome) for version in named)
+            raise UsageError(
+                f"Nothing is changed, because each day of {self.name} in that range is "
+                f"{' or '.join(reasons)}."
+            )
+        return due
+
+    def _withdraw(self, archive: Archive, ledger: Ledger, days: Collection[date]) -> None:
+        now, kind, rows = datetime.now(UTC), ledger.kind, dict.fromkeys(days, 0)
+        Receipt(rows, [], "exhausted", now, True, kind, now, withdrawn=True).write(archive)
+        archive.seal()
+        withdraw_days(self.store, self.name, kind, self.source, days)
+
+    def _restore(self, archive: Archive, ledger: Ledger, days: Iterable[date]) -> None:
+        index = ArchiveIndex.of(archive.scan())
+        readings = _by_day(receipt for receipt in index.receipts if not receipt.withdrawn)
+        chosen = {}
+        for day in days:
+            before = _previous_version(ledger, day)
+            same = [r for r in readings[day] if not before or r.at == before.read_at]
+            receipt = self._latest(same, day)
+            chosen[day] = replace(
+                receipt,
+                final=before.final if before else receipt.final,
+                pinned=any(other.at > receipt.at for other in readings[day]),
+            )
+        self._publish(archive, index, chosen)
+
+    def _latest(self, readings: Sequence[Receipt], day: date) -> Receipt:
+        if not readings:
             raise MarketdayError(
                 f"The archive of {self.name} has lost that version of {day}. "
                 "Restore it from a backup."
             )
-        chosen = max(readings, key=lambda receipt: receipt.at).only(day)
-        chosen = replace(chosen, decided=datetime.now(UTC), pinned=pinned)
+        return max(readings, key=lambda receipt: receipt.at)
+
+    def _publish(
+        self, archive: Archive, index: ArchiveIndex, chosen: Mapping[date, Receipt]
+    ) -> None:
+        """Publish one archived reading of each day, all in one commit."""
+        decided = _merged(chosen, datetime.now(UTC))
         source = self.source or index.definition()
         cache = PageCache(archive, source, LayoutHistory.of(index, source))
-        stager = STAGERS[chosen.kind](self.store, self.name, self.vocabulary, cache, source)
-        proven = index.proven(chosen)
-        if refused := stager.stage([proven], {}).refused:
+        stager = STAGERS[decided[0].kind](self.store, self.name, self.vocabulary, cache, source)
+        ledger = self.store.snapshot().ledger(self.name, stager.kind)
+        staged = stager.stage([*map(index.proven, decided)], ledger.latest)
+        if refused := staged.refused:
             raise MarketdayError(
-                f"{day} stays as it is, because {refused[day]}. If the site has been redesigned, "
-                "give its old layout under [[earlier]]."
+                f"Nothing is changed. {format_days(refused, 3)} cannot be published, because "
+                f"{refused[min(refused)]}. If the site has been redesigned, give its old layout "
+                "under [[earlier]]."
             )
-        chosen.write(archive)
+        for receipt in decided:
+            receipt.write(archive)
         archive.seal()
-        republish(stager, [proven])
+        former = source.renamed_from if source else None
+        if staged.drafts and not self.store.commit(
+            ledger, staged.drafts, staged.files, also_as=former
+        ):
+            raise StoreError(f"Another machine has just changed {self.name}. Try again.")
 
-    def _decision(
-        self, day: date, outcome: Literal["published", "withdrawn", "restored"]
-    ) -> Decision:
-        version = self._ledger().latest[day]
-        return Decision(self.name, day, outcome, version.version, version.rows)
+    def _decisions(
+        self, before: Ledger, named: Iterable[DayVersion], outcome: Outcome
+    ) -> list[Decision]:
+        """The closed days after a range may have changed too, with the rates that they reuse."""
+        days = {version.date for version in named}
+        return [
+            self._decision(version, outcome)
+            if version != before.latest.get(day)
+            else self._decision(version, "skipped", _reason_to_skip(version, outcome))
+            for day, version in sorted(self._ledger().latest.items())
+            if day in days or version != before.latest.get(day)
+        ]
+
+    def _decision(self, version: DayVersion, outcome: Outcome, reason: str = "") -> Decision:
+        return Decision(self.name, version.date, outcome, version.version, version.rows, reason)
 
 
-def _partition(given: Day, ledger: Ledger) -> date:
+def _partition(given: Day, argument: str, ledger: Ledger) -> date:
     """A month of a price index is stored under its first day."""
     if ledger.kind == "cpi" and isinstance(given, str) and given.count("-") == 1:
-        given = month(given, "date")
-    return required_day(given, "date")
+        given = month(given, option(argument))
+    return required_day(given, option(argument))
+
+
+def _previous_version(ledger: Ledger, day: date) -> DayVersion | None:
+    """Becoming final, being parsed again, or a removal and its undo make no other reading."""
+    current = ledger.latest[day]
+    others = (
+        v
+        for v in reversed(ledger.history(day))
+        if v.digest != current.digest and v.read_at != current.read_at
+        if not (v.removed or v.purged)
+    )
+    return next(others, None)
+
+
+def _reason_to_skip(version: DayVersion, outcome: Outcome) -> str:
+    if version.withdrawn == (outcome == "withdrawn"):
+        return "already withdrawn" if version.withdrawn else "not withdrawn"
+    return f"only reusing the rates of {version.inputs[0].partition}"
+
+
+def _by_day(receipts: Iterable[Receipt]) -> defaultdict[date, list[Receipt]]:
+    found = defaultdict(list)
+    for receipt in receipts:
+        for day in receipt.days:
+            found[day].append(receipt)
+    return found
+
+
+def _merged(chosen: Mapping[date, Receipt], decided: datetime) -> list[Receipt]:
+    """Days of one reading share a receipt, so that its pages are read and listed only once."""
+    groups = defaultdict(list)
+    for day, receipt in chosen.items():
+        groups[id(receipt.spans), receipt.final, receipt.pinned].append(day)
+    return [replace(chosen[days[0]].only(*days), decided=decided) for days in groups.values()]
 
 
 def _needs_accepting(day: date, ledger: Ledger, state: CrawlState) -> bool:

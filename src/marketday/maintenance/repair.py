@@ -41,7 +41,7 @@ def repair(store: Store, name: str, source: Source | None, vocabulary: Vocabular
     with store.writing(name) as archive:
         segments = archive.repair()
         index, snapshot = ArchiveIndex.of(archive.scan()), store.snapshot()
-        ledger, source = snapshot.ledger(name, snapshot.kind(name)), source or index.definition()
+        ledger, source = snapshot.own_ledger(name), source or index.definition()
         cache = PageCache(archive, source, LayoutHistory.of(index, source))
         unarchived = index.unrecorded(ledger) | {*_days_with_lost_pages(index, cache)}
         unarchived &= ledger.days_read.keys()

@@ -94,8 +94,9 @@ def _recover_unread(
             is_known = all(_layout_of(span.record, cache) for span in proven.spans)
             for day, rows in proven.days.items():
                 old = current.get(day)
-                is_closed = old and (old.decided or source.is_closed(day, old.at))
-                if not old or (not is_closed and old.at < proven.at and old.days[day] <= rows):
+                is_closed = old and (old.withdrawn or old.pinned or source.is_closed(day, old.at))
+                is_newer = old and (old.decided or old.at) < proven.at and old.days[day] <= rows
+                if not old or (is_newer and not is_closed):
                     current[day] = receipt = whole.only(day)
                     if is_known:
                         receipt.write(archive)

@@ -77,7 +77,7 @@ class Coverage:
 
     @classmethod
     def load(cls, store: Store, snapshot: Snapshot, catalog: Catalog, name: str) -> Self:
-        ledger, state = snapshot.ledger(name, snapshot.kind(name)), store.crawl_state(name)
+        ledger, state = snapshot.own_ledger(name), store.crawl_state(name)
         is_imported = bool(
             ledger.latest and not state.last_attempt and _has_files(store, snapshot.id, name)
         )

@@ -9,7 +9,7 @@ import polars as pl
 
 from marketday.monitor.alarms import Alarm, find_alarms
 from marketday.monitor.coverage import Coverage
-from marketday.schema import ROW
+from marketday.schema import ROW, SOURCE_KINDS
 from marketday.sources.catalog import Catalog, InvalidSource
 from marketday.store import Accepted, HeldBack, Snapshot, Store
 
@@ -58,14 +58,15 @@ class Status:
 
 
 def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
-    """The status of every source, sorted by name.
+    """The status of every source that is not removed, sorted by name.
 
     Only the configured sources have alarms. If none is configured, all crawled sources do.
     """
     snapshot, entries, crawled = store.snapshot(), catalog.entries(), store.crawled_sources()
     watched = {entry.name for entry in entries} or set(crawled)
     broken = {entry.name: str(entry.error) for entry in entries if isinstance(entry, InvalidSource)}
-    names = sorted({*watched, *crawled, *snapshot.all_sources()})
+    active = {name for kind in SOURCE_KINDS for name in snapshot.active_sources(kind)}
+    names = sorted(active | {name for name in {*watched, *crawled} if not store.is_removed(name)})
     found = []
     for name in names:
         coverage = Coverage.load(store, snapshot, catalog, name)

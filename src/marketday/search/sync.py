@@ -57,7 +57,7 @@ def withdrawn_bulletins(snapshot: Snapshot) -> list[str]:
         built, published = snapshot.ledger(source, BULLETINS), snapshot.ledger(source).days
         keys += [
             f"{source}/{day}"
-            for day, version in built.latest.items()
+            for day, version in built.announced.items()
             if version.withdrawn or day not in published
         ]
     return keys

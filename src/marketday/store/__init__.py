@@ -6,6 +6,7 @@ from marketday.store.crawl_state import Accepted, CrawlState, HeldBack, Unfinish
 from marketday.store.errors import UNREADABLE, translate_errors
 from marketday.store.manifests import DayVersion, Draft, Input, Ledger, RejectedRow, withdrawal
 from marketday.store.migrations import FORMAT
+from marketday.store.removal_marker import SourceRemoved
 from marketday.store.snapshot import Snapshot
 from marketday.store.store import Store
 from marketday.store.table import DataFile
@@ -27,6 +28,7 @@ __all__ = [
     "Record",
     "RejectedRow",
     "Snapshot",
+    "SourceRemoved",
     "Store",
     "Unfinished",
     "translate_errors",

@@ -20,6 +20,7 @@ SEGMENT_BYTES = 128 * 2**20
 BLOB_BYTES = 16 * 2**20
 MIN_SMALL_FILES = 16
 """Compaction is due when one source has this many small files of one kind."""
+MERGE_LOCK = "locks/.merge"
 
 T = TypeVar("T")
 
@@ -42,6 +43,13 @@ def compact(store: Store, keep: timedelta) -> Compaction:
     for files in by_source.values():
         for group in _merge_groups(files, lambda file: file.rows, FILE_ROWS):
             _merge_data_files(store, group)
+    with store.files.lock(MERGE_LOCK):
+        _merge_archives_and_blobs(store)
+    oldest = vacuum.vacuum(store, keep)
+    return Compaction(before, len(store.files.list("")), oldest)
+
+
+def _merge_archives_and_blobs(store: Store) -> None:
     for archive in map(store.archive, store.archived_sources()):
         for segments in _merge_groups(archive.segments(), lambda entry: entry.size, SEGMENT_BYTES):
             archive.merge([segment.path for segment in segments])
@@ -53,8 +61,6 @@ def compact(store: Store, keep: timedelta) -> Compaction:
         for entries in _merge_groups(blob_store.files(), lambda entry: entry.size, BLOB_BYTES):
             blob_store.merge([entry.path for entry in entries])
             log.info("Merged %d files in %s", len(entries), entries[0].path.rpartition("/")[0])
-    oldest = vacuum.vacuum(store, keep)
-    return Compaction(before, len(store.files.list("")), oldest)
 
 
 def is_due(store: Store) -> bool:

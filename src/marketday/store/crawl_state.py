@@ -10,6 +10,8 @@ from marketday.schema import format_range
 from marketday.store.files import Files
 from marketday.store.manifests import Ledger
 
+PATH = "runs/{}.json"
+
 
 @dataclass(frozen=True, slots=True)
 class HeldBack:
@@ -94,13 +96,13 @@ _JSON = TypeAdapter(CrawlState)
 
 def read(files: Files, source: str) -> CrawlState:
     try:
-        return _JSON.validate_json(files.read(f"runs/{source}.json"))
+        return _JSON.validate_json(files.read(PATH.format(source)))
     except (FileNotFoundError, ValidationError):  # the next crawl rebuilds the state
         return CrawlState()
 
 
 def write(files: Files, source: str, state: CrawlState) -> None:
-    files.write(f"runs/{source}.json", _JSON.dump_json(state, indent=2))
+    files.write(PATH.format(source), _JSON.dump_json(state, indent=2))
 
 
 def sources(files: Files) -> list[str]:

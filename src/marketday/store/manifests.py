@@ -8,6 +8,7 @@ import gzip
 import re
 import secrets
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -20,6 +21,7 @@ from marketday.errors import StoreError
 from marketday.schema import Proof
 from marketday.store.files import Files
 from marketday.store.migrations import FIRST_FORMAT
+from marketday.store.table import DataFile
 
 _IDS_PER_VERSION = 10**9
 """A manifest's id is the store version that it was written for, followed by random digits."""
@@ -57,6 +59,8 @@ class Draft:
     withdrawn: bool = field(default=False, kw_only=True)
     pinned: bool = field(default=False, kw_only=True)
     """A user restored it in place of a later version, so crawls do not replace it."""
+    removed: bool = field(default=False, kw_only=True)
+    """It is withdrawn because its whole source was removed."""
 
     def differs_from(self, other: "Draft | None") -> bool:
         return not other or (other.digest, other.final) != (self.digest, self.final)
@@ -85,6 +89,8 @@ class DayVersion(Draft):
     """The source names in its events. Empty if the only one is the source's current name."""
     format: int = FIRST_FORMAT
     """The store's format when it was committed. An upgrade does not change it."""
+    purged: bool = False
+    """Its content is deleted. It is listed only so that its number and event are not reused."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +98,8 @@ class Manifest:
     id: int
     earlier: tuple[int, ...]
     versions: tuple[DayVersion, ...]
+    kept_files: tuple[DataFile, ...] | None = None
+    """None unless the source is removed. Then it has the data files that an undo needs."""
 
 
 @dataclass(frozen=True)
@@ -113,10 +121,33 @@ class Ledger:
     def versions(self) -> list[DayVersion]:
         return [version for manifest in self.manifests for version in manifest.versions]
 
+    @property
+    def kept_files(self) -> tuple[DataFile, ...] | None:
+        return self.manifests[-1].kept_files if self.manifests else None
+
+    @property
+    def is_removed(self) -> bool:
+        return self.kept_files is not None
+
+    @property
+    def is_active(self) -> bool:
+        """It has had a day, and has not been removed or purged since."""
+        return bool(self.latest) and not self.is_removed
+
+    @cached_property
+    def announced(self) -> dict[date, DayVersion]:
+        """Each day's last version, even if it is purged. A copy of the store must follow these."""
+        return {version.date: version for version in self.versions}
+
     @cached_property
     def latest(self) -> dict[date, DayVersion]:
-        """Each day's last version, which may be its withdrawal."""
-        return {version.date: version for version in self.versions}
+        """Each day's last version, which may be its withdrawal. A purged day has none."""
+        return {day: version for day, version in self.announced.items() if not version.purged}
+
+    @property
+    def removed_days(self) -> dict[date, DayVersion]:
+        """The versions that were published when the source was removed."""
+        return {day: self.history(day)[-2] for day, last in self.latest.items() if last.removed}
 
     @cached_property
     def days(self) -> dict[date, DayVersion]:
@@ -129,15 +160,22 @@ class Ledger:
         return {day for day, version in self.latest.items() if version.withdrawn or version.pinned}
 
     def history(self, day: date) -> list[DayVersion]:
-        return [version for version in self.versions if version.date == day]
+        return self._histories.get(day, [])
 
     def next_version(self, day: date) -> int:
-        return self.latest[day].version + 1 if day in self.latest else 1
+        return self.announced[day].version + 1 if day in self.announced else 1
 
     @property
     def days_read(self) -> dict[date, DayVersion]:
         """The published days, except those that are derived from other days."""
         return {day: version for day, version in self.days.items() if not version.inputs}
+
+    @cached_property
+    def _histories(self) -> dict[date, list[DayVersion]]:
+        by_day = defaultdict(list)
+        for version in self.versions:
+            by_day[version.date].append(version)
+        return by_day
 
 
 _JSON = TypeAdapter(Manifest)
@@ -162,7 +200,13 @@ class Manifests:
         self._ledgers[asset] = ledger = Ledger(asset, (*earlier, head))
         return ledger
 
-    def extend(self, ledger: Ledger, versions: Sequence[DayVersion], store_version: int) -> int:
+    def extend(
+        self,
+        ledger: Ledger,
+        versions: Sequence[DayVersion],
+        store_version: int,
+        kept_files: tuple[DataFile, ...] | None = None,
+    ) -> int:
         """Write a manifest that adds versions, and return its id. It is unused until committed."""
         earlier, own = list(ledger.manifests), tuple(versions)
         while earlier and len(earlier[-1].versions) <= len(own):
@@ -171,6 +215,7 @@ class Manifests:
             store_version * _IDS_PER_VERSION + secrets.randbelow(_IDS_PER_VERSION),
             tuple(other.id for other in earlier),
             own,
+            kept_files,
         )
         self._files.write(
             manifest_path(ledger.asset, manifest.id),
@@ -180,8 +225,10 @@ class Manifests:
         return manifest.id
 
     def paths(self, asset: str, id: int) -> list[str]:
-        """The files of a manifest and of the earlier ones that it builds on."""
-        return [manifest_path(asset, other) for other in (*self._read(asset, id).earlier, id)]
+        """The files of a manifest, of the earlier ones that it builds on, and those it keeps."""
+        manifest = self._read(asset, id)
+        kept = (file.path for file in manifest.kept_files or ())
+        return [*(manifest_path(asset, other) for other in (*manifest.earlier, id)), *kept]
 
     def _read(self, asset: str, id: int) -> Manifest:
         path = manifest_path(asset, id)
@@ -198,7 +245,12 @@ def manifest_path(asset: str, id: int) -> str:
     return f"manifests/{asset}/{id}.json.gz"
 
 
+def written_for(id: int) -> int:
+    """The version of the store that a manifest was written for."""
+    return id // _IDS_PER_VERSION
+
+
 def target_version(path: str) -> int | None:
-    """The version of the store that a manifest was written for; None for any other file."""
+    """Like `written_for`, from a manifest's path. None for any other file."""
     match = re.fullmatch(r"manifests/[^/]+/[^/]+/(\d+)\.json\.gz", path)
-    return int(match[1]) // _IDS_PER_VERSION if match else None
+    return written_for(int(match[1])) if match else None

@@ -7,23 +7,38 @@ from pathlib import Path
 
 import polars as pl
 
-from marketday.schema import REJECTED, ROW, SOURCE_KINDS, in_groups
+from marketday.errors import ExpiredError
+from marketday.schema import KINDS_NAMED_BY_SOURCE, REJECTED, ROW, SOURCE_KINDS, in_groups
 from marketday.store.blobs import BlobStore
 from marketday.store.files import Files
 from marketday.store.manifests import Ledger, Manifests
 from marketday.store.table import FILE_SCHEMA, DataFile, PriceTable
 
+PURGE_COUNTER = "purged:{}"
+"""The table's counter that has the version of the store in which a source was last purged."""
+
 
 class Snapshot:
-    def __init__(self, files: Files, manifests: Manifests, table: PriceTable | None) -> None:
-        self._files, self._manifests, self._table = files, manifests, table
+    def __init__(
+        self,
+        files: Files,
+        manifests: Manifests,
+        table: PriceTable | None,
+        newer: PriceTable | None = None,
+    ) -> None:
+        """`newer` is the latest version of the table, if `table` is an older one."""
+        self._files, self._manifests, self._table, self._newer = files, manifests, table, newer
         self.version = table.version if table else 0
         self.id = table.id if table else ""
 
     def sources(self, kind: str = "prices") -> list[str]:
-        """The sources that have published a day of that kind."""
+        """The sources that have ever published a day of that kind, removed and purged ones too."""
         assets = self._manifests.assets(kind) if self._table else []
         return [a.partition("/")[2] for a in assets if self._table and self._table.counter(a)]
+
+    def active_sources(self, kind: str = "prices") -> list[str]:
+        """The sources to show to a user."""
+        return [source for source in self.sources(kind) if self.ledger(source, kind).is_active]
 
     def all_sources(self) -> list[str]:
         """The sources of prices, of rates and of indices."""
@@ -34,17 +49,31 @@ class Snapshot:
 
     def ledger(self, source: str, kind: str = "prices") -> Ledger:
         asset = f"{kind}/{source}"
-        return self._manifests.ledger(asset, self._table.counter(asset) if self._table else None)
+        if id := self._table.counter(asset) if self._table else None:
+            self._refuse_if_purged_since(source, kind)
+        return self._manifests.ledger(asset, id)
+
+    def own_ledger(self, source: str) -> Ledger:
+        """The ledger of whatever kind the source holds."""
+        return self.ledger(source, self.kind(source))
+
+    def purge_version(self, source: str) -> int:
+        """The version of the store in which the source was last purged, or 0."""
+        latest = self._newer or self._table
+        return (latest.counter(PURGE_COUNTER.format(source)) or 0) if latest else 0
 
     def kind(self, source: str) -> str:
         """What a source holds. One that has published nothing counts as prices."""
-        return next((kind for kind in SOURCE_KINDS if self.ledger(source, kind).id), "prices")
+        return next((kind for kind in SOURCE_KINDS if self.ledger(source, kind).latest), "prices")
 
     def data_files(
         self, source: str, first: date = date.min, last: date = date.max
     ) -> list[DataFile]:
         files = self._table.files if self._table else []
-        return [f for f in files if f.source == source and f.first <= last and first <= f.last]
+        found = [f for f in files if f.source == source and f.first <= last and first <= f.last]
+        if found:
+            self._refuse_if_purged_since(source, "prices")
+        return found
 
     def local_files(self, source: str, first: date = date.min, last: date = date.max) -> list[Path]:
         return [self._files.local(file.path) for file in self.data_files(source, first, last)]
@@ -74,7 +103,7 @@ class Snapshot:
             yield rows.collect().sort("date", maintain_order=True)
 
     def rejected(self, source: str, first: date = date.min, last: date = date.max) -> pl.DataFrame:
-        days = self.ledger(source, self.kind(source)).days
+        days = self.own_ledger(source).days
         rows = [
             (source, day, row.reason, row.cells, row.page)
             for day, version in sorted(days.items())
@@ -82,6 +111,15 @@ class Snapshot:
             for row in version.rejected
         ]
         return pl.DataFrame(rows, schema=REJECTED, orient="row")
+
+    def _refuse_if_purged_since(self, source: str, kind: str) -> None:
+        if self._newer and kind in KINDS_NAMED_BY_SOURCE:
+            purged = self.purge_version(source)
+            if self.version < purged:
+                raise ExpiredError(
+                    f'Version {self.version} of the store had the source "{source}", which has '
+                    f"been purged. Read version {purged} or later, or export only other sources."
+                )
 
 
 def _scan_files(paths: list[Path]) -> pl.LazyFrame:

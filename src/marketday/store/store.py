@@ -17,13 +17,14 @@ from marketday.config.settings import Hdfs
 from marketday.errors import ExpiredError, StoreError, UsageError
 from marketday.option_names import option
 from marketday.schema import ROW, format_range
-from marketday.store import crawl_state, table
+from marketday.store import crawl_state, removal_marker, table
 from marketday.store.archive import Archive
 from marketday.store.blobs import BlobStore
 from marketday.store.crawl_state import CrawlState
 from marketday.store.files import open_files
 from marketday.store.manifests import DayVersion, Draft, Ledger, Manifests
 from marketday.store.migrations import FIRST_FORMAT, FORMAT
+from marketday.store.removal_marker import SourceRemoved
 from marketday.store.snapshot import Snapshot
 from marketday.store.table import AddColumns, Change, DataFile, PriceTable
 
@@ -98,7 +99,7 @@ class Store:
                 f"Version {version} of the store has expired; the oldest is {oldest}. "
                 f"To keep versions longer, run `compact` with a larger {option('keep')}."
             )
-        return Snapshot(self.files, self.manifests, self.table(version))
+        return Snapshot(self.files, self.manifests, self.table(version), latest)
 
     def archive(self, source: str) -> Archive:
         return Archive(self.files, source)
@@ -109,17 +110,37 @@ class Store:
     def archived_sources(self) -> list[str]:
         return sorted({entry.path.split("/")[1] for entry in self.files.list("archive")})
 
+    def source_names(self) -> set[str]:
+        """Every source that has days, an archive or a crawl state, even if it is removed."""
+        snapshot, names = self.snapshot(), {*self.archived_sources()}
+        names.update(crawl_state.sources(self.files))
+        others = (name for name in snapshot.all_sources() if name not in names)
+        return names | {name for name in others if snapshot.own_ledger(name).latest}
+
+    def removed_sources(self) -> list[str]:
+        return [name for name in self.archived_sources() if removal_marker.read(self.files, name)]
+
+    def is_removed(self, source: str) -> bool:
+        """Also true while its removal, the undo or its purge is unfinished."""
+        marked = removal_marker.read(self.files, source)
+        return bool(marked) or self.snapshot().own_ledger(source).is_removed
+
+    def refuse_if_removed(self, source: str) -> None:
+        if stage := removal_marker.read(self.files, source):
+            raise SourceRemoved(source, stage)
+
     def crawl_state(self, source: str) -> CrawlState:
         return crawl_state.read(self.files, source)
 
     def save_crawl_state(self, source: str, latest: CrawlState) -> None:
+        self.refuse_if_removed(source)
         crawl_state.write(self.files, source, latest)
 
     def crawled_sources(self) -> list[str]:
         return [
             source
             for source in crawl_state.sources(self.files)
-            if self.crawl_state(source).last_attempt
+            if self.crawl_state(source).last_attempt and not removal_marker.read(self.files, source)
         ]
 
     @contextmanager
@@ -139,7 +160,13 @@ class Store:
                     self.files.write(_ALARMED_FILE, json.dumps(sorted(now)).encode())
 
     @contextmanager
-    def writing(self, source: str, on_wait: Callable[[], None] | None = None) -> Iterator[Archive]:
+    def writing(
+        self,
+        source: str,
+        on_wait: Callable[[], None] | None = None,
+        *,
+        even_if_removed: bool = False,
+    ) -> Iterator[Archive]:
         """Lock a source on this machine, and recover the pages that a killed process left.
 
         The lock only prevents a second crawl of the same site. `commit` is safe without it.
@@ -149,6 +176,8 @@ class Store:
         self.create()
         archive = self.archive(source)
         with self.files.lock(f"locks/{source}", on_wait):
+            if not even_if_removed:
+                self.refuse_if_removed(source)
             archive.recover()
             try:
                 yield archive
@@ -181,13 +210,18 @@ class Store:
         trim: Trim | None = None,
         also_as: str | None = None,
         dropped: Sequence[DataFile] = (),
+        removed: bool | None = None,
     ) -> bool:
         """Publish days in one step. Return False if the source has changed since `base`.
 
         `dropped` files are removed from the table without being read; staged files replace them.
         With `also_as`, each new version also gets an event under that former name of the source.
+        `removed` removes the source and keeps the `dropped` files, or undoes that if it is False.
         """
         kind, _, source = base.asset.partition("/")
+        if base.is_removed and removed is None:  # another machine removed it during a crawl
+            raise SourceRemoved(source)
+        kept_files = tuple(dropped) if removed else None
         names = (source, also_as) if also_as else ()
         in_table = base.days if kind == "prices" else {}
         replaced = frozenset(draft.date for draft in drafts if draft.date in in_table)
@@ -206,14 +240,14 @@ class Store:
             }
             mixed = [file for file, wholly in touched.items() if not wholly and file not in trimmed]
             trimmed.update(zip(mixed, (trim or self.trim)(mixed, replaced), strict=True))
-            removed = [file for file in touched if trimmed.get(file) != [file]]
-            kept = [new for file in removed for new in trimmed.get(file, ())]
+            outdated = [file for file in touched if trimmed.get(file) != [file]]
+            copies = [new for file in outdated for new in trimmed.get(file, ())]
             events = table.counter("events") or 0
             versions = _assign_versions(drafts, base, names, table.version + 1, events + 1)
-            written.append(self.manifests.extend(base, versions, table.version + 1))
+            written.append(self.manifests.extend(base, versions, table.version + 1, kept_files))
             events += len(versions) * (len(names) or 1)
             counters = {base.asset: written[-1], "events": events}
-            return Change([*staged, *kept], [*removed, *dropped], counters)
+            return Change([*staged, *copies], [*outdated, *dropped], counters)
 
         # If the response to our commit was lost, the commit looks like another writer's.
         if not self.transact(change) and self.table().counter(base.asset) not in written:

@@ -9,6 +9,7 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import unquote
 
+from marketday.schema import KINDS_NAMED_BY_SOURCE
 from marketday.store import manifests, table
 from marketday.store.files import TEMP_SUFFIX, FileInfo, Files
 from marketday.store.store import Store
@@ -67,7 +68,13 @@ def _paths_in_use(store: Store, oldest: int, latest: int) -> set[str]:
             needed.add(_path(action["add"]))
         elif "txn" in action and action["txn"]["appId"].count("/") == 2:
             heads.add((action["txn"]["appId"].partition("/")[2], action["txn"]["version"]))
-    return needed | {path for asset, id in heads if id for path in store.manifests.paths(asset, id)}
+    snapshot = store.snapshot()
+    for asset, id in heads:
+        kind, _, name = asset.partition("/")
+        purged = snapshot.purge_version(name) if kind in KINDS_NAMED_BY_SOURCE else 0
+        if id and manifests.written_for(id) >= purged:  # a purge deletes the earlier manifests
+            needed.update(store.manifests.paths(asset, id))
+    return needed
 
 
 def _is_garbage(entry: FileInfo, latest: int, abandoned: bool, replaced: set[str]) -> bool:
