@@ -1,6 +1,7 @@
 """Removing a source, undoing that, and purging it."""
 
 import gzip
+import io
 import shutil
 from datetime import date
 from itertools import count
@@ -85,6 +86,8 @@ def test_readers_and_derived_data_follow_a_removal_and_its_undo(workspace, run):
     assert len(workspace.prices(source="wrong", at_version=version)) == 5
     with pytest.raises(MarketdayError, match="restore wrong"):
         workspace.bulletin("wrong", DAY)
+    with pytest.raises(MarketdayError, match="restore wrong"):
+        workspace.analyze.movers(source="wrong")
     assert {(b.asset.partition("//")[2], b.state) for b in workspace.build()} == {
         ("bulletins/wrong", "withdrawn"),
         ("reports/all", "built"),
@@ -217,6 +220,9 @@ def test_purge_deletes_the_contents_and_keeps_other_sources_and_the_events(works
     ):
         with pytest.raises(ExpiredError, match="purged"):
             attempt()
+    with pytest.raises(ExpiredError):
+        workspace.export(out := io.BytesIO(), at_version=version)
+    assert out.getvalue() == b""
     for attempt in (lambda: workspace.restore("wrong"), lambda: workspace.prices(source="wrong")):
         with pytest.raises(UsageError, match="was purged"):
             attempt()
