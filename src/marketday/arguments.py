@@ -10,7 +10,8 @@ from marketday.errors import UsageError
 from marketday.option_names import option
 
 StrPath = str | os.PathLike[str]
-Day = date | str | None
+GivenDay = date | str
+Day = GivenDay | None
 Names = str | Sequence[str]
 
 

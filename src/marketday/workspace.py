@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Unpack
+from typing import TYPE_CHECKING, BinaryIO, Unpack, overload
 
 import polars as pl
 
@@ -16,6 +16,7 @@ from marketday import bulletins, export
 from marketday.arguments import (
     Day,
     FileOptions,
+    GivenDay,
     Names,
     ReportOptions,
     StrPath,
@@ -34,13 +35,14 @@ from marketday.cpi.deflator import Deflator
 from marketday.cpi.stored import ranked_indices
 from marketday.crawler.options import CrawlOptions
 from marketday.engine import Engine, spark
-from marketday.errors import MarketdayError, UsageError, suggestion
+from marketday.errors import MarketdayError, UsageError
 from marketday.export import output
 from marketday.export.table import ExportTable
 from marketday.fx.convert import Converter
 from marketday.infer_source.result import Inspection
 from marketday.ingest.report import Progress, Report
 from marketday.maintenance.overrides import Decision, Overrides
+from marketday.maintenance.removal import Removal, Remover, no_such_source
 from marketday.maintenance.repair import Mending, repair
 from marketday.monitor.alarms import Alarm
 from marketday.monitor.commands import Shell
@@ -66,6 +68,7 @@ from marketday.store import (
     Compaction,
     HeldBack,
     Snapshot,
+    SourceRemoved,
     Store,
     compaction,
     translate_errors,
@@ -94,6 +97,7 @@ __all__ = [
     "PriceReport",
     "Problem",
     "Progress",
+    "Removal",
     "Report",
     "SourceInfo",
     "Status",
@@ -313,15 +317,48 @@ class Workspace:
         with translate_errors(self.store):
             return self._overrides(source).accept(*days(first, end or first), reason)
 
-    def withdraw(self, source: StrPath, date: Day) -> Decision:
-        """Remove a day, as a new version with no rows. Crawls do not bring it back."""
+    @overload
+    def withdraw(self, source: StrPath, date: Day, *, end: None = None) -> Decision: ...
+    @overload
+    def withdraw(self, source: StrPath, date: Day, *, end: GivenDay) -> list[Decision]: ...
+    def withdraw(self, source: StrPath, date: Day, *, end: Day = None) -> Decision | list[Decision]:
+        """Remove a day, or those up to `end`, as new versions with no rows. Crawls leave them."""
         with translate_errors(self.store):
-            return self._overrides(source).withdraw(date)
+            overrides = self._overrides(source)
+            return overrides.withdraw(date) if end is None else overrides.withdraw_range(date, end)
 
-    def restore(self, source: StrPath, date: Day) -> Decision:
-        """Publish a day's previous version again, as a new version."""
+    @overload
+    def restore(self, source: StrPath) -> Removal: ...
+    @overload
+    def restore(self, source: StrPath, date: GivenDay, *, end: None = None) -> Decision: ...
+    @overload
+    def restore(self, source: StrPath, date: Day, *, end: GivenDay) -> list[Decision]: ...
+    def restore(
+        self, source: StrPath, date: Day = None, *, end: Day = None
+    ) -> Removal | Decision | list[Decision]:
+        """Publish a day's previous version again, as a new version.
+
+        With `end`, undo the withdrawals up to that day. With no day, undo the source's removal.
+        """
         with translate_errors(self.store):
-            return self._overrides(source).restore(date)
+            if end is not None:
+                return self._overrides(source).restore_range(date, end)
+            if date is not None:
+                return self._overrides(source).restore(date)
+            return self._remover(source).restore(self._vocabulary())
+
+    def remove(self, source: StrPath, *, purge: bool = False, dry_run: bool = False) -> Removal:
+        """Take a source out. `restore` undoes that, unless `purge` has deleted its files."""
+        with translate_errors(self.store):
+            result = self._remover(source).remove(purge=purge, dry_run=dry_run)
+        if purge and not dry_run and self.docs.has_index():
+            self.docs.follow_bulletins()  # the index has a copy of each bulletin
+        return result
+
+    def removed_sources(self) -> list[str]:
+        """The sources that are removed, and not yet purged."""
+        with translate_errors(self.store):
+            return self._store.removed_sources()
 
     def compact(self, *, keep: float = 30, if_due: bool = False) -> Compaction | None:
         """Merge small files, and delete store versions that were replaced over `keep` days ago.
@@ -339,17 +376,17 @@ class Workspace:
     def mend(self, *sources: StrPath) -> list[Mending]:
         """Check the archive and the table of some sources, or of all, and repair any damage."""
         with translate_errors(self.store):
-            snapshot = self._snapshot(None)
-            known = {*self._store.archived_sources(), *snapshot.all_sources()}
+            self._store.require()
+            known = self._store.source_names()
             given = {catalog.name_of(os.fspath(source)): os.fspath(source) for source in sources}
             if name := min(given.keys() - known, default=None):
-                raise UsageError(f'The store has no source "{name}". {suggestion(name, known)}')
+                raise no_such_source(name, known)
             definitions = self._catalog.known(known) | {
                 name: self._catalog.get(source) for name, source in given.items()
             }
             return [
                 repair(self._store, name, definitions.get(name), self._vocabulary())
-                for name in given or sorted(known)
+                for name in given or sorted(known.difference(self.removed_sources()))
             ]
 
     def build(self) -> list[Build]:
@@ -458,8 +495,12 @@ class Workspace:
         options = CrawlOptions(
             self._settings.overridden({"rate": rate}), rate=rate, unattended=True
         )
+        removed = self.removed_sources()
+        refusals = [str(SourceRemoved(entry.name)) for entry in entries if entry.name in removed]
+        entries = [entry for entry in entries if entry.name not in removed]
         reports = self._crawl(entries, options, base_url, self._engine(None, None), progress)
         crawled, (builds, failures), compacted = {r.source for r in reports}, self._build(), None
+        failures += refusals
         with _collecting_errors(failures):
             compacted = self.compact(if_due=True)
         found = self.status(unknown=False)
@@ -586,6 +627,7 @@ class Workspace:
         markets = [self._overlap.aliases.get(name, name) for name in listed(market)]
         chosen = self._select(source, start, end, None, markets, region, product, note)
         with translate_errors(self.store):
+            chosen.require_active()
             return chosen.quotes(self._overlap, note)
 
     def rejected(
@@ -733,6 +775,9 @@ class Workspace:
         with translate_errors(self.store):
             return Coverage.load(self._store, self._store.snapshot(), self._catalog, name)
 
+    def _remover(self, source: StrPath) -> Remover:
+        return Remover(self._store, catalog.name_of(os.fspath(source)), self._catalog)
+
     def _overrides(self, source: StrPath) -> Overrides:
         name = catalog.name_of(given := os.fspath(source))
         return Overrides(self._store, name, self._catalog.get(given), self._vocabulary())
@@ -740,7 +785,7 @@ class Workspace:
     def _results(self, sql: str) -> Iterator[pl.DataFrame]:
         with translate_errors(self.store):
             snapshot = self._snapshot(None)
-            files = {source: snapshot.local_files(source) for source in snapshot.sources()}
+            files = {source: snapshot.local_files(source) for source in snapshot.active_sources()}
             rejected = pl.concat([pl.DataFrame(schema=REJECTED), *map(snapshot.rejected, files)])
             overlap = Quotes(snapshot, self._overlap).tables() if "quotes" in sql.lower() else {}
         return export.query(sql, files, {"rejected": rejected, **overlap})
@@ -791,6 +836,7 @@ class Workspace:
         code = self._settings.overridden({"currency": currency}).currency if currency else None
         base, snapshot = month(real, option("real")), selection.snapshot
         with translate_errors(self.store):
+            selection.require_active()
             converter = Converter(snapshot, code) if code else None
             ranked = self._overlap.precedence
             deflator = Deflator(ranked_indices(snapshot, ranked), base) if base else None

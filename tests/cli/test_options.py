@@ -30,6 +30,7 @@ PYTHON_ONLY = {
     "progress",
     "note",
     "Workspace.__init__(folder)",
+    "Workspace.remove(dry_run)",
     "Workspace.report(format)",
     "Workspace.status(unknown)",
     *(f"Analyst.{name}(format)" for name in ANALYSES),

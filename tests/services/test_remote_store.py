@@ -162,3 +162,21 @@ def test_append_that_is_killed_adds_each_day_once(harness, market, root, machine
     rows = [dict(zip(header.split("\t"), line.split("\t"), strict=True)) for line in lines]
     assert by_day(Quote(*map(row.get, Quote._fields)) for row in rows) == harness.truth
     assert Counter(row["version"] for row in rows) == {"1": len(market.quotes)}
+
+
+def test_source_is_removed_restored_and_purged(harness):
+    workspace = harness.workspace
+    harness.crawl()
+    workspace.build()
+    workspace.remove("mine")
+    workspace.compact(keep=0)
+    assert (harness.days(), workspace.status()) == ({}, [])
+    workspace.restore("mine")
+    assert harness.days() == harness.truth
+    workspace.remove("mine", purge=True)
+    left = [entry.path for entry in open_files(workspace.store).list("") if "mine" in entry.path]
+    assert [path.rpartition("/")[0] for path in left] == [
+        "manifests/bulletins/mine",
+        "manifests/prices/mine",
+    ]
+    assert harness.crawl().complete and harness.days() == harness.truth

@@ -272,13 +272,14 @@ class Analyst:
     def sources(self) -> list[str]:
         """The sources that have prices, in order of precedence."""
         with translate_errors(self._prices.store.url):
-            return self._prices.overlap.in_order(self._prices.store.snapshot().sources())
+            return self._prices.overlap.in_order(self._prices.store.snapshot().active_sources())
 
     def price_indices(self) -> dict[str, list[date]]:
         """The sources that have a consumer price index, and the first day of each of its months."""
         with translate_errors(self._prices.store.url):
             snapshot = self._prices.store.snapshot()
-            return {s: sorted(snapshot.ledger(s, "cpi").days) for s in snapshot.sources("cpi")}
+            names = snapshot.active_sources("cpi")
+            return {name: sorted(snapshot.ledger(name, "cpi").days) for name in names}
 
     def quotes(
         self, *, start: Day = None, end: Day = None, **choice: Unpack[Choice]

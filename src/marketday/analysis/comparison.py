@@ -123,7 +123,7 @@ def _with_rates(quotes: pl.DataFrame, prices: PriceFrames, currency: str | None)
     needs = convertible.select("date", "currency").unique().rows()
     found = Converter(snapshot, currency).find(needs)
     used = sorted({source for conversion in found.values() for source in conversion.sources})
-    if used and len(snapshot.sources("rates")) > 1:
+    if used and len(snapshot.active_sources("rates")) > 1:
         prices.note(message("rate_sources", sources=name_list(used)))
     rates = pl.DataFrame(
         [(*need, float(conversion.rate)) for need, conversion in found.items()],

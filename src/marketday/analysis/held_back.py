@@ -21,7 +21,7 @@ class HeldDays:
     @classmethod
     def load(cls, store: Store, catalog: Catalog) -> Self:
         snapshot = store.snapshot()
-        sources = (name for name in snapshot.sources() if store.crawl_state(name).held_back)
+        sources = (name for name in snapshot.active_sources() if store.crawl_state(name).held_back)
         return cls(
             tuple(
                 (source, held.first or date.min, held.last or date.max)

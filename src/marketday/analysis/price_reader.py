@@ -17,7 +17,7 @@ from marketday.localized import sentences
 from marketday.read.notes import IncompleteNote, Note
 from marketday.read.quotes import Overlap, Quotes
 from marketday.sources.catalog import Catalog
-from marketday.store import Store, translate_errors
+from marketday.store import SourceRemoved, Store, translate_errors
 
 _MAX_LOADERS = 16
 _MAX_SOURCES = 1024
@@ -54,6 +54,8 @@ class PriceReader:
             try:
                 yield prices
             except TooLittleHistory as error:
+                if removed := [s for s in scope.sources if snapshot.ledger(s).is_removed]:
+                    raise TooLittleHistory(str(SourceRemoved(removed[0]))) from None
                 raise _with_missing_index(error, prices) from None
 
 

@@ -73,6 +73,7 @@ for function in (
     maintenance.accept,
     maintenance.withdraw,
     maintenance.restore,
+    maintenance.remove,
     read.export,
     read.query,
     report.report,

@@ -28,18 +28,21 @@ def status(
     """Show each source's published, missing and held-back days."""
     workspace = marketday.Workspace(store)
     sources = workspace.check() if check else workspace.status()
+    removed = workspace.removed_sources()
     if as_json:
         for source in sources:
             ranges = {"held_back": source.held_back, "reread_failed": source.reread_failed}
             print_json(
                 asdict(source) | {k: [*map(held_back_as_json, v)] for k, v in ranges.items()}
             )
-    elif not sources:
+    elif not sources and not removed:
         print_stderr(
             f"Nothing has been crawled into {workspace.store} yet. Try `marketday crawl --help`."
         )
     else:
         _print_status(sources)
+        if removed:
+            print_stdout(f"\nRemoved, and kept until they are purged: {', '.join(removed)}")
     if check:
         sys.stdout.flush()
         for source in sources:

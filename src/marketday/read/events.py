@@ -74,6 +74,8 @@ def read(store: Store, asset: str, day: date, number: int) -> pl.DataFrame:
     version = history[number - 1]
     if version.withdrawn:
         return pl.DataFrame(schema=schema_of(kind))
+    if version.purged:
+        raise ExpiredError(f"Version {number} of {day} of {asset} was purged with its source.")
     if kind != "prices":
         return blob_rows(snapshot, kind, source, [version])
     if number < len(history):
@@ -94,8 +96,8 @@ def read(store: Store, asset: str, day: date, number: int) -> pl.DataFrame:
 def _history(snapshot: Snapshot, kind: str, name: str, day: date) -> tuple[str, list[DayVersion]]:
     """A day's versions, and the current name of their source, which may have been renamed."""
     sources = snapshot.sources(kind)
-    for source in [name] if name in sources else sources:
+    for source in [name] if snapshot.ledger(name, kind).versions else sources:
         ledger = snapshot.ledger(source, kind)
-        if source == name or any(name in version.names for version in ledger.versions):
+        if any(name in (source, *version.names) for version in ledger.versions):
             return source, ledger.history(day)
     return name, []

@@ -13,7 +13,7 @@ from marketday.read.contents import blob_rows
 from marketday.read.notes import Note, outranked_notes, unknown_name
 from marketday.read.products import StoredProducts
 from marketday.read.quotes import Overlap, Quotes, is_among
-from marketday.store import Snapshot
+from marketday.store import Snapshot, SourceRemoved
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,8 @@ class Selection:
     where: Sequence[pl.Expr]
     first: date
     last: date
+    named: Sequence[str] = ()
+    """The sources that the user asked for. With none, `sources` are those of prices."""
 
     @classmethod
     def of(cls, snapshot: Snapshot, sources: Sequence[str], first: date, last: date) -> Self:
@@ -30,7 +32,17 @@ class Selection:
         for source in sources:
             if source not in known:
                 raise UsageError(unknown_name("source", source, known))
-        return cls(snapshot, list(dict.fromkeys(sources)) or known, (), first, last)
+        return cls(snapshot, list(dict.fromkeys(sources)) or known, (), first, last, sources)
+
+    def require_active(self) -> None:
+        """A removed source can be selected, so that a copy of its rows can follow it."""
+        # Reading every ledger also refuses a purged version before the first row is written.
+        ledgers = {source: self.snapshot.own_ledger(source) for source in self.sources}
+        for source in self.named:
+            if ledgers[source].is_removed:
+                raise SourceRemoved(source)
+            if not ledgers[source].latest:
+                raise UsageError(f'The source "{source}" was purged.')
 
     def of_markets(self, markets: Sequence[str], regions: Sequence[str], overlap: Overlap) -> Self:
         """A canonical name also selects its aliases, and a region the rows that belong to it."""
@@ -51,7 +63,7 @@ class Selection:
 
     @property
     def kind(self) -> str:
-        kind, *others = sorted(set(map(self.snapshot.kind, self.sources))) or ["prices"]
+        kind, *others = sorted(set(map(self.snapshot.kind, self.named))) or ["prices"]
         if others:
             raise UsageError(
                 f"Sources of {kind} and of {others[0]} have different columns. "

@@ -97,7 +97,7 @@ class ReportInputs:
     @cached_property
     def _sources(self) -> list[str]:
         chosen = set(map(name_of, self.recipe.spec.source))
-        return [source for source in self.snapshot.sources() if not chosen or source in chosen]
+        return [name for name in self.snapshot.active_sources() if not chosen or name in chosen]
 
     @cached_property
     def _indices(self) -> list[Ledger]:
