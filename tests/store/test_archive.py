@@ -1,8 +1,14 @@
+import gzip
+import json
 import re
+import subprocess
+import sys
 import time
 import uuid
 
-from marketday.messages import Request, Response
+import pytest
+
+from marketday.messages import FORM_TYPE, Request, Response
 from marketday.store import Store, warc
 
 
@@ -24,3 +30,33 @@ def test_record_has_a_random_uuid_and_a_base32_sha1():
     assert re.fullmatch(r"<urn:uuid:[0-9a-f-]{36}>", record.fields["WARC-Record-ID"])
     assert uuid.UUID(record.id).version == 4
     assert record.fields["WARC-Block-Digest"] == "sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ"
+
+
+@pytest.mark.slow
+def test_replay_tools_tell_post_pages_apart_and_accept_the_digests(tmp_path):
+    archive, url = Store(str(tmp_path)).archive("a"), "http://market.test/list"
+    headers = (("Content-Encoding", "gzip"), ("Transfer-Encoding", "chunked"))
+    for body in (b"page=1", b"page=2"):
+        request = Request(url, "POST", (("Content-Type", FORM_TYPE),), body)
+        archive.add(request, Response(url, 200, headers, gzip.compress(body)))
+        archive.add_unanswered(request)
+        archive.seal()
+    archive.add_file(Response("file:///prices.csv", 200, (), b"garlic,2"), "{}", "{}")
+    archive.seal()
+    archive.merge([segment.path for segment in archive.segments()])
+    (segment,) = tmp_path.rglob("*.warc.gz")
+
+    def run(module, *arguments):
+        offline = "import socket; socket.socket.connect = socket.getaddrinfo = None"
+        code = f"{offline}; from {module} import main; main()"
+        command = [sys.executable, "-c", code, *arguments, segment]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    lines = [line.split(" ", 2) for line in run("cdxj_indexer.main", "-p").splitlines()[:2]]
+    assert [key for key, _, _ in lines] == [
+        f"test,market)/list?__wb_method=post&page={number}" for number in (1, 2)
+    ]
+    pages = [record for _, record in archive.scan() if record.type == "response"]
+    digests = [json.loads(entry)["digest"] for _, _, entry in lines]
+    assert digests == [page.fields["WARC-Payload-Digest"] for page in pages]
+    assert run("warcio.cli", "check", "-v").count("digest pass") == len([*archive.scan()])

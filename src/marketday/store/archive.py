@@ -47,11 +47,11 @@ class Archive:
         self._lock = threading.RLock()
 
     def add(self, request: Request, response: Response) -> RecordRef:
-        record = Record.of_response(response)
-        return self._append(Record.of_request(request, record), record)
+        sent = Record.of_request(request)
+        return self._append(sent, Record.of_response(response, sent))
 
     def add_unanswered(self, request: Request) -> None:
-        self._append(Record.of_request(request, None))
+        self._append(Record.of_request(request))
 
     def add_file(self, file: Response, layout: str, options: str) -> RecordRef:
         return self._append(Record.of_file(file, layout, options))

@@ -34,14 +34,15 @@ class Record:
             "WARC-Date": datetime.now(UTC)
             .isoformat(timespec="microseconds")
             .replace("+00:00", "Z"),
-            "WARC-Block-Digest": _block_digest(block),
+            "WARC-Block-Digest": _digest(block),
             "Content-Type": media,
             "Content-Length": str(len(block)),
         }
         return cls({**common, **fields}, block)
 
     @classmethod
-    def of_response(cls, response: Response) -> Self:
+    def of_response(cls, response: Response, request: "Record") -> Self:
+        """Replay tools pair two records only if the second one refers to the first."""
         # The body is already de-chunked, so a Transfer-Encoding header would mislead a reader.
         headers = [
             (f"X-Original-{name}" if name.lower() == "transfer-encoding" else name, value)
@@ -52,6 +53,8 @@ class Record:
         )
         fields = {
             "WARC-Target-URI": response.url,
+            "WARC-Concurrent-To": f"<{request.id}>",
+            "WARC-Payload-Digest": _digest(response.body),
             "Marketday-Context": json.dumps(response.context),
         }
         return cls.new(
@@ -59,21 +62,20 @@ class Record:
         )
 
     @classmethod
-    def of_request(cls, request: Request, response: "Record | None") -> Self:
+    def of_request(cls, request: Request) -> Self:
         url = urlsplit(request.url)
         target = (url.path or "/") + (f"?{url.query}" if url.query else "")
         length = (("Content-Length", str(len(request.body))),) if request.body else ()
         headers = (("Host", url.netloc), *request.headers, *length)
         block = _format_head(f"{request.method} {target} HTTP/1.1", headers) + request.body
-        fields = {"WARC-Target-URI": request.url}
-        if response:
-            fields["WARC-Concurrent-To"] = f"<{response.id}>"
+        fields = {"WARC-Target-URI": request.url, "WARC-Payload-Digest": _digest(request.body)}
         return cls.new("request", "application/http; msgtype=request", block, fields)
 
     @classmethod
     def of_file(cls, file: Response, layout: str, options: str) -> Self:
         fields = {
             "WARC-Target-URI": file.url,
+            "WARC-Payload-Digest": _digest(file.body),
             "Marketday-Layout": layout,
             "Marketday-Options": options,
         }
@@ -158,8 +160,10 @@ def records(segment: bytes, offset: int = 0) -> Iterator[tuple[int, int, Record]
         offset = end
 
 
-def _block_digest(block: bytes) -> str:
-    return "sha1:" + base64.b32encode(hashlib.sha1(block, usedforsecurity=False).digest()).decode()
+def _digest(content: bytes) -> str:
+    return (
+        "sha1:" + base64.b32encode(hashlib.sha1(content, usedforsecurity=False).digest()).decode()
+    )
 
 
 def _format_head(first_line: str, headers: Iterable[tuple[str, str]]) -> bytes:
