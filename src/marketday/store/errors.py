@@ -1,6 +1,7 @@
 """Translates file system and library errors into messages that say where and how to fix them."""
 
 import errno
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,8 +16,8 @@ UNREADABLE = (ColumnNotFoundError, ComputeError, PanicException, SchemaError)
 """What Polars raises for a damaged Parquet file."""
 
 _NOISE = re.compile(r"\x1b\[\d*m|↳|\n\s+at .*|\nDebug source:.*", re.DOTALL)
-# The libraries that are written in Rust give an error's number only in its text.
-_ERRNO = re.compile(r"\(os error (\d+)\)")
+# Some libraries give an error's number only in its text.
+_ERRNO = re.compile(r"(?:\(os error|^\[Errno) (\d+)")
 _FIXES = {
     **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "Check its permissions"),
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Free some space"),
@@ -27,16 +28,31 @@ _FIXES = {
 def translate_errors(url: str, what: str = "The store at") -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:  # standard output was closed, which is not a problem of the store
+    except BrokenPipeError:  # the caller's stream was closed, which is not a problem of the store
         raise
     except (OSError, DeltaError, *UNREADABLE) as error:
         cause = " ".join(_NOISE.sub("", str(error)).split())[:400].rstrip(".")
         raise StoreError(f"{what} {url} cannot be used: {cause}. {_advice(error)}.") from error
 
 
-def _advice(error: BaseException) -> str:
+@contextmanager
+def as_os_error(wrapper: type[Exception]) -> Iterator[None]:
+    """For a library that wraps the system's errors, such as a full disk, in a type of its own."""
+    try:
+        yield
+    except wrapper as error:
+        code = _error_number(error)
+        reason = os.strerror(code) if code else f"{error}. Check the free disk space"
+        raise OSError(code, reason) from error
+
+
+def _error_number(error: BaseException) -> int | None:
     in_text = _ERRNO.search(str(error))
-    code = int(in_text[1]) if in_text else getattr(error, "errno", None)
+    return int(in_text[1]) if in_text else getattr(error, "errno", None)
+
+
+def _advice(error: BaseException) -> str:
+    code = _error_number(error)
     if isinstance(error, ConnectionError):
         fix = "Check that its server is up and that you have access"
     elif isinstance(error, PermissionError) or code in _FIXES:

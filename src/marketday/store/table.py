@@ -87,7 +87,7 @@ def is_data_file(path: str) -> bool:
 def create(files: Files) -> None:
     make = partial(
         DeltaTable.create,
-        _url(files),
+        files.delta_url(FOLDER, is_new=True),
         Schema.from_arrow(ROW),
         mode="ignore",
         partition_by=["source"],
@@ -151,6 +151,7 @@ class PriceTable:
 
     def _delta_table(self) -> DeltaTable:
         """The caller must hold the lock."""
+        self._files.delta_url(FOLDER)  # restores its link, if temporary files were cleaned up
         self._delta = self._delta or _load(self._files, self.version)
         return self._delta
 
@@ -236,7 +237,7 @@ def _commit_properties(counters: Mapping[str, int]) -> CommitProperties:
 
 
 def _load(files: Files, version: int | None) -> DeltaTable:
-    load = partial(DeltaTable, _url(files), version, dict(files.delta_options))
+    load = partial(DeltaTable, files.delta_url(FOLDER), version, dict(files.delta_options))
     try:
         return files.with_retries(load)
     except (FileNotFoundError, DeltaError):  # compaction may have cleaned the log meanwhile
@@ -248,10 +249,6 @@ def _read_log_entry(files: Files, version: int) -> bytes | None:
         return files.read(f"{LOG}/{version:020}.json")
     except FileNotFoundError:
         return None
-
-
-def _url(files: Files) -> str:
-    return f"{files.url}/{FOLDER}"
 
 
 def _path_in_table(file: DataFile) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from marketday.config.settings import Hdfs
@@ -32,7 +32,7 @@ def open_files(address: str, hdfs: Hdfs | None = None, relative_to: Path = Path(
     except ValueError as error:
         raise UsageError(f"The address of the store or the output is invalid: {error}.") from None
     if url.scheme == "file":
-        return LocalFiles(Path(url2pathname(url.path)))
+        return LocalFiles(_file_path(address))
     with _requiring_extra(url.scheme):
         if url.scheme == "hdfs":
             from marketday.store.files.hdfs import HdfsFiles
@@ -51,8 +51,18 @@ def open_parent(address: str, hdfs: Hdfs | None = None) -> tuple[Files, str]:
         return LocalFiles(Path(address).parent), Path(address).name
     if not urlsplit(address).path.rpartition("/")[2]:
         raise UsageError(f"{address} has no file name. Add one, such as /prices.tsv.")
+    if urlsplit(address).scheme == "file":
+        return open_parent(str(_file_path(address)))
     parent, _, name = address.rpartition("/")
     return open_files(parent, hdfs), name
+
+
+def _file_path(address: str) -> Path:
+    """A file has no query and no fragment, so "?" and "#" belong to its path."""
+    path = urlsplit(address.replace("?", "%3F").replace("#", "%23")).path
+    if "\ufffd" in unquote(path):
+        raise UsageError(f"{address} is not UTF-8. Give it as a path, without file://.")
+    return Path(url2pathname(path))
 
 
 @contextmanager

@@ -55,6 +55,13 @@ class Files(ABC):
     @abstractmethod
     def delete(self, path: str) -> None: ...
 
+    def require_fit_for_store(self) -> None:  # noqa: B027
+        """Raise StoreError if the libraries that read a table cannot use this address."""
+
+    def delta_url(self, folder: str, *, is_new: bool = False) -> str:
+        """The address at which the Delta library finds the log of the table in `folder`."""
+        return f"{self.url}/{folder}"
+
     def with_retries(self, operation: Callable[[], T]) -> T:
         """Run an operation on these files, with the retries that this file system needs."""
         return operation()

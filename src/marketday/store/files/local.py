@@ -2,14 +2,20 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from marketday.errors import StoreError
+from marketday.option_names import option
 from marketday.store.files.base import FileInfo, Files
 
 _SYNC_NOT_SUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.EBADF)
+_MISREAD_BY_DELTA = re.compile(r"%[0-9a-fA-F]{2}|\\|[\x00-\x1f\x7f]")
 
 
 class LocalFiles(Files):
@@ -19,6 +25,29 @@ class LocalFiles(Files):
         # Any folder below this one may be new. `Path.exists` would raise on a permission error.
         existing = filter(os.path.exists, (self._root, *self._root.parents))
         self._durable_folders = {next(existing, Path(self._root.anchor))}
+
+    def require_fit_for_store(self) -> None:
+        if re.search("[\ud800-\udfff]", self.url):
+            raise StoreError(
+                f"A store cannot be at {self.url}, because that path is not UTF-8. Rename the "
+                f"folder, or choose another store with {option('store')}."
+            )
+
+    def delta_url(self, folder: str, *, is_new: bool = False) -> str:
+        """The library resolves any spelling to the real path, and then decodes that like a URL.
+
+        So it cannot find a table under "my%20prices". It only needs the log, though, and does not
+        resolve a link to that.
+        """
+        table = self._root / folder
+        if not _MISREAD_BY_DELTA.search(table.as_posix()):
+            return super().delta_url(folder)
+        if is_new:
+            (table / "_delta_log").mkdir(parents=True, exist_ok=True)
+        (alias := Path(_alias_folder(table).name)).mkdir(mode=0o700, exist_ok=True)
+        with suppress(FileExistsError):
+            (alias / "_delta_log").symlink_to(table / "_delta_log", target_is_directory=True)
+        return str(alias)
 
     def read(self, path: str, offset: int = 0, length: int = -1) -> bytes:
         with (self._root / path).open("rb") as file:
@@ -81,6 +110,12 @@ class LocalFiles(Files):
         for path in new:
             _sync_folder(path.parent)
         self._durable_folders.update(new)
+
+
+@cache
+def _alias_folder(table: Path) -> TemporaryDirectory[str]:
+    """One for each table. It is removed when the process ends."""
+    return TemporaryDirectory(prefix="marketday-")
 
 
 def _sync_file(path: Path) -> None:
