@@ -217,10 +217,11 @@ class Client:
             response = self.secrets.redact(await self._transfer(host, request))
         except (TimeoutError, aiohttp.ClientError) as error:
             host.throttle.on_failure()
-            self._recorder.add_unanswered(request)
+            nothing = Response(request.url, 0, (), b"", request.context)
+            self._recorder.add_unanswered(self.secrets.for_archive(request, nothing)[0])
             raise self._as_page_error(error) from None
         await _yield_to_others()
-        ref = self._recorder.add(request, response)
+        ref = self._recorder.add(*self.secrets.for_archive(request, response))
         self._log(request, f"HTTP {response.status}, {len(response.body):,} bytes")
         log.debug("archived as record %s", ref.id or "(none)")
         if response.status == 429 or response.status >= 500:

@@ -1,4 +1,4 @@
-"""API keys and passwords. Those from environment variables exist only in the bytes that are sent.
+"""API keys and passwords. They exist only in the bytes that are sent.
 
 Everywhere else a placeholder replaces them: in requests, responses, the archive and messages.
 """
@@ -8,24 +8,34 @@ import json
 import os
 import re
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from urllib.parse import parse_qsl, quote, quote_plus, urlsplit
 
 from marketday.config import template
 from marketday.errors import PageError, UsageError
-from marketday.extract.compression import decompress
+from marketday.extract import Document
+from marketday.extract.encoding import AUTO
+from marketday.http.redaction import Redactor, Rule, escaped_twice
 from marketday.messages import Request, Response
 from marketday.sources import RequestTemplate, Step
+from marketday.sources.literal_secrets import PLACEHOLDER, LiteralSecrets, Secret
+from marketday.sources.secret_fields import (
+    MIN_SECRET_LENGTH,
+    SECRET_WORDS,
+    could_be_data,
+    names_secret,
+)
 from marketday.urls import may_share_secrets, normalise
 
-_MIN_SECRET_LENGTH = 6
-"""A shorter key cannot be distinguished from a page's own text."""
-_SECRET_NAME = r"key(?!word)|token|secret|pass|pwd|auth|sign|session|sid\b|cookie|credential"
+_MASK = "***"
 _SECRET_FIELD = re.compile(
-    rf"""((?:{_SECRET_NAME})[\w.-]{{0,40}}(?:=|": ?"?))[^&;?\s"]{{5,}}[^&;?\s":]""", re.IGNORECASE
+    rf"""((?:{SECRET_WORDS})[\w.-]{{0,40}}(?:=|": ?"?))[^&;?\s"]{{5,}}[^&;?\s":]""", re.IGNORECASE
 )
 """A parameter in a URL, a form or JSON, whose name and length suggest a secret."""
+_BASIC = re.compile(r"basic +([\w+/]+)=*", re.IGNORECASE)
 
 
 class Secrets:
@@ -35,113 +45,173 @@ class Secrets:
         names: set[str],
         steps: Sequence[Step] = (),
         given: Mapping[str, str] | None = None,
+        literals: Mapping[str, Secret] | None = None,
     ) -> None:
-        """The `given` values win over the environment's."""
-        known = ChainMap(dict(given or {}), os.environ)
-        self._sites = {normalise(c.url, c.url) or "" for c in (main, *steps)}
-        self._values = {
+        """The `given` values win over the environment's. `literals` are `Source.literals`."""
+        requests, known = (main, *steps), ChainMap(dict(given or {}), os.environ)
+        self._sites = {normalise(request.url, request.url) or "" for request in requests}
+        self._secrets = {
             template.secret_placeholder(name): _variable(name, known) for name in sorted(names)
-        }
-        self._literals = _literal_secrets([main, *steps])
-        self._taken = [name for step in steps for name in step.take]
-        self._login = None
+        } | dict(literals or {})
+        fields = [field for request in requests for field in _fields(request)]
+        rules = [_rule(name, secret.value, fields) for name, secret in self._secrets.items()]
+        self._authorization = None
         if main.user is not None:
             login = self._fill(template.fill(f"{main.user}:{main.password}", {}))
-            self._login = base64.b64encode(login.encode()).decode()
+            self._authorization = f"Basic {base64.b64encode(login.encode()).decode()}"
+        headers = (self._fill(text) for name, text in fields if name.lower() == "authorization")
+        for number, header in enumerate(filter(None, [self._authorization, *headers])):
+            for name, value in _forms_of_login(header):
+                placeholder = template.secret_placeholder(f"{name}-{number}")
+                self._secrets[placeholder] = Secret(value, quote(value, safe=""))
+                rules.append(Rule(placeholder, value))
+        self._redactor = Redactor(rules)
+
+        spelled_out = LiteralSecrets()  # only a crawl has replaced them with placeholders
+        for request in requests:
+            spelled_out.take_from(request)
+        self._values = [s.value for s in (*self._secrets.values(), *spelled_out.found.values())]
+        self._taken = [name for step in steps for name in step.take]
+        self._tokens = {
+            name: pick
+            for step in steps
+            for name, pick in step.take.items()
+            if any(names_secret(field) for field, _ in _fields(step))
+            if names_secret(name)
+            or any(names_secret(f) and name in template.placeholders(text) for f, text in fields)
+        }
+        """The picks of what a login gives in exchange for its password."""
 
     def is_own_site(self, url: str) -> bool:
         return any(may_share_secrets(site, url) for site in self._sites)
 
     def has_key_for(self, url: str) -> bool:
-        return bool(self._values or self._login or self._literals) and self.is_own_site(url)
+        return bool(self._values or self._authorization) and self.is_own_site(url)
 
     def inject(self, request: Request) -> Request:
         """The request as it is sent. Keys go only to the source's own site."""
-        if not (self._values or self._login) or not self.is_own_site(request.url):
+        if not (self._secrets or self._authorization) or not self.is_own_site(request.url):
             return request
         headers = tuple((name, self._fill(value)) for name, value in request.headers)
-        if self._login:
-            headers += (("Authorization", f"Basic {self._login}"),)
-        in_body = _in_json if ("Content-Type", "application/json") in headers else quote_plus
-        body = self._fill(request.body.decode(), in_body).encode()
-        return replace(request, url=self._fill(request.url, _in_url), headers=headers, body=body)
+        if self._authorization:
+            headers += (("Authorization", self._authorization),)
+        is_json = ("Content-Type", "application/json") in headers
+        body = (self._fill_json if is_json else self._fill_url)(request.body.decode()).encode()
+        return replace(request, url=self._fill_url(request.url), headers=headers, body=body)
 
     def redact(self, response: Response) -> Response:
         """The response without the keys that it echoes, and without its cookies."""
-        if not (self._values or self._login or response.header("Set-Cookie")):
-            return response
-        headers = tuple(
-            (name, "(not kept)" if name.lower() == "set-cookie" else self.hide(value))
-            for name, value in response.headers
-        )
-        if self._values:
-            try:
-                content = decompress(response.body, response.header("Content-Encoding"))
-            except PageError:
-                return replace(
-                    response, headers=headers, body=b""
-                )  # it cannot be searched for keys
-            hidden = self.hide(content.decode("utf-8", "surrogateescape"))
-            if (body := hidden.encode("utf-8", "surrogateescape")) != content:
-                stale = ("content-encoding", "content-length")
-                headers = tuple(header for header in headers if header[0].lower() not in stale)
-                return replace(response, headers=headers, body=body)
-        return replace(response, headers=headers)
+        if response.header("Set-Cookie"):
+            headers = tuple(
+                (name, "(not kept)" if name.lower() == "set-cookie" else value)
+                for name, value in response.headers
+            )
+            response = replace(response, headers=headers)
+        return self._redactor.response(response)
+
+    def for_archive(self, request: Request, response: Response) -> tuple[Request, Response]:
+        """Also without a login's tokens. The crawl needs those, so `redact` keeps them."""
+        if self._tokens:
+            redactor = _redactor_of(self._token_rules(response))
+            context = {name: redactor.text(value) for name, value in response.context.items()}
+            response = replace(response, url=redactor.text(response.url), context=context)
+            request, response = redactor.request(request), redactor.response(response)
+        return self._redactor.request(request) if self._secrets else request, response
 
     def hide(self, text: str) -> str:
-        for placeholder, value in self._values.items():
-            if len(value) >= _MIN_SECRET_LENGTH:
-                for form in _spellings(value):
-                    text = text.replace(form, placeholder)
-        return text.replace(self._login, "(not kept)") if self._login else text
+        return self._redactor.text(text)
 
     def mask(self, text: str, context: Mapping[str, str] | None = None) -> str:
-        """For logs and messages. Also hides session ids, and keys that a definition spells out.
+        """For logs and messages. Also hides session ids, and secrets that could be ordinary words.
 
         `context` is a request's values. Those that a step took from a page are usually tokens.
         """
-        taken = [(context or {}).get(name, "") for name in self._taken]
-        for secret in (*self._literals, *taken):
-            for spelling in _spellings(secret) if len(secret) >= _MIN_SECRET_LENGTH else ():
-                text = text.replace(spelling, "***")
-        return mask_fields(self.hide(text))
+        taken = {name: (context or {}).get(name, "") for name in self._taken}
+        for value in taken.values():  # a form's state is too long to make a pattern of
+            if len(value) >= MIN_SECRET_LENGTH:
+                for spelling in (value, quote(value, safe=""), quote_plus(value)):
+                    text = text.replace(spelling, _MASK)
+        values = (*self._values, *(taken[name] for name in self._tokens))
+        rules = tuple(Rule(_MASK, value) for value in values if len(value) >= MIN_SECRET_LENGTH)
+        return mask_fields(PLACEHOLDER.sub(_MASK, _redactor_of(rules).text(text)))
 
-    def _fill(self, text: str, escape: Callable[[str], str] = str) -> str:
-        for placeholder, value in self._values.items():
-            text = text.replace(placeholder, escape(value))
+    def _token_rules(self, response: Response) -> tuple[Rule, ...]:
+        rules = []
+        for name, pick in self._tokens.items():
+            with suppress(PageError):  # not the login's response
+                token = response.context.get(name) or Document(response, AUTO).pick(pick)
+                if token and not could_be_data(token, "token"):
+                    rules.append(Rule(template.secret_placeholder(f"taken-{name}"), token))
+        return tuple(rules)
+
+    def _fill(self, text: str, spell: Callable[[Secret], str] = lambda s: s.value) -> str:
+        for placeholder, secret in self._secrets.items():
+            text = text.replace(placeholder, spell(secret))
+            text = text.replace(escaped_twice(placeholder), quote(secret.escaped, safe=""))
         return text
+
+    def _fill_url(self, text: str) -> str:
+        return self._fill(text, lambda secret: secret.escaped)
+
+    def _fill_json(self, text: str) -> str:
+        for placeholder, secret in self._secrets.items():
+            if secret.is_number:
+                text = text.replace(f'"{placeholder}"', secret.value)
+        return self._fill(text, lambda secret: json.dumps(secret.value, ensure_ascii=False)[1:-1])
+
+
+_redactor_of = lru_cache(maxsize=64)(Redactor)
 
 
 def mask_fields(text: str) -> str:
     """Hides the parameters whose names suggest a secret."""
-    return _SECRET_FIELD.sub(r"\1***", text)
+    return _SECRET_FIELD.sub(rf"\1{_MASK}", text)
 
 
-def _literal_secrets(requests: Iterable[RequestTemplate]) -> set[str]:
-    values: set[str] = set()
-    for request in requests:
-        body = request.form or request.json_body or {}
-        fields = {**dict(parse_qsl(urlsplit(request.url).query)), **request.query, **body}
-        for name, value in {**fields, **request.headers, "password": request.password}.items():
-            if re.search(_SECRET_NAME, name, re.IGNORECASE):
-                values.update(str(value).split())  # "Bearer abc" may be echoed as "abc"
-    return values
+def _fields(request: RequestTemplate) -> Iterator[tuple[str, str]]:
+    """The name and the text of each, with a placeholder for each variable."""
+
+    def within(name: str, value: object) -> Iterator[tuple[str, str]]:
+        if isinstance(value, Mapping):
+            for key, item in value.items():
+                yield from within(key, item)
+        elif isinstance(value, list):
+            for item in value:
+                yield from within(name, item)
+        elif value and isinstance(value, str):
+            for variable in template.variables(value):
+                value = value.replace(f"${{{variable}}}", template.secret_placeholder(variable))
+            yield name, value
+
+    in_url = dict(parse_qsl(urlsplit(request.url).query))
+    login = {"user": request.user, "password": request.password}
+    return within(
+        "", [in_url, request.query, request.form, request.json_body, request.headers, login]
+    )
 
 
-def _spellings(value: str) -> tuple[str, ...]:
-    return value, _in_url(value), quote_plus(value), _in_json(value)
+def _rule(placeholder: str, value: str, fields: Sequence[tuple[str, str]]) -> Rule:
+    """A value that could be data is replaced only in its own parameter, which is in no row."""
+    names = tuple(dict.fromkeys(name for name, text in fields if placeholder in text))
+    variable = placeholder.split(".")[1].removeprefix("literal-")
+    return Rule(placeholder, value, names if could_be_data(value, variable, *names) else None)
 
 
-def _variable(name: str, known: Mapping[str, str]) -> str:
+def _forms_of_login(authorization: str) -> Iterator[tuple[str, str]]:
+    """How a site may repeat a Basic login: in base64, decoded, or only the password."""
+    if not (basic := _BASIC.fullmatch(authorization)) or len(basic[1]) < MIN_SECRET_LENGTH:
+        return
+    yield "basic", basic[1]
+    with suppress(ValueError):
+        user, _, password = base64.b64decode(f"{basic[1]}==").decode().partition(":")
+        if not could_be_data(password, "password"):
+            yield "basic-password", password
+        elif password and not could_be_data(f"{user}:{password}"):
+            yield "basic-login", f"{user}:{password}"
+
+
+def _variable(name: str, known: Mapping[str, str]) -> Secret:
     value = known.get(name, "").strip()
     if not value or not value.isprintable():
         raise UsageError(f"Set the environment variable {name} to the key that this source needs.")
-    return value
-
-
-def _in_url(value: str) -> str:
-    return quote(value, safe="")
-
-
-def _in_json(value: str) -> str:
-    return json.dumps(value)[1:-1]
+    return Secret(value, quote(value, safe=""))

@@ -8,14 +8,10 @@ from urllib.parse import unquote, urlsplit
 
 from marketday.config import template
 from marketday.http import Secrets
-from marketday.paginators.indicators import phrases
 from marketday.sources import RequestTemplate
+from marketday.sources.secret_fields import is_api_key
 
 _PARAMETER = re.compile(r"(?<=[?&])([^=&#]+)=([^&#]+)")
-_LOOKS_RANDOM = re.compile(r"(?=.*\d)[\w.~+/=%:-]{8,}|[\w-]{20,}", re.ASCII)
-_LONG_WORD = re.compile(r"[\w+/=-]{16,}", re.ASCII)
-_DIGIT_AT_LETTER = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
-_MIN_ALTERNATIONS = 4
 PATH_SESSION = re.compile(r"(/\((?:[A-Z]\([\w-]+\))*?S\()(\w+)(\)(?:[A-Z]\([\w-]+\))*\))(?=/)")
 """An ASP.NET session in a URL, `/(S(id))/`: the text before the id, the id, and the text after."""
 
@@ -56,25 +52,6 @@ def with_variables(text: str, variables: Iterable[str]) -> str:
     for name in variables:
         text = text.replace(template.secret_placeholder(name), f"${{{name}}}")
     return text
-
-
-def looks_random(value: str) -> bool:
-    return bool(_LOOKS_RANDOM.fullmatch(value))
-
-
-def looks_generated(value: str) -> bool:
-    """Stricter than `looks_random`: no date, number or name with a number passes."""
-    is_mixed = len(_DIGIT_AT_LETTER.findall(value)) >= _MIN_ALTERNATIONS
-    return is_mixed and bool(_LONG_WORD.fullmatch(value))
-
-
-def is_api_key(name: str, value: str) -> bool:
-    # A parameter named just "key" often holds a search word.
-    if name.lower() == "key":
-        return looks_random(value)
-    word = phrases.letters_only(name)
-    is_likely = phrases.MAYBE_API_KEY.fullmatch(word) and looks_generated(value)
-    return bool(is_likely or phrases.API_KEY.fullmatch(word))
 
 
 def variable_name(host: str, parameter: str) -> str:

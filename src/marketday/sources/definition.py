@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, PrivateAttr, model_validator
 from xxhash import xxh3_64_hexdigest
 
 from marketday.config import template
@@ -31,6 +31,7 @@ from marketday.sources.calendar import Calendar
 from marketday.sources.connection import Connection
 from marketday.sources.document_list import DocumentList
 from marketday.sources.info import About, SourceInfo
+from marketday.sources.literal_secrets import LiteralSecrets, Secret
 from marketday.sources.request import Dates, RequestTemplate, Step
 
 MAX_FOLLOW_DEPTH = 20
@@ -94,6 +95,8 @@ class Source(Layout, About, Connection):
     documents: DocumentList | None = None
     paging: Paging = Field(default_factory=Paging)
     earlier: tuple[Earlier, ...] = ()
+    _literals: dict[str, Secret] = PrivateAttr(default_factory=dict)
+    _scope_as_written: str = PrivateAttr(default="")
 
     @model_validator(mode="after")
     def _check_placeholders(self) -> Self:
@@ -154,6 +157,26 @@ class Source(Layout, About, Connection):
         return template.variables([request.model_dump() for request in (*self.steps, self.request)])
 
     @property
+    def literals(self) -> dict[str, Secret]:
+        """What `redacted` took from the definition, by placeholder."""
+        return self._literals
+
+    def redacted(self) -> Self:
+        """This source with placeholders for the secrets that it spells out. Its scope is kept."""
+        literals = LiteralSecrets()
+        changes: dict[str, Any] = {"request": literals.take_from(self.request)}
+        if self.steps:
+            changes["steps"] = tuple(map(literals.take_from, self.steps))
+        if link := self.paging.first_url:
+            link = literals.take_from_url(link)
+            changes["paging"] = self.paging.model_copy(update={"first_url": link})
+        if not literals.found:
+            return self
+        redacted = self.model_copy(update=changes)
+        redacted._literals, redacted._scope_as_written = literals.found, self.scope
+        return redacted
+
+    @property
     def takes_dates(self) -> bool:
         return not self.request.placeholders.isdisjoint(("date", "from"))
 
@@ -210,7 +233,7 @@ class Source(Layout, About, Connection):
             **table,
             "more": {"__all__": table},
         }
-        return self.digest(keys)
+        return self._scope_as_written or self.digest(keys)
 
     def digest(self, keys: set[str] | dict[str, Any]) -> str:
         chosen = self.model_dump(mode="json", include=keys, exclude_defaults=True)

@@ -10,7 +10,6 @@ from marketday.errors import MarketdayError, PageError, errors_prefixed
 from marketday.extract import Document
 from marketday.http import Secrets, requests
 from marketday.infer_layout import NoPrices
-from marketday.infer_source import api_keys
 from marketday.infer_source.capture import variants, words
 from marketday.infer_source.capture.choose import choose_request, unread_lists, unread_warnings
 from marketday.infer_source.capture.exchange import Capture, Exchange
@@ -30,6 +29,7 @@ from marketday.infer_source.capture.safety import may_have_data, may_replay
 from marketday.infer_source.documents.explore import candidates, explore_documents
 from marketday.infer_source.explore import Exploration, explore_request
 from marketday.infer_source.plan import RequestPlan
+from marketday.sources import secret_fields
 
 _MIN_HIDDEN_LENGTH = 6
 _VISIT_COOKIES = "COOKIES_OF_THE_FIRST_VISIT"
@@ -116,7 +116,7 @@ def _explore(
 def _safe_to_redact(part: Part, prices: Prices) -> Part:
     """A variable's value is redacted from replies, which must not happen to a market's name."""
     is_in_rows = any(part.value in row for row in prices.rows)
-    is_word = not api_keys.looks_random(part.value) or part.value.isdecimal()
+    is_word = not secret_fields.looks_random(part.value) or part.value.isdecimal()
     if len(part.value) < _MIN_HIDDEN_LENGTH or not part.variable:
         return part
     if not (is_in_rows or (is_word and part.value in Document(prices.response).text)):
@@ -181,7 +181,7 @@ def _errors_without_secrets(chosen: Exchange) -> Iterator[None]:
     except MarketdayError as error:
         message, headers = str(error), chosen.request.headers
         secret = " ".join(v for name, v in headers if not words.PUBLIC_HEADER.fullmatch(name))
-        for value in filter(api_keys.looks_random, re.split(r"[\s;=]", secret)):
+        for value in filter(secret_fields.looks_random, re.split(r"[\s;=]", secret)):
             # A quotation may be cut off, so the start of a value is enough.
             message = re.sub(rf"{re.escape(value[:8])}[^\s;,\"']*", "***", message)
         raise type(error)(message) from None

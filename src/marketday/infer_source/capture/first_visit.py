@@ -11,7 +11,6 @@ from marketday.extract import Document
 from marketday.extract.encoding import AUTO
 from marketday.extract.layout import Pick
 from marketday.extract.table_spec import TableSpec
-from marketday.infer_source import api_keys
 from marketday.infer_source.capture import safety, words
 from marketday.infer_source.capture.exchange import Capture, Exchange
 from marketday.infer_source.capture.parts import Part, Place, without_secrets
@@ -19,7 +18,7 @@ from marketday.infer_source.capture.replies import Reader
 from marketday.messages import Request
 from marketday.paginators.indicators import phrases
 from marketday.paginators.indicators.metadata import NamedValue, named_values
-from marketday.sources import Step
+from marketday.sources import Step, secret_fields
 from marketday.urls import normalise, origin
 
 _MAX_PAGES = 3
@@ -83,7 +82,9 @@ def visit(route: Sequence[str], url: str, parts: Sequence[Part], reader: Reader)
 
 def _issuers(capture: Capture, chosen: Exchange, parts: Sequence[Part]) -> Iterator[str]:
     """The earlier requests that gave the browser one of its secrets. None has any input."""
-    secrets = [part.value for part in parts if part.variable and api_keys.looks_random(part.value)]
+    secrets = [
+        part.value for part in parts if part.variable and secret_fields.looks_random(part.value)
+    ]
     for earlier in capture.exchanges[: capture.exchanges.index(chosen)]:
         url, response = without_secrets(earlier.request.url), earlier.response
         is_plain = earlier.request.method == "GET" and not urlsplit(url).query
@@ -97,7 +98,9 @@ def _token_like_values(document: Document) -> Iterator[NamedValue]:
         found = named_values(document, TableSpec(format="json", at="*.*.*.*.*.*"))
     else:
         found = [*_in_html(document)]
-    return (v for v in found if api_keys.looks_random(v.text) and document.pick(v.pick) == v.text)
+    return (
+        v for v in found if secret_fields.looks_random(v.text) and document.pick(v.pick) == v.text
+    )
 
 
 def _in_html(document: Document) -> Iterator[NamedValue]:
@@ -107,7 +110,7 @@ def _in_html(document: Document) -> Iterator[NamedValue]:
                 pick = Pick(css=f'{tag}[name="{name}"]', attribute=attribute)
                 yield NamedValue(name, node.attributes[attribute] or "", pick)
     for name, text in _ASSIGNMENT.findall(document.text):
-        if api_keys.is_api_key(name, text) or words.TOKEN.search(name):
+        if secret_fields.is_api_key(name, text) or words.TOKEN.search(name):
             yield NamedValue(name, text, Pick(pattern=rf"(?<![\w-]){re.escape(name)}{_STRING}"))
 
 

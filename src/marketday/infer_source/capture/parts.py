@@ -14,7 +14,7 @@ from marketday.infer_source.capture.exchange import Exchange
 from marketday.infer_source.capture.request_template import literal_template
 from marketday.infer_source.request_fields import Field, edited, fields_of, with_values
 from marketday.paginators.indicators import phrases
-from marketday.sources import RequestTemplate
+from marketday.sources import RequestTemplate, secret_fields
 from marketday.urls import without_parameters
 
 _HEADER_NAME = re.compile(r"[\w.!#$%&'*+^`|~-]+", re.ASCII)
@@ -126,7 +126,7 @@ def _parameters(request: RequestTemplate, in_headers: Sequence[Part]) -> Iterato
     known = [
         unquote(part.value)
         for part in in_headers
-        if _is_secret(part.name, part.value) and api_keys.looks_random(part.value)
+        if _is_secret(part.name, part.value) and secret_fields.looks_random(part.value)
     ]
     for found in fields_of(request):
         name, text = found.name, found.text
@@ -138,7 +138,7 @@ def _parameters(request: RequestTemplate, in_headers: Sequence[Part]) -> Iterato
             yield Part(Place.PARAMETER, name, text, name, parameter=found)
         elif words.CACHE_BUSTER.search(name) and words.TIME_OR_RANDOM.fullmatch(text):
             yield from () if found.in_text else [Part(Place.PARAMETER, name, text, parameter=found)]
-        elif api_keys.looks_generated(text) and not _is_public_name(name):
+        elif secret_fields.looks_generated(text) and not _is_public_name(name):
             yield Part(Place.PARAMETER, name, text, name, parameter=found, may_be_public=True)
 
 
@@ -164,10 +164,10 @@ def _in_path(path: Field, known: Collection[str]) -> Iterator[Part]:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    if api_keys.is_api_key(name, value) or words.JSON_WEB_TOKEN.search(value):
+    if secret_fields.is_api_key(name, value) or words.JSON_WEB_TOKEN.search(value):
         return True
     is_token = words.TOKEN.search(name) and not words.CURSOR_TOKEN.search(name)
-    return bool(is_token or words.SIGNATURE.search(name)) and api_keys.looks_random(value)
+    return bool(is_token or words.SIGNATURE.search(name)) and secret_fields.looks_random(value)
 
 
 def _with_distinct_variables(parts: Sequence[Part], url: str) -> Iterator[Part]:

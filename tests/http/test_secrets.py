@@ -1,0 +1,186 @@
+import base64
+import gzip
+import json
+import logging
+from urllib.parse import quote
+
+import pytest
+
+from marketday import Workspace
+from marketday.http import Secrets, requests
+from marketday.practice import Response
+from marketday.sources import RequestTemplate, Source, catalog
+from marketday.sources.literal_secrets import LiteralSecrets
+
+KEY = "Zm9vXq/YmFy+c2VjcmV0=="
+LAYOUT = """
+[columns]
+date = "date"
+product = "product"
+avg = "price"
+[values]
+unit = "kg"
+currency = "CNY"
+"""
+
+
+def page(*products, more=""):
+    rows = "".join(f"<tr><td>2026-03-02<td>{name}<td>2" for name in products)
+    return Response(
+        f"<html><table><tr><th>date<th>product<th>price{rows}</table>{more}</html>".encode()
+    )
+
+
+def define(harness, keys):
+    harness.define(f'[request]\nurl = "http://127.0.0.1/list"\n{keys}\n{LAYOUT}')
+
+
+def everything_stored(harness):
+    files = (path for path in (harness.path.parent / "store").rglob("*") if path.is_file())
+    contents = (
+        gzip.decompress(p.read_bytes()) if p.suffix == ".gz" else p.read_bytes() for p in files
+    )
+    return b"".join(contents).decode(errors="replace")
+
+
+def products(workspace):
+    return workspace.prices()["product"].to_list()
+
+
+@pytest.mark.parametrize("written", ["${KEY}", KEY])
+def test_links_that_echo_the_key_are_followed_and_it_is_kept_nowhere(
+    harness, market, monkeypatch, caplog, written
+):
+    def answer(request):
+        inner = request.params.get("back", "")
+        if request.params["key"] != KEY or inner not in ("", f"/list?key={quote(KEY, safe='')}"):
+            return Response(status=403)
+        if "page" in request.params:
+            return page("onion", more=json.dumps(KEY).replace("/", "\\/"))
+        escaped = quote(KEY, safe="").replace("%2F", "%2f")
+        link = f"/list?page=2&amp;key={escaped}&amp;back={quote(f'/list?key={escaped}', safe='')}"
+        return page("garlic", more=f'<a rel="next" href="{link}">Next</a>')
+
+    market.route("/list", answer)
+    monkeypatch.setenv("KEY", KEY)
+    define(harness, f'query = {{ key = "{written}" }}\n[paging]\nby = "link"')
+    with caplog.at_level(logging.DEBUG, "marketday"):
+        assert harness.crawl().complete
+    assert "Zm9vXq" not in everything_stored(harness) + caplog.text
+    harness.path.unlink()
+    monkeypatch.delenv("KEY")
+    rebuilt = Workspace(harness.workspace.store)
+    assert rebuilt.reparse("mine").complete
+    assert products(rebuilt) == ["garlic", "onion"]
+
+
+def test_login_leaves_neither_its_password_nor_its_token(harness, market):
+    token, password = "t0k3n-9f8e7d6c", "hunter2-literal"
+
+    def log_in(request):
+        assert request.params == {"username": "farmer", "password": password}
+        return Response(json.dumps({"token": token, "echo": dict(request.params)}).encode())
+
+    market.route("/login", log_in)
+    market.route("/list", lambda r: page("farmer", more=r.headers["Authorization"]))
+    define(
+        harness,
+        f"""headers = {{ Authorization = "Bearer {{t}}" }}
+[[steps]]
+url = "http://127.0.0.1/login"
+form = {{ username = "farmer", password = "{password}" }}
+take = {{ t = {{ json = "token" }} }}""",
+    )
+    assert harness.crawl().complete
+    assert market.requests[-1].headers["Authorization"] == f"Bearer {token}"
+    stored = everything_stored(harness)
+    assert not [text for text in (token, password, "username=farmer") if text in stored]
+    assert products(harness.workspace) == ["farmer"]
+
+
+def test_user_and_ordinary_password_change_no_row(harness, market, monkeypatch):
+    market.route("/list", lambda r: page("garlic01", "tomato", more=r.headers["Authorization"]))
+    monkeypatch.setenv("MY_USER", "garlic01")
+    define(harness, 'user = "${MY_USER}"\npassword = "tomato"')
+    assert harness.crawl().complete
+    assert products(harness.workspace) == ["garlic01", "tomato"]
+    basic, stored = base64.b64encode(b"garlic01:tomato").decode(), everything_stored(harness)
+    assert market.requests[-1].headers["Authorization"] == f"Basic {basic}"
+    assert basic not in stored and '"password":"SECRET.' in stored
+
+
+def test_list_of_documents_from_an_older_release_loses_its_key_and_no_row(
+    harness, market, monkeypatch
+):
+    link = f'<html><a href="/issue?key={quote(KEY)}">Prices 2026-03-02</a></html>'
+    market.route("/list", lambda _: Response(link.encode()))
+    market.route("/issue", lambda _: page("garlic"))
+    define(harness, f'query = {{ key = "{KEY}" }}\n[documents]\nlinks = "a"')
+    index = harness.path.parent / "store/lists/mine.json"
+    with monkeypatch.context() as older:
+        older.setattr(Source, "redacted", lambda source: source)
+        assert harness.crawl().complete
+    assert "Zm9vXq" in index.read_text()
+    report = harness.crawl()
+    assert (report.complete, report.days_written) == (True, 0)
+    assert products(harness.workspace) == ["garlic"]
+    assert "Zm9vXq" not in index.read_text()
+    assert len(json.loads(index.read_text())["documents"]) == 1
+
+
+def test_row_that_would_show_a_placeholder_is_held_back(harness, market):
+    market.route("/list", lambda _: page("x9-k2-p7-q4"))
+    define(harness, 'query = { key = "x9-k2-p7-q4" }')
+    (held,) = harness.crawl(retries=0).missing
+    assert 'has the secret "key" as the product of a row' in held.reason
+    define(harness, 'query = { key = "{item}" }\n[each]\nitem = ["x9-k2-p7-q4"]')
+    assert harness.crawl().complete
+    assert products(harness.workspace) == ["x9-k2-p7-q4"]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"url": "http://a.test/?q=1&api_key=s3cr3t/a+b%2f"},
+        {"query": {"key": "s3cr3t a/b"}},
+        {"form": {"ctl00$txtPassword": "密码s3cr3t"}, "encoding": "gbk"},
+        {"form": {"data": '{"appSecret": "s3cr3t/x", "page": 1}'}},
+        {"json": {"auth": {"pin": 530003, "token": 's3cr3t"é'}, "page": 1}},
+        {"headers": {"Authorization": "Bearer s3cr3t", "Ocp-Apim-Subscription-Key": "s3cr3t2"}},
+        {"headers": {"Cookie": "lang=zh; JSESSIONID=s3cr3t", "Referer": "http://a/?token=s3cr3t"}},
+    ],
+)
+def test_literal_is_taken_out_and_the_same_bytes_are_sent(keys):
+    written, literals = RequestTemplate(**{"url": "http://a.test/"} | keys), LiteralSecrets()
+    redacted = literals.take_from(written)
+    assert not [text for text in ("s3cr3t", "530003") if text in redacted.model_dump_json()]
+    secrets = Secrets(redacted, set(), literals=literals.found)
+    assert secrets.inject(requests.build(redacted, {})) == requests.build(written, {})
+
+
+def test_literals_that_are_no_secrets_stay():
+    query = {"page": "1", "keyword": "x1y2z3", "sortKey": "price_date", "auth": "false"}
+    query |= {
+        "pageToken": "first",
+        "author": "Li Ming",
+        "token": "{token}",
+        "productKey": "A12345678",
+    }
+    for word in ("tomato", "cherry tomato", "西红柿", "2026-03-02", "A1234567"):
+        request = RequestTemplate(url="http://a.test/?design=2", query=query | {"key": word})
+        assert LiteralSecrets().take_from(request) == request
+
+
+def test_built_in_sources_are_unchanged():
+    for path in catalog._BUILT_IN_FOLDER.glob("*.toml"):
+        source = catalog.load(path)
+        assert source.redacted() is source, path.name
+
+
+def test_redacted_source_has_the_scope_that_earlier_crawls_recorded(harness):
+    define(harness, 'query = { api_key = "s3cr3t-key" }')
+    source = catalog.load(harness.path)
+    assert source.redacted().scope == source.scope
+    archived = source.redacted().model_dump_json(by_alias=True, exclude_unset=True)
+    again = Source.model_validate(json.loads(archived))
+    assert again.redacted() is again
