@@ -5,8 +5,6 @@ Commands import heavy libraries inside their functions, so that `marketday --hel
 
 import atexit
 import gc
-import io
-import os
 import sys
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -29,6 +27,7 @@ from marketday.cli import (
 )
 from marketday.cli.console import print_stderr
 from marketday.cli.options import spelling_for
+from marketday.cli.streams import checked_streams
 from marketday.cli.verbosity import logging_to_stderr, verbose_option
 from marketday.errors import MarketdayError
 from marketday.option_names import spelled
@@ -132,15 +131,10 @@ def _store_defaults(command: Any, store: str) -> dict[str, Any]:
 def main() -> None:
     gc.set_threshold(20_000)  # a crawl makes many small objects, and very few cycles
     atexit.register(gc.freeze)  # or Python would search all of them for cycles at exit
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # on Windows, a pipe does not default to UTF-8
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        with logging_to_stderr():
-            app(prog_name="marketday")
-    except MarketdayError as error:
-        print_stderr(str(error))
-        sys.exit(error.exit_status)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
+    with checked_streams():
+        try:
+            with logging_to_stderr():
+                app(prog_name="marketday")
+        except MarketdayError as error:
+            print_stderr(str(error))
+            sys.exit(error.exit_status)

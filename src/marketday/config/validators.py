@@ -15,8 +15,9 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 def check_name(name: str) -> str:
     # Names become folders and URIs, on file systems that may ignore case.
     if not re.fullmatch(r"[^\W_][\w-]{0,63}", name) or name != name.lower():
+        shown = name.encode(errors="backslashreplace").decode()  # a file's name may not be UTF-8
         raise ValueError(
-            f'"{name}" is not a valid name: use lower-case letters, digits, "-" and "_"'
+            f'"{shown}" is not a valid name: use lower-case letters, digits, "-" and "_"'
         )
     return name
 
@@ -25,7 +26,7 @@ def check_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("write a full URL, starting with http:// or https://")
-    if parts.username:
+    if "@" in parts.netloc:
         raise ValueError("leave the login out of the URL, and set user and password instead")
     return url
 

@@ -282,12 +282,19 @@ def _attempted(state: CrawlState, source: str, options: CrawlOptions) -> CrawlSt
     return replace(
         state,
         last_attempt=datetime.now(UTC),
-        definition_file=options.definition_files.get(source),
+        definition_file=_as_utf8(options.definition_files.get(source)),
         base_url=options.base_url and origin(without_login(options.base_url)),
     )
 
 
+def _as_utf8(text: str | None) -> str | None:
+    """A path may have bytes that JSON cannot hold."""
+    return text and text.encode(errors="backslashreplace").decode()
+
+
 def record_failure(store: Store, source: str, options: CrawlOptions, message: str) -> None:
     """For a crawl that could not start, or that ended with an error."""
-    state = replace(_attempted(store.crawl_state(source), source, options), failure=message)
+    state = replace(
+        _attempted(store.crawl_state(source), source, options), failure=_as_utf8(message)
+    )
     store.save_crawl_state(source, state)

@@ -30,4 +30,4 @@ def source_client(
 
 def source_secrets(source: Source) -> Secrets:
     """Raises UsageError if a variable that the source needs is not set."""
-    return Secrets(source.request, source.variables, source.steps)
+    return Secrets(source.request, source.variables, source.steps, literals=source.literals)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from marketday.clean import Vocabulary
 from marketday.config.durations import format_duration
 from marketday.crawler.checkpoint import Checkpoint
-from marketday.crawler.clients import source_client
+from marketday.crawler.clients import source_client, source_secrets
 from marketday.crawler.date_windows import DateWindows
 from marketday.crawler.distributed import DistributedFetcher, DistributedStager
 from marketday.crawler.documents.crawl import DocumentCrawl
@@ -70,7 +70,7 @@ class SourceCrawl:
     _is_waiting: bool = False
 
     def __post_init__(self) -> None:
-        source = self.source
+        source = self.source = self.source.redacted()
         is_counted = bool(source.paging.total and not source.documents)
         self._outcome = RunOutcome(source.name, source.kind, is_counted)
         if source.kind == "rates" or source.documents:  # too few rows to distribute
@@ -124,7 +124,9 @@ class SourceCrawl:
         if not self.source.documents:
             yield None
             return
-        file = IndexFile(self.store.files, archive, self.source.name)
+        file = IndexFile(
+            self.store.files, archive, self.source.name, source_secrets(self.source).hide
+        )
         try:
             yield file
             held = [(gap.first, gap.last) for gap in self._outcome.missing]

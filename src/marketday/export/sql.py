@@ -4,6 +4,7 @@ DuckDB's own bridge to Polars needs pyarrow, which the basic install does not ha
 reads the Parquet files itself, and frames are passed as Arrow C streams.
 """
 
+import glob
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -72,6 +73,8 @@ def query(
     """
     import duckdb
 
+    if re.search("[\ud800-\udfff]", sql):
+        raise UsageError("The query is not UTF-8. Set the terminal to that encoding.")
     files = {source: [str(path.resolve()) for path in paths] for source, paths in prices.items()}
     with (
         TemporaryDirectory(prefix="marketday-") as spill,
@@ -141,11 +144,12 @@ def _scans(source: str, paths: list[str], types: Mapping[str, "DuckDBPyType"]) -
         values = {name: _identifier(name) for name in ROW} | {"source": _literal(source)}
         values |= {name: f"NULL::{types[name]}" for name in missing}
         columns = ", ".join(f"{value} AS {_identifier(name)}" for name, value in values.items())
-        listed = ", ".join(map(_literal, group))
+        listed = ", ".join(_literal(_as_glob(path)) for path in group)
         yield f"SELECT {columns} FROM read_parquet([{listed}], hive_partitioning = false)"
 
 
 def _restrict_access(database: "DuckDBPyConnection", readable: list[str]) -> None:
+    readable = [*{*readable, *map(_as_glob, readable)}]
     database.execute(f"""
         SET enable_progress_bar = false;
         SET allowed_paths = [{", ".join(map(_literal, readable))}];
@@ -192,6 +196,11 @@ def _frames(result: "DuckDBPyRelation") -> Iterator[pl.DataFrame]:
     batches = iter(stream.collect_batches())
     yield next(batches, pl.DataFrame(schema=stream.collect_schema()))
     yield from batches
+
+
+def _as_glob(path: str) -> str:
+    """DuckDB reads a path as a pattern. One with a backslash in a name only works unescaped."""
+    return path if "\\" in Path(path).as_posix() else glob.escape(path)
 
 
 def _literal(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, Final, Literal, get_args
@@ -12,6 +13,7 @@ from marketday.errors import UsageError, suggestion
 from marketday.export.delimited import write_csv, write_tsv
 from marketday.export.value_text import as_json, as_lines, json_object
 from marketday.export.xlsx import write_xlsx
+from marketday.store.errors import as_os_error
 
 Format = Literal["csv", "tsv", "jsonl", "parquet", "xlsx"]
 FORMATS: Final[tuple[Format, ...]] = get_args(Format)
@@ -59,10 +61,12 @@ def write_parquet(frames: Iterable[pl.DataFrame], schema: pl.Schema, out: Binary
         parts = []
         for number, frame in enumerate(frames):
             parts.append(Path(folder, f"{number}.parquet"))
-            frame.write_parquet(parts[-1], compression="lz4", statistics=False)
+            frame.write_parquet(part := BytesIO(), compression="lz4", statistics=False)
+            parts[-1].write_bytes(part.getbuffer())
         rows = pl.scan_parquet(parts, glob=False) if parts else pl.LazyFrame(schema=schema)
         whole = Path(folder, "whole.parquet")
-        rows.sink_parquet(whole)
+        with as_os_error(pl.exceptions.ComputeError):
+            rows.sink_parquet(whole)
         with whole.open("rb") as file:
             shutil.copyfileobj(file, out)
 

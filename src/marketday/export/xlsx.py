@@ -1,12 +1,11 @@
 """An Excel workbook, written a row at a time."""
 
 import math
-import shutil
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from io import BytesIO
 from itertools import chain
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, Final
 from unicodedata import east_asian_width
@@ -15,6 +14,7 @@ import polars as pl
 
 from marketday.errors import MarketdayError
 from marketday.export.value_text import as_text
+from marketday.store.errors import as_os_error
 
 # Excel's limits.
 SHEET_ROWS: Final = 1_048_576
@@ -38,23 +38,23 @@ def write_xlsx(
     percent_columns: Collection[str] = (),
 ) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     if len(schema) > SHEET_COLUMNS:
         raise MarketdayError(f"A sheet holds at most {SHEET_COLUMNS:,} columns. {_ADVICE}")
     frames = iter(frames)
     first = next(frames, pl.DataFrame(schema=schema))
-    with TemporaryDirectory(prefix="marketday-") as folder:
-        path = Path(folder, "rows.xlsx")
+    packed = BytesIO()  # the library does not close a file that it fails to write
+    with TemporaryDirectory(prefix="marketday-") as folder, as_os_error(FileCreateError):
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        with Workbook(path, options) as workbook:
+        with Workbook(packed, options) as workbook:
             sheets = _Sheets(workbook, schema.names(), _widths(first), heading, percent_columns)
             for frame in chain([first], frames):
                 for row in _excel_types(frame).iter_rows():
                     sheets.append(row)
             if notes:
                 sheets.add_notes(notes_title, notes)
-        with path.open("rb") as file:
-            shutil.copyfileobj(file, out)
+    out.write(packed.getbuffer())
 
 
 class _Sheets:

@@ -13,6 +13,7 @@ from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document, extract
 from marketday.extract.layout import Layout
 from marketday.schema import CELLS
+from marketday.sources.literal_secrets import PLACEHOLDER
 
 _BATCH_ROWS = 25_000
 
@@ -28,6 +29,8 @@ class ParsedPage:
 
 def parse_page(document: Document, layout: Layout) -> ParsedPage:
     cells = extract(document, layout)
+    if b"SECRET." in document.response.body:
+        _require_no_secret(cells)
     texts = cells.fields.get("date", ())
     dates = {text: parse_date(text, layout.table.date_format) for text in dict.fromkeys(texts)}
     day = next(filter(None, dates.values()), None)
@@ -38,6 +41,15 @@ def parse_page(document: Document, layout: Layout) -> ParsedPage:
         raise PageError("has no readable date", cause=Cause.CHANGED_LAYOUT, detail=detail)
     # A row whose date is unreadable will be rejected, with the day of the row above it.
     return ParsedPage(cells, tuple(day := dates[text] or day for text in texts), layout)
+
+
+def _require_no_secret(cells: Cells) -> None:
+    """A value was taken for a key and replaced in the page, but a row needs it."""
+    for field, texts in cells.fields.items():
+        if field != "extra" and (found := PLACEHOLDER.search("\n".join(texts))):
+            advice = "if that value is no secret, put it under [each] and use its {placeholder}"
+            problem = f'has the secret "{found[1]}" as the {field} of a row'
+            raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail=advice)
 
 
 class Slice(NamedTuple):

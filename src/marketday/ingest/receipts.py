@@ -77,7 +77,7 @@ def archive_accepted(archive: Archive, days: Sequence[Accepted]) -> None:
 
 def archive_definition(archive: Archive, source: Source, *, reparsed: bool = False) -> None:
     """A crawl calls this before its first request. No page is fetched under a `reparsed` one."""
-    text = source.model_dump_json(by_alias=True, exclude_unset=True)
+    text = source.redacted().model_dump_json(by_alias=True, exclude_unset=True)
     archive.add_note(_REPARSED if reparsed else _DEFINITION, text.encode())
 
 

@@ -1,5 +1,6 @@
 """What is known of each document in a source's list. A crawl that lacks it fetches all again."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from enum import StrEnum
@@ -117,10 +118,13 @@ _JSON = TypeAdapter(DocumentIndex)
 
 
 class IndexFile:
-    def __init__(self, files: Files, archive: Archive, source: str) -> None:
+    def __init__(
+        self, files: Files, archive: Archive, source: str, hide: Callable[[str], str] = str
+    ) -> None:
+        """`hide` replaces secrets as in a page. An older release left some of them in the links."""
         self._files, self._archive, self._path = files, archive, PATH.format(source)
         try:
-            self.index = _JSON.validate_json(files.read(self._path))
+            self.index = _JSON.validate_json(hide(files.read(self._path).decode(errors="replace")))
         except (FileNotFoundError, ValidationError):
             self.index = DocumentIndex()
 

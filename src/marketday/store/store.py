@@ -53,6 +53,7 @@ class Store:
 
     def exists(self) -> bool:
         """Raises `StoreError` if there is a store that this code cannot read."""
+        self.files.require_fit_for_store()
         return self._read_format() is not None
 
     def require(self) -> None:
