@@ -1,10 +1,13 @@
 import csv
+import io
+import random
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from marketday import MarketdayError, UsageError
+from tests.support.store_changes import ChangingStore, day
 
 FILE, STATE = Path("text/prices.tsv"), Path("text/_prices.tsv.state")
 
@@ -70,3 +73,75 @@ def test_only_whole_days_as_tsv(harness, options):
     harness.crawl()
     with pytest.raises(UsageError, match="`append=True`"):
         append(harness, **options)
+
+
+def assert_follows(store, state_survives=True, **selection):
+    """Appends, and compares the file, read as the manual says, with the store."""
+    if not state_survives:
+        STATE.unlink(missing_ok=True)
+    added = store.workspace.export(FILE, append=True, **selection)
+    with FILE.open(encoding="utf-8") as file:
+        lines = [(int(row.pop("version")), row) for row in csv.DictReader(file, delimiter="\t")]
+    latest = dict(sorted(((row["source"], row["date"]), version) for version, row in lines))
+    current = [r for v, r in lines if v == latest[r["source"], r["date"]] and r["product"]]
+    store.workspace.export(out := io.BytesIO(), format="tsv")
+    stored = csv.DictReader(out.getvalue().decode().splitlines(), delimiter="\t")
+    assert sorted([*row.values()] for row in current) == sorted([*row.values()] for row in stored)
+    return added
+
+
+@pytest.fixture
+def store():
+    return ChangingStore().publish("a", {1: [1, 2], 2: [3], 3: [4, 5]})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("state_survives", [True, False])
+def test_backup_rename_and_rebuild(store, state_survives):
+    store.back_up()
+    assert assert_follows(store.publish("a", {3: [6, 7], 4: [8]})) == 6
+    store.restore_backup()
+    assert assert_follows(store.publish("a", {3: [8, 9]}), state_survives) == 2
+    assert versions()[str(day(3)), "3"] == 2  # the store has another version 2
+    store.rename("a", "b")
+    assert assert_follows(store, state_survives, source="b") == 5
+    store.rebuild()
+    assert assert_follows(store, state_survives) == 0
+    assert assert_follows(store.publish("b", {3: [1]}), state_survives) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_random_changes_crashes_and_lost_state(store, seed):
+    rng = random.Random(seed)
+    store.back_up()
+    assert_follows(store)
+    for _ in range(12):
+        store.change_at_random(rng)
+        length, state = FILE.stat().st_size, STATE.read_bytes()
+        assert_follows(store)
+        if rng.random() < 0.5:
+            FILE.write_bytes(FILE.read_bytes()[: rng.randint(length, FILE.stat().st_size)])
+            STATE.write_bytes(state)
+        else:
+            assert assert_follows(store, state_survives=False) == 0
+    assert_follows(store)
+
+
+def test_version_that_is_in_the_file_twice_is_replaced(store):
+    assert_follows(store)
+    header, first, *others = FILE.read_bytes().splitlines(keepends=True)
+    FILE.write_bytes(b"".join([header, first, others[0], first, *others]))
+    assert assert_follows(store, state_survives=False) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("state_survives", [True, False])
+def test_other_or_half_rebuilt_store_is_refused(store, state_survives):
+    assert_follows(store.publish("b", {1: [1]}))
+    content, other = FILE.read_bytes(), ChangingStore("other").publish("a", {9: [1]})
+    store.rebuild("a")
+    for wrong, message in ((other, "another store"), (store, "of b, which this store lacks")):
+        with pytest.raises(MarketdayError, match=f"{message}.*Name a new file"):
+            assert_follows(wrong, state_survives)
+    assert FILE.read_bytes() == content
