@@ -7,7 +7,7 @@ import sys
 import threading
 from contextlib import ExitStack, suppress
 
-from services import Unavailable, hdfs_cluster, s3_server
+from services import Unavailable, hdfs_cluster, postgres_server, s3_server
 from services.opensearch import opensearch_server
 
 
@@ -20,6 +20,9 @@ def serve(name: str) -> None:
         elif name == "opensearch":
             node = running.enter_context(opensearch_server())
             print(f"export MARKETDAY_SEARCH={node.url}/marketday")
+        elif name == "postgres":
+            database = running.enter_context(postgres_server())
+            print(f"export MARKETDAY_SYNC={database.url()} PGPASSWORD={database.password}")
         else:
             server = running.enter_context(s3_server())
             print(f"export MARKETDAY_STORE={server.url}/marketday")
@@ -31,7 +34,7 @@ def serve(name: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m services", description=__doc__)
-    parser.add_argument("service", choices=["hdfs", "opensearch", "s3"])
+    parser.add_argument("service", choices=["hdfs", "opensearch", "postgres", "s3"])
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     try:

@@ -21,6 +21,14 @@ from marketday.errors import UsageError
 
 _MAX_GAPS_SHOWN = 3
 
+Verbatim = Annotated[
+    bool,
+    Option(
+        "--verbatim",
+        help="For a database: CSV or TSV with no apostrophe before formulas, and no BOM.",
+    ),
+]
+
 
 def status(
     check: options.Check = False, store: options.Store = None, as_json: options.Json = False
@@ -111,6 +119,7 @@ def export(
     at_version: Annotated[
         int | None, Option(metavar="N", help="Export from this earlier version of the store.")
     ] = None,
+    verbatim: Verbatim = False,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -133,6 +142,7 @@ def export(
         at_version=at_version,
         currency=currency,
         real=real,
+        verbatim=verbatim,
         note=print_stderr,
     )
     if output:
@@ -147,6 +157,7 @@ def query(
     ],
     format: options.Format = None,
     output: options.Output = None,
+    verbatim: Verbatim = False,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -158,7 +169,8 @@ def query(
     format = "jsonl" if as_json else format
     workspace = marketday.Workspace(store)
     if format or output:
-        workspace.export_query(sql, output or _standard_output(format), format=format)
+        to = output or _standard_output(format)
+        workspace.export_query(sql, to, format=format, verbatim=verbatim)
     else:
         frame = workspace.query(sql)
         numbers = [name for name, type in frame.schema.items() if type.is_numeric()]

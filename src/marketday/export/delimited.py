@@ -21,8 +21,9 @@ def write_csv(
     *,
     for_spreadsheets: bool,
 ) -> None:
-    # Without the BOM, Excel reads the file in the system's code page and garbles Chinese.
-    out.write(codecs.BOM_UTF8)
+    if for_spreadsheets:
+        # Without the BOM, Excel reads the file in the system's code page and garbles Chinese.
+        out.write(codecs.BOM_UTF8)
     if heading:
         out.write(_csv_lines(pl.DataFrame({"line": heading}), for_spreadsheets) + b"\r\n")
     out.write(_csv_lines(_header(schema), for_spreadsheets))

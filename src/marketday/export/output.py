@@ -73,9 +73,11 @@ def save_to_address(
     to: StrPath | BinaryIO,
     hdfs: Hdfs,
     json_columns: Collection[str] = (),
+    *,
+    for_spreadsheets: bool,
 ) -> int:
     if not isinstance(to, str) or "://" not in to:
-        return save(frames, schema, format, to, json_columns)
+        return save(frames, schema, format, to, json_columns, for_spreadsheets=for_spreadsheets)
     files, name = open_parent(to, hdfs)
     chosen = format_of(name, format)
     with (
@@ -83,7 +85,7 @@ def save_to_address(
         files.atomic_write(name) as temp,
         temp.open("wb") as out,
     ):
-        return write(frames, schema, chosen, out, json_columns=json_columns)
+        return save(frames, schema, chosen, out, json_columns, for_spreadsheets=for_spreadsheets)
 
 
 def append_to_address(

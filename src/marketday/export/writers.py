@@ -87,7 +87,8 @@ def write(
     """Stream `frames` to `out`, which may be a pipe, and return the number of rows.
 
     In JSON Lines, the objects and arrays in `json_columns` are embedded, not quoted. In CSV and
-    TSV, `for_spreadsheets` puts an apostrophe before text that would run as a formula.
+    TSV, `for_spreadsheets` puts an apostrophe before text that would run as a formula. In CSV it
+    also adds a BOM.
 
     CSV and xlsx put the lines of `heading` above the table. xlsx puts `notes` on a second sheet,
     and shows the fractions in `percent_columns` as percentages.
