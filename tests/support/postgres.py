@@ -40,7 +40,8 @@ class Database:
         return _counted(self.run(f"SELECT {', '.join(ROW)} FROM {table}"))
 
     def _administer(self, statement):
-        with psycopg.connect(self.server.url(), autocommit=True) as connection:
+        url, password = self.server.url(), self.server.password
+        with psycopg.connect(url, password=password, autocommit=True) as connection:
             connection.execute(statement)
 
 

@@ -1,5 +1,6 @@
 """Connects to PostgreSQL, and turns its errors into messages that never have the password."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -11,6 +12,9 @@ from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
 from marketday.errors import MarketdayError, UsageError
+
+# Or Python would print psycopg's warnings, which only repeat a lost connection's error.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 # An "@" anywhere else means that libpq would take a part of the password for the host or the port.
 _URL = re.compile(r"postgres(?:ql)?://(?:[^@/]*@)?[^@\x00]*")
