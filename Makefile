@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: demo test test-services test-airflow test-lowest soak simulate lint
-.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files
+.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync
 
 demo: .venv/.plain
 	$(BIN)/marketday demo
@@ -28,7 +28,7 @@ test-lowest: .venv/.test
 
 soak: .venv/.test
 	MODEL_SEEDS=3000 SOAK_STORMS=1000 SOAK_KILLS=200 \
-		$(BIN)/pytest -q -n auto -m slow tests/test_model.py tests/test_model_documents.py tests/test_soak.py
+		$(BIN)/pytest -q -n auto -m slow tests/test_model.py tests/test_model_documents.py tests/test_soak.py tests/sync/test_kills.py
 	for day in $$(seq -w 31); do SITES_TODAY=2027-01-$$day $(BIN)/pytest -q -n auto -m "" tests/infer_source/dates || exit; done
 
 simulate: .venv/.test
@@ -43,7 +43,7 @@ lint: .venv/.dev
 bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m bench.speed
 
-bench-faults bench-pdf: bench-%: .venv/.dev .venv-peers/.installed
+bench-faults bench-pdf bench-sync: bench-%: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m bench.$*
 
 bench-backtest: export POLARS_MAX_THREADS = 1

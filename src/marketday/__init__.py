@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         Report,
         SourceInfo,
         Status,
+        Sync,
         Update,
         Workspace,
     )
@@ -52,6 +53,7 @@ __all__ = [
     "SourceInfo",
     "Status",
     "StoreError",
+    "Sync",
     "Update",
     "UsageError",
     "Workspace",

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO, Unpack, overload
 
 import polars as pl
 
-from marketday import bulletins, export
+from marketday import bulletins, export, sync
 from marketday.arguments import (
     Day,
     FileOptions,
@@ -73,6 +73,7 @@ from marketday.store import (
     compaction,
     translate_errors,
 )
+from marketday.sync import Sync
 
 if TYPE_CHECKING:
     from marketday.analysis import Analyst
@@ -101,6 +102,7 @@ __all__ = [
     "Report",
     "SourceInfo",
     "Status",
+    "Sync",
     "Update",
     "Workspace",
 ]
@@ -116,7 +118,9 @@ class Update:
     alarms: dict[str, tuple[Alarm, ...]]
     """Of the sources that have any."""
     failures: list[str]
-    """What went wrong after the crawl: in building, indexing, compacting or notifying."""
+    """What went wrong after the crawl: in building, compacting, syncing or notifying."""
+    sync: Sync | None = None
+    """None if the setting `sync` is not set, or if the sync failed."""
 
 
 class Workspace:
@@ -503,13 +507,16 @@ class Workspace:
         failures += refusals
         with _collecting_errors(failures):
             compacted = self.compact(if_due=True)
+        synced = None
+        with _collecting_errors(failures):
+            synced = self.sync() if self._settings.sync else None
         found = self.status(unknown=False)
         with _collecting_errors(failures):
             deliveries = self._notifier().send((), failures.append)
             failures += [each.error for each in deliveries if each.error]
         skipped = [entry.name for entry in entries if entry.name not in crawled]
         alarms = {status.source: status.alarms for status in found if status.alarms}
-        return Update(reports, builds, compacted, skipped, alarms, failures)
+        return Update(reports, builds, compacted, skipped, alarms, failures, synced)
 
     def check(self) -> list[Status]:
         """Like `status`, and also tell the channels of each source that failed or recovered."""
@@ -659,6 +666,7 @@ class Workspace:
         at_version: int | None = None,
         currency: str | None = None,
         real: str | None = None,
+        verbatim: bool = False,
         note: Note | None = None,
     ) -> int:
         """Write rows to a file or a stream, in bounded memory, and return how many.
@@ -666,7 +674,7 @@ class Workspace:
         The format defaults to the file's extension, and to CSV for a stream. A file may be on HDFS
         or S3. With `append`, a TSV file gets just the versions of days that it does not hold yet.
         Rows with no rate for `currency` or no index for `real` are skipped, and `IncompleteError`
-        is raised after the others are written.
+        is raised after the others are written. `verbatim` writes CSV or TSV for a database.
         """
         if rejected and (market or region or product):
             raise UsageError(
@@ -683,20 +691,42 @@ class Workspace:
             )
         with self._tables(selection, rejected, currency, real, note) as (schema, frames):
             return output.save_to_address(
-                frames, schema, format, to, self._settings.hdfs, export.JSON_COLUMNS
+                frames,
+                schema,
+                format,
+                to,
+                self._settings.hdfs,
+                export.JSON_COLUMNS,
+                for_spreadsheets=not verbatim,
             )
 
     def query(self, sql: str) -> pl.DataFrame:
         """Run one read-only DuckDB statement over the tables `prices`, `quotes` and `rejected`."""
         return pl.concat(self._results(sql))
 
-    def export_query(self, sql: str, to: StrPath | BinaryIO, *, format: str | None = None) -> int:
+    def export_query(
+        self, sql: str, to: StrPath | BinaryIO, *, format: str | None = None, verbatim: bool = False
+    ) -> int:
         """Write a statement's result as `export` writes rows, and return how many it has."""
         frames = self._results(sql)
         first = next(frames)
         return output.save_to_address(
-            chain([first], frames), first.schema, format, to, self._settings.hdfs
+            chain([first], frames),
+            first.schema,
+            format,
+            to,
+            self._settings.hdfs,
+            for_spreadsheets=not verbatim,
         )
+
+    def sync(
+        self, url: str | None = None, *, table: str | None = None, reset: bool = False
+    ) -> Sync:
+        """Make a table in PostgreSQL equal to the prices. The defaults come from the settings.
+
+        `reset` replaces all rows of a table that marketday created, whichever store filled it.
+        """
+        return sync.sync(self._store, sync.Target.of(self._settings, url, table), reset=reset)
 
     @cached_property
     def _price_reader(self) -> "PriceReader":

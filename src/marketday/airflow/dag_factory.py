@@ -49,12 +49,15 @@ def dags(
 
     inputs = sorted({*outside}.union(*sources.values()))
     derived = [uri.replace(_PRICES, _BULLETINS) for uri in inputs if uri.startswith(_PRICES)]
-    derived += [_REPORTS + name for name in settings.load(Path(home)).reports]
+    configured = settings.load(Path(home))
+    derived += [_REPORTS + name for name in configured.reports]
     condition = _CONDITIONS[build_when](*map(Asset, inputs))
     with DAG(f"{prefix}_build", schedule=condition, **common) as dag:
         _announce_after(_task(tasks.build, home), home, derived) >> _task(tasks.compact, home)
-        if settings.load(Path(home)).notify:  # a failed build must not hold back an alert
+        if configured.notify:  # a failed build must not hold back an alert
             dag.get_task("build") >> _task(tasks.notify, home, trigger_rule="all_done")
+        if configured.sync:
+            _task(tasks.sync, home)
     return [*crawl_dags, dag]
 
 

@@ -44,6 +44,11 @@ def compact(folder: str) -> None:
         raise AirflowSkipException("No compaction is needed yet.")
 
 
+def sync(folder: str) -> None:
+    done = Workspace(folder=folder).sync()
+    log.info("%s: %d days copied, %d removed.", done.table, done.days_copied, done.days_removed)
+
+
 def announce(folder: str, uri: str) -> None:
     context, asset = get_current_context(), Asset(uri)
     earlier = context["inlet_events"][asset].ascending(False).limit(extras.MAX_EVENTS_SEARCHED)

@@ -24,6 +24,7 @@ from marketday.cli import (
     report,
     search,
     setup,
+    sync,
 )
 from marketday.cli.console import print_stderr
 from marketday.cli.options import spelling_for
@@ -75,6 +76,7 @@ for function in (
     maintenance.remove,
     read.export,
     read.query,
+    sync.sync,
     report.report,
     events.events,
     events.build,

@@ -18,6 +18,7 @@ from marketday.cli.console import (
     print_stdout,
     print_table,
 )
+from marketday.cli.sync import print_sync
 from marketday.errors import MarketdayError
 
 
@@ -97,6 +98,8 @@ def update(
         for source in result.skipped:
             print_stderr(f"{source}: skipped, because another process is writing it.")
         _print_builds(result.builds, as_json)
+        if result.sync:
+            print_sync(result.sync, as_json)
     else:
         for conflict in (build for build in result.builds if build.state == "conflict"):
             print_stderr(conflict.reason)

@@ -49,6 +49,11 @@ sources = ["xinfadi"]
 # The host names under which `marketday serve` may be reached, besides localhost.
 # allowed_hosts = ["prices.example.org"]
 
+# A PostgreSQL database whose table `update` keeps equal to the store. The password goes in the
+# variable PGPASSWORD.
+# sync = "postgresql://marketday@127.0.0.1:5432/farm"
+# sync_table = "prices"
+
 # If two sources have the same market day, analysis uses the one that is listed first here.
 # precedence = ["xinfadi", "xinfadi-html", "vipveg"]
 
@@ -117,6 +122,8 @@ class Settings(Section):
     documents: str | None = None
     search: str | None = None
     allowed_hosts: tuple[HostName, ...] = ()
+    sync: Annotated[str | None, Field(repr=False)] = None
+    sync_table: str = "prices"
     precedence: tuple[str, ...] = ()
     markets: dict[str, str] = Field(default_factory=dict)
     rate: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 2
@@ -161,6 +168,8 @@ def load(folder: Path) -> Settings:
     """Read `marketday.toml` in `folder`, if it exists, then apply the environment variables."""
     path = folder / FILE
     settings = toml.validate(Settings, toml.read(path) if path.exists() else {}, path)
+    if re.search(r"://[^/]*:.*@|password\s*=", settings.sync or ""):
+        raise UsageError(f"{path}: sync: leave the password out, and set PGPASSWORD instead.")
     names = [
         *Settings.model_fields.keys()
         - {"hdfs", "markets", "baskets", "reports", "notify", "alerts"},
