@@ -105,6 +105,15 @@ def errors_prefixed(name: str) -> Iterator[None]:
         raise type(error)(f"{name}: {error}") from None
 
 
+@contextmanager
+def collecting_errors(failures: list[str]) -> Iterator[None]:
+    """Add the message of an error in this context to `failures`, and go on."""
+    try:
+        yield
+    except MarketdayError as error:
+        failures.append(str(error))
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, or else all of them."""
     choices = sorted(known)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Unpack, overload
@@ -25,17 +25,18 @@ from marketday.arguments import (
     month,
     required_day,
 )
-from marketday.bulletins.build import Build, Builder, BuildError
+from marketday.bulletins.build import Build, BuildError
 from marketday.bulletins.stored import BulletinCheck, list_bulletins, read_bulletin
-from marketday.clean import Vocabulary
+from marketday.components import Components
 from marketday.config import settings
 from marketday.config.reports import ReportSpec
 from marketday.config.validators import check_name
 from marketday.cpi.deflator import Deflator
 from marketday.cpi.stored import ranked_indices
 from marketday.crawler.options import CrawlOptions
+from marketday.derived import build_derived
 from marketday.engine import Engine, spark
-from marketday.errors import MarketdayError, UsageError
+from marketday.errors import UsageError, collecting_errors
 from marketday.export import output
 from marketday.export.table import ExportTable
 from marketday.fx.convert import Converter
@@ -55,7 +56,7 @@ from marketday.read import events
 from marketday.read.events import Event
 from marketday.read.notes import Note, ignore_note
 from marketday.read.provenance import ArchivedPage
-from marketday.read.quotes import Overlap, Quotes, final_names
+from marketday.read.quotes import Quotes
 from marketday.read.selection import Selection
 from marketday.read.tracing import Originals
 from marketday.reports.result import PriceReport
@@ -69,7 +70,6 @@ from marketday.store import (
     HeldBack,
     Snapshot,
     SourceRemoved,
-    Store,
     compaction,
     translate_errors,
 )
@@ -77,10 +77,6 @@ from marketday.sync import Sync
 
 if TYPE_CHECKING:
     from marketday.analysis import Analyst
-    from marketday.analysis.price_reader import PriceReader
-    from marketday.importer.reader import FileReader
-    from marketday.notify.notifier import Notifier
-    from marketday.reports.reporter import Reporter
     from marketday.search import Library
 
 __all__ = [
@@ -131,13 +127,10 @@ class Workspace:
     """
 
     def __init__(self, store: StrPath | None = None, *, folder: StrPath = ".") -> None:
-        self._folder = Path(folder)
-        self._settings = settings.load(self._folder)
-        self._catalog = catalog.Catalog(self._folder, self._settings.sources)
-        address = self._settings.store if store is None else os.fspath(store)
-        ranked = [catalog.name_of(name) for name in self._settings.precedence]
-        self._overlap = Overlap(final_names(self._settings.markets), ranked)
-        self._store = Store(address, self._settings.hdfs, self._folder if store is None else Path())
+        self._parts = parts = Components(Path(folder), store)
+        self._settings, self._catalog = parts.settings, parts.catalog
+        self._vocabulary = parts.vocabulary
+        self._overlap, self._store = parts.overlap, parts.store
 
     @property
     def store(self) -> str:
@@ -154,26 +147,17 @@ class Workspace:
         """The `allowed_hosts` setting."""
         return self._settings.allowed_hosts
 
-    @cached_property
+    @property
     def docs(self) -> "Library":
         """Articles and bulletins: `check`, `index` and `search`."""
-        from marketday.search import Library
-
-        return Library(
-            self._store,
-            self._settings,
-            self._folder,
-            self._vocabulary,
-            bulletins.reword,
-            bulletins.wordings(),
-        )
+        return self._parts.library
 
     @cached_property
     def analyze(self) -> "Analyst":
         """The analyses: `index`, `movers`, `average`, `basket`, `alerts`, `forecast` and others."""
         from marketday.analysis import Analyst
 
-        return Analyst(self._price_reader, self._settings)
+        return Analyst(self._parts.price_reader, self._settings)
 
     @cached_property
     def originals(self) -> Originals:
@@ -234,7 +218,7 @@ class Workspace:
             raise UsageError(f"{option('source')}: {error}.") from None
         if not files:
             raise UsageError("Name a file to import.")
-        reader = self._file_reader(kind, layout, options)
+        reader = self._parts.file_reader(kind, layout, options)
         job = ImportJob(self._store, source, reader, replace, self._overlap.aliases)
         with translate_errors(self.store):
             return job.run([Path(file) for file in files])
@@ -286,7 +270,7 @@ class Workspace:
             ca_file=ca_file,
         )
         if kind is Target.FILE:
-            reader = self._file_reader("prices", layout, options)
+            reader = self._parts.file_reader("prices", layout, options)
             page = None if show is None else Path(show)
             return inspect_file(Path(place), reader, write=path, show=page, force=force)
         from marketday.infer_source.drift import diagnose
@@ -395,7 +379,7 @@ class Workspace:
 
     def build(self) -> list[Build]:
         """Build the bulletins and reports that are out of date, and update the search index."""
-        builds, failures = self._build()
+        builds, failures = build_derived(self._parts)
         if failures:
             raise BuildError("\n".join(failures), builds)
         return builds
@@ -452,7 +436,9 @@ class Workspace:
         """
         with translate_errors(self.store):
             self._store.require()
-        return self._reporter.run(name, {"by": by, **options}, date, to, format, at_version, note)
+        return self._parts.reporter.run(
+            name, {"by": by, **options}, date, to, format, at_version, note
+        )
 
     def reports(self) -> pl.DataFrame:
         """The stored reports, newest first. One is `outdated` if `build` must check it again.
@@ -462,7 +448,7 @@ class Workspace:
         from marketday.reports.assets.stored import list_reports
 
         with translate_errors(self.store):
-            return list_reports(self._reporter, self._store.snapshot())
+            return list_reports(self._parts.reporter, self._store.snapshot())
 
     def save_report(
         self,
@@ -479,10 +465,10 @@ class Workspace:
         day = required_day(period, "period")
         with translate_errors(self.store):
             snapshot = self._snapshot(None)
-            require_report(self._reporter, snapshot, name)
+            require_report(self._parts.reporter, snapshot, name)
             stored = StoredReport.read(snapshot, name, find_version(snapshot, name, day, revision))
         spec = self._settings.reports.get(name, ReportSpec())
-        self._reporter.file(spec, to, format).save(stored.document)
+        self._parts.reporter.file(spec, to, format).save(stored.document)
 
     def update(
         self,
@@ -491,7 +477,7 @@ class Workspace:
         rate: float | None = None,
         progress: Callable[[Sequence[Progress]], None] | None = None,
     ) -> Update:
-        """Crawl the configured sources, build, compact when that is due, and send notifications.
+        """Crawl the configured sources, build, compact when that is due, sync and notify.
 
         A failure of one source or one step does not stop the others.
         """
@@ -503,24 +489,25 @@ class Workspace:
         refusals = [str(SourceRemoved(entry.name)) for entry in entries if entry.name in removed]
         entries = [entry for entry in entries if entry.name not in removed]
         reports = self._crawl(entries, options, base_url, self._engine(None, None), progress)
-        crawled, (builds, failures), compacted = {r.source for r in reports}, self._build(), None
+        builds, failures = build_derived(self._parts)
         failures += refusals
-        with _collecting_errors(failures):
+        compacted, synced = None, None
+        with collecting_errors(failures):
             compacted = self.compact(if_due=True)
-        synced = None
-        with _collecting_errors(failures):
+        with collecting_errors(failures):
             synced = self.sync() if self._settings.sync else None
         found = self.status(unknown=False)
-        with _collecting_errors(failures):
-            deliveries = self._notifier().send((), failures.append)
+        with collecting_errors(failures):
+            deliveries = self._parts.notifier().send((), failures.append)
             failures += [each.error for each in deliveries if each.error]
+        crawled = {report.source for report in reports}
         skipped = [entry.name for entry in entries if entry.name not in crawled]
         alarms = {status.source: status.alarms for status in found if status.alarms}
         return Update(reports, builds, compacted, skipped, alarms, failures, synced)
 
     def check(self) -> list[Status]:
         """Like `status`, and also tell the channels of each source that failed or recovered."""
-        self._notifier().send_alarms()
+        self._parts.notifier().send_alarms()
         return self.status(unknown=False)
 
     def notify(
@@ -532,10 +519,10 @@ class Workspace:
         gets a message for each price alert that matches no price.
         """
         if test:
-            return self._notifier().test(channels)
+            return self._parts.notifier().test(channels)
         with translate_errors(self.store):
             self._store.require()
-        return self._notifier().send(channels, note or ignore_note)
+        return self._parts.notifier().send(channels, note or ignore_note)
 
     def assets(self) -> dict[str, list[str]]:
         """For each configured source, the assets that its crawl announces. Reads no store."""
@@ -566,13 +553,13 @@ class Workspace:
 
     def problems(self, source: str, *, start: Day = None, end: Day = None) -> list[Problem]:
         """What is wrong with a source or missing from it, and the commands that would fix it."""
-        coverage, shell = self._coverage(source), Shell(self.store, self._folder)
+        coverage, shell = self._coverage(source), Shell(self.store, self._parts.folder)
         with translate_errors(self.store):
             return find_problems(coverage, self._store, self._catalog, shell, days(start, end))
 
     def command(self, *arguments: object) -> str:
         """A `marketday` command line for this store and its settings, quoted for a shell."""
-        return Shell(self.store, self._folder).command(*arguments)
+        return Shell(self.store, self._parts.folder).command(*arguments)
 
     def page(self, source: str, id: str) -> ArchivedPage:
         """The archived response or file that a row's `page` names."""
@@ -587,8 +574,7 @@ class Workspace:
 
     def vocabulary_version(self) -> Hashable:
         """A value that changes whenever one of the `vocabulary` files does."""
-        paths = (self._folder / path for path in self._settings.vocabulary)
-        return tuple(path.is_file() and path.stat().st_mtime_ns for path in paths)
+        return self._parts.vocabulary_version()
 
     def names(self, commodity: str) -> list[str]:
         """Every name that the vocabulary has for a commodity: Chinese, English, then the rest."""
@@ -728,18 +714,6 @@ class Workspace:
         """
         return sync.sync(self._store, sync.Target.of(self._settings, url, table), reset=reset)
 
-    @cached_property
-    def _price_reader(self) -> "PriceReader":
-        from marketday.analysis.price_reader import PriceReader
-
-        return PriceReader(self._store, self._catalog, self._overlap, self._vocabulary)
-
-    @cached_property
-    def _reporter(self) -> "Reporter":
-        from marketday.reports.reporter import Reporter
-
-        return Reporter(self._price_reader, self._settings, self._folder)
-
     def _crawl(
         self,
         entries: Sequence[Source | InvalidSource],
@@ -757,48 +731,6 @@ class Workspace:
         vocabulary, options = self._vocabulary(), replace(options, base_url=base_url)
         with translate_errors(self.store), engine as running:
             return crawl_sources(self._store, entries, options, running, vocabulary, progress)
-
-    def _file_reader(self, kind: str, layout: StrPath | None, options: FileOptions) -> "FileReader":
-        from marketday.importer.declared_layout import DeclaredLayout
-        from marketday.importer.inputs import hints
-        from marketday.importer.reader import FileReader
-
-        given, declared = hints(options, kind), None
-        if layout is not None:
-            declared = DeclaredLayout.load(os.fspath(layout), self._catalog, given, kind)
-        return FileReader(kind, given, self._vocabulary(), declared)
-
-    def _build(self) -> tuple[list[Build], list[str]]:
-        builds: list[Build] = []
-        failures: list[str] = []
-        language, currency = self._settings.language, self._settings.currency
-        with translate_errors(self.store):
-            sources = self._snapshot(None).sources()
-        former = {n: source.renamed_from for n, source in self._catalog.known(sources).items()}
-        for source in sources:
-            with _collecting_errors(failures), translate_errors(self.store):
-                builds += Builder(
-                    self._store,
-                    source,
-                    former.get(source),
-                    language,
-                    currency,
-                    self._vocabulary(),
-                    self._overlap.aliases,
-                ).build()
-        with _collecting_errors(failures):
-            self.docs.follow_bulletins()
-        for name in self._settings.reports:
-            from marketday.reports.assets.build import build_report
-
-            with _collecting_errors(failures):
-                builds.extend(build_report(self._reporter, name))  # keeps those before an error
-        return builds, failures
-
-    def _notifier(self) -> "Notifier":
-        from marketday.notify.notifier import Notifier
-
-        return Notifier(self._reporter)
 
     def _coverage(self, source: str) -> Coverage:
         name = catalog.name_of(source)
@@ -885,20 +817,3 @@ class Workspace:
                 f"Name a source to crawl, or list some as `sources` in {settings.FILE}."
             )
         return self._catalog.configured()
-
-    def _vocabulary(self) -> Vocabulary:
-        paths = tuple(self._folder / path for path in self._settings.vocabulary)
-        return _vocabulary(paths, self.vocabulary_version())
-
-
-@contextmanager
-def _collecting_errors(failures: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except MarketdayError as error:
-        failures.append(str(error))
-
-
-@lru_cache(maxsize=4)
-def _vocabulary(paths: tuple[Path, ...], _version: Hashable) -> Vocabulary:
-    return Vocabulary.load(paths)

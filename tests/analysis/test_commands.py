@@ -2,6 +2,7 @@ import csv
 import json
 import math
 import re
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -177,8 +178,8 @@ def test_missing_exchange_rate_exits_with_status_3(analyze_cli):
 
 
 def test_a_plot_names_the_extra_that_it_needs(analyze_cli, monkeypatch):
-    monkeypatch.setattr(plots, "find_spec", lambda _: None)
-    assert "marketday[plot]" in analyze_cli("index", "--plot", "plot.png", status=1).err
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert '".[plot]"' in analyze_cli("index", "--plot", "plot.png", status=1).err
 
 
 def test_every_command_has_a_section_in_the_manual():

@@ -30,9 +30,9 @@ def test_full_output_is_reported_once(command):
     assert message.startswith("Standard output cannot be written: No space left on device.")
 
 
-@pytest.mark.parametrize("line", ["--help >&-", "export | head -1"])
-def test_closed_output_is_reported(line):
-    assert shell(f"marketday {line}") == (1, CLOSED)
+@pytest.mark.parametrize(("line", "message"), [("--help >&-", CLOSED), ("export | head -1", "")])
+def test_closed_output_is_a_failure(line, message):
+    assert shell(f"marketday {line}") == (1, message)
 
 
 @pytest.mark.parametrize("lost", ["2>&-", "2>/dev/full"])

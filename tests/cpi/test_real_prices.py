@@ -75,7 +75,7 @@ def test_a_caller_without_notes_gets_an_error_instead_of_fewer_months(workspace)
 
 def test_every_frame_of_an_analysis_is_real_and_lacks_the_same_months(workspace):
     expected = {date.fromisoformat(f"{m}-15"): 60 * 126 / value for m, value in INDEX.items()}
-    with workspace._price_reader.open({"real": "2023-02"}, date.max) as prices:
+    with workspace._parts.price_reader.open({"real": "2023-02"}, date.max) as prices:
         assert dict(prices.days().select("date", "avg").rows()) == pytest.approx(expected)
         quotes = {day: float(avg) for day, avg in prices.quotes(date.min)["date", "avg"].rows()}
         assert quotes == pytest.approx(expected, abs=5e-5)

@@ -174,7 +174,7 @@ def test_fall_is_worded_with_both_prices(shop, watch):
 def test_alert_that_cannot_work_says_so(shop, watch, other, rule, problem):
     shop.monthly("tomato", [6, 7]).monthly("tomato", [6, 7], **other).publish()
     news = watch(rule)
-    assert problem in Workspace()._notifier().check_alerts()[0]
+    assert problem in Workspace()._parts.notifier().check_alerts()[0]
     assert (news("kind"), news()) == (["problem"], [])
 
 

@@ -174,7 +174,7 @@ def test_service_is_known_by_its_url(url, kind):
 def test_unusable_channel_is_named_and_blocks_no_other(channel, monkeypatch, run, value, problem):
     _, good = channel("wecom"), channel("slack")
     monkeypatch.setenv("HOOK_1", value)
-    bad, fine = Workspace()._notifier().check_channels()
+    bad, fine = Workspace()._parts.notifier().check_channels()
     assert (
         problem in bad.error and TOKEN not in bad.error and (fine.error, good.requests) == (None, 0)
     )

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 def test_each_period_once_and_each_revision(shop, settings, channel):
     def news():
         start, workspace = len(hook.bodies), Workspace()
-        list(build_report(workspace._reporter, "veg"))
+        list(build_report(workspace._parts.reporter, "veg"))
         workspace.notify()
         return [(body["period"], body["revised"], body["average"]) for body in hook.bodies[start:]]
 

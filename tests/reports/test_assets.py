@@ -46,7 +46,7 @@ def computed(monkeypatch):
 
 def built(shop):
     """Builds the reports alone, which spares the time of the bulletins."""
-    done = build.build_report(shop.workspace._reporter, "veg")
+    done = build.build_report(shop.workspace._parts.reporter, "veg")
     return [(each.partition, each.state, each.version) for each in done]
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from marketday import extras
 from marketday.analysis.columns import translate_values
 from marketday.analysis.notes import series_labels
 from marketday.analysis.result_file import check_folder
@@ -71,10 +71,7 @@ def check(path: Path) -> str:
     """Return the file's format. Raise if the plot could not be saved there."""
     if (format := path.suffix.lower().removeprefix(".")) not in _FORMATS:
         raise UsageError(f"{option('plot')}: {path.name} must end in .png, .svg or .pdf.")
-    if not find_spec("matplotlib"):
-        raise MarketdayError(
-            f"{option('plot')} needs matplotlib. Run `pip install 'marketday[plot]'`."
-        )
+    extras.require("plot", option("plot"), MarketdayError)
     check_folder(path)
     return format
 
@@ -191,7 +188,7 @@ def _open_figure(path: Path, texts: Iterable[str], note: Note) -> Iterator["Figu
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    families, missing = _fonts_for(set("".join(texts)))
+    families, missing = fonts_for(set("".join(texts)))
     if missing:
         note(words("no_font", characters="".join(sorted(missing)[:8])))
     with rc_context(_STYLE | {"font.family": families}), warnings.catch_warnings():
@@ -277,7 +274,7 @@ def _write_dates_in_chinese(figure: "Figure") -> None:
             ticks.offset_formats = ["", year, year + month, *[year + month + day] * 3]
 
 
-def _fonts_for(characters: set[str]) -> tuple[list[str], set[str]]:
+def fonts_for(characters: set[str]) -> tuple[list[str], set[str]]:
     """Return font families that cover these characters, and the characters that no font has."""
     from matplotlib.font_manager import FontProperties, findfont, get_font
 

@@ -86,10 +86,10 @@ def update(
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Crawl, build, compact and notify in one command, for cron.
+    """Crawl, build, sync and notify in one command, for cron.
 
     Crawls the configured sources, builds the bulletins and reports, compacts the store if it has
-    many small files, and sends the notifications that are due.
+    many small files, syncs the configured database, and sends the notifications that are due.
     """
     with run_reports.progress_bars() as progress:
         result = marketday.Workspace(store).update(base_url=base_url, rate=rate, progress=progress)

@@ -77,7 +77,7 @@ def checked_streams() -> Iterator[None]:
     finally:
         with suppress(_OutputLost):
             sys.stdout.flush()
-        if output.error:
+        if output.error and output.error.errno != errno.EPIPE:  # `| head` needs no message
             print_stderr(_problem(output.error))
         sys.stderr.flush()
         sys.stdout, sys.stderr = before
@@ -101,7 +101,7 @@ def _watch(stream: TextIO | None, *, is_result: bool) -> tuple[TextIO, _Watched]
 
 
 def _problem(error: OSError) -> str:
-    if error.errno in (errno.EPIPE, errno.EBADF):
+    if error.errno == errno.EBADF:
         return "Standard output is closed, so the output is incomplete."
     return (
         f"Standard output cannot be written: {error.strerror}. The output is incomplete. "

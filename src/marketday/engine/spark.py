@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from marketday import extras
 from marketday.errors import MarketdayError, UsageError
 from marketday.option_names import option
 
@@ -49,15 +50,13 @@ class SparkEngine:
 @contextmanager
 def engine(master: str | None) -> Iterator[SparkEngine]:
     """Use the process's Spark context if it has one; else start one, and stop it afterwards."""
-    try:
-        from pyspark import SparkConf, SparkContext
-    except ImportError:
-        raise UsageError('Spark needs an extra: pip install ".[spark]" in a clone.') from None
+    extras.require("spark", "Spark")
+    from pyspark import SparkConf, SparkContext
+
     if active := SparkContext._active_spark_context:
         yield SparkEngine(active)
         return
-    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-        raise UsageError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
+    check_installation()
     if not master or master.startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     # A second copy of a slow task would double the requests to the site.
@@ -77,6 +76,12 @@ def engine(master: str | None) -> Iterator[SparkEngine]:
         yield SparkEngine(context)
     finally:
         context.stop()
+
+
+def check_installation() -> None:
+    extras.require("spark", "Spark")
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        raise UsageError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
 
 
 def _returning_errors(function: Callable[[T], R], item: T) -> R | MarketdayError:

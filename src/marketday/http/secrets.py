@@ -51,7 +51,7 @@ class Secrets:
         requests, known = (main, *steps), ChainMap(dict(given or {}), os.environ)
         self._sites = {normalise(request.url, request.url) or "" for request in requests}
         self._secrets = {
-            template.secret_placeholder(name): _variable(name, known) for name in sorted(names)
+            template.secret_placeholder(name): read_key(name, known) for name in sorted(names)
         } | dict(literals or {})
         fields = [field for request in requests for field in _fields(request)]
         rules = [_rule(name, secret.value, fields) for name, secret in self._secrets.items()]
@@ -210,7 +210,7 @@ def _forms_of_login(authorization: str) -> Iterator[tuple[str, str]]:
             yield "basic-login", f"{user}:{password}"
 
 
-def _variable(name: str, known: Mapping[str, str]) -> Secret:
+def read_key(name: str, known: Mapping[str, str]) -> Secret:
     value = known.get(name, "").strip()
     if not value or not value.isprintable():
         raise UsageError(f"Set the environment variable {name} to the key that this source needs.")

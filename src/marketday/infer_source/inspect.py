@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from marketday import extras
 from marketday.clean import Vocabulary
 from marketday.config import template, toml
 from marketday.config.settings import Settings
@@ -68,12 +69,9 @@ class SiteInspector:
         return self._finish(found, template.variables(found.plan.request.model_dump()))
 
     def inspect_in_browser(self, url: str) -> Inspection:
-        try:
-            from marketday.infer_source.capture.browser import record_page
-        except ImportError:
-            raise UsageError(
-                f'{option("browser")} needs an extra: pip install ".[browser]" in a clone.'
-            ) from None
+        extras.require("browser", option("browser"))
+        from marketday.infer_source.capture.browser import record_page
+
         with self._reader(shown_url(_validated_url(url))) as reader:
             capture = record_page(url, reader)
         return self.inspect_capture(capture, shown_url(url))

@@ -54,7 +54,7 @@ class Store:
     def exists(self) -> bool:
         """Raises `StoreError` if there is a store that this code cannot read."""
         self.files.require_fit_for_store()
-        return self._read_format() is not None
+        return self.format() is not None
 
     def require(self) -> None:
         if not self.exists():
@@ -78,7 +78,7 @@ class Store:
         process dies between the two, the next write adds that commit. Both steps are idempotent,
         so several processes may run them at once.
         """
-        stored, current = self._read_format(), self.table()
+        stored, current = self.format(), self.table()
         self._refuse_unknown_columns(current)
         if stored != FORMAT:
             self.files.write(_FORMAT_FILE, json.dumps({"format": FORMAT}).encode())
@@ -290,7 +290,7 @@ class Store:
             "or copy archive/ into a new store and run `marketday reparse` there."
         )
 
-    def _read_format(self) -> int | None:
+    def format(self) -> int | None:
         """The store's format, or None if there is no store."""
         try:
             format = json.loads(self.files.read(_FORMAT_FILE))["format"]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
+from marketday import extras
 from marketday.config import settings
 from marketday.errors import MarketdayError, UsageError
 from marketday.export import copies
@@ -86,13 +87,10 @@ def check(store: Store, target: Target) -> str:
 
 @contextmanager
 def _opened(target: Target, *, lock: bool) -> Iterator["Table"]:
-    try:
-        from marketday.sync.connection import transaction
-        from marketday.sync.table import Table
-    except ImportError:
-        raise UsageError(
-            'PostgreSQL needs an extra. Run pip install ".[postgres]" in a clone of marketday.'
-        ) from None
+    extras.require("postgres", "PostgreSQL")
+    from marketday.sync.connection import transaction
+    from marketday.sync.table import Table
+
     with transaction(target.url) as (connection, database):
         yield Table(connection, database, target.table, lock=lock)
 

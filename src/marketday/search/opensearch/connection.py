@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import unquote
 
+from marketday import extras
 from marketday.errors import MarketdayError, UsageError
 
 log = logging.getLogger(__name__)
@@ -34,13 +35,9 @@ class OpenSearchConnection:
                 'lower case, such as "http://127.0.0.1:9200/marketday". Remove it to use the '
                 "embedded index."
             )
-        try:
-            from opensearchpy import OpenSearch
-        except ImportError:
-            raise UsageError(
-                'OpenSearch support is not installed. Run `pip install ".[opensearch]"` in '
-                "marketday's repository."
-            ) from None
+        extras.require("opensearch", "OpenSearch")
+        from opensearchpy import OpenSearch
+
         port = url["port"] or ("443" if url["scheme"] == "https://" else "80")
         server = f"{url['scheme']}{url['host']}:{port}{url['path']}"
         self.prefix, self.url = url["prefix"], f"{server}/{url['prefix']}"

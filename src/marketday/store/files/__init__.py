@@ -1,12 +1,11 @@
 """File systems, chosen by address: a local folder, HDFS or S3."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
+from marketday import extras
 from marketday.config.settings import Hdfs
 from marketday.errors import UsageError
 from marketday.store.files.base import TEMP_SUFFIX, FileInfo, Files
@@ -33,15 +32,16 @@ def open_files(address: str, hdfs: Hdfs | None = None, relative_to: Path = Path(
         raise UsageError(f"The address of the store or the output is invalid: {error}.") from None
     if url.scheme == "file":
         return LocalFiles(_file_path(address))
-    with _requiring_extra(url.scheme):
-        if url.scheme == "hdfs":
-            from marketday.store.files.hdfs import HdfsFiles
+    if url.scheme == "hdfs":
+        extras.require("hdfs", "hdfs://")
+        from marketday.store.files.hdfs import HdfsFiles
 
-            return HdfsFiles(address, hdfs or Hdfs())
-        if url.scheme == "s3":
-            from marketday.store.files.s3 import S3Files
+        return HdfsFiles(address, hdfs or Hdfs())
+    if url.scheme == "s3":
+        extras.require("s3", "s3://")
+        from marketday.store.files.s3 import S3Files
 
-            return S3Files(address)
+        return S3Files(address)
     raise UsageError(f'"{url.scheme}://" is not supported. Use a folder, hdfs://… or s3://….')
 
 
@@ -63,13 +63,3 @@ def _file_path(address: str) -> Path:
     if "\ufffd" in unquote(path):
         raise UsageError(f"{address} is not UTF-8. Give it as a path, without file://.")
     return Path(url2pathname(path))
-
-
-@contextmanager
-def _requiring_extra(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError:
-        raise UsageError(
-            f'{extra}:// needs an extra. Run pip install ".[{extra}]" in a clone of marketday.'
-        ) from None
