@@ -25,3 +25,27 @@ def two_tables():
     second = table("Commodity,Min Price,Max Price", "Apple,3,4", "Banana,1,2", "Mango,5,6")
     Path("two.html").write_text(f"<html><body>{first}{second}</body></html>")
     return "two.html"
+
+
+@pytest.fixture
+def load(workspace):
+    """Imports one file by its name, or writes several from a mapping and imports them."""
+
+    def load(files, **options):
+        for name, text in files.items() if isinstance(files, dict) else ():
+            Path(name).write_text(text, encoding="utf-8")
+        names = files if isinstance(files, dict) else [files]
+        return workspace.import_files(*names, source="files", **{"currency": "USD"} | options)
+
+    return load
+
+
+@pytest.fixture
+def stored(workspace):
+    """The rows, each as "DAY MARKET PRODUCT PRICE"."""
+
+    def stored(of=workspace):
+        rows = of.prices().select("date", "market", "product", "avg").rows()
+        return sorted(f"{day.day} {market} {name} {avg:.0f}" for day, market, name, avg in rows)
+
+    return stored

@@ -24,11 +24,13 @@ def load(harness, *files, **options):
     return harness.workspace.import_files(*files, source="files", **options)
 
 
-def test_same_prices_saved_another_way_change_nothing_and_are_not_archived_again(harness):
+def test_same_prices_saved_another_way_change_nothing_and_are_archived_only_once(harness):
     first = load(harness, saved("a.csv", QUOTES))
-    archive = list(Path(harness.workspace.store, "archive").rglob("*.gz"))
     again = load(harness, saved("b.txt", QUOTES[::-1], "utf-16", "\t"))
     assert (first.days_written, again.days_written, again.rows) == (4, 0, len(QUOTES))
+    archive = list(Path(harness.workspace.store, "archive").rglob("*.gz"))
+    load(harness, "a.csv")
+    load(harness, "b.txt")
     assert list(Path(harness.workspace.store, "archive").rglob("*.gz")) == archive
     assert harness.workspace.status()[0].provisional == ()
 
@@ -58,8 +60,8 @@ def test_markets_share_days_and_each_is_replaced_only_when_told_to(harness, tmp_
 
 
 def test_files_of_one_command_that_disagree_are_refused_by_name(harness):
-    with pytest.raises(MarketdayError, match=r"b\.csv differs from a\.csv"):
-        load(harness, saved("a.csv", FIRST), saved("b.csv", FIRST[1:]))
+    with pytest.raises(MarketdayError, match=r"b\.csv differs from a\.csv.*disagree on"):
+        load(harness, saved("a.csv", FIRST), saved("b.csv", [FIRST[1]._replace(high="99")]))
 
 
 def test_day_whose_files_are_lost_is_not_overwritten(harness):
@@ -145,10 +147,26 @@ def test_issue_with_fewer_products_needs_replace_which_names_what_is_removed(har
     assert stored(harness) == [(1, "Leek", 2.5)]
 
 
-def test_files_with_different_products_of_one_market_day_do_not_replace_each_other(harness):
-    files = issue("a.csv", "2025-03-01,M,Leek,kg,2,"), issue("b.csv", "2025-03-01,M,Fig,kg,9,")
-    with pytest.raises(MarketdayError, match="no product in common"):
-        load(harness, *files, replace=True)
+@pytest.mark.parametrize("replace", [False, True])
+def test_files_of_one_command_join_and_a_shared_row_counts_once(harness, replace):
+    leek, kale, fig = (f"2025-03-01,M,{name},kg,2," for name in ("Leek", "Kale", "Fig"))
+    files = issue("a.csv", leek, kale, kale), issue("b.csv", kale + "+1", fig, leek)
+    load(harness, "a.csv")
+    assert load(harness, *files[::-1], replace=replace).rows == 4
+    assert load(harness, "a.csv", replace=replace).days_written == 0
+    assert harness.workspace.reparse("files").days_written == 0
+    assert [row[1] for row in stored(harness)] == ["Fig", "Kale", "Kale", "Leek"]
+
+
+def test_what_a_file_lacks_is_said_before_anything_is_stored(workspace):
+    Path("a.csv").write_text("date,product,unit,price\n2025-03-01,Leek,kg,2\n")
+    told = []
+    report = workspace.import_files(
+        "a.csv", source="files", note=lambda text: told.append((text, workspace.events()))
+    )
+    (currency, before), (market, _) = told
+    assert (before, report.complete, report.notes) == ([], True, ())
+    assert '`currency="CODE"` `replace=True`' in currency and '`market="NAME"`' in market
 
 
 def test_saved_page_of_a_longer_list_gets_a_warning(harness):

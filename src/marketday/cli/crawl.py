@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 import marketday
 from marketday.cli import options, run_reports
+from marketday.cli.console import print_stderr
 
 
 def crawl(
@@ -97,7 +98,12 @@ def import_files(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     replace: Annotated[
-        bool, Option("--replace", help="Overwrite stored prices of the same market and day.")
+        bool,
+        Option(
+            "--replace",
+            help="Overwrite stored prices of the same market and day, and all rows from an "
+            "earlier import of the same file.",
+        ),
     ] = False,
     store: options.Store = None,
     as_json: options.Json = False,
@@ -125,5 +131,6 @@ def import_files(
         encoding=encoding,
         sheet=sheet,
         replace=replace,
+        note=print_stderr,
     )
     run_reports.print_and_set_status([report], as_json, crawled=False)

@@ -2,33 +2,35 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 import polars as pl
 
-from marketday.clean import Vocabulary, extra_cells
+from marketday.clean import extra_cells
 from marketday.clean.names import region_key
 from marketday.cpi.stored import indices_of
-from marketday.errors import StoreError, UsageError
+from marketday.errors import MarketdayError, UsageError
 from marketday.extract import Document
-from marketday.importer.merge import FILE_CLASSES, ImportedFile, ImportMerge
-from marketday.importer.reader import FileReader, Reading
+from marketday.importer.history import Command, Entry
+from marketday.importer.identity import EarlierImports
+from marketday.importer.imported_file import FILE_CLASSES, ImportedFile
+from marketday.importer.inputs import InputFile
+from marketday.importer.merge import Given, ImportMerge, chosen_rows
+from marketday.importer.reader import FileReader, ParsedFile, Reading
+from marketday.importer.source import Change, ImportedSource, file_digest
+from marketday.infer_layout.unit_currency import no_currency_warning, yuan_warning
 from marketday.ingest.outcome import RunOutcome, RunStats
-from marketday.ingest.page_cache import PageCache
-from marketday.ingest.pages import ParsedPage
-from marketday.ingest.publish import Guard, Publisher, require_kind
-from marketday.ingest.receipts import ArchiveIndex
+from marketday.ingest.publish import require_kind
 from marketday.ingest.report import Report, make_report
-from marketday.ingest.stage_rates import STAGERS
 from marketday.messages import RecordRef, Response
 from marketday.option_names import option
-from marketday.prove import Proven
+from marketday.read.notes import Note
 from marketday.schema import format_days, summarize_days
 from marketday.sources import ecb_files
-from marketday.store import Archive, DayVersion, Snapshot, Store
+from marketday.store import Archive, Snapshot, Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,93 +46,150 @@ class ImportJob:
     def kind(self) -> str:
         return self.reader.kind
 
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self.reader.vocabulary
+    def run(self, paths: Sequence[Path], note: Note | None = None) -> Report:
+        """Nothing is published if a file is refused. A part that is left unread is reported.
 
-    def run(self, paths: Sequence[Path]) -> Report:
-        """Nothing is published if a file is refused. A part that is left unread is reported."""
+        `note` is told what the files lack before anything is stored. Without it, the report is.
+        """
         if self.source in self.store.crawled_sources():
             raise UsageError(
                 f'"{self.source}" is a crawled source. Give {option("source")} another name.'
             )
-        files: dict[ImportedFile, Response] = {}
-        stats, outcome, unread = RunStats(), RunOutcome(self.source, self.kind, False), list[str]()
-        for reading in map(self.reader.read, paths):
-            files |= {self._file(p.file.name, p.page): p.file.response for p in reading.files}
-            stats.add(RunStats(pages=len(reading.files), notes=[*_notes(reading)]))
-            unread += _unread(reading)
-        days = {day for file in files for day in file.page.days}
+        readings = [*map(self.reader.read, paths)]
+        files = {
+            self._file(parsed): (parsed, reading.given)
+            for reading in readings
+            for parsed in reading.files
+        }
+        stats = RunStats(pages=len(files), notes=[n for each in readings for n in _notes(each)])
+        for text in _lack_notes(files) if self.kind == "prices" else ():
+            (note or stats.note)(text)
         with self.store.writing(self.source) as archive:
-            before, cache = self.store.snapshot(), PageCache(archive, None)
-            require_kind(before, self.source, self.kind)
-            ledger = before.ledger(self.source, self.kind)
-            stored = ledger.days_read
-            merge = ImportMerge(cache, self._file, self.aliases)
-            for proven in self._stored_days(
-                archive, {day: stored[day] for day in days & stored.keys()}
-            ):
-                merge.add_stored(proven)
-            for file, response in files.items():
-                # The same rates from another file would not follow the ECB's calendar.
-                is_ecb = self.kind == "rates" and _is_ecb(file, response)
-                merge.add(file, self.replace, takes_over=is_ecb)
-            stats.notes += merge.notes
-            if self.kind == "rates":
-                stats.notes += _calendar_notes(files, days & ledger.days.keys() - stored.keys())
-            elif self.kind == "prices":
-                stats.notes += (n for file in files for n in _region_notes(file, before))
-            for file in merge.suppliers():
-                file.ref = file.ref or self._archive_file(archive, files[file], file.page)
-            whole = merge.proven(datetime.now(UTC))
+            require_kind(self.store.snapshot(), self.source, self.kind)
+            vocabulary = self.reader.vocabulary
+            source = ImportedSource(self.store, self.source, self.kind, vocabulary, archive)
+            report = self._import(source, files, stats)
+        if unread := tuple(text for reading in readings for text in _unread(reading)):
+            return replace(report, complete=False, proof="incomplete", unread=unread)
+        return report
 
-            stager = STAGERS[self.kind](self.store, self.source, self.vocabulary, cache, None)
-            with Publisher(stager, outcome, archive, _ChangeGuard(before.version)) as publisher:
-                publisher.put(whole)
-            if back := (ledger.latest.keys() - ledger.days.keys()) & days & outcome.written:
-                stats.notes.append(
-                    f"Withdrawn days are published again: {format_days(back)}. "
-                    "Withdraw them again if that was not meant."
-                )
-            if self.kind == "cpi":
-                stats.notes += _break_notes(files, self.store.snapshot(), self.source)
-            report = make_report(stats, outcome, self.store.snapshot())
-        if unread:
-            report = replace(report, complete=False, proof="incomplete", unread=tuple(unread))
+    def _import(
+        self,
+        source: ImportedSource,
+        files: Mapping[ImportedFile, tuple[ParsedFile, InputFile]],
+        stats: RunStats,
+    ) -> Report:
+        earlier, ledger = EarlierImports(source), source.ledger
+        entries = {file: self._entry(earlier, file, *files[file]) for file in files}
+        command = Command(
+            "replace" if self.replace else "import", datetime.now(UTC), (*entries.values(),)
+        )
+        days = {day for entry in command.entries for day in entry.days}
+        stored = source.replay(days, command).suppliers
+        merge = ImportMerge(self.aliases, dict(stored))
+        own = [Given(f := source.file(e.record), f.rows, e) for e in command.entries]
+        given = merge.add(own, self.replace)
+        stats.add(RunStats(notes=earlier.notes + merge.notes))
+        responses = {file: parsed.file.response for file, (parsed, _) in files.items()}
+        if self.kind == "rates":
+            closed = days & ledger.days.keys() - ledger.days_read.keys()
+            stats.notes += _calendar_notes(responses, closed)
+        elif self.kind == "prices":
+            stats.notes += (n for file in files for n in _region_notes(file, self.store.snapshot()))
+
+        is_new = merge.suppliers != stored or not all(map(earlier.has, command.entries))
+        for file, entry in entries.items():
+            file.ref = file.ref or self._archive_file(source.archive, responses[file], file)
+            entries[file] = replace(entry, record=file.ref.id)
+        change = source.stage(merge.suppliers, days, command.at)
+        command = _without_held(replace(command, entries=(*entries.values(),)), change)
+        outcome = RunOutcome(self.source, self.kind, False)
+        if is_new or change.staged.drafts or change.emptied:
+            outcome.written = source.commit(command, change)
+        found = {key.day: change.proven.days[key.day] for key in given}
+        outcome.record_published(replace(change.proven, days=found), change.staged.refused)
+
+        back = (ledger.latest.keys() - ledger.days.keys()) & found.keys() & outcome.written
+        stats.notes += _day_notes([d for d in back if not source.history.days[d].imports], change)
+        if self.kind == "cpi":
+            stats.notes += _break_notes(files, self.store.snapshot(), self.source)
+        report = make_report(stats, outcome, self.store.snapshot())
         if self.kind == "rates":  # closed days get rates too
             return report
-        rows, rejected = merge.count(excluding=outcome.held)
-        return replace(report, rows=rows, rejected=rejected)
+        counted = [(f, rows) for key, f, rows in chosen_rows(given) if key.day not in outcome.held]
+        valid = sum(len(file.valid.intersection(rows)) for file, rows in counted)
+        return replace(report, rows=valid, rejected=sum(len(rows) for _, rows in counted) - valid)
 
-    def _file(self, name: str, page: ParsedPage) -> ImportedFile:
-        return FILE_CLASSES[self.kind](name, page, self.source, self.vocabulary)
+    def _file(self, parsed: ParsedFile) -> ImportedFile:
+        file_class = FILE_CLASSES[self.kind]
+        return file_class(parsed.file.name, parsed.page, self.source, self.reader.vocabulary)
 
-    def _stored_days(self, archive: Archive, versions: dict[date, DayVersion]) -> list[Proven]:
-        if not versions:
-            return []
-        found = list(
-            ArchiveIndex.of(archive.scan()).days({day: v.read_at for day, v in versions.items()})
+    def _entry(
+        self, earlier: EarlierImports, file: ImportedFile, parsed: ParsedFile, given: InputFile
+    ) -> Entry:
+        response = parsed.file.response
+        entry = Entry(
+            record=f"new:{id(file)}",
+            days=tuple(file.days),
+            name=given.name.encode(errors="replace").decode(),
+            digest=file_digest(given.response.body),
+            # The same rates from another file would not follow the ECB's calendar.
+            takes_over=self.kind == "rates" and _is_ecb(file, response),
+            guesses_currency=yuan_warning() in parsed.warnings,
         )
-        if lost := versions.keys() - {day for proven in found for day in proven.days}:
-            raise StoreError(
-                f"The archive of {self.source} has lost the files of {min(lost)}, so they cannot "
-                f"be compared with these. Restore it from a backup, or give {option('source')} "
-                "another name."
-            )
-        return found
+        return earlier.relate(entry, file, response, self.replace)
 
-    def _archive_file(self, archive: Archive, file: Response, page: ParsedPage) -> RecordRef:
-        layout = page.layout.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    def _archive_file(self, archive: Archive, response: Response, file: ImportedFile) -> RecordRef:
+        layout = file.page.layout.model_dump(mode="json", by_alias=True, exclude_unset=True)
         options = {name: value for name, value in asdict(self.reader.hints).items() if value}
         options["layout"] = self.reader.declared.location if self.reader.declared else ""
         if self.kind != "prices":
             options["kind"] = self.kind
-        return archive.add_file(file, json.dumps(layout), json.dumps(options, default=str))
+        return archive.add_file(response, json.dumps(layout), json.dumps(options, default=str))
+
+
+def _without_held(command: Command, change: Change) -> Command:
+    """A day that is held back stays as it was. A correction is made whole, or not at all."""
+    held = change.staged.refused
+    if days := sorted(held.keys() & {d for e in command.entries if e.replaces for d in e.days}):
+        raise MarketdayError(
+            f"{days[0]} cannot be published, because {held[days[0]]}. Nothing was imported, and "
+            "the earlier rows stay. Check the options with `marketday inspect`."
+        )
+    entries = (replace(e, days=tuple(d for d in e.days if d not in held)) for e in command.entries)
+    return replace(command, entries=tuple(entries))
+
+
+def _lack_notes(files: Collection[ImportedFile]) -> Iterator[str]:
+    effects = {
+        "currency": ("CODE", "its prices cannot be converted, or compared with others"),
+        "market": ("NAME", "its rows count as one market, named after the source"),
+    }
+    for field, (value, effect) in effects.items():
+        if lacking := [file for file in files if file.cleaned[field].has_nulls()]:
+            first, *others = lacking
+            names = first.name + f" and {len(others):,} more" * bool(others)
+            some = " for some rows" * bool(first.cleaned[field].count())
+            yield (
+                f"{names}: No {field} was found{some}, so {effect}. To correct that, run the same "
+                f"command with {option(field, value)} {option('replace', True)}."
+            )
+
+
+def _day_notes(republished: Collection[date], change: Change) -> Iterator[str]:
+    if change.emptied:
+        yield f"These days have no rows left, and are withdrawn: {format_days(change.emptied)}."
+    if republished:
+        yield (
+            f"Withdrawn days are published again: {format_days(republished)}. "
+            "Withdraw them again if that was not meant."
+        )
 
 
 def _notes(reading: Reading) -> Iterator[str]:
     for parsed in reading.files:
-        yield from (f"{parsed.file.name}: {warning}" for warning in parsed.warnings)
+        others = (text for text in parsed.warnings if text != no_currency_warning())
+        yield from (f"{parsed.file.name}: {warning}" for warning in others)
     yield from reading.notes
 
 
@@ -152,7 +211,7 @@ def _calendar_notes(files: Mapping[ImportedFile, Response], reusing: set[date]) 
 
 def _break_notes(files: Iterable[ImportedFile], snapshot: Snapshot, source: str) -> Iterator[str]:
     """The stored index is searched, because a new base often starts with a new file."""
-    given = {(key.market, key.day) for file in files for key in file.market_days}
+    given = {(key.market, key.day) for file in files for key in file.rows}
     for index in indices_of(snapshot, source):
         for months, warning in index.breaks().items():
             if any((index.currency, month) in given for month in months):
@@ -163,7 +222,7 @@ def _region_notes(file: ImportedFile, snapshot: Snapshot) -> Iterator[str]:
     """A stored row with no region joins the only market of its name, perhaps in another state."""
     if "region" not in file.page.layout.columns or not snapshot.data_files(file.source):
         return
-    given = file.cleaned.rows.drop_nulls(["market", "region", "extra"]).unique(["market", "region"])
+    given = file.cleaned.drop_nulls(["market", "region", "extra"]).unique(["market", "region"])
     regions, keys = defaultdict(set), set()
     for market, region, extra in given.select("market", "region", "extra").rows():
         regions[market].add(region_key(region))
@@ -191,16 +250,3 @@ def _unread(reading: Reading) -> Iterator[str]:
     for parsed in reading.files:
         yield from (f"{parsed.file.name}: {sentence}" for sentence in parsed.account.unread)
     yield from reading.unread
-
-
-@dataclass(frozen=True, slots=True)
-class _ChangeGuard(Guard):
-    """The files were merged with the stored days as they were at `start_version`."""
-
-    start_version: int
-
-    def keep(self, proven: Proven, stored: Mapping[date, DayVersion]) -> set[date]:
-        for day, version in stored.items():
-            if version.store_version > self.start_version:
-                raise StoreError(f"Another machine has just changed {day}. Run the import again.")
-        return set()

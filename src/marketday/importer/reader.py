@@ -46,6 +46,7 @@ class ParsedFile:
 class Reading:
     """All that one path gave."""
 
+    given: InputFile
     files: list[ParsedFile]
     notes: list[str] = field(default_factory=list)
     """A sentence for each member of a zip that has no prices."""
@@ -70,15 +71,15 @@ class FileReader:
             members = zip_members.unpack(file, self.hints.sheet) if is_split else [file]
         reader = replace(self, hints=replace(self.hints, sheet=None)) if is_split else self
         if len(members) == 1:
-            return Reading([reader._read_file(members[0])])
-        reading = reader._read_members(members)
+            return Reading(file, [reader._read_file(members[0])])
+        reading = reader._read_members(file, members)
         if not reading.files:
             problem = f"{path}: no prices were read from any of its {len(members):,} files."
             raise MarketdayError("\n".join([problem, *reading.unread]))
         return reading
 
-    def _read_members(self, members: Sequence[InputFile]) -> Reading:
-        reading = Reading([])
+    def _read_members(self, packed: InputFile, members: Sequence[InputFile]) -> Reading:
+        reading = Reading(packed, [])
         for member in members:
             try:
                 reading.files.append(self._read_file(member))

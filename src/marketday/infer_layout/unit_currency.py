@@ -16,6 +16,7 @@ from marketday.infer_layout.column_profile import ColumnProfile
 from marketday.infer_layout.draft import LayoutDraft
 from marketday.infer_layout.hints import column_option
 from marketday.infer_layout.titles import meanings_in
+from marketday.infer_layout.yuan import is_in_yuan
 from marketday.option_names import option
 
 _MAX_NAMES = 5_000
@@ -117,8 +118,22 @@ def find_currency(draft: LayoutDraft) -> None:
             draft.set_value("currency", only, only, "the table before")
         elif local and re.search(local["sign"], " ".join((*headers, *cells, *near))):
             draft.set_value("currency", local["currency"], local["currency"], "the site's country")
+        elif draft.document.is_file and is_in_yuan(draft, [*headers, *cells, *near]):
+            draft.set_value("currency", "CNY", "CNY", "元 in a file of mainland China")
+            draft.warnings.append(yuan_warning())
         else:
-            draft.warnings.append(f"No currency was found. Give {option('currency')}.")
+            draft.warnings.append(no_currency_warning())
+
+
+def no_currency_warning() -> str:
+    return f"No currency was found. Give {option('currency')}."
+
+
+def yuan_warning() -> str:
+    return (
+        "元 is read as CNY, because the file seems to be from mainland China. "
+        f"If it is not, give {option('currency')}."
+    )
 
 
 def _only_currency(draft: LayoutDraft) -> str | None:

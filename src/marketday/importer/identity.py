@@ -1,0 +1,242 @@
+"""Finds the earlier imports of a file, by its bytes or by its name."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from pathlib import Path, PurePath
+
+from marketday.errors import MarketdayError, PageError, UsageError, suggestion
+from marketday.extract import Document
+from marketday.extract.cells import read_tables
+from marketday.extract.formats.registry import FORMATS
+from marketday.importer import zip_members
+from marketday.importer.history import Entry
+from marketday.importer.imported_file import ImportedFile
+from marketday.importer.inputs import open_file
+from marketday.importer.merge import describe_key, find_matches
+from marketday.importer.source import ImportedSource, file_digest
+from marketday.ingest.cpi_pages import parse_cpi_page
+from marketday.ingest.pages import parse_page
+from marketday.messages import Response
+from marketday.option_names import option
+from marketday.schema import summarize_days
+
+_MAX_LISTED = 10
+_ID_LENGTH = 12
+"""This much of a file's SHA-256 names it in a message."""
+
+
+class EarlierImports:
+    def __init__(self, source: ImportedSource) -> None:
+        self._source = source
+        self.in_use = source.history.in_use()
+        self.notes: list[str] = []
+        self._entries = defaultdict[str, list[Entry]](list)
+        self._by_digest = defaultdict[str, list[str]](list)
+        for _, entry in source.history.entries("import", "replace", "snapshot"):
+            if archived := source.archived.get(entry.record):
+                if entry.record not in self._entries:
+                    self._by_digest[archived.digest].append(entry.record)
+                name, digest = entry.name or archived.name, entry.digest or archived.digest
+                self._entries[entry.record].append(replace(entry, name=name, digest=digest))
+
+    def has(self, entry: Entry) -> bool:
+        """Whether this reading of the file is recorded, and under this name."""
+        known = self._entries.get(entry.record, ())
+        return not entry.is_correction and any(other.name == entry.name for other in known)
+
+    def relate(self, entry: Entry, file: ImportedFile, body: Response, replaces: bool) -> Entry:
+        """Link the entry of a file that is being imported to that file's earlier records.
+
+        Raises MarketdayError if it would double their rows, unless it `replaces` them.
+        """
+        others = self._same_part(file, body)
+        changed = [r for r in others if not self._source.file(r).reads_like(file.page)]
+        for record in others:
+            if record not in changed and self._came_in(record, entry.digest):
+                entry, file.ref = replace(entry, record=record), self._source.archived[record].ref
+        self._source.use(entry.record, file)
+        if not replaces:
+            for record in changed if len(changed) == len(others) else ():
+                self._refuse_doubling(file, record)
+            return entry
+        older = {old for r in others for e in self._entries.get(r, ()) for old in e.replaces}
+        records = sorted({*changed, *older & self._entries.keys()})
+        days = {day for record in records for day in self.days(record)}
+        self.notes += (self._replacement_note(file, record) for record in changed)
+        return replace(
+            entry,
+            days=tuple(sorted({*entry.days, *days})),
+            replaces=tuple(records),
+            is_correction=bool(changed),
+        )
+
+    def days(self, record: str) -> set[date]:
+        """The days of a record's rows, and all others whose history names it."""
+        own = (day for e in self._entries[record] for day in e.days)
+        return {*self._source.file(record).days, *own}
+
+    def find(self, path: Path, among: Collection[str]) -> set[str]:
+        """The records of a file that a user names. If a name has several, `among` decides."""
+        if path.is_file() and (records := self._with_bytes(path)):
+            return records
+        entries = [entry for own in self._entries.values() for entry in own]
+        files = ((entry, self._source.archived[entry.record]) for entry in entries)
+        members = [replace(entry, name=file.name, digest=file.digest) for entry, file in files]
+        is_id = len(str(path)) >= _ID_LENGTH
+        named = (
+            [e for e in entries if PurePath(e.name) == path and path.parent.name]
+            or [e for e in entries if PurePath(e.name).name == path.name]
+            or [e for e in (*entries, *members) if is_id and e.digest.startswith(str(path))]
+            or [e for e in members if e.name == path.name]
+        )
+        if not named:
+            advice = suggestion(path.name, {PurePath(entry.name).name for entry in entries})
+            raise UsageError(f'No file "{path}" was imported into {self._source.name}. {advice}')
+        versions = {e.digest: e for e in [e for e in named if e.record in among] or named[-1:]}
+        if len(versions) > 1:
+            raise UsageError(
+                f'{len(versions):,} different files were imported as "{path}". Give '
+                f"{option('file')} a copy of the one that you mean, or the start of its SHA-256. "
+                "The latest are:\n"
+                + "\n".join(map(self._describe, [*versions.values()][-_MAX_LISTED:]))
+            )
+        (entry,) = versions.values()
+        return self._given_as(entry.digest, entry.name)
+
+    def same_bytes(self, record: str) -> list[str]:
+        """The records of that file, in whatever zip they came."""
+        archived = self._source.archived[record]
+        return [
+            other
+            for other in self._by_digest[archived.digest]
+            if self._source.archived[other].url == archived.url or not self._uses_name(other)
+        ]
+
+    def _with_bytes(self, path: Path) -> set[str]:
+        file = open_file(path)
+        records = self._given_as(file_digest(file.response.body), path.name)
+        with suppress(PageError):
+            if zip_members.has_several(file):
+                digests = (file_digest(m.response.body) for m in zip_members.unpack(file, None))
+                records |= {r for d in digests for r in self._by_digest[d] if self._is_older(r)}
+        return records
+
+    def _given_as(self, digest: str, name: str) -> set[str]:
+        """Files whose names give their dates are different files, even if their bytes are equal."""
+        found = {r for r, own in self._entries.items() if any(e.digest == digest for e in own)}
+        found.update(self._by_digest[digest])
+        named = {r for r in found if PurePath(name).name in self._names(r)}
+        others = {record for record in found - named if self._uses_name(record)}
+        if named:
+            found -= others
+        else:
+            self._refuse_ambiguous(name, others)
+        replaced = {old for record in found for e in self._entries[record] for old in e.replaces}
+        return found | {r for r in replaced & self._entries.keys() if self._came_in(r, digest)}
+
+    def _names(self, record: str) -> set[str]:
+        given = (PurePath(entry.name).name for entry in self._entries[record])
+        return {self._source.archived[record].name, *given}
+
+    def _is_older(self, record: str) -> bool:
+        """An earlier release imported it, and did not record which zip it came in."""
+        return bool(self._entries[record][0].spans)
+
+    def _came_in(self, record: str, digest: str) -> bool:
+        return self._is_older(record) or any(e.digest == digest for e in self._entries[record])
+
+    def _same_part(self, file: ImportedFile, body: Response) -> list[str]:
+        """The records in use that are of this file, and have a sheet in common with it."""
+        records = [r for r in self._by_digest[file_digest(body.body)] if r in self.in_use]
+        renamed = [r for r in records if self._source.archived[r].url != body.url]
+        if dated := [record for record in renamed if self._uses_name(record)]:
+            if len(renamed) < len(records) or self._reads_name(file, body):
+                dated = [r for r in dated if not self._source.file(r).reads_like(file.page)]
+                records = [record for record in records if record not in dated]
+                self.notes += (
+                    f"{file.name} has the same bytes as {self._source.file(record).name}, but "
+                    "their names give other rows, so both are kept."
+                    for record in dated[-1:]
+                )
+            else:
+                self._refuse_ambiguous(file.name, dated)
+        if not records or not (sheets := _sheets(file, body)):
+            return records
+        same = [r for r in records if sheets & _sheets(self._source.file(r), self._body(r))]
+        if len(same) < len(records):
+            self.notes.append(
+                f"{file.name}: other sheets of it were imported before, and their rows stay "
+                "unless these have the same market and day. To remove them, first run "
+                f"`marketday withdraw {self._source.name} --file FILE`."
+            )
+        return same
+
+    def _refuse_ambiguous(self, name: str, records: Iterable[str]) -> None:
+        if len(names := sorted({self._entries[record][0].name for record in records})) > 1:
+            raise UsageError(
+                f"{name} has the same bytes as {names[0]} and {names[1]}, whose names give their "
+                "rows. Give it the name of the one that you mean."
+            )
+
+    def _refuse_doubling(self, file: ImportedFile, record: str) -> None:
+        old = self._source.file(record)
+        known = {key: (old,) for key in old.rows if key.day in self.in_use[record]}
+        matches = find_matches(dict.fromkeys(file.rows, (file,)), {**known})
+        moved = known.keys() - {key for match in matches for key in match.known}
+        columns = file.price_columns, old.price_columns
+        if moved and all(columns) and not set.intersection(*columns):
+            self.notes.append(
+                f"{file.name} was imported before with other columns of prices, and those rows "
+                f"stay. If they were a mistake, give {option('replace', True)}."
+            )
+        elif moved:
+            raise MarketdayError(
+                f"{file.name} was imported before with other options, which gave it rows "
+                f"{describe_key(min(moved))}. Nothing was imported, because its rows would be "
+                f"stored twice. Give {option('replace', True)} to replace its earlier rows, or "
+                f"another {option('source')} to have both."
+            )
+
+    def _replacement_note(self, file: ImportedFile, record: str) -> str:
+        old = self._source.file(record)
+        keys = [key for key in old.rows if key.day in self.in_use[record]] or [*old.rows]
+        rows, days = sum(len(old.rows[key]) for key in keys), {key.day for key in keys}
+        return (
+            f"{file.name} was imported before with other options. That import is replaced: "
+            f"{rows:,} row{'s' * (rows != 1)} on {summarize_days(days)}."
+        )
+
+    def _describe(self, entry: Entry) -> str:
+        at, days = self._source.archived[entry.record].at, self._source.file(entry.record).days
+        return (
+            f"  {entry.digest[:_ID_LENGTH]}  {entry.name}, imported on {at:%Y-%m-%d %H:%M} UTC, "
+            f"with {summarize_days(days)}"
+        )
+
+    def _body(self, record: str) -> Response:
+        return self._source.archive.load(self._source.archived[record].ref).response()
+
+    def _uses_name(self, record: str) -> bool:
+        return self._reads_name(self._source.file(record), self._body(record))
+
+    def _reads_name(self, file: ImportedFile, body: Response) -> bool:
+        """Whether the file's name gives something to its rows, such as their date."""
+        layout = file.page.layout
+        nameless = Document(replace(body, url="file:"), layout.table.encoding)
+        parse = parse_cpi_page if self._source.kind == "cpi" else parse_page
+        try:
+            return not file.reads_like(parse(nameless, layout))
+        except PageError:
+            return True
+
+
+def _sheets(file: ImportedFile, body: Response) -> set[str]:
+    """The sheets that were read. Empty if the format has none."""
+    layout = file.page.layout
+    if not FORMATS[layout.table.format].has_sheets:
+        return set()
+    document = Document(body).opened(layout.table.member, layout.table.encoding)
+    return {reading.grid.title for reading in read_tables(document, layout)}

@@ -1,0 +1,228 @@
+"""An imported source: replays the history of its days, and publishes the result in one commit."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cache
+from urllib.parse import unquote
+
+from marketday.clean import Vocabulary
+from marketday.errors import StoreError
+from marketday.importer.history import Command, DayHistory, Entry, History
+from marketday.importer.imported_file import FILE_CLASSES, ImportedFile, MarketDay
+from marketday.importer.merge import Given, ImportMerge, Suppliers, chosen_rows
+from marketday.ingest.page_cache import PageCache
+from marketday.ingest.pages import ParsedPage, true_runs
+from marketday.ingest.publish import only_days
+from marketday.ingest.receipts import ArchiveIndex, Receipt, archive_receipt
+from marketday.ingest.stage import Staged
+from marketday.ingest.stage_rates import STAGERS
+from marketday.messages import RecordRef
+from marketday.prove import Proven, RowSpan
+from marketday.store import Archive, Record, Store, withdrawal
+
+
+@dataclass(frozen=True, slots=True)
+class ArchivedFile:
+    """A file, or a member of a zip, and one way of reading it."""
+
+    ref: RecordRef
+    url: str
+    digest: str
+    at: datetime
+
+    @property
+    def name(self) -> str:
+        return unquote(self.url.removeprefix("file:").partition("#")[0])
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What a command does to the store. Nothing of it is visible yet."""
+
+    proven: Proven
+    staged: Staged
+    emptied: set[date]
+
+
+def file_digest(body: bytes) -> str:
+    return hashlib.sha256(body).hexdigest()
+
+
+class ImportedSource:
+    """The caller holds the source's lock."""
+
+    def __init__(
+        self, store: Store, name: str, kind: str, vocabulary: Vocabulary, archive: Archive
+    ) -> None:
+        self.name, self.kind, self.archive = name, kind, archive
+        self.ledger = store.snapshot().ledger(name, kind)
+        self.archived: dict[str, ArchivedFile] = {}
+        self._commands: list[Command] = []
+        index = ArchiveIndex.of(self._noting(archive.scan()))
+        self.history = History.of(self._commands, index.receipts)
+        self._unrecorded = index.unrecorded(self.ledger)
+        self._unfinished = self._unfinished_days(index.receipts)
+        self._older = dict.fromkeys(e.record for _, e in self.history.entries("snapshot"))
+        self._stager = STAGERS[kind](store, name, vocabulary, PageCache(archive, None), None)
+        self._files: dict[str, ImportedFile] = {}
+        self._published_keys = cache(self._keys_in)
+
+    def new_file(self, name: str, page: ParsedPage) -> ImportedFile:
+        return FILE_CLASSES[self.kind](name, page, self.name, self._stager.vocabulary)
+
+    def use(self, record: str, file: ImportedFile) -> None:
+        """Make a file of the running command known by an id."""
+        self._files[record] = file
+
+    def file(self, record: str) -> ImportedFile:
+        if record not in self._files:
+            archived = self.archived[record]
+            page = self._stager.cache.get(archived.ref)
+            self.use(record, file := self.new_file(f"the stored {archived.name}", page))
+            file.ref = archived.ref
+        return self._files[record]
+
+    def replay(self, days: Iterable[date], pending: Command | None) -> ImportMerge:
+        """The days before `pending` adds its rows, but without the rows that it takes back."""
+        whole, parts = ImportMerge(is_replay=True), pending.by_day() if pending else {}
+        for day in sorted({*days, *self._unfinished}):
+            before = self.history.days[day]
+            if day in self._unrecorded or any(
+                entry.record not in self.archived for entry in before.entries()
+            ):
+                raise StoreError(
+                    f"The archive of {self.name} has lost the files of {day}, so that day cannot "
+                    "be changed. Restore the archive from a backup, or withdraw the day first."
+                )
+            after = before.after(parts[day]) if day in parts else before
+            merge = ImportMerge(is_replay=True, overruled=whole.overruled)
+            self._replay_day(merge, day, before.imports, after)
+            whole.suppliers |= merge.suppliers
+        return whole
+
+    def stage(self, suppliers: Suppliers, days: Collection[date], at: datetime) -> Change:
+        """Every supplier must be archived first."""
+        chosen, sizes, spans = defaultdict[ImportedFile, set[int]](set), Counter[date](), []
+        for key, file, rows in chosen_rows(suppliers):
+            if rows:
+                chosen[file].update(rows)
+                sizes[key.day] += len(rows)
+        for file, numbers in chosen.items():
+            assert file.ref
+            self._stager.cache.put(file.ref, file.page)
+            runs = true_runs(row in numbers for row in range(len(file.page.days)))
+            spans += [RowSpan(file.ref, *run) for run in runs]
+        proven = Proven(dict(sizes), spans, "exhausted", at, final=True)
+        staged = self._stager.stage([proven], self.ledger.latest)
+        replayed = self.ledger.days_read.keys() & {*days, *self._unfinished}
+        return Change(proven, staged, replayed - sizes.keys())
+
+    def commit(self, command: Command, change: Change) -> set[date]:
+        """Archive the command and its receipts, then publish. Return the days that changed."""
+        drafts = {draft.date: draft for draft in change.staged.drafts}
+        # A closed day is rebuilt from the receipt of the day whose rates it reuses.
+        reused = {origin.partition for draft in drafts.values() for origin in draft.inputs}
+        command.write(self.archive)
+        for proven in only_days([change.proven], drafts.keys() | reused):
+            archive_receipt(self.archive, proven, self.kind)
+        if change.emptied:
+            days = dict.fromkeys(change.emptied, 0)
+            receipt = Receipt(days, [], "exhausted", command.at, True, self.kind, withdrawn=True)
+            receipt.write(self.archive)
+        self.archive.seal()
+        for day, version in self.ledger.days.items():
+            if change.emptied & {day, *(origin.partition for origin in version.inputs)}:
+                drafts.setdefault(day, withdrawal(day, command.at, version.inputs))
+        store = self._stager.store
+        if drafts and not store.commit(self.ledger, [*drafts.values()], change.staged.files):
+            raise StoreError(
+                f"Another machine has just changed {self.name}. Run the command again."
+            )
+        return set(drafts)
+
+    def _noting(
+        self, records: Iterable[tuple[RecordRef, Record]]
+    ) -> Iterator[tuple[RecordRef, Record]]:
+        """Collects the files and the commands, so that the archive is read only once."""
+        for ref, record in records:
+            if record.type == "resource":
+                url, digest = record.response().url, file_digest(record.block)
+                self.archived[ref.id] = ArchivedFile(ref, url, digest, record.at)
+            elif command := Command.of(record):
+                self._commands.append(command)
+            yield ref, record
+
+    def _unfinished_days(self, receipts: Iterable[Receipt]) -> set[date]:
+        """The last command may have been killed before its commit. The next one publishes it."""
+        last = max(self._commands, key=lambda command: command.at, default=None)
+        if not last or any(version.at >= last.at for version in self.ledger.latest.values()):
+            return set()
+        return {*last.by_day(), *(day for r in receipts if r.at == last.at for day in r.days)}
+
+    def _replay_day(
+        self, merge: ImportMerge, day: date, imports: Sequence[Command], history: DayHistory
+    ) -> None:
+        """A reading that was corrected still counts where its correction has the same market day.
+
+        What it replaced there must not come back, and the correction then takes its place.
+        """
+        excluded, corrections = history.excluded(), defaultdict(list)
+        for entry in history.entries():
+            for record in entry.replaces:
+                corrections[record].append(self.file(entry.record))
+
+        def given(entry: Entry) -> Given:
+            file = self.file(entry.record)
+            keys = {*file.days.get(day, ())}
+            if entry.spans:
+                keys &= self._published_keys(entry.record, entry.spans)
+            later = corrections[entry.record]
+            return Given(file, sorted(k for k in keys if all(k in f.rows for f in later)), entry)
+
+        def is_repeat(new: Given) -> bool:
+            is_plain = uses[new.entry.record] == 1 and not new.entry.takes_over
+            return is_plain and all(
+                any(
+                    old.ref and old.ref.id not in excluded and new.file.repeats(old, key)
+                    for old in merge.suppliers.get(key, ())
+                )
+                for key in new.keys
+            )
+
+        uses = Counter(entry.record for entry in history.entries())
+        is_whole = [
+            c.action == "snapshot" and excluded.isdisjoint(e.record for e in c.entries)
+            for c in imports
+        ]
+        start = max((n for n, whole in enumerate(is_whole) if whole), default=0)
+        for command in imports[start:]:
+            files = [given(e) for e in command.entries if e.record not in history.withdrawn]
+            if command.action == "import" and all(map(is_repeat, files)):
+                continue  # issues that repeat all earlier days would make a replay very slow
+            if command.action != "snapshot":
+                merge.add(files, command.action == "replace")
+                continue
+            published: Suppliers = defaultdict(tuple)
+            for file, keys, _ in files:
+                for key in keys:
+                    published[key] += (file,)
+            merge.overwrite(published)
+        if any(c.action == "snapshot" and not is_whole[n] for n, c in enumerate(imports)):
+            self._add_repeats(merge, day, imports[0].at, excluded)
+
+    def _add_repeats(
+        self, merge: ImportMerge, day: date, since: datetime, excluded: Collection[str]
+    ) -> None:
+        """An earlier release did not record the days that a file only repeated."""
+        for record in reversed(self._older):
+            archived = self.archived.get(record)
+            if archived and archived.at > since and record not in excluded:
+                file = self.file(record)
+                merge.fill(dict.fromkeys(file.days.get(day, ()), (file,)))
+
+    def _keys_in(self, record: str, spans: Iterable[tuple[int, int]]) -> set[MarketDay]:
+        numbers = {row for start, stop in spans for row in range(start, stop)}
+        return {key for key, rows in self.file(record).rows.items() if numbers.intersection(rows)}
