@@ -18,6 +18,7 @@ from marketday.crawler.distributed import DistributedFetcher, DistributedStager
 from marketday.crawler.documents.crawl import DocumentCrawl
 from marketday.crawler.documents.reader import DocumentReader
 from marketday.crawler.fetcher import Fetcher, PageReader
+from marketday.crawler.imported import refuse_imported
 from marketday.crawler.options import CrawlOptions
 from marketday.crawler.planner import CrawlPlanner, then_searched
 from marketday.crawler.resume import ResumeCache
@@ -111,6 +112,7 @@ class SourceCrawl:
             self._is_waiting = False
             snapshot = self.store.snapshot()
             require_kind(snapshot, source.name, source.kind)
+            refuse_imported(self.store, source)  # an import may have held the lock
             yield archive, snapshot
 
     def _on_lock_wait(self) -> None:

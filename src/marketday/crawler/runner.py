@@ -11,6 +11,7 @@ from marketday.clean import Vocabulary
 from marketday.crawler.checkpoint import record_failure
 from marketday.crawler.clients import source_secrets
 from marketday.crawler.crawl import SourceCrawl, SourceLocked
+from marketday.crawler.imported import is_imported, refuse_imported
 from marketday.crawler.options import CrawlOptions
 from marketday.engine import Engine
 from marketday.errors import MarketdayError, UsageError
@@ -34,7 +35,7 @@ def crawl_sources(
     progress: Callable[[Sequence[Progress]], None] | None,
 ) -> list[Report]:
     """A source that fails gets a report with its error. One that is locked gets no report."""
-    checked = {entry.name: _check(entry, entries) for entry in entries}
+    checked = {entry.name: _check(store, entry, entries) for entry in entries}
     invalid = [entry for entry in checked.values() if isinstance(entry, UsageError)]
     if invalid and not options.unattended:  # a user can fix it before any request is sent
         raise invalid[0]
@@ -64,7 +65,8 @@ def crawl_sources(
     errors = {name: error for name, error in results.items() if isinstance(error, Exception)}
     for name, error in errors.items():
         with suppress(MarketdayError, OSError):  # the store itself may be what failed
-            record_failure(store, name, options, _message(error))
+            if not is_imported(store, name):  # it would count as crawled, and take no more files
+                record_failure(store, name, options, _message(error))
     if len(errors) == len(results) and not options.unattended:
         raise next(iter(errors.values()))
     for name, error in errors.items():
@@ -74,7 +76,7 @@ def crawl_sources(
 
 
 def _check(
-    entry: Source | InvalidSource, entries: Sequence[Source | InvalidSource]
+    store: Store, entry: Source | InvalidSource, entries: Sequence[Source | InvalidSource]
 ) -> Source | UsageError:
     """The source, or why it cannot be crawled."""
     try:
@@ -85,6 +87,7 @@ def _check(
                 f'Two definitions are named "{entry.name}". Give one of them another name.'
             )
         source_secrets(entry)
+        refuse_imported(store, entry)
     except UsageError as error:
         return error
     return entry
