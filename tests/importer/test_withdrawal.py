@@ -19,6 +19,7 @@ def outcomes(decisions):
     return [(decision.date.day, decision.outcome, decision.rows) for decision in decisions]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_older", [False, True])
 def test_only_that_files_rows_go_and_come_back(load, stored, workspace, monkeypatch, is_older):
     with monkeypatch.context() as patch:

@@ -187,9 +187,11 @@ class EarlierImports:
         matches = find_matches(dict.fromkeys(file.rows, (file,)), {**known})
         moved = known.keys() - {key for match in matches for key in match.known}
         columns = file.price_columns, old.price_columns
-        if moved and all(columns) and not set.intersection(*columns):
+        is_other_index = self._source.kind == "cpi" and file.markets != old.markets
+        if moved and (is_other_index or (all(columns) and not set.intersection(*columns))):
+            other = "another currency" if is_other_index else "other columns of prices"
             self.notes.append(
-                f"{file.name} was imported before with other columns of prices, and those rows "
+                f"{file.name} was imported before with {other}, and those rows "
                 f"stay. If they were a mistake, give {option('replace', True)}."
             )
         elif moved:
