@@ -203,12 +203,14 @@ class Workspace:
         kind: str = "prices",
         replace: bool = False,
         layout: StrPath | None = None,
+        note: Note | None = None,
         **options: Unpack[FileOptions],
     ) -> Report:
         """Import price files as days of `source`. `options` supply what the files omit.
 
         `kind` is "prices", "rates", or "cpi" for a monthly price index, which needs `currency`.
         `layout` is a layout file or a source. Without it, each file's layout is inferred.
+        `note` is told of a missing market or currency before anything is stored.
         """
         from marketday.importer.job import ImportJob
 
@@ -221,7 +223,21 @@ class Workspace:
         reader = self._parts.file_reader(kind, layout, options)
         job = ImportJob(self._store, source, reader, replace, self._overlap.aliases)
         with translate_errors(self.store):
-            return job.run([Path(file) for file in files])
+            return job.run([Path(file) for file in files], note)
+
+    def withdraw_file(self, source: str, file: StrPath) -> list[Decision]:
+        """Remove the rows of one imported file, which is found by its bytes or by its name."""
+        from marketday.importer.withdrawal import FileOverrides
+
+        with translate_errors(self.store):
+            return FileOverrides(self._store, source, self._vocabulary()).withdraw(Path(file))
+
+    def restore_file(self, source: str, file: StrPath) -> list[Decision]:
+        """Undo `withdraw_file`."""
+        from marketday.importer.withdrawal import FileOverrides
+
+        with translate_errors(self.store):
+            return FileOverrides(self._store, source, self._vocabulary()).restore(Path(file))
 
     def inspect(
         self,

@@ -13,15 +13,41 @@ LEEK, FIG = "product,unit,price\nLeek,kg,2\n", "product,unit,price\nFig,kg,9\n"
 
 def test_corrected_date_withdraws_the_old_day_in_the_same_commit(load, stored, workspace):
     load({"a.csv": LEEK}, date="2025-03-01", market="M")
-    with pytest.raises(MarketdayError, match=r"imported before.*2025-03-01 for M.*replace=True"):
-        load({"copy.csv": LEEK}, date="2025-03-02", market="M")
-    report = load("copy.csv", date="2025-03-02", market="M", replace=True)
+    report = load({"copy.csv": LEEK}, date="2025-03-02", market="M", replace=True)
     assert "That import is replaced: 1 row on 2025-03-01." in report.notes[0]
     assert "are withdrawn: 2025-03-01" in report.notes[-1]
     emptied, moved = workspace.events()[1:]
     assert (emptied.rows, moved.rows, emptied.store_version) == (0, 1, moved.store_version)
     assert load({"b.csv": FIG}, date="2025-03-01", market="M").notes == ()
     assert stored() == ["1 M Fig 9", "2 M Leek 2"]
+
+
+def test_unchanged_list_may_hold_for_another_day_or_market(load, stored):
+    load({"a.csv": LEEK}, date="2025-03-01", market="M")
+    assert "with another date" in load("a.csv", date="2025-03-02", market="M").notes[0]
+    load("a.csv", date="2025-03-02", market="N")
+    assert stored() == ["1 M Leek 2", "2 M Leek 2", "2 N Leek 2"]
+    load("a.csv", date="2025-03-02", market="N", replace=True)
+    assert stored() == ["2 N Leek 2"]
+
+
+def test_forgotten_market_is_not_added_beside_the_first_import(load, stored):
+    load({"a.csv": LEEK}, date="2025-03-01")
+    with pytest.raises(MarketdayError, match=r"imported before.*2025-03-01.*replace=True"):
+        load({"copy.csv": LEEK}, date="2025-03-01", market="M")
+    assert stored() == ["1 None Leek 2"]
+
+
+def test_day_that_a_correction_emptied_is_not_restored(load, stored, workspace):
+    load({"a.csv": LEEK}, date="2025-03-01", market="M")
+    load("a.csv", date="2025-03-02", market="M", replace=True)
+    assert workspace.problems("files") == []
+    with pytest.raises(UsageError, match="its files were corrected"):
+        workspace.restore("files", "2025-03-01")
+    workspace.withdraw("files", "2025-03-02")
+    decisions = workspace.restore("files", "2025-03-01", end="2025-03-31")
+    assert [decision.outcome for decision in decisions] == ["skipped", "restored"]
+    assert stored() == ["2 M Leek 2"]
 
 
 def test_corrected_date_brings_back_the_day_that_the_mistake_replaced(load, stored):

@@ -78,7 +78,7 @@ def test_host_that_could_never_match_is_an_error(run, monkeypatch, host):
         ("password root", None),
         ("public", "there is no password"),
         ("root", "there is no password"),
-        ("hosts", "there is no password"),
+        ("allowed_hosts", "there is no password"),
         ("public password", "HTTPS"),
     ],
 )
@@ -86,7 +86,7 @@ def test_serve_warns_when_others_could_read_the_store(run, monkeypatch, request,
     monkeypatch.setattr(Dashboard, "run", lambda self: self._socket.close())
     if "public" in setup:
         request.getfixturevalue("as_if_public")
-    for name in {"password", "hosts"} & {*setup.split()}:
+    for name in {"password", "allowed_hosts"} & {*setup.split()}:
         monkeypatch.setenv(f"MARKETDAY_{name.upper()}", "s3cret")
     printed = run("serve", "--port", 0, *["--root-path", "/prices"] * ("root" in setup)).err
     warnings = re.findall("Warning: .*", printed)

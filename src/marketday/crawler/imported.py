@@ -18,6 +18,7 @@ def is_imported(store: Store, name: str) -> bool:
 
 
 def refuse_imported(store: Store, source: Source) -> None:
+    store.refuse_if_removed(source.name)
     if is_imported(store, source.name):
         raise UsageError(
             f'"{source.name}" holds imported files in this store, and a crawl would replace their '

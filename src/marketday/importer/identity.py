@@ -61,6 +61,7 @@ class EarlierImports:
         if not replaces:
             for record in changed if len(changed) == len(others) else ():
                 self._refuse_doubling(file, record)
+            self.notes = list(dict.fromkeys(self.notes))
             return entry
         older = {old for r in others for e in self._entries.get(r, ()) for old in e.replaces}
         records = sorted({*changed, *older & self._entries.keys()})
@@ -186,13 +187,10 @@ class EarlierImports:
         known = {key: (old,) for key in old.rows if key.day in self.in_use[record]}
         matches = find_matches(dict.fromkeys(file.rows, (file,)), {**known})
         moved = known.keys() - {key for match in matches for key in match.known}
-        columns = file.price_columns, old.price_columns
-        is_other_index = self._source.kind == "cpi" and file.markets != old.markets
-        if moved and (is_other_index or (all(columns) and not set.intersection(*columns))):
-            other = "another currency" if is_other_index else "other columns of prices"
+        if moved and (other := self._other_use(file, old)):
             self.notes.append(
-                f"{file.name} was imported before with {other}, and those rows "
-                f"stay. If they were a mistake, give {option('replace', True)}."
+                f"{file.name} was imported before with {other}, and those rows stay. If they were "
+                f"a mistake, run this command again with {option('replace', True)}."
             )
         elif moved:
             raise MarketdayError(
@@ -201,6 +199,19 @@ class EarlierImports:
                 f"stored twice. Give {option('replace', True)} to replace its earlier rows, or "
                 f"another {option('source')} to have both."
             )
+
+    def _other_use(self, file: ImportedFile, old: ImportedFile) -> str | None:
+        """What differs, if both readings can be right. A list may hold for several days."""
+        columns = file.price_columns, old.price_columns
+        if self._source.kind == "cpi" and file.markets != old.markets:
+            return "another currency"
+        if all(columns) and not set.intersection(*columns):
+            return "other columns of prices"
+        for name in ("date", "market"):
+            now, before = (each.page.layout.values.get(name) for each in (file, old))
+            if now and before and now != before:
+                return f"another {name}"
+        return None
 
     def _replacement_note(self, file: ImportedFile, record: str) -> str:
         old = self._source.file(record)

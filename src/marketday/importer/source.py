@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache
 from urllib.parse import unquote
@@ -135,7 +135,8 @@ class ImportedSource:
         self.archive.seal()
         for day, version in self.ledger.days.items():
             if change.emptied & {day, *(origin.partition for origin in version.inputs)}:
-                drafts.setdefault(day, withdrawal(day, command.at, version.inputs))
+                empty = replace(withdrawal(day, command.at, version.inputs), emptied=True)
+                drafts.setdefault(day, empty)
         store = self._stager.store
         if drafts and not store.commit(self.ledger, [*drafts.values()], change.staged.files):
             raise StoreError(

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Literal
 
 from marketday.clean import Vocabulary
-from marketday.errors import MarketdayError, UsageError, suggestion
+from marketday.errors import MarketdayError, UsageError
 from marketday.importer.history import Command, Entry
 from marketday.importer.identity import EarlierImports
 from marketday.importer.merge import describe_conflict
 from marketday.importer.source import ImportedSource
 from marketday.maintenance.overrides import Decision
+from marketday.maintenance.removal import no_such_source
 from marketday.option_names import option
 from marketday.store import Store
 
@@ -59,10 +60,8 @@ class FileOverrides:
     @contextmanager
     def _locked(self) -> Iterator[ImportedSource]:
         self.store.require()
-        if self.name not in (known := self.store.archived_sources()):
-            raise UsageError(
-                f'The store has no source "{self.name}". {suggestion(self.name, known)}'
-            )
+        if self.name not in (known := self.store.source_names()):
+            raise no_such_source(self.name, known)
         with self.store.writing(self.name) as archive:
             kind = self.store.snapshot().kind(self.name)
             source = ImportedSource(self.store, self.name, kind, self.vocabulary, archive)

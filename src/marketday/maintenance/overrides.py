@@ -103,6 +103,11 @@ class Overrides:
         with self._locked() as (archive, ledger):
             day = _partition(given, "date", ledger)
             current, before = self._current(ledger, day), _previous_version(ledger, day)
+            if current.emptied:  # its rows may be on another day now
+                raise UsageError(
+                    f"{day} of {self.name} has no rows because its files were corrected or taken "
+                    f"back. Restore a file with {option('file')}, or import it again."
+                )
             if not current.withdrawn and (before is None or before.withdrawn):
                 raise UsageError(
                     f"{self.name} has no earlier version of {day} to restore. "
@@ -115,7 +120,7 @@ class Overrides:
         """Undo the withdrawals in a range. A published day never goes back to an older version."""
         with self._locked() as (archive, ledger):
             named = self._versions_between(start, end, ledger)
-            due = [v.date for v in named if v.withdrawn and not v.inputs]
+            due = [v.date for v in named if v.withdrawn and not (v.inputs or v.emptied)]
             self._restore(archive, ledger, self._require_any(due, named, "restored"))
             return self._decisions(ledger, named, "restored")
 
@@ -253,6 +258,8 @@ def _previous_version(ledger: Ledger, day: date) -> DayVersion | None:
 def _reason_to_skip(version: DayVersion, outcome: Outcome) -> str:
     if version.withdrawn == (outcome == "withdrawn"):
         return "already withdrawn" if version.withdrawn else "not withdrawn"
+    if version.emptied:
+        return "empty since a file was corrected or taken back"
     return f"only reusing the rates of {version.inputs[0].partition}"
 
 

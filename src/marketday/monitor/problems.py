@@ -239,7 +239,7 @@ class _ProblemFinder:
             found = crawl or (*fixes.accept("fix_accept", a, b),)
             yield Problem("provisional", a, b, MESSAGES("provisional"), found)
         for day, version in read.items():
-            if version.withdrawn:
+            if version.withdrawn and not version.emptied:
                 yield Problem("withdrawn", day, day, MESSAGES("withdrawn"), (*fixes.restore(day),))
         for day, version in read.items():
             if rows := version.rejected:

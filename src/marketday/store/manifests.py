@@ -61,6 +61,8 @@ class Draft:
     """A user restored it in place of a later version, so crawls do not replace it."""
     removed: bool = field(default=False, kw_only=True)
     """It is withdrawn because its whole source was removed."""
+    emptied: bool = field(default=False, kw_only=True)
+    """It is withdrawn because its imported files were corrected or taken back."""
 
     def differs_from(self, other: "Draft | None") -> bool:
         return not other or (other.digest, other.final) != (self.digest, self.final)
