@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import marketday
-from marketday.cli import options, run_reports
+from marketday.cli import completion, options, run_reports
 from marketday.cli.console import print_stderr
 
 
@@ -15,6 +15,7 @@ def crawl(
         Argument(
             metavar="SOURCE",
             help="Source names or .toml files.  [default: the `sources` setting]",
+            autocompletion=completion.sources_to_crawl,
         ),
     ] = None,
     start: options.Start = None,

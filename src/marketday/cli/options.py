@@ -5,11 +5,17 @@ from typing import Annotated
 from typer import Argument, Option
 from typer.core import TyperArgument, TyperCommand
 
+from marketday.cli import completion
 from marketday.errors import UsageError
 from marketday.option_names import Spelling, as_flag, quoted
 
 SourceArgument = Annotated[
-    str, Argument(metavar="SOURCE", help="A source's name, or its .toml file.")
+    str,
+    Argument(
+        metavar="SOURCE",
+        help="A source's name, or its .toml file.",
+        autocompletion=completion.stored_sources,
+    ),
 ]
 DayArgument = Annotated[str, Argument(metavar="DATE", help="The market day, such as 2024-06-30.")]
 
@@ -57,7 +63,12 @@ Master = Annotated[
 
 # Filters on stored prices.
 SourceFilter = Annotated[
-    list[str] | None, Option(metavar="NAME", help="Only this source. Can be repeated.")
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="Only this source. Can be repeated.",
+        autocompletion=completion.stored_sources,
+    ),
 ]
 MarketFilter = Annotated[
     list[str] | None, Option(metavar="NAME", help="Only this market. Can be repeated.")

@@ -75,22 +75,28 @@ def crawl_sources(
     return [result for result in results.values() if isinstance(result, Report)]
 
 
+def require_valid(
+    entry: Source | InvalidSource, entries: Sequence[Source | InvalidSource]
+) -> Source:
+    if isinstance(entry, InvalidSource):
+        raise entry.error
+    if any(other.name == entry.name and other != entry for other in entries):
+        raise UsageError(
+            f'Two definitions are named "{entry.name}". Give one of them another name.'
+        )
+    return entry
+
+
 def _check(
     store: Store, entry: Source | InvalidSource, entries: Sequence[Source | InvalidSource]
 ) -> Source | UsageError:
     """The source, or why it cannot be crawled."""
     try:
-        if isinstance(entry, InvalidSource):
-            raise entry.error
-        if any(other.name == entry.name and other != entry for other in entries):
-            raise UsageError(
-                f'Two definitions are named "{entry.name}". Give one of them another name.'
-            )
-        source_secrets(entry)
-        refuse_imported(store, entry)
+        source_secrets(source := require_valid(entry, entries))
+        refuse_imported(store, source)
     except UsageError as error:
         return error
-    return entry
+    return source
 
 
 def _run(crawl: SourceCrawl) -> Report:
