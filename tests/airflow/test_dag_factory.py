@@ -1,6 +1,6 @@
 import pytest
 
-from marketday import UsageError
+from marketday import UsageError, Workspace
 from tests.support.harness import HTML
 from tests.support.skips import unavailable
 
@@ -48,3 +48,21 @@ def test_each_source_gets_a_dag_and_a_renamed_one_announces_both_names(dags, tmp
 def test_a_wrong_argument_is_an_import_error_that_says_what_to_write(dags, arguments, words):
     with pytest.raises(UsageError, match=words):
         dags(**{"folder": "."} | arguments)
+
+
+def test_build_dag_notifies_and_syncs_only_if_the_settings_ask(dags, tmp_path, webhook):
+    assert {"notify", "sync"}.isdisjoint(dags(tmp_path)[-1].task_ids)
+    (tmp_path / "a.csv").write_text("date,market,product,unit,price\n2025-03-01,M,Leek,kg,2\n")
+    (tmp_path / "marketday.toml").write_text("""
+        sources = ["ecb"]
+        sync = "mysql://127.0.0.1:1/prices"
+        notify.team = { kind = "webhook", url = "${MARKETDAY_WEBHOOK}", send = ["alerts"] }
+        alerts.leek = { product = "Leek", above = 1, unit = "kg" }
+    """)
+    Workspace().import_files("a.csv", source="shop", currency="EUR")
+    notify, sync = map(dags(tmp_path)[-1].get_task, ("notify", "sync"))
+    assert (notify.upstream_task_ids, notify.trigger_rule) == ({"build"}, "all_done")
+    notify.python_callable(*notify.op_args)
+    assert {m["price"] for m in webhook.messages if m["kind"] == "price"} == {2}
+    with pytest.raises(UsageError, match=r"PostgreSQL|postgresql"):
+        sync.python_callable(*sync.op_args)

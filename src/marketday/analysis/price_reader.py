@@ -9,11 +9,12 @@ from marketday.analysis.daily import PriceChunk
 from marketday.analysis.errors import TooLittleHistory
 from marketday.analysis.held_back import HeldDays
 from marketday.analysis.loader import Loader
+from marketday.analysis.notes import message
 from marketday.analysis.price_frames import PriceFrames
 from marketday.analysis.scope import Choice, Scope
 from marketday.clean import Vocabulary
 from marketday.errors import IncompleteError, MarketdayError
-from marketday.localized import sentences
+from marketday.localized import name_list, sentences
 from marketday.read.notes import IncompleteNote, Note
 from marketday.read.quotes import Overlap, Quotes
 from marketday.sources.catalog import Catalog
@@ -51,10 +52,13 @@ class PriceReader:
             snapshot = self.store.snapshot(version)
             key = snapshot.id, snapshot.version, scope.sources, vocabulary
             prices = PriceFrames(self._loaders.get(key, load), scope, end, note_of(choice))
+            removed = [source for source in scope.sources if snapshot.ledger(source).is_removed]
+            if removed and len(removed) < len(scope.sources):
+                prices.note(message("source_removed", sources=name_list(removed)))
             try:
                 yield prices
             except TooLittleHistory as error:
-                if removed := [s for s in scope.sources if snapshot.ledger(s).is_removed]:
+                if removed:
                     raise TooLittleHistory(str(SourceRemoved(removed[0]))) from None
                 raise _with_missing_index(error, prices) from None
 
