@@ -78,12 +78,12 @@ def test_every_problem_is_named_in_one_run(run, monkeypatch):
     next(Path("marketday-data/prices").rglob("*.parquet")).write_bytes(b"cut")
     expected = [
         ("settings", "gone.toml"),
-        ("settings", "[baskets.none]"),
         ("definitions", 'Did you mean "url"?'),
         ("definitions", 'Did you mean "xinfadi"?'),
         ("keys", "SITE_ID"),
         ("keys", "SITE_KEY"),
         ("store", "mend mine"),
+        ("reports", "[baskets.none]"),
         ("extras", 'pip install ".[spark]"'),
         ("search", "articles"),
         ("notifications", "TEAM_URL"),
@@ -128,6 +128,41 @@ def test_configured_source_that_cannot_be_crawled_into_the_store_is_an_error():
     assert "holds imported files" in dict(found("error"))["store"]
     Workspace().remove("xinfadi")
     assert "marketday restore xinfadi" in dict(found("error"))["store"]
+
+
+def test_report_that_cannot_be_built_is_an_error():
+    load()
+    Path("file").touch()
+    configure("""
+        reports.a = { source = "mien" }
+        reports.b = { real = "2025-01" }
+        reports.c = { output = "file/{period}.docx" }
+        reports.d = { output = "new/{period}.docx" }
+    """)
+    a, b, c = (message for _, message in found("error"))
+    assert 'Did you mean "mine"?' in a and "index" in b and "cannot be created" in c
+
+
+def test_damaged_bulletins_and_index_are_errors():
+    load()
+    Workspace().build()
+    for path in Path("marketday-data").glob("[bs][ue]*/**/*.*"):
+        path.write_bytes(b"cut" * 100)
+    errors = dict(found("error"))
+    assert "bulletins/mine/" in errors["store"] and "is damaged" in errors["search"]
+
+
+def test_folder_of_another_user_is_an_error(monkeypatch):
+    load()
+    monkeypatch.setattr("os.access", lambda path, _: not str(path).endswith("archive/mine"))
+    assert "archive/mine. Give" in dict(found("error"))["store"]
+
+
+def test_unmounted_store_and_socks_proxy_are_warnings(monkeypatch):
+    configure('store = "disk/store"\nsources = ["xinfadi"]')
+    monkeypatch.setenv("ALL_PROXY", "socks5://127.0.0.1:1")
+    warnings = dict(found("warning"))
+    assert "is mounted" in warnings["store"] and "ALL_PROXY is a SOCKS" in warnings["definitions"]
 
 
 def test_settings_with_no_effect_are_warnings():

@@ -5,8 +5,10 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Literal
+from urllib.request import getproxies
 
 from marketday import extras, sync
 from marketday.analysis import plots
@@ -23,7 +25,7 @@ from marketday.monitor.commands import Shell
 from marketday.monitor.status import Status, statuses
 from marketday.reports import formats
 from marketday.sources import Source
-from marketday.store import FORMAT, Store, translate_errors
+from marketday.store import FORMAT, Store, blobs, translate_errors
 from marketday.store.files.base import hidden_sibling
 from marketday.web.password import PASSWORD_VARIABLE, read_password
 
@@ -75,7 +77,7 @@ def examine(folder: Path, store: str | None = None) -> Iterator[Finding]:
         if summary and all(finding.state != "error" for finding in check.findings):
             yield Finding(name, "ok", summary)
         for finding in check.findings:  # several checks need the store, and would repeat its error
-            if finding.message in errors:
+            if finding.message.endswith(tuple(errors)):
                 yield Finding(name, "warning", "It is not checked, because of an error above.")
             else:
                 yield finding
@@ -87,13 +89,6 @@ def _check_settings(parts: Components, check: _Check) -> str:
         parts.vocabulary()
     with check.step():
         _ = parts.overlap
-    for name, report in parts.settings.reports.items():
-        if report.basket:
-            with check.step(f"[reports.{name}]"):
-                named("basket", report.basket, parts.settings.baskets)
-        if report.template:
-            with check.step(f"[reports.{name}]"):
-                formats.check_template(parts.folder / report.template)
     if (path := parts.folder / FILE).exists():
         return f"{path.absolute()} is valid."
     return f"The defaults apply: there is no {path.absolute()}. `marketday init` writes one."
@@ -109,6 +104,10 @@ def _check_definitions(parts: Components, check: _Check) -> str | None:
         if isinstance(entry, Source):
             with check.step(entry.name):
                 TlsSettings.of(entry.tls)
+    for scheme, proxy in getproxies().items():
+        if proxy.lower().startswith("socks"):
+            variable = f"{scheme.upper()}_PROXY"
+            check.add("warning", f"{variable} is a SOCKS proxy. Crawls need an HTTP proxy there.")
     return f"Valid: {', '.join(dict.fromkeys(entry.name for entry in entries))}."
 
 
@@ -134,6 +133,9 @@ def _check_store(parts: Components, check: _Check) -> str:
                 "space; `marketday compact` deletes expired versions.",
             )
         if not exists:
+            if "://" not in store.url and not Path(store.url).parent.exists():
+                advice = "Check the `store` setting, and that its disk is mounted."
+                check.add("warning", f"There is no folder {Path(store.url).parent}. {advice}")
             return f"There is no store at {store.url} yet. The first crawl or import creates it."
         if (format := store.format()) != FORMAT:
             check.add(
@@ -141,6 +143,7 @@ def _check_store(parts: Components, check: _Check) -> str:
                 f"The next write upgrades the store from format {format} to {FORMAT}. Back it up, "
                 "and upgrade marketday on each machine that uses it.",
             )
+        _find_read_only(store.files.scratch, check)
         _find_damage(parts, check)
         found = statuses(store, parts.catalog, unknown=False)
         _compare_with_settings(parts, found, check)
@@ -148,14 +151,31 @@ def _check_store(parts: Components, check: _Check) -> str:
     return f"{store.url} can be read and written. Published days: {days:,}."
 
 
+def _find_read_only(root: Path, check: _Check) -> None:
+    """A command that another user ran may have left some. Only locks and the index are edited."""
+    folders = [Path(folder) for folder, _, _ in os.walk(root)]
+    paths = [*folders, *root.glob("locks/*"), *root.glob("search/*")]
+    if denied := [path for path in paths if not os.access(path, os.W_OK) and path.exists()]:
+        others = f", nor {len(denied) - 1:,} more" if denied[1:] else ""
+        check.add(
+            "error",
+            f"This user cannot write {denied[0]}{others}. Give {root} and all in it to the user "
+            "that runs marketday, with chown -R and chmod -R u+w.",
+        )
+
+
 def _find_damage(parts: Components, check: _Check) -> None:
-    """Only by the files' sizes. `mend` reads them all."""
+    """The table's files are checked only by their sizes. `mend` reads them."""
     store, snapshot = parts.store, parts.store.snapshot()
     sizes = {file.path: file.size for file in store.files.list("prices")}
     for source in snapshot.sources():
         if lost := [f for f in snapshot.data_files(source) if sizes.get(f.path) != f.size]:
             fix = Shell(store.url, parts.folder).command("mend", source)
             check.add("error", f"{lost[0].path} is missing or damaged. Run: {fix}")
+    for kind in blobs.KINDS:
+        for name in snapshot.sources(kind):
+            for path in snapshot.blobs(name, kind).damaged():
+                check.add("error", f"{path} is damaged. Restore it from a backup.")
 
 
 def _compare_with_settings(parts: Components, found: Sequence[Status], check: _Check) -> None:
@@ -178,6 +198,22 @@ def _compare_with_settings(parts: Components, found: Sequence[Status], check: _C
         check.add("warning", '`currency` needs exchange rates. Add "ecb" to `sources`.')
 
 
+def _check_reports(parts: Components, check: _Check) -> str:
+    for name, spec in parts.settings.reports.items():
+        with check.step(f"[reports.{name}]"), translate_errors(parts.store.url):
+            if spec.basket:
+                named("basket", spec.basket, parts.settings.baskets)
+            if spec.template:
+                formats.check_template(parts.folder / spec.template)
+            for output in spec.output:
+                _require_creatable(parts.folder / output)
+            if parts.store.snapshot().active_sources():
+                with parts.reporter.open(spec, date.max, None) as prices:
+                    parts.reporter.series(spec, prices)
+    names = ", ".join(parts.settings.reports)
+    return f"Valid: {names}." if names else "None is configured."
+
+
 def _check_extras(parts: Components, check: _Check) -> str:
     """Those of the store, of search and of the database are checked with them."""
     if parts.settings.engine == "spark":
@@ -191,6 +227,7 @@ def _check_search(parts: Components, check: _Check) -> str:
             parts.library.check()
     index = "OpenSearch" if parts.settings.search else "The embedded search"
     if parts.library.has_index():
+        parts.library.articles(1)  # fails if the index is damaged
         return f"{index} has an index."
     return f"{index} has no index yet. `marketday build` and `marketday index` fill it."
 
@@ -243,6 +280,7 @@ _CHECKS: dict[str, Callable[[Components, _Check], str | None]] = {
     "definitions": _check_definitions,
     "keys": _check_keys,
     "store": _check_store,
+    "reports": _check_reports,
     "extras": _check_extras,
     "search": _check_search,
     "database": _check_database,
@@ -262,8 +300,14 @@ def _try_writing(store: Store) -> None:
     if "://" in store.url or Path(store.url).exists():
         store.files.write(probe := hidden_sibling(""), b"")
         store.files.delete(probe)
-    elif not os.access(parent := _existing(Path(store.url)), os.W_OK | os.X_OK):
-        raise PermissionError(f"it cannot be created in {parent}")
+    else:
+        _require_creatable(Path(store.url))
+
+
+def _require_creatable(path: Path) -> None:
+    parent = _existing(path.absolute().parent)
+    if not (parent.is_dir() and os.access(parent, os.W_OK | os.X_OK)):
+        raise MarketdayError(f"{path} cannot be created. Check the permissions of {parent}.")
 
 
 def _existing(path: Path) -> Path:

@@ -7,13 +7,14 @@ and merged at any time.
 import hashlib
 import io
 import uuid
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import polars as pl
 
 from marketday import schema
 from marketday.errors import StoreError
+from marketday.store.errors import UNREADABLE
 from marketday.store.files import FileInfo, Files
 
 KINDS = tuple(kind for kind in schema.KINDS if kind != "prices")
@@ -38,17 +39,26 @@ class BlobStore:
         for _ in range(_MAX_ATTEMPTS):  # a compaction may merge the files meanwhile
             if found.keys() >= set(digests):
                 return found
-            with suppress(FileNotFoundError):
-                for entry in self.files():
+            for entry in self.files():
+                with suppress(FileNotFoundError, *UNREADABLE):
                     rows = pl.scan_parquet(self._files.local(entry.path), glob=False)
                     found |= rows.filter(pl.col("digest").is_in(list(digests))).collect().rows()
         raise StoreError(
-            f"Files are missing from {self._asset}/ in the store at {self._files.url}. "
-            "Restore them from a backup."
+            f"Files are missing from {self._asset}/ in the store at {self._files.url}, or are "
+            "damaged. Restore them from a backup, or copy archive/ into a new store and run "
+            "`marketday reparse` and `marketday build` there."
         )
 
     def files(self) -> list[FileInfo]:
         return [entry for entry in self._files.list(self._asset) if entry.path.endswith(".parquet")]
+
+    def damaged(self) -> Iterator[str]:
+        """The files that are not Parquet files any more."""
+        for entry in self.files():
+            try:
+                pl.read_parquet_schema(io.BytesIO(self._files.read(entry.path)))
+            except UNREADABLE:
+                yield entry.path
 
     def merge(self, paths: Sequence[str]) -> None:
         with suppress(FileNotFoundError):  # another compaction was first
