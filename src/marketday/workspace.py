@@ -690,6 +690,7 @@ class Workspace:
                 to,
                 self._settings.hdfs,
                 partial=bool(rejected or market or region or product or currency or real),
+                note=note or ignore_note,
             )
         with self._tables(selection, rejected, currency, real, note) as (schema, frames):
             return output.save_to_address(

@@ -145,3 +145,13 @@ def test_other_or_half_rebuilt_store_is_refused(store, state_survives):
         with pytest.raises(MarketdayError, match=f"{message}.*Name a new file"):
             assert_follows(wrong, state_survives)
     assert FILE.read_bytes() == content
+
+
+def test_older_version_cannot_hide_later_prices():
+    workspace = ChangingStore().publish("a", {1: [4]}).publish("a", {1: [5]}).workspace
+    workspace.withdraw("a", day(1))
+    assert [workspace.export(FILE, append=True, at_version=n) for n in (1, 2, 2)] == [1, 1, 0]
+    with pytest.raises(MarketdayError, match="has later prices than version 1"):
+        workspace.export(FILE, append=True, at_version=1)
+    workspace.export(FILE, append=True, note=(notes := []).append)
+    assert notes == ["prices.tsv: the rows of 2024-03-01 are taken out."]

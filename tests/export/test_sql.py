@@ -11,6 +11,7 @@ import pytest
 from marketday.errors import UsageError
 from marketday.export import query
 from marketday.schema import REJECTED, ROW
+from tests.support.store_changes import ChangingStore
 
 RunSql = Callable[[str], pl.DataFrame]
 
@@ -154,3 +155,9 @@ print(*(export.write([frame], frame.schema, format, io.BytesIO()) for format in 
 """
     run = subprocess.run([sys.executable, "-c", script, file], capture_output=True, text=True)
     assert run.stdout.split() == ["2"] * 5, run.stderr
+
+
+def test_single_column_does_not_end_a_load_by_psql():
+    workspace = ChangingStore().publish("a", {1: [4]}).workspace
+    workspace.export_query("SELECT unnest(['\\.', 'a']) AS name", "one.csv", verbatim=True)
+    assert Path("one.csv").read_text().split() == ["name", '"\\."', '"a"']

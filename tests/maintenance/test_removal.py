@@ -88,6 +88,11 @@ def test_readers_and_derived_data_follow_a_removal_and_its_undo(workspace, run):
         workspace.bulletin("wrong", DAY)
     with pytest.raises(MarketdayError, match="restore wrong"):
         workspace.analyze.movers(source="wrong")
+    with pytest.raises(UsageError) as raised:
+        workspace.prices(source="wrong")
+    assert raised.value.args == (str(raised.value),)  # the dashboard shows its first argument
+    with pytest.raises(UsageError, match=r"Known: wrong-not\."):
+        workspace.prices(source="nosuch")
     workspace.analyze.average(source=["wrong", "wrong-not"], note=(notes := []).append)
     assert notes[0].startswith("Left out: wrong, which was removed.")
     assert {(b.asset.partition("//")[2], b.state) for b in workspace.build()} == {

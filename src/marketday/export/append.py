@@ -27,8 +27,9 @@ from marketday.export import copies
 from marketday.export.copies import Changes, Content, DayKey
 from marketday.export.delimited import tsv_lines
 from marketday.option_names import option
+from marketday.read.notes import Note
 from marketday.read.selection import Selection
-from marketday.schema import ROW
+from marketday.schema import ROW, summarize_days
 from marketday.store import Snapshot
 from marketday.store.files import Files
 from marketday.store.migrations import FIRST_FORMAT, FORMAT, columns_added_after, row_with
@@ -68,10 +69,10 @@ class _State:
 _JSON = TypeAdapter(_State)
 
 
-def append_days(selection: Selection, files: Files, name: str) -> int:
-    """Return the number of rows added."""
+def append_days(selection: Selection, files: Files, name: str, note: Note) -> int:
+    """Return the number of rows added. `note` is told of the days that are removed."""
     with files.lock(f"_{name}.lock"):
-        return _AppendedFile(files, name, selection.snapshot).append(selection)
+        return _AppendedFile(files, name, selection.snapshot).append(selection, note)
 
 
 class _AppendedFile:
@@ -96,11 +97,16 @@ class _AppendedFile:
         if state.store != snapshot.id:
             self._require_same_history(runs if state.store is None else [])
 
-    def append(self, selection: Selection) -> int:
+    def append(self, selection: Selection, note: Note) -> int:
         if self._length < self._size:
             log.info("Removing an incomplete day from %s, at byte %d", self._name, self._length)
             self._files.truncate(self._name, self._length)
         write, remove = self._changes(selection)
+        if not self._snapshot.is_latest and any(map(self._is_newer_in_file, (*write, *remove))):
+            raise self._refusal(
+                f"has later prices than version {self._snapshot.version} of the store, and "
+                "appending would hide them"
+            )
         versions = {key: self._next_version(key) for key in (*remove, *write)}
         if versions:
             # Removals go first, so that a renamed source is never read under both its names.
@@ -109,6 +115,10 @@ class _AppendedFile:
         self._days |= {key: _Day(version, write.get(key)) for key, version in versions.items()}
         state = _State(self._snapshot.id, self._files.size(self._name) or 0, [*self._days.items()])
         self._files.write(self._state_name, _JSON.dump_json(state))
+        if remove:
+            note(
+                f"{self._name}: the rows of {summarize_days([d for _, d in remove])} are taken out."
+            )
         return sum(content.rows for content in write.values())
 
     @property
@@ -125,6 +135,10 @@ class _AppendedFile:
         write, remove = copies.changes(self._copied, self._stored)
         selected = {key: content for key, content in write.items() if is_selected(key)}
         return Changes(selected, [*filter(is_selected, remove)])
+
+    def _is_newer_in_file(self, key: DayKey) -> bool:
+        in_store = self._latest.get(key[0], {}).get(key[1])
+        return key in self._days and (not in_store or self._days[key].version >= in_store.version)
 
     def _next_version(self, key: DayKey) -> int:
         in_file = self._days[key].version if key in self._days else 0

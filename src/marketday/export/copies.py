@@ -69,10 +69,11 @@ def mismatch(snapshot: Snapshot, copied: Iterable[DayKey], *, related: bool) -> 
         return None
     if not related:
         return "was filled from another store"
-    if missing := sorted(sources - {name for name, _ in history(snapshot)}):
+    absent = sources - {name for name, _ in history(snapshot)}
+    if missing := sorted(name for name in absent if not snapshot.has_removal_marker(name)):
         return (
             f"has prices of {', '.join(missing)}, which this store lacks. If the store is being "
-            "rebuilt, run `marketday reparse` for each source first"
+            "rebuilt, run `marketday reparse` for each source that was not purged"
         )
     return None
 

@@ -49,7 +49,10 @@ def _csv_lines(frame: pl.DataFrame, for_spreadsheets: bool) -> bytes:
     cells = _cells(frame, for_spreadsheets)
     # Polars quotes empty text. That is needed only if the line would otherwise be blank.
     empty = pl.all().replace("", None) if cells.width > 1 else pl.all().fill_null("")
-    return as_lines(cells.select(empty), line_terminator="\r\n")
+    # For psql, a line with only \. ends the data unless it is quoted.
+    ends_data = cells.width == 1 and "\\." in cells.to_series()
+    style = "always" if ends_data else "necessary"
+    return as_lines(cells.select(empty), line_terminator="\r\n", quote_style=style)
 
 
 def _header(schema: pl.Schema) -> pl.DataFrame:

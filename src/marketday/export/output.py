@@ -14,6 +14,7 @@ from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.export.append import append_days
 from marketday.export.writers import FORMATS, Format, write
 from marketday.option_names import option
+from marketday.read.notes import Note
 from marketday.read.selection import Selection
 from marketday.store import translate_errors
 from marketday.store.files import open_parent
@@ -89,7 +90,12 @@ def save_to_address(
 
 
 def append_to_address(
-    selection: Selection, format: str | None, to: StrPath | BinaryIO, hdfs: Hdfs, partial: bool
+    selection: Selection,
+    format: str | None,
+    to: StrPath | BinaryIO,
+    hdfs: Hdfs,
+    partial: bool,
+    note: Note,
 ) -> int:
     if not isinstance(to, str | os.PathLike):
         raise UsageError(f"{option('append', True)} needs a file. Name one with {option('to')}.")
@@ -104,4 +110,4 @@ def append_to_address(
             f"{option('append', True)} writes only TSV. Use {option('format', 'tsv')}."
         )
     with translate_errors(os.fspath(to), "The file"):
-        return append_days(selection, files, name)
+        return append_days(selection, files, name, note)

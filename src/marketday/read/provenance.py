@@ -107,7 +107,7 @@ class Records:
         """Also finds a page whose days have been replaced since."""
         with suppress(PageNotFound):
             return self.published(source, id)
-        if source in self._store.snapshot().sources():
+        if source in self._store.snapshot().active_sources():
             for receipt in self.notes(source).receipts:
                 if any(span[0] == id for span in receipt.spans):
                     return self._load(source, id, receipt.at)

@@ -47,7 +47,7 @@ class Quotes:
         self._stored_sources = snapshot.sources()
         for source in sources:
             if source not in self._stored_sources:
-                raise UsageError(unknown_name("source", source, self._stored_sources))
+                raise UsageError(unknown_name("source", source, snapshot.active_sources()))
         self.snapshot, self.overlap = snapshot, overlap
         self.sources = overlap.in_order(sources or self._stored_sources)
 

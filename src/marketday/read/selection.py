@@ -31,7 +31,8 @@ class Selection:
         known = snapshot.all_sources() if sources else snapshot.sources()
         for source in sources:
             if source not in known:
-                raise UsageError(unknown_name("source", source, known))
+                active = [name for name in known if snapshot.own_ledger(name).is_active]
+                raise UsageError(unknown_name("source", source, active))
         return cls(snapshot, list(dict.fromkeys(sources)) or known, (), first, last, sources)
 
     def require_active(self) -> None:

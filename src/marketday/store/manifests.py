@@ -236,10 +236,10 @@ class Manifests:
         path = manifest_path(asset, id)
         try:
             return _JSON.validate_json(gzip.decompress(self._files.read(path)))
-        except (ValidationError, EOFError, zlib.error, gzip.BadGzipFile):
+        except (FileNotFoundError, ValidationError, EOFError, zlib.error, gzip.BadGzipFile):
             raise StoreError(
-                f"{path} in the store at {self._files.url} is damaged. Restore it from a backup, "
-                "or copy archive/ into a new store and run `marketday reparse` there."
+                f"{path} in the store at {self._files.url} is missing or damaged. Restore it from "
+                "a backup, or copy archive/ into a new store and run `marketday reparse` there."
             ) from None
 
 

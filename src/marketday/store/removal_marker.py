@@ -19,10 +19,13 @@ class Stage(StrEnum):
 
 class SourceRemoved(UsageError):
     def __init__(self, source: str, stage: Stage = Stage.REMOVED) -> None:
-        super().__init__(source, stage)
         self.source, self.stage = source, stage
+        super().__init__(self._message())
 
-    def __str__(self) -> str:
+    def __reduce__(self) -> tuple[type["SourceRemoved"], tuple[str, Stage]]:
+        return SourceRemoved, (self.source, self.stage)
+
+    def _message(self) -> str:
         purge = f"`marketday remove {self.source} --purge --yes`"
         if self.stage is Stage.PURGING:
             return f'The purge of "{self.source}" is not finished. To finish it, run {purge}.'

@@ -9,6 +9,7 @@ import polars as pl
 
 from marketday.errors import ExpiredError
 from marketday.schema import KINDS_NAMED_BY_SOURCE, REJECTED, ROW, SOURCE_KINDS, in_groups
+from marketday.store import removal_marker
 from marketday.store.blobs import BlobStore
 from marketday.store.files import Files
 from marketday.store.manifests import Ledger, Manifests
@@ -29,16 +30,25 @@ class Snapshot:
         """`newer` is the latest version of the table, if `table` is an older one."""
         self._files, self._manifests, self._table, self._newer = files, manifests, table, newer
         self.version = table.version if table else 0
+        self.is_latest = newer is None
         self.id = table.id if table else ""
 
     def sources(self, kind: str = "prices") -> list[str]:
         """The sources that have ever published a day of that kind, removed and purged ones too."""
-        assets = self._manifests.assets(kind) if self._table else []
-        return [a.partition("/")[2] for a in assets if self._table and self._table.counter(a)]
+        if not (table := self._table):
+            return []
+        names = {asset.partition("/")[2] for asset in self._manifests.assets(kind)}
+        if kind == "prices":  # a source whose manifests are lost must fail, and not vanish
+            names |= table.sources
+        return sorted(name for name in names if table.counter(f"{kind}/{name}"))
 
     def active_sources(self, kind: str = "prices") -> list[str]:
         """The sources to show to a user."""
         return [source for source in self.sources(kind) if self.ledger(source, kind).is_active]
+
+    def has_removal_marker(self, source: str) -> bool:
+        """A store that was rebuilt from the archive has nothing else of a removed source."""
+        return removal_marker.read(self._files, source) is not None
 
     def all_sources(self) -> list[str]:
         """The sources of prices, of rates and of indices."""

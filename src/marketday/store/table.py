@@ -184,6 +184,10 @@ class PriceTable:
             for action in actions.iter_rows(named=True)
         ]
 
+    @cached_property
+    def sources(self) -> set[str]:
+        return {file.source for file in self.files}
+
     def commit(self, change: Change | AddColumns) -> bool:
         """Create the next version. Return False if another writer created it first."""
         with self._lock:

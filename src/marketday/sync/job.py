@@ -108,9 +108,10 @@ def _copied_days(table: "Table", snapshot: Snapshot) -> dict[DayKey, Content]:
             )
     for (source, day), (content, rows) in days.items():
         if rows > (content.rows if content else 0):
+            which = f'for "{source}" on {day}' if source and day else "some with no source or date"
             raise table.refusal(
-                f'has rows that marketday did not write, such as for "{source}" on {day}. Move '
-                f"them to another table, or delete them with {option('reset', True)}"
+                f"has rows that marketday did not write, such as {which}. Move them to another "
+                f"table, or delete them with {option('reset', True)}"
             )
     copied = {key: content._replace(rows=days[key][1]) for key, content in written.items()}
     if lost := sum(written[key].rows - content.rows for key, content in copied.items()):

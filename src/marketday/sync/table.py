@@ -114,6 +114,11 @@ class Table:
             with cursor.copy(statement) as copy:
                 for rows in batch.iter_slices(_SLICE_ROWS):
                     copy.write(copy_text(rows))
+            if cursor.rowcount != len(batch):
+                raise self.refusal(
+                    f"took only {cursor.rowcount:,} of {len(batch):,} rows, so nothing is changed. "
+                    "Remove the trigger that skips rows"
+                )
         with cursor.copy(self._compose("COPY {days} FROM STDIN")) as copy:
             for key, content in days.items():
                 copy.write_row((*key, *content))
@@ -182,8 +187,9 @@ class Table:
             if store_id := self._value(query, name=self.name):
                 return str(store_id)
         raise self.refusal(
-            f"was not created by marketday, so it is left as it is. Name another table with "
-            f"{option('table')}, or rename or drop this one"
+            "was not created by marketday, or has lost the two tables that marketday keeps beside "
+            f"it. It is left as it is. Name another table with {option('table')}, or rename or "
+            "drop this one"
         )
 
     def _compare_columns(self) -> list[str]:
