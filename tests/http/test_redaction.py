@@ -52,6 +52,7 @@ ESCAPINGS = [
     lambda text: html.escape(php_json(text)),
     lambda text: html.escape(html.escape(text)),
     lambda text: html.escape(text).replace("&", "\\u0026"),
+    lambda text: quote(text, safe="").replace("%", "\\u0025"),
 ]
 
 
@@ -102,7 +103,24 @@ def test_pdf_keeps_its_offsets():
     assert redacted(f"%PDF-1.4 ({KEY})".encode()).body == b"%PDF-1.4 (" + b"*" * len(KEY) + b")"
 
 
-def test_ordinary_word_is_replaced_only_in_its_own_parameter():
+def test_word_is_replaced_only_in_its_own_parameter():
     page = '<td>garlic<a href="?user={}&amp;q=garlic">garlic</a><a href="?user=garlic2">'
     redactor = Redactor([Rule(HIDDEN, "garlic", ("user",))])
     assert redactor.text(page.format("garlic")) == page.format(HIDDEN)
+
+
+@pytest.mark.parametrize("sent", ["87654321", 87654321])
+@pytest.mark.parametrize("escape", [str, php_json, html.escape, quote, quote_plus])
+def test_number_is_replaced_in_its_own_json_field(sent, escape):
+    def echo(password):
+        return escape(json.dumps({"password": password, "id": 87654321}))
+
+    redactor = Redactor([Rule(HIDDEN, "87654321", ("password",))])
+    assert redactor.text(echo(sent)) == echo(HIDDEN)
+
+
+def test_whole_token_is_found_after_an_escape_but_not_in_a_longer_token():
+    redactor = Redactor([Rule(HIDDEN, "Summer2026", is_whole_token=True)])
+    for before in ("", "=", "%3D", "%253D", "\\n", "\\u003d", "密码"):
+        assert redactor.text(f"{before}Summer2026.") == f"{before}{HIDDEN}."
+    assert redactor.text("MidSummer2026 Summer20261") == "MidSummer2026 Summer20261"

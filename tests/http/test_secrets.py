@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from marketday import Workspace
+from marketday import Workspace, messages
 from marketday.http import Secrets, requests
 from marketday.practice import Response
 from marketday.sources import RequestTemplate, Source, catalog
@@ -31,8 +31,8 @@ def page(*products, more=""):
     )
 
 
-def define(harness, keys):
-    harness.define(f'[request]\nurl = "http://127.0.0.1/list"\n{keys}\n{LAYOUT}')
+def define(harness, keys, values=""):
+    harness.define(f'[request]\nurl = "http://127.0.0.1/list"\n{keys}\n{LAYOUT}{values}')
 
 
 def everything_stored(harness):
@@ -159,16 +159,107 @@ def test_literal_is_taken_out_and_the_same_bytes_are_sent(keys):
 
 
 def test_literals_that_are_no_secrets_stay():
-    query = {"page": "1", "keyword": "x1y2z3", "sortKey": "price_date", "auth": "false"}
-    query |= {
-        "pageToken": "first",
-        "author": "Li Ming",
-        "token": "{token}",
-        "productKey": "A12345678",
-    }
-    for word in ("tomato", "cherry tomato", "西红柿", "2026-03-02", "A1234567"):
-        request = RequestTemplate(url="http://a.test/?design=2", query=query | {"key": word})
-        assert LiteralSecrets().take_from(request) == request
+    query = {"page": "1", "keyword": "x1y2z3", "auth": "false", "pageToken": "first"}
+    request = RequestTemplate(url="http://a.test/?design=2", query=query | {"token": "{token}"})
+    assert LiteralSecrets().take_from(request) == request
+
+
+@pytest.mark.parametrize(
+    "name", ["loginPass", "passcode", "p_cert_key", "jwt", "credential", "ak", "passport", "key"]
+)
+@pytest.mark.parametrize("value", ["Winter#2026", "sunshine", "20262026"])
+def test_literal_under_a_name_that_may_be_a_secret_is_taken_out(name, value):
+    written = RequestTemplate(url="http://a.test/", form={name: value})
+    assert value not in LiteralSecrets().take_from(written).model_dump_json()
+
+
+ORDINARY = [
+    "BJ-XFD-001",
+    "红富士80mm",
+    "Tomato-Hybrid-No.1",
+    "priceList2026",
+    "McIntosh",
+    "110105A001",
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_kept"),
+    [
+        *(("key", value, True) for value in ORDINARY),
+        *((name, "garlic", True) for name in ("key", "user", "session", "pin")),
+        ("auth_user", "secretary@example.org", True),
+        *(("key", value, False) for value in (KEY, "9f8e7d6c5b4a", "kJhGfDsAqW", "my-secret-1")),
+        *((name, "Summer2026", False) for name in ("loginPass", "passcode", "jwt")),
+        ("password", "87654321", False),
+    ],
+)
+def test_response_keeps_only_ordinary_values(name, value, is_kept):
+    literals = LiteralSecrets()
+    redacted = literals.take_from(RequestTemplate(url="http://a.test/", query={name: value}))
+    body = json.dumps({name: value, "link": f"/?{name}={quote(value)}"}).encode()
+    echo = messages.Response("http://a.test/", 200, (), body)
+    seen = Secrets(redacted, set(), literals=literals.found).redact(echo).body
+    assert seen == body if is_kept else seen.count(b".HIDDEN") == 2
+
+
+@pytest.mark.parametrize("written", ["${WHO}", "farmer"])
+@pytest.mark.parametrize("way", ['[paging]\nby = "link"', '[follow]\ntables = "user=[a-z]+$"'])
+def test_link_with_an_ordinary_value_is_known_as_the_page_itself(
+    harness, market, monkeypatch, written, way
+):
+    monkeypatch.setenv("WHO", "farmer")
+    market.route("/list", lambda _: page("leek", more='<a rel="next" href="?user=farmer">1</a>'))
+    define(harness, f'query = {{ user = "{written}" }}\n{way}')
+    assert harness.crawl().complete
+    assert products(harness.workspace) == ["leek"]
+    assert "/list?user=farmer" not in everything_stored(harness)
+
+
+@pytest.mark.parametrize("written", ["${PLACE}", "North"])
+@pytest.mark.parametrize(
+    ("keys", "value"),
+    [
+        ("", '{ url = true, pattern = "user=(.+)" }'),
+        ('[documents]\nlinks = "a"', '{ text = "{link_url}", pattern = "user=(.+)" }'),
+        (
+            """[[steps]]
+url = "http://127.0.0.1/list"
+take.m = { css = "a", attribute = "href", pattern = "user=(.+)" }""",
+            '"{m}"',
+        ),
+    ],
+    ids=["url", "document", "step"],
+)
+def test_row_is_made_from_the_real_ordinary_value(
+    harness, market, monkeypatch, written, keys, value
+):
+    monkeypatch.setenv("PLACE", "North")
+    market.route("/list", lambda _: page("leek", more='<a href="/issue?user=North">2026-03-02</a>'))
+    market.route("/issue", lambda _: page("leek"))
+    define(harness, f'query = {{ user = "{written}" }}\n{keys}', f"market = {value}")
+    assert harness.crawl().complete
+    assert "?user=North HTTP" not in everything_stored(harness)
+    assert harness.workspace.reparse("mine").complete
+    assert harness.workspace.prices()["market"].to_list() == ["North"]
+
+
+def test_key_reaches_no_row_through_a_value(harness, market):
+    market.route("/list", lambda _: page("leek"))
+    define(harness, f'query = {{ token = "{KEY}" }}', 'spec = { url = true, pattern = "=(.+)" }')
+    (held,) = harness.crawl(retries=0).missing
+    assert 'has the secret "token" as the spec of a row' in held.reason
+
+
+def test_key_in_another_column_is_masked_with_a_warning(harness, market, caplog):
+    row = f"<tr><td>2026-03-02<td>leek<td>2<td>/item?row_key={KEY}<td>BJ-XFD-001"
+    table = f"<html><table><tr><th>date<th>product<th>price<th>link<th>code{row}</table></html>"
+    market.route("/list", lambda _: Response(table.encode()))
+    define(harness, f'query = {{ row_key = "{KEY}", key = "BJ-XFD-001" }}')
+    assert harness.crawl().complete
+    extra = json.loads(harness.workspace.prices()["extra"].item())
+    assert extra == {"link": "/item?row_key=***", "code": "BJ-XFD-001"}
+    assert 'Rows repeat the secret "row_key"' in caplog.text
 
 
 def test_built_in_sources_are_unchanged():

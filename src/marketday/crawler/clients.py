@@ -30,4 +30,10 @@ def source_client(
 
 def source_secrets(source: Source) -> Secrets:
     """Raises UsageError if a variable that the source needs is not set."""
-    return Secrets(source.request, source.variables, source.steps, literals=source.literals)
+    return Secrets(
+        source.request,
+        source.variables,
+        source.steps,
+        literals=source.literals,
+        url_picks=source.url_picks,
+    )

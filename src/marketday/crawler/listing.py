@@ -82,8 +82,10 @@ class PagedList:
     def _request_for(self, values: Mapping[str, Value], next_page: NextPage = None) -> Request:
         request = requests.build(self._source.request, values)
         if isinstance(next_page, Request):
-            return requests.leading_to(next_page, request)
-        return requests.leading_to(Request(self.url), request) if self.url else request
+            request = requests.leading_to(next_page, request)
+        elif self.url:
+            request = requests.leading_to(Request(self.url), request)
+        return self.reader.client.secrets.with_ordinary_values(request)
 
     def at(self, url: str) -> "PagedList":
         """The list that starts at a link on this list's page."""

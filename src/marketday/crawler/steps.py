@@ -28,10 +28,10 @@ Values = dict[str, Value]
 
 def all_values(reader: PageReader, sizes: ReplySizes) -> list[Values]:
     """One set of placeholder values for each list that the source has."""
-    source = reader.source
+    source, secrets = reader.source, reader.client.secrets
     found: list[Values] = [{"today": source.today(), **values} for values in source.fixed_values]
     for step in source.steps:
-        to_fetch = [requests.build(step, values) for values in found]
+        to_fetch = [secrets.with_ordinary_values(requests.build(step, v)) for v in found]
         pages = _read_step(reader, step, [*dict.fromkeys(to_fetch)], sizes)
         found = [
             v | more for v, request in zip(found, to_fetch, strict=True) for more in pages[request]

@@ -10,13 +10,19 @@ _ENCODINGS = (
     *(f"cp{number}" for number in range(1250, 1259)),
 )
 """Those of web pages. All are tried, because a page may not declare its own."""
+_START_OF_TOKEN = (
+    rb"(?:(?<![A-Za-z0-9])|(?<=%..)|(?<=25..)|(?<=[\\\x80-\xff].)|(?<=\\x..)|(?<=[\\%]u....))"
+)
+"""A letter or a digit may also be the end of an escape, or of a character of two bytes."""
+_PERCENT = rb"(?:%|\\{1,4}u0025|&#(?:37|[xX]25);)"
 
 
-def search_pattern(value: str) -> re.Pattern[bytes]:
+def search_pattern(value: str, *, is_whole_token: bool = False) -> re.Pattern[bytes]:
     """The value as the group `value`. A look at the first byte spares most bytes the rest."""
     starts = {value[0].encode(name, "ignore")[:1] for name in _ENCODINGS} | {b"%\\&+ "}
     first = re.escape(b"".join(sorted(starts)))
-    return re.compile(b"(?=[%b])(?P<value>%b)" % (first, any_escaping(value)))
+    before, after = (_START_OF_TOKEN, b"(?![A-Za-z0-9])") if is_whole_token else (b"", b"")
+    return re.compile(b"(?=[%b])%b(?P<value>%b)%b" % (first, before, any_escaping(value), after))
 
 
 def any_escaping(value: str) -> bytes:
@@ -57,7 +63,7 @@ def _character(char: str, *, is_nested: bool) -> bytes:
 
 
 def _byte(byte: int) -> bytes:
-    return b"(?:%%(?:25){0,2}%b|%b)" % (_hex(f"{byte:02x}"), re.escape(bytes([byte])))
+    return b"(?:%b(?:25){0,2}%b|%b)" % (_PERCENT, _hex(f"{byte:02x}"), re.escape(bytes([byte])))
 
 
 def _hex(digits: str) -> bytes:

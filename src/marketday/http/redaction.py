@@ -15,11 +15,10 @@ from marketday.extract.formats.registry import find_binary_format
 from marketday.http.escapings import any_escaping, search_pattern
 from marketday.limits import MAX_BODY_BYTES
 from marketday.messages import Headers, Request, Response
-from marketday.sources.secret_fields import names_secret
 
 _MAX_NESTING = 2
 """A zip may hold a workbook, which is a zip too."""
-_END_OF_PARAMETER = rb"""(?=[&#;"'<>\s]|\\["u]|%26|$)"""
+_END_OF_PARAMETER = rb"""(?=[&#;,}"'<>\s\\]|%(?i:2[267c]|5c|7d)|$)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,20 +27,23 @@ class Rule:
     value: str = field(repr=False)
     only_after: Collection[str] | None = None
     """For a value that could be data: the names of the parameters in which it is replaced."""
+    is_whole_token: bool = False
+    """It is not replaced inside a longer word or number."""
 
     def pattern(self) -> re.Pattern[bytes]:
         """A match ends with the group `value`."""
         if self.only_after is None:
-            return search_pattern(self.value)
-        starts = [
-            b"(?:^|%b)%b" % (b"|".join(map(any_escaping, "?&;")), any_escaping(f"{name}="))
-            for name in self.only_after
-        ]
-        starts += [
-            b'"%b" ?: ?"' % any_escaping(name) for name in self.only_after if names_secret(name)
-        ]
-        parts = b"|".join(starts) or b"(?!)", any_escaping(self.value), _END_OF_PARAMETER
-        return re.compile(rb'(?=[?&;%%\\"]|^)(?:%b)(?P<value>%b)%b' % parts)
+            return search_pattern(self.value, is_whole_token=self.is_whole_token)
+        name, quote = _any_of(self.only_after), _any_of("\"'")
+        space = b"%b?" % any_escaping(" ")
+        starts = (
+            b"(?:^|%b)%b%b" % (_any_of("?&;"), name, any_escaping("=")),
+            b"<%b>" % name,
+            b"(?P<quote>%b)%b%b" % (quote, name, quote)
+            + b"%b%b%b(?P<is_quoted>%b)?" % (space, any_escaping(":"), space, quote),
+        )
+        parts = b"|".join(starts), any_escaping(self.value), _END_OF_PARAMETER
+        return re.compile(rb"""(?=[?&;%%\\"'<]|^)(?:%b)(?P<value>%b)%b""" % parts)
 
     def replacement(self, match: re.Match[bytes]) -> bytes:
         found = match["value"].decode("utf-8", "replace")
@@ -51,7 +53,13 @@ class Rule:
             unquote_plus(found),
         )
         placeholder = escaped_twice(self.placeholder) if is_nested else self.placeholder
-        return match[0].removesuffix(match["value"]) + placeholder.encode()
+        groups = match.groupdict(b"")  # a number in JSON becomes a string
+        quote = b"" if groups.get("is_quoted") else groups.get("quote", b"")
+        return match[0].removesuffix(match["value"]) + quote + placeholder.encode() + quote
+
+
+def _any_of(texts: Iterable[str]) -> bytes:
+    return b"(?:%b)" % (b"|".join(map(any_escaping, texts)) or b"(?!)")
 
 
 def escaped_twice(placeholder: str) -> str:
@@ -134,9 +142,11 @@ class Redactor:
 
     def _overwritten(self, content: bytes) -> bytes:
         """A file such as a PDF or an xls has offsets, so its length must stay the same."""
-        for pattern, rule in self._rules:
+        for _, rule in self._rules:
             if rule.only_after is None:
-                content = pattern.sub(lambda match: b"*" * len(match[0]), content)
+                content = search_pattern(rule.value).sub(
+                    lambda match: b"*" * len(match[0]), content
+                )
                 wide = rule.value.encode("utf-16-le")
                 content = content.replace(wide, b"*\0" * (len(wide) // 2))
         return content

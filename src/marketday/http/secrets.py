@@ -1,6 +1,7 @@
 """API keys and passwords. They exist only in the bytes that are sent.
 
 Everywhere else a placeholder replaces them: in requests, responses, the archive and messages.
+An ordinary value, such as a user name, is replaced only in what is archived of a request.
 """
 
 import base64
@@ -18,6 +19,7 @@ from marketday.config import template
 from marketday.errors import PageError, UsageError
 from marketday.extract import Document
 from marketday.extract.encoding import AUTO
+from marketday.extract.layout import Pick
 from marketday.http.redaction import Redactor, Rule, escaped_twice
 from marketday.messages import Request, Response
 from marketday.sources import RequestTemplate, Step
@@ -26,7 +28,10 @@ from marketday.sources.secret_fields import (
     MIN_SECRET_LENGTH,
     SECRET_WORDS,
     could_be_data,
+    is_text,
+    looks_like_key,
     names_secret,
+    suggests_secret,
 )
 from marketday.urls import may_share_secrets, normalise
 
@@ -46,15 +51,24 @@ class Secrets:
         steps: Sequence[Step] = (),
         given: Mapping[str, str] | None = None,
         literals: Mapping[str, Secret] | None = None,
+        url_picks: Sequence[Pick] = (),
     ) -> None:
-        """The `given` values win over the environment's. `literals` are `Source.literals`."""
+        """The `given` values win over the environment's. The last two are those of `Source`."""
         requests, known = (main, *steps), ChainMap(dict(given or {}), os.environ)
         self._sites = {normalise(request.url, request.url) or "" for request in requests}
         self._secrets = {
             template.secret_placeholder(name): read_key(name, known) for name in sorted(names)
         } | dict(literals or {})
         fields = [field for request in requests for field in _fields(request)]
-        rules = [_rule(name, secret.value, fields) for name, secret in self._secrets.items()]
+        rules, ordinary = [], []
+        for placeholder, secret in self._secrets.items():
+            own = tuple(dict.fromkeys(name for name, text in fields if placeholder in text))
+            if rule := _rule_for_responses(placeholder, secret.value, own):
+                rules.append(rule)
+            else:
+                ordinary.append(Rule(placeholder, secret.value, own or None, is_whole_token=True))
+        self._ordinary = {rule.placeholder: self._secrets[rule.placeholder] for rule in ordinary}
+        self._url_picks = url_picks
         self._authorization = None
         if main.user is not None:
             login = self._fill(template.fill(f"{main.user}:{main.password}", {}))
@@ -64,8 +78,8 @@ class Secrets:
             for name, value in _forms_of_login(header):
                 placeholder = template.secret_placeholder(f"{name}-{number}")
                 self._secrets[placeholder] = Secret(value, quote(value, safe=""))
-                rules.append(Rule(placeholder, value))
-        self._redactor = Redactor(rules)
+                rules.append(Rule(placeholder, value, is_whole_token=is_text(value)))
+        self._redactor, self._request_redactor = Redactor(rules), Redactor([*rules, *ordinary])
 
         spelled_out = LiteralSecrets()  # only a crawl has replaced them with placeholders
         for request in requests:
@@ -87,6 +101,15 @@ class Secrets:
 
     def has_key_for(self, url: str) -> bool:
         return bool(self._values or self._authorization) and self.is_own_site(url)
+
+    def with_ordinary_values(self, request: Request) -> Request:
+        """The request with the URL that the site's links and redirects have for it."""
+        url = request.url
+        for placeholder, secret in self._ordinary.items():
+            filled = url.replace(placeholder, secret.escaped)
+            if filled != url and placeholder in self._request_redactor.text(filled):
+                url = filled  # `for_archive` will find the value again
+        return request if url == request.url else replace(request, url=url)
 
     def inject(self, request: Request) -> Request:
         """The request as it is sent. Keys go only to the source's own site."""
@@ -110,16 +133,20 @@ class Secrets:
         return self._redactor.response(response)
 
     def for_archive(self, request: Request, response: Response) -> tuple[Request, Response]:
-        """Also without a login's tokens. The crawl needs those, so `redact` keeps them."""
+        """Also without a login's tokens and a request's ordinary values, which the crawl needs."""
         if self._tokens:
             redactor = _redactor_of(self._token_rules(response))
             context = {name: redactor.text(value) for name, value in response.context.items()}
             response = replace(response, url=redactor.text(response.url), context=context)
             request, response = redactor.request(request), redactor.response(response)
-        return self._redactor.request(request) if self._secrets else request, response
+        if self._ordinary:
+            hidden = replace(response, url=self._request_redactor.text(response.url))
+            if self._read_from_url(hidden) == self._read_from_url(response):
+                response = hidden
+        return self._request_redactor.request(request) if self._secrets else request, response
 
     def hide(self, text: str) -> str:
-        return self._redactor.text(text)
+        return self._request_redactor.text(text)
 
     def mask(self, text: str, context: Mapping[str, str] | None = None) -> str:
         """For logs and messages. Also hides session ids, and secrets that could be ordinary words.
@@ -134,6 +161,9 @@ class Secrets:
         values = (*self._values, *(taken[name] for name in self._tokens))
         rules = tuple(Rule(_MASK, value) for value in values if len(value) >= MIN_SECRET_LENGTH)
         return mask_fields(PLACEHOLDER.sub(_MASK, _redactor_of(rules).text(text)))
+
+    def _read_from_url(self, response: Response) -> list[list[str]]:
+        return [Document(response, AUTO).pick_all(pick) for pick in self._url_picks]
 
     def _token_rules(self, response: Response) -> tuple[Rule, ...]:
         rules = []
@@ -190,11 +220,17 @@ def _fields(request: RequestTemplate) -> Iterator[tuple[str, str]]:
     )
 
 
-def _rule(placeholder: str, value: str, fields: Sequence[tuple[str, str]]) -> Rule:
-    """A value that could be data is replaced only in its own parameter, which is in no row."""
-    names = tuple(dict.fromkeys(name for name, text in fields if placeholder in text))
-    variable = placeholder.split(".")[1].removeprefix("literal-")
-    return Rule(placeholder, value, names if could_be_data(value, variable, *names) else None)
+def _rule_for_responses(placeholder: str, value: str, fields: Sequence[str]) -> Rule | None:
+    """None for an ordinary value. A password that could be data is replaced in its own fields."""
+    label = placeholder.split(".")[1]
+    names = (label.removeprefix("literal-"), *fields)
+    is_literal = names[0] != label
+    if is_literal and not any(map(names_secret, names)):
+        return Rule(placeholder, value) if looks_like_key(value, *names) else None
+    if not could_be_data(value, *names):
+        return Rule(placeholder, value, is_whole_token=is_text(value))
+    is_key = any(names_secret(name) or suggests_secret(name) for name in names)
+    return Rule(placeholder, value, fields) if is_key else None
 
 
 def _forms_of_login(authorization: str) -> Iterator[tuple[str, str]]:

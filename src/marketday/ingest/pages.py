@@ -1,8 +1,10 @@
 """A parsed page, and the slices of its rows that are passed to `clean`."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache
 from itertools import chain, groupby, repeat
 from typing import Any, NamedTuple
 
@@ -15,7 +17,10 @@ from marketday.extract.layout import Layout
 from marketday.schema import CELLS
 from marketday.sources.literal_secrets import PLACEHOLDER
 
+log = logging.getLogger(__name__)
+
 _BATCH_ROWS = 25_000
+_IF_NO_SECRET = "if that value is no secret, put it under [each] and use its {placeholder}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +33,7 @@ class ParsedPage:
 
 
 def parse_page(document: Document, layout: Layout) -> ParsedPage:
-    cells = extract(document, layout)
-    if b"SECRET." in document.response.body:
-        _require_no_secret(cells)
+    cells = _without_placeholders(extract(document, layout))
     texts = cells.fields.get("date", ())
     dates = {text: parse_date(text, layout.table.date_format) for text in dict.fromkeys(texts)}
     day = next(filter(None, dates.values()), None)
@@ -43,13 +46,23 @@ def parse_page(document: Document, layout: Layout) -> ParsedPage:
     return ParsedPage(cells, tuple(day := dates[text] or day for text in texts), layout)
 
 
-def _require_no_secret(cells: Cells) -> None:
-    """A value was taken for a key and replaced in the page, but a row needs it."""
+def _without_placeholders(cells: Cells) -> Cells:
+    """No row may show a secret's placeholder, whether it came from the page or from a request."""
     for field, texts in cells.fields.items():
-        if field != "extra" and (found := PLACEHOLDER.search("\n".join(texts))):
-            advice = "if that value is no secret, put it under [each] and use its {placeholder}"
+        if not (found := PLACEHOLDER.search("\n".join(texts))):
+            continue
+        if field != "extra":
             problem = f'has the secret "{found[1]}" as the {field} of a row'
-            raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail=advice)
+            raise PageError(problem, cause=Cause.CHANGED_LAYOUT, detail=_IF_NO_SECRET)
+        _warn_of_masked_extra(found[1])
+        masked = [PLACEHOLDER.sub("***", text) for text in texts]
+        cells = replace(cells, fields={**cells.fields, field: masked})
+    return cells
+
+
+@cache
+def _warn_of_masked_extra(secret: str) -> None:
+    log.warning('Rows repeat the secret "%s", so their extra has ***; %s.', secret, _IF_NO_SECRET)
 
 
 class Slice(NamedTuple):

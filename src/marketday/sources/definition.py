@@ -23,7 +23,7 @@ from marketday.config.validators import (
     check_address,
 )
 from marketday.errors import UsageError
-from marketday.extract.layout import Layout, TableLayout
+from marketday.extract.layout import Layout, Pick, TableLayout
 from marketday.option_names import option
 from marketday.paginators import PAGINATORS
 from marketday.paginators.paging import Paging
@@ -160,6 +160,12 @@ class Source(Layout, About, Connection):
     def literals(self) -> dict[str, Secret]:
         """What `redacted` took from the definition, by placeholder."""
         return self._literals
+
+    @property
+    def url_picks(self) -> list[Pick]:
+        """The `[values]` that are read from a page's URL."""
+        parts = (part for layout in (self, *self.earlier) for part in layout_parts(layout).values())
+        return [pick for part in parts for pick in part.values.values() if pick.url]
 
     def redacted(self) -> Self:
         """This source with placeholders for the secrets that it spells out. Its scope is kept."""

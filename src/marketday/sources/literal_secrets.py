@@ -69,7 +69,7 @@ class LiteralSecrets:
 
     def _in_field(self, encoding: str, name: str, text: str) -> str:
         """A form's field may hold JSON, which has fields of its own."""
-        if is_secret(name, text):
+        if is_secret(name, text) and (names_secret(name) or not _JSON_MEMBER.search(text)):
             return self._take(name, text, quote_plus(text, "", encoding, "xmlcharrefreplace"))
 
         def taken(member: re.Match[str]) -> str:
