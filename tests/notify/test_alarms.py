@@ -2,13 +2,18 @@
 
 import json
 import logging
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from marketday import MarketdayError, Workspace
+from marketday.monitor.alarms import Alarm
+from marketday.notify import notifier
 from marketday.practice import generate
 from tests.monitor.helpers import FRIDAY, configure, definition_for
 from tests.support.clock import at
@@ -56,6 +61,38 @@ def test_deliveries_are_logged_without_the_url(small_site, webhook, caplog):
         "MARKETDAY_WEBHOOK: the message was delivered",
     ]
     assert "s3cret" not in caplog.text and webhook.url not in caplog.text
+
+
+def test_each_kind_of_alarm_is_sent_once_until_the_source_recovers(
+    shop, channel, webhook, monkeypatch
+):
+    def news(*kinds):
+        alarms, start = [Alarm(kind, f"{kind}.") for kind in kinds], len(robot.texts)
+        status = SimpleNamespace(source="mine", alarms=alarms, held_back=(), reread_failed=())
+        monkeypatch.setattr(notifier, "statuses", lambda *_, **__: [status])
+        Workspace().check()
+        return [text.removeprefix("marketday: mine: ") for text in robot.texts[start:]]
+
+    robot = channel("webhook")
+    assert news("gap") == ["gap."]
+    assert news(*["gap"] * 4, "overdue") == ["gap. gap. overdue."]
+    assert news("failed", "gap") == ["failed. gap."]
+    assert news("gap") == news("failed", "overdue") == []
+    assert (news(), news(), news("gap")) == (["it has recovered."], [], ["gap."])
+    assert [state for _, state in webhook.states] == ["bad", "recovered", "bad"]
+
+
+@pytest.mark.slow
+def test_alarms_need_no_analysis(held_back, channel):
+    robot = channel()
+    script = """
+import sys, marketday
+marketday.Workspace().check()
+marketday.Workspace().notify()
+assert not {"marketday.analysis", "marketday.reports.reporter"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert len(robot.texts) == 1
 
 
 def test_state_of_the_released_webhook_is_read_and_written(held_back, webhook):

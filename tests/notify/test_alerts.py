@@ -1,9 +1,11 @@
 """Each crossing is sent once, with the figures of the analyses."""
 
+import random
 import subprocess
 import sys
 import threading
 from datetime import date, timedelta
+from itertools import groupby
 
 import pytest
 
@@ -113,6 +115,84 @@ def test_correction_that_crosses_is_sent(shop, watch):
     assert news() == ["2024-01-02"]
 
 
+@slow
+@pytest.mark.parametrize("typed", [4, 6])
+@pytest.mark.parametrize("mistyped", ["2024-04-20", "2024-12-03"])
+def test_alerts_go_on_after_a_mistyped_date_is_withdrawn(shop, watch, mistyped, typed):
+    shop.daily("tomato", [4, 6], "2024-03-10").publish()
+    news = watch()
+    assert news() == ["2024-03-11"]
+    shop.quote("tomato", mistyped, typed).publish()
+    news()
+    shop.workspace.withdraw("mine", mistyped)
+    assert news() == []
+    shop.daily("tomato", [4, 7, 4], "2024-03-12").publish()
+    assert news() == ["2024-03-13"]
+
+
+@slow
+@pytest.mark.parametrize("rule", [ABOVE, 'rise = 10\nover = "week"'])
+def test_withdrawn_crossing_hides_no_other_and_returns_unannounced(shop, watch, rule):
+    shop.daily("tomato", [4] * 8 + [9]).publish()
+    news, workspace = watch(rule), shop.workspace
+    assert news() == ["2024-01-09"]
+    workspace.withdraw("mine", "2024-01-09")
+    assert news() == []
+    shop.quote("tomato", "2024-01-09", 9).publish()
+    assert news() == []
+    workspace.withdraw("mine", "2024-01-01", end="2024-01-09")
+    assert news("kind") == ["problem"]
+    shop.daily("tomato", [4] * 8 + [9]).publish()
+    assert news() == []
+    workspace.withdraw("mine", "2024-01-09")
+    assert news() == []
+    shop.quote("tomato", "2024-01-10", 7).publish()
+    assert news() == ["2024-01-10"]
+
+
+@slow
+def test_history_stays_unsent_through_a_withdrawal_and_its_restoration(shop, watch):
+    shop.daily("tomato", [6, 4] * 45).publish()
+    news = watch()
+    assert news() == []
+    shop.workspace.withdraw("mine", "2024-02-10", end="2024-03-30")
+    assert news() == []
+    shop.daily("tomato", [6, 4] * 25, "2024-02-10").publish()
+    assert news() == []
+
+
+@slow
+def test_late_day_counts_after_the_first_run_but_a_backfill_does_not(shop, watch):
+    shop.daily("tomato", [4, None, 4], "2024-04-10").publish()
+    news = watch()
+    assert news() == []
+    shop.daily("tomato", [6, 4] * 50).quote("tomato", "2024-04-11", 7).publish()
+    assert (news(), news()) == (["2024-04-11"], [])
+
+
+@slow
+@pytest.mark.parametrize("seed", range(2))
+def test_alerts_follow_a_model_of_the_store(shop, watch, seed):
+    """A run of days above the threshold is due if no alert has covered any of its days."""
+    chance, days = random.Random(seed), [f"2024-01-{n:02}" for n in range(2, 10)]
+    prices, covered = {}, set()
+    shop.daily("tomato", [4]).publish()
+    news = watch()
+    assert news() == []
+    for _ in range(30):
+        if (day := chance.choice(days)) in prices and chance.random() < 0.4:
+            shop.workspace.withdraw("mine", day)
+            del prices[day]
+        else:
+            prices[day] = chance.choice([4, 6])
+            shop.quote("tomato", day, prices[day]).publish()
+        if chance.random() < 0.7:
+            runs = [list(run) for price, run in groupby(sorted(prices), prices.get) if price > 5]
+            assert news() == [run[0] for run in runs if covered.isdisjoint(run)]
+            covered.update(*runs)
+    assert covered
+
+
 @pytest.mark.parametrize("rule", [ABOVE, "rise = 10\nfall = 10"])
 def test_typing_error_or_mistyped_year_raises_no_alert(shop, watch, rule):
     shop.daily("tomato", [4, 4, 40]).quote("tomato", "2999-01-01", 9).publish()
@@ -128,7 +208,7 @@ def test_threshold_is_converted_to_the_unit_of_the_prices(shop, settings, channe
     Workspace().notify()
     assert robot.texts == [
         "[marketday] 价格提醒：tomato\n"
-        "甲的西红柿 2024-01-01 的价格为 2.60 元/斤 = 5.20 CNY/kg，高于 5 CNY/kg。"
+        "甲的西红柿 2024-01-01 的价格为 2.60 元/斤 = 5.20 元/公斤，高于 5 元/公斤。"
     ]
 
 
@@ -146,6 +226,74 @@ def test_change_is_that_of_the_movers(shop, watch, over, days):
     assert [day[-2:] for day, _ in found] == days
     if over != "3d":
         assert [(d, analyst.movers(over, end=d)["change"].item()) for d, _ in found] == found
+
+
+@pytest.mark.parametrize(
+    ("rule", "prices", "text"),
+    [
+        (ABOVE, [5.001], "above 5 EUR/kg on 2024-01-01: 5.001 EUR/kg."),
+        ('below = 5\nunit = "kg"', [4.9996], ": 4.9996 EUR/kg."),
+        ("rise = 0.1", [3, 3.004], "to 3.004 EUR/kg on 2024-01-02, from 3.00 on"),
+    ],
+)
+def test_price_has_the_decimals_that_show_the_crossing(shop, watch, rule, prices, text):
+    shop.daily("tomato", prices).publish()
+    assert text in watch(rule)("text")[0]
+
+
+def test_chinese_alert_has_the_names_of_the_reports(shop, settings, watch):
+    shop.daily("tomato", [6], market="甲", currency="CNY").publish()
+    settings('language = "zh"')
+    (text,) = watch()("text")
+    assert text.startswith("marketday: 甲的番茄") and text.endswith(
+        "6.00 元/公斤，高于 5 元/公斤。"
+    )
+
+
+@slow
+@pytest.mark.parametrize(
+    ("rule", "south", "warning"),
+    [
+        ("rise = 10", {"2023-12-02": "kg", "2024-01-02": "kg"}, 'over = "day"'),
+        ('rise = 10\nover = "year"', {"2024-01-02": "kg"}, 'over = "year"'),
+        (ABOVE, {"2024-01-01": "kg", "2024-01-02": "box"}, "box cannot be converted to kg"),
+        (f'{ABOVE}\nmarket = ["North", "South"]', {}, "no price that it selects at South"),
+        (ABOVE, {"2024-01-01": "box", "2024-01-02": "kg"}, None),
+        (ABOVE, {"2020-01-01": "box"}, None),
+        ("rise = 10", {"2024-01-02": "kg"}, None),
+    ],
+)
+def test_series_that_cannot_raise_the_alert_is_a_warning(shop, watch, run, rule, south, warning):
+    for day, unit in south.items():
+        weight = {"price_per_kg": None} if unit == "box" else {}
+        shop.quote("tomato", day, 4, market="South", unit=unit, **weight)
+    shop.daily("tomato", [4, 4]).daily("pork", [9], market="South").publish()
+    watch(rule)
+    printed, warnings = run("notify").err, []
+    assert Workspace()._parts.notifier().check_alerts(warnings.append) == []
+    if warning:
+        assert "South" in warnings[0] and warning in warnings[0] and warnings[0] in printed
+    else:
+        assert (printed, warnings) == ("", [])
+
+
+@slow
+@pytest.mark.parametrize(
+    ("names", "lacking"),
+    [
+        ('market = ["North", "South"]', "South"),
+        ('source = ["mine", "other"]', "other"),
+        ('source = ["mine", "mistyped"]', "mistyped"),
+    ],
+)
+def test_name_that_matches_nothing_stops_no_other(shop, watch, run, names, lacking):
+    shop.daily("tomato", [4], market="South").publish("other")
+    shop.daily("tomato", [4, 6]).publish()
+    shop.workspace.remove("other")
+    news = watch(f"{ABOVE}\n{names}")
+    assert (news("kind"), news()) == (["problem", "price"], [])
+    error = run("notify", status=1).err
+    assert "is checked only in part" in error and lacking in error
 
 
 def test_fall_is_worded_with_both_prices(shop, watch):

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 import pytest
 
@@ -74,6 +75,10 @@ def test_keyword(channel, settings, kind):
         ("slack", Response(b"no_service", 404), "HTTP 404 (no_service)"),
         ("slack", Response(b"", 429, {"Retry-After": "3600"}), "HTTP 429"),
         ("webhook", as_json(errcode=40008, errmsg="invalid message type"), "40008"),
+        ("webhook", Response('{"errcode":93000}'.encode("utf-8-sig")), "93000"),
+        ("webhook", Response('{"errcode":93000}'.encode("utf-16")), "93000"),
+        ("webhook", as_json(detail="x" * 200_000, errcode=93000), "93000"),
+        ("webhook", as_json(detail="x" * 2**20, errcode=93000), "too long to check"),
         ("webhook", as_json(code=19002, msg="msg_type need"), "19002"),
         ("webhook", as_json(ok=False, error="invalid_payload"), "invalid_payload"),
         ("webhook", Response(status=302, headers={"Location": "/login"}), "HTTP 302"),
@@ -121,6 +126,24 @@ def test_secret_that_a_reply_repeats_is_hidden(channel, caplog, kind):
     with caplog.at_level(logging.DEBUG, "marketday"):
         error = error_of_test()
     assert "no hook ***" in error and "t0ken" not in error + caplog.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "path"),
+    [
+        ("webhook", "/h?token=zq%2Fzq%2Bzq123456%3D"),
+        ("webhook", "/h?token=zq1"),
+        ("webhook", "/hook/zq:zq@zq"),
+        ("feishu", "/gateway/open-apis/bot/v2/hook/zqzqzqzq-zqzq"),
+        ("slack", "/gateway/services/T01/B02/zqzqzqzq"),
+    ],
+)
+def test_secret_is_hidden_in_any_escaping(channel, monkeypatch, kind, path):
+    robot = channel(kind)
+    monkeypatch.setenv("HOOK_1", robot.url + path)
+    echoes = path, unquote(path), quote(path, safe=""), path.rpartition("/")[2]
+    robot.replies.append(Response(f"Cannot POST {' '.join(echoes)}".encode(), 404))
+    assert "Cannot POST" in (error := error_of_test()) and "zq" not in error
 
 
 @pytest.mark.slow

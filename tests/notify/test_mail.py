@@ -150,6 +150,15 @@ def test_name_cannot_add_a_header(smtp, name):
     assert "Bcc" not in mail and "Bcc" in mail["Subject"] and "last" in mail.get_content()
 
 
+def test_line_that_starts_with_from_is_unchanged(smtp):
+    mailbox = smtp()
+    channel = open_channel(Workspace()._settings.notify["mail"], "en", Path())
+    channel.send([Notice("", "Prices", "From 7 to 13 December", {})], [ANN])
+    (mail,) = mailbox.mails
+    assert mail["Subject"] == "[marketday] Prices"
+    assert mail.get_content().strip() == "From 7 to 13 December"
+
+
 def test_report_is_attached(shop, settings, smtp):
     settings('language = "zh"\n[reports.veg]')
     mailbox = smtp()
@@ -160,5 +169,5 @@ def test_report_is_attached(shop, settings, smtp):
     (mail,) = mailbox.mails
     (file,) = mail.iter_attachments()
     assert (file.get_filename(), file.get_content()) == ("veg-2024-01-08.docx", saved.getvalue())
-    assert mail["Subject"].startswith("[marketday] 周报：")
+    assert mail["Subject"].count("周报") == 1
     assert "50.0%" in mail.get_body().get_content()

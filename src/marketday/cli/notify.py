@@ -21,7 +21,7 @@ def notify(
 ) -> None:
     """Send the alarms, price alerts and reports that are due.
 
-    Exits with 1 if a message is not delivered, or a price alert matches no price.
+    Exits with 1 if a message is not delivered, or a price alert lacks prices.
     """
     problems: list[str] = []
     deliveries = marketday.Workspace(store).notify(*channels or (), test=test, note=problems.append)

@@ -1,4 +1,4 @@
-"""One notice when a source gets an alarm, and one when it recovers."""
+"""One notice when a source gets an alarm or another kind of alarm, and one when it recovers."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -18,10 +18,22 @@ class AlarmFeed:
     statuses: Sequence[Status]
 
     def due(self, record: Record) -> list[Notice]:
-        return [_notice(s) for s in self.statuses if bool(s.alarms) != (s.source in record.alarmed)]
+        return [_notice(status) for status in self.statuses if _is_news(status, record)]
+
+
+def _is_news(status: Status, record: Record) -> bool:
+    """A kind that ends and returns while the source stays bad is not sent again."""
+    sent = record.alarmed.get(status.source, set())
+    return any(alarm.kind not in sent for alarm in status.alarms) if status.alarms else bool(sent)
 
 
 def _notice(status: Status) -> Notice:
+    def mark_sent(record: Record) -> None:
+        if status.alarms:
+            record.alarmed.setdefault(source, set()).update(alarm.kind for alarm in status.alarms)
+        else:
+            del record.alarmed[source]
+
     source, state = status.source, "bad" if status.alarms else "recovered"
     summary = _summary(status) if status.alarms else message("has_recovered")
     return Notice(
@@ -34,24 +46,24 @@ def _notice(status: Status) -> Notice:
             "state": state,
             "alarms": [*map(asdict, status.alarms)],
         },
-        lambda record: record.alarmed.symmetric_difference_update({source}),
+        mark_sent,
     )
 
 
 def _summary(status: Status) -> str:
     """Most alarms are only in English, so the Chinese is made from what they are about."""
-    reasons: list[str] = [
-        message("failed", reason=failure_reason(alarm.message), original=alarm.message)
-        for alarm in status.alarms
-        if alarm.kind == "failed"
-    ]
-    gaps: list[str] = [
+
+    def of_kind(kind: str) -> list[str]:
+        return [alarm.message for alarm in status.alarms if alarm.kind == kind]
+
+    failed, gaps, overdue = map(of_kind, ("failed", "gap", "overdue"))
+    room = _MAX_REASONS - len(failed) - len(overdue)  # so that each kind is named
+    failures = [message("failed", reason=failure_reason(text), original=text) for text in failed]
+    held_days = [
         message(key, days=format_range(held.first, held.last), reason=held_reason(held.reason))
         for key, ranges in (("held_back", status.held_back), ("reread", status.reread_failed))
         for held in ranges
     ]
-    if alarms := [alarm.message for alarm in status.alarms if alarm.kind == "gap"]:
-        reasons += gaps or [message("gap", original=alarms[0])]
-    reasons += [alarm.message for alarm in status.alarms if alarm.kind == "overdue"]
-    english = " ".join(alarm.message for alarm in status.alarms[:_MAX_REASONS])
-    return localized({"en": english, "zh": translate(sentences(*reasons[:_MAX_REASONS]), "zh")})
+    details = (held_days[:room] or [message("gap", original=gaps[0])]) if gaps else []
+    chinese = translate(sentences(*failures, *details, *overdue), "zh")
+    return localized({"en": " ".join([*failed, *gaps[:room], *overdue]), "zh": chinese})

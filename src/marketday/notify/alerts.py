@@ -16,14 +16,18 @@ from marketday.errors import UsageError
 from marketday.localized import sentences
 from marketday.notify.crossings import LONG_GAP, Row, Series, find_crossings
 from marketday.notify.notice import Notice, message
-from marketday.notify.record import AlertRecord, Record, SeriesRecord, Span
+from marketday.notify.record import AlertRecord, Record, SeriesRecord
 from marketday.option_names import spelled
-from marketday.read.series import NAME_COLUMNS, unit_label
+from marketday.read.notes import Note
+from marketday.read.series import NAME_COLUMNS
 from marketday.reports.document import format_cell
 
 _DAY = timedelta(1)
 _LATE_DAYS = timedelta(31)
 """A day that is published or corrected this long after its date can still raise an alert."""
+_MAX_OLDER_DAYS = 200
+"""How many days before `since` are kept, because a withdrawal moves `since` back."""
+_MAX_DECIMALS = 9
 _PRODUCT = NAME_COLUMNS.index("product")
 
 
@@ -34,25 +38,34 @@ class AlertFeed:
     today: date
     series: Sequence[Series]
     problem: str | None = None
-    """Why it has no prices to judge."""
+    """Why it is not checked, or only in part."""
 
     @classmethod
-    def load(cls, reader: PriceReader, name: str, alert: PriceAlert) -> Self:
-        today = date.today()  # noqa: DTZ011
+    def load(cls, reader: PriceReader, name: str, alert: PriceAlert, warn: Note) -> Self:
+        """`warn` is told of the series that cannot raise the alert."""
+
+        def skipped(reason: str) -> None:
+            warn(message("named", name=f"[alerts.{name}]", text=reason))
+
+        today, unmatched = date.today(), list[str]()  # noqa: DTZ011
         try:
             with spelled(lambda key, _: f"`{key}`"):  # as in the settings, not as `--product`
-                return cls(name, alert, today, find_crossings(reader, alert, today))
+                series = find_crossings(reader, alert, today, unmatched.append, skipped)
         except UsageError as error:
             return cls(name, alert, today, (), message("idle", name=name, reason=error.args[0]))
+        problem = message("partial", name=name, reason=sentences(*unmatched)) if unmatched else None
+        return cls(name, alert, today, series, problem)
 
     def due(self, record: Record) -> list[Notice]:
         rule, own = self.alert.model_dump_json(exclude_defaults=True), record.alerts.get(self.name)
         if not own or own.rule != rule:
             own = record.alerts[self.name] = AlertRecord(rule=rule)
-        if self.problem:
-            return [] if own.problem_sent else [self._problem_notice(self.problem)]
-        own.problem_sent = False
-        return [
+        problems = []
+        if not self.problem:
+            own.problem = None
+        elif self.problem != own.problem:
+            problems.append(self._problem_notice(self.problem))
+        return problems + [
             self._notice(series, crossing)
             for series, known in self._with_records(own)
             for crossing in _unsent(series, known, self.today)
@@ -72,9 +85,12 @@ class AlertFeed:
                 gone.remove(known := max(same, key=lambda each: sum(map(eq, each.names, names))))
                 known.names = names
             else:
-                since = _start(series, checked)
                 known = SeriesRecord(
-                    names=names, since=since, latest=series.latest, latest_seen=self.today
+                    names=names,
+                    since=_start(series, checked),
+                    first=series.first,
+                    latest=series.latest,
+                    latest_seen=self.today,
                 )
                 own.series.append(known)
             yield series, known
@@ -83,45 +99,57 @@ class AlertFeed:
         def mark_sent(record: Record) -> None:
             names = tuple(series.names.values())
             known = next(each for each in record.alerts[self.name].series if each.names == names)
-            known.sent.append(Span.model_validate(crossing))
+            known.sent[crossing["side"]].update(crossing["days"])
 
-        alert, is_up = self.alert, crossing["side"] > 0
-        values = {"day": crossing["first"], "price": self._amount(series, crossing["price"])}
+        alert, is_up, day = self.alert, crossing["side"] > 0, crossing["days"][0]
         if alert.is_threshold:
             event, limit = ("above", alert.above) if is_up else ("below", alert.below)
             figures = {"threshold": limit, "threshold_unit": alert.unit}
-            values["limit"] = f"{limit:,.15g} {unit_label(series.names['currency'], alert.unit)}"
+            values = {"limit": _amount(f"{limit:,.15g}", series.alert_unit_label)}
         else:
-            event = "rise" if is_up else "fall"
+            event, limit = "rise" if is_up else "fall", crossing["before"]
             figures = {key: crossing[key] for key in ("change", "before", "since")}
-            values |= {
+            values = {
                 "percent": format_cell(crossing["change"], "change").lstrip("+-"),
-                "before": format_cell(crossing["before"], "price"),
+                "before": _number(crossing["before"], crossing["price"]),
                 "since": crossing["since"],
             }
-        text = message(event, series=series.label, **values)
-        if series.latest > crossing["first"]:
-            price = self._amount(series, series.price)
+        price = _price(series, crossing["price"], limit)
+        text = message(event, series=series.label, day=day, price=price, **values)
+        if series.latest > day:
+            price = _price(series, series.price, limit)
             text = sentences(text, message("latest", day=series.latest, price=price))
         fields = {"kind": "price", "alert": self.name, "event": event, **series.names, **figures}
-        fields |= {"date": crossing["first"], "price": round(crossing["price"], 9)}
+        fields |= {"date": day, "price": round(crossing["price"], _MAX_DECIMALS)}
         return Notice(message("title_price"), self.name, text, fields, mark_sent)
-
-    def _amount(self, series: Series, price: float) -> str:
-        """As the dashboard shows it, and also in the alert's unit if that is another."""
-        currency, unit = series.names["currency"], series.names["unit"]
-        amount = f"{format_cell(price, 'price')} {unit_label(currency, unit)}".strip()
-        if series.factor == 1:
-            return amount
-        converted = format_cell(price * series.factor, "price")
-        return f"{amount} = {converted} {unit_label(currency, self.alert.unit)}"
 
     def _problem_notice(self, problem: str) -> Notice:
         def mark_sent(record: Record) -> None:
-            record.alerts[self.name].problem_sent = True
+            record.alerts[self.name].problem = str(problem)
 
         fields = {"kind": "problem", "alert": self.name}
         return Notice(message("title_problem"), self.name, problem, fields, mark_sent)
+
+
+def _price(series: Series, price: float, limit: float | None) -> str:
+    """As the dashboard shows it, and also in the alert's unit if that is another."""
+    converted = _number(price * series.factor, limit or 0)
+    if series.factor == 1:
+        return _amount(converted, series.unit_label)
+    own = _amount(format_cell(price, "price"), series.unit_label)
+    return message("converted", own=own, other=_amount(converted, series.alert_unit_label))
+
+
+def _amount(number: str, unit: str) -> str:
+    return message("amount", number=number, unit=unit) if unit else number
+
+
+def _number(price: float, other: float) -> str:
+    """With more decimals than usual, if only they show on which side of `other` the price is."""
+    usual, difference = format_cell(price, "price"), round(price - other, _MAX_DECIMALS)
+    longer = (f"{price:,.{n}f}" for n in range(len(usual.partition(".")[2]) + 1, _MAX_DECIMALS + 1))
+    texts = (t for t in (usual, *longer) if (float(t.replace(",", "")) - other) * difference > 0)
+    return next(texts, usual)
 
 
 def _start(series: Series, checked: date | None) -> date:
@@ -134,26 +162,26 @@ def _start(series: Series, checked: date | None) -> date:
 
 def _unsent(series: Series, known: SeriesRecord, today: date) -> list[Row]:
     """The crossings that are due. `known` is brought up to date with all the others."""
+    current, since = _start(series, None), known.since
     if series.latest - known.latest > today - known.latest_seen + LONG_GAP:
-        known.since = _start(series, None)  # its dates outran the clock, so this is a backfill
+        since = current  # its dates outran the clock, so this is a backfill
+    elif known.first - series.first > LONG_GAP:
+        since = max(since, known.first)  # a backfill of the days before
     if series.latest != known.latest:
         known.latest, known.latest_seen = series.latest, today
+    sent, history = known.sent, known.history
     unsent = []
-    for crossing in (each for each in series.crossings if each["last"] >= known.since):
-        sent = [span for span in known.sent if _overlaps(span, crossing)]
-        for span in sent:
-            span.last = max(span.last, crossing["last"])
-        if not sent:
+    for crossing in series.crossings:
+        side, last = crossing["side"], crossing["days"][-1]
+        if not sent[side].isdisjoint(crossing["days"]):
+            sent[side].update(crossing["days"])
+        elif last >= current or (last >= since and last not in history[side]):
             unsent.append(crossing)
-    oldest_needed = min([series.latest - _LATE_DAYS, *(each["last"] for each in unsent)])
-    known.since = max(known.since, oldest_needed)
-    known.sent = [span for span in known.sent if span.last >= known.since]
+            history[side].discard(last)  # it stays due until it is delivered
+        else:
+            history[side].update(crossing["days"])
+    known.first = series.first
+    known.since = min([series.latest - _LATE_DAYS, *(each["days"][-1] for each in unsent)])
+    for days in (*sent.values(), *history.values()):
+        days.difference_update(sorted(day for day in days if day < known.since)[:-_MAX_OLDER_DAYS])
     return unsent
-
-
-def _overlaps(span: Span, crossing: Row) -> bool:
-    """The days without a price before a crossing count too, since one may have been withdrawn."""
-    after: date = crossing["previous"] or crossing["first"] - LONG_GAP
-    return bool(
-        span.side == crossing["side"] and span.first <= crossing["last"] and after < span.last
-    )

@@ -7,7 +7,7 @@ from time import sleep
 
 from marketday.errors import MarketdayError
 from marketday.notify.channels.base import Channel, NotDelivered
-from marketday.notify.notice import Notice
+from marketday.notify.notice import Notice, heading
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class Sender:
                 return
             if self.sent or self.failures:
                 sleep(self._channel.interval)
-            log.info("%s: sending %s: %s", self._name, batch[0].title, batch[0].name)
+            log.info("%s: sending %s", self._name, heading(batch))
             try:
                 refused = self._with_retries(batch, recipients)
             except NotDelivered as error:

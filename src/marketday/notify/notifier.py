@@ -1,33 +1,47 @@
 """Finds the configured channels, and sends each of them what is due."""
 
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from marketday.config.notify import ChannelSpec
 from marketday.config.settings import FILE, Settings
 from marketday.errors import MarketdayError, UsageError, suggestion
 from marketday.monitor.status import statuses
 from marketday.notify.alarms import AlarmFeed
-from marketday.notify.alerts import AlertFeed
 from marketday.notify.channels import kind_of, open_channel
 from marketday.notify.channels.base import Channel
 from marketday.notify.delivery import Delivery, Sender
 from marketday.notify.notice import Feed, Notice, message
 from marketday.notify.record import WEBHOOK_VARIABLE, RecordFile
-from marketday.notify.reports import ReportFeed
-from marketday.read.notes import Note
-from marketday.reports.reporter import Reporter
-from marketday.store import translate_errors
+from marketday.read.notes import Note, ignore_note
+from marketday.sources.catalog import Catalog
+from marketday.store import Store, translate_errors
+
+if TYPE_CHECKING:
+    from marketday.reports.reporter import Reporter
+
+log = logging.getLogger(__name__)
 
 
 class Notifier:
-    def __init__(self, reporter: Reporter) -> None:
-        self._reporter, self._settings = reporter, reporter.settings
-        self._reader, self._store = reporter.reader, reporter.reader.store
+    def __init__(
+        self,
+        settings: Settings,
+        folder: Path,
+        store: Store,
+        catalog: Catalog,
+        reporter: Callable[[], "Reporter"],
+    ) -> None:
+        """`reporter` is slow to import, so it is called only for a price alert or a report."""
+        self._settings, self._folder, self._store = settings, folder, store
+        self._catalog, self._reporter = catalog, reporter
         self._specs = configured_channels(self._settings)
         self._topics = [
             "alarms",
@@ -39,12 +53,13 @@ class Notifier:
         """Each channel, with an `error` if it cannot work. Nothing is sent."""
         return self._on_each((), lambda *_: None)
 
-    def check_alerts(self) -> list[str]:
-        """A message for each price alert that matches no price, or that no channel gets."""
+    def check_alerts(self, warn: Note = ignore_note) -> list[str]:
+        """A message for each price alert that lacks prices, or that no channel gets.
+
+        `warn` is told of the series that cannot raise their alert.
+        """
         problems = self._unrouted_alerts()
-        self._feeds(
-            [topic for topic in self._topics if topic.startswith("alerts.")], problems.append
-        )
+        self._feeds([f"alerts.{name}" for name in self._settings.alerts], problems.append, warn)
         return problems
 
     def test(self, names: Sequence[str]) -> list[Delivery]:
@@ -81,7 +96,7 @@ class Notifier:
             # The store is read under the lock, so that no run acts on an older state than the last.
             with self._store.files.lock("locks/.notify"):
                 wanted = [t for t in topics if any(spec.gets(t) for spec in specs.values())]
-                send = partial(self._send_due, self._feeds(wanted, note))
+                send = partial(self._send_due, self._feeds(wanted, note, log.warning))
                 return self._on_each(names, send, " The next run tries again.")
 
     def _send_due(
@@ -102,25 +117,30 @@ class Notifier:
         for notices in sorted(groups, key=len):
             sender.send(notices, groups[notices], record_delivery)
 
-    def _feeds(self, topics: Sequence[str], note: Note) -> dict[str, Feed]:
+    def _feeds(self, topics: Sequence[str], note: Note, warn: Note) -> dict[str, Feed]:
         feeds: dict[str, Feed] = {}
         for topic in topics:
             try:
                 with translate_errors(self._store.url):
-                    feeds[topic] = feed = self._feed(*topic.split("."))
+                    feeds[topic] = self._feed(topic, note, warn)
             except MarketdayError as error:
                 note(f"[{topic}]: {error}")
-                continue
-            if isinstance(feed, AlertFeed) and feed.problem:
-                note(feed.problem)
         return feeds
 
-    def _feed(self, kind: str, name: str = "") -> Feed:
-        if kind == "alerts":
-            return AlertFeed.load(self._reader, name, self._settings.alerts[name])
+    def _feed(self, topic: str, note: Note, warn: Note) -> Feed:
+        kind, _, name = topic.partition(".")
+        if kind == "alarms":
+            return AlarmFeed(statuses(self._store, self._catalog, unknown=False))
         if kind == "reports":
-            return ReportFeed.load(self._reporter, name)
-        return AlarmFeed(statuses(self._store, self._reader.catalog, unknown=False))
+            from marketday.notify.reports import ReportFeed
+
+            return ReportFeed.load(self._reporter(), name, warn)
+        from marketday.notify.alerts import AlertFeed
+
+        feed = AlertFeed.load(self._reporter().reader, name, self._settings.alerts[name], warn)
+        if feed.problem:
+            note(feed.problem)
+        return feed
 
     def _on_each(
         self, names: Sequence[str], work: Callable[[str, Channel, Sender], None], advice: str = ""
@@ -147,7 +167,7 @@ class Notifier:
         for topic in spec.send:
             if "." in topic and topic not in self._topics:
                 raise UsageError(f'has "{topic}" in `send`, but {FILE} has no [{topic}]')
-        return open_channel(spec, self._settings.language, self._reporter.folder)
+        return open_channel(spec, self._settings.language, self._folder)
 
     def _select(self, names: Sequence[str]) -> dict[str, ChannelSpec]:
         if name := min(set(names) - self._specs.keys(), default=None):

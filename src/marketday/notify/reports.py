@@ -7,10 +7,11 @@ from io import BytesIO
 from pathlib import PurePath
 from typing import Self
 
-from marketday.localized import LANGUAGES, localized, translate
+from marketday.localized import LANGUAGES, localized, name_list, translate
 from marketday.notify.notice import Attachment, Notice, message
 from marketday.notify.record import Record, ReportRecord
-from marketday.reports.assets.stored import KIND, StoredReport
+from marketday.read.notes import Note
+from marketday.reports.assets.stored import KIND, StoredReport, list_reports
 from marketday.reports.document import BarChart, Paragraph
 from marketday.reports.reporter import Reporter
 from marketday.store import blobs
@@ -25,6 +26,8 @@ _COMPARED_DECIMALS = 6
 @dataclass(frozen=True, slots=True)
 class _Period:
     report: StoredReport
+    is_outdated: bool
+    """Its prices or settings have changed since it was built."""
     attachments: Callable[[], Sequence[Attachment]]
 
     @property
@@ -50,11 +53,19 @@ class ReportFeed:
     """The latest ones that are built, oldest first."""
 
     @classmethod
-    def load(cls, reporter: Reporter, name: str) -> Self:
+    def load(cls, reporter: Reporter, name: str, warn: Note) -> Self:
+        """`warn` is told of the periods that wait for a rebuild."""
         snapshot = reporter.reader.store.snapshot()
-        built = sorted(snapshot.ledger(name, KIND).days.items())[-_MAX_PERIODS:]
-        reports = (StoredReport.read(snapshot, name, version) for _, version in built)
-        return cls(name, [_Period(r, cache(partial(_files, reporter, name, r))) for r in reports])
+        built = dict(sorted(snapshot.ledger(name, KIND).days.items())[-_MAX_PERIODS:])
+        listed = list_reports(reporter, snapshot).filter("outdated", name=name)
+        if outdated := sorted(built.keys() & set(listed["period"])):
+            warn(message("outdated", name=name, periods=name_list(outdated)))
+        reports = {first: StoredReport.read(snapshot, name, each) for first, each in built.items()}
+        periods = [
+            _Period(report, first in outdated, cache(partial(_files, reporter, name, report)))
+            for first, report in reports.items()
+        ]
+        return cls(name, periods)
 
     def due(self, record: Record) -> list[Notice]:
         if not self.periods:
@@ -65,6 +76,7 @@ class ReportFeed:
             self._notice(period, is_revision=period.key in own.sent)
             for period in self.periods
             if period.report.document.date >= own.since
+            and not period.is_outdated
             and own.sent.get(period.key) != period.checksum
         ]
 
@@ -76,7 +88,7 @@ class ReportFeed:
             if any(isinstance(block, BarChart) for block in section.blocks):
                 lines += [b.text for b in section.blocks[:1] if isinstance(b, Paragraph)]
         return Notice(
-            message("title_revision" if is_revision else f"title_{figures['by']}"),
+            message("title_revision") if is_revision else "",
             message("report", title=document.title, dates=document.subtitle),
             localized({to: "\n".join(translate(line, to) for line in lines) for to in LANGUAGES}),
             {"kind": "report", "report": self.name, "revised": is_revision}

@@ -8,8 +8,8 @@ from typing import ClassVar
 
 from marketday.config import template
 from marketday.errors import UsageError
-from marketday.localized import name_list, translate
-from marketday.notify.notice import Notice, message
+from marketday.localized import translate
+from marketday.notify.notice import Notice, heading
 
 TIMEOUT_SECONDS = 20
 
@@ -57,9 +57,7 @@ class Channel(ABC):
         return True
 
     def _heading(self, notices: Sequence[Notice]) -> str:
-        names = name_list(notice.name for notice in notices)
-        heading = self._translated(message("named", name=notices[0].title, text=names))
-        return " ".join(["[marketday]", *heading.split()])
+        return " ".join(["[marketday]", *self._translated(heading(notices)).split()])
 
     def _body(self, notices: Sequence[Notice]) -> str:
         return "\n".join(self._translated(notice.text) for notice in notices)
@@ -81,10 +79,12 @@ class Channel(ABC):
 
     def _quoted(self, reply: object) -> str:
         """A service's words, as one short line. They may repeat a secret that it was sent."""
-        text = str(reply)
+        from marketday.http.escapings import search_pattern  # `http` is slow to import
+
+        content = _UNPRINTABLE.sub(" ", str(reply)).encode()
         for secret in sorted(filter(None, self._secrets), key=len, reverse=True):
-            text = text.replace(secret, "***")
-        return " ".join(_UNPRINTABLE.sub(" ", text).split())[:_MAX_REASON_LENGTH]
+            content = search_pattern(secret).sub(b"***", content)
+        return " ".join(content.decode(errors="replace").split())[:_MAX_REASON_LENGTH]
 
 
 def unreachable(error: object) -> NotDelivered:

@@ -85,7 +85,8 @@ class Mail(Channel):
                 server.starttls(context=self._tls)
             if self._user:
                 server.login(self._user, self._password)
-            refused = server.send_message(mail, self._sender, to)
+            # `send_message` would write ">From" for a line that starts with "From".
+            refused = server.sendmail(self._sender, to, mail.as_bytes())
             with suppress(OSError):  # the mail is accepted, whatever happens now
                 server.quit()
             return refused

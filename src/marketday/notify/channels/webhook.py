@@ -18,7 +18,9 @@ from marketday.errors import UsageError
 from marketday.notify.channels.base import TIMEOUT_SECONDS, Channel, NotDelivered, unreachable
 from marketday.notify.notice import Notice
 
-_MAX_REPLY_BYTES = 2**16
+_MAX_REPLY_BYTES = 2**20
+_MIN_KEY_LENGTH = 6
+"""A shorter part of a URL may as well be a word or a number of the reply."""
 _HEADERS = {"Content-Type": "application/json; charset=utf-8", "User-Agent": "marketday"}
 
 
@@ -36,9 +38,7 @@ class Webhook(Channel):
             raise UsageError(
                 "needs a URL that starts with http:// or https://, without spaces or a login"
             ) from None
-        parts = urlsplit(self._url)
-        keys = f"{re.sub(self.path, '', parts.path)}?{re.sub(r'[^&=]*=(?=[^&=])', '', parts.query)}"
-        self._secrets.update(re.findall(r"[\w.~-]{6,}", f"{keys} {unquote(keys)}"))
+        self._secrets.update(self._possible_keys())
 
     def send(self, notices: Sequence[Notice], recipients: Sequence[str]) -> Mapping[str, str]:
         url, payload = self._request(notices)
@@ -52,13 +52,26 @@ class Webhook(Channel):
             except HTTPError as error:
                 reply = error
             with reply:
-                text = reply.read(_MAX_REPLY_BYTES).decode(errors="replace").strip()
+                content = reply.read(_MAX_REPLY_BYTES)
         except (OSError, HTTPException, ValueError) as error:
             raise unreachable(error.reason if isinstance(error, URLError) else error) from None
+        text = content.decode(json.detect_encoding(content), "replace").strip()
         if reply.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise self._http_error(reply.status, reply.headers.get("Retry-After", ""), text)
+        if len(content) == _MAX_REPLY_BYTES and text.startswith("{"):
+            raise NotDelivered("does not confirm the message (the reply is too long to check)")
         self._check_reply(text)
         return {}
+
+    def _possible_keys(self) -> set[str]:
+        """The parts of the URL that may be secret. A reply may repeat any of them alone."""
+        url = urlsplit(self._url)
+        parameters = url.query.split("&")
+        segments = re.sub(self.path, "/", url.path) if self.path else url.path
+        parts = [*segments.split("/"), *(each.partition("=")[2] for each in parameters)]
+        words = re.findall(r"[\w.~-]+", unquote(" ".join(parts)))
+        keys = {*parameters, *parts, *map(unquote, parts), *words}
+        return {key for key in keys if len(key) >= _MIN_KEY_LENGTH}
 
     def _fits(self, notices: Sequence[Notice]) -> bool:
         return len(notices) == 1
