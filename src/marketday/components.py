@@ -69,7 +69,7 @@ class Components:
         """It has the channels of the environment as it is now."""
         from marketday.notify.notifier import Notifier
 
-        return Notifier(self.reporter)
+        return Notifier(self.settings, self.folder, self.store, self.catalog, lambda: self.reporter)
 
     def file_reader(self, kind: str, layout: StrPath | None, options: FileOptions) -> "FileReader":
         from marketday.importer.declared_layout import DeclaredLayout

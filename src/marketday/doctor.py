@@ -244,7 +244,7 @@ def _check_notifications(parts: Components, check: _Check) -> str:
     channels = notifier.check_channels()
     for error in filter(None, (channel.error for channel in channels)):
         check.add("error", error)
-    for problem in notifier.check_alerts():
+    for problem in notifier.check_alerts(lambda text: check.add("warning", text)):
         check.add("error", problem)
     if not channels:
         return "No channel is configured."
