@@ -74,7 +74,7 @@ def test_readers_and_derived_data_follow_a_removal_and_its_undo(workspace, run):
     last, (_, version) = workspace.events()[-1].id, workspace.version()
     out = run("remove", "wrong", "--yes", "--store", "store").out
     assert f"To undo this, run: {workspace.command('restore', 'wrong')}" in out
-    workspace.remove("wrong")
+    assert "wrong is already removed" in run("remove", "wrong", "--yes", "--store", "store").out
     events = [(e.asset, e.rows, e.store_version) for e in workspace.events(after=last)]
     assert events == [(ASSET, 0, version + 1)] * 5
 

@@ -117,11 +117,13 @@ def remove(
     `marketday restore SOURCE` undoes this, until you purge the source.
     """
     workspace = marketday.Workspace(store)
+    removed = [] if purge else workspace.removed_sources()
     result = workspace.remove(source, purge=purge, dry_run=not yes)
+    is_repeat = result.source in removed
     if as_json:
         print_json(asdict(result) | {"dry_run": not yes})
-    elif yes:
-        print_stdout("\n".join(_describe_removal(result, workspace)))
+    elif yes or is_repeat:
+        print_stdout("\n".join(_describe_removal(result, workspace, is_repeat)))
     elif purge:
         print_stdout(
             f"This would purge {result.source}: {_extent(result)}. Its archive, rows and "
@@ -129,7 +131,7 @@ def remove(
         )
     else:
         print_stdout(f"This would remove {result.source}: {_extent(result)}. That can be undone.")
-    if not yes:
+    if not (yes or is_repeat):
         command = workspace.command("remove", result.source, *["--purge"] * purge, "--yes")
         raise UsageError(f"Nothing was changed. To go ahead, run: {command}")
 
@@ -140,10 +142,10 @@ def _refuse_days(date: str | None, end: str | None) -> None:
 
 
 def _describe_removal(
-    result: "marketday.Removal", workspace: "marketday.Workspace"
+    result: "marketday.Removal", workspace: "marketday.Workspace", is_repeat: bool = False
 ) -> Iterator[str]:
     name = result.source
-    yield f"{name} is {result.outcome}: {_extent(result)}."
+    yield f"{name} is {'already ' * is_repeat}{result.outcome}: {_extent(result)}."
     if result.outcome == "removed":
         yield f"To undo this, run: {workspace.command('restore', name)}"
         yield f"To delete it for good, run: {workspace.command('remove', name, '--purge', '--yes')}"
@@ -152,7 +154,7 @@ def _describe_removal(
     if result.configured and result.outcome != "restored":
         effect = "crawl it again" if result.outcome == "purged" else "report it as a failure"
         yield f"Take it out of the `sources` setting, or `update` will {effect}."
-    if result.days:
+    if result.days and not is_repeat:
         yield "The next `marketday build` or `update` will update what was built from it."
 
 
