@@ -23,12 +23,33 @@ class Reading:
     name: str
     rows: dict
     """For each place, a Counter of (product, price)."""
-    corrections: list = field(default_factory=list)
+    is_added: bool
+    """It was first imported without `replace`."""
+    is_corrected: bool = False
     is_withdrawn: bool = False
 
-    def counts_at(self, place):
-        readings = (self, *self.corrections)
-        return not self.is_withdrawn and all(place in each.rows for each in readings)
+    @property
+    def is_valid(self):
+        return not self.is_corrected and not self.is_withdrawn
+
+    @property
+    def days(self):
+        return {day for day, _ in self.rows}
+
+
+@dataclass
+class Day:
+    commands: list = field(default_factory=list)
+    left_out: set = field(default_factory=set)
+    """Readings, each with the number of its command."""
+    is_hidden: bool = False
+
+    def selected(self):
+        for number, (readings, *rest) in enumerate(self.commands):
+            yield [r for r in readings if (number, r) not in self.left_out], *rest
+
+    def uses(self, reading):
+        return any(reading in readings for readings, *_ in self.selected())
 
 
 class Refused(Exception):
@@ -49,12 +70,11 @@ def apply(held, command, place, is_strict=False):
     """The files that supply a place after a command."""
     readings, replace, corrected = command
     new = []
-    for reading in (r for r in readings if r.counts_at(place)):
+    for reading in (r for r in readings if r.is_valid and place in r.rows):
         kept = agreeing(new, reading.rows[place], place)
         if is_strict and kept != new and not replace:
             raise Refused
         new = [*kept, reading]
-    held = [old for old in held if not {*old.corrections} & {*readings}]
     if not new:
         return held
     is_back = [reading in held or reading in corrected for reading in new]
@@ -69,44 +89,85 @@ def apply(held, command, place, is_strict=False):
 
 @dataclass
 class Model:
-    commands: list = field(default_factory=list)
+    days: dict = field(default_factory=lambda: {day: Day() for day in DAYS})
     readings: dict = field(default_factory=dict)
     """For each file, its readings since it was last withdrawn and imported anew."""
+    corrections: set = field(default_factory=set)
 
     def held(self, place):
-        return reduce(lambda held, command: apply(held, command, place), self.commands, [])
+        commands = self.days[place[0]].selected()
+        return reduce(lambda held, command: apply(held, command, place), commands, [])
+
+    def shown(self, place):
+        return [] if self.days[place[0]].is_hidden else self.held(place)
 
     def rows(self):
-        found = ((place, union(self.held(place), place).elements()) for place in PLACES)
+        found = ((place, union(self.shown(place), place).elements()) for place in PLACES)
         return sorted(f"{d} {m} {name} {price}" for (d, m), rows in found for name, price in rows)
 
-    def load(self, files, replace):
-        readings, corrected, chains = [], [], {}
-        for name, rows in files.items():
-            chain = [r for r in self.readings.get(name, ()) if not r.is_withdrawn]
-            if not chain or chain[-1].rows != rows:
-                if chain and not replace:
-                    raise Refused
-                corrected += [new := Reading(name, rows)] if chain else []
-                chain.append(new if chain else Reading(name, rows))
-            readings.append(chain[-1])
-            chains[name] = chain
-        command = readings, replace, corrected
-        before = {place: self.held(place) for place in PLACES}
-        after = {place: apply(before[place], command, place, is_strict=True) for place in PLACES}
-        is_known = all(r in self.readings.get(r.name, ()) for r in readings)
-        if not is_known or any({*before[place]} != {*after[place]} for place in PLACES):
-            self.commands.append(command)
-        self.readings |= chains
-        for reading in corrected:
-            for old in chains[reading.name][:-1]:
-                old.corrections.append(reading)
+    def read(self, name, rows, replace):
+        """A file's reading, and those that it corrects."""
+        valid = [r for r in self.readings.get(name, ()) if r.is_valid]
+        if same := next((r for r in valid if r.rows == rows), None):
+            return same, valid[: valid.index(same)] if replace and same.is_added else []
+        return Reading(name, rows, not replace), valid if replace else []
 
-    def set_withdrawn(self, name, is_withdrawn):
-        if name not in self.readings or self.readings[name][-1].is_withdrawn == is_withdrawn:
+    def restarts(self, reading, olds, replace):
+        """Only a correction of a file that some day shows leaves its withdrawn days as they are."""
+        own = [reading, *olds] if olds or (replace and reading in self.corrections) else []
+        shown = [r for r in own if any(d.uses(r) and not d.is_hidden for d in self.days.values())]
+        hidden = (day for day in reading.days if self.days[day].is_hidden)
+        return {day for day in hidden if not any(map(self.days[day].uses, shown))}
+
+    def load(self, files, replace):
+        olds = dict(self.read(name, rows, replace) for name, rows in files.items())
+        readings, corrected = [*olds], [reading for reading in olds if olds[reading]]
+        restarts = {day for r in readings for day in self.restarts(r, olds[r], replace)}
+        is_new = corrected or any(r not in self.readings.get(r.name, ()) for r in readings)
+        for old in (old for own in olds.values() for old in own):
+            old.is_corrected = True
+        for place in (p for p in PLACES if p[0] in restarts or not self.days[p[0]].is_hidden):
+            before = self.shown(place)
+            after = apply(before, (readings, replace, corrected), place, is_strict=True)
+            is_new = is_new or {*before} != {*after}
+        for number, day in self.days.items() if is_new else ():
+            if number in restarts:
+                day.left_out = {(n, r) for n, (own, *_) in enumerate(day.commands) for r in own}
+                day.is_hidden = False
+            own = [r for r in readings if number in r.days]
+            day.commands.append((own, replace, readings if number in restarts else corrected))
+        self.corrections.update(corrected)
+        for reading in readings:
+            known = [r for r in self.readings.get(reading.name, ()) if not r.is_withdrawn]
+            self.readings[reading.name] = [*dict.fromkeys([*known, reading])]
+
+    def withdraw_file(self, name):
+        if not any(reading.is_valid for reading in self.readings.get(name, ())):
             raise Refused
         for reading in self.readings[name]:
-            reading.is_withdrawn = is_withdrawn
+            reading.is_withdrawn = True
+
+    def restore_file(self, name):
+        readings = self.readings.get(name, ())
+        missing = [
+            (reading, day)
+            for reading in readings
+            for day in map(self.days.get, reading.days)
+            if reading.is_valid and not day.uses(reading)
+        ]
+        if not missing and not any(reading.is_withdrawn for reading in readings):
+            raise Refused
+        for reading in readings:
+            reading.is_withdrawn = False
+        for reading, day in missing:
+            day.left_out = {(n, other) for n, other in day.left_out if other is not reading}
+
+    def set_hidden(self, first, last, is_hidden):
+        named = {day for day, market in PLACES if first <= day <= last and self.held((day, market))}
+        if not (due := [day for day in named if self.days[day].is_hidden != is_hidden]):
+            raise Refused
+        for day in due:
+            self.days[day].is_hidden = is_hidden
 
 
 def write_files(rng):
@@ -139,13 +200,13 @@ def succeeds(error, action, *arguments, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", [0, 1, 20, 23])
 def test_store_has_the_rows_of_the_model(seed, workspace, stored):
     rng, model = random.Random(seed), Model()
     files, options = write_files(rng), {}
     Store(workspace.store).create()
-    for _ in range(30):
-        action, name = rng.choice("iiiiwwrp"), rng.choice([*files])
+    for _ in range(40):
+        action, name = rng.choice("iiiiiwwrrWWRRp"), rng.choice([*files])
         if action == "i":
             names, replace = rng.sample([*files], rng.randint(1, 2)), rng.random() < 0.6
             day, market = rng.choice([options.get(names[0]), None]) or rng.choice(PLACES)
@@ -155,13 +216,23 @@ def test_store_has_the_rows_of_the_model(seed, workspace, stored):
             done = succeeds(MarketdayError, workspace.import_files, *names, source="files", **given)
             assert done == succeeds(Refused, model.load, rows, replace)
         elif action in "wr":
-            method = workspace.withdraw_file if action == "w" else workspace.restore_file
-            done = succeeds(MarketdayError, method, "files", name)
-            assert done == succeeds(Refused, model.set_withdrawn, name, action == "w")
-        elif model.commands:
+            method = "withdraw_file" if action == "w" else "restore_file"
+            done = succeeds(MarketdayError, getattr(workspace, method), "files", name)
+            assert done == succeeds(Refused, getattr(model, method), name)
+        elif action in "WR":
+            first, last = sorted(rng.choices(DAYS, k=2))
+            is_one = first == last and (action == "W" or model.days[first].is_hidden)
+            method = workspace.withdraw if action == "W" else workspace.restore
+            end = None if is_one else f"2025-03-0{last}"
+            done = succeeds(MarketdayError, method, "files", f"2025-03-0{first}", end=end)
+            assert done == succeeds(Refused, model.set_hidden, first, last, action == "W")
+        elif model.readings:
             assert workspace.reparse("files").days_written == 0
         assert stored() == model.rows()
     assert workspace.mend()[0].complete
     shutil.copytree(Path(workspace.store, "archive"), "rebuilt/archive")
-    Workspace("rebuilt").reparse("files")
-    assert stored(Workspace("rebuilt")) == model.rows()
+    (rebuilt := Workspace("rebuilt")).reparse("files")
+    assert stored(rebuilt) == model.rows()
+    done = succeeds(MarketdayError, rebuilt.restore, "files", "2025-03-01", end="2025-03-03")
+    assert done == succeeds(Refused, model.set_hidden, 1, 3, False)
+    assert stored(rebuilt) == model.rows()

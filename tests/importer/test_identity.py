@@ -31,6 +31,23 @@ def test_unchanged_list_may_hold_for_another_day_or_market(load, stored):
     assert stored() == ["2 N Leek 2"]
 
 
+@pytest.mark.parametrize("lacking", [{"currency": None}, {"market": None}])
+def test_advice_for_one_day_of_an_unchanged_list_keeps_the_others(load, stored, lacking):
+    load({"a.csv": LEEK}, date="2025-03-01", market="M")
+    load("a.csv", **{"date": "2025-03-02", "market": "M"} | lacking)
+    for _ in range(2):
+        notes = load("a.csv", date="2025-03-02", market="M", replace=True).notes
+        assert "Those rows stay as they are, on 2025-03-01" in notes[0]
+        assert stored() == ["1 M Leek 2", "2 M Leek 2"]
+
+
+def test_repeated_command_replaces_only_the_readings_that_its_note_named(load, stored):
+    for day in (1, 2, 3):
+        load({"a.csv": LEEK}, date=f"2025-03-0{day}", market="M")
+    load("a.csv", date="2025-03-02", market="M", replace=True)
+    assert stored() == ["2 M Leek 2", "3 M Leek 2"]
+
+
 def test_forgotten_market_is_not_added_beside_the_first_import(load, stored):
     load({"a.csv": LEEK}, date="2025-03-01")
     with pytest.raises(MarketdayError, match=r"imported before.*2025-03-01.*replace=True"):
@@ -122,6 +139,14 @@ def test_member_of_a_zip_is_the_same_file_as_its_copy(load, stored):
     load({"a.csv": LEEK}, date="2025-03-02", market="M", replace=True)
     load("x.zip", sheet="b.csv", date="2025-03-03", market="M", replace=True)
     assert stored() == ["2 M Leek 2", "3 M Fig 9"]
+
+
+def test_rates_with_another_base_are_refused_in_the_words_of_rates(load):
+    rates = {"a.csv": "date,currency,rate\n2025-03-03,JPY,150\n2025-03-04,JPY,151\n"}
+    load(rates, kind="rates")
+    with pytest.raises(MarketdayError, match=r"1 more rates.*have another base") as error:
+        load(rates, kind="rates", currency="EUR")
+    assert "market" not in str(error.value)
 
 
 def test_rows_of_an_earlier_release_gain_the_currency_that_is_now_guessed(load, workspace):

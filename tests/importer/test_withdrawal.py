@@ -1,4 +1,5 @@
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -90,6 +91,133 @@ def test_decisions_about_days_are_kept(load, stored, workspace):
         workspace.withdraw_file("files", "a.csv") == workspace.restore_file("files", "a.csv") == []
     )
     assert stored() == ["1 M Leek 1"]
+
+
+VEG, FRUIT = table("1 A Onion 1", "2 A Onion 2"), table("1 A Apple 3", "2 A Apple 4")
+FIRST, SECOND = "2025-03-01", "2025-03-02"
+
+
+@pytest.fixture(params=["this release", "an earlier release"])
+def at_first(request, monkeypatch):
+    """A context for the commands that set a test up. An earlier release archived no commands."""
+
+    @contextmanager
+    def context():
+        with monkeypatch.context() as patch:
+            if request.param == "an earlier release":
+                patch.setattr(Command, "write", lambda *_: None)
+            yield
+
+    return context
+
+
+@pytest.fixture
+def lasting(stored, workspace, tmp_path_factory):
+    """The rows, which `reparse` and a rebuild from the archive must not change."""
+
+    def lasting():
+        folder = tmp_path_factory.mktemp("rebuilt")
+        shutil.copytree(Path(workspace.store, "archive"), folder / "archive")
+        (rebuilt := Workspace(folder)).reparse("files")
+        assert workspace.reparse("files").days_written == 0
+        assert rebuilt.prices().equals(workspace.prices())
+        return stored()
+
+    return lasting
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("replace", [True, False])
+def test_file_that_moved_while_its_day_was_withdrawn_is_not_doubled(
+    load, lasting, workspace, at_first, replace
+):
+    with at_first():
+        text = "date,market,product,unit,price\n03/04/2025,A,Onion,kg,9\n"
+        load({"a.csv": text}, date_format="%m/%d/%Y")
+        workspace.withdraw("files", "2025-03-04")
+    load("a.csv", date_format="%d/%m/%Y", replace=replace)
+    with pytest.raises(UsageError, match="empty since a file was corrected"):
+        workspace.restore("files", FIRST, end="2025-04-30")
+    assert lasting() == ["3 A Onion 9"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("end", [FIRST, SECOND])
+def test_file_is_withdrawn_from_withdrawn_days_too(load, lasting, workspace, at_first, end):
+    with at_first():
+        load({"veg.csv": VEG, "fruit.csv": FRUIT})
+        workspace.withdraw("files", FIRST, end=end)
+    workspace.withdraw_file("files", "fruit.csv")
+    workspace.restore("files", FIRST, end=SECOND)
+    assert lasting() == ["1 A Onion 1", "2 A Onion 2"]
+
+
+@pytest.mark.slow
+def test_correction_leaves_a_day_withdrawn_and_applies_to_it(load, lasting, workspace, at_first):
+    with at_first():
+        load({"veg.csv": VEG, "fruit.csv": FRUIT})
+        workspace.withdraw("files", FIRST)
+    for _ in range(2):
+        notes = load("veg.csv", currency="EUR", replace=True).notes
+        assert f"`marketday restore files {FIRST}`" in notes[-1]
+        assert lasting() == ["2 A Apple 4", "2 A Onion 2"]
+    workspace.restore("files", FIRST)
+    assert len(lasting()) == 4
+    rows = workspace.prices().select("product", "currency").rows()
+    assert {*rows} == {("Apple", "USD"), ("Onion", "EUR")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("market", "AB")
+def test_new_file_is_all_of_a_withdrawn_day_until_the_others_are_restored(
+    load, lasting, workspace, at_first, market
+):
+    with at_first():
+        load({"veg.csv": VEG})
+        workspace.withdraw("files", FIRST)
+    notes = load({"b.csv": table(f"1 {market} Leek 7")}, replace=True).notes
+    assert f"The rows of veg.csv stay out of {FIRST}" in notes[-1]
+    assert lasting() == [f"1 {market} Leek 7", "2 A Onion 2"]
+    with pytest.raises(UsageError, match="a file that it had before"):
+        workspace.restore("files", FIRST)
+    workspace.restore_file("files", "veg.csv")
+    assert {*lasting()} == {f"1 {market} Leek 7", "1 A Onion 1", "2 A Onion 2"}
+
+
+@pytest.mark.slow
+def test_file_is_restored_to_a_withdrawn_day_too(load, lasting, workspace, at_first, caplog):
+    with at_first():
+        load({"veg.csv": VEG, "b.csv": table("1 B Onion 7")})
+    workspace.withdraw_file("files", "veg.csv")
+    workspace.withdraw("files", FIRST)
+    workspace.restore_file("files", "veg.csv")
+    assert f"These days stay withdrawn: {FIRST}" in caplog.text
+    assert lasting() == ["2 A Onion 2"]
+    workspace.restore("files", FIRST)
+    assert lasting() == ["1 A Onion 1", "1 B Onion 7", "2 A Onion 2"]
+
+
+@pytest.mark.slow
+def test_previous_version_has_its_files_as_they_are_now(load, lasting, workspace, at_first):
+    with at_first():
+        load({"veg.csv": VEG, "fruit.csv": FRUIT})
+        load({"b.csv": table("1 A Leek 7")}, replace=True)
+    workspace.withdraw_file("files", "fruit.csv")
+    workspace.restore("files", FIRST)
+    assert lasting() == ["1 A Onion 1", "2 A Onion 2"]
+    assert [day.day for day in workspace.status()[0].restored] == [1]
+    with pytest.raises(UsageError, match="cannot go back"):
+        workspace.restore("files", SECOND)
+    workspace.restore("files", FIRST)
+    assert lasting() == ["1 A Leek 7", "2 A Onion 2"]
+
+
+def test_file_that_is_moved_back_to_a_withdrawn_day_is_published(load, stored, workspace):
+    load({"a.csv": "product,unit,price\nLeek,kg,2\n"}, date=FIRST, market="M")
+    workspace.withdraw("files", FIRST)
+    for day in (SECOND, FIRST):
+        load("a.csv", date=day, market="M", replace=True)
+    assert stored() == ["1 M Leek 2"]
 
 
 def test_command_that_was_killed_before_its_commit_can_be_run_again(

@@ -45,6 +45,8 @@ class Command:
     at: datetime
     """Its receipts have the same time."""
     entries: tuple[Entry, ...]
+    restarts: frozenset[date] = frozenset()
+    """The withdrawn days that it publishes again, with only its own rows."""
 
     @classmethod
     def of(cls, record: Record) -> "Command | None":
@@ -58,23 +60,58 @@ class Command:
         for entry in self.entries:
             for day in entry.days:
                 entries[day].append(entry)
-        return {day: replace(self, entries=tuple(own)) for day, own in entries.items()}
+        return {
+            day: replace(self, entries=tuple(own), restarts=self.restarts & {day})
+            for day, own in entries.items()
+        }
 
 
 _JSON = TypeAdapter(Command)
 
 
 class DayHistory(NamedTuple):
+    """Nothing is forgotten, so what happens to a file also applies where its rows are not shown."""
+
     imports: tuple[Command, ...] = ()
     withdrawn: frozenset[str] = frozenset()
+    """The records of the files that were taken back."""
+    left_out: frozenset[tuple[datetime, str]] = frozenset()
+    """Imports, by time and record, from before a restart or after a version that was restored."""
+    is_hidden: bool = False
+    """A user has withdrawn the day."""
 
     def after(self, command: Command) -> "DayHistory":
         records = {entry.record for entry in command.entries}
         if command.action == "withdraw":
             return self._replace(withdrawn=self.withdrawn | records)
         if command.action == "restore":
-            return self._replace(withdrawn=self.withdrawn - records)
-        return self._replace(imports=(*self.imports, command))
+            added = records - self.withdrawn
+            left_out = frozenset(use for use in self.left_out if use[1] not in added)
+            return self._replace(withdrawn=self.withdrawn - records, left_out=left_out)
+        if not command.restarts:
+            return self._replace(imports=(*self.imports, command))
+        # It replaced nothing, so it must not remove the products of a file that is added again.
+        joining = tuple(replace(entry, is_correction=True) for entry in command.entries)
+        imports = (*self.imports, replace(command, entries=joining))
+        return DayHistory(imports, self.withdrawn, _uses(self.imports))
+
+    def back_to(self, earlier: "DayHistory") -> "DayHistory":
+        """The day with the files that it had then, as those files are now."""
+        left_out = {*earlier.left_out, *_uses(self.imports[len(earlier.imports) :])}
+        kept = set[str]()
+        for command in self.imports:
+            for entry in command.entries:
+                if (use := (command.at, entry.record)) not in left_out or kept & {*entry.replaces}:
+                    left_out.discard(use)
+                    kept.add(entry.record)
+        return self._replace(left_out=frozenset(left_out), is_hidden=False)
+
+    def selected(self) -> Iterator[Command]:
+        """The imports that are not left out."""
+        for command in self.imports:
+            own = tuple(e for e in command.entries if (command.at, e.record) not in self.left_out)
+            if own:
+                yield replace(command, entries=own) if self.left_out else command
 
     def entries(self) -> Iterator[Entry]:
         """Those that are not withdrawn."""
@@ -84,8 +121,12 @@ class DayHistory(NamedTuple):
         """The records that are withdrawn, or replaced by another reading of their file."""
         return {*self.withdrawn, *(record for e in self.entries() for record in e.replaces)}
 
-    def in_use(self) -> set[str]:
+    def valid(self) -> set[str]:
         return {entry.record for entry in self.entries()} - self.excluded()
+
+    def in_use(self) -> set[str]:
+        """The valid records that are not left out. Later files may have replaced their rows."""
+        return {record for _, record in _uses(self.selected())} - self.excluded()
 
 
 @dataclass
@@ -93,56 +134,66 @@ class History:
     commands: list[Command] = field(default_factory=list)
     """Oldest first, with the snapshots."""
     days: defaultdict[date, DayHistory] = field(default_factory=lambda: defaultdict(DayHistory))
+    read_at: dict[date, datetime] = field(default_factory=dict)
+    """The time of each day's last receipt that has rows."""
+    _versions: dict[tuple[date, datetime], DayHistory] = field(default_factory=dict)
 
     @classmethod
     def of(cls, commands: Iterable[Command], receipts: Iterable[Receipt]) -> Self:
-        """A day that is withdrawn starts again. One that is restored gets its history back."""
         history, by_time = cls(), {command.at: command for command in commands}
-        current: dict[date, datetime] = {}
-        replaced: dict[tuple[date, datetime], DayHistory] = {}
         events: list[tuple[datetime, Receipt | Command]] = [
             *((receipt.decided or receipt.at, receipt) for receipt in receipts),
             *by_time.items(),
         ]
         for _, event in sorted(events, key=lambda pair: pair[0]):
             if isinstance(event, Command):
-                history.add(event)
-                continue
-            for day in event.days:
-                if day in current:
-                    replaced[day, current[day]] = history.days[day]
-                current[day] = event.at
-            if event.at in by_time and not event.decided:
-                continue
-            earlier = {d: replaced[d, event.at] for d in event.days if (d, event.at) in replaced}
-            if event.withdrawn:
-                history.days |= dict.fromkeys(event.days, DayHistory())
-            elif len(earlier) == len(event.days):
-                history.days |= earlier
+                history._add(event)
             else:
-                history.add(_snapshot(event))
+                history._add_receipt(event, event.at in by_time and not event.decided)
         return history
 
-    def add(self, command: Command) -> None:
-        self.commands.append(command)
-        for day, part in command.by_day().items():
-            self.days[day] = self.days[day].after(part)
+    def restored(self, day: date, read_at: datetime) -> DayHistory:
+        """What a day's history becomes when its version of that time is restored."""
+        now = self.days[day]
+        return now.back_to(now if read_at == self.read_at[day] else self._versions[day, read_at])
 
     def entries(self, *actions: str) -> Sequence[tuple[Command, Entry]]:
         return [(c, entry) for c in self.commands if c.action in actions for entry in c.entries]
 
-    def in_use(self) -> dict[str, set[date]]:
-        """The records that count, with their days. Later files may have replaced their rows."""
-        found = defaultdict(set)
-        for day, history in self.days.items():
-            for record in history.in_use():
-                found[record].add(day)
-        return dict(found)
+    def valid(self) -> set[str]:
+        """The records that are neither withdrawn nor replaced, even if no day shows them."""
+        return {record for day in self.days.values() for record in day.valid()}
+
+    def hidden(self, days: Iterable[date]) -> set[date]:
+        return {day for day in days if self.days[day].is_hidden}
+
+    def _add(self, command: Command) -> None:
+        self.commands.append(command)
+        for day, part in command.by_day().items():
+            self.days[day] = self.days[day].after(part)
+
+    def _add_receipt(self, receipt: Receipt, has_command: bool) -> None:
+        if receipt.withdrawn:
+            for day in () if has_command else receipt.days:
+                self.days[day] = self.days[day]._replace(is_hidden=True)
+            return
+        for day in receipt.days.keys() & self.read_at.keys():
+            self._versions[day, self.read_at[day]] = self.days[day]
+        if not has_command:
+            if all((day, receipt.at) in self._versions for day in receipt.days):
+                self.days |= {day: self.restored(day, receipt.at) for day in receipt.days}
+            else:
+                self._add(_snapshot(receipt, self.hidden(receipt.days)))
+        self.read_at |= dict.fromkeys(receipt.days, receipt.at)
 
 
-def _snapshot(receipt: Receipt) -> Command:
+def _uses(imports: Iterable[Command]) -> frozenset[tuple[datetime, str]]:
+    return frozenset((command.at, entry.record) for command in imports for entry in command.entries)
+
+
+def _snapshot(receipt: Receipt, restarts: Iterable[date]) -> Command:
     spans, days = defaultdict(list), tuple(receipt.days)
     for record, start, stop in receipt.spans:
         spans[record].append((start, stop))
     entries = (Entry(record, days, spans=tuple(own)) for record, own in spans.items())
-    return Command("snapshot", receipt.at, tuple(entries))
+    return Command("snapshot", receipt.at, tuple(entries), frozenset(restarts))

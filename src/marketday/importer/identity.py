@@ -13,7 +13,7 @@ from marketday.extract.cells import read_tables
 from marketday.extract.formats.registry import FORMATS
 from marketday.importer import zip_members
 from marketday.importer.history import Entry
-from marketday.importer.imported_file import ImportedFile
+from marketday.importer.imported_file import ImportedFile, MarketDay
 from marketday.importer.inputs import open_file
 from marketday.importer.merge import describe_key, find_matches
 from marketday.importer.source import ImportedSource, file_digest
@@ -31,14 +31,16 @@ _ID_LENGTH = 12
 class EarlierImports:
     def __init__(self, source: ImportedSource) -> None:
         self._source = source
-        self.in_use = source.history.in_use()
+        self.valid = source.history.valid()
         self.notes: list[str] = []
         self._entries = defaultdict[str, list[Entry]](list)
         self._by_digest = defaultdict[str, list[str]](list)
-        for _, entry in source.history.entries("import", "replace", "snapshot"):
+        self._first_action: dict[str, str] = {}
+        for command, entry in source.history.entries("import", "replace", "snapshot"):
             if archived := source.archived.get(entry.record):
                 if entry.record not in self._entries:
                     self._by_digest[archived.digest].append(entry.record)
+                    self._first_action[entry.record] = command.action
                 name, digest = entry.name or archived.name, entry.digest or archived.digest
                 self._entries[entry.record].append(replace(entry, name=name, digest=digest))
 
@@ -58,11 +60,13 @@ class EarlierImports:
             if record not in changed and self._came_in(record, entry.digest):
                 entry, file.ref = replace(entry, record=record), self._source.archived[record].ref
         self._source.use(entry.record, file)
-        if not replaces:
-            for record in changed if len(changed) == len(others) else ():
-                self._refuse_doubling(file, record)
-            self.notes = list(dict.fromkeys(self.notes))
+        if replaces:
+            others = self._replaced_readings(entry, file, others)
+        elif changed == others:
+            others = self._withdrawn_mistakes(file, others)
+        else:
             return entry
+        changed = [record for record in changed if record in others]
         older = {old for r in others for e in self._entries.get(r, ()) for old in e.replaces}
         records = sorted({*changed, *older & self._entries.keys()})
         days = {day for record in records for day in self.days(record)}
@@ -73,6 +77,20 @@ class EarlierImports:
             replaces=tuple(records),
             is_correction=bool(changed),
         )
+
+    def restarts(self, entry: Entry) -> set[date]:
+        """The withdrawn days that a file publishes again.
+
+        A file that is corrected while it is published elsewhere leaves its withdrawn days so.
+        """
+        hidden = self._source.history.hidden(self._source.file(entry.record).days)
+        own = (entry.record, *entry.replaces) if hidden and entry.replaces else ()
+        return hidden.difference(*(self._days_in_use(r) for r in own if self._is_shown(r)))
+
+    def left_out(self, record: str) -> set[date]:
+        """The days for which a record has rows, but is not in use."""
+        days = ((day, self._source.history.days[day]) for day in self._source.file(record).days)
+        return {day for day, own in days if own.left_out and record in own.valid() - own.in_use()}
 
     def days(self, record: str) -> set[date]:
         """The days of a record's rows, and all others whose history names it."""
@@ -116,6 +134,15 @@ class EarlierImports:
             if self._source.archived[other].url == archived.url or not self._uses_name(other)
         ]
 
+    def _days_in_use(self, record: str) -> set[date]:
+        days = self._source.file(record).days if record in self.valid else ()
+        return {day for day in days if record in self._source.history.days[day].in_use()}
+
+    def _is_shown(self, record: str) -> bool:
+        """Whether it is in use on a day that is not withdrawn."""
+        days = self._days_in_use(record)
+        return days != self._source.history.hidden(days)
+
     def _with_bytes(self, path: Path) -> set[str]:
         file = open_file(path)
         records = self._given_as(file_digest(file.response.body), path.name)
@@ -150,8 +177,8 @@ class EarlierImports:
         return self._is_older(record) or any(e.digest == digest for e in self._entries[record])
 
     def _same_part(self, file: ImportedFile, body: Response) -> list[str]:
-        """The records in use that are of this file, and have a sheet in common with it."""
-        records = [r for r in self._by_digest[file_digest(body.body)] if r in self.in_use]
+        """The valid records that are of this file, and have a sheet in common with it."""
+        records = [r for r in self._by_digest[file_digest(body.body)] if r in self.valid]
         renamed = [r for r in records if self._source.archived[r].url != body.url]
         if dated := [record for record in renamed if self._uses_name(record)]:
             if len(renamed) < len(records) or self._reads_name(file, body):
@@ -182,9 +209,35 @@ class EarlierImports:
                 "rows. Give it the name of the one that you mean."
             )
 
+    def _replaced_readings(self, entry: Entry, file: ImportedFile, records: list[str]) -> list[str]:
+        """If one reading is for the same day and market, those that were added beside it stay."""
+        olds = {record: self._source.file(record) for record in records}
+        uses = {record: self._other_use(file, old) for record, old in olds.items()}
+        same = [record for record in records if not uses[record]]
+        if not (same := same or [r for r in records if not _other_place(file, olds[r])]):
+            return records
+        if self._first_action.get(entry.record) == "import":  # its note named the earlier ones
+            same += records[: records.index(entry.record)]
+        if staying := [record for record in records if record not in same]:
+            days = {day for record in staying for day in olds[record].days}
+            self.notes.append(
+                f"{file.name} was also imported with {uses[staying[0]]}. Those rows stay as they "
+                f"are, on {summarize_days(days)}."
+            )
+        return same
+
+    def _withdrawn_mistakes(self, file: ImportedFile, records: list[str]) -> list[str]:
+        """The readings that no day shows. They are replaced, so that `restore` doubles nothing."""
+        hidden = [record for record in records if not self._is_shown(record)]
+        for record in records:
+            if record not in hidden:
+                self._refuse_doubling(file, record)
+        self.notes = list(dict.fromkeys(self.notes))
+        return [r for r in hidden if not self._other_use(file, self._source.file(r))]
+
     def _refuse_doubling(self, file: ImportedFile, record: str) -> None:
         old = self._source.file(record)
-        known = {key: (old,) for key in old.rows if key.day in self.in_use[record]}
+        known = dict.fromkeys(self._stored_keys(record), (old,))
         matches = find_matches(dict.fromkeys(file.rows, (file,)), {**known})
         moved = known.keys() - {key for match in matches for key in match.known}
         if moved and (other := self._other_use(file, old)):
@@ -207,15 +260,16 @@ class EarlierImports:
             return "another currency"
         if all(columns) and not set.intersection(*columns):
             return "other columns of prices"
-        for name in ("date", "market"):
-            now, before = (each.page.layout.values.get(name) for each in (file, old))
-            if now and before and now != before:
-                return f"another {name}"
-        return None
+        return _other_place(file, old)
+
+    def _stored_keys(self, record: str) -> list[MarketDay]:
+        """Without the days that were held back."""
+        days = {day for entry in self._entries[record] for day in entry.days}
+        return [key for key in self._source.file(record).rows if key.day in days]
 
     def _replacement_note(self, file: ImportedFile, record: str) -> str:
         old = self._source.file(record)
-        keys = [key for key in old.rows if key.day in self.in_use[record]] or [*old.rows]
+        keys = self._stored_keys(record) or [*old.rows]
         rows, days = sum(len(old.rows[key]) for key in keys), {key.day for key in keys}
         return (
             f"{file.name} was imported before with other options. That import is replaced: "
@@ -244,6 +298,14 @@ class EarlierImports:
             return not file.reads_like(parse(nameless, layout))
         except PageError:
             return True
+
+
+def _other_place(file: ImportedFile, old: ImportedFile) -> str | None:
+    for name in ("date", "market"):
+        now, before = (each.page.layout.values.get(name) for each in (file, old))
+        if now and before and now != before:
+            return f"another {name}"
+    return None
 
 
 def _sheets(file: ImportedFile, body: Response) -> set[str]:

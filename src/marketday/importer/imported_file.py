@@ -42,6 +42,7 @@ class ImportedFile:
 
     key_field: ClassVar[str] = "market"
     """Files that differ in this field supply separate parts of a day."""
+    more_parts: ClassVar[str] = "on {:,} more market days"
 
     @cached_property
     def rows(self) -> dict[MarketDay, list[int]]:
@@ -152,6 +153,7 @@ class RatesFile(ImportedFile):
     """Files of rates share a day by currency."""
 
     key_field = "product"
+    more_parts = "for {:,} more rates"
     has_currency = True
 
     @cached_property
@@ -172,11 +174,18 @@ class RatesFile(ImportedFile):
     def _read(self, whole: Slice) -> Iterable[str]:
         return (str(entry) * isinstance(entry, Rate) for _, entry in rate_entries(whole))
 
+    def conflict_advice(self) -> str:
+        return (
+            f"If it is a correction, give {option('replace', True)}. If these are other rates, or "
+            f"have another base, give another {option('source')}."
+        )
+
 
 class CpiFile(RatesFile):
     """Like rates, files of a price index share a month by currency."""
 
     key_field = "currency"
+    more_parts = "for {:,} more values"
 
     def _read(self, whole: Slice) -> Iterable[str]:
         values = {(month, code): str(value) for month, code, value in cpi_entries(whole)}

@@ -21,6 +21,7 @@ from marketday.importer.inputs import InputFile
 from marketday.importer.merge import Given, ImportMerge, chosen_rows
 from marketday.importer.reader import FileReader, ParsedFile, Reading
 from marketday.importer.source import Change, ImportedSource, file_digest
+from marketday.importer.withdrawal import still_withdrawn
 from marketday.infer_layout.unit_currency import no_currency_warning, yuan_warning
 from marketday.ingest.outcome import RunOutcome, RunStats
 from marketday.ingest.publish import require_kind
@@ -31,6 +32,8 @@ from marketday.read.notes import Note
 from marketday.schema import format_days, summarize_days
 from marketday.sources import ecb_files
 from marketday.store import Archive, Snapshot, Store
+
+_MAX_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,12 +85,23 @@ class ImportJob:
         earlier, ledger = EarlierImports(source), source.ledger
         entries = {file: self._entry(earlier, file, *files[file]) for file in files}
         command = Command(
-            "replace" if self.replace else "import", datetime.now(UTC), (*entries.values(),)
+            "replace" if self.replace else "import",
+            datetime.now(UTC),
+            (*entries.values(),),
+            frozenset().union(*map(earlier.restarts, entries.values())),
         )
         days = {day for entry in command.entries for day in entry.days}
+        hidden = source.history.hidden(days) - command.restarts
         stored = source.replay(days, command).suppliers
         merge = ImportMerge(self.aliases, dict(stored))
-        own = [Given(f := source.file(e.record), f.rows, e) for e in command.entries]
+        own = [
+            Given(
+                source.file(entry.record),
+                [key for key in file.rows if key.day not in hidden],
+                entry,
+            )
+            for file, entry in entries.items()
+        ]
         given = merge.add(own, self.replace)
         stats.add(RunStats(notes=earlier.notes + merge.notes))
         responses = {file: parsed.file.response for file, (parsed, _) in files.items()}
@@ -109,8 +123,7 @@ class ImportJob:
         found = {key.day: change.proven.days[key.day] for key in given}
         outcome.record_published(replace(change.proven, days=found), change.staged.refused)
 
-        back = (ledger.latest.keys() - ledger.days.keys()) & found.keys() & outcome.written
-        stats.notes += _day_notes([d for d in back if not source.history.days[d].imports], change)
+        stats.notes += _day_notes(source, command, change, hidden & _days_of(files))
         if self.kind == "cpi":
             stats.notes += _break_notes(files, self.store.snapshot(), self.source)
         report = make_report(stats, outcome, self.store.snapshot())
@@ -176,13 +189,37 @@ def _lack_notes(files: Collection[ImportedFile]) -> Iterator[str]:
             )
 
 
-def _day_notes(republished: Collection[date], change: Change) -> Iterator[str]:
+def _days_of(files: Iterable[ImportedFile]) -> set[date]:
+    return {day for file in files for day in file.days}
+
+
+def _day_notes(
+    source: ImportedSource, command: Command, change: Change, hidden: Collection[date]
+) -> Iterator[str]:
     if change.emptied:
         yield f"These days have no rows left, and are withdrawn: {format_days(change.emptied)}."
-    if republished:
+    if hidden:
+        yield still_withdrawn(source.name, hidden)
+    restarts = {day: part for day, part in command.by_day().items() if part.restarts}
+    if restarts:
         yield (
-            f"Withdrawn days are published again: {format_days(republished)}. "
+            f"Withdrawn days are published again: {format_days(restarts)}. "
             "Withdraw them again if that was not meant."
+        )
+    left_out = defaultdict(set)
+    for day, part in restarts.items():
+        before = source.history.days[day]
+        after = before.after(part)
+        for record in before.in_use() & after.valid() - after.in_use():
+            if record in source.archived and day in source.file(record).days:
+                left_out[source.archived[record].name].add(day)
+    if left_out:
+        names = sorted(left_out)
+        more = f" and {len(names) - _MAX_NAMED:,} more" * (len(names) > _MAX_NAMED)
+        yield (
+            f"The rows of {', '.join(names[:_MAX_NAMED])}{more} stay out of "
+            f"{format_days(set().union(*left_out.values()))}. To add a file's rows again, run "
+            f"`marketday restore {source.name} --file FILE`."
         )
 
 

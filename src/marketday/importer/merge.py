@@ -255,8 +255,8 @@ def chosen_rows(suppliers: Suppliers) -> Iterator[tuple[MarketDay, ImportedFile,
 
 def describe(matches: Iterable[Match]) -> str:
     """The first of these market days, and the number of the others."""
-    first, *others = (key for match in matches for key in match.new)
-    return describe_key(first) + f", and on {len(others):,} more market days" * bool(others)
+    (first, files), *others = (item for match in matches for item in match.new.items())
+    return describe_key(first) + f", and {files[0].more_parts.format(len(others))}" * bool(others)
 
 
 def describe_key(key: MarketDay) -> str:

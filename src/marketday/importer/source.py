@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import cache
+from functools import cache, cached_property
 from urllib.parse import unquote
 
 from marketday.clean import Vocabulary
@@ -61,14 +61,16 @@ class ImportedSource:
         self.ledger = store.snapshot().ledger(name, kind)
         self.archived: dict[str, ArchivedFile] = {}
         self._commands: list[Command] = []
-        index = ArchiveIndex.of(self._noting(archive.scan()))
-        self.history = History.of(self._commands, index.receipts)
-        self._unrecorded = index.unrecorded(self.ledger)
-        self._unfinished = self._unfinished_days(index.receipts)
-        self._older = dict.fromkeys(e.record for _, e in self.history.entries("snapshot"))
+        self.index = ArchiveIndex.of(self._noting(archive.scan()))
+        self._unrecorded = self.index.unrecorded(self.ledger)
+        self._unfinished = self._unfinished_days(self.index.receipts)
         self._stager = STAGERS[kind](store, name, vocabulary, PageCache(archive, None), None)
         self._files: dict[str, ImportedFile] = {}
         self._published_keys = cache(self._keys_in)
+
+    @cached_property
+    def history(self) -> History:
+        return History.of(self._commands, self.index.receipts)
 
     def new_file(self, name: str, page: ParsedPage) -> ImportedFile:
         return FILE_CLASSES[self.kind](name, page, self.name, self._stager.vocabulary)
@@ -86,39 +88,31 @@ class ImportedSource:
         return self._files[record]
 
     def replay(self, days: Iterable[date], pending: Command | None) -> ImportMerge:
-        """The days before `pending` adds its rows, but without the rows that it takes back."""
-        whole, parts = ImportMerge(is_replay=True), pending.by_day() if pending else {}
-        for day in sorted({*days, *self._unfinished}):
+        """The days before `pending` adds its rows, but without the rows that it takes back.
+
+        A day that a user has withdrawn has no rows.
+        """
+        parts, histories = pending.by_day() if pending else {}, {}
+        for day in {*days, *self._unfinished}:
             before = self.history.days[day]
-            if day in self._unrecorded or any(
-                entry.record not in self.archived for entry in before.entries()
-            ):
-                raise StoreError(
-                    f"The archive of {self.name} has lost the files of {day}, so that day cannot "
-                    "be changed. Restore the archive from a backup, or withdraw the day first."
-                )
-            after = before.after(parts[day]) if day in parts else before
-            merge = ImportMerge(is_replay=True, overruled=whole.overruled)
-            self._replay_day(merge, day, before.imports, after)
-            whole.suppliers |= merge.suppliers
-        return whole
+            histories[day] = before.after(parts[day]) if day in parts else before
+        return self._replay(histories, pending.at if pending else None)
+
+    def restored(self, days: Iterable[date], read_at: datetime) -> Proven:
+        """The days' versions of that time, as their files are now. Some may have no rows left."""
+        merge = self._replay({day: self.history.restored(day, read_at) for day in days}, None)
+        return self._proven(merge.suppliers, read_at)
+
+    def changes(self, proven: Proven) -> bool:
+        staged = self._stager.stage([proven], self.ledger.latest)
+        return bool(staged.drafts or staged.refused)
 
     def stage(self, suppliers: Suppliers, days: Collection[date], at: datetime) -> Change:
         """Every supplier must be archived first."""
-        chosen, sizes, spans = defaultdict[ImportedFile, set[int]](set), Counter[date](), []
-        for key, file, rows in chosen_rows(suppliers):
-            if rows:
-                chosen[file].update(rows)
-                sizes[key.day] += len(rows)
-        for file, numbers in chosen.items():
-            assert file.ref
-            self._stager.cache.put(file.ref, file.page)
-            runs = true_runs(row in numbers for row in range(len(file.page.days)))
-            spans += [RowSpan(file.ref, *run) for run in runs]
-        proven = Proven(dict(sizes), spans, "exhausted", at, final=True)
+        proven = self._proven(suppliers, at)
         staged = self._stager.stage([proven], self.ledger.latest)
         replayed = self.ledger.days_read.keys() & {*days, *self._unfinished}
-        return Change(proven, staged, replayed - sizes.keys())
+        return Change(proven, staged, replayed - proven.days.keys())
 
     def commit(self, command: Command, change: Change) -> set[date]:
         """Archive the command and its receipts, then publish. Return the days that changed."""
@@ -144,6 +138,19 @@ class ImportedSource:
             )
         return set(drafts)
 
+    def _proven(self, suppliers: Suppliers, at: datetime) -> Proven:
+        chosen, sizes, spans = defaultdict[ImportedFile, set[int]](set), Counter[date](), []
+        for key, file, rows in chosen_rows(suppliers):
+            if rows:
+                chosen[file].update(rows)
+                sizes[key.day] += len(rows)
+        for file, numbers in chosen.items():
+            assert file.ref
+            self._stager.cache.put(file.ref, file.page)
+            runs = true_runs(row in numbers for row in range(len(file.page.days)))
+            spans += [RowSpan(file.ref, *run) for run in runs]
+        return Proven(dict(sizes), spans, "exhausted", at, final=True)
+
     def _noting(
         self, records: Iterable[tuple[RecordRef, Record]]
     ) -> Iterator[tuple[RecordRef, Record]]:
@@ -163,6 +170,23 @@ class ImportedSource:
             return set()
         return {*last.by_day(), *(day for r in receipts if r.at == last.at for day in r.days)}
 
+    def _replay(self, days: Mapping[date, DayHistory], pending: datetime | None) -> ImportMerge:
+        whole = ImportMerge(is_replay=True)
+        for day, history in sorted(days.items()):
+            if history.is_hidden:
+                continue
+            imports = [command for command in history.selected() if command.at != pending]
+            records = {e.record for command in imports for e in command.entries} - history.withdrawn
+            if day in self._unrecorded or not records <= self.archived.keys():
+                raise StoreError(
+                    f"The archive of {self.name} has lost the files of {day}, so that day cannot "
+                    "be changed. Restore the archive from a backup, or withdraw the day first."
+                )
+            merge = ImportMerge(is_replay=True, overruled=whole.overruled)
+            self._replay_day(merge, day, imports, history)
+            whole.suppliers |= merge.suppliers
+        return whole
+
     def _replay_day(
         self, merge: ImportMerge, day: date, imports: Sequence[Command], history: DayHistory
     ) -> None:
@@ -171,7 +195,9 @@ class ImportedSource:
         What it replaced there must not come back, and the correction then takes its place.
         """
         excluded, corrections = history.excluded(), defaultdict(list)
-        for entry in history.entries():
+        entries = [e for c in history.selected() for e in c.entries]
+        entries = [entry for entry in entries if entry.record not in history.withdrawn]
+        for entry in entries:
             for record in entry.replaces:
                 corrections[record].append(self.file(entry.record))
 
@@ -193,7 +219,7 @@ class ImportedSource:
                 for key in new.keys
             )
 
-        uses = Counter(entry.record for entry in history.entries())
+        uses = Counter(entry.record for entry in entries)
         is_whole = [
             c.action == "snapshot" and excluded.isdisjoint(e.record for e in c.entries)
             for c in imports
@@ -212,7 +238,8 @@ class ImportedSource:
                     published[key] += (file,)
             merge.overwrite(published)
         if any(c.action == "snapshot" and not is_whole[n] for n, c in enumerate(imports)):
-            self._add_repeats(merge, day, imports[0].at, excluded)
+            left_out = history.valid() - history.in_use()
+            self._add_repeats(merge, day, imports[0].at, excluded | left_out)
 
     def _add_repeats(
         self, merge: ImportMerge, day: date, since: datetime, excluded: Collection[str]
@@ -223,6 +250,10 @@ class ImportedSource:
             if archived and archived.at > since and record not in excluded:
                 file = self.file(record)
                 merge.fill(dict.fromkeys(file.days.get(day, ()), (file,)))
+
+    @cached_property
+    def _older(self) -> dict[str, None]:
+        return dict.fromkeys(entry.record for _, entry in self.history.entries("snapshot"))
 
     def _keys_in(self, record: str, spans: Iterable[tuple[int, int]]) -> set[MarketDay]:
         numbers = {row for start, stop in spans for row in range(start, stop)}

@@ -96,32 +96,39 @@ class Overrides:
         with self._locked() as (archive, ledger):
             named = self._versions_between(start, end, ledger)
             due = [v.date for v in named if not v.withdrawn and not v.inputs]
-            self._withdraw(archive, ledger, self._require_any(due, named, "withdrawn"))
+            self._require_any(due, named, "withdrawn")
+            self._withdraw(archive, ledger, due)
             return self._decisions(ledger, named, "withdrawn")
 
     def restore(self, given: Day) -> Decision:
         with self._locked() as (archive, ledger):
             day = _partition(given, "date", ledger)
             current, before = self._current(ledger, day), _previous_version(ledger, day)
-            if current.emptied:  # its rows may be on another day now
-                raise UsageError(
-                    f"{day} of {self.name} has no rows because its files were corrected or taken "
-                    f"back. Restore a file with {option('file')}, or import it again."
-                )
             if not current.withdrawn and (before is None or before.withdrawn):
+                advice = f" To add the rows of a file that it had before, give {option('file')}."
                 raise UsageError(
-                    f"{self.name} has no earlier version of {day} to restore. "
-                    "`marketday withdraw` removes the day."
+                    f"{self.name} has no earlier version of {day} to restore. `marketday withdraw` "
+                    f"removes the day.{advice if before and not self.source else ''}"
                 )
-            self._restore(archive, ledger, [day])
+            index, chosen = self._restorable(archive, ledger, [day])
+            if not chosen:
+                state = "has no rows" if current.withdrawn else "cannot go back"
+                raise UsageError(
+                    f"{day} of {self.name} {state}, because its files were corrected, taken back "
+                    f"or restored. If you took a file back, restore it with {option('file')}. If "
+                    "you corrected one, import it again with its earlier options."
+                )
+            self._publish(archive, index, chosen)
             return self._decision(self._ledger().latest[day], "restored")
 
     def restore_range(self, start: Day, end: Day) -> list[Decision]:
         """Undo the withdrawals in a range. A published day never goes back to an older version."""
         with self._locked() as (archive, ledger):
             named = self._versions_between(start, end, ledger)
-            due = [v.date for v in named if v.withdrawn and not (v.inputs or v.emptied)]
-            self._restore(archive, ledger, self._require_any(due, named, "restored"))
+            due = [v.date for v in named if v.withdrawn and not v.inputs]
+            index, chosen = self._restorable(archive, ledger, due)
+            self._require_any(chosen, named, "restored")
+            self._publish(archive, index, chosen)
             return self._decisions(ledger, named, "restored")
 
     @contextmanager
@@ -155,15 +162,14 @@ class Overrides:
         return [ledger.latest[day] for day in days]
 
     def _require_any(
-        self, due: list[date], named: Sequence[DayVersion], outcome: Outcome
-    ) -> list[date]:
+        self, due: Collection[date], named: Sequence[DayVersion], outcome: Outcome
+    ) -> None:
         if not due:
             reasons = dict.fromkeys(_reason_to_skip(version, outcome) for version in named)
             raise UsageError(
                 f"Nothing is changed, because each day of {self.name} in that range is "
                 f"{' or '.join(reasons)}."
             )
-        return due
 
     def _withdraw(self, archive: Archive, ledger: Ledger, days: Collection[date]) -> None:
         now, kind, rows = datetime.now(UTC), ledger.kind, dict.fromkeys(days, 0)
@@ -171,8 +177,16 @@ class Overrides:
         archive.seal()
         withdraw_days(self.store, self.name, kind, self.source, days)
 
-    def _restore(self, archive: Archive, ledger: Ledger, days: Iterable[date]) -> None:
+    def _restorable(
+        self, archive: Archive, ledger: Ledger, days: Iterable[date]
+    ) -> tuple[ArchiveIndex, dict[date, Receipt]]:
+        """The reading that each day would get. A day with nothing to restore has none."""
         index = ArchiveIndex.of(archive.scan())
+        return index, self._earlier_readings(index, ledger, days)
+
+    def _earlier_readings(
+        self, index: ArchiveIndex, ledger: Ledger, days: Iterable[date]
+    ) -> dict[date, Receipt]:
         readings = _by_day(receipt for receipt in index.receipts if not receipt.withdrawn)
         chosen = {}
         for day in days:
@@ -184,7 +198,7 @@ class Overrides:
                 final=before.final if before else receipt.final,
                 pinned=any(other.at > receipt.at for other in readings[day]),
             )
-        self._publish(archive, index, chosen)
+        return chosen
 
     def _latest(self, readings: Sequence[Receipt], day: date) -> Receipt:
         if not readings:
@@ -192,7 +206,7 @@ class Overrides:
                 f"The archive of {self.name} has lost that version of {day}. "
                 "Restore it from a backup."
             )
-        return max(readings, key=lambda receipt: receipt.at)
+        return max(readings, key=lambda receipt: receipt.decided or receipt.at)
 
     def _publish(
         self, archive: Archive, index: ArchiveIndex, chosen: Mapping[date, Receipt]
@@ -258,9 +272,9 @@ def _previous_version(ledger: Ledger, day: date) -> DayVersion | None:
 def _reason_to_skip(version: DayVersion, outcome: Outcome) -> str:
     if version.withdrawn == (outcome == "withdrawn"):
         return "already withdrawn" if version.withdrawn else "not withdrawn"
-    if version.emptied:
-        return "empty since a file was corrected or taken back"
-    return f"only reusing the rates of {version.inputs[0].partition}"
+    if version.inputs:
+        return f"only reusing the rates of {version.inputs[0].partition}"
+    return "empty since a file was corrected or taken back"
 
 
 def _by_day(receipts: Iterable[Receipt]) -> defaultdict[date, list[Receipt]]:
