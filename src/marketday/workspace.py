@@ -758,8 +758,10 @@ class Workspace:
         return Remover(self._store, catalog.name_of(os.fspath(source)), self._catalog)
 
     def _overrides(self, source: StrPath) -> Overrides:
+        from marketday.importer.withdrawal import DayOverrides
+
         name = catalog.name_of(given := os.fspath(source))
-        return Overrides(self._store, name, self._catalog.get(given), self._vocabulary())
+        return DayOverrides(self._store, name, self._catalog.get(given), self._vocabulary())
 
     def _results(self, sql: str) -> Iterator[pl.DataFrame]:
         with translate_errors(self.store):
