@@ -19,6 +19,7 @@ QUICK_SEEDS, SEEDS = 2, int(os.environ.get("MODEL_SEEDS", 40))
 pytestmark = pytest.mark.usefixtures("no_backoff")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [pytest.param(n, marks=[pytest.mark.slow] * (n >= QUICK_SEEDS)) for n in range(SEEDS)]
 )

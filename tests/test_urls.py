@@ -9,6 +9,7 @@ def made_of(*pieces):
     return st.lists(st.sampled_from(pieces), max_size=4).map("".join)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, database=None, max_examples=200)
 @given(
     st.sampled_from(["http://", "https://"]),

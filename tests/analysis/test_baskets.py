@@ -151,6 +151,7 @@ def test_id_means_the_commodity_and_a_stored_name_means_that_product(builder, it
     assert costs(builder.publish(), "cost")[0] == [cost]
 
 
+@pytest.mark.slow
 def test_trades_and_currencies_are_never_added_up(builder):
     builder.configure(SALAD).daily("Tomato", [4]).daily("Cucumber", [2])
     found, notes = costs(

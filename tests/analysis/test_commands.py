@@ -128,6 +128,7 @@ def test_chinese_table_and_file_have_no_english_but_the_names(analyze_cli, comma
         assert set(re.findall("[A-Za-z]{2,}", text)) <= NAMES
 
 
+@pytest.mark.slow
 def test_language_setting_does_not_change_the_output(analyze_cli):
     Path("marketday.toml").write_text('language = "zh"')
     assert analyze_cli("index").out.split()[:2] == ["period", "index"]

@@ -110,6 +110,7 @@ def test_selection_does_not_change_a_forecast_or_fit_the_model_again(builder, mo
     assert_frame_equal(one, analyst.forecast().filter(product="plum 2", market="South"))
 
 
+@pytest.mark.slow
 def test_later_prices_do_not_change_a_forecast(builder):
     # Later quotes will show that the last price of figs is a typing error, and change the unit.
     known = add_seasonal(builder, 48).monthly("fig", [*[5, 6] * 23, 5, 33]).publish().forecast()
@@ -168,6 +169,7 @@ def test_first_days_of_a_week_are_the_start_of_the_forecast(builder):
     assert rows.select("date", "forecast").row(0) == (date(2024, 10, 14), 9)
 
 
+@pytest.mark.slow
 def test_price_that_changed_long_ago_has_an_interval_and_an_old_series_a_note(builder):
     builder.monthly("leek", random_walk(20, 1) + [50] * 70).monthly("fig", random_walk(87, 2))
     rows = builder.publish().forecast(note=(notes := []).append)

@@ -89,6 +89,7 @@ def test_selection_is_the_same_from_the_store_and_from_the_cache(builder):
         assert len(analyst.series()) == 3
 
 
+@pytest.mark.slow
 def test_a_new_day_is_seen_at_once_and_only_its_year_is_read_again(builder, monkeypatch):
     analyst = builder.monthly("leek", [1] * 30).publish()
     assert analyst.index()["index"][-1] == 100

@@ -91,6 +91,7 @@ def test_front_matter_follows_the_format_of_documents_whatever_the_sources_name(
     )
 
 
+@pytest.mark.slow
 def test_correction_rebuilds_just_what_depends_on_it_and_so_does_a_late_day(harness):
     load(workspace := harness.workspace)
     assert built(workspace) == [(26, 1), (27, 1), (30, 1)]
@@ -106,6 +107,7 @@ def test_correction_rebuilds_just_what_depends_on_it_and_so_does_a_late_day(harn
     assert len(list(Path(workspace.store, "bulletins").rglob("*.parquet"))) == 1
 
 
+@pytest.mark.slow
 def test_bulletin_waits_for_the_rates_of_its_own_day_and_follows_them(harness):
     load(workspace := configured(harness, 'currency = "USD"\nlanguage = "zh"'))
     ecb = EcbSite(harness.market, harness.workspace).fix("2025-06-26", "2025-06-27", cny="10")
@@ -119,6 +121,7 @@ def test_bulletin_waits_for_the_rates_of_its_own_day_and_follows_them(harness):
     assert built(configured(harness)) == [(26, 2), (27, 3), (30, 2)]
 
 
+@pytest.mark.slow
 def test_update_crawls_builds_and_says_that_an_open_day_is_provisional(harness, market, run):
     tomorrow = str(datetime.now(UTC).date() + timedelta(days=1))
     market.quotes = [quote._replace(date=tomorrow) for quote in market.quotes[:27]]
@@ -132,6 +135,7 @@ def test_update_crawls_builds_and_says_that_an_open_day_is_provisional(harness, 
     assert "waiting" in run("update", "--base-url", market.url, "--rate", 0).err
 
 
+@pytest.mark.slow
 def test_translation_equals_the_bulletin_that_is_built_in_that_language(harness):
     names = ['"Zork, red"', "Zork", "甲、乙", "Blip (dry)", *(f"item {n}." for n in range(14))]
     rows = [f"North,2025-06-27,{name},元/斤,,1234.5," for name in names]
@@ -177,6 +181,7 @@ def test_earlier_wording_is_replaced_when_it_is_read():
     )
 
 
+@pytest.mark.slow
 def test_list_has_the_built_bulletins_and_marks_those_whose_inputs_changed(harness):
     def listed(workspace):
         return {day.day: old for day, old in workspace.bulletins()["date", "outdated"].rows()}
@@ -269,6 +274,7 @@ def test_rows_that_several_markets_could_own_are_named(harness):
     assert ["These rows have no region" in text for text in texts] == [True, False, False]
 
 
+@pytest.mark.slow
 def test_command_warns_of_an_outdated_bulletin_and_prints_it_unchanged(harness, run):
     load(workspace := harness.workspace)
     workspace.build()

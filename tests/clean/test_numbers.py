@@ -65,6 +65,7 @@ def test_unreadable_numbers_are_quoted_in_the_error(text):
     assert text in str(error.value)
 
 
+@pytest.mark.slow
 @seed(3)
 @settings(deadline=None, database=None)
 @given(st.decimals(-(10**13), 10**13, places=4), st.sampled_from(["f", ",f"]))

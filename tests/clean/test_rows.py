@@ -193,6 +193,7 @@ def test_nothing_in_extra_rejects_a_row():
     assert row(avg="1", extra='{"_misfit": "text"}')["avg"] == 1
 
 
+@pytest.mark.slow
 @seed(8)
 @settings(deadline=None, database=None, max_examples=20)
 @given(st.lists(st.from_regex(r"\A[0-9]{1,15}([.,][0-9]{0,5})?\Z"), max_size=30), st.booleans())

@@ -68,6 +68,7 @@ def test_an_unknown_word_makes_the_unit_unknown(text):
     assert kilograms(text, None) is None
 
 
+@pytest.mark.slow
 @seed(5)
 @settings(deadline=None, database=None, max_examples=300)
 @given(st.text() | st.lists(st.sampled_from([*"0129 ./-x斤箱½", "kg", "box"])).map("".join))

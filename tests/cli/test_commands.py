@@ -18,6 +18,7 @@ def crawled(harness, monkeypatch):
     harness.crawl()
 
 
+@pytest.mark.slow
 def test_crawl_prints_the_documented_json_and_exits_with_3_when_incomplete(run, harness, market):
     market.spoil(13, Fault.EMPTY)
     ran = run(*harness.arguments("--json", "--retries", 0), status=3)

@@ -76,6 +76,7 @@ def test_only_pages_without_peers_are_read_twice_and_the_site_is_never_left(
     assert shop.other.requests == []
 
 
+@pytest.mark.slow
 def test_bad_pages_on_the_way_and_at_the_end_are_asked_for_again(harness, market, shop):
     harness.define(following("pattern = '^/g'"))
     whole = index(*(f"p?id={n}&v=1" for n in range(9)))
@@ -152,6 +153,7 @@ def test_values_from_one_page_feed_the_next_requests(harness, market, shop, form
     assert [request.params["token"] for request in market.requests[2:]] == ["a&b"] * 10
 
 
+@pytest.mark.slow
 def test_site_that_ignores_the_value_yields_nothing(harness, market, form):
     harness.define(STEPS)
     market.route("/p", lambda _: html_page(market.quotes[:9]))

@@ -69,6 +69,7 @@ class TestClosedDays:
         harness.define("closed_shows_other_day = true\n" + BY_DATE)
         assert harness.crawl().complete and harness.days() == harness.truth
 
+    @pytest.mark.slow
     def test_days_around_a_requested_closed_day_are_checked_but_not_stored(self, harness, market):
         close(market, 15, 16)
         assert harness.crawl(start="2025-06-15", end="2025-06-15").complete
@@ -82,6 +83,7 @@ class TestEmptyDays:
         market.route("/x", lambda request: json_page(on_day(market, request.params["d"])))
         harness.define(BY_DATE)
 
+    @pytest.mark.slow
     @pytest.mark.parametrize(("day", "crawls"), [(29, 1), (14, 11)], ids=["look-back", "recheck"])
     def test_day_that_the_site_fills_in_later_is_found(self, harness, market, day, crawls):
         Path("marketday.toml").write_text('recheck = "10h"')
@@ -101,6 +103,7 @@ class TestEmptyDays:
             assert harness.crawl().complete
             assert ("2025-06-14" in asked_for(market, "d")) == is_requested
 
+    @pytest.mark.slow
     def test_crawl_that_finds_nothing_checks_a_stored_day(self, harness, market):
         close(market, 14, 15)
         harness.crawl(start="2025-06-25")
@@ -146,6 +149,7 @@ class TestEmptyDays:
         harness.crawl()
         assert min(asked_for(market, "d")) == "2025-06-28"
 
+    @pytest.mark.slow
     def test_crawl_that_never_finds_a_row_says_so_and_closes_no_day(self, harness, market):
         whole, market.quotes = market.quotes, []
         assert "no rows at all" in harness.crawl().notes[0]
@@ -315,6 +319,7 @@ class TestHistory:
         market.quotes.insert(0, market.quotes[-1]._replace(date="2025-07-01"))
         assert harness.crawl().complete and len(harness.workspace.prices()) == 541
 
+    @pytest.mark.slow
     def test_accepting_one_loss_does_not_accept_the_next(self, harness, market):
         harness.crawl()
         del market.quotes[:15]
@@ -323,6 +328,7 @@ class TestHistory:
         del market.quotes[:10]
         assert not harness.crawl().complete
 
+    @pytest.mark.slow
     def test_with_many_lists_a_correction_is_published_but_a_lost_list_is_kept(
         self, harness, market
     ):
@@ -348,6 +354,7 @@ class TestHistory:
         market.quotes.insert(0, market.quotes[0]._replace(date="2025-07-01"))
         assert not harness.crawl().complete and harness.days() == before
 
+    @pytest.mark.slow
     def test_with_many_lists_rows_that_gain_a_region_are_not_lost(self, harness, market):
         def answer(request):
             return html_page(
@@ -416,6 +423,7 @@ def test_days_that_lost_a_list_are_read_again_outside_the_look_back(harness, mar
     assert harness.days() == by_day(q for q in market.quotes if q.date >= "2025-06-24")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("closes", "is_missing"), [("18:00:00", True), ("23:00:00", False)])
 def test_site_without_history_may_be_empty_until_closing_time(harness, market, closes, is_missing):
     market.route("/x", lambda _: json_page(market.quotes[:27]))

@@ -36,6 +36,7 @@ def test_list_with_no_total_ends_however_its_pager_does(harness, market, past_en
     assert harness.days() == harness.truth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [1, 13, 27])
 def test_dead_page_holds_back_only_its_days_and_is_named(harness, market, page):
     market.spoil(page, Fault.ERROR_PAGE, times=99)
@@ -58,6 +59,7 @@ def test_dead_page_holds_back_only_its_days_and_is_named(harness, market, page):
     assert harness.workspace.status()[0].held_back == ()
 
 
+@pytest.mark.slow
 def test_dead_page_of_an_unordered_list_holds_back_all_and_is_all_that_is_fetched_next(
     harness, market
 ):
@@ -69,6 +71,7 @@ def test_dead_page_of_an_unordered_list_holds_back_all_and_is_all_that_is_fetche
     assert set(harness.asked) == {1, 13, 28}  # the anchor, the dead page, and a look past the end
 
 
+@pytest.mark.slow
 def test_pages_left_by_a_crawl_are_not_used_once_the_list_has_changed(harness, market):
     harness.define(sites.UNORDERED)
     market.spoil(13, Fault.UNAVAILABLE, times=99)
@@ -117,6 +120,7 @@ def test_order_that_is_never_stable_is_overcome_by_asking_for_fewer_days(harness
     assert harness.crawl().complete and harness.days() == harness.truth
 
 
+@pytest.mark.slow
 def test_false_order_is_reported_corrected_and_remembered(harness, market):
     market.quotes.insert(500, market.quotes[0]._replace(product="补录"))
     report = harness.crawl()
@@ -147,6 +151,7 @@ def test_columns_that_moved_are_followed_and_a_new_one_is_kept_and_reported(harn
     assert market.quotes[0].origin in harness.workspace.prices(start="2025-06-30")["extra"][0]
 
 
+@pytest.mark.slow
 def test_unreadable_rows_are_rejected_with_their_day_and_still_add_up(harness, market):
     market.quotes[30] = market.quotes[30]._replace(avg="1.2.3")
     market.quotes[31] = market.quotes[31]._replace(date="昨天")
@@ -182,6 +187,7 @@ def test_half_a_character_in_json_costs_no_row(harness, market):
     assert harness.crawl().rows == 540
 
 
+@pytest.mark.slow
 def test_response_to_a_request_for_other_days_is_not_taken_for_an_empty_range(harness, market):
     harness.define(sites.API)
     others = sites.json_page([], total=1, rows=[{"id": 1, **market.quotes[0]._asdict()}])
@@ -189,6 +195,7 @@ def test_response_to_a_request_for_other_days_is_not_taken_for_an_empty_range(ha
     assert harness.crawl(start="2025-06-20", end="2025-06-20").rows == 27
 
 
+@pytest.mark.slow
 def test_site_that_dies_is_left_alone(harness, market):
     market.page_size = 2
     harness.define(sites.HTML.replace("size = 20", "size = 2"))
@@ -198,6 +205,7 @@ def test_site_that_dies_is_left_alone(harness, market):
     assert harness.days().items() <= harness.truth.items()
 
 
+@pytest.mark.slow
 def test_page_that_declares_no_rows_is_not_believed_at_once(harness, market):
     harness.define(sites.API)
     market.spoil(1, lambda _, response: replace(response, body=b'{"total": 0, "rows": []}'))

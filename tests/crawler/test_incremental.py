@@ -81,6 +81,7 @@ def test_history_before_a_first_partial_crawl_is_filled_in_later(harness, market
     assert harness.crawl().days_written == 14
 
 
+@pytest.mark.slow
 def test_day_is_provisional_until_it_is_read_after_closing_time(harness, market):
     today = datetime.now(UTC).date()
     market.quotes = [

@@ -23,6 +23,7 @@ def versions():
         )
 
 
+@pytest.mark.slow
 def test_each_version_of_a_day_is_added_once(harness, market):
     harness.crawl()
     assert [append(harness, start="2025-06-29"), append(harness), append(harness)] == [54, 486, 0]
@@ -36,6 +37,7 @@ def test_each_version_of_a_day_is_added_once(harness, market):
     assert versions() == {(day, "1"): 27 for day in harness.truth} | {("2025-06-30", "2"): 27}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state_survives", [True, False])
 def test_crash_at_any_byte_is_repaired(harness, state_survives):
     harness.crawl()

@@ -55,6 +55,7 @@ def toy_zip():
     return file.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("format", "content"),
     [(ToyText(), TEXT.encode()), (ToyZip(), toy_zip())],

@@ -50,6 +50,7 @@ def test_corrected_friday_updates_only_itself_and_its_weekend(harness, tmp_path)
     assert other.prices(source="ecb").equals(harness.workspace.prices(source="ecb"))
 
 
+@pytest.mark.slow
 def test_days_without_a_rate_are_skipped_and_listed(harness, run):
     harness.crawl(start="2025-06-26")
     EcbSite(harness.market, harness.workspace).fix(

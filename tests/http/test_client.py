@@ -183,6 +183,7 @@ def test_callers_options_override_the_pace_of_a_source(harness):
     assert (given.concurrency_of(source), given.pause_of(source).seconds) == (5, 0)
 
 
+@pytest.mark.slow
 def test_proxy_variables_are_honoured(harness, market, serve, monkeypatch):
     behind = serve()
     monkeypatch.setenv("http_proxy", market.url)

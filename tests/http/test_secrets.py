@@ -74,6 +74,7 @@ def test_links_that_echo_the_key_are_followed_and_it_is_kept_nowhere(
     assert products(rebuilt) == ["garlic", "onion"]
 
 
+@pytest.mark.slow
 def test_login_leaves_neither_its_password_nor_its_token(harness, market):
     token, password = "t0k3n-9f8e7d6c", "hunter2-literal"
 
@@ -98,6 +99,7 @@ take = {{ t = {{ json = "token" }} }}""",
     assert products(harness.workspace) == ["farmer"]
 
 
+@pytest.mark.slow
 def test_user_and_ordinary_password_change_no_row(harness, market, monkeypatch):
     market.route("/list", lambda r: page("garlic01", "tomato", more=r.headers["Authorization"]))
     monkeypatch.setenv("MY_USER", "garlic01")

@@ -22,6 +22,7 @@ def test_corrected_date_withdraws_the_old_day_in_the_same_commit(load, stored, w
     assert stored() == ["1 M Fig 9", "2 M Leek 2"]
 
 
+@pytest.mark.slow
 def test_unchanged_list_may_hold_for_another_day_or_market(load, stored):
     load({"a.csv": LEEK}, date="2025-03-01", market="M")
     assert "with another date" in load("a.csv", date="2025-03-02", market="M").notes[0]
@@ -41,6 +42,7 @@ def test_advice_for_one_day_of_an_unchanged_list_keeps_the_others(load, stored, 
         assert stored() == ["1 M Leek 2", "2 M Leek 2"]
 
 
+@pytest.mark.slow
 def test_repeated_command_replaces_only_the_readings_that_its_note_named(load, stored):
     for day in (1, 2, 3):
         load({"a.csv": LEEK}, date=f"2025-03-0{day}", market="M")
@@ -93,6 +95,7 @@ def test_correction_that_cannot_be_published_changes_nothing(load, stored):
     assert stored() == before
 
 
+@pytest.mark.slow
 def test_equal_files_that_are_dated_by_their_names_are_two_files(load, stored, workspace):
     load({"2025-03-01.csv": LEEK})
     assert "both are kept" in " ".join(load({"2025-03-02.csv": LEEK}, replace=True).notes)
@@ -108,6 +111,7 @@ def test_equal_files_that_are_dated_by_their_names_are_two_files(load, stored, w
     assert stored() == []
 
 
+@pytest.mark.slow
 def test_each_sheet_is_replaced_alone_and_the_workbook_covers_all(load, stored):
     with Workbook("a.xlsx") as book:
         for name, product in (("A", "Leek"), ("B", "Fig")):
@@ -134,6 +138,7 @@ def test_other_columns_of_prices_double_nothing(load, stored):
     assert stored() == ["1 M Leek 2", "1 N Leek 3"]
 
 
+@pytest.mark.slow
 def test_member_of_a_zip_is_the_same_file_as_its_copy(load, stored):
     load(saved({"a.csv": LEEK, "b.csv": FIG}), date="2025-03-01", market="M")
     load({"a.csv": LEEK}, date="2025-03-02", market="M", replace=True)

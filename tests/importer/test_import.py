@@ -24,6 +24,7 @@ def load(harness, *files, **options):
     return harness.workspace.import_files(*files, source="files", **options)
 
 
+@pytest.mark.slow
 def test_same_prices_saved_another_way_change_nothing_and_are_archived_only_once(harness):
     first = load(harness, saved("a.csv", QUOTES))
     again = load(harness, saved("b.txt", QUOTES[::-1], "utf-16", "\t"))
@@ -35,6 +36,7 @@ def test_same_prices_saved_another_way_change_nothing_and_are_archived_only_once
     assert harness.workspace.status()[0].provisional == ()
 
 
+@pytest.mark.slow
 def test_markets_share_days_and_each_is_replaced_only_when_told_to(harness, tmp_path, market):
     load(harness, saved("a.csv", FIRST + SECOND[9:]))
     assert load(harness, saved("b.csv", SECOND[:18], "gbk")).days_written == 1
@@ -125,6 +127,7 @@ def stored(harness):
     return sorted((day.day, product, float(price)) for day, product, price in rows)
 
 
+@pytest.mark.slow
 def test_issue_that_repeats_a_day_with_other_extra_cells_adds_only_its_new_day(harness):
     load(harness, issue("a.csv", "2025-03-01,M,Leek,kg,2,+1", "2025-03-02,M,Leek,kg,3,+1"))
     later = issue("b.csv", "2025-03-02,M,Leek,kg,3,", "2025-03-03,M,Leek,kg,5,+2")

@@ -31,6 +31,7 @@ def stored(workspace):
     return stored
 
 
+@pytest.mark.slow
 def test_markets_of_one_name_come_from_two_files_and_are_replaced_apart(load, stored, workspace):
     load("North,Alpha,10")
     load("South,Alpha,20")
@@ -41,6 +42,7 @@ def test_markets_of_one_name_come_from_two_files_and_are_replaced_apart(load, st
     assert stored() == ["North,Alpha,10", "South,Alpha,21"]
 
 
+@pytest.mark.slow
 def test_file_imported_again_gives_its_rows_their_regions(load, stored, workspace):
     rows = ["North,Alpha,10", "North,Beta,30", "South,Alpha,20"]
     load(*rows, **NO_REGION)
@@ -70,6 +72,7 @@ def test_rows_that_had_no_market_are_not_doubled(load, stored):
     assert stored() == ["North,North,10", "South,South,20"]
 
 
+@pytest.mark.slow
 def test_rows_with_no_region_belong_to_the_only_market_of_their_name(load, stored):
     load("North,Alpha,10")
     assert load("Alpha,10", header="Market").days_written == 0
@@ -101,6 +104,7 @@ def test_same_prices_under_another_spelling_of_the_region_are_named(load):
     assert "as the market of that name in North" in load("N.,Alpha,10").notes[-1]
 
 
+@pytest.mark.slow
 def test_letter_case_makes_no_other_region(load, stored):
     load("North,Alpha,10")
     assert load("NORTH,Alpha,10").days_written == 0

@@ -61,6 +61,7 @@ def test_file_is_found_by_its_bytes_its_name_or_its_checksum(load, stored, works
         workspace.withdraw_file("files", "b.csv")
 
 
+@pytest.mark.slow
 def test_zip_goes_whole_but_not_what_another_zip_has(load, stored, workspace):
     members = {f"{day}.csv": table(f"{day} M Leek 2") for day in (1, 2, 3)}
     load(saved(members, "all.zip"))
@@ -81,6 +82,7 @@ def test_restored_file_does_not_overrule_a_later_one_silently(load, stored, work
     assert "b.csv differs from the stored a.csv on 2025-03-01" in caplog.text
 
 
+@pytest.mark.slow
 def test_decisions_about_days_are_kept(load, stored, workspace):
     load({"a.csv": table("1 M Leek 1", "2 M Leek 2")})
     load({"b.csv": table("1 M Leek 1", "2 N Leek 2")})

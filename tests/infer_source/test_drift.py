@@ -117,6 +117,7 @@ def test_new_header_outweighs_the_old_unit_and_currency(site, old, new, expected
     assert inspect_after_new_header(site, old, new) == expected
 
 
+@pytest.mark.slow
 def test_unit_that_has_gone_from_the_header_must_be_given(site):
     with pytest.raises(MarketdayError, match="no longer says so"):
         inspect_after_new_header(site, "价格(元/斤)", "均价")

@@ -31,6 +31,7 @@ def test_rows_go_to_standard_output_in_their_own_order_and_nothing_is_stored(run
     assert [path.name for path in Path().iterdir()] == ["prices.csv"]
 
 
+@pytest.mark.slow
 def test_table_shows_the_first_rows_and_counts_all(run, site):
     site.route("/list", lambda _: page(table(QUOTES)))
     lines = run("inspect", f"{site.url}/list", "--rate", 0).out.splitlines()
@@ -59,6 +60,7 @@ def test_unread_table_on_a_site_is_only_a_warning(run, site):
     assert "go with a file" in run("inspect", site.url, "--show", "a.html", status=2).err
 
 
+@pytest.mark.slow
 def test_definition_is_replaced_only_by_force(run, market):
     Path("My Market.toml").write_text("mine")
     command = ["inspect", f"{market.url}/prices/1.html", "--rate", 0, "--write", "My Market.toml"]
@@ -107,6 +109,7 @@ def test_wrong_key_is_not_printed_with_the_failure(run, site):
     assert "token=${SITE_TOKEN} answers HTTP 403" in stderr
 
 
+@pytest.mark.slow
 def test_text_from_a_site_stays_text_in_the_definition(site):
     odd = "a\"'\\ ${HOME} {page} \x7f\u2028\n[request]"
     listed = table(QUOTES).replace("<tr>", "<tr><td>x</td>").replace(">x<", f">{odd}<", 1)
@@ -122,6 +125,7 @@ def test_text_in_a_url_is_sent_in_the_sites_encoding(site):
     assert (source.request.url[-18:], source.request.encoding) == ("pname=%B0%D7%B2%CB", "gb18030")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "currency", "zone"),
     [("pt-BR", None, "America/Sao_Paulo"), ("en", "KES", "Africa/Nairobi")],

@@ -35,6 +35,7 @@ def assert_crawls_all_rows(site):
     assert (report.complete, rows) == (True, truth())
 
 
+@pytest.mark.slow
 def test_slugs_become_patterns_and_other_pages_are_not_crawled(site):
     serve_catalogue(site)
     found, source = infer(site.url, depth=2)
@@ -50,6 +51,7 @@ def test_too_small_a_depth_suggests_a_larger_one(site):
         infer(site.url, depth=1)
 
 
+@pytest.mark.slow
 def test_highlights_on_the_home_page_do_not_count_twice(site):
     serve_catalogue(site, home=table(QUOTES[:6]))
     infer(site.url, depth=2)
@@ -74,6 +76,7 @@ def test_product_without_prices_today_is_kept_for_tomorrow(site):
     assert_crawls_all_rows(site)
 
 
+@pytest.mark.slow
 def test_tables_with_pagers_and_sessions_in_their_links_are_read_completely(site):
     def product(request):
         name, n = request.params["name"], int(request.params.get("page", 1))
@@ -87,6 +90,7 @@ def test_tables_with_pagers_and_sessions_in_their_links_are_read_completely(site
     assert_crawls_all_rows(site)
 
 
+@pytest.mark.slow
 def test_next_link_to_another_product_is_not_a_pager(site):
     serve_catalogue(site)
     for name, following in pairwise(NAMES):
@@ -97,6 +101,7 @@ def test_next_link_to_another_product_is_not_a_pager(site):
     assert_crawls_all_rows(site)
 
 
+@pytest.mark.slow
 def test_paginated_index_does_not_count_toward_the_depth(site):
     def index(request):
         n = int(request.params.get("page", 1))
@@ -109,6 +114,7 @@ def test_paginated_index_does_not_count_toward_the_depth(site):
     assert_crawls_all_rows(site)
 
 
+@pytest.mark.slow
 def test_large_site_is_sampled_and_still_crawled_completely(site, monkeypatch):
     monkeypatch.setattr("marketday.infer_source.probe._MAX_PAGES", 8)
     serve_catalogue(site)
@@ -133,6 +139,7 @@ def test_pattern_matches_similar_urls_but_no_unwanted_one(wanted, unwanted, simi
     assert [a for a in [*wanted, similar, *unwanted] if re.search(pattern, a)] == [*wanted, similar]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pager", ["Page 1 of 4", "<button>Load more</button>"])
 def test_index_with_a_pager_that_is_no_link_holds_the_crawl_back(site, pager):
     serve_catalogue(site, home=pager)

@@ -78,6 +78,7 @@ def test_total_that_the_last_page_contradicts_is_not_used(site):
     assert not crawl(site)[0].complete
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("past_end", ["repeat", "empty", "404"])
 def test_end_of_a_list_without_a_total_is_found(serve, past_end):
     site = serve(QUOTES, declares_total=False, past_end=past_end)
@@ -86,6 +87,7 @@ def test_end_of_a_list_without_a_total_is_found(serve, past_end):
     assert_crawls_all_rows(site, "exhausted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", PASSING)
 def test_temporary_fault_while_inspecting_does_no_harm(serve, fault):
     site = serve(QUOTES)
@@ -130,6 +132,7 @@ def test_page_zero_that_shows_the_last_page_is_not_the_first(site):
     assert (source.paging.by, source.paging.first) == ("page", None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_next", [True, False])
 def test_first_page_with_a_different_url_is_followed_by_links(site, with_next):
     def address(n):
@@ -272,6 +275,7 @@ def test_site_that_shows_only_its_first_pages_is_marked_incomplete(site):
     assert not crawl(site)[0].complete
 
 
+@pytest.mark.slow
 def test_single_page_keeps_its_total_so_that_growth_is_noticed(site):
     quotes = QUOTES[:15]
     idle = link("javascript:go(1)", "下一页")

@@ -338,6 +338,7 @@ def test_complete_page_is_crawled_without_a_warning(site, case):
     assert_complete(site, QUOTES[: len(found.rows)])
 
 
+@pytest.mark.slow
 def test_round_number_of_rows_alone_is_only_reported(site):
     site.route("/api", lambda _: html("", QUOTES[:100]))
     found, _ = infer(f"{site.url}/api")

@@ -28,6 +28,7 @@ def lose_a_page(harness):
     return held
 
 
+@pytest.mark.slow
 def test_accepted_gap_stops_failing_and_stays_visible(harness, tmp_path):
     held = lose_a_page(harness)
     harness.workspace.accept("mine", held.first, end=held.last, reason="lost for good")
@@ -56,6 +57,7 @@ def test_accepting_one_day_silences_no_other_and_no_outage(harness):
     assert not harness.crawl(retries=0).complete
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("definition", [HTML, API], ids=["html", "api"])
 def test_shrunken_day_is_published_offline_once_accepted(harness, definition, tmp_path):
     harness.define(definition)
@@ -96,6 +98,7 @@ def test_withdrawn_day_stays_out_until_it_is_restored(harness, day, tmp_path):
     assert workspace.status()[0].restored == ()
 
 
+@pytest.mark.slow
 def test_restored_version_outlasts_the_site_until_restored_again(harness):
     harness.crawl()
     good, quotes = harness.truth, harness.market.quotes
@@ -113,6 +116,7 @@ def test_restored_version_outlasts_the_site_until_restored_again(harness):
     assert harness.days() == harness.truth
 
 
+@pytest.mark.slow
 def test_bulletins_search_and_appended_text_follow(harness):
     workspace, url = harness.workspace, f"/articles/bulletins/mine/{DAY}.html"
     harness.crawl()

@@ -89,6 +89,7 @@ def test_wrong_price_in_a_file_that_still_reads_is_found(harness, stored):
     assert harness.workspace.mend()[0].complete and harness.days() == harness.truth
 
 
+@pytest.mark.slow
 def test_damaged_archive_keeps_its_whole_records_and_is_filled_again(
     harness, stored, run, tmp_path
 ):

@@ -15,6 +15,7 @@ def archive_of(harness):
     return Path(harness.workspace.store, "archive")
 
 
+@pytest.mark.slow
 def test_archive_alone_rebuilds_the_latest_days_even_without_the_definition(
     harness, market, tmp_path
 ):
@@ -105,6 +106,7 @@ CHINESE = "日期,品名,价格\n2025-06-30,白菜,1\n2025-06-30,土豆,2\n"
 SPANISH = "date,product,price\n2025-06-29,Papa,3\n2025-06-30,Limón,1\n2025-06-30,Piña,2\n"
 
 
+@pytest.mark.slow
 def test_file_whose_encoding_was_not_stored_is_reparsed_with_a_warning(
     run, import_without_encoding
 ):
@@ -132,6 +134,7 @@ def test_rows_can_be_added_to_a_day_whose_encoding_was_not_stored(run, import_wi
     assert sorted(Workspace().prices()["product"]) == sorted(["白菜", "土豆", "菠菜"])
 
 
+@pytest.mark.slow
 def test_wrongly_detected_encoding_does_not_change_stored_names(run, import_without_encoding):
     import_without_encoding(SPANISH, "cp850")
     before = run("export").out

@@ -2,6 +2,8 @@
 
 import logging
 
+import pytest
+
 from tests.monitor.helpers import WEEKDAYS, configure, definition_for
 from tests.support.clock import at
 from tests.support.harness import ONE_PAGE
@@ -11,6 +13,7 @@ def alarm_kinds(workspace):
     return [alarm.kind for status in workspace.status(unknown=False) for alarm in status.alarms]
 
 
+@pytest.mark.slow
 def test_site_that_stops_publishing_is_overdue_but_not_on_closed_days(small_site, webhook, run):
     workspace = configure(mine=f"closes = 17:00:00\n{WEEKDAYS}{definition_for(small_site)}")
     for day in ("2025-06-27", "2025-06-30", "2025-07-01"):

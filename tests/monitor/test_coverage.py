@@ -324,6 +324,7 @@ def test_import_command_does_not_run_if_its_layout_was_not_recorded(paste, monke
     assert sorted(workspace.prices()["avg"]) == [15, 16]
 
 
+@pytest.mark.slow
 def test_gap_command_cannot_give_an_old_file_a_new_date(paste, tmp_path):
     (file := tmp_path / "a.csv").write_text("product,unit,price\nMaize,kg,4\nBeans,kg,7\n")
     workspace = Workspace("store")

@@ -75,6 +75,7 @@ def test_each_reason_of_a_rejected_row_is_wholly_chinese():
         assert not re.search("[a-z]", translate(rejection_reason(reason), "zh")), reason
 
 
+@pytest.mark.slow
 def test_each_reason_of_a_held_back_day_has_a_sentence():
     folders = (
         "prove/**/*.py",

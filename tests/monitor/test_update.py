@@ -47,6 +47,7 @@ def test_backfill_resumes_where_its_deadline_stopped_it(serve, webhook):
     assert len(workspace.prices()) == len(site.quotes)
 
 
+@pytest.mark.slow
 def test_source_that_another_run_is_writing_is_skipped(small_site, run):
     workspace = configure(busy=definition_for(small_site), free=definition_for(small_site))
     with Store(workspace.store).writing("busy", lambda: None):
@@ -54,6 +55,7 @@ def test_source_that_another_run_is_writing_is_skipped(small_site, run):
     assert workspace.prices()["source"].unique().to_list() == ["free"]
 
 
+@pytest.mark.slow
 def test_source_uses_its_own_rate_limit(small_site):
     small_site.quotes = generate(days=30, last=FRIDAY, markets=1, products=3)
     configure(mine="rate = 10\n" + definition_for(small_site)).crawl()

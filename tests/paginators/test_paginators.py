@@ -35,6 +35,7 @@ def test_offsets_in_a_json_body(harness, market):
     assert harness.crawl().proof == "exhausted" and harness.days() == harness.truth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("never_ends", [False, True])
 @pytest.mark.parametrize(
     ("request_keys", "paging"),
@@ -112,6 +113,7 @@ def test_asp_net_postbacks_with_their_state_and_cookie(harness, market):
     assert harness.crawl(retries=0).complete and harness.days() == harness.truth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paging", ["cap = 100", 'total = { json = "total" }'])
 def test_site_that_caps_its_results_is_split_by_date(harness, market, paging):
     def answer(request):
@@ -156,6 +158,7 @@ class TestOneRequestADate:
     def asked(self, market):
         return sorted(request.params["d"] for request in market.requests)
 
+    @pytest.mark.slow
     def test_only_empty_days_are_asked_for_twice_and_old_ones_not_again(self, harness, market):
         assert harness.crawl(end="2025-07-02").complete and harness.days() == harness.truth
         days = [str(date(2025, 6, 1) + timedelta(days=n)) for n in range(32)]

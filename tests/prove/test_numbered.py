@@ -1,5 +1,7 @@
 """Which pages of a numbered list the proof reads, and which responses it rejects."""
 
+import pytest
+
 from marketday.prove import TargetDays
 from tests.support import simulated_list as simulated
 from tests.support.simulated_list import ProofResult, SimulatedList, by_day, day, rows_of
@@ -16,6 +18,7 @@ def test_days_are_published_long_before_the_end():
     assert 0 < len(ProofResult(site).findings[0].days) < 10
 
 
+@pytest.mark.slow
 def test_range_deep_in_a_list_is_found_by_bisection():
     site = SimulatedList(rows_of(*[77] * 2000), 20)
     assert sorted(ProofResult(site, TargetDays(day(1502), day(1500))).days) == [

@@ -66,6 +66,7 @@ def test_crash_before_the_commit_leaves_no_event_and_the_next_run_writes_one(har
     assert [(event.id, event.version) for event in harness.workspace.events()] == [(1, 1), (2, 1)]
 
 
+@pytest.mark.slow
 def test_renamed_source_keeps_its_days_and_announces_both_names_until_told_not_to(harness):
     harness.crawl()
     harness.workspace.build()

@@ -12,6 +12,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("first", "second_day"), [("api", 1), ("portal", 2)])
 def test_each_market_day_counts_once_in_python_and_sql(first, second_day):
     settings = f'precedence = ["{first}"]\n[markets]\n"Central Mkt" = "Central"\n'

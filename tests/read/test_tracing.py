@@ -79,6 +79,7 @@ def test_similar_and_identical_rows_each_lead_to_their_own_line():
     assert lines(workspace, ids_of(workspace)) == [*range(2, 10)]
 
 
+@pytest.mark.slow
 def test_ids_depend_on_neither_aliases_nor_the_vocabulary_nor_compaction():
     workspace = take(LEEK + LEEK.replace("North", "South") + LEEK.replace("North", "East"))
     ids = ids_of(workspace)

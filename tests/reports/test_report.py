@@ -53,6 +53,7 @@ def market(builder):
     return weeks(builder, "土豆", 2, 1, 1, currency="CNY")
 
 
+@pytest.mark.slow
 def test_headline_in_the_wording_of_the_trade(market):
     assert report(market, language="zh").headline == (
         "本周（2024年3月11日至17日），North监测的3个品种批发均价为2.50元/公斤。"
@@ -139,6 +140,7 @@ def test_one_market_agrees_with_the_average_analysis(builder):
     assert 1 + result.year_change == pytest.approx(geometric_mean(1 + means["year_change"]))
 
 
+@pytest.mark.slow
 def test_trend_compares_each_period_directly_with_the_report(builder):
     builder.configure(SALAD).monthly("Tomato", [n // 12 + 1 for n in range(48)], 2020)
     builder.monthly("Cucumber", [2] * 48, 2020)
@@ -205,6 +207,7 @@ def test_alerts_are_in_the_unit_of_their_item(builder):
     assert result.alerts.select("level", "price", "expected").rows() == [("spike", 4, 2)]
 
 
+@pytest.mark.slow
 def test_default_is_the_last_whole_period(market):
     notes = []
     result = report(market.daily("土豆", [1, 1], "2024-03-18", currency="CNY"), note=notes.append)
@@ -246,6 +249,7 @@ def test_held_back_day_of_a_compared_period_is_named(market):
     assert "Prices are missing for 9 March 2024" in result.headline
 
 
+@pytest.mark.slow
 def test_older_period_is_not_sent_in_silence_when_the_latest_is_held_back(market):
     market.configure("[reports.weekly]").publish()
     market.hold_back("2024-03-18", "2024-03-26")
@@ -295,6 +299,7 @@ def test_what_cannot_be_reported_is_refused_with_the_cause(market, options, erro
         report(market, **options)
 
 
+@pytest.mark.slow
 def test_named_report_gives_the_defaults(market):
     market.configure(SALAD + '[reports.weekly]\nbasket = "salad"\nlanguage = "zh"')
     assert report(market, name="weekly").title == "North菜篮子价格周报"
@@ -324,6 +329,7 @@ def test_command_writes_the_report_of_a_basket_that_lacks_an_item(market, run, m
     assert "there is no price for Garlic" in Path("r.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_real_prices_name_the_months_that_have_no_index(builder, run, monkeypatch):
     builder.configure(SALAD).monthly("Tomato", [60] * 3, 2023).monthly("Cucumber", [60] * 3, 2023)
     builder.monthly("Tomato", [1] * 3, 2023, currency="CNY", market="Far").publish()
@@ -344,6 +350,7 @@ def test_real_prices_name_the_months_that_have_no_index(builder, run, monkeypatc
     )
 
 
+@pytest.mark.slow
 def test_monthly_report_says_that_fao_s_indicator_lacks_its_index(builder, monkeypatch):
     builder.monthly("Maize", [60] * 3, 2023).publish()
     monkeypatch.chdir(builder.folder)

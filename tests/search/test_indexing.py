@@ -140,6 +140,7 @@ def test_rebuild_refuses_to_lose_documents_or_bulletins(workspace):
     assert found(workspace, "kohlrabi")
 
 
+@pytest.mark.slow
 def test_own_vocabulary_applies_without_indexing_again(workspace_in):
     words = Path("words.toml")
     words.write_text("[products]")
@@ -152,6 +153,7 @@ def test_own_vocabulary_applies_without_indexing_again(workspace_in):
     assert found(workspace, "love apple") == ["a"]
 
 
+@pytest.mark.slow
 def test_commands_print_text_that_is_safe_to_show(workspace, run):
     write("a", "`<script>` garlic \x1b[2J", title="\x1b[2JBulbs", tags=["t"])
     assert run("index").out == "Documents: 1 added, 0 updated, 0 deleted, 0 unchanged.\n"
@@ -182,6 +184,7 @@ def import_days(workspace, *days):
     workspace.build()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_bulletins_own_words_match_in_both_languages(workspace_in, language):
     workspace = workspace_in(Path(), f'language = "{language}"')

@@ -116,6 +116,7 @@ def test_hongkong_reads_the_recorded_file_in_big5(shared, site, crawl):
     assert Decimal("44.3129") in rows.filter(product="活雞")["price_per_kg"].to_list()
 
 
+@pytest.mark.slow
 def test_taiwan_reads_recorded_rows_over_three_pages(shared, site, crawl):
     saved = shared / "data/china/taiwan/farmtrans-2017-08.json"
     samples.serve_farm_trans(site, json.loads(saved.read_bytes())["data"])
@@ -124,6 +125,7 @@ def test_taiwan_reads_recorded_rows_over_three_pages(shared, site, crawl):
     assert [18.7, 23.7, 29.6] in prices(rows, "椰子")
 
 
+@pytest.mark.slow
 def test_wfp_reads_the_recorded_file_without_its_row_of_tags(shared, site, crawl):
     serve_file(site, samples.HDX, shared / "data/world/histories/wfp-kenya-2006-2023.csv")
     rows = crawl("wfp")

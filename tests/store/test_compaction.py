@@ -43,6 +43,7 @@ def crawl_daily(harness, days, after_each=lambda: None):
             os.utime(path, (then := path.stat().st_mtime - 86_400, then))
 
 
+@pytest.mark.slow
 def test_small_files_are_merged_and_nothing_is_lost(harness):
     crawl_daily(harness, 4)
     before, archived = harness.workspace.prices(), record_ids(harness)
@@ -52,6 +53,7 @@ def test_small_files_are_merged_and_nothing_is_lost(harness):
     assert harness.workspace.reparse("mine").days_written == harness.crawl().days_written == 0
 
 
+@pytest.mark.slow
 def test_versions_stay_readable_for_keep_days_and_then_expire(harness):
     crawl_daily(harness, 5)
     assert harness.workspace.compact(keep=3.5).oldest_version == 2
@@ -80,6 +82,7 @@ def test_commits_compaction_and_vacuum_are_logged(harness, caplog):
     assert caplog.messages[-1] == "Deleted 3 unused files; the oldest readable version is 3"
 
 
+@pytest.mark.slow
 def test_large_files_are_left_alone(harness, monkeypatch):
     monkeypatch.setattr(compaction, "FILE_ROWS", 10)
     crawl_daily(harness, 7)
@@ -89,6 +92,7 @@ def test_large_files_are_left_alone(harness, monkeypatch):
     assert files(harness, "source=*/*") == merged and len(merged) == 3
 
 
+@pytest.mark.slow
 def test_compaction_stopped_at_any_step_loses_and_doubles_nothing(harness, monkeypatch):
     crawl_daily(harness, 3)
     archived, steps = record_ids(harness), count()

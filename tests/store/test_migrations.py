@@ -29,6 +29,7 @@ def test_every_new_column_is_last_and_has_a_migration():
     assert list(MIGRATIONS) == list(range(2, FORMAT + 1))
 
 
+@pytest.mark.slow
 def test_released_store_gives_the_same_answers_and_has_valid_digests():
     scenarios.gives_the_released_answers("store")
     assert [mending.damaged for mending in Workspace("store").mend()] == [()] * 3

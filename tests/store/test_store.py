@@ -70,6 +70,7 @@ def test_machines_that_race_lose_and_double_nothing(store):
     assert sorted((v.event, v.store_version) for v in versions) == [(n, n) for n in range(1, 13)]
 
 
+@pytest.mark.slow
 def test_history_outlives_the_delta_log_in_few_manifests(store):
     for n in range(21):
         publish(store, [n], source="市场" if n else "early")

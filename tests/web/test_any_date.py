@@ -33,6 +33,7 @@ def site(folder):
         yield client
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["/movers", "/alerts", "/compare"])
 def test_page_opens_on_the_latest_date_that_has_an_answer(site, path):
     page = site.get(path).html
@@ -49,6 +50,7 @@ def test_averages_step_over_periods_without_prices(site):
     assert "date=2024-01-05" in later.attributes["href"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["/?", "/products?", "/product?product=leek&", "/alerts?"])
 def test_links_keep_the_source_and_the_date(site, path):
     page = site.get(f"{path}source=old&date=2017-05-19").html
@@ -98,6 +100,7 @@ def test_running_dashboard_picks_up_a_changed_vocabulary(site, folder):
     assert "Zzyx" in site.get("/search?q=tomato").text
 
 
+@pytest.mark.slow
 def test_market_opens_on_its_latest_index_and_links_to_the_earlier_one(tmp_path):
     months = [
         f"{month}-15,M,Leek,kg,{n}"

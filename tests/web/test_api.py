@@ -25,11 +25,13 @@ def test_every_response_matches_its_schema(client, path):
     assert ROUTES[path].response_model.model_validate_json(answer.body).rows
 
 
+@pytest.mark.slow
 def test_openapi_description_lists_every_route(client):
     assert client.get("/api/openapi.json").json["paths"].keys() == ROUTES.keys()
     assert all(path in client.get("/api/docs").text for path in ROUTES)
 
 
+@pytest.mark.slow
 def test_following_next_gives_each_quote_once(client):
     rows = client.all_rows("/api/prices?from=2025-06-01&limit=7")
     stored = client.workspace.quotes(start="2025-06-01")

@@ -71,6 +71,7 @@ def test_day_is_filtered_by_region(empty_client):
     assert "10.00" in row
 
 
+@pytest.mark.slow
 def test_failed_reread_is_published_and_explained_in_chinese(empty_client, harness, market):
     harness.crawl()
     day = market.quotes[0].date
@@ -99,6 +100,7 @@ def test_welcome_page_names_the_store_and_its_commands_work(empty_client, harnes
     assert harness.days() == harness.truth
 
 
+@pytest.mark.slow
 def test_accepted_published_day_is_no_accepted_gap(empty_client, harness, market, run):
     harness.crawl()
     day = market.quotes[0].date

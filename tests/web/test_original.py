@@ -40,6 +40,7 @@ def test_row_is_marked_as_text_and_its_price_is_singled_out(site):
     assert not page.css("main img") and "private-folder" not in page.html
 
 
+@pytest.mark.slow
 def test_identical_rows_on_two_pages_of_a_day_lead_to_different_lines(site):
     last = [links(site)[-1], *links(site, "/day?source=a&date=2024-03-04&page=2")]
     places = [site.get(link).html.css_first("#place").text() for link in last]
@@ -47,6 +48,7 @@ def test_identical_rows_on_two_pages_of_a_day_lead_to_different_lines(site):
     assert "101 identical rows" in site.get(last[0]).text
 
 
+@pytest.mark.slow
 def test_link_to_no_row_says_so_and_marks_nothing(site):
     page = site.get(links(site)[0].replace("row=", "row=0"))
     assert "nothing is marked" in page.text and not page.html.css("mark")
@@ -72,6 +74,7 @@ def test_whole_page_is_decoded_as_it_was_imported(site):
     assert site.get(frame.partition("#")[0]).html.css_first("#marked").text() == "Żurek"
 
 
+@pytest.mark.slow
 def test_pdf_page_is_shown_as_an_image(site):
     [image] = links(site, links(site, f"/day?source=b&date={DAYS[0]}")[0], "/archive/image")
     headers, body = site.get(image)

@@ -46,6 +46,7 @@ def test_every_route_needs_the_password(apps, locked):
     assert "password" in locked.get("/api/prices", 401).json["error"]
 
 
+@pytest.mark.slow
 def test_right_password_opens_it_with_any_user_name_but_not_to_shared_caches(locked):
     for path, user in (("/metrics", ""), (ICON, "小王"), ("/api/openapi.json", "a" * 9000)):
         headers = locked.get(path, Authorization=basic(PASSWORD, user)).headers

@@ -47,6 +47,7 @@ def test_page_is_the_same_whether_or_not_the_proxy_strips_the_path(under):
         under.get(path, 404)
 
 
+@pytest.mark.slow
 def test_api_gives_its_public_paths(under):
     assert under.get("/api/openapi.json").json["servers"] == [{"url": "/prices"}]
     assert "GET /prices/api/prices" in under.get("/prices/api/docs").text

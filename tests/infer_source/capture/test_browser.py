@@ -92,6 +92,7 @@ def test_har_of_a_real_browser(site, chromium):
     assert crawl(site)[1] == truth()
 
 
+@pytest.mark.slow
 def test_missing_browser_or_extra_is_named(monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda _: None)
     with pytest.raises(UsageError, match=r"none was found.*MARKETDAY_BROWSER"):

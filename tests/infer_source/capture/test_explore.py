@@ -35,6 +35,7 @@ def logged(site, path, handler):
     return requests
 
 
+@pytest.mark.slow
 def test_copied_request_becomes_a_source_without_the_browsers_headers(site):
     requests = logged(site, API, price_list)
     url = f"{site.url}{API}?_=1699999999999&token={TOKEN}"

@@ -55,6 +55,7 @@ def inline(day, level=1):
     return "<p>单位：元/公斤</p>" + table([CHINESE_HEADER, *prices(day, CHINESE, level)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("title", [DATED, pytest.param("蔬菜价格", marks=slow)])
 def test_article_is_dated_by_its_title_and_not_by_its_posting(portal, title):
     chinese_news(portal, inline, title)

@@ -67,6 +67,7 @@ def test_sections_tables_and_figures_are_numbered(format, language, expected):
     assert expected <= set(texts(render(full_report(language), format), format))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 def test_text_from_sites_stays_text(format):
     names = (*ODD_TEXTS, "a\x00b\x0bc\ud800\u202e", "长" * 40_000)

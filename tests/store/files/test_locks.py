@@ -37,12 +37,14 @@ def test_writer_needs_no_callback_to_wait_and_warn(held, tmp_path, caplog, monke
     assert "Waiting for the lock" in caplog.text
 
 
+@pytest.mark.slow
 def test_short_wait_logs_nothing(held, caplog):
     with file_lock(Path(held.lock_file), on_wait=held.release):
         assert not held.is_locked
     assert caplog.records == []
 
 
+@pytest.mark.slow
 def test_callback_can_give_up_and_nothing_is_logged(held, tmp_path, caplog):
     def give_up():
         raise InterruptedError
