@@ -373,3 +373,13 @@ def test_kill_loses_nothing_and_repeats_nothing_that_was_confirmed(shop, watch):
         process.kill()
     robot.handler = receive
     assert (robot.bodies[0]["date"], news()) == ("2024-01-02", ["2024-01-04"])
+
+
+@slow
+def test_real_crossing_is_sent_on_a_day_whose_wrong_price_was_withdrawn(shop, watch):
+    shop.daily("tomato", [4, 4, 9, 9, 9]).publish()
+    assert (news := watch())() == ["2024-01-03"]
+    shop.workspace.withdraw("mine", "2024-01-03", end="2024-01-05")
+    for day, price, expected in ((3, 4, []), (4, 4, []), (5, 8, ["2024-01-05"])):
+        shop.quote("tomato", f"2024-01-0{day}", price).publish()
+        assert news() == expected

@@ -170,6 +170,10 @@ def _unsent(series: Series, known: SeriesRecord, today: date) -> list[Row]:
     if series.latest != known.latest:
         known.latest, known.latest_seen = series.latest, today
     sent, history = known.sent, known.history
+    holding = {each["side"] for each in series.crossings if each["days"][-1] == series.latest}
+    for side in sent.keys() - holding:
+        if series.latest in sent[side]:  # withdrawn prices were replaced, and will not come back
+            sent[side] = {day for day in sent[side] if day <= series.latest}
     unsent = []
     for crossing in series.crossings:
         side, last = crossing["side"], crossing["days"][-1]
