@@ -91,7 +91,9 @@ def apply(held, command, place, is_strict=False):
 class Model:
     days: dict = field(default_factory=lambda: {day: Day() for day in DAYS})
     readings: dict = field(default_factory=dict)
-    """For each file, its readings since it was last withdrawn and imported anew."""
+    """For each file, all its readings."""
+    withdrawals: dict = field(default_factory=dict)
+    """For each file, the readings of each withdrawal that is not undone."""
     corrections: set = field(default_factory=set)
 
     def held(self, place):
@@ -110,7 +112,12 @@ class Model:
         valid = [r for r in self.readings.get(name, ()) if r.is_valid]
         if same := next((r for r in valid if r.rows == rows), None):
             return same, valid[: valid.index(same)] if replace and same.is_added else []
-        return Reading(name, rows, not replace), valid if replace else []
+        new = Reading(name, rows, not replace)
+        if replace and len({frozenset(r.days) for r in valid}) > 1:
+            valid = [r for r in valid if r.days == new.days]
+            if not valid:
+                raise Refused
+        return new, valid if replace else []
 
     def restarts(self, reading, olds, replace):
         """Only a correction of a file that some day shows leaves its withdrawn days as they are."""
@@ -138,27 +145,32 @@ class Model:
             day.commands.append((own, replace, readings if number in restarts else corrected))
         self.corrections.update(corrected)
         for reading in readings:
-            known = [r for r in self.readings.get(reading.name, ()) if not r.is_withdrawn]
+            known = self.readings.get(reading.name, ())
             self.readings[reading.name] = [*dict.fromkeys([*known, reading])]
 
     def withdraw_file(self, name):
         if not any(reading.is_valid for reading in self.readings.get(name, ())):
             raise Refused
-        for reading in self.readings[name]:
+        chosen = [reading for reading in self.readings[name] if not reading.is_withdrawn]
+        self.withdrawals.setdefault(name, []).append(chosen)
+        for reading in chosen:
             reading.is_withdrawn = True
 
     def restore_file(self, name):
         readings = self.readings.get(name, ())
+        undone, valid = self.withdrawals.get(name), [r.rows for r in readings if r.is_valid]
+        if undone and all(old.rows not in valid for old in undone[-1]):
+            for reading in undone.pop():
+                reading.is_withdrawn = False
+            return
         missing = [
             (reading, day)
             for reading in readings
             for day in map(self.days.get, reading.days)
             if reading.is_valid and not day.uses(reading)
         ]
-        if not missing and not any(reading.is_withdrawn for reading in readings):
+        if not missing:
             raise Refused
-        for reading in readings:
-            reading.is_withdrawn = False
         for reading, day in missing:
             day.left_out = {(n, other) for n, other in day.left_out if other is not reading}
 

@@ -165,3 +165,12 @@ def test_rows_of_an_earlier_release_gain_the_currency_that_is_now_guessed(load, 
     report = load({"b.csv": rows + "2025-03-02,甲,白菜,3\n"}, currency=None)
     assert "the currency that they lacked" in report.notes[-1]
     assert workspace.prices()["currency"].to_list() == ["CNY", "CNY"]
+
+
+def test_list_of_several_days_is_corrected_one_day_at_a_time(load, stored):
+    load({"a.csv": LEEK}, date="2025-03-01", market="M")
+    load("a.csv", date="2025-03-02", market="Typo")
+    load("a.csv", date="2025-03-02", market="M", replace=True)
+    with pytest.raises(UsageError, match="unclear which of them"):
+        load("a.csv", date="2025-03-03", market="M", replace=True)
+    assert stored() == ["1 M Leek 2", "2 M Leek 2"]

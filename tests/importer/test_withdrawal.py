@@ -247,3 +247,21 @@ def test_commands_take_a_file(load, run):
     load({"a.csv": table("1 M Leek 1")})
     assert "2025-03-01 is withdrawn" in run("withdraw", "files", "--file", "a.csv").out
     assert "2025-03-01 is restored" in run("restore", "files", "--file", "a.csv").out
+
+
+UNDATED = "product,unit,price\nLeek,kg,2\n"
+
+
+def test_list_is_restored_after_it_was_imported_for_another_day(load, stored, workspace):
+    load({"a.csv": UNDATED}, date="2025-03-01", market="M")
+    workspace.withdraw_file("files", "a.csv")
+    assert "was withdrawn before" in load("a.csv", date="2025-03-02", market="M").notes[0]
+    workspace.restore_file("files", "a.csv")
+    assert stored() == ["1 M Leek 2", "2 M Leek 2"]
+
+
+def test_equal_file_of_another_market_stays(load, stored, workspace):
+    load({"north.csv": UNDATED}, date="2025-03-01", market="N")
+    load({"south.csv": UNDATED}, date="2025-03-01", market="S")
+    workspace.withdraw_file("files", "south.csv")
+    assert stored() == ["1 N Leek 2"]

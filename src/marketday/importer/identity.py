@@ -1,16 +1,18 @@
 """Finds the earlier imports of a file, by its bytes or by its name."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path, PurePath
+from typing import Literal
 
 from marketday.errors import MarketdayError, PageError, UsageError, suggestion
 from marketday.extract import Document
 from marketday.extract.cells import read_tables
 from marketday.extract.formats.registry import FORMATS
+from marketday.extract.layout import Pick
 from marketday.importer import zip_members
 from marketday.importer.history import Entry
 from marketday.importer.imported_file import ImportedFile, MarketDay
@@ -32,6 +34,7 @@ class EarlierImports:
     def __init__(self, source: ImportedSource) -> None:
         self._source = source
         self.valid = source.history.valid()
+        self.withdrawn = {r for day in source.history.days.values() for r in day.withdrawn}
         self.notes: list[str] = []
         self._entries = defaultdict[str, list[Entry]](list)
         self._by_digest = defaultdict[str, list[str]](list)
@@ -55,6 +58,11 @@ class EarlierImports:
         Raises MarketdayError if it would double their rows, unless it `replaces` them.
         """
         others = self._same_part(file, body)
+        if not others and self.withdrawn.intersection(self._by_digest[file_digest(body.body)]):
+            self.notes.append(
+                f"{file.name} was withdrawn before, and is now imported again. If that was not "
+                "meant, withdraw it again."
+            )
         changed = [r for r in others if not self._source.file(r).reads_like(file.page)]
         for record in others:
             if record not in changed and self._came_in(record, entry.digest):
@@ -125,14 +133,16 @@ class EarlierImports:
         (entry,) = versions.values()
         return self._given_as(entry.digest, entry.name)
 
-    def same_bytes(self, record: str) -> list[str]:
-        """The records of that file, in whatever zip they came."""
-        archived = self._source.archived[record]
-        return [
-            other
-            for other in self._by_digest[archived.digest]
-            if self._source.archived[other].url == archived.url or not self._uses_name(other)
-        ]
+    def other_readings(self, record: str) -> Iterator[str]:
+        """The valid records that have the same prices, in whatever zip they came."""
+        archived, file = self._source.archived[record], self._source.file(record)
+        sheets = _sheets(file, self._body(record))
+        for other in self.valid.intersection(self._by_digest[archived.digest]):
+            is_same = self._source.archived[other].url == archived.url or not self._uses_name(other)
+            reading = self._source.file(other)
+            has_sheet = not sheets or sheets & _sheets(reading, self._body(other))
+            if is_same and has_sheet and not self._other_use(file, reading):
+                yield other
 
     def _days_in_use(self, record: str) -> set[date]:
         days = self._source.file(record).days if record in self.valid else ()
@@ -159,11 +169,15 @@ class EarlierImports:
         named = {r for r in found if PurePath(name).name in self._names(r)}
         others = {record for record in found - named if self._uses_name(record)}
         if named:
-            found -= others
+            found -= others | {r for r in found - named if self._is_apart(r, named)}
         else:
             self._refuse_ambiguous(name, others)
         replaced = {old for record in found for e in self._entries[record] for old in e.replaces}
         return found | {r for r in replaced & self._entries.keys() if self._came_in(r, digest)}
+
+    def _is_apart(self, record: str, others: Iterable[str]) -> bool:
+        """Whether it was given another date or market than each of the others."""
+        return all(_other_place(self._source.file(record), self._source.file(r)) for r in others)
 
     def _names(self, record: str) -> set[str]:
         given = (PurePath(entry.name).name for entry in self._entries[record])
@@ -214,8 +228,17 @@ class EarlierImports:
         olds = {record: self._source.file(record) for record in records}
         uses = {record: self._other_use(file, old) for record, old in olds.items()}
         same = [record for record in records if not uses[record]]
-        if not (same := same or [r for r in records if not _other_place(file, olds[r])]):
+        same = same or [r for r in records if not _other_place(file, olds[r])]
+        dates = {record: _given(old, "date") for record, old in olds.items()}
+        alike = (r for r in records if olds[r].page.layout.table.at == file.page.layout.table.at)
+        if not same and len({dates[record] for record in alike if dates[record]}) < 2:
             return records
+        if not (same := same or [r for r in records if dates[r] == _given(file, "date")]):
+            raise UsageError(
+                f"{file.name} was imported for several days, so it is unclear which of them to "
+                "replace. Nothing was imported. Withdraw any day that is wrong, and import it "
+                f"without {option('replace', True)}."
+            )
         if self._first_action.get(entry.record) == "import":  # its note named the earlier ones
             same += records[: records.index(entry.record)]
         if staying := [record for record in records if record not in same]:
@@ -300,9 +323,15 @@ class EarlierImports:
             return True
 
 
+def _given(file: ImportedFile, name: Literal["date", "market"]) -> Pick | None:
+    """The one value of all its rows. Beside a column, a value only fills the empty cells."""
+    layout = file.page.layout
+    return None if name in layout.columns else layout.values.get(name)
+
+
 def _other_place(file: ImportedFile, old: ImportedFile) -> str | None:
     for name in ("date", "market"):
-        now, before = (each.page.layout.values.get(name) for each in (file, old))
+        now, before = _given(file, name), _given(old, name)
         if now and before and now != before:
             return f"another {name}"
     return None

@@ -68,7 +68,7 @@ class FileOverrides:
         """Undo the file's last withdrawal. With none, add it to the days that left it out."""
         with self._locked() as source:
             earlier, histories = EarlierImports(source), source.history.days.values()
-            withdrawn = {record for day in histories for record in day.withdrawn}
+            withdrawn = earlier.withdrawn
             left_out = {record for day in histories for _, record in day.left_out}
             records = earlier.find(path, withdrawn | (left_out & earlier.valid))
             days = {record: own for record in records if (own := earlier.left_out(record))}
@@ -76,9 +76,7 @@ class FileOverrides:
             undone = [withdrawals[record] for record in records & withdrawn]
             if last := max(undone, key=lambda command: command.at, default=None):
                 chosen = records & {entry.record for entry in last.entries}
-                others = earlier.valid & {
-                    r for record in chosen for r in earlier.same_bytes(record)
-                }
+                others = (r for record in chosen for r in earlier.other_readings(record))
                 if all(source.archived[other].at <= last.at for other in others):
                     days = {record: earlier.days(record) for record in chosen}
                 elif not days:
