@@ -240,6 +240,7 @@ def test_costs_equal_a_plain_calculation(builder):
         assert figures == pytest.approx([whole, change(week, 1), change(week, 52)], abs=1e-8)
 
 
+@pytest.mark.slow
 def test_command_exits_with_3_if_a_period_lacks_an_item(builder, run, monkeypatch):
     weekly(weekly(builder.configure(SALAD), "Tomato", [4, 5]), "Cucumber", [None, 2]).publish()
     monkeypatch.chdir(builder.folder)
@@ -250,6 +251,7 @@ def test_command_exits_with_3_if_a_period_lacks_an_item(builder, run, monkeypatc
     assert "12.00" in run(*command, "--from", MONDAYS[1]).out
 
 
+@pytest.mark.slow
 def test_proposed_basket_can_be_appended_to_the_settings(builder, run, monkeypatch):
     for product in ("Okra", "Potato", "Tomato"):
         weekly(builder, product, [2, 2, 2, 2])

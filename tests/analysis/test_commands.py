@@ -48,6 +48,7 @@ def analyze_cli(run, store):
     return lambda *args, **expected: run("analyze", *args, "--store", store, **expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_prints_a_table_and_json(analyze_cli, command):
     lines = [
@@ -109,6 +110,7 @@ def test_invalid_request_gets_a_message_and_no_output(analyze_cli, args, status,
     assert ran.out == "" and text in ran.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_files_for_programs_equal_the_json_in_any_language(analyze_cli, command):
     asked = command, *COMMANDS[command], "--json"
@@ -119,6 +121,7 @@ def test_files_for_programs_equal_the_json_in_any_language(analyze_cli, command)
     assert json.loads(pl.read_parquet("en.parquet").write_json()) == lines
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_chinese_table_and_file_have_no_english_but_the_names(analyze_cli, command):
     asked = command, *COMMANDS[command], "--lang", "zh"

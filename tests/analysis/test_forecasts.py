@@ -36,6 +36,7 @@ def seasonal(shared_builder):
     return shared_builder.monthly("newer", [None] * 49 + [2] * 11, market="South").publish()
 
 
+@pytest.mark.slow
 def test_one_short_series_gets_the_last_price_with_a_note(builder):
     prices, notes = random_walk(50, 1), []
     builder.daily("leek", [None if n % 7 == 5 else price for n, price in enumerate(prices)])
@@ -49,6 +50,7 @@ def test_one_short_series_gets_the_last_price_with_a_note(builder):
     assert "Skipped: plum" in notes[0] and "the last price for: leek" in notes[1]
 
 
+@pytest.mark.slow
 def test_monthly_series_is_forecast_by_month_from_its_last_gap_of_a_year(builder):
     analyst = builder.monthly("maize", [5] * 23 + [None] * 12 + [6] * 10).publish()
     rows = analyst.forecast(end="2017-01-31")
@@ -102,6 +104,7 @@ def test_other_series_let_a_short_one_be_forecast(seasonal):
     assert "12 months" in notes[0] and "Skipped: newer" in notes[0]
 
 
+@pytest.mark.slow
 def test_selection_does_not_change_a_forecast_or_fit_the_model_again(builder, monkeypatch):
     analyst = add_seasonal(add_seasonal(builder, 40), 40, market="South").publish()
     one = analyst.forecast(product="plum 2", market="South", exact=True)

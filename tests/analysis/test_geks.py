@@ -26,6 +26,7 @@ def reference_index(table, window=13):
     return index
 
 
+@pytest.mark.slow
 def test_index_matches_the_definition_on_prices_with_gaps(builder):
     rng = random.Random(1)
     table = [

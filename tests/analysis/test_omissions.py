@@ -70,6 +70,7 @@ def test_faos_indicator_needs_a_series_without_a_long_gap(builder, missing, is_s
     assert any("monthly part of FAO's" in note for note in notes) == is_scored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options", "expected"),
     [

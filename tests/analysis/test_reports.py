@@ -69,6 +69,7 @@ def test_the_excel_report_has_products_by_markets_and_text_as_text(builder):
     assert (sheet["B2"].value, sheet["B2"].data_type) == ("=1+1", "s")
 
 
+@pytest.mark.slow
 def test_the_normal_year_is_the_median_of_the_five_before(builder):
     levels = [100, 10, 11, 12, 13, 30]
     prices = [level + month for level in levels for month in range(12)]

@@ -45,6 +45,7 @@ def section(text, title):
     return re.search(rf"### {title}\n\n(.*?)(\n\n|$)", text, re.DOTALL)[1]
 
 
+@pytest.mark.slow
 def test_each_market_is_compared_like_with_like_against_its_own_previous_day(harness):
     load(workspace := harness.workspace)
     workspace.build()
@@ -156,6 +157,7 @@ def test_translation_equals_the_bulletin_that_is_built_in_that_language(harness)
         assert re.sub('"revision": .', "", translated[key]) == re.sub('"revision": .', "", text)
 
 
+@pytest.mark.slow
 def test_product_is_translated_beside_the_markets_own_name(harness):
     rows = ["North,2025-06-30,大白菜,元/斤,,2,", 'North,2025-06-30,"Potatoes (Irish, red)",kg,,3,']
     load(workspace := harness.workspace, "\n".join([PRICES.splitlines()[0], *rows]))
@@ -236,6 +238,7 @@ def test_new_and_ended_items_of_one_name_have_their_units():
     assert section(chinese, "新增品种").endswith(" *leek*（big, washed） · CNY/bag、Yyy")
 
 
+@pytest.mark.slow
 def test_alias_rebuilds_the_bulletins_whose_markets_it_joins(harness):
     lines = [
         "date,state,market,product,unit,price",
@@ -286,6 +289,7 @@ def test_command_warns_of_an_outdated_bulletin_and_prints_it_unchanged(harness, 
     assert "out of date" in after.err and workspace.command("build") in after.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_chinese_bulletin_translates_the_trade(harness, language):
     workspace = configured(harness, f'language = "{language}"')
@@ -296,6 +300,7 @@ def test_chinese_bulletin_translates_the_trade(harness, language):
     assert ("Zzz（零售）" in workspace.bulletin("town", "2025-06-30")) == (language == "zh")
 
 
+@pytest.mark.slow
 def test_markets_are_told_apart_as_in_the_analyses():
     lines = [
         "date,state,market,product,unit,price",

@@ -75,6 +75,7 @@ def test_a_written_number_is_read_back_under_either_mark(number, style):
     assert parse_number(text.translate(str.maketrans(".,", ",.")), ",") == number
 
 
+@pytest.mark.slow
 @seed(4)
 @settings(deadline=None, database=None, max_examples=300)
 @given(st.text() | st.text("0123456789.,-+e ¥'"), st.sampled_from(".,"))

@@ -33,6 +33,7 @@ def test_crawl_prints_the_documented_json_and_exits_with_3_when_incomplete(run, 
     assert "complete. 540 rows on 20 days" in run(*harness.arguments()).out
 
 
+@pytest.mark.slow
 def test_escape_sequences_from_a_site_are_not_printed(run, harness, market):
     market.quotes[0] = market.quotes[0]._replace(product="\x1b[2J葱")
     harness.crawl()
@@ -65,6 +66,7 @@ def test_failed_export_leaves_the_old_file(run, harness, crawled):
     assert Path("out.csv").read_text() == "precious"
 
 
+@pytest.mark.slow
 def test_query_reads_and_cannot_write(run, crawled):
     assert json_lines(run("query", "SELECT count(*) AS n FROM prices", "--json")) == [{"n": 540}]
     run("query", "DELETE FROM prices", status=2)

@@ -95,6 +95,7 @@ def test_dead_page_holds_back_every_day(harness, market, shop, page):
     assert harness.days() == {}
 
 
+@pytest.mark.slow
 def test_next_crawl_fetches_only_the_dead_table_and_the_first_list(harness, market, shop):
     harness.define(following())
     shop.spoilt = {"8": [BUSY]}
@@ -117,6 +118,7 @@ def test_site_that_outgrows_its_limit_publishes_nothing(harness, shop):
     assert "most_pages" in harness.crawl().missing[0].reason and harness.days() == {}
 
 
+@pytest.mark.slow
 def test_day_that_has_left_some_of_the_lists_is_kept(harness, market, shop):
     harness.define(following())
     harness.crawl()

@@ -6,6 +6,7 @@ from marketday import UsageError, Workspace
 from tests.support.harness import HTML
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mine", "former"])
 def test_crawl_and_update_refuse_an_imported_name_before_any_request(harness, market, name):
     def load(day):

@@ -66,6 +66,7 @@ def test_end_of_a_rolling_list_is_kept_and_is_no_failure(harness, market, crawle
     assert "2025-06-13" in report.notes[0] and "2025-06-11 to 2025-06-12" in report.notes[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("definition", [sites.HTML])
 def test_silent_edit_of_an_old_day_is_caught_by_asking_for_that_day(harness, market, crawled):
     market.quotes[400] = market.quotes[400]._replace(high="99")
@@ -73,6 +74,7 @@ def test_silent_edit_of_an_old_day_is_caught_by_asking_for_that_day(harness, mar
     assert harness.crawl(start=market.quotes[400].date).days_written == 1
 
 
+@pytest.mark.slow
 def test_history_before_a_first_partial_crawl_is_filled_in_later(harness, market):
     harness.crawl(start="2025-06-20", end="2025-06-25")
     assert harness.days() == by_day(

@@ -22,6 +22,7 @@ def test_each_request_retry_and_finding_is_logged(harness, market, caplog):
     }
 
 
+@pytest.mark.slow
 def test_day_that_is_not_proven_is_logged_with_the_reason(harness, market, caplog):
     market.spoil(13, lambda *_: Response(status=500), times=9)
     with caplog.at_level(logging.INFO, "marketday"):
@@ -35,6 +36,7 @@ def test_nothing_is_logged_by_default(harness, market, caplog):
     assert harness.crawl().complete and not caplog.records
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "keys",
     [

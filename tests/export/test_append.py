@@ -53,6 +53,7 @@ def test_crash_at_any_byte_is_repaired(harness, state_survives):
         assert FILE.read_bytes() == whole
 
 
+@pytest.mark.slow
 def test_deleted_file_is_written_again_from_the_start(harness):
     harness.crawl()
     append(harness)
@@ -60,6 +61,7 @@ def test_deleted_file_is_written_again_from_the_start(harness):
     assert append(harness) == 540
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ours_first", [True, False])
 def test_file_with_other_lines_is_refused_and_left_alone(harness, ours_first):
     harness.crawl()
@@ -149,6 +151,7 @@ def test_other_or_half_rebuilt_store_is_refused(store, state_survives):
     assert FILE.read_bytes() == content
 
 
+@pytest.mark.slow
 def test_older_version_cannot_hide_later_prices():
     workspace = ChangingStore().publish("a", {1: [4]}).publish("a", {1: [5]}).workspace
     workspace.withdraw("a", day(1))

@@ -62,6 +62,7 @@ def read_or_none(body, **table):
         return None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", PIECES)
 def test_damaged_text_gives_columns_of_one_length_or_a_page_error(format):
     outcomes = Counter()
@@ -141,6 +142,7 @@ CELL = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", WRITERS)
 @seeded
 @given(rows=st.lists(st.tuples(CELL, CELL), min_size=1, max_size=5))

@@ -66,6 +66,7 @@ def page(rng):
     return "".join(some(AROUND, DECOYS) + part for part in [*parts, "</html>"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed, codec", [(0, "utf-8"), (1, "utf-8"), (2, "gb18030")])
 def test_fast_path_finds_what_the_parser_finds(seed, codec):
     rng, tables, values = random.Random(seed), 0, 0

@@ -33,6 +33,7 @@ def test_closed_days_carry_the_day_before_and_a_late_working_day_has_nothing(har
     ]
 
 
+@pytest.mark.slow
 def test_corrected_friday_updates_only_itself_and_its_weekend(harness, tmp_path):
     ecb = EcbSite(harness.market, harness.workspace).fix("2025-06-26", "2025-06-27", "2025-06-30")
     assert ecb.crawl().days_written == 5
@@ -76,6 +77,7 @@ def load(harness, text, **options):
     return harness.workspace.import_files("fx.csv", source="fx", kind="rates", **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "options"),
     [

@@ -100,6 +100,7 @@ def test_retry_after_of_hours_ends_the_crawl_rather_than_being_ignored(harness, 
     assert harness.asked == [1, 2]
 
 
+@pytest.mark.slow
 def test_retries_is_how_often_a_page_is_asked_for_again(harness, market):
     market.spoil(3, Fault.RESET, times=99)
     harness.crawl(retries=1)
@@ -111,6 +112,7 @@ def test_user_agent_is_honest(harness, market):
     assert market.requests[0].headers["User-Agent"].startswith("marketday/")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("coding", "pack"),
     [

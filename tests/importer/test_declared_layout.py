@@ -20,6 +20,7 @@ def rows(frame, *names):
     return frame.select(*names, "product", frame["avg"].cast(float)).rows()
 
 
+@pytest.mark.slow
 def test_saved_layout_reads_the_next_issue_and_reparse_needs_no_layout(run, workspace):
     for day in (1, 2):
         Path(f"{day}.csv").write_text(f"day;what;x\n2025-03-0{day};Leek;{day},5\n")

@@ -11,6 +11,7 @@ from tests.importer.test_zip_members import saved
 LEEK, FIG = "product,unit,price\nLeek,kg,2\n", "product,unit,price\nFig,kg,9\n"
 
 
+@pytest.mark.slow
 def test_corrected_date_withdraws_the_old_day_in_the_same_commit(load, stored, workspace):
     load({"a.csv": LEEK}, date="2025-03-01", market="M")
     report = load({"copy.csv": LEEK}, date="2025-03-02", market="M", replace=True)
@@ -32,6 +33,7 @@ def test_unchanged_list_may_hold_for_another_day_or_market(load, stored):
     assert stored() == ["2 N Leek 2"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lacking", [{"currency": None}, {"market": None}])
 def test_advice_for_one_day_of_an_unchanged_list_keeps_the_others(load, stored, lacking):
     load({"a.csv": LEEK}, date="2025-03-01", market="M")
@@ -69,6 +71,7 @@ def test_day_that_a_correction_emptied_is_not_restored(load, stored, workspace):
     assert stored() == ["2 M Leek 2"]
 
 
+@pytest.mark.slow
 def test_corrected_date_brings_back_the_day_that_the_mistake_replaced(load, stored):
     load({"a.csv": LEEK}, date="2025-03-01", market="M")
     load({"b.csv": FIG}, date="2025-03-01", market="M", replace=True)
@@ -78,6 +81,7 @@ def test_corrected_date_brings_back_the_day_that_the_mistake_replaced(load, stor
     assert stored() == ["1 M Leek 2", "2 M Fig 9"]
 
 
+@pytest.mark.slow
 def test_joined_files_are_corrected_one_at_a_time(load, stored):
     load({"a.csv": LEEK, "b.csv": FIG}, date="2025-03-01")
     load("a.csv", date="2025-03-01", market="M", replace=True)
@@ -154,6 +158,7 @@ def test_rates_with_another_base_are_refused_in_the_words_of_rates(load):
     assert "market" not in str(error.value)
 
 
+@pytest.mark.slow
 def test_rows_of_an_earlier_release_gain_the_currency_that_is_now_guessed(load, workspace):
     rows = "日期,市场,品名,均价(元/斤)\n2025-03-01,甲,白菜,2\n"
     Path("l.toml").write_text(

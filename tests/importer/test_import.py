@@ -139,6 +139,7 @@ def test_issue_that_repeats_a_day_with_other_extra_cells_adds_only_its_new_day(h
     assert load(harness, later, replace=True).days_written == 1
 
 
+@pytest.mark.slow
 def test_issue_with_fewer_products_needs_replace_which_names_what_is_removed(harness):
     first = issue("a.csv", "2025-03-01,M,Leek,kg,2,", "2025-03-01,M,Kale,kg,3,")
     second = issue("b.csv", "2025-03-01,M,Leek,kg,2.5,")
@@ -150,6 +151,7 @@ def test_issue_with_fewer_products_needs_replace_which_names_what_is_removed(har
     assert stored(harness) == [(1, "Leek", 2.5)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replace", [False, True])
 def test_files_of_one_command_join_and_a_shared_row_counts_once(harness, replace):
     leek, kale, fig = (f"2025-03-01,M,{name},kg,2," for name in ("Leek", "Kale", "Fig"))

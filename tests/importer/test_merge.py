@@ -91,6 +91,7 @@ def test_correction_with_no_region_cannot_choose_between_two_markets(load, store
     assert stored() == ["North,Alpha,10", "South,Alpha,20"]
 
 
+@pytest.mark.slow
 def test_correction_does_not_remove_older_rows_of_another_state(load, stored):
     load("North,Alpha,10", "South,Alpha,20", **NO_REGION)
     with pytest.raises(MarketdayError, match='column "State" says North'):
@@ -133,6 +134,7 @@ def test_market_gets_a_region_after_a_row_with_an_empty_one(load, stored):
     assert stored() == ["North,Beta,20", "South,Alpha,10"]
 
 
+@pytest.mark.slow
 def test_correction_of_a_date_removes_the_rejected_row_but_no_price(workspace):
     def load(*rows, **options):
         Path("a.csv").write_text("\n".join(["Date,Market,Product,Unit,Price", *rows]))

@@ -46,6 +46,7 @@ def test_only_that_files_rows_go_and_come_back(load, stored, workspace, monkeypa
         rebuilt.restore_file("files", "b.csv")
 
 
+@pytest.mark.slow
 def test_file_is_found_by_its_bytes_its_name_or_its_checksum(load, stored, workspace):
     for day in (1, 2, 3):
         load({"a.csv": table(f"{day} M Leek 2")})
@@ -73,6 +74,7 @@ def test_zip_goes_whole_but_not_what_another_zip_has(load, stored, workspace):
     assert stored() == ["1 M Leek 2"]
 
 
+@pytest.mark.slow
 def test_restored_file_does_not_overrule_a_later_one_silently(load, stored, workspace, caplog):
     load({"a.csv": table("1 M Leek 1", "2 M Leek 2")})
     workspace.withdraw_file("files", "a.csv")
@@ -214,6 +216,7 @@ def test_previous_version_has_its_files_as_they_are_now(load, lasting, workspace
     assert lasting() == ["1 A Leek 7", "2 A Onion 2"]
 
 
+@pytest.mark.slow
 def test_file_that_is_moved_back_to_a_withdrawn_day_is_published(load, stored, workspace):
     load({"a.csv": "product,unit,price\nLeek,kg,2\n"}, date=FIRST, market="M")
     workspace.withdraw("files", FIRST)
@@ -243,6 +246,7 @@ def test_next_import_publishes_all_of_a_killed_correction(load, stored, monkeypa
     assert stored() == ["2 M Leek 2", "2 N Fig 9"]
 
 
+@pytest.mark.slow
 def test_commands_take_a_file(load, run):
     load({"a.csv": table("1 M Leek 1")})
     assert "2025-03-01 is withdrawn" in run("withdraw", "files", "--file", "a.csv").out

@@ -74,6 +74,7 @@ def test_unnamed_column_of_prices_is_unread(inspect):
     assert "a column number 3 that looks like prices" in found.unread[0]
 
 
+@pytest.mark.slow
 def test_import_stores_what_it_read_and_reparse_agrees(run):
     unknown = "\nQq,Zz,Yy\nApple,1.5,2500\nMango,3.5,4500\n"
     Path("a.csv").write_text(VEGETABLES + FISH + unknown)
@@ -113,6 +114,7 @@ def test_layout_of_a_pdf_fits_an_issue_with_more_pages(quotes):
     assert (rows["low"].to_list(), str(rows["date"][3])) == ([10, 20, 5, 7], "2024-06-03")
 
 
+@pytest.mark.slow
 def test_later_tables_inherit_the_titles_that_they_do_not_replace(quotes):
     table = "Product,Price\n{0},{1}\n{0} (large),{1}.5\n\n".format
     body = (
@@ -168,6 +170,7 @@ def test_rows_below_a_row_that_may_be_a_header_are_unread(inspect, rows):
     assert (found.numbers["price"], found.numbers["unread"]) == (6, 2 * len(rows))
 
 
+@pytest.mark.slow
 def test_word_table_continues_without_a_header_and_in_lines_with_tabs(quotes):
     document, file = docx.Document(), io.BytesIO()
     document.add_paragraph("Prices on 16 May 2024")

@@ -41,6 +41,7 @@ def test_proposed_edit_reads_both_old_and_new_pages(harness, run):
     assert harness.days() == harness.truth
 
 
+@pytest.mark.slow
 def test_reparse_without_the_old_layout_loses_nothing(harness):
     harness.crawl()
     harness.define(HTML.replace("table#prices", "table#quotes"))
@@ -104,6 +105,7 @@ def inspect_after_new_header(site, old, new, **hints):
     return rows["price_per_kg"][0], rows["currency"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [

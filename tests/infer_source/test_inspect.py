@@ -84,6 +84,7 @@ def test_advice_from_layout_inference_names_the_flag(run, site):
     assert "--date-format" in run("inspect", f"{site.url}/a.csv", "--rate", 0, status=2).err
 
 
+@pytest.mark.slow
 def test_key_in_the_url_is_sent_but_never_printed_logged_or_saved(run, site, monkeypatch):
     def answer(request):
         if request.params.get("api-key") != "s3cret-key":
@@ -119,6 +120,7 @@ def test_text_from_a_site_stays_text_in_the_definition(site):
     assert crawl(site)[1] == truth()
 
 
+@pytest.mark.slow
 def test_text_in_a_url_is_sent_in_the_sites_encoding(site):
     site.route("/list", lambda _: page(table(QUOTES, "zh"), "gbk"))
     _, source = infer(f"{site.url}/list?pname=白菜")

@@ -58,6 +58,7 @@ def test_highlights_on_the_home_page_do_not_count_twice(site):
     assert_crawls_all_rows(site)
 
 
+@pytest.mark.slow
 def test_other_sites_are_never_visited_even_by_a_redirect(site, serve):
     other = serve(QUOTES)
     serve_catalogue(site, home=link(f"{other.url}/prices/1.html", "Friend") + link("/out", "Ad"))

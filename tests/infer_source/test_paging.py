@@ -39,6 +39,7 @@ def next_link(n, label="Next"):
     return link(f"?kind=7&pg={n + 1}", label, n < PAGES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wording", "label"),
     [
@@ -64,6 +65,7 @@ def test_pager_and_total_are_found_in_any_wording(site, wording, label):
     assert_crawls_all_rows(site, "counted")
 
 
+@pytest.mark.slow
 def test_total_is_still_read_when_it_gains_a_thousands_separator(site):
     quotes = list(QUOTES)
     infer(serve_numbered_list(site, lambda n: f"{len(quotes):,} records" + next_link(n), quotes))
@@ -98,6 +100,7 @@ def test_temporary_fault_while_inspecting_does_no_harm(serve, fault):
     assert source.paging.total
 
 
+@pytest.mark.slow
 def test_list_that_is_not_in_date_order_gets_no_order(site):
     quotes = QUOTES[20:] + QUOTES[:20]
     _, source = infer(serve_numbered_list(site, next_link, quotes))
@@ -105,6 +108,7 @@ def test_list_that_is_not_in_date_order_gets_no_order(site):
     assert_crawls_all_rows(site, "exhausted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [0, 1])
 def test_offset_in_links_is_found_from_the_last_page(site, first):
     def answer(request):
@@ -150,6 +154,7 @@ def test_first_page_with_a_different_url_is_followed_by_links(site, with_next):
     assert_crawls_all_rows(site, "counted")
 
 
+@pytest.mark.slow
 def test_api_that_counts_pages_from_zero_is_read_from_zero(site):
     def answer(request):
         n = int(request.params.get("page", 0))
@@ -162,6 +167,7 @@ def test_api_that_counts_pages_from_zero_is_read_from_zero(site):
     assert_crawls_all_rows(site, "counted")
 
 
+@pytest.mark.slow
 def test_bare_array_is_tried_with_the_usual_parameters(site):
     def answer(request):
         rows = QUOTES[int(request.params.get("offset", 0)) :][:SIZE]
@@ -191,6 +197,7 @@ def test_opaque_cursor_is_followed(site, way, by):
     assert_crawls_all_rows(site, "counted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("control", ["numbers", "link", "button"])
 def test_asp_net_postback_is_followed(site, control):
     def answer(request):
@@ -212,6 +219,7 @@ def test_asp_net_postback_is_followed(site, control):
     assert_crawls_all_rows(site, "exhausted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["post", "get"])
 def test_script_that_submits_a_form_is_imitated_with_a_fresh_token(site, method):
     token = ["one"]
@@ -249,6 +257,7 @@ def test_get_form_is_sent_in_the_sites_encoding(site):
     )
 
 
+@pytest.mark.slow
 def test_script_that_builds_a_url_is_imitated(site):
     script = "<script>function go(n) { location.href = 'list?kind=7&pg=' + n }</script>"
     infer(
@@ -267,6 +276,7 @@ def test_pager_that_cannot_be_followed_is_marked_incomplete(site, pager):
     assert (report.complete, rows) == (False, {})
 
 
+@pytest.mark.slow
 def test_site_that_shows_only_its_first_pages_is_marked_incomplete(site):
     found, _ = infer(
         serve_numbered_list(site, lambda n: "5,000 results" + next_link(n), QUOTES[:60])
@@ -286,6 +296,7 @@ def test_single_page_keeps_its_total_so_that_growth_is_noticed(site):
     assert not crawl(site)[0].complete
 
 
+@pytest.mark.slow
 def test_next_link_on_a_list_of_one_page_is_kept_for_when_it_grows(site):
     quotes = QUOTES[:15]
     infer(serve_numbered_list(site, next_link, quotes))

@@ -14,6 +14,7 @@ def with_ids(first, cycle=1000):
     return [{"id": first + 7 * (n % cycle), **row} for n, row in enumerate(records(QUOTES))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cycle", "is_kept"), [(1000, True), (SIZE, False)])
 def test_id_is_dropped_only_if_different_quotes_have_it(site, cycle, is_kept):
     found, source = infer(serve_rows(site, with_ids(50_000, cycle)))
@@ -22,6 +23,7 @@ def test_id_is_dropped_only_if_different_quotes_have_it(site, cycle, is_kept):
     assert crawl(site)[1] == truth()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_id", [50_000, 1])
 def test_row_on_two_pages_keeps_the_id_so_that_the_crawl_holds_back(site, first_id):
     rows = with_ids(first_id)

@@ -131,6 +131,7 @@ def test_sign_of_more_rows_is_followed(site, case):
     assert_complete(site)
 
 
+@pytest.mark.slow
 def test_round_number_of_rows_is_tried_on_a_site_that_refuses_unknown_parameters(site):
     def answer(request):
         if set(request.params) - {"$offset"}:
@@ -162,6 +163,7 @@ def test_chain_may_end_with_a_null_list(site, rows):
     assert_complete(site, rows)
 
 
+@pytest.mark.slow
 def test_empty_page_that_leads_on_does_not_end_a_chain(site):
     pages = [ROWS[:7], [], ROWS[7:14], ROWS[14:]]
 
@@ -229,6 +231,7 @@ def test_larger_limit_that_gives_more_rows_is_a_sign(site):
     assert_held_back(site, found)
 
 
+@pytest.mark.slow
 def test_link_to_all_rows_is_a_sign(site):
     site.route("/api", lambda r: html(link("?all=y", "Show all"), ROWS if r.params else FIRST))
     assert_held_back(site, infer(f"{site.url}/api")[0])
@@ -275,11 +278,13 @@ def test_offset_may_start_in_the_middle_of_a_page(site):
     assert_complete(site)
 
 
+@pytest.mark.slow
 def test_unreadable_page_after_the_last_is_reported(site):
     found, _ = infer(serve_api(site, "page", lambda rows, _: body(rows) if rows else as_json({})))
     assert "The page after the last has no list" in " ".join(found.warnings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "extra",
     [

@@ -99,6 +99,7 @@ def test_earlier_layout_that_does_not_fit_is_not_replaced_by_the_new_one(changed
     assert (held.first, changed.per_kg()) == (date(2025, 6, 28), RIGHT) and "#typo" in held.reason
 
 
+@pytest.mark.slow
 def test_archive_alone_rebuilds_both_layouts_when_the_entry_was_added_last(site):
     site.crawl(layout("斤"), "2025-06-28", 2, hour=8)
     site.crawl(layout("公斤"), "2025-06-29", 4, hour=14)
@@ -109,6 +110,7 @@ def test_archive_alone_rebuilds_both_layouts_when_the_entry_was_added_last(site)
     assert other.reparse("s").complete and site.per_kg(other) == RIGHT
 
 
+@pytest.mark.slow
 def test_definitions_of_reparses_that_older_releases_did_not_mark_are_no_evidence(
     site, monkeypatch
 ):
@@ -177,6 +179,7 @@ def test_crawl_reads_an_evicted_page_with_its_own_layout(site, monkeypatch, unti
     assert site.per_kg() == {(29, 4)}
 
 
+@pytest.mark.slow
 def test_day_is_held_back_when_nothing_settles_its_layout(site):
     site.crawl(layout("斤"), "2025-06-28", 2, hour=8, day="2025-06-30")
     site.crawl(layout("磅"), "2025-06-29", 4, hour=14)
@@ -221,6 +224,7 @@ def test_unread_page_that_both_layouts_fit_is_held_back(site):
     assert site.reparse(redesigned(until="2025-06-30")).complete and site.per_kg() == RIGHT
 
 
+@pytest.mark.slow
 def test_resumed_pages_have_the_layout_of_the_crawl_that_published_them(harness):
     harness.market.spoil(3, Fault.UNAVAILABLE)
     harness.define(sites.UNORDERED)

@@ -47,6 +47,7 @@ def test_accepted_gap_stops_failing_and_stays_visible(harness, tmp_path):
     assert harness.workspace.status()[0].accepted == ()
 
 
+@pytest.mark.slow
 def test_accepting_one_day_silences_no_other_and_no_outage(harness):
     held = lose_a_page(harness)
     assert held.first < held.last
@@ -200,6 +201,7 @@ def test_decisions_that_make_no_sense_are_refused(harness):
     assert {event.version for event in workspace.events()} == {1}
 
 
+@pytest.mark.slow
 def test_accepted_holiday_does_not_cover_the_stored_days_around_it(harness):
     market = harness.market
     market.quotes = [quote for quote in market.quotes if quote.date != "2025-06-29"]

@@ -69,6 +69,7 @@ def test_intact_store_is_left_as_it_is(harness, stored, run):
     assert "mine" in run("mend", "mien", "--store", stored, status=2).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_damaged_table_file_is_named_and_rebuilt_with_no_new_version(harness, stored, run, damage):
     events = harness.workspace.events()
@@ -118,6 +119,7 @@ def test_lost_receipt_of_a_correction_does_not_bring_back_the_old_price(harness,
     assert harness.workspace.mend()[0].unarchived == (date.fromisoformat(market.quotes[0].date),)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("site_has_it", [True, False])
 def test_day_that_table_and_archive_both_lost(harness, stored, run, site_has_it):
     harness.workspace.compact()

@@ -32,6 +32,7 @@ def test_archive_alone_rebuilds_the_latest_days_even_without_the_definition(
     assert harness.workspace.reparse("mine").days_written == 0
 
 
+@pytest.mark.slow
 def test_corrected_definition_is_applied_to_history(harness):
     harness.define(sites.HTML.replace("CNY", "USD"))
     harness.crawl()
@@ -47,6 +48,7 @@ def test_definition_that_no_longer_reads_the_archive_changes_nothing(harness):
     assert "table#grid" in held.reason and harness.days() == harness.truth
 
 
+@pytest.mark.slow
 def test_list_too_large_for_memory_goes_through_the_archive_and_the_disk(harness, monkeypatch):
     monkeypatch.setattr(page_cache, "_ROWS_IN_MEMORY", 50)
     monkeypatch.setattr(schema, "GROUP_ROWS", 100)
@@ -70,6 +72,7 @@ def test_unknown_source_is_named_with_the_nearest(harness):
         harness.workspace.reparse("mien")
 
 
+@pytest.mark.slow
 def test_definition_of_a_reparse_is_the_one_that_later_rebuilds_use(harness):
     harness.define(sites.HTML.replace("CNY", "USD"))
     harness.crawl()
@@ -117,6 +120,7 @@ def test_file_whose_encoding_was_not_stored_is_reparsed_with_a_warning(
     assert "0 days written" in ran.out and run("reparse", "new").err == ""
 
 
+@pytest.mark.slow
 def test_new_vocabulary_applies_to_a_file_whose_encoding_was_not_stored(
     run, import_without_encoding
 ):
@@ -127,6 +131,7 @@ def test_new_vocabulary_applies_to_a_file_whose_encoding_was_not_stored(
     assert "spud" in run("export").out
 
 
+@pytest.mark.slow
 def test_rows_can_be_added_to_a_day_whose_encoding_was_not_stored(run, import_without_encoding):
     import_without_encoding(CHINESE, "gb18030")
     Path("b.csv").write_text("日期,品名,价格\n2025-06-30,菠菜,3\n", encoding="utf-8")
@@ -147,6 +152,7 @@ def test_wrongly_detected_encoding_does_not_change_stored_names(run, import_with
     assert "0 days written" in run("reparse", "old").out and "Limón" in run("export").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "encoding", "status"), [(CHINESE, "gb18030", 0), (SPANISH, "cp850", 3)]
 )

@@ -37,6 +37,7 @@ def test_date_in_the_future_does_not_suppress_the_alarm(small_site):
         assert alarm_kinds(workspace) == ["overdue"]
 
 
+@pytest.mark.slow
 def test_day_missed_on_a_site_without_history_is_a_gap(small_site):
     workspace = configure(
         mine=f"closes = 17:00:00\n{WEEKDAYS}{definition_for(small_site, ONE_PAGE)}"

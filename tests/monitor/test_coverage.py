@@ -96,6 +96,7 @@ def test_source_with_no_rows_was_asked(site, paste):
     assert site.days() == site.truth
 
 
+@pytest.mark.slow
 def test_site_without_history_was_asked_only_on_the_days_of_its_crawls(site, paste):
     site.define(f"closes = 17:00:00\n{ONE_PAGE}")
     week = site.market.quotes
@@ -158,6 +159,7 @@ def test_daily_site_that_was_asked_only_for_mondays_is_not_weekly(site, paste):
         paste(site.workspace, "never_crawled", "crawl")
 
 
+@pytest.mark.slow
 def test_published_day_whose_reread_failed_is_not_held_back(site, paste, run):
     with at("2025-06-29"):
         site.crawl()
@@ -185,6 +187,7 @@ def test_site_that_is_down_holds_back_only_the_days_that_are_not_published(site)
     assert [(held.first, held.last) for held in status.held_back] == [(date(2025, 6, 28), None)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fix", ["crawl", "accept"])
 def test_held_back_days_are_fixed(harness, paste, fix):
     with at("2025-07-02"):
@@ -228,6 +231,7 @@ def test_failed_and_overdue_crawls_are_fixed(small_site, paste, monkeypatch):
         assert kinds(workspace) == []
 
 
+@pytest.mark.slow
 def test_rejected_rows_of_a_crawl_are_fixed(site, paste):
     good = site.market.quotes[0]
     site.market.quotes[0] = good._replace(low="ask")

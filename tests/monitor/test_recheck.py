@@ -11,6 +11,7 @@ from tests.monitor.helpers import FRIDAY
 from tests.support.clock import at
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hours_apart", [1, 24, 100])
 def test_every_day_is_rechecked_once_a_period_a_few_at_a_time(hours_apart):
     days = [FRIDAY - timedelta(days=n) for n in range(700)]

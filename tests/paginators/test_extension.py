@@ -22,6 +22,7 @@ class RangePaginator(Paginator):
         return {"range": f"{offset}-{offset + self.paging.size - 1}"}
 
 
+@pytest.mark.slow
 def test_paginator_in_the_table_is_validated_and_crawled(harness, market, monkeypatch):
     def answer(request):
         first, last = map(int, request.params["rows"].split("-"))

@@ -62,6 +62,7 @@ def test_chains(harness, market, request_keys, paging, never_ends):
     assert harness.crawl(retries=0).complete and harness.days() == harness.truth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("definition", [LINKED, UNCOUNTED], ids=["counted", "uncounted"])
 def test_next_links_survive_faults_and_later_crawls_stop_early(harness, market, definition):
     harness.define(definition)
@@ -78,6 +79,7 @@ def test_next_links_survive_faults_and_later_crawls_stop_early(harness, market, 
     assert len(harness.asked) < 9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [Fault.ERROR_PAGE, Fault.SHORT, Fault.WRONG_PAGE])
 def test_broken_chain_is_not_taken_for_its_end(harness, market, fault):
     harness.define(UNCOUNTED)
@@ -170,6 +172,7 @@ class TestOneRequestADate:
         assert harness.crawl(end="2025-07-02").days_written == 0
         assert self.asked(market)[0] == "2025-06-28"
 
+    @pytest.mark.slow
     def test_dead_day_holds_back_itself_alone_and_is_asked_for_again(self, harness, market):
         self.dead = {"2025-06-20"}
         (held,) = harness.crawl(end="2025-06-30", retries=0).missing

@@ -27,6 +27,7 @@ def test_range_deep_in_a_list_is_found_by_bisection():
     assert len(site.requested) < 70
 
 
+@pytest.mark.slow
 def test_one_changed_count_among_years_is_found_by_bisection():
     counts = [77] * 2000
     settled = {day(age): count for age, count in enumerate(counts)}

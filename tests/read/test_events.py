@@ -19,6 +19,7 @@ def correct(harness, high):
     harness.crawl()
 
 
+@pytest.mark.slow
 def test_event_names_a_version_that_is_read_exactly_until_it_expires(harness):
     harness.crawl()
     first = harness.workspace.prices(start="2025-06-30")

@@ -166,6 +166,7 @@ def test_cross_tabulation_marks_only_the_cell_of_this_quote(read):
     assert marks(found[25]) == {"product": "leek", "avg": "2"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", ["block_width = 3", "matching = true\nall = true"])
 def test_lists_side_by_side_keep_their_own_columns(read, table):
     rows = [["name", "price", None] * 2]
@@ -181,6 +182,7 @@ def test_row_is_shown_under_the_header_that_was_repeated_in_another_order(read):
     assert (price_headers(kale), kale.rows[0].number) == (["price"], 3)
 
 
+@pytest.mark.slow
 def test_heading_far_above_is_shown(read):
     text = "name,price\nRoots,\n" + "".join(f"beet {n},1.5\n" for n in range(8))
     last = read(text, 'format = "csv"\ngroups = "category"')[-1]
@@ -203,6 +205,7 @@ def outline(excerpt):
     return [side * HEIGHT / 2000 for side in mask.point(lambda value: value == 214).getbbox()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rotation", [0, 90])
 def test_pdf_page_is_drawn_upright_with_the_price_outlined(read, rotation):
     first = ["name|price", *(f"beet {letter}|1.10" for letter in "abcd")]

@@ -40,6 +40,7 @@ def test_row_leads_back_to_its_archived_page(harness):
     assert page.url.startswith(harness.market.url) and product in page.text
 
 
+@pytest.mark.slow
 def test_export_selects_a_market_under_every_name_and_with_no_region():
     Path("marketday.toml").write_text('[markets]\n"Central Mkt" = "Central"\n')
     workspace, options = Workspace(), {"product": "leek", "unit": "kg", "currency": "EUR"}

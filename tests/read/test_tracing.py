@@ -73,6 +73,7 @@ def crawled(portal):
     return portal
 
 
+@pytest.mark.slow
 def test_similar_and_identical_rows_each_lead_to_their_own_line():
     changes = [("Kent", "Fife"), ("big", "small"), ("kg", "box"), (",2\n", ",3\n"), ("North", "S")]
     workspace = take(LEEK + "".join(LEEK.replace(*change) for change in changes) + LEEK * 2)
@@ -105,6 +106,7 @@ def test_checksum_never_changes():
     assert checksum(take(LEEK).prices().row(0, named=True)) == "9c7f69d55ac1b785"
 
 
+@pytest.mark.slow
 def test_row_of_a_replaced_day_still_leads_to_its_own_file():
     [old] = ids_of(take(LEEK))
     workspace = take(LEEK.replace("leek", "kale") + LEEK, replace=True)

@@ -72,6 +72,7 @@ def saved(shop, period, **options):
     return stream.getvalue()
 
 
+@pytest.mark.slow
 def test_the_last_whole_period_is_built_once_and_listed(shop, computed):
     assert shop.workspace.reports().rows() == [
         ("veg", "veg", "week", None, None, None, False, False)

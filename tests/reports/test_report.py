@@ -114,6 +114,7 @@ def test_varieties_and_packages_that_a_market_quotes_side_by_side_stay_apart(bui
     }
 
 
+@pytest.mark.slow
 def test_trades_and_currencies_have_averages_of_their_own(builder):
     weeks(weeks(builder, "Maize", 1, 1, 2), "Maize", 1, 4, 2, spec="Retail")
     result = report(weeks(builder, "Maize", 1, 90, 90, currency="KES", market="B"))
@@ -126,6 +127,7 @@ def test_trades_and_currencies_have_averages_of_their_own(builder):
     assert report(builder, trade="retail").change == -0.5
 
 
+@pytest.mark.slow
 def test_one_market_agrees_with_the_average_analysis(builder):
     generator = random.Random(3)
     for product in map(str, range(12)):
@@ -174,6 +176,7 @@ def test_day_without_a_volume_is_no_fall_of_the_volume(builder):
     assert result.volumes.select("volume", "change", "blank_days").rows() == [(20, None, 3)]
 
 
+@pytest.mark.slow
 def test_headline_says_that_a_change_is_of_a_part_of_the_basket(builder):
     weeks(
         weeks(builder.configure(SALAD + 'fill = "30d"'), "Tomato", 10, 10, 11),
@@ -187,6 +190,7 @@ def test_headline_says_that_a_change_is_of_a_part_of_the_basket(builder):
     assert table(result, "Mean")[1][:3] == ["Cucumber\N{NO-BREAK SPACE}*", "1", "50.00"]
 
 
+@pytest.mark.slow
 def test_headline_says_that_different_varieties_are_compared(builder):
     weeks(weeks(builder.configure(SALAD), "Tomato", None, 4, None, spec="big"), "Cucumber", 5, 5, 5)
     result = report(weeks(builder, "Tomato", None, None, 12, spec="small"), basket="salad")
@@ -320,6 +324,7 @@ def test_its_own_command_makes_the_same_file_after_a_correction(market, run, mon
     assert Path(f"again.{format}").read_bytes() == first.getvalue()
 
 
+@pytest.mark.slow
 def test_command_writes_the_report_of_a_basket_that_lacks_an_item(market, run, monkeypatch):
     market.configure(SALAD.replace("tomato", "garlic = 1, tomato")).publish()
     monkeypatch.chdir(market.folder)

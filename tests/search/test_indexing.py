@@ -120,6 +120,7 @@ def test_bulletins_follow_the_store_independently_of_the_folder(workspace, monke
     assert astuple(workspace.docs.follow_bulletins()) == (0, 0, 0, 1)
 
 
+@pytest.mark.slow
 def test_withdrawn_day_leaves_the_index(workspace):
     publish(workspace)
     workspace.withdraw("town", "2025-06-30")
@@ -127,6 +128,7 @@ def test_withdrawn_day_leaves_the_index(workspace):
     assert (found(workspace, "kohlrabi"), workspace.docs.article(BULLETIN)) == ([], None)
 
 
+@pytest.mark.slow
 def test_rebuild_refuses_to_lose_documents_or_bulletins(workspace):
     publish(workspace)
     write("a")
@@ -203,6 +205,7 @@ def test_bulletins_own_words_match_in_both_languages(workspace_in, language):
     assert hit.highlights
 
 
+@pytest.mark.slow
 def test_withdrawn_day_is_not_found_even_before_the_next_build(workspace):
     import_days(workspace, 10, 11)
     assert workspace.docs.count("leek")["bulletin"] == 2

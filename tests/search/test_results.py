@@ -92,6 +92,7 @@ def test_running_library_follows_a_changed_vocabulary(workspace_in):
     assert found(library, "洋茄果") == ["a"]
 
 
+@pytest.mark.slow
 def test_command_counts_each_kind_and_says_how_to_go_on(workspace, run):
     for name in "abc":
         write(name, "大白菜")

@@ -55,6 +55,7 @@ def test_writer_that_missed_a_commit_of_its_source_is_refused(store):
     assert products(store) == ["葱"]
 
 
+@pytest.mark.slow
 def test_machines_that_race_lose_and_double_nothing(store):
     def machine(number):
         own = Store(store.url)

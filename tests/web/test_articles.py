@@ -64,6 +64,7 @@ def test_search_lists_articles_and_bulletins_apart(client):
     assert len(titles) == 20 and all(title.endswith("价格日报") for title in titles)
 
 
+@pytest.mark.slow
 def test_api_counts_and_pages_each_kind(client):
     built = len(client.workspace.bulletins())
     both = client.get("/api/search?q=tomato&limit=2").json

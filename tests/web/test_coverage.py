@@ -26,6 +26,7 @@ def texts(response, selector):
     return [node.text(separator=" ").strip() for node in response.html.css(selector)]
 
 
+@pytest.mark.slow
 def test_rejected_rows_are_shown_with_their_reasons_and_cells(imported):
     for address in ("/coverage?", "/day?source=files&date=2023-02-15&"):
         for language, reason in (("en", 'avg "-7" is negative'), ("zh", "平均价“-7”是负数")):
@@ -44,6 +45,7 @@ def test_imported_source_speaks_of_no_page_or_crawl(imported, day):
             assert not re.search("(?i)page|crawl|页|采集|网站", page.css_first("main").text())
 
 
+@pytest.mark.slow
 def test_calendar_ends_at_the_date_and_links_keep_it(imported):
     page = imported.get("/coverage?date=2023-03-10")
     assert page.html.css(".calendar a")[-1].attributes["href"].endswith("2023-03-10")

@@ -32,6 +32,7 @@ def links(site, address="/day?source=a&date=2024-03-04", start="/archive?"):
     return [a.attributes["href"] for a in site.get(address).html.css(f"main a[href^='{start}']")]
 
 
+@pytest.mark.slow
 def test_row_is_marked_as_text_and_its_price_is_singled_out(site):
     page = site.get(links(site)[0]).html
     assert [mark.text() for mark in page.css("mark")] == ["2024-03-04", HOSTILE, "kg", "9"]

@@ -7,6 +7,7 @@ from marketday.practice import generate
 from tests.support.web_client import HOSTILE, PAGES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("address", PAGES)
 def test_page_renders_in_both_languages_and_escapes_crawled_text(client, address):
     for accepted, tag in (("zh-CN,en;q=0.5", "zh"), ("de,en", "en")):

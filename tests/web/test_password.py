@@ -55,6 +55,7 @@ def test_right_password_opens_it_with_any_user_name_but_not_to_shared_caches(loc
     locked.get(ICON, Authorization=basic("菜价: cafe\u0301").replace("Basic", "basic"))
 
 
+@pytest.mark.slow
 def test_password_may_arrive_in_latin_1(monkeypatch):
     monkeypatch.setenv("MARKETDAY_PASSWORD", "café")
     with serving(Workspace("store")) as client:

@@ -39,6 +39,7 @@ def test_one_link_of_every_kind_stays_under_the_path_and_leads_somewhere(under):
     assert {"static", "archive", "forecast", "metrics", "api", "bulletin", "market"} < sections
 
 
+@pytest.mark.slow
 def test_page_is_the_same_whether_or_not_the_proxy_strips_the_path(under):
     home = under.get("/prices/").body
     assert [under.get(path).body for path in ("/prices", "/", "//")] == [home] * 3

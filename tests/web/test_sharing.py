@@ -53,6 +53,7 @@ def test_on_another_address_every_host_name_is_allowed_until_some_are_named(as_i
         client.get(ICON, 400, Host="market.example")
 
 
+@pytest.mark.slow
 def test_hosts_are_matched_as_a_browser_sends_them(monkeypatch):
     monkeypatch.setenv(
         "MARKETDAY_ALLOWED_HOSTS", "A.example, *.b.example,价格.example,[2001:DB8:0::1]"
@@ -71,6 +72,7 @@ def test_host_that_could_never_match_is_an_error(run, monkeypatch, host):
     assert "no scheme, port or path" in run("serve", "--port", 0, status=2).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setup", "warning"),
     [
