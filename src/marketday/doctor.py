@@ -112,7 +112,8 @@ def _check_definitions(parts: Components, check: _Check) -> str | None:
 
 
 def _check_keys(parts: Components, check: _Check) -> str:
-    needed = [(s.name, variable) for s in _sources(parts) for variable in sorted(s.variables)]
+    sources = (entry for entry in parts.catalog.entries() if isinstance(entry, Source))
+    needed = [(s.name, variable) for s in sources for variable in sorted(s.variables)]
     for name, variable in needed:
         with check.step(name):
             read_key(variable, os.environ)
@@ -143,7 +144,7 @@ def _check_store(parts: Components, check: _Check) -> str:
                 f"The next write upgrades the store from format {format} to {FORMAT}. Back it up, "
                 "and upgrade marketday on each machine that uses it.",
             )
-        _find_read_only(store.files.scratch, check)
+        _find_unwritable_paths(store.files.scratch, check)
         _find_damage(parts, check)
         found = statuses(store, parts.catalog, unknown=False)
         _compare_with_settings(parts, found, check)
@@ -151,8 +152,8 @@ def _check_store(parts: Components, check: _Check) -> str:
     return f"{store.url} can be read and written. Published days: {days:,}."
 
 
-def _find_read_only(root: Path, check: _Check) -> None:
-    """A command that another user ran may have left some. Only locks and the index are edited."""
+def _find_unwritable_paths(root: Path, check: _Check) -> None:
+    """Another user's command may leave them. Of the files, only locks and the index are edited."""
     folders = [Path(folder) for folder, _, _ in os.walk(root)]
     paths = [*folders, *root.glob("locks/*"), *root.glob("search/*")]
     if denied := [path for path in paths if not os.access(path, os.W_OK) and path.exists()]:
@@ -179,10 +180,12 @@ def _find_damage(parts: Components, check: _Check) -> None:
 
 
 def _compare_with_settings(parts: Components, found: Sequence[Status], check: _Check) -> None:
-    for source in _sources(parts):
+    entries = parts.catalog.entries()
+    sources = [entry for entry in entries if isinstance(entry, Source)]
+    invalid = {entry.name for entry in entries if not isinstance(entry, Source)}
+    for source in sources:
         with check.step():
             refuse_imported(parts.store, source)
-    invalid = {entry.name for entry in parts.catalog.entries() if not isinstance(entry, Source)}
     for status in found:
         if status.alarms and status.source not in invalid:
             fix = f"`marketday status` has the details of {status.source}."
@@ -192,7 +195,7 @@ def _compare_with_settings(parts: Components, found: Sequence[Status], check: _C
         if name not in known:
             advice = suggestion(name, known)
             check.add("warning", f'`precedence` has "{name}", which is no source. {advice}')
-    crawls_rates = any(source.kind == "rates" for source in _sources(parts))
+    crawls_rates = any(source.kind == "rates" for source in sources)
     has_rates = crawls_rates or parts.store.snapshot().active_sources("rates")
     if parts.settings.currency and not has_rates:
         check.add("warning", '`currency` needs exchange rates. Add "ecb" to `sources`.')
@@ -217,7 +220,8 @@ def _check_reports(parts: Components, check: _Check) -> str:
 def _check_extras(parts: Components, check: _Check) -> str:
     """Those of the store, of search and of the database are checked with them."""
     if parts.settings.engine == "spark":
-        spark.check_installation()
+        extras.require("spark", "Spark")
+        spark.require_java()
     return f"Installed: {', '.join(filter(extras.is_installed, extras.MODULES)) or 'none'}."
 
 
@@ -289,10 +293,6 @@ _CHECKS: dict[str, Callable[[Components, _Check], str | None]] = {
     "fonts": _check_fonts,
 }
 """Each adds the problems that it finds, and returns its summary."""
-
-
-def _sources(parts: Components) -> list[Source]:
-    return [entry for entry in parts.catalog.entries() if isinstance(entry, Source)]
 
 
 def _try_writing(store: Store) -> None:

@@ -13,9 +13,9 @@ from marketday.cli.console import counted, print_json, print_stderr, print_stdou
 def doctor(store: options.Store = None, as_json: options.Json = False) -> None:
     """Check the installation, and name the fix for each problem.
 
-    It checks the settings, the sources' definitions and keys, the store, the extras, search, the
-    database, notifications and fonts. It requests no page and sends no message. The exit status is
-    1 if it finds an error.
+    It checks the settings, the sources' definitions and keys, the store, reports, the extras,
+    search, the database, notifications, the dashboard's password and fonts. It requests no page and
+    sends no message. The exit status is 1 if it finds an error.
     """
     from marketday.doctor import examine
 

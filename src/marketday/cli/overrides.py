@@ -84,8 +84,8 @@ def restore(
 ) -> None:
     """Restore a day's earlier version, a file or a source.
 
-    This undoes `withdraw`, and with no DATE `remove`. With --to, only withdrawn days change.
-    For a price index, DATE can be a month, such as 2023-06.
+    With a DATE or --file, this undoes `withdraw`. With neither, it undoes `remove`. With --to,
+    only withdrawn days change. For a price index, DATE can be a month, such as 2023-06.
     """
     workspace = marketday.Workspace(store)
     if file is not None:

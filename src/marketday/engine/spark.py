@@ -56,7 +56,7 @@ def engine(master: str | None) -> Iterator[SparkEngine]:
     if active := SparkContext._active_spark_context:
         yield SparkEngine(active)
         return
-    check_installation()
+    require_java()
     if not master or master.startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     # A second copy of a slow task would double the requests to the site.
@@ -78,8 +78,7 @@ def engine(master: str | None) -> Iterator[SparkEngine]:
         context.stop()
 
 
-def check_installation() -> None:
-    extras.require("spark", "Spark")
+def require_java() -> None:
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
         raise UsageError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from marketday.monitor.alarms import Alarm, find_alarms
 from marketday.monitor.coverage import Coverage
-from marketday.schema import ROW, SOURCE_KINDS
+from marketday.schema import ROW
 from marketday.sources.catalog import Catalog, InvalidSource
 from marketday.store import Accepted, HeldBack, Snapshot, Store
 
@@ -65,7 +65,7 @@ def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
     snapshot, entries, crawled = store.snapshot(), catalog.entries(), store.crawled_sources()
     watched = {entry.name for entry in entries} or set(crawled)
     broken = {entry.name: str(entry.error) for entry in entries if isinstance(entry, InvalidSource)}
-    active = {name for kind in SOURCE_KINDS for name in snapshot.active_sources(kind)}
+    active = set(snapshot.all_active_sources())
     names = sorted(active | {name for name in {*watched, *crawled} if not store.is_removed(name)})
     found = []
     for name in names:

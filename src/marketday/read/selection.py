@@ -31,8 +31,7 @@ class Selection:
         known = snapshot.all_sources() if sources else snapshot.sources()
         for source in sources:
             if source not in known:
-                active = [name for name in known if snapshot.own_ledger(name).is_active]
-                raise UsageError(unknown_name("source", source, active))
+                raise UsageError(unknown_name("source", source, snapshot.all_active_sources()))
         return cls(snapshot, list(dict.fromkeys(sources)) or known, (), first, last, sources)
 
     def require_active(self) -> None:

@@ -46,6 +46,9 @@ class Snapshot:
         """The sources to show to a user."""
         return [source for source in self.sources(kind) if self.ledger(source, kind).is_active]
 
+    def all_active_sources(self) -> list[str]:
+        return [source for kind in SOURCE_KINDS for source in self.active_sources(kind)]
+
     def has_removal_marker(self, source: str) -> bool:
         """A store that was rebuilt from the archive has nothing else of a removed source."""
         return removal_marker.read(self._files, source) is not None

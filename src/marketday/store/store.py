@@ -56,6 +56,26 @@ class Store:
         self.files.require_fit_for_store()
         return self.format() is not None
 
+    def format(self) -> int | None:
+        """The store's format, or None if there is no store."""
+        try:
+            format = json.loads(self.files.read(_FORMAT_FILE))["format"]
+        except FileNotFoundError:
+            return None
+        except (ValueError, KeyError, TypeError):
+            format = None
+        if not isinstance(format, int) or format < FIRST_FORMAT:
+            raise StoreError(
+                f"{self.url} is not a store: its {_FORMAT_FILE} was not written by marketday. "
+                f"Choose another place with {option('store')}."
+            )
+        if format > FORMAT:
+            raise StoreError(
+                f"The store at {self.url} has format {format}, but this version of marketday "
+                f"reads only formats up to {FORMAT}. Upgrade marketday."
+            )
+        return format
+
     def require(self) -> None:
         if not self.exists():
             raise StoreError(
@@ -289,26 +309,6 @@ class Store:
             f"The table prices/ is missing from the store at {self.url}. Restore it from a backup, "
             "or copy archive/ into a new store and run `marketday reparse` there."
         )
-
-    def format(self) -> int | None:
-        """The store's format, or None if there is no store."""
-        try:
-            format = json.loads(self.files.read(_FORMAT_FILE))["format"]
-        except FileNotFoundError:
-            return None
-        except (ValueError, KeyError, TypeError):
-            format = None
-        if not isinstance(format, int) or format < FIRST_FORMAT:
-            raise StoreError(
-                f"{self.url} is not a store: its {_FORMAT_FILE} was not written by marketday. "
-                f"Choose another place with {option('store')}."
-            )
-        if format > FORMAT:
-            raise StoreError(
-                f"The store at {self.url} has format {format}, but this version of marketday "
-                f"reads only formats up to {FORMAT}. Upgrade marketday."
-            )
-        return format
 
     def _refuse_unknown_columns(self, current: PriceTable) -> None:
         """Catches a newer version that upgraded the store after `format.json` was read."""
