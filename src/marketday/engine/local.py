@@ -1,0 +1,131 @@
+"""The local engine: a process pool that gives a command the machine's other cores."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from logging.handlers import QueueHandler
+from multiprocessing.context import SpawnContext, SpawnProcess
+from queue import SimpleQueue
+from types import ModuleType
+from typing import Self, TypeVar
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MAX_WORKERS = 8
+"""The calling process publishes all that they read, and cannot keep up with more."""
+_PACKAGE_LOG = logging.getLogger("marketday")
+_STARTING = threading.Lock()
+
+
+class LocalEngine:
+    """Workers start with the first task, and end with the `with` block or the calling process.
+
+    A worker imports only the module of its task. If a worker dies, the tasks that are left run in
+    the calling process.
+    """
+
+    def __init__(self, width: int | None = None) -> None:
+        self.width = width or min(_usable_cores(), MAX_WORKERS)
+        self._pool: ProcessPoolExecutor | None = None
+        self._is_usable = self.width > 1 and not multiprocessing.current_process().daemon
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        with self._lock:
+            self._is_usable, pool = False, self._pool
+        if pool:
+            for worker in pool._processes.values():  # Python 3.14 has `kill_workers` for this
+                worker.kill()
+            pool.shutdown(cancel_futures=True)
+
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        return list(self.imap(function, items))
+
+    def imap(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Results in order. Only a few tasks run ahead of the caller, which bounds the memory."""
+        started: deque[Callable[[], R]] = deque()
+        for item in items:
+            started.append(self.start(function, item))
+            if len(started) > 2 * self.width:
+                yield started.popleft()()
+        while started:
+            yield started.popleft()()
+
+    def start(self, function: Callable[[T], R], item: T) -> Callable[[], R]:
+        """Start a task. Call the result to wait for its value, or to get its error."""
+        future = self._submit(function, item)
+
+        def result() -> R:
+            if future is None or isinstance(future.exception(), BrokenExecutor):
+                return function(item)
+            value, records = future.result()
+            for record in records:
+                record.threadName = threading.current_thread().name
+                logging.getLogger(record.name).handle(record)
+            return value
+
+        return result
+
+    def _submit(
+        self, function: Callable[[T], R], item: T
+    ) -> Future[tuple[R, list[logging.LogRecord]]] | None:
+        with self._lock:
+            if not self._is_usable:
+                return None
+            try:
+                self._pool = self._pool or ProcessPoolExecutor(self.width, _Context(), _set_up)
+                return self._pool.submit(_logged, function, item, _PACKAGE_LOG.getEffectiveLevel())
+            except (BrokenExecutor, NotImplementedError, OSError) as error:
+                log.info("continuing in one process: %s", error)
+                self._is_usable = False
+                return None
+
+
+class _Process(SpawnProcess):
+    def start(self) -> None:
+        """Hide the user's script, which Python would otherwise run again in each worker."""
+        with _STARTING:
+            script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = script
+
+
+class _Context(SpawnContext):
+    Process = _Process
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _set_up() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the calling process handles Ctrl-C
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A killed command has lost its locks, so its workers must not write on."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _logged(function: Callable[[T], R], item: T, level: int) -> tuple[R, list[logging.LogRecord]]:
+    records: SimpleQueue[logging.LogRecord] = SimpleQueue()
+    _PACKAGE_LOG.setLevel(level)
+    _PACKAGE_LOG.handlers = [QueueHandler(records)]
+    return function(item), [records.get() for _ in range(records.qsize())]
