@@ -1,5 +1,6 @@
 """The practice list as files of about 27 KB, among a portal's navigation, served by nginx."""
 
+import csv
 import os
 import random
 import shutil
@@ -16,6 +17,9 @@ from marketday.practice import COLUMNS, Quote, generate
 from marketday.practice.generate import PLACES, PRODUCTS
 from marketday.practice.render import PagedQuotes, as_html
 
+REAL_ROWS = (
+    Path(__file__).resolve().parents[2] / "shared/data/china/xinfadi-old/fruit-2013-2016.csv"
+)
 _MARKETS = 20
 _TOPICS = ("价格行情", "供应信息", "求购信息", "市场分析", "产地动态", "种植技术", "质量检测")
 _CONFIGURATION = """
@@ -28,6 +32,16 @@ http {{
   server {{ listen 127.0.0.1:{port}; root pages; log_not_found off; }}
 }}
 """
+
+
+def real_quotes() -> list[Quote]:
+    """Xinfadi's fruit prices from 2013 to 2016, newest first. About 78 rows a day."""
+    with REAL_ROWS.open(encoding="utf-8-sig", newline="") as file:
+        quotes = [
+            Quote(day, "北京新发地", product, "水果", spec, "", unit, low, avg, high)
+            for product, low, avg, high, spec, unit, day in [*csv.reader(file)][1:]
+        ]
+    return sorted(quotes, key=lambda quote: quote.date, reverse=True)
 
 
 def quotes_for(pages: int) -> list[Quote]:

@@ -1,13 +1,12 @@
-"""The schemas of a row on its way from a page to the store, and helpers for sets of days."""
+"""The schemas of a row on its way from a page to the store."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import date
-from typing import Final, Literal, get_args
+from typing import Final
 
 import polars as pl
 
-Proof = Literal["counted", "exhausted"]
-"""How a day was proven: its rows match the site's total, or there is no total and all was read."""
+from marketday.fields import FIELDS
 
 SOURCE_KINDS: Final = ("prices", "rates", "cpi")
 """The kinds of asset that are crawled or imported. A source has one of them."""
@@ -59,31 +58,6 @@ REJECTED: Final = pl.Schema(
 )
 """A row that could not be read, kept with the market day that it was listed under."""
 
-FieldName = Literal[
-    "market",
-    "date",
-    "product",
-    "category",
-    "spec",
-    "origin",
-    "unit",
-    "low",
-    "avg",
-    "high",
-    "currency",
-    "volume",
-    "region",
-]
-FIELDS: Final[tuple[str, ...]] = get_args(FieldName)
-"""The columns of a row that a site or a file can supply."""
-
-FILE_FIELDS: Final = {
-    "prices": {name: name for name in FIELDS},
-    "rates": {"date": "date", "currency": "product", "rate": "avg", "base": "currency"},
-    "cpi": {"date": "date", "month": "date", "index": "avg"},
-}
-"""The columns of each kind of file, and the fields that they are read into."""
-
 CELLS: Final = pl.Schema(
     {**dict.fromkeys((*FIELDS, "extra", "rejection", "page"), pl.String()), "day": pl.Date()}
 )
@@ -111,26 +85,3 @@ def in_groups(rows: Mapping[date, int]) -> list[list[date]]:
         groups[-1].append(day)
         room -= rows[day]
     return groups
-
-
-def format_range(first: date | None, last: date | None) -> str:
-    """A range of days in words."""
-    first, last = (None if day in (date.min, date.max) else day for day in (first, last))
-    if first and last:
-        return str(first) if first == last else f"{first} to {last}"
-    return f"{first} and later" if first else f"{last} and earlier" if last else "any day"
-
-
-def format_days(days: Collection[date], most: int = 10) -> str:
-    """List the latest `most` days, and summarize the earlier ones."""
-    ordered = sorted(days)
-    earlier, latest = ordered[:-most], ordered[-most:]
-    if len(earlier) < 2:
-        return ", ".join(map(str, ordered))
-    return f"{', '.join(map(str, latest))}, and before that {summarize_days(earlier)}"
-
-
-def summarize_days(days: Collection[date]) -> str:
-    """The number and the range of one or more days."""
-    first, last = min(days), max(days)
-    return f"{len(days):,} days from {first} to {last}" if first < last else str(first)

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from marketday.clean import Vocabulary, clean
-from marketday.schema import CELLS, FIELDS, REJECTED, ROW
+from marketday.clean import Vocabulary
+from marketday.clean.rows import clean
+from marketday.fields import FIELDS
+from marketday.schema import CELLS, REJECTED, ROW
 
 DAY = date(2022, 6, 18)
 USUAL = {"date": "2022-06-18", "product": "番茄", "unit": "斤", "page": "p1", "day": DAY}

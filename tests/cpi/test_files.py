@@ -12,7 +12,7 @@ from marketday.cpi.series import PriceIndex, month_list, parse_month
 from marketday.importer.inputs import hints
 from marketday.importer.reader import FileReader
 from marketday.ingest.cpi_pages import cpi_entries
-from marketday.ingest.pages import Slice
+from marketday.ingest.slices import Slice
 
 TWO_MONTHS = {"2023-01-01": 120.5, "2023-02-01": 121.25}
 

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 import services
-from marketday.clean.rows import extra_cells
+from marketday.clean.extra import extra_cells
 from marketday.schema import ROW
 from tests.support.skips import unavailable
 

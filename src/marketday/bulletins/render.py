@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Literal
 
 from marketday.bulletins.figures import Aliases, Item, MarketFigures
+from marketday.days import Proof
 from marketday.errors import UsageError, suggestion
 from marketday.fx.rates import Conversion
 from marketday.read.series import DOUBTFUL, unit_label
-from marketday.schema import Proof
 
 Language = Literal["en", "zh"]
 BEFORE_UNIT = " · "

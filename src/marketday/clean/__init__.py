@@ -1,4 +1,7 @@
-"""Turns cells of text into typed rows: dates, numbers, units, product names and flags."""
+"""Turns cells of text into typed rows: dates, numbers, units, product names and flags.
+
+`clean.rows` does so for whole tables. It is not imported here, because it needs Polars.
+"""
 
 from marketday.clean.currencies import currency_of
 from marketday.clean.dates import (
@@ -9,20 +12,18 @@ from marketday.clean.dates import (
     parse_date,
     weekdays_in,
 )
+from marketday.clean.extra import extra_cells, stored_extra
 from marketday.clean.numbers import parse_number
 from marketday.clean.prices import Price, decimal_marks, parse_price, range_ends
-from marketday.clean.rows import Cleaned, clean, extra_cells, stored_extra
 from marketday.clean.unit_search import is_scaled, unit_in
 from marketday.clean.units import is_unit, kilograms
 from marketday.clean.vocabulary import Names, Vocabulary
 
 __all__ = [
-    "Cleaned",
     "FoundDate",
     "Names",
     "Price",
     "Vocabulary",
-    "clean",
     "currency_of",
     "date_formats",
     "decimal_marks",

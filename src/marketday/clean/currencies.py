@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from marketday import lazy
 from marketday.clean.text import SYLLABLE, AlignedText, any_of, fold
 from marketday.clean.word_lists import read_toml
 
@@ -17,7 +18,7 @@ MONEY: dict[str, str | None] = {
 """Each folded sign or word, with its ISO code, or None if several currencies use it."""
 
 _NOT_IN_KOREAN_WORD = f"(?!(?<=[\u1160-\u11ff]){SYLLABLE})"  # 원 is also a syllable of many names
-MONEY_PATTERN = re.compile(f"{_NOT_IN_KOREAN_WORD}{any_of(MONEY)}{_NOT_IN_KOREAN_WORD}")
+MONEY_PATTERN = lazy.pattern(f"{_NOT_IN_KOREAN_WORD}{any_of(MONEY)}{_NOT_IN_KOREAN_WORD}")
 
 
 @lru_cache(maxsize=1 << 12)

@@ -5,6 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import Literal
 
+from marketday import lazy
 from marketday.clean.currencies import MONEY_PATTERN
 from marketday.clean.text import fold, plain
 from marketday.clean.word_lists import read_tsv
@@ -33,7 +34,9 @@ def _pattern(mark: str, separators: str) -> re.Pattern[str]:
 _NUMBER = {".": _pattern(".", ", '٬"), ",": _pattern(",", ". '٬")}
 _MONEY = MONEY_PATTERN.pattern
 _RAND = r"r(?= ?\d[\d ,]*[.,]\d\d$)"  # without cents, "R1" may be a grade
-_MONEY_AROUND = re.compile(rf"^(-?)(?:(?:{_MONEY}|{_RAND}) ?){{1,2}}|(?: ?{_MONEY}){{1,2}}$|/[-=]$")
+_MONEY_AROUND = lazy.pattern(
+    rf"^(-?)(?:(?:{_MONEY}|{_RAND}) ?){{1,2}}|(?: ?{_MONEY}){{1,2}}$|/[-=]$"
+)
 
 
 def parse_number(text: str, decimal: Mark = ".") -> Decimal | None:

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from marketday import lazy
 from marketday.clean.text import any_of, fold
 from marketday.clean.word_lists import read_toml
 from marketday.limits import MAX_VALUE_LENGTH
 
 _WORDS = {kind: any_of(map(fold, words)) for kind, words in read_toml("qualifiers").items()}
-_HARMLESS = re.compile("^{harmless}|(?:{harmless}|{trailing})$".format_map(_WORDS))
-_ALTERING = re.compile(_WORDS["altering"])
-_VARIETY = re.compile(_WORDS["varieties"])
+_HARMLESS = lazy.pattern("^{harmless}|(?:{harmless}|{trailing})$".format_map(_WORDS))
+_ALTERING = lazy.pattern(_WORDS["altering"])
+_VARIETY = lazy.pattern(_WORDS["varieties"])
 
 _HAN = "[一-鿿]"
-_CODE = re.compile(rf"^[a-z]{{0,2}}\d{{1,4}} (?={_HAN})")  # Taiwan's "LA1 甘藍 初秋"
-_BREAK = re.compile(
+_CODE = lazy.pattern(rf"^[a-z]{{0,2}}\d{{1,4}} (?={_HAN})")  # Taiwan's "LA1 甘藍 初秋"
+_BREAK = lazy.pattern(
     r"[()\[\]【】,:]| - "
     rf"|(?<={_HAN})[ -]|[ -](?={_HAN})"  # between Latin letters, these join the words of a name
     rf"|(?<={_HAN})(?=[φф]\d|[\d.]+kg)"  # a diameter or a weight

@@ -9,9 +9,11 @@ import polars as pl
 
 from marketday.clean import fields
 from marketday.clean.distinct import CellParser, read_distinct
+from marketday.clean.extra import stored_extra
 from marketday.clean.numbers import Mark
 from marketday.clean.vocabulary import Vocabulary
-from marketday.schema import FIELDS, PRICE, REJECTED, ROW
+from marketday.fields import FIELDS
+from marketday.schema import PRICE, REJECTED, ROW
 
 _LOW, _AVG, _HIGH = pl.col("low"), pl.col("avg"), pl.col("high")
 
@@ -37,9 +39,6 @@ _BITS = (rule.cast(pl.UInt32) * (1 << bit) for bit, rule in enumerate(_FLAG_RULE
 
 FLAGS = pl.lit(_FLAG_LISTS).gather(pl.sum_horizontal(_BITS))
 """The flags of each row, from its prices and from notes made while parsing them."""
-
-REJECTION_KEY = "_misfit"
-"""Part of the store's format. See `stored_extra`."""
 
 _TEXT = pl.String()
 _PRICES = ("low", "avg", "high")
@@ -86,22 +85,6 @@ def clean(
         .collect()
     )
     return Cleaned(rows, rejected)
-
-
-def extra_cells(extra: str | None) -> dict[str, str]:
-    """The cells in a row's `extra`, by header. It is an empty text if all of them are empty."""
-    cells: dict[str, str] = json.loads(extra or "{}")
-    return cells
-
-
-def stored_extra(extra: str | None, rejection: str | None) -> dict[str, str]:
-    """`extra` as it is stored in the cells of a rejected row.
-
-    The stored form repeats the reason under a fixed key. Nothing reads it from there, but these
-    cells are part of the day's checksum, so without it stored days would appear to have changed.
-    """
-    cells = extra_cells(extra)
-    return dict(sorted((cells | {REJECTION_KEY: rejection}).items())) if rejection else cells
 
 
 def _read(

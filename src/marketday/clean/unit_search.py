@@ -6,6 +6,7 @@ As in `units`, each word gets a letter for its kind, and patterns over those let
 import re
 from functools import lru_cache
 
+from marketday import lazy
 from marketday.clean.currencies import MONEY_PATTERN, money_spans
 from marketday.clean.text import AlignedText, any_of, fold
 from marketday.clean.units import WORD, kind_of
@@ -30,11 +31,11 @@ _MULTIPLIER = rf"(?:(?:\bx|×) ?)?(?:{_THOUSANDS}|{any_of(map(fold, _TABLE['mult
 _LINK = r"[ ,()]*(?:(?:of|in|de|di|en) )?"
 _MONEY = MONEY_PATTERN.pattern
 _SCALED = rf"{_MULTIPLIER}{_LINK}{_MONEY}|{_MONEY}{_LINK}{_MULTIPLIER}(?=\)? ?(?:/|per\b|por\b))"
-_SCALED_MONEY = re.compile(f"{_SCALED}|{any_of(map(fold, _TABLE['scaled_money']))}")
-_MULTIPLIER_AFTER = re.compile(
+_SCALED_MONEY = lazy.pattern(f"{_SCALED}|{any_of(map(fold, _TABLE['scaled_money']))}")
+_MULTIPLIER_AFTER = lazy.pattern(
     rf" ?\((?:in )?{_MULTIPLIER}\)|,? (?:in )?{_MULTIPLIER}(?= ?(?:\)|$))"
 )
-_TOKEN = re.compile(rf"{_SCALED_MONEY.pattern}|{WORD.pattern}|[,:;()\[\]【】]")
+_TOKEN = lazy.pattern(rf"{_SCALED_MONEY.pattern}|{WORD.pattern}|[,:;()\[\]【】]")
 
 _COUNTED = "(?:[Uu] ?)?N(?:xN)?[WUug]U?"  # 350 grams, sc de 60 kg, 12 x 500 g bag
 _QUANTITY = f"(?:{_COUNTED}|[WU])"

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from math import prod
 
+from marketday import lazy
 from marketday.clean.currencies import MONEY, currency_of
 from marketday.clean.text import any_of, fold
 from marketday.clean.word_lists import read_toml
@@ -37,7 +38,7 @@ _KINDS = {
         for word in _TABLE[key]
     },
 }
-WORD = re.compile(
+WORD = lazy.pattern(
     rf"(?:\d+ )?\d+/\d+|\d+(?:[.,-]\d+)*|{any_of(_KINDS)}|[a-z]+|[^\s.,:;()\[\]【】-]"
 )
 _NUMBER = re.compile(r"(?![1-9]\d{0,2}[.,]\d{3}$)\d{1,7}(?:[.,]\d{1,6})?")  # 1,000 is ambiguous

@@ -117,7 +117,7 @@ def update(
 
 
 def _print_builds(builds: "Sequence[marketday.Build]", as_json: bool) -> None:
-    from marketday.schema import format_days
+    from marketday.days import format_days
 
     if as_json:
         for build in builds:

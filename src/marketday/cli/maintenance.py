@@ -59,7 +59,7 @@ def mend(
 
 
 def _describe_repair(repair: "marketday.Mending") -> Iterator[str]:
-    from marketday.schema import format_days
+    from marketday.days import format_days
 
     if repair.damaged:
         yield f"{repair.source}: {counted(len(repair.damaged), 'damaged file')}."

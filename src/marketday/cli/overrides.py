@@ -159,7 +159,7 @@ def _describe_removal(
 
 
 def _extent(result: "marketday.Removal") -> str:
-    from marketday.schema import format_range
+    from marketday.days import format_range
 
     if not result.days:
         return "no published days"
@@ -183,7 +183,7 @@ def _print_decisions(decisions: "Sequence[marketday.Decision]", as_json: bool) -
 
 def _print_range(decisions: "Sequence[marketday.Decision]", as_json: bool) -> None:
     """One line for each outcome, because a range may have thousands of days."""
-    from marketday.schema import summarize_days
+    from marketday.days import summarize_days
 
     if as_json:
         _print_decisions(decisions, as_json)

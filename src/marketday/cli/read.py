@@ -61,7 +61,7 @@ def status(
 
 
 def _print_status(sources: "list[marketday.Status]") -> None:
-    from marketday.schema import format_days, format_range
+    from marketday.days import format_days, format_range
 
     header = ["source", "days", "first", "last", "rows", "rejected", "last complete crawl"]
     rows = (

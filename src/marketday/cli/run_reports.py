@@ -104,7 +104,7 @@ def _messages(report: Report) -> Iterator[str]:
 
 
 def _describe_unproven(held: HeldBack, report: Report) -> str:
-    from marketday.schema import summarize_days
+    from marketday.days import summarize_days
 
     if _is_all_published(held, report):
         return f"stays published, but the re-read failed: {held}."

@@ -9,11 +9,11 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Self
 
 from marketday.crawler.options import CrawlOptions
+from marketday.days import summarize_days
 from marketday.ingest.outcome import RunOutcome
 from marketday.ingest.report import Report
 from marketday.messages import RecordRef
 from marketday.prove import Period, Prior, Proven, ReplySizes, Searched, TargetDays, periods
-from marketday.schema import summarize_days
 from marketday.sources import Source
 from marketday.sources.calendar import UNSTATED
 from marketday.store import (

@@ -14,24 +14,29 @@ from marketday.config.durations import format_duration
 from marketday.crawler.checkpoint import Checkpoint
 from marketday.crawler.clients import source_client, source_secrets
 from marketday.crawler.date_windows import DateWindows
-from marketday.crawler.distributed import DistributedFetcher, DistributedStager
+from marketday.crawler.distributed import DistributedStager
 from marketday.crawler.documents.crawl import DocumentCrawl
 from marketday.crawler.documents.reader import DocumentReader
-from marketday.crawler.fetcher import Fetcher, PageReader
+from marketday.crawler.fetcher import Fetcher
 from marketday.crawler.imported import refuse_imported
 from marketday.crawler.options import CrawlOptions
+from marketday.crawler.page_reader import PageReader
+from marketday.crawler.parallel_fetchers import ClusterFetcher, PoolFetcher
 from marketday.crawler.planner import CrawlPlanner, then_searched
 from marketday.crawler.resume import ResumeCache
+from marketday.days import format_range, summarize_days
 from marketday.engine import Engine
+from marketday.engine.local import LocalEngine
 from marketday.http import DeadlineExceeded, Network
 from marketday.ingest import receipts
 from marketday.ingest.gaps import Gaps
 from marketday.ingest.history import HistoryGuard
-from marketday.ingest.outcome import RunOutcome, RunStats
+from marketday.ingest.outcome import RunOutcome
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import Publisher, require_kind
 from marketday.ingest.report import Progress, Report, make_report
 from marketday.ingest.stage_rates import STAGERS
+from marketday.ingest.stats import RunStats
 from marketday.prove import (
     Finding,
     Missing,
@@ -42,7 +47,6 @@ from marketday.prove import (
     Unchanged,
     periods,
 )
-from marketday.schema import format_range, summarize_days
 from marketday.sources import Source
 from marketday.store import Archive, Snapshot, Store
 from marketday.store.document_index import IndexFile
@@ -66,6 +70,8 @@ class SourceCrawl:
     store: Store
     network: Network
     engine: Engine | None
+    """A cluster's executors."""
+    workers: LocalEngine
     vocabulary: Vocabulary
     _stats: RunStats = field(default_factory=RunStats)
     _is_waiting: bool = False
@@ -149,11 +155,12 @@ class SourceCrawl:
     def _fetcher(self, archive: Archive, pages: PageCache, publisher: Publisher) -> Fetcher:
         """If publishing fails, fetching stops at the next page."""
         client = source_client(self.source, self.options, self.network, archive)
-        cache = None if self.engine else pages
-        fetcher = Fetcher(self.source, client, self._stats, cache, publisher.raise_if_failed)
-        if self.engine and not self.source.is_sequential:
-            return DistributedFetcher(self.engine, self.store, fetcher)
-        return fetcher
+        fetcher = Fetcher(self.source, client, self._stats, pages.put, publisher.raise_if_failed)
+        if self.source.is_sequential:
+            return fetcher
+        if self.engine:
+            return ClusterFetcher(fetcher, self.store, self.engine)
+        return PoolFetcher(fetcher, self.store, self.workers, pages)
 
     def _prove(
         self,

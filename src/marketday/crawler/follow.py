@@ -7,9 +7,9 @@ pages already read, and fetches only new ones, until the proof has no doubt left
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from marketday.crawler.fetcher import PageReader
 from marketday.crawler.index_pages import ANOTHER_SITE, fetch_index_pages
 from marketday.crawler.listing import PagedList, read_first_pages
+from marketday.crawler.page_reader import PageReader
 from marketday.extract import Document
 from marketday.http import links
 from marketday.prove import (

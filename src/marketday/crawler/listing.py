@@ -9,14 +9,15 @@ from xxhash import xxh3_64_hexdigest
 from marketday import urls
 from marketday.config import template
 from marketday.config.template import Value
-from marketday.crawler.fetcher import PageJob, PageReader
+from marketday.crawler.fetcher import PageJob
+from marketday.crawler.page_reader import PageReader
+from marketday.days import format_range
 from marketday.errors import Cause
 from marketday.http import requests
 from marketday.messages import Request
 from marketday.paginators import NextPage
 from marketday.prove import CheckedListing, PageRequest, PageResult, Period
 from marketday.prove.periods import ALL_DAYS
-from marketday.schema import format_range
 
 
 @dataclass(eq=False)

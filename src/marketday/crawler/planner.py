@@ -9,9 +9,9 @@ from functools import partial
 from marketday import prove
 from marketday.crawler import steps
 from marketday.crawler.date_windows import DateWindows
-from marketday.crawler.fetcher import PageReader
 from marketday.crawler.follow import LinkWalk
 from marketday.crawler.listing import PagedList, read_first_pages
+from marketday.crawler.page_reader import PageReader
 from marketday.errors import PageError
 from marketday.prove import (
     CheckedListing,

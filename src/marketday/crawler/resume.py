@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
+from operator import itemgetter
 
 from marketday.errors import PageError
 from marketday.messages import RecordRef, Request, Response
@@ -26,10 +27,14 @@ class ResumeCache:
         self._archive, self._again = archive, frozenset(again)
         self._responses: dict[str, list[tuple[str, RecordRef]]] = defaultdict(list)
         self._valid: dict[tuple[str, str], RecordRef] = {}
-        for ref, record in records:
-            context = record.context
-            if "list" in context and record.response().status == 200:
-                self._responses[context["list"]].append((context["place"], ref))
+        pages = (
+            (record.at, record.context, ref)
+            for ref, record in records
+            if "list" in record.context and record.response().status == 200
+        )
+        # Several processes write a segment each, so the archive's order is not that of time.
+        for _, context, ref in sorted(pages, key=itemgetter(0)):
+            self._responses[context["list"]].append((context["place"], ref))
 
     def needs_validation(self, request: Request) -> bool:
         places = self._responses.get(request.context["list"], ())

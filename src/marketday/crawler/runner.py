@@ -14,12 +14,14 @@ from marketday.crawler.crawl import SourceCrawl, SourceLocked
 from marketday.crawler.imported import is_imported, refuse_imported
 from marketday.crawler.options import CrawlOptions
 from marketday.engine import Engine
+from marketday.engine.local import LocalEngine
 from marketday.errors import MarketdayError, UsageError
 from marketday.http import Network
 from marketday.ingest.report import Progress, Report, failure_report
 from marketday.sources import Source
 from marketday.sources.catalog import InvalidSource
 from marketday.store import Store, translate_errors
+from marketday.urls import origin
 
 log = logging.getLogger(__name__)
 
@@ -40,20 +42,22 @@ def crawl_sources(
     if invalid and not options.unattended:  # a user can fix it before any request is sent
         raise invalid[0]
     store.create()
-    # Executors cannot share a host's rate limit between sources, so they crawl one at a time.
-    threads = 1 if engine else _MAX_THREADS
-    # On Ctrl-C the network closes first, which ends the threads that the pool then waits for.
-    with ThreadPoolExecutor(threads) as pool, Network() as network:
+    sources = [source for source in checked.values() if isinstance(source, Source)]
+    engine = engine and engine.shared_by(len({_host(source) for source in sources}))
+    # On Ctrl-C the workers and the network close first. That ends the threads of the pool.
+    with ThreadPoolExecutor(_MAX_THREADS) as pool, Network() as network, LocalEngine() as workers:
         crawls = {
-            name: SourceCrawl(source, options, store, network, engine, vocabulary)
-            for name, source in checked.items()
-            if isinstance(source, Source)
+            source.name: SourceCrawl(source, options, store, network, engine, workers, vocabulary)
+            for source in sources
         }
-        futures = {
-            crawl.source.name: pool.submit(copy_context().run, _run, crawl)
-            # Sites without history go first: what they show now is gone tomorrow.
-            for crawl in sorted(crawls.values(), key=lambda crawl: crawl.source.keeps_history)
-        }
+        futures: dict[str, Future[Report]] = {}
+        latest: dict[str, Future[Report]] = {}
+        # Sites without history go first: what they show now is gone tomorrow.
+        for crawl in sorted(crawls.values(), key=lambda crawl: crawl.source.keeps_history):
+            # Executors cannot share a host's rate limit, so the sources of one host take turns.
+            host = _host(crawl.source)
+            future = pool.submit(copy_context().run, _run, crawl, engine and latest.get(host))
+            futures[crawl.source.name] = latest[host] = future
         while wait(futures.values(), timeout=0.1).not_done:
             if progress:
                 progress([crawl.progress() for crawl in crawls.values()])
@@ -99,7 +103,13 @@ def _check(
     return source
 
 
-def _run(crawl: SourceCrawl) -> Report:
+def _host(source: Source) -> str:
+    return origin(source.request.url)
+
+
+def _run(crawl: SourceCrawl, after: Future[Report] | None) -> Report:
+    if after:
+        wait([after])
     current_thread().name = crawl.source.name  # tells the sources apart in the log
     return crawl.run()
 

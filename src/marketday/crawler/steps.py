@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from marketday.config.template import Value
 from marketday.crawler import delivery
-from marketday.crawler.fetcher import PageReader
 from marketday.crawler.index_pages import fetch_index_pages
+from marketday.crawler.page_reader import PageReader
 from marketday.errors import PageError
 from marketday.extract import Document
 from marketday.http import requests

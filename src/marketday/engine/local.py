@@ -1,19 +1,23 @@
 """The local engine: a process pool that gives a command the machine's other cores."""
 
+import gc
 import logging
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from logging.handlers import QueueHandler
 from multiprocessing.context import SpawnContext, SpawnProcess
 from queue import SimpleQueue
 from types import ModuleType
-from typing import Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 log = logging.getLogger(__name__)
 
@@ -37,18 +41,22 @@ class LocalEngine:
         self.width = width or min(_usable_cores(), MAX_WORKERS)
         self._pool: ProcessPoolExecutor | None = None
         self._is_usable = self.width > 1 and not multiprocessing.current_process().daemon
+        self._is_closed = False
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._is_usable, pool = False, self._pool
+            self._is_usable, self._is_closed, pool = False, True, self._pool
         if pool:
             for worker in pool._processes.values():  # Python 3.14 has `kill_workers` for this
                 worker.kill()
             pool.shutdown(cancel_futures=True)
+
+    def shared_by(self, callers: int) -> Self:
+        return self
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list(self.imap(function, items))
@@ -63,34 +71,56 @@ class LocalEngine:
         while started:
             yield started.popleft()()
 
-    def start(self, function: Callable[[T], R], item: T) -> Callable[[], R]:
-        """Start a task. Call the result to wait for its value, or to get its error."""
-        future = self._submit(function, item)
+    def start(self, function: Callable[[T], R], item: T) -> "Task[R]":
+        return Task(self._submit(function, item), partial(self._run_here, function, item))
 
-        def result() -> R:
-            if future is None or isinstance(future.exception(), BrokenExecutor):
-                return function(item)
-            value, records = future.result()
-            for record in records:
-                record.threadName = threading.current_thread().name
-                logging.getLogger(record.name).handle(record)
-            return value
-
-        return result
-
-    def _submit(
-        self, function: Callable[[T], R], item: T
-    ) -> Future[tuple[R, list[logging.LogRecord]]] | None:
+    def _submit(self, function: Callable[[T], R], item: T) -> "Future[_Result[R]] | None":
         with self._lock:
             if not self._is_usable:
                 return None
             try:
                 self._pool = self._pool or ProcessPoolExecutor(self.width, _Context(), _set_up)
-                return self._pool.submit(_logged, function, item, _PACKAGE_LOG.getEffectiveLevel())
+                return self._pool.submit(_run, function, item, _PACKAGE_LOG.getEffectiveLevel())
             except (BrokenExecutor, NotImplementedError, OSError) as error:
                 log.info("continuing in one process: %s", error)
                 self._is_usable = False
                 return None
+
+    def _run_here(self, function: Callable[[T], R], item: T) -> R:
+        if self._is_closed:
+            raise CancelledError
+        return function(item)
+
+
+@dataclass(frozen=True, slots=True)
+class _Result(Generic[R]):
+    value: R
+    records: list[logging.LogRecord]
+    seconds: float
+
+
+@dataclass(slots=True)
+class Task(Generic[R]):
+    """Call it to wait for its value, or to get its error."""
+
+    _future: Future[_Result[R]] | None
+    _run_here: Callable[[], R]
+    seconds: float = 0
+    """How long it ran in a worker. Known after the call."""
+
+    @property
+    def has_succeeded(self) -> bool:
+        return bool(self._future and self._future.done() and not self._future.exception())
+
+    def __call__(self) -> R:
+        if self._future is None or isinstance(self._future.exception(), BrokenExecutor):
+            return self._run_here()
+        result = self._future.result()
+        self.seconds = result.seconds
+        for record in result.records:
+            record.threadName = threading.current_thread().name
+            logging.getLogger(record.name).handle(record)
+        return result.value
 
 
 class _Process(SpawnProcess):
@@ -113,6 +143,7 @@ def _usable_cores() -> int:
 
 
 def _set_up() -> None:
+    gc.set_threshold(20_000)  # tasks make many small objects, and very few cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the calling process handles Ctrl-C
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
@@ -124,8 +155,10 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _logged(function: Callable[[T], R], item: T, level: int) -> tuple[R, list[logging.LogRecord]]:
+def _run(function: Callable[[T], R], item: T, level: int) -> _Result[R]:
     records: SimpleQueue[logging.LogRecord] = SimpleQueue()
     _PACKAGE_LOG.setLevel(level)
     _PACKAGE_LOG.handlers = [QueueHandler(records)]
-    return function(item), [records.get() for _ in range(records.qsize())]
+    started, value = time.monotonic(), function(item)
+    logged = [records.get() for _ in range(records.qsize())]
+    return _Result(value, logged, time.monotonic() - started)

@@ -20,12 +20,15 @@ R = TypeVar("R")
 
 
 class SparkEngine:
-    def __init__(self, context: "SparkContext") -> None:
-        self._context = context
+    def __init__(self, context: "SparkContext", callers: int = 1) -> None:
+        self._context, self._callers = context, callers
 
     @property
     def width(self) -> int:
-        return self._context.defaultParallelism
+        return max(self._context.defaultParallelism // self._callers, 1)
+
+    def shared_by(self, callers: int) -> "SparkEngine":
+        return SparkEngine(self._context, max(callers, 1))
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         from py4j.protocol import Py4JError

@@ -22,6 +22,7 @@ import polars as pl
 from pydantic import TypeAdapter, ValidationError
 from xxhash import xxh3_64_intdigest
 
+from marketday.days import summarize_days
 from marketday.errors import MarketdayError
 from marketday.export import copies
 from marketday.export.copies import Changes, Content, DayKey
@@ -29,7 +30,7 @@ from marketday.export.delimited import tsv_lines
 from marketday.option_names import option
 from marketday.read.notes import Note
 from marketday.read.selection import Selection
-from marketday.schema import ROW, summarize_days
+from marketday.schema import ROW
 from marketday.store import Snapshot
 from marketday.store.files import Files
 from marketday.store.migrations import FIRST_FORMAT, FORMAT, columns_added_after, row_with

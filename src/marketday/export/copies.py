@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from marketday.days import format_range
 from marketday.errors import StoreError
-from marketday.schema import format_range, in_groups
+from marketday.schema import in_groups
 from marketday.store import DayVersion, Snapshot
 
 DayKey = tuple[str, date]

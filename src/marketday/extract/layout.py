@@ -9,7 +9,7 @@ from marketday.config.toml import Section
 from marketday.errors import suggestion
 from marketday.extract.formats.registry import FORMATS
 from marketday.extract.table_spec import Across, Column, Pick, TableSpec
-from marketday.schema import FieldName
+from marketday.fields import FieldName
 
 __all__ = ["Across", "Column", "Layout", "Pick", "Table"]
 

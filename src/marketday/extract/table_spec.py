@@ -18,7 +18,7 @@ from pydantic import (
 from marketday.config.toml import Section
 from marketday.config.validators import Encoding, Pattern, Selector
 from marketday.extract.encoding import AUTO
-from marketday.schema import FieldName
+from marketday.fields import FieldName
 
 
 class Pick(Section):

@@ -30,7 +30,7 @@ from marketday.extract.partial_dates import (
     day_of_month,
 )
 from marketday.extract.unpivot import CrossTab, Quote, fill_empty, join_texts
-from marketday.schema import FieldName
+from marketday.fields import FieldName
 
 _PRICES = ("low", "avg", "high")
 _NUMBERS = (*_PRICES, "volume")

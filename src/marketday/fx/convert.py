@@ -6,11 +6,11 @@ from datetime import date
 
 import polars as pl
 
+from marketday.days import format_days
 from marketday.errors import IncompleteError
 from marketday.fx import rates
 from marketday.fx.rates import Conversion, DailyRates
 from marketday.option_names import option
-from marketday.schema import format_days
 from marketday.store import DayVersion, Snapshot
 
 _PREFERRED_SOURCE = "ecb"

@@ -6,7 +6,7 @@ import random
 import ssl
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib.metadata import version
@@ -104,11 +104,24 @@ class Client:
         self._ends_at = None if deadline is None else time.monotonic() + deadline
         self._session = network.run(network.session(settings.timeout))
         self.cookies = self._session.cookie_jar
+        self._origins: set[str] = set()
         self.recovered: Counter[str] = Counter()
         """The faults that a retry fixed, by `PageError.label`."""
 
     def host(self, url: str) -> Host:
         return self.network.host(url, self.settings.rate)
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self._ends_at is None else self._ends_at - time.monotonic()
+
+    def is_unthrottled(self, urls: Iterable[str] = ()) -> bool:
+        """Whether these and all earlier pages are on one host, which has no rate limit."""
+        origins = self._origins.union(map(origin, urls))
+        if len(origins) != 1:
+            return False
+        host = self.host(*origins)
+        return isinstance(host.robots, Robots) and not host.throttle.interval
 
     def back_off(self, retry: int) -> None:
         """Wait as before that retry of a failed request, for a caller that retries by itself."""
@@ -139,10 +152,10 @@ class Client:
                     error.detail = "; ".join(filter(None, [target, error.detail]))
                 raise
 
-        if self._ends_at is None:
+        if (seconds := self.seconds_left) is None:
             return await self._with_retries(request, attempt, retries)
         try:
-            async with asyncio.timeout(self._ends_at - time.monotonic()):
+            async with asyncio.timeout(seconds):
                 return await self._with_retries(request, attempt, retries)
         except TimeoutError:
             raise DeadlineExceeded from None
@@ -180,6 +193,7 @@ class Client:
         for _ in range(MAX_REDIRECTS + 1):
             host = self.host(request.url)
             if is_page:
+                self._origins.add(host.origin)
                 await self._obey_robots(host, request.url)
             response, ref = await self._send(host, request)
             url = redirects.location(response) or (is_page and refresh_target(response))
@@ -368,7 +382,9 @@ class Job(NamedTuple, Generic[T]):
     retries: int
 
 
-def fetch_all(client: Client, jobs: Sequence[Job[T]]) -> list[T | PageError]:
+def fetch_all(
+    client: Client, jobs: Sequence[Job[T]], concurrency: int | None = None
+) -> list[T | PageError]:
     """The jobs' results, in order. If the site stops answering, the later ones are left out."""
     if not jobs:
         return []
@@ -392,7 +408,7 @@ def fetch_all(client: Client, jobs: Sequence[Job[T]]) -> list[T | PageError]:
 
     async def run_workers() -> None:
         async with asyncio.TaskGroup() as group:
-            for _ in range(min(client.settings.concurrency, len(jobs))):
+            for _ in range(min(concurrency or client.settings.concurrency, len(jobs))):
                 group.create_task(work())
 
     try:

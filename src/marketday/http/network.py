@@ -39,6 +39,7 @@ T = TypeVar("T")
 
 @dataclass(slots=True)
 class Host:
+    origin: str
     throttle: Throttle
     proxy: str | None
     robots: Robots | PageError | None = None
@@ -89,7 +90,7 @@ class Network:
             proxy = proxies.get(parts.scheme) or proxies.get("all")
             if proxy and "://" not in proxy:
                 proxy = f"http://{proxy}"
-            self._hosts[key] = Host(Throttle(rate), proxy)
+            self._hosts[key] = Host(key, Throttle(rate), proxy)
         return self._hosts[key]
 
     async def session(self, timeout: float) -> aiohttp.ClientSession:

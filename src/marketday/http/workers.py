@@ -7,6 +7,7 @@ from yarl import URL
 from marketday.http.client import Client, FetchSettings, Recorder
 from marketday.http.network import Network, Robots
 from marketday.http.secrets import Secrets
+from marketday.http.throttle import SharedPause
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,22 +19,22 @@ class WorkerConfig:
     cookies: dict[str, str]
     pause: float
     """Seconds before its first request."""
+    deadline: float | None
+    shared_pause: SharedPause | None
 
     def client(self, network: Network, recorder: Recorder) -> Client:
-        client = Client(
-            network,
-            self.settings,
-            self.secrets,
-            recorder,
-        )
+        client = Client(network, self.settings, self.secrets, recorder, deadline=self.deadline)
         host = client.host(self.url)
         host.robots = self.robots
+        host.throttle.shared = self.shared_pause
         host.throttle.pause(self.pause)
         client.cookies.update_cookies(self.cookies, URL(self.url).origin())
         return client
 
 
-def split_across_workers(client: Client, count: int, url: str) -> list[WorkerConfig]:
+def split_across_workers(
+    client: Client, count: int, url: str, shared_pause: SharedPause | None = None
+) -> list[WorkerConfig]:
     """Workers that together keep to the client's rate and concurrency. Their starts are offset."""
     host, settings = client.host(url), client.settings
     count, step = min(count, settings.concurrency), host.throttle.interval
@@ -45,5 +46,7 @@ def split_across_workers(client: Client, count: int, url: str) -> list[WorkerCon
         host.robots if isinstance(host.robots, Robots) else None,
         {name: cookie.value for name, cookie in client.cookies.filter_cookies(URL(url)).items()},
         host.throttle.paused_for + step,
+        client.seconds_left,
+        shared_pause,
     )
     return [replace(first, pause=first.pause + step * n) for n in range(count)]

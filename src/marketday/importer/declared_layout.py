@@ -8,9 +8,9 @@ from typing import Any, Self
 from marketday.config import template, toml
 from marketday.errors import UsageError
 from marketday.extract.layout import Layout, Pick, TableLayout
+from marketday.fields import FieldName
 from marketday.infer_layout import Hints
 from marketday.option_names import option
-from marketday.schema import FieldName
 from marketday.sources import catalog
 from marketday.sources.definition import Source, layout_parts
 

@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path, PurePath
 from typing import Literal
 
+from marketday.days import summarize_days
 from marketday.errors import MarketdayError, PageError, UsageError, suggestion
 from marketday.extract import Document
 from marketday.extract.cells import read_tables
@@ -23,7 +24,6 @@ from marketday.ingest.cpi_pages import parse_cpi_page
 from marketday.ingest.pages import parse_page
 from marketday.messages import Response
 from marketday.option_names import option
-from marketday.schema import summarize_days
 
 _MAX_LISTED = 10
 _ID_LENGTH = 12

@@ -15,7 +15,8 @@ from marketday.extract.grid import header_key
 from marketday.extract.layout import Column
 from marketday.fx.rates import Rate
 from marketday.ingest.cpi_pages import cpi_entries
-from marketday.ingest.pages import ParsedPage, Slice, clean_slices
+from marketday.ingest.pages import ParsedPage
+from marketday.ingest.slices import Slice, clean_slices
 from marketday.ingest.stage_rates import rate_entries
 from marketday.messages import RecordRef
 from marketday.option_names import option

@@ -8,11 +8,11 @@ from urllib.parse import quote
 from marketday.arguments import FileOptions, day
 from marketday.clean import currency_of
 from marketday.errors import MarketdayError, UsageError, suggestion
+from marketday.fields import FILE_FIELDS
 from marketday.infer_layout import Hints
 from marketday.limits import MAX_BODY_BYTES
 from marketday.messages import Response
 from marketday.option_names import option
-from marketday.schema import FILE_FIELDS
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from marketday.infer_layout import Hints
 from marketday.infer_layout.account import Account, Role, unread_tables
 from marketday.infer_source import output_files, toml_writer
 from marketday.infer_source.result import Inspection, counts_by_name
-from marketday.ingest.pages import cleaned_rows
+from marketday.ingest.slices import cleaned_rows
 from marketday.option_names import option
 
 

@@ -12,6 +12,7 @@ import polars as pl
 from marketday.clean import extra_cells
 from marketday.clean.names import region_key
 from marketday.cpi.stored import indices_of
+from marketday.days import format_days, summarize_days
 from marketday.errors import MarketdayError, UsageError
 from marketday.extract import Document
 from marketday.importer.history import Command, Entry
@@ -23,13 +24,13 @@ from marketday.importer.reader import FileReader, ParsedFile, Reading
 from marketday.importer.source import Change, ImportedSource, file_digest
 from marketday.importer.withdrawal import still_withdrawn
 from marketday.infer_layout.unit_currency import no_currency_warning, yuan_warning
-from marketday.ingest.outcome import RunOutcome, RunStats
+from marketday.ingest.outcome import RunOutcome
 from marketday.ingest.publish import require_kind
 from marketday.ingest.report import Report, make_report
+from marketday.ingest.stats import RunStats
 from marketday.messages import RecordRef, Response
 from marketday.option_names import option
 from marketday.read.notes import Note
-from marketday.schema import format_days, summarize_days
 from marketday.sources import ecb_files
 from marketday.store import Archive, Snapshot, Store
 

@@ -22,7 +22,8 @@ from marketday.infer_layout.cpi_layout import infer_cpi_layout
 from marketday.infer_layout.other_tables import passed_over
 from marketday.infer_layout.rates_layout import infer_rates_layout
 from marketday.ingest.cpi_pages import parse_cpi_page
-from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
+from marketday.ingest.pages import ParsedPage, parse_page
+from marketday.ingest.slices import cleaned_rows
 from marketday.option_names import option
 
 log = logging.getLogger(__name__)

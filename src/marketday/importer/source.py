@@ -14,9 +14,10 @@ from marketday.importer.history import Command, DayHistory, Entry, History
 from marketday.importer.imported_file import FILE_CLASSES, ImportedFile, MarketDay
 from marketday.importer.merge import Given, ImportMerge, Suppliers, chosen_rows
 from marketday.ingest.page_cache import PageCache
-from marketday.ingest.pages import ParsedPage, true_runs
+from marketday.ingest.pages import ParsedPage
 from marketday.ingest.publish import only_days
 from marketday.ingest.receipts import ArchiveIndex, Receipt, archive_receipt
+from marketday.ingest.slices import true_runs
 from marketday.ingest.stage import Staged
 from marketday.ingest.stage_rates import STAGERS
 from marketday.messages import RecordRef

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from marketday.clean import Vocabulary
+from marketday.days import format_days
 from marketday.errors import MarketdayError, UsageError
 from marketday.importer.history import Command, Entry
 from marketday.importer.identity import EarlierImports
@@ -19,7 +20,6 @@ from marketday.ingest.receipts import ArchiveIndex, Receipt
 from marketday.maintenance.overrides import Decision, Overrides
 from marketday.maintenance.removal import no_such_source
 from marketday.option_names import option
-from marketday.schema import format_days
 from marketday.store import Archive, Ledger, Store
 
 log = logging.getLogger(__name__)

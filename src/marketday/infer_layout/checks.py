@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from marketday.clean import Vocabulary, clean, find_dates, parse_date
+from marketday.clean import Vocabulary, find_dates, parse_date
+from marketday.clean.rows import clean
 from marketday.errors import PageError, UsageError
 from marketday.extract.cell_kinds import is_year
 from marketday.extract.column_paths import PRICE_ROLES, ColumnPath

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from marketday.config import template
 from marketday.extract.layout import Layout, Pick, TableLayout
+from marketday.fields import FieldName
 from marketday.infer_source.dates.slots import fixed_dates
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import has_body
 from marketday.infer_source.sampler import Sample
 from marketday.option_names import option
-from marketday.schema import FieldName
 from marketday.sources import Source
 from marketday.sources.definition import LINK_PLACEHOLDERS, label_placeholder
 

@@ -13,8 +13,9 @@ from marketday.clean import Vocabulary
 from marketday.config import toml
 from marketday.crawler.clients import source_client
 from marketday.crawler.date_windows import DateWindows
-from marketday.crawler.fetcher import Fetcher, PageJob, PageReader
+from marketday.crawler.fetcher import Fetcher, PageJob
 from marketday.crawler.options import CrawlOptions
+from marketday.crawler.page_reader import PageReader
 from marketday.crawler.page_summary import read_page
 from marketday.crawler.planner import CrawlPlanner
 from marketday.crawler.resume import ResumeCache
@@ -29,8 +30,9 @@ from marketday.infer_source.redesign_values import with_chosen_values
 from marketday.infer_source.result import Inspection
 from marketday.infer_source.sampler import Sample
 from marketday.infer_source.toml_writer import as_toml, differences
-from marketday.ingest.outcome import RunStats
-from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
+from marketday.ingest.pages import ParsedPage, parse_page
+from marketday.ingest.slices import cleaned_rows
+from marketday.ingest.stats import RunStats
 from marketday.messages import RecordRef, Request, Response
 from marketday.paginators.indicators import totals
 from marketday.prove import Missing, PageFailure, PageRequest, PageSummary, Prior, TargetDays

@@ -30,7 +30,8 @@ from marketday.infer_source.row_ids import check_ids
 from marketday.infer_source.sampler import Sample, as_crawled
 from marketday.infer_source.timezone import check_midnights, guess_timezone
 from marketday.infer_source.toml_writer import as_toml
-from marketday.ingest.pages import ParsedPage, cleaned_rows, parse_page
+from marketday.ingest.pages import ParsedPage, parse_page
+from marketday.ingest.slices import cleaned_rows
 from marketday.option_names import option
 from marketday.sources import Source
 from marketday.sources.connection import Tls

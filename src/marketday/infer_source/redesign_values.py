@@ -8,9 +8,9 @@ from marketday.clean import Vocabulary, currency_of
 from marketday.errors import UsageError
 from marketday.extract import Document
 from marketday.extract.layout import Layout, Pick, TableLayout
+from marketday.fields import FieldName
 from marketday.infer_layout import Hints
 from marketday.option_names import option
-from marketday.schema import FieldName
 
 _PRICES = ("low", "avg", "high")
 _OF_WHOLE_PAGE = ("date", "market", "region", "currency")

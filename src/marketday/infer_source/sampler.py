@@ -11,13 +11,13 @@ from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document
 from marketday.extract.layout import Layout
 from marketday.extract.table_spec import TableSpec
+from marketday.fields import FIELDS
 from marketday.http import requests
 from marketday.infer_source.probe import PROBE_RETRIES, ProbeClient
 from marketday.infer_source.request_fields import fields_of
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.messages import Request, Response
 from marketday.paginators.indicators.page import ListResponse, visible_text
-from marketday.schema import FIELDS
 from marketday.sources import RequestTemplate
 
 __all__ = ["Sample", "Sampler", "as_crawled", "visible_text"]

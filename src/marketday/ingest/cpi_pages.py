@@ -10,7 +10,8 @@ from marketday.clean.numbers import Mark, parse_rate
 from marketday.cpi.series import parse_month
 from marketday.extract import Cells, Document, extract
 from marketday.extract.layout import Layout
-from marketday.ingest.pages import ParsedPage, Slice
+from marketday.ingest.pages import ParsedPage
+from marketday.ingest.slices import Slice
 
 
 def parse_cpi_page(document: Document, layout: Layout) -> ParsedPage:

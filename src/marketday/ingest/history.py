@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime
 import polars as pl
 
 from marketday.ingest.outcome import RunOutcome
-from marketday.ingest.pages import clean_slices, in_batches
 from marketday.ingest.publish import Guard
+from marketday.ingest.slices import clean_slices, in_batches
 from marketday.ingest.stage import PriceCounts, Staged, Stager, count_prices
 from marketday.prove import Proven
 from marketday.sources import Source

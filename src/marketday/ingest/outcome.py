@@ -1,43 +1,18 @@
-"""What one run of a source has done so far: counts of its pages, and the outcome of each day."""
+"""What one run of a source has done so far: the outcome of each day."""
 
 import logging
-from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import groupby
 
+from marketday.days import format_range
 from marketday.prove import Missing, Period, Proven, periods
-from marketday.schema import format_range
 from marketday.store import HeldBack
 
 log = logging.getLogger(__name__)
 
 _MAX_SEPARATE_RANGES = 3
-
-
-@dataclass(slots=True)
-class RunStats:
-    """What is counted and noticed while pages are read. It decides nothing about a day."""
-
-    pages: int = 0
-    pages_expected: int | None = None
-    reads_whole_list: bool = False
-    """The run reads all of one list, so that list's total gives `pages_expected`."""
-    recovered: Counter[str] = field(default_factory=Counter)
-    """The faults that a retry fixed, by `PageError.label`."""
-    notes: list[str] = field(default_factory=list)
-
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
-
-    def add(self, other: "RunStats") -> None:
-        """Add what an executor counted."""
-        self.pages += other.pages
-        self.recovered += other.recovered
-        for text in other.notes:
-            self.note(text)
 
 
 @dataclass(slots=True)

@@ -1,25 +1,20 @@
-"""A parsed page, and the slices of its rows that are passed to `clean`."""
+"""Parses a page, and assigns each of its rows to a day."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+import pickle
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
-from itertools import chain, groupby, repeat
-from typing import Any, NamedTuple
 
-import polars as pl
-
-from marketday.clean import Cleaned, Vocabulary, clean, parse_date
+from marketday.clean import parse_date
 from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document, extract
 from marketday.extract.layout import Layout
-from marketday.schema import CELLS
 from marketday.sources.literal_secrets import PLACEHOLDER
 
 log = logging.getLogger(__name__)
 
-_BATCH_ROWS = 25_000
 _IF_NO_SECRET = "if that value is no secret, put it under [each] and use its {placeholder}"
 
 
@@ -30,6 +25,15 @@ class ParsedPage:
     cells: Cells
     days: Sequence[date]
     layout: Layout
+
+    def packed(self) -> bytes:
+        """A sixth of the size, and quick to send to another process. It omits the layout."""
+        return pickle.dumps((self.cells, self.days))
+
+    @classmethod
+    def unpacked(cls, packed: bytes, layout: Layout) -> "ParsedPage":
+        cells, days = pickle.loads(packed)
+        return cls(cells, days, layout)
 
 
 def parse_page(document: Document, layout: Layout) -> ParsedPage:
@@ -63,63 +67,3 @@ def _without_placeholders(cells: Cells) -> Cells:
 @cache
 def _warn_of_masked_extra(secret: str) -> None:
     log.warning('Rows repeat the secret "%s", so their extra has ***; %s.', secret, _IF_NO_SECRET)
-
-
-class Slice(NamedTuple):
-    record: str
-    page: ParsedPage
-    start: int
-    stop: int
-
-    def column(self, name: str) -> Iterable[Any]:
-        values = self.page.days if name == "day" else self.page.cells.fields.get(name)
-        if values:
-            return values[self.start : self.stop]
-        return repeat(self.record if name == "page" else None, self.stop - self.start)
-
-
-def true_runs(chosen: Iterable[bool], start: int = 0) -> Iterator[tuple[int, int]]:
-    """The start and stop of each run of chosen rows."""
-    for is_chosen, run in groupby(chosen):
-        stop = start + len(list(run))
-        if is_chosen:
-            yield start, stop
-        start = stop
-
-
-def in_batches(slices: Iterable[Slice]) -> Iterator[list[Slice]]:
-    """Slices in order, in batches of one layout and a bounded size."""
-    batch: list[Slice] = []
-    rows = 0
-    for part in slices:
-        if batch and (rows >= _BATCH_ROWS or part.page.layout is not batch[0].page.layout):
-            yield batch
-            batch, rows = [], 0
-        batch.append(part)
-        rows += part.stop - part.start
-    if batch:
-        yield batch
-
-
-def clean_slices(batch: Sequence[Slice], source: str, vocabulary: Vocabulary) -> Cleaned:
-    given = {"day", "page"}.union(*(part.page.cells.fields for part in batch))
-    columns = {name: [*chain.from_iterable(part.column(name) for part in batch)] for name in given}
-    cells = pl.DataFrame(columns, schema={name: CELLS[name] for name in columns})
-    table = batch[0].page.layout.table
-    return clean(
-        cells.match_to_schema(CELLS, missing_columns="insert"),
-        source=source,
-        date_format=table.date_format,
-        decimal=table.decimal,
-        vocabulary=vocabulary,
-    )
-
-
-def cleaned_rows(
-    pages: Sequence[ParsedPage], source: str, vocabulary: Vocabulary
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The accepted and the rejected rows. Their `page` is null, because nothing is archived."""
-    slices = [Slice("", page, 0, len(page.days)) for page in pages]
-    rows, rejected = clean_slices(slices, source, vocabulary)
-    no_record = pl.lit(None, pl.String).alias("page")
-    return rows.with_columns(no_record), rejected.with_columns(no_record)

@@ -12,12 +12,12 @@ from datetime import UTC, date, datetime
 from itertools import chain
 from typing import Self
 
+from marketday.days import summarize_days
 from marketday.errors import UsageError
 from marketday.ingest import receipts
 from marketday.ingest.outcome import RunOutcome
 from marketday.ingest.stage import Staged, Stager
 from marketday.prove import Proven
-from marketday.schema import summarize_days
 from marketday.sources import Source
 from marketday.store import Archive, DayVersion, Ledger, Snapshot, Store, withdrawal
 

@@ -12,9 +12,9 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from marketday.config import toml
+from marketday.days import Proof
 from marketday.messages import RecordRef
 from marketday.prove import Proven, RowSpan
-from marketday.schema import Proof
 from marketday.sources import Source
 from marketday.store import Accepted, Archive, Ledger, Record
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from marketday.ingest.outcome import RunOutcome, RunStats, as_held_back
+from marketday.ingest.outcome import RunOutcome, as_held_back
+from marketday.ingest.stats import RunStats
 from marketday.store import HeldBack, Snapshot
 
 

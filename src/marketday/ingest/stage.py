@@ -14,7 +14,7 @@ import polars as pl
 from marketday.clean import Vocabulary
 from marketday.errors import PageError
 from marketday.ingest.page_cache import PageCache
-from marketday.ingest.pages import Slice, clean_slices, in_batches
+from marketday.ingest.slices import Slice, clean_slices, in_batches
 from marketday.prove import Proven
 from marketday.schema import ROW, in_groups
 from marketday.sources import Source

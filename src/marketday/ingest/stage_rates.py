@@ -12,7 +12,7 @@ from itertools import takewhile
 from marketday.clean import parse_date
 from marketday.clean.numbers import parse_rate
 from marketday.fx.rates import DailyRates, Rate
-from marketday.ingest.pages import Slice
+from marketday.ingest.slices import Slice
 from marketday.ingest.stage import Staged, Stager
 from marketday.ingest.stage_cpi import CpiStager
 from marketday.messages import RecordRef

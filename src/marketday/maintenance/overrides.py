@@ -12,6 +12,7 @@ from typing import Literal
 
 from marketday.arguments import Day, month, required_day
 from marketday.clean import Vocabulary
+from marketday.days import format_days, format_range
 from marketday.errors import MarketdayError, StoreError, UsageError
 from marketday.ingest import receipts
 from marketday.ingest.gaps import Gaps
@@ -23,7 +24,6 @@ from marketday.ingest.stage_rates import STAGERS
 from marketday.maintenance.removal import no_such_source
 from marketday.option_names import option
 from marketday.prove import periods
-from marketday.schema import format_days, format_range
 from marketday.sources import Source
 from marketday.store import Accepted, Archive, CrawlState, DayVersion, Ledger, Store
 

@@ -6,10 +6,10 @@ from datetime import date
 from typing import Literal
 
 from marketday.clean import Vocabulary
+from marketday.days import format_days
 from marketday.errors import IncompleteError, UsageError, suggestion
 from marketday.maintenance.repair import repair
 from marketday.option_names import option
-from marketday.schema import format_days
 from marketday.sources.catalog import Catalog
 from marketday.store import DayVersion, Store, removal
 

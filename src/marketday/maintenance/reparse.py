@@ -10,12 +10,12 @@ from marketday.engine import Engine
 from marketday.errors import Cause, MarketdayError, PageError, suggestion
 from marketday.extract.layout import Layout
 from marketday.ingest.layout_history import LayoutHistory
-from marketday.ingest.outcome import RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import republish, withdraw_days, without_days
 from marketday.ingest.receipts import ArchiveIndex, Receipt, archive_definition
 from marketday.ingest.report import Report, make_report
 from marketday.ingest.stage_rates import STAGERS
+from marketday.ingest.stats import RunStats
 from marketday.messages import RecordRef
 from marketday.prove import (
     Evidence,

@@ -6,11 +6,11 @@ from datetime import date, datetime, time, timedelta
 from typing import Literal, NamedTuple
 
 from marketday.config import durations
+from marketday.days import format_days, summarize_days
 from marketday.localized import localized
 from marketday.monitor.coverage import Coverage
 from marketday.monitor.messages import MESSAGES
 from marketday.prove import periods
-from marketday.schema import format_days, summarize_days
 from marketday.sources.calendar import UNSTATED
 
 

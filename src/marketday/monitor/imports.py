@@ -14,8 +14,8 @@ from urllib.parse import unquote
 
 from marketday.errors import StoreError
 from marketday.extract.layout import Layout
+from marketday.fields import FILE_FIELDS
 from marketday.monitor.commands import options_as_words
-from marketday.schema import FILE_FIELDS
 from marketday.sources.definition import layout_parts
 from marketday.store import Archive, Record
 

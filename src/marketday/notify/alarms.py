@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+from marketday.days import format_range
 from marketday.localized import localized, sentences, translate
 from marketday.monitor.messages import failure_reason, held_reason
 from marketday.monitor.status import Status
 from marketday.notify.notice import Notice, message
 from marketday.notify.record import Record
-from marketday.schema import format_range
 
 _MAX_REASONS = 3
 

@@ -20,6 +20,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
+from marketday.days import Proof, format_range
 from marketday.errors import Cause
 from marketday.limits import MAX_PAGES
 from marketday.prove.errors import ListChanged, PageUnavailable, ResultsTruncated
@@ -43,7 +44,6 @@ from marketday.prove.types import (
     PageSummary,
     describe_list,
 )
-from marketday.schema import Proof, format_range
 
 log = logging.getLogger(__name__)
 

@@ -18,6 +18,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import Protocol
 
+from marketday.days import format_range
 from marketday.prove.combined import MAX_CONSECUTIVE_FAILED_LISTS
 from marketday.prove.findings import (
     Finding,
@@ -29,7 +30,6 @@ from marketday.prove.findings import (
     Unchanged,
 )
 from marketday.prove.periods import Period
-from marketday.schema import format_range
 
 log = logging.getLogger(__name__)
 

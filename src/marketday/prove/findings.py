@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
+from marketday.days import Proof
 from marketday.messages import RecordRef
-from marketday.schema import Proof
 
 
 class RowSpan(NamedTuple):

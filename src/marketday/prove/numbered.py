@@ -23,6 +23,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from datetime import date
 
+from marketday.days import Proof, format_range
 from marketday.errors import Cause
 from marketday.prove.conflicts import order_breaks
 from marketday.prove.day_ranges import DayRange, ReadGoal, plan_reads, split_at_day_boundaries
@@ -40,7 +41,6 @@ from marketday.prove.length import ListLength, measure_list
 from marketday.prove.page_map import Gap
 from marketday.prove.tracker import ListTracker
 from marketday.prove.types import Listing, ListRules, PageFailure, PageRequest, describe_list
-from marketday.schema import Proof, format_range
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,11 @@ from datetime import date, datetime
 
 import polars as pl
 
+from marketday.days import Proof
 from marketday.errors import ExpiredError, UsageError
 from marketday.option_names import option
 from marketday.read.contents import blob_rows, schema_of
-from marketday.schema import KINDS, Proof
+from marketday.schema import KINDS
 from marketday.store import DayVersion, Snapshot, Store
 
 SCHEME = "marketday://"

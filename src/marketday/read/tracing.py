@@ -20,7 +20,8 @@ from cachetools import LRUCache, cached
 from marketday.clean import Vocabulary
 from marketday.errors import PageError
 from marketday.extract import Document
-from marketday.ingest.pages import ParsedPage, Slice, clean_slices, true_runs
+from marketday.ingest.pages import ParsedPage
+from marketday.ingest.slices import Slice, clean_slices, true_runs
 from marketday.read.excerpt import Excerpt, excerpt
 from marketday.read.provenance import ArchivedPage, OriginalFile, Reader, Records
 from marketday.sources.catalog import Catalog

@@ -12,10 +12,11 @@ from typing import BinaryIO
 
 from isal import isal_zlib
 
+from marketday.config.settings import Hdfs
 from marketday.errors import StoreError
 from marketday.messages import RecordRef, Request, Response
 from marketday.store import warc
-from marketday.store.files import FileInfo, Files
+from marketday.store.files import FileInfo, Files, open_files
 from marketday.store.warc import Record
 
 log = logging.getLogger(__name__)
@@ -199,6 +200,10 @@ class Archive:
             f"{path} in the store at {self._files.url} is damaged at byte {offset:,}. Restore it "
             f"from a backup, or run `marketday mend {self._source}` to keep its intact records."
         )
+
+
+def open_archive(address: str, hdfs: Hdfs | None, source: str) -> Archive:
+    return Archive(open_files(address, hdfs), source)
 
 
 def _sibling_path(path: str) -> str:

@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from pydantic import TypeAdapter, ValidationError
 
-from marketday.schema import format_range
+from marketday.days import format_range
 from marketday.store.files import Files
 from marketday.store.manifests import Ledger
 

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from marketday.days import Proof
 from marketday.errors import StoreError
-from marketday.schema import Proof
 from marketday.store.files import Files
 from marketday.store.migrations import FIRST_FORMAT
 from marketday.store.table import DataFile

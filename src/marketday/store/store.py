@@ -9,16 +9,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from marketday.config.settings import Hdfs
+from marketday.days import format_range
 from marketday.errors import ExpiredError, StoreError, UsageError
 from marketday.option_names import option
-from marketday.schema import ROW, format_range
+from marketday.schema import ROW
 from marketday.store import crawl_state, removal_marker, table
-from marketday.store.archive import Archive
+from marketday.store.archive import Archive, open_archive
 from marketday.store.blobs import BlobStore
 from marketday.store.crawl_state import CrawlState
 from marketday.store.files import open_files
@@ -124,6 +126,10 @@ class Store:
 
     def archive(self, source: str) -> Archive:
         return Archive(self.files, source)
+
+    def archive_opener(self, source: str) -> Callable[[], Archive]:
+        """For a worker, which can call it without importing the libraries of the table."""
+        return partial(open_archive, self.url, self._hdfs, source)
 
     def blobs(self, source: str, kind: str) -> BlobStore:
         return BlobStore(self.files, f"{kind}/{source}")

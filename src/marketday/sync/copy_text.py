@@ -5,10 +5,11 @@ from typing import Final
 
 import polars as pl
 
+from marketday.days import summarize_days
 from marketday.export.delimited import TSV_ESCAPES
 from marketday.export.value_text import as_lines
 from marketday.export.writers import JSON_COLUMNS
-from marketday.schema import PRICE, ROW, summarize_days
+from marketday.schema import PRICE, ROW
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from marketday.crawler.documents.merge import Part, merge_day
 from marketday.crawler.documents.reader import DocumentReader, Reading
 from marketday.crawler.documents.review import Review
 from marketday.crawler.documents.titles import is_correction
-from marketday.crawler.fetcher import PageReader
+from marketday.crawler.page_reader import PageReader
 from marketday.errors import PageError
 from marketday.http import DeadlineExceeded
 from marketday.ingest.gaps import Gaps

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from marketday.crawler import steps
 from marketday.crawler.documents.list_walk import ListPage, ListWalk, Walk, is_skipped, matches
-from marketday.crawler.fetcher import PageReader
 from marketday.crawler.listing import PagedList
+from marketday.crawler.page_reader import PageReader
 from marketday.errors import PageError
 from marketday.extract.layout import Layout
 from marketday.extract.link_list import Link

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from marketday.crawler import delivery
-from marketday.crawler.fetcher import PageReader
 from marketday.crawler.index_pages import fetch_index_pages
 from marketday.crawler.listing import PagedList
+from marketday.crawler.page_reader import PageReader
 from marketday.crawler.page_summary import read_count
 from marketday.errors import Cause, PageError
 from marketday.extract import Document, patterns

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from marketday.clean.names import Regions, known_regions, region_key
 from marketday.clean.text import fold
-from marketday.ingest.pages import ParsedPage, true_runs
+from marketday.ingest.pages import ParsedPage
+from marketday.ingest.slices import true_runs
 from marketday.prove import Missing, Proven, RowSpan
 from marketday.store.document_index import ListedDocument, PriceFile
 

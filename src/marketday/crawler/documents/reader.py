@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from marketday.clean import Vocabulary
 from marketday.crawler.documents.contents import SCAN, content_of, later_pages, unread_parts
 from marketday.crawler.documents.list_walk import is_skipped
-from marketday.crawler.fetcher import PageReader
 from marketday.crawler.index_pages import delivered
+from marketday.crawler.page_reader import PageReader
 from marketday.crawler.page_summary import summarize_document
 from marketday.errors import Cause, PageError
 from marketday.extract import Document

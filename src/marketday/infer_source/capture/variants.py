@@ -10,6 +10,7 @@ from marketday.errors import MarketdayError
 from marketday.extract import Document
 from marketday.extract.cell_kinds import is_written_date, is_year
 from marketday.extract.encoding import AUTO
+from marketday.fields import FieldName
 from marketday.infer_source.capture import words
 from marketday.infer_source.capture.exchange import Capture, Exchange
 from marketday.infer_source.capture.parts import SplitRequest
@@ -19,7 +20,6 @@ from marketday.infer_source.dates.words import MARKET
 from marketday.infer_source.plan import Exploration
 from marketday.infer_source.request_fields import Field, field_named, fields_of, with_field
 from marketday.paginators.indicators import phrases
-from marketday.schema import FieldName
 from marketday.sources.definition import label_placeholder
 
 _PLACEHOLDER = "variant"

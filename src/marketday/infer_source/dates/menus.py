@@ -9,6 +9,7 @@ from typing import Self
 
 from marketday.config.template import placeholders
 from marketday.extract.layout import Pick
+from marketday.fields import FieldName
 from marketday.infer_layout import Guess
 from marketday.infer_source.dates import words
 from marketday.infer_source.dates.comparison import (
@@ -24,7 +25,6 @@ from marketday.infer_source.dates.query import ANY_DAY, DateProbe, DateQuery, Re
 from marketday.infer_source.dates.request_values import with_value
 from marketday.infer_source.plan import RequestPlan
 from marketday.infer_source.request_fields import field_named, with_field
-from marketday.schema import FieldName
 from marketday.sources import Step
 from marketday.sources.definition import label_placeholder
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from marketday.extract.layout import Pick
+from marketday.fields import FieldName
 from marketday.infer_layout import Guess
-from marketday.schema import FieldName
 
 
 def with_value(guess: Guess, field: FieldName, placeholder: str, reason: str) -> Guess:

@@ -6,14 +6,15 @@ from marketday.crawler.documents.index_update import is_excluded, new_entry, sta
 from marketday.crawler.documents.list_walk import ListWalk
 from marketday.crawler.documents.reader import DocumentReader
 from marketday.crawler.documents.review import Review
-from marketday.crawler.fetcher import Fetcher, PageReader
+from marketday.crawler.fetcher import Fetcher
 from marketday.crawler.options import CrawlOptions
+from marketday.crawler.page_reader import PageReader
 from marketday.crawler.resume import ResumeCache
 from marketday.errors import MarketdayError
 from marketday.http import Network, NullRecorder
-from marketday.ingest.outcome import RunStats
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.pages import ParsedPage
+from marketday.ingest.stats import RunStats
 from marketday.prove import PageUnavailable, ReplySizes
 from marketday.sources import DocumentList, Source
 from marketday.store import Archive

@@ -12,12 +12,12 @@ from marketday.crawler.documents.merge import have_other_prices
 from marketday.crawler.documents.titles import distinguishing_words, shape
 from marketday.extract.layout import Pick
 from marketday.extract.link_list import Link
+from marketday.fields import FieldName
 from marketday.infer_layout import Guess, header_words, picks
 from marketday.infer_layout.titles import meanings_in
 from marketday.infer_source.documents.layouts import read
 from marketday.infer_source.probe import ProbedPage
 from marketday.ingest.pages import ParsedPage
-from marketday.schema import FieldName
 from marketday.urls import path_and_query
 
 _TOKEN = re.compile(r"\d+|(?<=\d)[年月日号]|[^\W\d]+|\S")

@@ -7,11 +7,11 @@ from dataclasses import replace
 from marketday.errors import PageError
 from marketday.extract import Cells, extract
 from marketday.extract.layout import Column, Layout, TableLayout
+from marketday.fields import FieldName
 from marketday.infer_layout import Guess
 from marketday.infer_source.probe import ProbedPage
 from marketday.infer_source.sampler import as_crawled, visible_text
 from marketday.paginators.indicators import phrases
-from marketday.schema import FieldName
 
 _MAX_CANDIDATES = 4
 _REQUIRED_COLUMNS = ("date", "product", "low", "avg", "high")

@@ -3,9 +3,11 @@
 import re
 from urllib.parse import unquote
 
+from marketday import lazy
+
 
 def any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.IGNORECASE)
+    return lazy.pattern("|".join(f"(?:{pattern})" for pattern in patterns), re.IGNORECASE)
 
 
 _PAGE = r"(?:page|p[aá]gina|p[aá]g\.?|seite|страница|ページ|페이지)"
@@ -57,14 +59,14 @@ SIDE_REGION = any_of("^aside |sidebar|complementary|comments")
 ARROWS = {">": "next", "›": "next", "→": "next", "»": "next", ">>": "next"} | dict.fromkeys(
     ("<", "‹", "←", "«", "<<"), "previous"
 )
-NUMBER_LABEL = re.compile(rf"(?:第|{_PAGE})? ?(\d{{1,7}}) ?[页頁]?")
+NUMBER_LABEL = lazy.pattern(rf"(?:第|{_PAGE})? ?(\d{{1,7}}) ?[页頁]?")
 
 NUMBER = r"\d+(?:[,.\s]\d{3})*"
 _OF = "(?:of|de|sur|von|van|di|из)"
 _ABOUT = "(?:about|over|a total of|un total de)?"
 _SHOWING = "showing|displaying|mostrando|exibindo|affichage"
 COUNT_PHRASES = [
-    re.compile(pattern.replace("#", NUMBER).replace("_", r"\s*"), re.IGNORECASE)
+    lazy.pattern(pattern.replace("#", NUMBER).replace("_", r"\s*"), re.IGNORECASE)
     for pattern in (
         "(?:[共总總合][共计計有]?|找到|查询到)_[:：]?_(?P<total>#)_[条條笔筆项項行]",
         "(?:[总總]?[记記紀][录錄][总總]?[数數]?|[总總][条條笔筆]?[数數])_[:：]_(?P<total>#)",
@@ -108,7 +110,7 @@ ROW_LIMIT = any_of(
 """A notice that may be about another list, unless its number is that of the rows."""
 
 # Text in scripts.
-PAGER_CALL = re.compile(
+PAGER_CALL = lazy.pattern(
     r"\b((?:create|go|goto|to|jump|jumpto|turn|change|show|load|get|init|set|render|build|write)?"
     r"_?pag(?:e|er|ing|ination)_?(?:html|bar|nav|list|to|no)?)\s*\(([^(){}]{1,200})\)",
     re.IGNORECASE,
@@ -124,7 +126,7 @@ PAGER_SCRIPT = any_of(
 )
 
 # Names of parameters, JSON keys and headers. Most are matched against `plain_name(name)`.
-_PREFIXES = re.compile(
+_PREFIXES = lazy.pattern(
     r"^.*[.:$](?=.)|^(?:(?:x|data|ms|amz|wp|sforce|pagination|paging)[-_])+", re.IGNORECASE
 )
 PAGE = any_of(

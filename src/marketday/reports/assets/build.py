@@ -9,6 +9,7 @@ from functools import cached_property
 from marketday.analysis import TooLittleHistory
 from marketday.bulletins.build import Build, BuildStatus, rebuild_reason
 from marketday.config.reports import NamedReport, ReportSpec
+from marketday.days import format_days
 from marketday.errors import IncompleteError, MarketdayError
 from marketday.option_names import as_flag, spelled
 from marketday.read.events import SCHEME
@@ -20,7 +21,6 @@ from marketday.reports.assets.stored import KIND, StoredReport, message, period_
 from marketday.reports.period import ReportPeriod
 from marketday.reports.reporter import Reporter, quoted_days
 from marketday.reports.result import PriceReport
-from marketday.schema import format_days
 from marketday.store import DayVersion, Draft, Ledger, blobs, translate_errors, withdrawal
 
 log = logging.getLogger(__name__)

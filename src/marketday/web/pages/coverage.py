@@ -12,7 +12,7 @@ import polars as pl
 from dateutil.relativedelta import relativedelta
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from marketday.clean.rows import REJECTION_KEY
+from marketday.clean.extra import REJECTION_KEY
 from marketday.monitor.coverage import Detail
 from marketday.monitor.messages import field_name, held_reason, rejection_reason
 from marketday.schema import REJECTED
