@@ -1,4 +1,4 @@
-"""marketday, Scrapy and Crawlee on the same generated pages, from nginx on loopback."""
+"""marketday, Scrapy and Crawlee on the same pages, from nginx on loopback."""
 
 import argparse
 import shutil
@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from bench import crawlers, static_site
 from bench.crawlers import CRAWLERS, Cost, Rows
 from bench.markdown import print_header, print_row
+from marketday.practice import Quote
 
 REPARSE = "marketday reparse"
 _USUAL_PAGES = 4_000
@@ -33,9 +34,10 @@ def one_round(
             yield REPARSE, crawlers.marketday(again, "reparse", folder / name / "practice.toml")
 
 
-def measure(names: Sequence[str], pages: int, rounds: int, folder: Path) -> tuple[Costs, int]:
+def measure(
+    names: Sequence[str], quotes: Sequence[Quote], rounds: int, folder: Path
+) -> tuple[Costs, int]:
     """Each round starts with another tool. Also returns the bytes served in one crawl."""
-    quotes = static_site.quotes_for(pages)
     served, truth = static_site.write_pages(folder / "pages", quotes), crawlers.truth(quotes)
     costs = defaultdict(list)
     with static_site.nginx(folder) as site:
@@ -65,13 +67,13 @@ def print_costs(costs: Costs, pages: int) -> None:
         )
 
 
-def print_sizes(store: Path, pages: int, served: int) -> None:
+def print_sizes(store: Path, pages: int, rows: int, served: int) -> None:
     def size(folder: Path) -> int:
         return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
     sizes = [served, size(store / "archive"), size(store / "prices"), size(store)]
     print_header("Pages", "Rows", "Served, MB", "Archive, MB", "Table, MB", "Whole store, MB")
-    print_row([pages, pages * crawlers.PAGE_ROWS, *(f"{n / 2**20:,.1f}" for n in sizes)])
+    print_row([pages, rows, *(f"{n / 2**20:,.1f}" for n in sizes)])
 
 
 def plot(costs: Costs, pages: int, path: Path) -> None:
@@ -91,23 +93,38 @@ def plot(costs: Costs, pages: int, path: Path) -> None:
     figure.savefig(path, dpi=100)
 
 
+def compare(title: str, names: Sequence[str], quotes: Sequence[Quote], rounds: int) -> Costs:
+    pages = -(-len(quotes) // crawlers.PAGE_ROWS)
+    print(f"\n{title} rows, on {pages:,} pages:")
+    with TemporaryDirectory() as folder:
+        costs, served = measure(names, quotes, rounds, Path(folder))
+        print_costs(costs, pages)
+        print_sizes(Path(folder, "marketday", "store"), pages, len(quotes), served)
+    return costs
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.speed", description=__doc__)
     parser.add_argument("--pages", type=int, default=_USUAL_PAGES)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", choices=["marketday"], help="leave out the peers and the plot")
     parser.add_argument("--plot", type=Path, default=Path("docs/speed.png"))
+    parser.add_argument("--rows", choices=["generated", "real"], help="the default is both")
     options = parser.parse_args()
     if min(options.pages, options.rounds) < 1:
         parser.error("--pages and --rounds count from 1")
     names = [options.only] if options.only else [*CRAWLERS]
-    with TemporaryDirectory() as folder:
-        measure(names, _WARM_UP_PAGES, 1, Path(folder, "warm-up"))  # compiles each tool's bytecode
-        costs, served = measure(names, options.pages, options.rounds, Path(folder))
-        print_costs(costs, options.pages)
-        print_sizes(Path(folder, "marketday", "store"), options.pages, served)
-    if not options.only:
-        plot(costs, options.pages, options.plot)
+    with TemporaryDirectory() as folder:  # compiles each tool's bytecode
+        measure(names, static_site.quotes_for(_WARM_UP_PAGES), 1, Path(folder))
+    if options.rows != "real":
+        costs = compare("Generated", names, static_site.quotes_for(options.pages), options.rounds)
+        if not options.only:
+            plot(costs, options.pages, options.plot)
+    if options.rows != "generated":
+        if static_site.REAL_ROWS.exists():
+            compare("Xinfadi's real", names, static_site.real_quotes(), options.rounds)
+        else:
+            print("\n../shared is absent, so no real rows were measured.")
 
 
 if __name__ == "__main__":

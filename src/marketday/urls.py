@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from urllib.parse import quote, urljoin, urlsplit
 
 from w3lib.url import url_query_cleaner
@@ -28,7 +29,12 @@ def normalise(link: str, base: str, encoding: str = "utf-8") -> str | None:
 
 
 def origin(url: str) -> str:
-    parts = urlsplit(url)
+    return _origin("/".join(url.split("/", 3)[:3]))
+
+
+@lru_cache(maxsize=1024)
+def _origin(without_path: str) -> str:
+    parts = urlsplit(without_path)
     return f"{parts.scheme}://{parts.netloc.lower()}"
 
 

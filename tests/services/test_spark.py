@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from marketday.practice import Fault, Response, generate
+from tests.monitor.helpers import configure, definition_for
 from tests.support.harness import HTML, JSON_COLUMNS, Harness, json_page
 from tests.support.skips import unavailable
 
@@ -113,6 +115,28 @@ def test_executors_replies_are_judged_like_local_ones(harness, market, machine):
     )
     machine.run(*harness.arguments("--to", days[-1], *SPARK))
     assert not faults and harness.days() == harness.truth
+
+
+def test_sources_run_side_by_side_and_the_deadline_stops_an_executor(market, serve, machine):
+    def after_the_other_site(request, response):
+        met.append(stalled.wait(30))
+        return response
+
+    def stall(request, response):
+        stalled.set()
+        return Response(delivery="stall")
+
+    slow, stalled, met = serve(market.quotes), threading.Event(), []
+    slow.spoil(20, stall, times=9)
+    market.spoil(20, after_the_other_site)
+    workspace = configure(
+        'engine = "spark"\nmaster = "local[2]"\ntimeout = 300',
+        good=definition_for(market),
+        slow='deadline = "20s"\n' + definition_for(slow),
+    )
+    output, _ = machine.start("update", "--json").communicate(timeout=120)
+    assert met == [True] and "deadline, 20s" in output
+    assert len(workspace.prices(source="good")) == len(market.quotes)
 
 
 def test_reparse_applies_a_corrected_definition_to_the_archive(harness, market, machine):

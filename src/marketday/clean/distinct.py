@@ -26,10 +26,18 @@ def read_distinct(
         except ValueError as error:
             results.append((*[None] * len(schema), str(error)))
     *values, errors = (
-        pl.Series(name, [result[n] for result in results], dtype).gather(positions)
+        _series(name, [result[n] for result in results], dtype).gather(positions)
         for n, (name, dtype) in enumerate({**schema, "fault": pl.String()}.items())
     )
     return values, errors
+
+
+def _series(name: str, values: list[Any], dtype: pl.DataType) -> pl.Series:
+    """Decimals are passed as text. For the objects, Polars would take the time to import NumPy."""
+    if not dtype.is_decimal():
+        return pl.Series(name, values, dtype)
+    texts = [None if value is None else f"{value:f}" for value in values]
+    return pl.Series(name, texts, pl.String).cast(dtype)
 
 
 def _distinct(cells: pl.DataFrame) -> tuple[list[_Texts], pl.Series]:

@@ -160,7 +160,7 @@ class SourceCrawl:
             return fetcher
         if self.engine:
             return ClusterFetcher(fetcher, self.store, self.engine)
-        return PoolFetcher(fetcher, self.store, self.workers, pages)
+        return PoolFetcher(fetcher, self.store, self.workers)
 
     def _prove(
         self,

@@ -22,8 +22,7 @@ from marketday.store import Archive
 class Fetched:
     results: Sequence[PageResult] = ()
     """In the order of the jobs. If the site stopped answering, the later ones are left out."""
-    pages: dict[RecordRef, bytes] = field(default_factory=dict)
-    """Each as `ParsedPage.packed` gives it."""
+    pages: dict[RecordRef, ParsedPage] = field(default_factory=dict)
     stats: RunStats = field(default_factory=RunStats)
     pause: float = 0
     """The seconds that are left of a pause that the site asked for."""
@@ -46,7 +45,7 @@ def run(task: FetchTask) -> Fetched:
 
     def keep(ref: RecordRef, page: ParsedPage) -> None:
         if task.returns_pages:
-            fetched.pages[ref] = page.packed()
+            fetched.pages[ref] = page
 
     with Network() as network:
         client = task.worker.client(network, archive)

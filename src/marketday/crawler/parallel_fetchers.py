@@ -12,7 +12,7 @@ from marketday.engine import Engine
 from marketday.engine.local import LocalEngine, Task
 from marketday.http import DeadlineExceeded
 from marketday.http.workers import split_across_workers
-from marketday.ingest.page_cache import PageCache
+from marketday.ingest.pages import ParsedPage
 from marketday.messages import Request
 from marketday.prove import PageResult
 from marketday.store import Store, translate_errors
@@ -37,6 +37,8 @@ class _TaskFetcher(Fetcher):
         results: dict[Request, PageResult] = {}
         for task, fetched in zip(tasks, outcomes, strict=True):
             results.update(zip((job.request for job in task.jobs), fetched.results, strict=False))
+            for ref, page in fetched.pages.items():
+                self.keep(ref, ParsedPage(page.cells, page.days, self.source))  # not its copy
             self.stats.add(fetched.stats)
             host = self.client.host(task.worker.url)
             host.throttle.pause(max(fetched.pause, host.throttle.interval))
@@ -81,9 +83,9 @@ class PoolFetcher(_TaskFetcher):
     publishes, so its share follows the speeds of the batch before.
     """
 
-    def __init__(self, local: Fetcher, store: Store, engine: LocalEngine, pages: PageCache) -> None:
+    def __init__(self, local: Fetcher, store: Store, engine: LocalEngine) -> None:
         super().__init__(local, store)
-        self._engine, self._pages = engine, pages
+        self._engine = engine
         self._starting: list[Task[bool]] = []
         self._own_speed = 0.8
         """Relative to that of a worker."""
@@ -109,20 +111,15 @@ class PoolFetcher(_TaskFetcher):
                 own_seconds = time.monotonic() - began
             finally:  # no worker may write to the archive after the source's lock is released
                 outcomes = [task() for task in started]
-        for fetched in outcomes:
-            for ref, packed in fetched.pages.items():
-                self._pages.put_packed(ref, packed)
         speed = len(own_jobs) / size * max(task.seconds for task in started) / own_seconds
         self._own_speed = min(max((self._own_speed + speed) / 2, 0.2), 1.2)
         found = dict(zip((job.request for job in own_jobs), results, strict=False))
         return found | self._collect(tasks, outcomes)
 
     def _ready_workers(self) -> int:
-        pages, settings = (
-            max(self.stats.pages, self.stats.pages_expected or 0),
-            self.client.settings,
-        )
+        """Only idle ones, so that a slow site cannot make another source wait."""
+        spare = min(self._engine.spare_cores, self.client.settings.concurrency - 1)
+        pages = max(self.stats.pages, self.stats.pages_expected or 0)
         if not self._starting and pages >= MIN_PAGES_FOR_WORKERS and self.client.is_unthrottled():
-            count = min(self._engine.width, settings.concurrency) - 1
-            self._starting = [self._engine.start(fetch_task.is_loaded, None) for _ in range(count)]
-        return sum(task.has_succeeded for task in self._starting)
+            self._starting = [self._engine.start(fetch_task.is_loaded, None) for _ in range(spare)]
+        return min(spare, sum(task.has_succeeded for task in self._starting))

@@ -56,7 +56,9 @@ def crawl_sources(
         for crawl in sorted(crawls.values(), key=lambda crawl: crawl.source.keeps_history):
             # Executors cannot share a host's rate limit, so the sources of one host take turns.
             host = _host(crawl.source)
-            future = pool.submit(copy_context().run, _run, crawl, engine and latest.get(host))
+            future = pool.submit(
+                copy_context().run, _run, crawl, latest.get(host) if engine else None
+            )
             futures[crawl.source.name] = latest[host] = future
         while wait(futures.values(), timeout=0.1).not_done:
             if progress:

@@ -42,6 +42,7 @@ class LocalEngine:
         self._pool: ProcessPoolExecutor | None = None
         self._is_usable = self.width > 1 and not multiprocessing.current_process().daemon
         self._is_closed = False
+        self._unfinished: set[object] = set()
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -54,6 +55,11 @@ class LocalEngine:
             for worker in pool._processes.values():  # Python 3.14 has `kill_workers` for this
                 worker.kill()
             pool.shutdown(cancel_futures=True)
+
+    @property
+    def spare_cores(self) -> int:
+        """Those that neither a task nor the calling process uses."""
+        return max(self.width - 1 - len(self._unfinished), 0) if self._is_usable else 0
 
     def shared_by(self, callers: int) -> Self:
         return self
@@ -80,11 +86,14 @@ class LocalEngine:
                 return None
             try:
                 self._pool = self._pool or ProcessPoolExecutor(self.width, _Context(), _set_up)
-                return self._pool.submit(_run, function, item, _PACKAGE_LOG.getEffectiveLevel())
+                future = self._pool.submit(_run, function, item, _PACKAGE_LOG.getEffectiveLevel())
             except (BrokenExecutor, NotImplementedError, OSError) as error:
                 log.info("continuing in one process: %s", error)
                 self._is_usable = False
                 return None
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
 
     def _run_here(self, function: Callable[[T], R], item: T) -> R:
         if self._is_closed:

@@ -24,9 +24,11 @@ class SharedPause:
 
     @property
     def until(self) -> float:
+        assert self._memory.buf
         return float(_TIME.unpack_from(self._memory.buf)[0])
 
     def extend(self, until: float) -> None:
+        assert self._memory.buf
         self._memory.buf[: _TIME.size] = _TIME.pack(max(until, self.until))
 
     def release(self) -> None:

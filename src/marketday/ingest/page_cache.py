@@ -26,7 +26,6 @@ from marketday.store import Archive, Record
 log = logging.getLogger(__name__)
 
 _ROWS_IN_MEMORY = 100_000
-_BYTES_A_ROW = 600
 
 
 class PageCache:
@@ -41,24 +40,16 @@ class PageCache:
         the source's current layout.
         """
         self._archive, self._source, self.history = archive, source, history
-        self._pages = FIFOCache[str, ParsedPage | bytes](_ROWS_IN_MEMORY, getsizeof=_size)
+        self._pages = FIFOCache[str, ParsedPage](_ROWS_IN_MEMORY, getsizeof=_size)
         self._lock = threading.Lock()
 
     def put(self, ref: RecordRef, page: ParsedPage) -> None:
         with self._lock:
             self._pages[ref.id] = page
 
-    def put_packed(self, ref: RecordRef, packed: bytes) -> None:
-        """A page that a worker has read with the source's current layout."""
-        with self._lock:
-            self._pages[ref.id] = packed
-
     def get(self, ref: RecordRef) -> ParsedPage:
         with self._lock:
             page = self._pages.get(ref.id)
-        if isinstance(page, bytes):
-            assert self._source
-            return ParsedPage.unpacked(page, self._source)
         if page is None:
             self.put(ref, page := self._read(self._archive.load(ref)))
         return page
@@ -104,7 +95,6 @@ def _read_imported(record: Record, layout: Layout) -> ParsedPage:
     return page
 
 
-def _size(page: ParsedPage | bytes) -> int:
+def _size(page: ParsedPage) -> int:
     """A page that is larger than the whole cache takes all of it, and is not refused."""
-    rows = len(page) // _BYTES_A_ROW if isinstance(page, bytes) else page.cells.count
-    return min(rows + 1, _ROWS_IN_MEMORY)
+    return min(page.cells.count + 1, _ROWS_IN_MEMORY)

@@ -1,7 +1,6 @@
 """Parses a page, and assigns each of its rows to a day."""
 
 import logging
-import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -10,6 +9,7 @@ from functools import cache
 from marketday.clean import parse_date
 from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document, extract
+from marketday.extract.joined_texts import joined
 from marketday.extract.layout import Layout
 from marketday.sources.literal_secrets import PLACEHOLDER
 
@@ -26,14 +26,11 @@ class ParsedPage:
     days: Sequence[date]
     layout: Layout
 
-    def packed(self) -> bytes:
-        """A sixth of the size, and quick to send to another process. It omits the layout."""
-        return pickle.dumps((self.cells, self.days))
-
-    @classmethod
-    def unpacked(cls, packed: bytes, layout: Layout) -> "ParsedPage":
-        cells, days = pickle.loads(packed)
-        return cls(cells, days, layout)
+    def compact(self) -> "ParsedPage":
+        """The form in which it waits for its days to be proven."""
+        fields = {name: joined(texts) for name, texts in self.cells.fields.items()}
+        cells = Cells(self.cells.count, fields, guessed_codec=self.cells.guessed_codec)
+        return ParsedPage(cells, self.days, self.layout)
 
 
 def parse_page(document: Document, layout: Layout) -> ParsedPage:

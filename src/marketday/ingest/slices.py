@@ -52,8 +52,14 @@ def in_batches(slices: Iterable[Slice]) -> Iterator[list[Slice]]:
 
 def clean_slices(batch: Sequence[Slice], source: str, vocabulary: Vocabulary) -> Cleaned:
     given = {"day", "page"}.union(*(part.page.cells.fields for part in batch))
-    columns = {name: [*chain.from_iterable(part.column(name) for part in batch)] for name in given}
-    cells = pl.DataFrame(columns, schema={name: CELLS[name] for name in columns})
+    cells = pl.DataFrame(
+        [
+            pl.Series(
+                name, [*chain.from_iterable(part.column(name) for part in batch)], CELLS[name]
+            )
+            for name in given
+        ]
+    )
     table = batch[0].page.layout.table
     return clean(
         cells.match_to_schema(CELLS, missing_columns="insert"),

@@ -7,6 +7,7 @@ from marketday.clean import Vocabulary
 from marketday.crawler.distributed import DistributedStager, distributed_index
 from marketday.crawler.page_summary import read_page
 from marketday.engine import Engine
+from marketday.engine.local import LocalEngine
 from marketday.errors import Cause, MarketdayError, PageError, suggestion
 from marketday.extract.layout import Layout
 from marketday.ingest.layout_history import LayoutHistory
@@ -32,6 +33,11 @@ from marketday.sources import Source
 from marketday.store import Archive, Store
 from marketday.store.renaming import rename
 
+MIN_PAGES_FOR_WORKERS, MIN_FILES_FOR_WORKERS = 8_000, 200
+"""With fewer, starting workers takes more time than it saves."""
+_MAX_SHARED_PAGE_ROWS = 20_000
+"""Every task would parse a larger page again."""
+
 
 def reparse(
     store: Store, name: str, source: Source | None, vocabulary: Vocabulary, engine: Engine | None
@@ -53,12 +59,13 @@ def reparse(
             _recover_unread(source, archive, index, cache)
         kind = source.kind if source and not index.receipts else index.kind
         stager = STAGERS[kind](store, name, vocabulary, cache, source)
-        if engine and kind == "prices":
-            stager = DistributedStager(engine, stager, archive)
         unrecorded = index.unrecorded(store.snapshot().ledger(name, kind))
         days = without_days([*index.days()], unrecorded)
         stats = RunStats(pages=len({span.record.id for proven in days for span in proven.spans}))
-        outcome = republish(stager, days)
+        with LocalEngine() as workers:
+            if kind == "prices" and (engine or _repays_workers(workers, source, days)):
+                stager = DistributedStager(engine or workers, stager, archive)
+            outcome = republish(stager, days)
         # Or a later rebuild would go back to the old definition, which may lack an earlier layout.
         if source and (outcome.written or (source.earlier and not outcome.held)):
             archive_definition(archive, source, reparsed=True)
@@ -71,6 +78,16 @@ def reparse(
         if others := stored - outcome.found.keys() - outcome.held.keys():
             stats.note(f"{len(others):,} stored days are not in the archive, and stay as they are.")
         return make_report(stats, outcome, snapshot)
+
+
+def _repays_workers(workers: LocalEngine, source: Source | None, days: Sequence[Proven]) -> bool:
+    spans = [span for proven in days for span in proven.spans]
+    least = MIN_PAGES_FOR_WORKERS if source and not source.documents else MIN_FILES_FOR_WORKERS
+    return (
+        min(workers.width, len(days)) > 1
+        and len({span.record.id for span in spans}) >= least
+        and all(span.stop <= _MAX_SHARED_PAGE_ROWS for span in spans)
+    )
 
 
 def _recover_unread(

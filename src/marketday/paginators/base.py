@@ -7,7 +7,6 @@ from marketday.config.template import Value
 from marketday.extract import Document
 from marketday.extract.table_spec import TableSpec
 from marketday.messages import Request
-from marketday.paginators.indicators.signs import clear_sign
 
 if TYPE_CHECKING:
     from marketday.paginators.paging import Paging
@@ -71,4 +70,8 @@ class Paginator:
 
         The text continues "The page …". Of `table`, only `format` and `at` are used.
         """
-        return clear_sign(document, table, rows, encoding) if self.paging.watch else None
+        if not self.paging.watch:
+            return None
+        from marketday.paginators.indicators.signs import clear_sign
+
+        return clear_sign(document, table, rows, encoding)

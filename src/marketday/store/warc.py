@@ -1,6 +1,5 @@
 """WARC 1.1 records, each its own gzip member, so that one can be read without the rest."""
 
-import base64
 import hashlib
 import json
 import uuid
@@ -8,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http import HTTPStatus
+from itertools import product
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -18,6 +18,7 @@ from marketday.messages import Headers, Request, Response
 _GZIP = 16 + isal_zlib.MAX_WBITS
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _CHUNK = 2**14
+_BASE32_PAIRS = [*map("".join, product("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", repeat=2))]
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -161,9 +162,9 @@ def records(segment: bytes, offset: int = 0) -> Iterator[tuple[int, int, Record]
 
 
 def _digest(content: bytes) -> str:
-    return (
-        "sha1:" + base64.b32encode(hashlib.sha1(content, usedforsecurity=False).digest()).decode()
-    )
+    """In base 32. `base64.b32encode` is written in Python, and takes longer than the hash."""
+    bits = int.from_bytes(hashlib.sha1(content, usedforsecurity=False).digest())
+    return "sha1:" + "".join([_BASE32_PAIRS[bits >> shift & 1023] for shift in range(150, -1, -10)])
 
 
 def _format_head(first_line: str, headers: Iterable[tuple[str, str]]) -> bytes:

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from marketday.errors import PageError
 from marketday.extract.formats.base import OutsideText
 from marketday.extract.formats.blocks import Block, BlockFormat
-from marketday.extract.formats.pdf.geometry import Page
-from marketday.extract.formats.pdf.joining import join_pages
-from marketday.extract.formats.pdf.layout import PageLayout, lay_out
-from marketday.extract.formats.pdf.tables import Table
 from marketday.extract.response_body import ResponseBody
+
+if TYPE_CHECKING:  # every command loads the formats, and few read a PDF
+    from marketday.extract.formats.pdf.geometry import Page
+    from marketday.extract.formats.pdf.layout import PageLayout
 
 _SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-")
 _DATE = re.compile(r"(?:D:)?(\d{4})(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
@@ -59,6 +59,8 @@ class PdfFormat(BlockFormat):
 
 
 def _parse(body: ResponseBody) -> _Pdf:
+    from marketday.extract.formats.pdf.joining import join_pages
+    from marketday.extract.formats.pdf.layout import lay_out
     from marketday.extract.formats.pdf.pages import read_pages
 
     if not _SIGNATURE.match(body.content):
@@ -78,7 +80,9 @@ def _parse(body: ResponseBody) -> _Pdf:
     return _Pdf(join_pages(layouts), unreadable, any(page.is_ocr for page in pages), created)
 
 
-def _fault(page: Page, layout: PageLayout) -> _Fault | None:
+def _fault(page: "Page", layout: "PageLayout") -> _Fault | None:
+    from marketday.extract.formats.pdf.tables import Table
+
     has_table = any(isinstance(item, Table) for item in layout.items)
     if page.is_image and len(page.words) <= _MAX_SCAN_WORDS and not has_table:
         return _Fault.SCAN
