@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: demo test test-services test-airflow test-lowest soak simulate lint
-.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync
+.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync bench-xlsx
 
 demo: .venv/.plain
 	$(BIN)/marketday demo
@@ -43,7 +43,7 @@ lint: .venv/.dev
 bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m bench.speed
 
-bench-faults bench-pdf bench-sync: bench-%: .venv/.dev .venv-peers/.installed
+bench-faults bench-pdf bench-sync bench-xlsx: bench-%: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m bench.$*
 
 bench-backtest: export POLARS_MAX_THREADS = 1

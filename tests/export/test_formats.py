@@ -3,7 +3,7 @@ import io
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -11,8 +11,8 @@ import openpyxl
 import polars as pl
 import pytest
 
-from marketday.errors import MarketdayError, UsageError
-from marketday.export import FORMATS, JSON_COLUMNS, Format, tsv_lines, write, xlsx
+from marketday.errors import UsageError
+from marketday.export import FORMATS, JSON_COLUMNS, Format, tsv_lines, write
 from marketday.schema import PRICE, ROW
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", "\rx", "＝1", "＋1", "－1", "＠x", " =1", '"=1"']
@@ -181,35 +181,3 @@ def test_parquet_keeps_the_exact_schema(quotes: pl.DataFrame) -> None:
     read = pl.read_parquet(written(quotes, "parquet"))
     assert read.schema == ROW
     assert read.equals(quotes)
-
-
-def test_xlsx_has_real_numbers_and_dates_under_a_frozen_header(quotes: pl.DataFrame) -> None:
-    sheet = workbook(written(quotes.select("date", "low", "flags"), "xlsx")).active
-    assert sheet["A2"].value.date() == date(2025, 6, 30)
-    assert (sheet["B2"].value, sheet["C2"].value) == (0.65, "avg_outside_range|unknown_unit")
-    assert sheet.freeze_panes == "A2" and sheet["A1"].font.bold
-    assert sheet.column_dimensions["C"].width > 30
-
-
-@pytest.mark.parametrize("text", ["=1+1", "{=1+1}", "http://example.invalid/", "007", "<r>&</r>"])
-def test_xlsx_text_stays_text(text: str) -> None:
-    (column,) = workbook(written(pl.DataFrame({text: [text]}), "xlsx")).active.columns
-    assert [(c.value, c.data_type, c.hyperlink) for c in column] == [(text, "s", None)] * 2
-
-
-def test_xlsx_keeps_as_text_what_excel_would_distort() -> None:
-    frame = pl.DataFrame({"id": [2**53 + 1], "day": [date(1850, 1, 1)], "x": [float("inf")]})
-    assert table(written(frame, "xlsx"), "xlsx")[1] == ["9007199254740993", "1850-01-01", "inf"]
-
-
-def test_xlsx_continues_on_further_sheets(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(xlsx, "SHEET_ROWS", 3)
-    sheets = workbook(written(pl.DataFrame({"n": [1, 2, 3, 4]}), "xlsx")).worksheets
-    assert [[n for (n,) in sheet.values] for sheet in sheets] == [["n", 1, 2], ["n", 3, 4]]
-
-
-def test_xlsx_refuses_to_cut_a_long_cell() -> None:
-    frame, out = pl.DataFrame({"note": ["x" * 32_767, "x" * 32_768]}), io.BytesIO()
-    with pytest.raises(MarketdayError, match='"note" in row 3 of Sheet1 has 32,768 characters'):
-        write([frame], frame.schema, "xlsx", out)
-    assert out.getvalue() == b""

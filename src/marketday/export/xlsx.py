@@ -1,31 +1,42 @@
-"""An Excel workbook, written a row at a time."""
+"""An Excel workbook: its sheets, and the zip file around them."""
 
-import math
+import shutil
 from collections.abc import Collection, Iterable, Sequence
-from datetime import date, datetime
-from decimal import Decimal
-from io import BytesIO
+from html import escape
 from itertools import chain
-from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO, Final
+from tempfile import TemporaryFile
+from typing import BinaryIO, Final
 from unicodedata import east_asian_width
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import polars as pl
 
 from marketday.errors import MarketdayError
 from marketday.export.value_text import as_text
-from marketday.store.errors import as_os_error
+from marketday.export.xlsx_rows import ADVICE, STYLES, Style, column_letters, rows_xml, style_of
 
 # Excel's limits.
 SHEET_ROWS: Final = 1_048_576
 SHEET_COLUMNS: Final = 16_384
-CELL_CHARACTERS: Final = 32_767
-DIGITS: Final = 15
-YEARS: Final = range(1900, 10_000)
 
 MIN_COLUMN_WIDTH: Final = 10
 MAX_COLUMN_WIDTH: Final = 50
-_ADVICE: Final = "Use the format csv, jsonl or parquet instead."
+_CELL_PADDING: Final = 0.7109375
+"""Five pixels, in characters."""
+_BATCH_ROWS: Final = 10_000
+_COMPRESSION_LEVEL: Final = 4
+"""The default, 6, saves 6% of the size and takes 40% longer."""
+_ZIP64_BYTES: Final = 2 * 10**9
+"""Only a larger sheet is marked as Zip64, which some spreadsheet programs cannot open."""
+
+_XML: Final = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+_MAIN: Final = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+_PACKAGE: Final = "http://schemas.openxmlformats.org/package/2006"
+_RELATIONSHIPS: Final = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+_FROZEN_HEADER: Final = (
+    '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>'
+    '<selection pane="bottomLeft"/>'
+)
 
 
 def write_xlsx(
@@ -37,128 +48,131 @@ def write_xlsx(
     notes_title: str = "Notes",
     percent_columns: Collection[str] = (),
 ) -> None:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
+    """Nothing reaches `out` before the workbook is complete."""
     if len(schema) > SHEET_COLUMNS:
-        raise MarketdayError(f"A sheet holds at most {SHEET_COLUMNS:,} columns. {_ADVICE}")
+        raise MarketdayError(f"A sheet holds at most {SHEET_COLUMNS:,} columns. {ADVICE}")
     frames = iter(frames)
     first = next(frames, pl.DataFrame(schema=schema))
-    packed = BytesIO()  # the library does not close a file that it fails to write
-    with TemporaryDirectory(prefix="marketday-") as folder, as_os_error(FileCreateError):
-        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        with Workbook(packed, options) as workbook:
-            sheets = _Sheets(workbook, schema.names(), _widths(first), heading, percent_columns)
+    widths = _widths(first)
+    styles = [style_of(dtype, name in percent_columns) for name, dtype in schema.items()]
+    header = pl.DataFrame([pl.Series(name, [name]) for name in schema])
+
+    def start_sheet() -> None:
+        # A frozen heading would take up most of the window.
+        book.start_sheet(f"Sheet{len(book.sheets) + 1}", widths, freeze_header=not heading)
+        if heading:
+            book.append_lines([*heading, ""])
+        book.append(header, [Style.BOLD] * len(schema))
+
+    with TemporaryFile() as packed, TemporaryFile() as rows:
+        with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=_COMPRESSION_LEVEL) as package:
+            book = _Workbook(package, rows)
+            start_sheet()
             for frame in chain([first], frames):
-                for row in _excel_types(frame).iter_rows():
-                    sheets.append(row)
+                while not frame.is_empty():
+                    if book.row_count >= SHEET_ROWS:
+                        start_sheet()
+                    count = min(SHEET_ROWS - book.row_count, _BATCH_ROWS)
+                    book.append(frame.head(count), styles)
+                    frame = frame.slice(count)
             if notes:
-                sheets.add_notes(notes_title, notes)
-    out.write(packed.getbuffer())
+                book.start_sheet(notes_title)
+                book.append_lines([notes_title, *notes])
+            book.finish()
+        packed.seek(0)
+        shutil.copyfileobj(packed, out)
 
 
-class _Sheets:
-    """Appends rows to a workbook, and starts another sheet when one is full."""
+class _Workbook:
+    """A sheet starts with its size, so its rows wait in the file `rows` until it is complete."""
 
-    def __init__(
-        self,
-        workbook: Any,
-        names: list[str],
-        widths: list[int],
-        heading: Sequence[str],
-        percent_columns: Collection[str],
+    def __init__(self, package: ZipFile, rows: BinaryIO) -> None:
+        self._package, self._rows = package, rows
+        self.sheets: list[str] = []
+        self.row_count = 0
+
+    def start_sheet(
+        self, name: str, widths: Sequence[int] = (), freeze_header: bool = False
     ) -> None:
-        self._heading = heading
-        self._workbook, self._names, self._widths = workbook, names, widths
-        self._bold = workbook.add_format({"bold": True})
-        self._date = workbook.add_format({"num_format": "yyyy-mm-dd"})
-        self._datetime = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        percent = workbook.add_format({"num_format": "0.0%"})
-        self._float_styles = [percent if name in percent_columns else None for name in names]
-        self._row = 0
-        self._start_sheet()
+        if self.sheets:
+            self._pack_sheet()
+        self.sheets.append(name)
+        self.row_count, self._widths, self._freeze_header = 0, widths, freeze_header
 
-    def append(self, values: tuple[object, ...]) -> None:
-        if self._row + 1 == SHEET_ROWS:
-            self._start_sheet()
-        self._row += 1
-        for column, value in enumerate(values):
-            if value is not None:
-                self._write(column, value)
+    def append(self, frame: pl.DataFrame, styles: Sequence[Style]) -> None:
+        self._rows.write(rows_xml(frame, styles, self.row_count + 1, self.sheets[-1]))
+        self.row_count += len(frame)
 
-    def add_notes(self, title: str, notes: Sequence[str]) -> None:
-        self._sheet, self._row = self._workbook.add_worksheet(title), 0
-        self._write_lines([title, *notes])
-
-    def _write_lines(self, lines: Sequence[str]) -> None:
+    def append_lines(self, lines: Sequence[str]) -> None:
         """The first line is a title."""
-        for number, line in enumerate(lines):
-            self._write_text(0, line, *[self._bold] * (number == 0))
-            self._row += 1
+        text = pl.DataFrame({lines[0]: lines})
+        self.append(text.head(1), [Style.BOLD])
+        self.append(text.slice(1), [Style.PLAIN])
 
-    def _start_sheet(self) -> None:
-        self._sheet, self._row = self._workbook.add_worksheet(), 0
-        if self._heading:
-            self._write_lines(self._heading)
-            self._row += 1
-        else:  # a frozen heading would take up most of the window
-            self._sheet.freeze_panes(1, 0)
-        for column, (name, width) in enumerate(zip(self._names, self._widths, strict=True)):
-            self._sheet.set_column(column, column, width)
-            self._write_text(column, name, self._bold)
+    def finish(self) -> None:
+        self._pack_sheet()
+        for path, xml in _other_parts(self.sheets).items():
+            with self._package.open(path, "w") as part:
+                part.write((_XML + xml).encode())
 
-    def _write(self, column: int, value: object) -> None:
-        match value:
-            case str():
-                self._write_text(column, value)
-            case bool():
-                self._sheet.write_boolean(self._row, column, value)
-            case Decimal() | int() if _fits_a_number_cell(value):
-                self._sheet.write_number(self._row, column, float(value))
-            case float() if math.isfinite(value):
-                self._sheet.write_number(self._row, column, value, self._float_styles[column])
-            case date() if value.year in YEARS:
-                style = self._datetime if isinstance(value, datetime) else self._date
-                self._sheet.write_datetime(self._row, column, value, style)
-            case _:
-                self._write_text(column, str(value))
-
-    def _write_text(self, column: int, text: str, *style: object) -> None:
-        length = len(text.encode("utf-16-le")) // 2
-        if length > CELL_CHARACTERS:
-            raise MarketdayError(
-                f'"{self._names[column][:80]}" in row {self._row + 1:,} of {self._sheet.name} has '
-                f"{length:,} characters, and a cell holds at most {CELL_CHARACTERS:,}. {_ADVICE}"
-            )
-        if text:
-            write_text(self._sheet, self._row, column, text, *style)
+    def _pack_sheet(self) -> None:
+        last_cell = f"{column_letters(max(len(self._widths) - 1, 0))}{self.row_count}"
+        columns = "".join(
+            f'<col min="{n}" max="{n}" width="{width + _CELL_PADDING}" customWidth="1"/>'
+            for n, width in enumerate(self._widths, 1)
+        )
+        start = (
+            f'{_XML}<worksheet xmlns="{_MAIN}"><dimension ref="A1:{last_cell}"/><sheetViews>'
+            f'<sheetView tabSelected="{int(len(self.sheets) == 1)}" workbookViewId="0">'
+            f"{_FROZEN_HEADER if self._freeze_header else ''}</sheetView></sheetViews>"
+            f'<sheetFormatPr defaultRowHeight="15"/>{columns and f"<cols>{columns}</cols>"}'
+            "<sheetData>"
+        )
+        path, size = f"xl/worksheets/sheet{len(self.sheets)}.xml", self._rows.tell()
+        with self._package.open(path, "w", force_zip64=size > _ZIP64_BYTES) as part:
+            part.write(start.encode())
+            self._rows.seek(0)
+            shutil.copyfileobj(self._rows, part)
+            part.write(b"</sheetData></worksheet>")
+        self._rows.seek(0)
+        self._rows.truncate()
 
 
-def write_text(sheet: Any, row: int, column: int, text: str, *style: object) -> None:
-    """Text is always written as text, never as a formula, a link or a number."""
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter treats such text as its own markup, and would not escape it.
-        sheet.write_rich_string(row, column, "<", "r", text[2:], *style)
-    else:
-        sheet.write_string(row, column, text, *style)
-
-
-def _fits_a_number_cell(number: Decimal | int) -> bool:
-    digits = str(number).replace(".", "").strip("-0")
-    return len(digits) <= DIGITS
-
-
-def _excel_types(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.select(
-        (pl.nth(i) if _is_native(dtype) else as_text(pl.nth(i), dtype)).alias(str(i))
-        for i, dtype in enumerate(frame.dtypes)
+def _other_parts(sheets: Sequence[str]) -> dict[str, str]:
+    """All files of a workbook except its sheets, by path."""
+    kinds = {f"worksheets/sheet{n}.xml": "worksheet" for n in range(1, len(sheets) + 1)}
+    kinds["styles.xml"] = "styles"
+    listed = "".join(
+        f'<sheet name="{escape(name)}" sheetId="{n}" r:id="rId{n}"/>'
+        for n, name in enumerate(sheets, 1)
     )
+    types = "".join(
+        f'<Override PartName="/xl/{path}" '
+        f'ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.{kind}+xml"/>'
+        for path, kind in {"workbook.xml": "sheet.main", **kinds}.items()
+    )
+    return {
+        "[Content_Types].xml": (
+            f'<Types xmlns="{_PACKAGE}/content-types"><Default Extension="rels" '
+            'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+            f'<Default Extension="xml" ContentType="application/xml"/>{types}</Types>'
+        ),
+        "_rels/.rels": _relationships({"xl/workbook.xml": "officeDocument"}),
+        "xl/_rels/workbook.xml.rels": _relationships(kinds),
+        "xl/workbook.xml": (
+            f'<workbook xmlns="{_MAIN}" xmlns:r="{_RELATIONSHIPS}">'
+            f"<bookViews><workbookView/></bookViews><sheets>{listed}</sheets></workbook>"
+        ),
+        "xl/styles.xml": f'<styleSheet xmlns="{_MAIN}">{STYLES}</styleSheet>',
+    }
 
 
-def _is_native(dtype: pl.DataType) -> bool:
-    if isinstance(dtype, pl.Datetime):
-        return dtype.time_zone is None  # a cell cannot store a time zone
-    return dtype.is_numeric() or dtype in (pl.Boolean, pl.Date)
+def _relationships(kinds: dict[str, str]) -> str:
+    listed = "".join(
+        f'<Relationship Id="rId{n}" Type="{_RELATIONSHIPS}/{kind}" Target="{path}"/>'
+        for n, (path, kind) in enumerate(kinds.items(), 1)
+    )
+    return f'<Relationships xmlns="{_PACKAGE}/relationships">{listed}</Relationships>'
 
 
 def _widths(frame: pl.DataFrame) -> list[int]:

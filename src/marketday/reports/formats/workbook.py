@@ -11,7 +11,7 @@ from typing import Any, Final
 from rich.cells import cell_len, set_cell_size
 from xlsxwriter import Workbook as XlsxWorkbook
 
-from marketday.export.xlsx import CELL_CHARACTERS, write_text
+from marketday.export.xlsx_rows import CELL_CHARACTERS
 from marketday.reports.document import (
     NO_VALUE,
     BarChart,
@@ -96,7 +96,7 @@ class Workbook:
             sheet.write_number(row, column, round(value, 9), cell_format)
         else:
             text = _cut(NO_VALUE if value is None else value, CELL_CHARACTERS)
-            write_text(sheet, row, column, text, cell_format)
+            _write_text(sheet, row, column, text, cell_format)
 
     def cell_style(self, value: Cell, kind: Kind) -> Style:
         """A style that shows the same digits as `format_cell`."""
@@ -210,6 +210,15 @@ class Workbook:
         native.set_x_axis(limits | {"visible": False, "major_gridlines": {"visible": False}})
         native.set_legend({"none": True})
         return native
+
+
+def _write_text(sheet: Sheet, row: int, column: int, text: str, cell_format: Any) -> None:
+    """Text is always written as text, never as a formula, a link or a number."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter treats such text as its own markup, and would not escape it.
+        sheet.write_rich_string(row, column, "<", "r", text[2:], cell_format)
+    else:
+        sheet.write_string(row, column, text, cell_format)
 
 
 def _turned_label_step(labels: int) -> int:
