@@ -216,14 +216,14 @@ class Store:
         return table.write_file(self.files, source, rows)
 
     def read(self, file: DataFile) -> pl.DataFrame:
-        return table.read_file(self.files, file)
+        return table.scan_file(self.files, file).collect()
 
     def without(self, file: DataFile, days: frozenset[date]) -> list[DataFile]:
         """Stage a copy of a file without some days. Return the file itself if it has none."""
-        others = self.read(file).filter(~pl.col("date").is_in(list(days)))
-        if len(others) == file.rows:
+        others = table.scan_file(self.files, file).filter(~pl.col("date").is_in(list(days)))
+        if (count := others.select(pl.len()).collect().item()) == file.rows:
             return [file]
-        return [self.stage(file.source, others)] if len(others) else []
+        return [table.stream_file(self.files, file.source, others)] if count else []
 
     def trim(self, files: Sequence[DataFile], days: frozenset[date]) -> list[list[DataFile]]:
         return [self.without(file, days) for file in files]

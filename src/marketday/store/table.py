@@ -68,15 +68,26 @@ class AddColumns:
 def write_file(files: Files, source: str, rows: pl.DataFrame) -> DataFile:
     rows = rows.drop("source", strict=False).sort("date", maintain_order=True)
     rows.write_parquet(content := io.BytesIO(), row_group_size=_ROW_GROUP_ROWS)
+    return _save(files, source, content.getvalue(), rows["date"])
+
+
+def stream_file(files: Files, source: str, rows: pl.LazyFrame) -> DataFile:
+    """Like `write_file`, for rows that are in date order. They are never all in memory."""
+    rows.sink_parquet(buffer := io.BytesIO(), row_group_size=_ROW_GROUP_ROWS)
+    dates = pl.read_parquet(content := buffer.getvalue(), columns=["date"])["date"]
+    return _save(files, source, content, dates.sort())
+
+
+def _save(files: Files, source: str, content: bytes, dates: pl.Series) -> DataFile:
     path = f"{FOLDER}/source={source}/{uuid.uuid4().hex}.parquet"
-    files.write(path, content.getvalue())
-    return DataFile(source, path, content.tell(), len(rows), rows["date"][0], rows["date"][-1])
+    files.write(path, content)
+    return DataFile(source, path, len(content), len(dates), dates[0], dates[-1])
 
 
-def read_file(files: Files, file: DataFile) -> pl.DataFrame:
+def scan_file(files: Files, file: DataFile) -> pl.LazyFrame:
     """A file's rows, with nulls in the columns that were added after it was written."""
-    rows = pl.read_parquet(io.BytesIO(files.read(file.path)))
-    missing = (name for name in ADDED_COLUMNS if name not in rows.columns)
+    rows = pl.scan_parquet(files.read(file.path))
+    missing = (name for name in ADDED_COLUMNS if name not in rows.collect_schema())
     return rows.with_columns(pl.lit(None, ROW[name]).alias(name) for name in missing)
 
 
