@@ -1,16 +1,20 @@
 import os
+import random
 import threading
 from datetime import date, timedelta
 from itertools import count
 from pathlib import Path
 
+import polars as pl
+import pyarrow.parquet as pq
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from marketday import StoreError, Workspace
 from marketday.ingest import page_cache
 from marketday.practice import generate
-from marketday.store import compaction
+from marketday.schema import ROW
+from marketday.store import Store, compaction, table
 from marketday.store.files.local import LocalFiles
 from tests.support import harness as sites
 from tests.support.harness import by_day
@@ -71,6 +75,63 @@ def test_number_of_files_does_not_grow_with_the_number_of_crawls(harness, monkey
     assert harness.workspace.compact(keep=0).files_after < 55  # it would be over 180
     assert not files(harness, f"{0:020}.json")
     assert harness.days() == harness.truth
+
+
+def store_of(folder, *days_of_files):
+    """Each day has three rows, whose products are not in order."""
+    (store := Store(str(folder))).create()
+    staged = []
+    for days in days_of_files:
+        rows = [
+            {"date": date(2025, 1, 1) + timedelta(day), "product": product, "flags": [str(day)]}
+            for day in days
+            for product in "bca"
+        ]
+        staged.append(store.stage("mine", pl.DataFrame(rows, ROW)))
+    store.transact(lambda _: table.Change(staged, [], {}))
+    return store, staged
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_files_with_overlapping_dates_merge_into_the_order_of_a_stable_sort(
+    tmp_path, monkeypatch, seed
+):
+    monkeypatch.setattr(table, "_ROW_GROUP_ROWS", 16)
+    monkeypatch.setattr(compaction, "SORT_ROWS", (2, 25)[seed % 2])
+    rng, days = random.Random(seed), [[] for _ in range(6)]
+    for day in range(60):
+        days[day // 10 if day % 10 == 0 or rng.random() > seed / 4 else rng.randrange(6)].append(
+            day
+        )
+    store, staged = store_of(tmp_path, *days)
+    expected = pl.concat(map(store.read, staged)).sort("date", maintain_order=True)
+
+    compaction.compact(store, timedelta(0))
+
+    (merged,) = store.table().files
+    assert store.read(merged).equals(expected)
+    assert (merged.first, merged.last, merged.rows) == (*expected["date"][[0, -1]], 180)
+    groups = pq.read_metadata(tmp_path / merged.path).to_dict()["row_groups"]
+    assert [group["columns"][1]["statistics"]["min"] for group in groups] == [
+        *expected["date"][::16]
+    ]
+
+
+def test_file_that_another_program_left_unsorted_is_sorted(tmp_path):
+    store, staged = store_of(tmp_path, [0, 2, 4], [1, 3])
+    expected = pl.concat(map(store.read, staged)).sort("date")["date"]
+    store.read(staged[0]).reverse().write_parquet(tmp_path / staged[0].path)
+    compaction.compact(store, timedelta(0))
+    assert store.read(store.table().files[0])["date"].equals(expected)
+
+
+def test_file_that_has_lost_rows_is_not_merged(tmp_path):
+    store, staged = store_of(tmp_path, [0], [1])
+    store.read(staged[0]).head(2).write_parquet(tmp_path / staged[0].path)
+    with pytest.raises(StoreError, match="have 5 rows, but 6 were published"):
+        compaction.compact(store, timedelta(0))
+    assert set(store.table().files) == set(staged)
 
 
 def test_commits_compaction_and_vacuum_are_logged(harness, caplog):

@@ -2,20 +2,23 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
+from itertools import pairwise
 from typing import TypeVar
 
 import polars as pl
 
+from marketday.errors import StoreError
 from marketday.store import blobs, vacuum
 from marketday.store.store import Store
-from marketday.store.table import Change, DataFile, PriceTable
+from marketday.store.table import Change, DataFile, PriceTable, scan_file, stream_file
 
 log = logging.getLogger(__name__)
 
 FILE_ROWS = 1_000_000
+SORT_ROWS = 2**16
 SEGMENT_BYTES = 128 * 2**20
 BLOB_BYTES = 16 * 2**20
 MIN_SMALL_FILES = 16
@@ -84,15 +87,34 @@ def _merge_groups(items: Iterable[T], size: Callable[[T], int], target: int) -> 
         yield group
 
 
+def _in_date_order(scans: Mapping[DataFile, pl.LazyFrame]) -> pl.LazyFrame:
+    """Sorts one range of days at a time, because a sort holds all its rows in memory."""
+    dates = pl.concat(rows.select("date") for rows in scans.values()).collect()["date"].sort()
+    starts = dates.gather_every(SORT_ROWS).unique(maintain_order=True)
+    return pl.concat(
+        pl.concat(rows for file, rows in scans.items() if file.first < end and start <= file.last)
+        .filter(pl.col("date").is_between(start, end, closed="left"))
+        .sort("date", maintain_order=True)
+        for start, end in pairwise([*starts, date.max])
+    )
+
+
 def _merge_data_files(store: Store, files: Sequence[DataFile]) -> None:
     """If a crawl replaces one of the files meanwhile, the next compaction merges them."""
     try:
-        rows = pl.concat([store.read(file) for file in files])
+        scans = {file: scan_file(store.files, file) for file in files}
     except FileNotFoundError:
         if set(files) <= set(store.table().files):
             raise
         return
-    merged = store.stage(files[0].source, rows)
+    merged = stream_file(store.files, files[0].source, _in_date_order(scans))
+    if merged.rows != (expected := sum(file.rows for file in files)):
+        store.files.delete(merged.path)
+        raise StoreError(
+            f"The files of {merged.source} from {merged.first} to {merged.last} have "
+            f"{merged.rows:,} rows, but {expected:,} were published. `marketday mend` repairs the "
+            "store."
+        )
 
     def change(table: PriceTable) -> Change | None:
         return Change([merged], files, {}) if set(files) <= set(table.files) else None
