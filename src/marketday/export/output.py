@@ -10,9 +10,9 @@ import polars as pl
 
 from marketday.arguments import StrPath
 from marketday.config.settings import Hdfs
-from marketday.errors import MarketdayError, UsageError, suggestion
+from marketday.errors import MarketdayError, UsageError
 from marketday.export.append import append_days
-from marketday.export.writers import FORMATS, Format, write
+from marketday.export.writers import FORMATS, Format, check_format, write
 from marketday.option_names import option
 from marketday.read.notes import Note
 from marketday.read.selection import Selection
@@ -30,7 +30,7 @@ def save(
 ) -> int:
     """The `options` are those of `write`."""
     if not isinstance(to, str | os.PathLike):
-        chosen = _check_format(format or "csv")
+        chosen = check_format(format or "csv")
         return write(frames, schema, chosen, to, json_columns=json_columns, **options)
     path = Path(to)
     chosen = format_of(path.name, format)
@@ -49,13 +49,6 @@ def save(
     return rows
 
 
-def _check_format(name: str) -> Format:
-    for format in FORMATS:
-        if format == name:
-            return format
-    raise UsageError(f'{option("format")}: "{name}" is not a format. {suggestion(name, FORMATS)}')
-
-
 def format_of(name: str, format: str | None) -> Format:
     """The requested format, or else the one in the file name's extension."""
     extension = Path(name).suffix.lower().removeprefix(".")
@@ -64,7 +57,7 @@ def format_of(name: str, format: str | None) -> Format:
             f"Cannot tell the format from the name {name}. "
             f"Set {option('format')} to one of: {', '.join(FORMATS)}."
         )
-    return _check_format(format or extension)
+    return check_format(format or extension)
 
 
 def save_to_address(

@@ -13,6 +13,7 @@ from marketday.errors import UsageError, suggestion
 from marketday.export.delimited import write_csv, write_tsv
 from marketday.export.value_text import as_json, as_lines, json_object
 from marketday.export.xlsx import write_xlsx
+from marketday.option_names import option
 from marketday.store.errors import as_os_error
 
 Format = Literal["csv", "tsv", "jsonl", "parquet", "xlsx"]
@@ -32,6 +33,13 @@ LINE_BREAKS: Final = {
     "\n": " ",
     "\r": " ",
 }
+
+
+def check_format(name: str) -> Format:
+    for format in FORMATS:
+        if format == name:
+            return format
+    raise UsageError(f'{option("format")}: "{name}" is not a format. {suggestion(name, FORMATS)}')
 
 
 def write_jsonl(
@@ -101,7 +109,7 @@ def write(
             rows += frame.height
             yield from _cast_to_schema(frame, schema).iter_slices(BATCH_ROWS)
 
-    match format:
+    match check_format(format):
         case "csv":
             write_csv(batches(), schema, out, heading, for_spreadsheets=for_spreadsheets)
         case "tsv":
@@ -112,8 +120,6 @@ def write(
             write_parquet(batches(), schema, out)
         case "xlsx":
             write_xlsx(batches(), schema, out, heading, notes, notes_title, percent_columns)
-        case _:
-            raise UsageError(f'There is no format "{format}". {suggestion(format, FORMATS)}')
     return rows
 
 

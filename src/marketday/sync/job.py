@@ -61,10 +61,8 @@ def sync(store: Store, target: Target, *, reset: bool = False) -> Sync:
                 f"The store at {store.url} has no prices to sync. Crawl a source first, or choose "
                 f"another store with {option('store')}."
             )
-        copied, stored = (
-            {} if reset else _copied_days(table, snapshot),
-            copies.stored_days(snapshot),
-        )
+        copied = {} if reset else _copied_days(table, snapshot)
+        stored = copies.stored_days(snapshot)
         write, remove = copies.changes(copied, stored)
         write |= {key: stored[key] for key in _days_with_values(snapshot, table.missing_columns)}
         log.info("%s: copying %d day(s), removing %d", table.name, len(write), len(remove))

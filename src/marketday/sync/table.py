@@ -105,11 +105,8 @@ class Table:
                 )
 
     def insert(self, days: Mapping[DayKey, Content], batches: Iterable[pl.DataFrame]) -> None:
-        cursor, columns = (
-            self._connection.cursor(),
-            sql.SQL(", ").join(map(sql.Identifier, COLUMNS)),
-        )
-        statement = self._compose("COPY {prices} ({columns}) FROM STDIN", columns=columns)
+        cursor = self._connection.cursor()
+        statement = self._compose("COPY {prices} ({columns}) FROM STDIN", columns=_listed(COLUMNS))
         for batch in batches:
             with cursor.copy(statement) as copy:
                 for rows in batch.iter_slices(_SLICE_ROWS):
@@ -126,8 +123,7 @@ class Table:
     def finish(self, store_id: str, store_version: int) -> None:
         if self._is_new:  # an index is built much faster than it is kept up to date
             for index in _INDEXES:
-                columns = sql.SQL(", ").join(map(sql.Identifier, index))
-                self._run("CREATE INDEX ON {prices} ({columns})", columns=columns)
+                self._run("CREATE INDEX ON {prices} ({columns})", columns=_listed(index))
             self._run("ANALYZE {prices}")
         self._run(
             "UPDATE {state} SET store = {id}, store_version = {version}, synced_at = now()",
@@ -246,6 +242,10 @@ class Table:
     def _compose(self, statement: str, **values: object) -> sql.Composed:
         """psycopg quotes each value, and the names of the three tables."""
         return sql.SQL(statement).format(**self._identifiers, **values)
+
+
+def _listed(columns: Iterable[str]) -> sql.Composed:
+    return sql.SQL(", ").join(map(sql.Identifier, columns))
 
 
 def _definition(column: str) -> sql.Composed:

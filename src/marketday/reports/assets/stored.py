@@ -130,10 +130,8 @@ def _rows(reporter: Reporter, snapshot: Snapshot, name: str) -> Iterator[dict[st
         return
     # A report that is no longer configured is judged by the settings that it was built with.
     recipe = Recipe.of(reporter, spec) if spec else recipe_of(built[max(built)])
-    inputs, checks = (
-        ReportInputs(reporter, snapshot, recipe),
-        read_state(reporter.reader.store, name).checks,
-    )
+    inputs = ReportInputs(reporter, snapshot, recipe)
+    checks = read_state(reporter.reader.store, name).checks
     texts = snapshot.blobs(name, KIND).get({version.digest for version in built.values()})
     for first, version in built.items():
         figures, period = from_json(texts[version.digest])["figures"], period_of(version)
