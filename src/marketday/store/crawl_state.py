@@ -7,6 +7,7 @@ from datetime import date, datetime
 from pydantic import TypeAdapter, ValidationError
 
 from marketday.days import format_range
+from marketday.messages import RecordRef
 from marketday.store.files import Files
 from marketday.store.manifests import Ledger
 
@@ -53,6 +54,33 @@ class Unfinished:
 
 
 @dataclass(frozen=True, slots=True)
+class LastPage:
+    """The archived reply of a source that is one page, which a 304 can stand for."""
+
+    key: str
+    """A digest of the definition and the request."""
+    record: RecordRef
+    rows: int
+
+
+@dataclass(frozen=True, slots=True)
+class Revalidation:
+    page: LastPage | None = None
+    trusted: bool | None = None
+    """The site has answered a conditional request with a new page; False after a wrong 304."""
+
+
+@dataclass(frozen=True, slots=True)
+class KnownLists:
+    """What lets a crawl of many lists skip their older days. The keys are hashes of names."""
+
+    heads: Mapping[str, tuple[date, str]] = field(default_factory=dict)
+    """The newest day of each newest-first list, and a digest of its first page."""
+    dated: Mapping[str, date] = field(default_factory=dict)
+    """The day of each linked table that is the page of one day."""
+
+
+@dataclass(frozen=True, slots=True)
 class CrawlState:
     last_attempt: datetime | None = None
     last_success: datetime | None = None
@@ -68,6 +96,8 @@ class CrawlState:
     scope_changed: datetime | None = None
     reply_sizes: Mapping[str, int] = field(default_factory=dict)
     """How many rows or links each page had, for a source with many lists."""
+    known_lists: KnownLists = field(default_factory=KnownLists)
+    revalidation: Revalidation = Revalidation()
     failure: str | None = None
     """The error that ended the last crawl before it could report."""
     catching_up: bool = False
