@@ -19,6 +19,7 @@ from marketday.extract import Document
 from marketday.extract.encoding import AUTO
 from marketday.extract.link_list import Link, links_at
 from marketday.http import Job, fetch_all, requests
+from marketday.http.conditional import Validators
 from marketday.ingest.listed_pages import attachment_context, link_context, parse_listed
 from marketday.ingest.page_cache import PageCache
 from marketday.ingest.pages import ParsedPage
@@ -153,10 +154,9 @@ class DocumentReader:
 
     def _request(self, target: _Target) -> Request:
         """An article with attachments is always fetched, because they may be other ones now."""
-        headers = {}
+        own: list[tuple[str, str]] = []
         if (stored := target.stored) and target.entry.content is Content.PRICES:
-            headers = {"If-None-Match": stored.etag, "If-Modified-Since": stored.modified}
-        own = [(name, value) for name, value in headers.items() if value][:1]
+            own += Validators(stored.etag, stored.modified).conditions
         own.append(("Referer", target.entry.url if target.is_attachment else target.entry.list_url))
         shared = requests.build(self._source.request, {}).headers
         headers = {**dict(own), **{name: v for name, v in shared if name != "Content-Type"}}
@@ -194,7 +194,7 @@ class DocumentReader:
             tuple(sorted({*page.days})),
             len(summary),
             summary.body,
-            *(() if attachments else map(response.header, ("ETag", "Last-Modified"))),
+            *(Validators() if attachments else Validators.of(response, summary.at)),
         )
         reading = Reading(Content.PRICES, (file,)) if page.days else Reading(Content.SKIPPED)
         self._found[ref.id] = _Found(reading, attachments, document.is_binary and bool(page.days))
