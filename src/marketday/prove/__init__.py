@@ -11,6 +11,7 @@ There is one algorithm for each kind of site:
 - `chained.py`: each page gives the link or cursor of the next one.
 - `dated.py`: the site filters by date, so each range of days is a separate list.
 - `combined.py`: the rows of one day are spread over many lists.
+- `recent.py`: the same, for a later crawl that reads only the top of each newest-first list.
 
 They see only the replies that `evidence/` has accepted. That package has the rules which all kinds
 of site share, above all for those that declare no total.

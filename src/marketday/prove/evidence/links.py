@@ -70,6 +70,9 @@ class LinkGraph:
         ends = {url for url in tables if not self._onward[url]}
         return ends if 2 * len(ends) <= len(tables) else set()
 
+    def has_onward_links(self, url: str) -> bool:
+        return bool(self._onward[url])
+
     def dead_ends(self) -> list[str]:
         """The pages of links that should lead on, and do not."""
         return [url for url in self._index_pages if self._is_dead_end(url)]
