@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from zlib import crc32
 
 import time_machine
 
@@ -55,6 +56,7 @@ class Simulation(ExitStack):
         self.withdrawn, self.edited_silently, self.shrunk = set(), set(), set()
         self.log = [self.kind]
         self.concurrency = rng.choice([1, 1, 4])
+        self.has_etags = seed % 2 == 0
 
         folder.mkdir(exist_ok=True)
         self.workspace, self.path = Workspace(folder / "store"), folder / "model.toml"
@@ -64,7 +66,7 @@ class Simulation(ExitStack):
         self._server = Server(self._answer)
         self.callback(self._login.stop)
         self.callback(self._server.stop)
-        self._requests = 0
+        self.requests = 0
 
     # The site
 
@@ -74,15 +76,21 @@ class Simulation(ExitStack):
         with self._lock:
             rows, params = self._cached[1] if self._cached else self.rows, dict(request.params)
             page = site.content(self.kind, rows, request.path, params)
+            # A spoilt page has the ETag of the true one, as if a version number gave it.
+            etag, spoilt = f'"{crc32(repr(page).encode())}"', None
             if request.path != "/latest":
-                self._requests += 1
+                self.requests += 1
                 shown = by_day(page.rows) if isinstance(page, Table) else {}
                 is_stored = shown.items() <= self.stored.items()
                 where = (request.path, params, page, self._login.url, is_stored)
                 if spoilt := self._fault_of(faults.Exchange(self.kind, rows, *where)):
-                    self.log.append(("fault", self._requests, request.path, params))
+                    self.log.append(("fault", self.requests, request.path, params))
                     page = spoilt
             response = site.render(self.kind, page)
+        if self.has_etags and response.status == 200:
+            is_same = not spoilt and request.headers["If-None-Match"] == etag
+            response = Response(status=304) if is_same else response
+            response = replace(response, headers={**response.headers, "ETag": etag})
         if self._cached:
             age = int((self.now - self._cached[0]).total_seconds())
             return replace(response, headers={**response.headers, "Age": str(age)})
@@ -207,7 +215,7 @@ class Simulation(ExitStack):
         def fault_of(exchange):
             address = (exchange.path, *sorted(exchange.params.items()))
             for at, fault in due if address not in struck else ():
-                if self._requests >= at and (spoilt := fault(exchange)):
+                if self.requests >= at and (spoilt := fault(exchange)):
                     due.remove((at, fault))
                     struck.add(address)
                     return spoilt
@@ -271,7 +279,7 @@ class Simulation(ExitStack):
 
         def fault_of(exchange):
             address = (exchange.path, exchange.params)
-            if not broken and self._requests >= at and fault(exchange):
+            if not broken and self.requests >= at and fault(exchange):
                 broken.append(address)
             return fault(exchange) if address in broken else None
 
@@ -304,7 +312,7 @@ class Simulation(ExitStack):
             return
 
         def add_row(_):
-            if self._requests == at:
+            if self.requests == at:
                 self.rows.insert(0, self.rows[0]._replace(spec=f"new {len(self.states)}"))
                 self._changed()
 
@@ -322,11 +330,11 @@ class Simulation(ExitStack):
             "crawl",
             self.path,
         ]
-        self._requests = 0
+        self.requests = 0
         with subprocess.Popen(map(str, [*command, *options]), stderr=subprocess.DEVNULL) as process:
 
             def kill(_):
-                if self._requests == at:
+                if self.requests == at:
                     threading.Timer(delay, process.kill).start()
 
             self._fault_of = kill
@@ -370,11 +378,11 @@ class Simulation(ExitStack):
         return time_machine.travel(self.now - timedelta(seconds=59), tick=True)
 
     def _crawl(self, fault_of=None, **window):
-        self._fault_of, self._requests = fault_of or (lambda _: None), 0
+        self._fault_of, self.requests = fault_of or (lambda _: None), 0
         options = {"rate": 0, "retries": RETRIES, "concurrency": self.concurrency, **window}
         with self._clock():
             (report,) = self.workspace.crawl(self.path, base_url=self._server.url, **options)
-        self.log.append((str(self.now), window, self._requests, [*map(str, report.missing)]))
+        self.log.append((str(self.now), window, self.requests, [*map(str, report.missing)]))
         return report
 
     def _check_store(self):

@@ -8,7 +8,12 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Self
 
+from marketday.crawler.fetcher import Fetcher
+from marketday.crawler.many_lists import ListMemory
 from marketday.crawler.options import CrawlOptions
+from marketday.crawler.page_reader import PageReader
+from marketday.crawler.resume import ResumeCache
+from marketday.crawler.revalidation import RevalidatingReader, can_revalidate
 from marketday.days import summarize_days
 from marketday.ingest.outcome import RunOutcome
 from marketday.ingest.report import Report
@@ -26,6 +31,7 @@ from marketday.store import (
     Store,
     Unfinished,
 )
+from marketday.store.crawl_state import KnownLists, Revalidation
 from marketday.urls import origin, without_login
 
 log = logging.getLogger(__name__)
@@ -64,6 +70,10 @@ class Checkpoint:
         stored = TargetDays(settled={d: v.listed for d, v in self.ledger.days_read.items()})
         sizes, calendar = ReplySizes(self.before.reply_sizes), source.calendar or UNSTATED
         self.prior = Prior(stored, sizes, calendar.is_open)
+        self.lists = ListMemory(self.before.known_lists)
+        self._is_stale = False
+        """Some day was read from a cache, and is too old to be published."""
+        self._revalidating: RevalidatingReader | None = None
         earlier = self.before.unfinished
         self._resumes = bool(
             earlier
@@ -95,8 +105,8 @@ class Checkpoint:
         if source.keeps_history and last == date.max:
             period = self._options.settings.recheck
             self._recheck = Recheck.after(self.before.rechecked, self.started, period)
-            is_chain = source.paging.paginator.is_chained and not source.takes_dates
-            again |= self._recheck.due(stored, all_at_once=is_chain)
+            from_top = source.paging.paginator.is_chained or source.has_many_lists
+            again |= self._recheck.due(stored, all_at_once=from_top and not source.takes_dates)
         # A recheck whose page failed would otherwise be forgotten.
         held = [(h.first, h.last) for h in self.before.held_back if h.first and h.last]
         again |= {day for day in stored if periods.contain(held, day)}
@@ -144,8 +154,17 @@ class Checkpoint:
             found = archive.scan(unfinished.since)
             yield from ((ref, record) for ref, record in found if record.at >= oldest)
 
+    def page_reader(self, fetcher: Fetcher, archive: Archive, resumed: ResumeCache) -> PageReader:
+        if not can_revalidate(self._source):
+            return PageReader(fetcher, resumed)
+        before = self.before.revalidation
+        self._revalidating = RevalidatingReader(fetcher, archive, self._options, before)
+        return self._revalidating
+
     def record_proven(self, proven: Proven) -> None:
         self._proven.update(proven.days)
+        stored = self.ledger.days
+        self._is_stale |= any(proven.at < stored[d].read_at for d in proven.days if d in stored)
 
     def record_search(self, searched: Searched) -> None:
         self.searched = periods.merged([*self.searched, (searched.first, searched.last)])
@@ -165,8 +184,12 @@ class Checkpoint:
         sizes = self.prior.sizes.now
         if self._recheck and report.pages:
             self._state = replace(self._state, rechecked=self._recheck.until)
+        if self._revalidating:
+            is_complete = not (outcome.missing or outcome.held)
+            self._state = replace(self._state, revalidation=self._revalidating.state(is_complete))
         self._state = replace(
             self._state,
+            known_lists=self.before.known_lists if self._is_stale else self.lists.known,
             held_back=tuple(dict.fromkeys([*elsewhere, *report.missing])),
             last_success=datetime.now(UTC) if report.complete else self._state.last_success,
             # Resuming helps only after a failed page. Other held days must be fetched again.
@@ -275,6 +298,7 @@ def _within_scope(state: CrawlState, scope: str, now: datetime) -> CrawlState:
         log.info("the requests have changed; searching all days without prices again")
     changed = now if state.scope else None
     state = replace(state, searched=(), asked=(), reply_sizes={}, unfinished=None)
+    state = replace(state, known_lists=KnownLists(), revalidation=Revalidation())
     return replace(state, scope=scope, scope_changed=changed)
 
 

@@ -7,6 +7,7 @@ pages already read, and fetches only new ones, until the proof has no doubt left
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from marketday.crawler.dated_tables import DatedTables
 from marketday.crawler.index_pages import ANOTHER_SITE, fetch_index_pages
 from marketday.crawler.listing import PagedList, read_first_pages
 from marketday.crawler.page_reader import PageReader
@@ -32,9 +33,15 @@ class LinkWalk:
     """Pages are known by their canonical URLs."""
 
     def __init__(
-        self, reader: PageReader, evidence: Evidence, start: PagedList, follow: Follow
+        self,
+        reader: PageReader,
+        evidence: Evidence,
+        start: PagedList,
+        follow: Follow,
+        dated: DatedTables,
     ) -> None:
         self._reader, self._evidence, self._start, self._follow = reader, evidence, start, follow
+        self._dated = dated
         self._lists: dict[str, PagedList] = {}
         self._replies: dict[str, PageResult] = {}
         self._tables: dict[str, CheckedListing] = {}
@@ -48,11 +55,14 @@ class LinkWalk:
             if not self._judge_index_pages(pages, graph) and not self._judge_tables(pages, graph):
                 break
         for key in pages:
-            if key not in self._tables and isinstance(failure := self._replies[key], PageFailure):
+            if not pages[key].is_table and isinstance(failure := self._replies[key], PageFailure):
                 raise PageUnavailable(f"{self._describe(key)} {failure.reason}")
         if dead_ends := graph.dead_ends():
             raise PageUnavailable(self._dead_end_message(dead_ends[0], pages[dead_ends[0]].reply))
         graph.record_sizes()
+        for key in pages.keys() & self._tables.keys():
+            url, days = self._lists[key].url or key, pages[key].reply.days
+            self._dated.record_days(url, days, leads_on=graph.has_onward_links(key))
         if any(page.reply.redirect == ANOTHER_SITE for page in pages.values()):
             self._reader.stats.note("Some links redirect to another site, and were not followed.")
         return [self._tables[key] for key in pages if key in self._tables]
@@ -61,21 +71,33 @@ class LinkWalk:
         follow, batch = self._follow, 4 * self._reader.client.settings.concurrency
         frontier = links.Frontier(self._start.first_page.request.url, follow)
         replies: dict[str, PageSummary] = {}
+        skipped: set[str] = set()
         while urls := frontier.take(batch):
             if len(frontier) > follow.most_pages:
                 raise PageUnavailable(
                     f"the links lead to over {follow.most_pages:,} pages (follow.most_pages)"
                 )
             keys = {canonical_url(url): url for url in urls}
-            self._fetch({key: url for key, url in keys.items() if key not in self._replies})
+            unread = {key: url for key, url in keys.items() if key not in self._replies}
+            skipped.update(key for key, url in unread.items() if self._skips(url))
+            self._fetch({key: url for key, url in unread.items() if key not in skipped})
             for key in keys:
-                reply = self._replies[key]
+                reply = self._replies.get(key)
                 replies[key] = reply if isinstance(reply, PageSummary) else PageSummary.nothing()
                 frontier.visited(key, replies[key].links)
+        tables = self._tables.keys() | skipped
         return {
-            key: LinkPage(reply, frontier.links[key], frontier.depths[key], key in self._tables)
+            key: LinkPage(reply, frontier.links[key], frontier.depths[key], key in tables)
             for key, reply in replies.items()
         }
+
+    def _skips(self, url: str) -> bool:
+        """A skipped table keeps its size, to be compared with when it is next read."""
+        if not self._lists or not self._dated.skips(url):
+            return False
+        sizes, name = self._evidence.prior.sizes, self._start.at(url).describe(1)
+        sizes.record(name, sizes.last_time(name))
+        return True
 
     def _fetch(self, urls: Mapping[str, str]) -> None:
         for key, url in urls.items():
@@ -97,7 +119,7 @@ class LinkWalk:
 
     def _judge_index_pages(self, pages: Mapping[str, LinkPage], graph: LinkGraph) -> bool:
         """Confirm the doubted ones. Return whether there were any."""
-        due = (key for key in pages if key not in self._tables and key not in self._judged)
+        due = (key for key, page in pages.items() if not page.is_table and key not in self._judged)
         doubts: dict[str, Doubt] = {key: doubt for key in due if (doubt := graph.doubt(key))}
         retries = self._reader.client.settings.retries
         confirmer = Confirmer(self._read_index_pages, self._describe, self._reader, retries)
@@ -112,7 +134,9 @@ class LinkWalk:
         self._evidence.check_together(
             {table: self._replies[key] for table, key in due.items()},
             lambda tables: read_first_pages(self._reader, tables),
-            also_doubted={self._tables[key] for key in graph.tables_with_few_links()},
+            also_doubted={
+                self._tables[k] for k in graph.tables_with_few_links() & self._tables.keys()
+            },
         )
         changed = False
         for table, key in due.items():

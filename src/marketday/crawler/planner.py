@@ -1,6 +1,5 @@
 """Chooses the proof that suits a source's definition, and gives it the source's lists."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
@@ -9,10 +8,9 @@ from functools import partial
 from marketday import prove
 from marketday.crawler import steps
 from marketday.crawler.date_windows import DateWindows
-from marketday.crawler.follow import LinkWalk
-from marketday.crawler.listing import PagedList, read_first_pages
+from marketday.crawler.listing import PagedList
+from marketday.crawler.many_lists import ListMemory, ManyLists, read_together
 from marketday.crawler.page_reader import PageReader
-from marketday.errors import PageError
 from marketday.prove import (
     CheckedListing,
     Finding,
@@ -40,13 +38,20 @@ class CrawlPlanner:
     """`findings` is the entry point. The other public methods serve `prove/dated.py`."""
 
     def __init__(
-        self, reader: PageReader, windows: DateWindows, prior: Prior, order_doubted: bool
+        self,
+        reader: PageReader,
+        windows: DateWindows,
+        prior: Prior,
+        order_doubted: bool,
+        memory: ListMemory | None = None,
     ) -> None:
         self._reader, self._source, self._windows = reader, reader.source, windows
         rules = _list_rules(reader.source, reader.client.settings.retries)
         self._rules = replace(rules, order_doubted=order_doubted)
         self._evidence = prove.Evidence(self._rules, prior)
         self._order = prove.OrderCheck()
+        self._many = ManyLists(reader, self._evidence, self._read_list)
+        self._memory = memory or ListMemory()
         self._values: list[steps.Values] = []
         self._prefetched: dict[Period, CheckedListing] = {}
         self._filter_ignored = False
@@ -80,8 +85,7 @@ class CrawlPlanner:
         bounds = self.splittable_period()
         splittable = bool(bounds and max(target.first, bounds[0]) < min(target.last, bounds[1]))
         rules = replace(self._rules, splittable=splittable)
-        algorithm = prove.read_chained if rules.chained else prove.read_numbered
-        read = partial(self._order.findings, algorithm, rules=rules, target=target)
+        read = partial(self._read_list, rules=rules, target=target)
         try:
             lists = self._checked_lists(target.first, target.last)
         except PageUnavailable as error:
@@ -136,10 +140,26 @@ class CrawlPlanner:
             chosen = self._windows.to_request(target)
             oldest = chosen[-1][0] if chosen else date.min
             return prove.read_periods(self, self._prefetching(chosen), oldest)
+        first, _ = min(self._windows.unsearched(target), default=(target.first, target.last))
+        is_all_days = (target.first, target.last) == periods.ALL_DAYS
+        if self._source.has_many_lists and self._source.keeps_history and is_all_days:
+            return self._read_many(target, first)
         if self._rules.chained and self._rules.ordered and not self._source.paging.total:
-            first, _ = min(self._windows.unsearched(target), default=(target.first, target.last))
             target = target.within(first, target.last)
         return then_searched(self.prove(target), target)
+
+    def _read_many(self, target: TargetDays, first: date) -> Iterator[Finding]:
+        try:
+            starts = self._lists(target.first, target.last)
+            yield from self._many.all_days(starts, target, first, self._memory)
+        except PageUnavailable as error:
+            yield Missing(target.first, target.last, str(error))
+
+    def _read_list(
+        self, listing: CheckedListing, rules: ListRules, target: TargetDays
+    ) -> Iterator[Finding]:
+        algorithm = prove.read_chained if rules.chained else prove.read_numbered
+        return self._order.findings(algorithm, listing, rules, target)
 
     @property
     def _can_count(self) -> bool:
@@ -155,27 +175,18 @@ class CrawlPlanner:
         for at in range(0, len(chosen), _PREFETCHED_PERIODS):
             batch = chosen[at : at + _PREFETCHED_PERIODS]
             if not self._source.has_many_lists:
-                lists = self._read_together([self._lists(*period)[0] for period in batch])
+                starts = (self._lists(*period)[0] for period in batch)
+                lists = read_together(self._reader, self._evidence, starts)
                 self._prefetched = dict(zip(batch, lists, strict=True))
             yield from batch
 
     def _checked_lists(self, first: date, last: date) -> list[CheckedListing]:
         if prefetched := self._prefetched.pop((first, last), None):
             return [prefetched]
-        starts, follow = self._lists(first, last), self._source.follow
-        if not self._source.has_many_lists:
-            return [self._evidence.checked(starts[0])]
-        if not follow:
-            unique = {paged.first_page.request: paged for paged in starts}
-            return self._without_copies(self._read_together([*unique.values()]))
-        try:
-            walks = [LinkWalk(self._reader, self._evidence, start, follow) for start in starts]
-            tables = {table.describe(1): table for walk in walks for table in walk.tables()}
-        except PageError as error:
-            raise PageUnavailable(f"a link {error.in_full()}") from None
-        if not tables:
-            raise PageUnavailable(f'no link leads to a page matching "{follow.tables}"')
-        return self._without_copies([*tables.values()])
+        starts = self._lists(first, last)
+        if self._source.has_many_lists:
+            return self._many.find(starts)
+        return [self._evidence.checked(starts[0])]
 
     def _lists(self, first: date, last: date) -> list[PagedList]:
         period = self._windows.covered(first, last)
@@ -184,27 +195,6 @@ class CrawlPlanner:
             PagedList(self._reader, values | dates, period, steps.label(self._source, values))
             for values in self._values
         ]
-
-    def _read_together(self, lists: Sequence[PagedList]) -> list[CheckedListing]:
-        checked, read = (
-            [*map(self._evidence.checked, lists)],
-            partial(read_first_pages, self._reader),
-        )
-        self._evidence.check_together(read(checked), read)
-        return checked
-
-    def _without_copies(self, lists: list[CheckedListing]) -> list[CheckedListing]:
-        """Equal lists are one page with two URLs if links led to them, and otherwise an error."""
-        by_rows = defaultdict(list)
-        for paged in lists:
-            if isinstance(paged.first, PageSummary) and paged.first:
-                by_rows[sum(paged.first.row_hashes)].append(paged)
-        copies = {copy: first for first, *others in by_rows.values() for copy in others}
-        for copy, first in copies.items():
-            if not self._source.follow:
-                raise PageUnavailable(f"{copy.describe(1)} shows the rows of {first.describe(1)}")
-            self._reader.stats.note("Some pages have more than one URL. Their rows count once.")
-        return [paged for paged in lists if paged not in copies]
 
 
 def _list_rules(source: Source, retries: int) -> ListRules:

@@ -1,0 +1,204 @@
+"""Proves the recent days of many newest-first lists, without reading each list to its end.
+
+This relies on a *head* for each list, which the last crawl left. Heads exist only if a reading of
+all pages has found every list in order. Each list is then read down to one day, the oldest of:
+
+- the first day that the crawl needs;
+- the newest day that a list had last time, if it has changed since, because it may publish late;
+- the oldest day of a new list;
+- the oldest day that the first pages hold in full, because that costs nothing.
+
+All pages are read after all if a list has gone, a new one has several pages, a row is out of order,
+a stored day has lost rows, or the totals show that the older days have changed.
+"""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from itertools import chain, pairwise
+
+from xxhash import xxh3_64_hexdigest
+
+from marketday.prove.combined import read_combined
+from marketday.prove.evidence.lists import CheckedListing, Evidence
+from marketday.prove.findings import (
+    Finding,
+    Missing,
+    OrderVerdict,
+    Proven,
+    RowSpan,
+    Searched,
+    TargetDays,
+    Unchanged,
+)
+from marketday.prove.types import ListRules, PageRequest, PageSummary
+from marketday.schema import Proof
+
+log = logging.getLogger(__name__)
+
+_DAY = timedelta(days=1)
+
+Head = tuple[date, str]
+"""A list's newest day, and a digest of its first page."""
+ReadList = Callable[[CheckedListing, ListRules, TargetDays], Iterable[Finding]]
+
+
+class RecentDays:
+    """For lists that have no dates in their requests, and a target that is all days."""
+
+    def __init__(self, read: ReadList, evidence: Evidence) -> None:
+        self._read, self._evidence = read, evidence
+        self._rules = evidence.rules
+        self._in_order = True
+        self.heads: dict[str, Head] = {}
+        """For the next crawl, if no day is missing. With none, it must read all pages."""
+
+    def findings(
+        self,
+        lists: Sequence[CheckedListing],
+        target: TargetDays,
+        needed: date,
+        before: Mapping[str, Head],
+    ) -> list[Finding]:
+        """`needed` is the first day that must be read."""
+        pages = {_name(k): k.first for k in lists if isinstance(k.first, PageSummary)}
+        can_save = len(pages) == len(lists) and any(map(self._continues, pages.values()))
+        heads = {name: _head(page) for name, page in pages.items()} if can_save else {}
+        totals = [page.total for page in pages.values() if page.total is not None]
+        first = min(needed, self._first_day(pages, before)) if can_save else date.min
+        if first > date.min and target.settled(last=first - _DAY):
+            if findings := self._recent(lists, target, first, totals):
+                self.heads = heads
+                return findings
+            lists = [*map(self._from_start, lists)]
+        self._in_order = True
+        findings = read_combined(lambda k: self._all(k, target), lists, self._evidence, target)
+        if has_missing(findings):
+            return findings
+        # The totals of lists that drop their oldest rows would never match the store.
+        rolls = totals and has_lost_rows(findings, self._evidence, date.min)
+        self.heads = heads if self._in_order and not rolls else {}
+        return [*findings, Searched(target.first, target.last)]
+
+    def _first_day(self, pages: Mapping[str, PageSummary], before: Mapping[str, Head]) -> date:
+        if not before or before.keys() - pages.keys():
+            return date.min
+        last_days = (
+            min(page.days, default=date.min) for page in filter(self._continues, pages.values())
+        )
+        days = [min(max(last_days), date.max - _DAY) + _DAY]
+        for name, page in pages.items():
+            newest, digest = before.get(name, (date.min, ""))
+            if digest != _head(page)[1]:
+                is_new = newest == date.min and not self._continues(page)
+                days += page.days if is_new else [newest]
+        return min(days)
+
+    def _recent(
+        self, lists: Sequence[CheckedListing], target: TargetDays, first: date, totals: list[int]
+    ) -> list[Finding] | None:
+        """None if all pages must be read."""
+        log.info("reading each list down to %s", first)
+        recent, older = TargetDays(first), target.settled(last=first - _DAY)
+        findings = read_combined(lambda k: self._top(k, recent), lists, self._evidence, recent)
+        if has_missing(findings):
+            return findings
+        if not self._in_order:
+            problem = "a list is out of order, or has just changed"
+        elif has_lost_rows(findings, self._evidence, first):
+            problem = "a stored day has fewer rows"
+        elif not totals:
+            return [*findings, Searched(first, target.last)]
+        elif sum(totals) == sum(_rows(findings).values()) + sum(older.values()):
+            return [*findings, Unchanged(older), Searched(target.first, target.last)]
+        else:
+            problem = "the count of the older rows differs from the store's"
+        log.info("%s; reading all pages", problem)
+        return None
+
+    def _all(self, listing: CheckedListing, target: TargetDays) -> list[Finding]:
+        findings = [*self._read(listing, self._rules, target)]
+        self._check_order(listing, findings)
+        return findings
+
+    def _top(self, listing: CheckedListing, target: TargetDays) -> list[Finding]:
+        findings = self._within_first_page(listing, target)
+        if findings is None:
+            findings = [*self._read(listing, replace(self._rules, ordered=True), target)]
+        self._check_order(listing, findings)
+        return findings
+
+    def _within_first_page(
+        self, listing: CheckedListing, target: TargetDays
+    ) -> list[Finding] | None:
+        """Two equal readings of a full first page prove the days above its last one.
+
+        A chain does this by itself. A numbered list would look for its end, and read page 2.
+        """
+        page, rules = listing.first, self._rules
+        if rules.chained or rules.cap or not isinstance(page, PageSummary):
+            return None
+        if len(page) != rules.size or page.days[-1] in target or not _is_sorted(page.days):
+            return None
+        request = PageRequest(1, rules.size)
+        listing.read([request])  # this gives `page`, without a request
+        again = listing.read([request])[1]
+        if not isinstance(again, PageSummary):
+            return [Missing(target.first, target.last, f"{listing.describe(1)} {again.reason}")]
+        if (again.row_hashes, again.total) != (page.row_hashes, page.total):
+            self._in_order = False
+            return []
+        days = {day: page.days.count(day) for day in {*page.days} if day in target}
+        spans = [RowSpan(again.record, 0, len(again))]
+        proof: Proof = "exhausted" if page.total is None else "counted"
+        return [Proven(days, spans, proof, min(page.at, again.at))] if days else []
+
+    def _check_order(self, listing: CheckedListing, findings: Sequence[Finding]) -> None:
+        """A day that a list yields twice was corrected, and must not be counted twice."""
+        proven = [finding for finding in findings if isinstance(finding, Proven)]
+        days = [day for finding in proven for day in finding.days]
+        spans = (span for finding in proven for span in finding.spans)
+        rows = (listing.pages[record.id].days[start:stop] for record, start, stop in spans)
+        self._in_order &= (
+            len(days) == len({*days})
+            and not any(isinstance(finding, OrderVerdict) for finding in findings)
+            and _is_sorted(chain.from_iterable(rows))
+        )
+
+    def _continues(self, page: PageSummary) -> bool:
+        if page.total is not None:
+            return 0 < len(page) < page.total
+        return bool(page and (page.more or len(page) == self._rules.size))
+
+    def _from_start(self, listing: CheckedListing) -> CheckedListing:
+        """The same list, with nothing read but its judged first page."""
+        fresh = self._evidence.checked(listing.unchecked)
+        fresh.first = listing.first
+        return fresh
+
+
+def has_lost_rows(findings: Iterable[Finding], evidence: Evidence, first: date) -> bool:
+    """Whether a stored day from `first` on has fewer rows now. Only whole lists show why."""
+    rows, stored = _rows(findings), evidence.prior.stored.settled(first)
+    return any(rows.get(day, 0) < count for day, count in stored.items())
+
+
+def _name(listing: CheckedListing) -> str:
+    return xxh3_64_hexdigest(listing.describe(1).encode())
+
+
+def _head(page: PageSummary) -> Head:
+    return max(page.days, default=date.min), xxh3_64_hexdigest(str(page.content).encode())
+
+
+def has_missing(findings: Iterable[Finding]) -> bool:
+    return any(isinstance(finding, Missing) for finding in findings)
+
+
+def _rows(findings: Iterable[Finding]) -> dict[date, int]:
+    return {d: n for f in findings if isinstance(f, Proven) for d, n in f.days.items()}
+
+
+def _is_sorted(days: Iterable[date]) -> bool:
+    return all(newer >= older for newer, older in pairwise(days))

@@ -1,0 +1,90 @@
+"""Later crawls of many lists read only their recent days, and still find what has changed."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+
+from marketday.store import Store
+from tests.support import model_site as site
+from tests.support.model import Simulation, by_day, simulate
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_backoff")]
+
+LISTS = {"split": "product", "ordered": True, "size": 13, "resizable": False, "confirm": False}
+CHAINS, COUNTED = {"paging": "cursor", "total": False}, {"paging": "page", "total": True}
+LINKS = {"split": "links", "paging": "none", "total": False, "confirm": False}
+DAYS = [date(2025, 3, 20) - timedelta(age) for age in range(20)]
+OLD = str(DAYS[12])
+
+
+@pytest.fixture
+def crawled(tmp_path):
+    """Makes a site, and crawls it once without the rows that `is_late` chooses."""
+    with ExitStack() as stack:
+
+        def make(kind, is_late=lambda _: False, key=lambda row: row.date):
+            model = stack.enter_context(Simulation(1, tmp_path, **LISTS | kind))
+            rows = sorted((r for day in DAYS for r in site.day_rows(day)), key=key, reverse=True)
+            model.states.clear()
+            show(model, [row for row in rows if not is_late(row)])
+            model.rows = rows
+            return model
+
+        yield make
+
+
+def show(model, rows):
+    """Crawl the site with these rows. Return the number of requests."""
+    model.rows = rows
+    model.states.append((model.now, rows))
+    assert model.run().complete
+    assert model.stored == by_day(rows)
+    return model.requests
+
+
+@pytest.mark.parametrize(
+    ("kind", "most"), [(CHAINS, 9), (COUNTED, 8), (COUNTED | {"total": False}, 8), (LINKS, 10)]
+)
+def test_daily_crawl_reads_only_the_recent_days(crawled, kind, most):
+    model = crawled(kind, lambda row: row.date == str(DAYS[0]))
+    assert show(model, model.rows) <= most
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_late"),
+    [
+        (CHAINS, lambda row: row.product == "bean" and row.date > OLD),
+        (CHAINS, lambda row: row.product == "bean"),
+        (COUNTED, lambda row: (row.product, row.date) == ("bean", OLD)),
+        (LINKS, lambda row: row.date == OLD),
+    ],
+    ids=["a list is behind", "a list is new", "an old day grows", "an old table is new"],
+)
+def test_rows_that_come_late_are_found(crawled, kind, is_late):
+    model = crawled(kind, is_late)
+    show(model, model.rows)
+
+
+def test_lists_that_were_out_of_order_are_read_in_full(crawled):
+    def order(row):
+        return str(DAYS[-1]) if row.spec == "large" else row.date
+
+    model = crawled(CHAINS, lambda row: (row.date, row.spec) == (OLD, "large"), order)
+    show(model, model.rows)
+
+
+@pytest.mark.parametrize("kind", [CHAINS, LINKS])
+def test_recheck_finds_an_edit_of_an_old_day(crawled, kind):
+    model = crawled(kind)
+    rows = [row._replace(price="1.5") if row.date == OLD else row for row in model.rows]
+    store, before_it_is_due = Store(model.workspace.store), datetime(2025, 3, 12, tzinfo=UTC)
+    store.save_crawl_state("model", replace(store.crawl_state("model"), rechecked=before_it_is_due))
+    show(model, rows)
+
+
+@pytest.mark.parametrize("kind", [CHAINS, COUNTED, LINKS])
+def test_later_crawls_with_faults_and_edits(kind, tmp_path):
+    changes = ["next_day", "correct_a_day", "passing_faults", "shrink_a_day", "lasting_fault"]
+    simulate(2, tmp_path, ["healthy_run", *changes], **LISTS | kind)
