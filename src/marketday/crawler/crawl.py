@@ -191,8 +191,9 @@ class SourceCrawl:
     ) -> CrawlPlanner:
         resumed = ResumeCache(archive, checkpoint.unfinished_records(archive), target.again())
         windows = DateWindows(self.source, self.source.today(), checkpoint.already_searched)
+        reader, before = checkpoint.page_reader(fetcher, archive, resumed), checkpoint.before
         return CrawlPlanner(
-            PageReader(fetcher, resumed), windows, checkpoint.prior, checkpoint.before.order_doubted
+            reader, windows, checkpoint.prior, before.order_doubted, checkpoint.lists
         )
 
     def _record(self, finding: Finding, checkpoint: Checkpoint) -> None:
