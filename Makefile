@@ -3,6 +3,8 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: demo test test-services test-airflow test-lowest soak simulate lint
 .PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync bench-xlsx
+.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync
+.PHONY: bench-requests
 
 demo: .venv/.plain
 	$(BIN)/marketday demo
@@ -49,6 +51,9 @@ bench-faults bench-pdf bench-sync bench-xlsx: bench-%: .venv/.dev .venv-peers/.i
 bench-backtest: export POLARS_MAX_THREADS = 1
 bench-sites bench-scale bench-search bench-backtest bench-hdfs: bench-%: .venv/.dev
 	$(BIN)/python -m bench.$*
+
+bench-requests: .venv/.dev
+	$(BIN)/python -m bench.request_counts
 
 bench-files: .venv/.dev
 	$(BIN)/python -m bench.files
