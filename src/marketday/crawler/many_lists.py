@@ -9,9 +9,9 @@ from functools import partial
 from typing import cast
 
 from marketday.crawler.dated_tables import DatedTables
-from marketday.crawler.fetcher import PageReader
 from marketday.crawler.follow import LinkWalk
 from marketday.crawler.listing import PagedList, read_first_pages
+from marketday.crawler.page_reader import PageReader
 from marketday.errors import PageError
 from marketday.prove import (
     CheckedListing,

@@ -16,8 +16,9 @@ from pydantic import BaseModel
 from xxhash import xxh3_64_hexdigest
 
 from marketday.crawler import delivery
-from marketday.crawler.fetcher import Fetcher, PageJob, PageReader
+from marketday.crawler.fetcher import Fetcher, PageJob
 from marketday.crawler.options import CrawlOptions
+from marketday.crawler.page_reader import PageReader
 from marketday.crawler.resume import ResumeCache
 from marketday.errors import PageError, StoreError
 from marketday.extract import Document

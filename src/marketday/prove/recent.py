@@ -20,6 +20,7 @@ from itertools import chain, pairwise
 
 from xxhash import xxh3_64_hexdigest
 
+from marketday.days import Proof
 from marketday.prove.combined import read_combined
 from marketday.prove.evidence.lists import CheckedListing, Evidence
 from marketday.prove.findings import (
@@ -33,7 +34,6 @@ from marketday.prove.findings import (
     Unchanged,
 )
 from marketday.prove.types import ListRules, PageRequest, PageSummary
-from marketday.schema import Proof
 
 log = logging.getLogger(__name__)
 
