@@ -4,7 +4,7 @@ import argparse
 import json
 import os
 import random
-import subprocess
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import quantiles
 from tempfile import TemporaryDirectory
 
+from bench.crawlers import timed
 from bench.markdown import print_header, print_row
 from services.opensearch import opensearch_server
 
@@ -87,17 +88,28 @@ def write(folder: Path, number: int) -> int:
     return path.write_bytes(f"---\n{json.dumps(front)}\n---\n{language.markdown()}\n".encode())
 
 
-def time_index(name: str, home: Path) -> None:
-    """Time the whole command, including Python's start-up."""
-    command = [sys.executable, "-m", "marketday", "index", "articles", "--json"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, cwd=home, stdout=subprocess.PIPE) as process:
-        changes = json.loads(process.stdout.read())
-        usage = os.wait4(process.pid, 0)[2]
-    seconds = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) // 10**6
-    sent = changes["added"] + changes["updated"]
-    print_row([name, sent, *(f"{s:.1f}" for s in seconds), megabytes])
+def time_index(name: str, home: Path, expected: int) -> None:
+    """Time the whole command, with Python's start-up and the workers."""
+    cost = timed(home, sys.executable, "-m", "marketday", "index", "articles", "--json")
+    if cost.status:
+        sys.exit(cost.log)
+    changes = json.loads(cost.log)
+    if (sent := changes["added"] + changes["updated"]) != expected:
+        sys.exit(f"{name}: {sent:,} documents were sent, and not {expected:,}.")
+    print_row([name, sent, f"{cost.wall:.1f}", f"{cost.cpu:.1f}", round(cost.megabytes)])
+
+
+def check_found(home: Path) -> None:
+    """A sample of the documents, changed and unchanged, must be found by their last sentence."""
+    from marketday import Workspace
+
+    library = Workspace(folder=home).docs
+    for path in sorted(home.glob("articles/*/*.md"), key=lambda path: int(path.stem))[::250]:
+        last = path.read_text(encoding="utf-8").strip(".。 \n")
+        sentence = re.split("[.。]", last)[-1]
+        hits = library.search(f'"{sentence}"', internal=True)
+        if [hit.doc_id for hit in hits] != [f"note-{path.stem}"]:
+            sys.exit(f"{path} is not found by its last sentence.")
 
 
 def kinds_of_query() -> Iterator[tuple[str, Callable[[], str], dict[str, str]]]:
@@ -146,15 +158,17 @@ def main() -> None:
     with ExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory()))
         if options.opensearch:
-            os.environ["MARKETDAY_SEARCH"] = f"{stack.enter_context(opensearch_server()).url}/bench"
+            address = f"{stack.enter_context(opensearch_server()).url}/bench"
+            (home / "marketday.toml").write_text(f'search = "{address}"')
         size = sum(write(home / "articles", number) for number in range(options.documents))
         print(f"{options.documents:,} generated documents, {size / 1e6:.0f} MB")
         print_header("Run of `index`", "Sent", "Seconds", "CPU seconds", "Peak MB")
-        time_index("First", home)
-        time_index("No change", home)
-        for number in range(0, options.documents, 100):
+        time_index("First", home, options.documents)
+        time_index("No change", home, 0)
+        for number in (changed := range(0, options.documents, 100)):
             write(home / "articles", number)
-        time_index("1% changed", home)
+        time_index("1% changed", home, len(changed))
+        check_found(home)
         time_queries(home)
 
 

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from marketday.documents import parse, without_hidden_text
-from marketday.search.index import DOCUMENTS, IndexEntry
+from marketday.search.entries import IndexEntry
+from marketday.search.index import DOCUMENTS
 from marketday.web.markdown import render_markdown
 from tests.support.articles import text_of, write
 
@@ -94,7 +95,7 @@ def test_no_comment_reaches_the_page_or_the_index(seeds):
     for seed in seeds:
         markdown, shown = generated_markdown(random.Random(seed))
         document = parse(text_of("a", markdown).encode())
-        indexed = IndexEntry(DOCUMENTS, "a", document.fingerprint, document).fields()
+        indexed = IndexEntry(DOCUMENTS, "a", "", 0, lambda d=document: d).fields(with_hash=True)
         page = render_markdown(document.markdown, "Note", str)
         assert "secret" not in f"{indexed} {page}", (seed, markdown)
         assert document.markdown.count("shown") == shown, (seed, markdown)

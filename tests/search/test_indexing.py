@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from marketday import MarketdayError, UsageError, Workspace
-from marketday.documents import CheckedFolder
+from marketday.documents import CheckedFile, checked_folder
+from marketday.search import entries
 from marketday.store.blobs import BlobStore
 from tests.support.articles import write
 
@@ -71,9 +72,9 @@ def test_file_that_changes_during_a_run_stops_it_before_any_deletion(
     old.unlink()
     write("b", "cabbage")
     write("c", "cabbage")
-    read = CheckedFolder.read
+    read = CheckedFile.read
     with monkeypatch.context() as patch:
-        patch.setattr(CheckedFolder, "read", lambda *a: write("c", "Cabbage!") and read(*a))
+        patch.setattr(CheckedFile, "read", lambda *a: write("c", "Cabbage!") and read(*a))
         with pytest.raises(MarketdayError, match=r"c\.md changed"):
             workspace.docs.index(rebuild=rebuild)
     assert found(workspace, "cabbage") == ["a"]
@@ -215,3 +216,27 @@ def test_withdrawn_day_is_not_found_even_before_the_next_build(workspace):
     assert workspace.docs.count("leek")["bulletin"] == 1
     workspace.restore("town", "2025-06-11")
     assert workspace.docs.count("leek")["bulletin"] == 2
+
+
+def test_change_that_keeps_the_size_and_the_time_is_found(workspace):
+    before = write("a", "cabbage").stat()
+    workspace.docs.index()
+    os.utime(write("a", "spinach"), ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert workspace.docs.index().updated == 1
+    assert found(workspace, "spinach") == ["a"]
+
+
+@pytest.mark.slow
+def test_workers_check_and_index_as_one_process_does(workspace, monkeypatch, caplog):
+    monkeypatch.setattr(checked_folder, "_FILES_PER_TASK", 1)
+    monkeypatch.setattr(entries, "_TASK_BYTES", 1)
+    names = [f"n{number:02}" for number in range(20)]
+    for name in names:
+        write(name, f"turnip 白菜 {name}" + " <!--" * (name == "n07"))
+    twin = write("twin", doc_id="n03", revision=0)
+    with pytest.raises(MarketdayError, match=r"(?s)twin\.md: revision.*same as in \S*n03\.md"):
+        workspace.docs.index()
+    assert 'n07.md: the "<!--"' in caplog.text
+    twin.unlink()
+    assert workspace.docs.index().added == len(names)
+    assert [found(workspace, f"白菜 {name}") for name in names] == [[name] for name in names]

@@ -18,15 +18,15 @@ INDEX = Path("marketday-data/search/index.sqlite")
 STALLS_MIDWAY = """
 import sys
 from marketday import Workspace
-from marketday.documents import CheckedFolder
+from marketday.documents import CheckedFile
 
-def read(folder, doc_id, read=CheckedFolder.read):
-    if doc_id == "z":
+def read(file, read=CheckedFile.read):
+    if file.path.endswith("z.md"):
         print("midway", flush=True)
         sys.stdin.read()
-    return read(folder, doc_id)
+    return read(file)
 
-CheckedFolder.read = read
+CheckedFile.read = read
 Workspace().docs.index("articles")
 """
 

@@ -18,7 +18,7 @@ _MAX_KEY_LENGTH = 40
 
 
 def _is_text(value: object) -> bool:
-    return isinstance(value, str) and not _SURROGATE.search(value)
+    return isinstance(value, str) and (value.isascii() or not _SURROGATE.search(value))
 
 
 def _is_nonblank_text(value: object) -> bool:
@@ -75,10 +75,13 @@ def find_problems(front: Mapping[str, object]) -> Iterator[str]:
             yield f"{printable_key(name)}: is not a field of a document. {fix}"
 
 
-def unique_values(front: Mapping[str, object]) -> dict[str, str]:
-    """The valid values that no other document may have. URLs are compared after unescaping."""
-    unique = (name for name in ("doc_id", "url") if _RULES[name][0](front.get(name)))
-    return {name: unquote(str(front[name])) for name in unique}
+def valid_fields(front: Mapping[str, object]) -> dict[str, object]:
+    return {name: v for name, v in front.items() if name in _RULES and _RULES[name][0](v)}
+
+
+def unique_values(valid: Mapping[str, object]) -> dict[str, str]:
+    """The values that no other document may have. URLs are compared after unescaping."""
+    return {name: unquote(str(valid[name])) for name in ("doc_id", "url") if name in valid}
 
 
 def printable_key(name: str) -> str:

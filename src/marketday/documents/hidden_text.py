@@ -24,7 +24,7 @@ def without_hidden_text(markdown: str) -> str:
 
 def has_unclosed_comment(markdown: str) -> bool:
     """Whether a comment would also hide a paragraph that is added at the end."""
-    return not _without_comments(f"{markdown}\n\n\0").endswith("\0")
+    return "<!--" in markdown and not _without_comments(f"{markdown}\n\n\0").endswith("\0")
 
 
 def _without_comments(markdown: str) -> str:

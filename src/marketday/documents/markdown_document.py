@@ -13,7 +13,8 @@ from marketday.documents.hidden_text import has_unclosed_comment, without_hidden
 from marketday.documents.plain import plain_text
 
 _OPENING = re.compile(r"---[ \t]*\n")
-_CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
+_CLOSING = re.compile(r"\n---[ \t]*$", re.MULTILINE)
+_PAIRS = json.JSONDecoder(object_pairs_hook=tuple)
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
 
@@ -38,27 +39,29 @@ class MarkdownDocument:
         """Changes whenever the record or the Markdown does. The Markdown is not parsed for it."""
         return _hash([self.front, self.markdown])[:32]
 
-    def record(self) -> dict[str, Any]:
+    def record(self, *, with_hash: bool = True) -> dict[str, Any]:
         record = {**dict(sorted(self.front.items())), "body": plain_text(self.markdown)}
-        return record | {"content_hash": _hash(record)}
+        return record | {"content_hash": _hash(record)} if with_hash else record
 
 
-def parse(content: bytes) -> MarkdownDocument:
-    text = _decode(content).replace("\r\n", "\n").replace("\r", "\n")
+def parse(content: bytes, *, is_known_valid: bool = False) -> MarkdownDocument:
+    if "\r" in (text := _decode(content)):
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not (opening := _OPENING.match(text)):
         raise InvalidDocument('front matter: is missing. The first line must be "---".')
-    if not (closing := _CLOSING.search(text, opening.end())):
+    if not (closing := _CLOSING.search(text, opening.end() - 1)):
         raise InvalidDocument('front matter: has no end. Add a "---" line after the JSON.')
-    pairs = _parse_json_pairs(text[opening.end() : closing.start()])
+    pairs = _parse_json_pairs(text[opening.end() : closing.start() + 1])
     front = dict(pairs)
-    problems = list(front_matter.find_problems(front))
+    problems = [] if is_known_valid else list(front_matter.find_problems(front))
     if len(front) < len(pairs):
         repeated = (name for name, count in Counter(n for n, _ in pairs).items() if count > 1)
         problems += [
             f"{front_matter.printable_key(name)}: is given twice. Keep one." for name in repeated
         ]
     if problems:
-        raise InvalidDocument(*problems, unique_values=front_matter.unique_values(front))
+        valid = front_matter.valid_fields(front)
+        raise InvalidDocument(*problems, unique_values=front_matter.unique_values(valid))
     body = text[closing.end() :]
     return MarkdownDocument(
         front, without_hidden_text(body).strip("\n"), has_unclosed_comment(body)
@@ -76,7 +79,7 @@ def _decode(content: bytes) -> str:
 def _parse_json_pairs(text: str) -> Sequence[tuple[str, Any]]:
     """The JSON object's keys and values as pairs, because a dict would hide a repeated key."""
     try:
-        found = json.loads(text, object_pairs_hook=tuple)
+        found = _PAIRS.decode(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno + 1}, column {error.colno}"
         raise InvalidDocument(

@@ -2,17 +2,15 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from datetime import date
 from typing import Any, Protocol, Self
-from urllib.parse import unquote
 
-from marketday.documents import MarkdownDocument, without_hidden_text
+from marketday.documents import without_hidden_text
 from marketday.errors import MarketdayError
 from marketday.option_names import option
+from marketday.search.entries import IndexEntry
 from marketday.search.query import SearchQuery
 from marketday.search.results import Article, Kind
-from marketday.search.tokenizer import GAP, terms
 
 FORMAT = 1
 DOCUMENTS, BULLETINS = "documents", "bulletins"
@@ -34,30 +32,6 @@ class UnusableIndex(MarketdayError):
         return cls(
             place, f"has format {found}, but this version of marketday reads format {FORMAT}"
         )
-
-
-@dataclass(frozen=True, slots=True)
-class IndexEntry:
-    """A key is unique only within its collection, so a document cannot overwrite a bulletin."""
-
-    collection: str
-    key: str
-    fingerprint: str
-    document: MarkdownDocument
-
-    def fields(self) -> dict[str, Any]:
-        """The prepared record, plus the other fields that the index stores."""
-        record = self.document.record()
-        parts = (record["body"], *record["tags"], *record["identifiers"])
-        return record | {
-            "collection": self.collection,
-            "key": self.key,
-            "fingerprint": self.fingerprint,
-            "path": unquote(record["url"]),
-            "markdown": self.document.markdown,
-            "title_terms": " ".join(terms(record["title"])),
-            "body_terms": f" {GAP} ".join(" ".join(terms(part)) for part in parts),
-        }
 
 
 def as_article(fields: Mapping[str, Any]) -> Article:

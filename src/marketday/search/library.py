@@ -13,7 +13,8 @@ from urllib.parse import unquote
 from marketday.arguments import Names, StrPath, listed
 from marketday.clean import Vocabulary
 from marketday.config.settings import FILE, Settings
-from marketday.documents import CheckedFolder, plain_text
+from marketday.documents import CheckedFile, check_folder, plain_text
+from marketday.engine.local import LocalEngine
 from marketday.errors import MarketdayError, StoreError, UsageError
 from marketday.option_names import option
 from marketday.search import sync
@@ -65,7 +66,7 @@ class Library:
     def check(self, folder: StrPath | None = None) -> Iterator[dict[str, Any]]:
         """The prepared records, if every file is valid. Otherwise raises with all the errors."""
         checked = self._check_folder(folder, "Name the folder that holds them.")
-        return (checked.read(doc_id).record() for doc_id in checked.paths)
+        return (file.read().record() for file in checked.values())
 
     def index(
         self,
@@ -82,7 +83,7 @@ class Library:
                     f"Name the folder of documents, or use {option('allow_empty', True)} to "
                     "rebuild the index with only the bulletins."
                 )
-            checked = CheckedFolder({}, {})
+            checked = {}
         else:
             advice = f"To remove all documents from the index, use {option('allow_empty', True)}."
             checked = self._check_folder(folder, None if allow_empty else advice)
@@ -186,15 +187,16 @@ class Library:
 
         return OpenSearchBackend(self._settings.search)
 
-    def _check_folder(self, folder: StrPath | None, if_empty: str | None) -> CheckedFolder:
+    def _check_folder(self, folder: StrPath | None, if_empty: str | None) -> dict[str, CheckedFile]:
         if folder:
             path = Path(folder).expanduser()
         elif folder is None and self.folder:
             path = self.folder
         else:
             raise UsageError(f"Name a folder of documents, or set `documents` in {FILE}.")
-        checked = CheckedFolder.of(path)
-        if if_empty and not checked.paths:
+        with LocalEngine() as engine:
+            checked = check_folder(path, engine.imap)
+        if if_empty and not checked:
             raise MarketdayError(f"{path} has no .md files. {if_empty}")
         return checked
 

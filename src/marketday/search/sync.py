@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 from marketday import documents
-from marketday.documents import CheckedFolder
-from marketday.search.index import BULLETINS, DOCUMENTS, IndexEntry
+from marketday.documents import CheckedFile
+from marketday.search.entries import IndexEntry
+from marketday.search.index import BULLETINS, DOCUMENTS
 from marketday.search.results import Changes
 from marketday.store import Snapshot, Store, translate_errors
 
@@ -41,13 +43,13 @@ def plan(target: Mapping[str, str], indexed: Mapping[str, str]) -> SyncPlan:
     )
 
 
-def documents_in(folder: CheckedFolder) -> SyncTarget:
+def documents_in(files: Mapping[str, CheckedFile]) -> SyncTarget:
     def entries(keys: Collection[str]) -> Iterator[IndexEntry]:
-        return (
-            IndexEntry(DOCUMENTS, key, folder.fingerprints[key], folder.read(key)) for key in keys
-        )
+        for key in keys:
+            file = files[key]
+            yield IndexEntry(DOCUMENTS, key, file.fingerprint, file.size, file.read)
 
-    return SyncTarget(DOCUMENTS, folder.fingerprints, entries)
+    return SyncTarget(DOCUMENTS, {key: file.fingerprint for key, file in files.items()}, entries)
 
 
 def withdrawn_bulletins(snapshot: Snapshot) -> list[str]:
@@ -81,8 +83,7 @@ def bulletins_in(store: Store) -> SyncTarget:
                 with translate_errors(store.url):
                     texts = snapshot.blobs(source, BULLETINS).get(batch.values())
                 for key, digest in batch.items():
-                    yield IndexEntry(
-                        BULLETINS, key, digest, documents.parse(texts[digest].encode())
-                    )
+                    read = partial(documents.parse, content := texts[digest].encode())
+                    yield IndexEntry(BULLETINS, key, digest, len(content), read)
 
     return SyncTarget(BULLETINS, digests, entries)

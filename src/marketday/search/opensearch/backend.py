@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from marketday.search.index import ARTICLE_FIELDS, DOCUMENTS, TITLE_WEIGHT, IndexEntry, as_article
+from marketday.search.entries import IndexEntry, prepared
+from marketday.search.index import ARTICLE_FIELDS, DOCUMENTS, TITLE_WEIGHT, as_article
 from marketday.search.opensearch import aliases
 from marketday.search.opensearch.connection import OpenSearchConnection, describe_error
 from marketday.search.query import Clause, SearchQuery
@@ -49,13 +50,13 @@ class OpenSearchBackend:
     ) -> None:
         if not self.exists():
             aliases.create_first_index(self._connection)
-        self._send(self._alias, map(_index_action, entries))
+        self._send(self._alias, prepared(_index_action, entries))
         self._send(self._alias, (_delete_action(collection, key) for key in removed))
         self._refresh()
 
     def replace(self, entries: Iterable[IndexEntry]) -> None:
         with aliases.replace_index(self._connection) as new:
-            self._send(new, map(_index_action, entries))
+            self._send(new, prepared(_index_action, entries))
 
     def find(
         self, query: SearchQuery, limit: int, *, in_title: bool
@@ -142,7 +143,8 @@ def _clause_query(clause: Clause, in_title: bool) -> dict[str, Any]:
 
 
 def _index_action(entry: IndexEntry) -> _KeyedAction:
-    return entry.key, {"_id": _document_id(entry.collection, entry.key), "_source": entry.fields()}
+    fields = entry.fields(with_hash=True)
+    return entry.key, {"_id": _document_id(entry.collection, entry.key), "_source": fields}
 
 
 def _delete_action(collection: str, key: str) -> _KeyedAction:

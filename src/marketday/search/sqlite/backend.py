@@ -1,40 +1,32 @@
 """The default back end: one SQLite file, searched with FTS5."""
 
-import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from sqlite3 import SQLITE_LIMIT_VARIABLE_NUMBER, Connection
 from typing import Any
 
-from marketday.search.index import (
-    ARTICLE_FIELDS,
-    BULLETINS,
-    DOCUMENTS,
-    TITLE_WEIGHT,
-    IndexEntry,
-    as_article,
-)
+from marketday.search.entries import IndexEntry, prepared
+from marketday.search.index import ARTICLE_FIELDS, BULLETINS, DOCUMENTS, TITLE_WEIGHT, as_article
 from marketday.search.query import SearchQuery
 from marketday.search.results import Article
 from marketday.search.sqlite.connection import open_index, replace_index, translate_sqlite_errors
+from marketday.search.sqlite.rows import SEARCHED_COLUMNS, STORED_COLUMNS, Row, as_row, facet_term
 from marketday.store.files import file_lock
 
-_STORED_COLUMNS = ("collection", "key", "fingerprint", "path", "visibility", *ARTICLE_FIELDS)
-_SEARCHED_COLUMNS = ("title_terms", "body_terms", "facets")
-_STORED_DEFINITIONS = ", ".join(f"{name} TEXT NOT NULL" for name in _STORED_COLUMNS)
-_SEARCHED_NAMES = ", ".join(_SEARCHED_COLUMNS)
+_STORED_DEFINITIONS = ", ".join(f"{name} TEXT NOT NULL" for name in STORED_COLUMNS)
+_SEARCHED_NAMES = ", ".join(SEARCHED_COLUMNS)
 _SCHEMA = f"""
 CREATE TABLE entries (id INTEGER PRIMARY KEY, {_STORED_DEFINITIONS});
 CREATE INDEX by_key ON entries (collection, key, fingerprint);
 CREATE INDEX by_path ON entries (path);
 CREATE INDEX by_date ON entries (collection, visibility, modified DESC, doc_id);
 CREATE VIRTUAL TABLE words USING fts5 ({_SEARCHED_NAMES}, tokenize = "ascii tokenchars '_#+'");
+INSERT INTO words (words, rank) VALUES ('hashsize', {2**25});  -- fewer segments to merge
 """
 _MAX_BATCH_ROWS = 1000
 _MAX_BATCH_CHARACTERS = 2_000_000
@@ -53,8 +45,6 @@ _SELECT_NEWEST = f"""
 SELECT 1, {_ARTICLE_COLUMNS} FROM entries WHERE id IN (SELECT rowid FROM {_MATCHES})
 ORDER BY modified DESC, doc_id LIMIT ?
 """
-
-_Row = dict[str, Any]
 
 
 class SqliteBackend:
@@ -136,8 +126,8 @@ def _match_expression(query: SearchQuery, in_title: bool) -> str:
     """The query in FTS5 syntax. No term contains a quotation mark, so none needs escaping."""
     either = (" OR ".join(f'"{" ".join(p)}"' for p in clause) for clause in query.clauses)
     needed = [f"{'title_terms:' * in_title}({phrases})" for phrases in either]
-    needed += [f'"{_facet_term(*pair)}"' for pair in query.filters]
-    hidden = "" if query.internal else f' NOT "{_facet_term("visibility", "internal")}"'
+    needed += [f'"{facet_term(*pair)}"' for pair in query.filters]
+    hidden = "" if query.internal else f' NOT "{facet_term("visibility", "internal")}"'
     return f"({' AND '.join(needed)}){hidden}"
 
 
@@ -146,21 +136,15 @@ def _row_as_article(row: Iterable[Any]) -> Article:
     return as_article(fields | {"tags": json.loads(fields["tags"])})
 
 
-@lru_cache(maxsize=1024)
-def _facet_term(field: str, value: str) -> str:
-    """Encode an exact value as a term that no word can produce, so that a filter needs no join."""
-    return "_" + hashlib.blake2b(f"{field}={value}".encode(), digest_size=10).hexdigest()
-
-
 def _upsert(database: Connection, entries: Iterable[IndexEntry]) -> None:
     """SQLite writes one batch, with the GIL released, while Python prepares the next."""
     max_rows = min(
         _MAX_BATCH_ROWS,
-        database.getlimit(SQLITE_LIMIT_VARIABLE_NUMBER) // (1 + len(_STORED_COLUMNS)),
+        database.getlimit(SQLITE_LIMIT_VARIABLE_NUMBER) // (1 + len(STORED_COLUMNS)),
     )
     with ThreadPoolExecutor(1) as writer:
         writing = writer.submit(lambda: None)
-        for batch in _batches(entries, max_rows):
+        for batch in _batches(prepared(as_row, entries), max_rows):
             writing.result()
             writing = writer.submit(_write_batch, database, batch)
         writing.result()
@@ -173,11 +157,11 @@ def _delete(database: Connection, collection: str, keys: Iterable[str]) -> None:
         database.execute(f"DELETE FROM {table} WHERE rowid IN ({ids})", values)
 
 
-def _batches(entries: Iterable[IndexEntry], max_rows: int) -> Iterator[list[_Row]]:
+def _batches(rows: Iterable[Row], max_rows: int) -> Iterator[list[Row]]:
     batch, size = [], 0
-    for entry in entries:
-        batch.append(_as_row(entry))
-        size += len(entry.document.markdown)
+    for row in rows:
+        batch.append(row)
+        size += len(row["markdown"])
         if size >= _MAX_BATCH_CHARACTERS or len(batch) == max_rows:
             yield batch
             batch, size = [], 0
@@ -185,21 +169,12 @@ def _batches(entries: Iterable[IndexEntry], max_rows: int) -> Iterator[list[_Row
         yield batch
 
 
-def _as_row(entry: IndexEntry) -> _Row:
-    fields = entry.fields()
-    facets = [_facet_term(name, fields[name]) for name in ("section", "visibility")]
-    facets += [
-        _facet_term(name, value) for name in ("tags", "identifiers") for value in fields[name]
-    ]
-    return fields | {"tags": json.dumps(fields["tags"]), "facets": " ".join(facets)}
-
-
-def _write_batch(database: Connection, rows: Sequence[_Row]) -> None:
+def _write_batch(database: Connection, rows: Sequence[Row]) -> None:
     """One INSERT per table, because this thread must wait for the GIL after each statement."""
     for collection, group in groupby(rows, itemgetter("collection")):
         _delete(database, collection, (row["key"] for row in group))
     (first,) = database.execute("SELECT coalesce(max(id), 0) + 1 FROM entries").fetchone()
-    for table, names in (("entries", _STORED_COLUMNS), ("words", _SEARCHED_COLUMNS)):
+    for table, names in (("entries", STORED_COLUMNS), ("words", SEARCHED_COLUMNS)):
         placeholders = ", ".join([f"(?{', ?' * len(names)})"] * len(rows))
         values = [v for id, row in enumerate(rows, first) for v in (id, *map(row.get, names))]
         database.execute(
