@@ -34,10 +34,11 @@ _WHOLESALE = "(?i:wholesale|批发|批發|mayoreo|mayorista|atacado|toptan)"
 _PRICE_WORD = "(?i: prices?|价格?|價格?)?"
 _TRADE_WORD = re.compile(f"({NOT_A_TRADE})|(?:{_RETAIL}|{_WHOLESALE}){_PRICE_WORD}")
 
+EXTRA_IS_RETAIL: Final = pl.col("extra").str.contains(f'": ?"{_RETAIL}{_PRICE_WORD}"')
 _IS_RETAIL = (
     pl.col("spec").str.replace_all(NOT_A_TRADE, "").str.contains(_RETAIL)
     | pl.col("category").str.contains(f"^{_RETAIL}{_PRICE_WORD}$")
-    | pl.col("extra").str.contains(f'": ?"{_RETAIL}{_PRICE_WORD}"')
+    | EXTRA_IS_RETAIL
 )
 TRADE: Final = pl.when(_IS_RETAIL).then(pl.lit("retail")).otherwise(pl.lit("wholesale"))
 
