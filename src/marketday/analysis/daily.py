@@ -10,10 +10,12 @@ from marketday.analysis import resample
 from marketday.cpi.deflator import MONTH
 from marketday.read.products import commodity_of
 from marketday.read.series import (
+    EXTRA_IS_RETAIL,
     IS_DOUBTFUL,
     IS_ONE_SIDED,
     NAME_COLUMNS,
     QUOTE_PRICE,
+    SERIES_KEY,
     TRADE,
     SeriesRules,
     daily_prices,
@@ -32,13 +34,20 @@ _TYPO_RATIO = 5
 _TYPO_RATIO_AT_END = 8
 """A stricter ratio for the first and last price, since a real jump may start or end there."""
 _MAX_NEIGHBOUR_RATIO = 2
+_NO_JUMP = 1 / (_TYPO_RATIO - 1), _TYPO_RATIO - 1
+"""A series whose every step is in this range has no typing error."""
 
-
-_LEFT_OUT = pl.coalesce(
-    pl.when(pl.col("outranked_by").is_not_null()).then(pl.lit("outranked")),
+_SPELLING = (*SERIES_KEY, "commodity", "category")
+_HASH_MULTIPLIER = 0x9E3779B97F4A7C15
+_IS_OUTRANKED = pl.col("outranked_by").is_not_null()
+_IS_USED = ~_IS_OUTRANKED & pl.col("final") & ~IS_DOUBTFUL.fill_null(False) & (QUOTE_PRICE > 0)
+_REASON = pl.coalesce(
+    pl.when("is_used").then(pl.lit("one_sided")),
+    pl.when(_IS_OUTRANKED).then(pl.lit("outranked")),
     pl.when(~pl.col("final")).then(pl.lit("provisional")),
-    pl.when(IS_DOUBTFUL | ~(QUOTE_PRICE > 0).fill_null(False)).then(pl.lit("doubtful")),
+    pl.lit("doubtful"),
 )
+"""Of a quote that is not used, or is one-sided."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,19 +70,17 @@ class PriceChunk:
 
     @classmethod
     def of(cls, quotes: pl.LazyFrame, first: date, last: date, rules: SeriesRules) -> Self:
-        """`quotes` must extend MARGIN_DAYS before `first` and after `last`."""
-        prices = ("date", "low", "avg", "high", "price_per_kg")
-        rows = quotes.with_columns(trade=TRADE, reason=_LEFT_OUT)
-        found = rules.identify(rows.select(*NAMES, *prices, "reason", "outranked_by").collect())
-        is_within, is_used = pl.col("date").is_between(first, last), pl.col("reason").is_null()
-        figures = found.drop(NAMES)  # much faster to filter
-        days = daily_prices(figures.filter(is_used), "variant")
+        """`quotes` are of one source, and extend MARGIN_DAYS before `first` and after `last`."""
+        rows, spellings = _numbered(quotes, rules)
+        is_within = pl.col("date").is_between(first, last)
+        days = _days(rows.filter("is_used"), spellings)
         days = days.with_columns(typing_error=typing_errors(days)).drop("scale").filter(is_within)
-        reason = pl.col("reason").fill_null(pl.when(IS_ONE_SIDED).then(pl.lit("one_sided")))
-        mixed = _mixed_days(found).select(figures.columns)
-        noted = pl.concat([figures.with_columns(reason).filter(~is_used), mixed])
-        left_out = noted.filter(is_within).group_by("variant", "date", "reason", "outranked_by")
-        names = _latest_names(found, is_within, rules)
+        days = days.with_columns(spellings.select("series", "variant")[days["variant"]])
+        noted = rows.filter(~pl.col("is_used") | IS_ONE_SIDED).with_columns(reason=_REASON)
+        noted = pl.concat([noted, *_mixed_days(rows, spellings)]).filter(is_within)
+        variant = spellings["variant"].gather(noted["spelling"])
+        left_out = noted.with_columns(variant).group_by("variant", "date", "reason", "outranked_by")
+        names = _latest_names(rows.select("spelling", "date").filter(is_within), spellings, rules)
         return cls._from_days(names, days, left_out.len("count"))
 
     def until(self, last: date) -> Self:
@@ -112,29 +119,91 @@ class PriceChunk:
             price=pl.col("avg").filter(~pl.col("typing_error")).last(),
             price_date=pl.col("date").filter(~pl.col("typing_error")).last(),
         )
-        months = resample.means(days, "month", "variant")
+        months = _months(days)
         return cls(names.join(spans, on="variant", how="left"), days, months, left_out)
 
 
-def _mixed_days(quotes: pl.DataFrame) -> pl.DataFrame:
-    """The used quotes of the days on which a series has two weights or two categories."""
-    category = pl.col("category").str.to_lowercase()
-    kinds = {"two_units": pl.col("scale"), "two_categories": category}
-    distinct = quotes.select("series", "scale", "category").unique()  # much faster than by day
-    several = distinct.filter(pl.col("series").is_duplicated())
-    used = quotes.join(several, on="series", how="semi").filter(pl.col("reason").is_null())
-    return pl.concat(
-        used.filter((kind.min() != kind.max()).over("series", "date")).with_columns(
-            reason=pl.lit(reason)
-        )
-        for reason, kind in kinds.items()
+def _numbered(quotes: pl.LazyFrame, rules: SeriesRules) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The quotes' figures, and each distinct way in which they are named.
+
+    A quote's `spelling` is a row number of the second frame. Work on text is done there, once.
+    """
+    prices = pl.col("low", "avg", "high", "price_per_kg").cast(pl.Float64)
+    texts, figures = ("source", *_SPELLING, "extra"), ("date", "final", "outranked_by")
+    rows = (
+        quotes.select(*texts, *figures, "flags", prices)
+        .with_columns(is_used=_IS_USED.fill_null(False), is_retail=EXTRA_IS_RETAIL)
+        .drop("flags")
+        .collect()
     )
+    key, multiplier = pl.col("is_retail").hash(), pl.lit(_HASH_MULTIPLIER, pl.UInt64)
+    for name in _SPELLING:  # much faster than the hash of a struct
+        if rows[name].null_count() < len(rows):
+            key = key * multiplier + pl.col(name).hash()
+    keys = rows.select(key).to_series()
+    firsts = keys.arg_unique()
+    spellings = rules.identify(rows.select(texts)[firsts].with_columns(trade=TRADE))
+    numbers = pl.int_range(len(firsts), dtype=pl.UInt32, eager=True)
+    spelling = keys.replace_strict(keys.gather(firsts), numbers, return_dtype=pl.UInt32)
+    return rows.drop(*texts, "is_retail").with_columns(spelling=spelling), spellings
 
 
-def _latest_names(quotes: pl.DataFrame, is_within: pl.Expr, rules: SeriesRules) -> pl.DataFrame:
-    days = quotes.select("variant", "date").with_row_index().filter(is_within)
-    newest = days.group_by("variant").agg(pl.col("index").get(pl.col("date").arg_max()))
-    names = quotes.select(_VARIANT)[newest["index"]]
+def _days(used: pl.DataFrame, spellings: pl.DataFrame) -> pl.DataFrame:
+    """`daily_prices`, with a rank as the `series` and a spelling as the `variant`.
+
+    Most days have one quote, and need no merging.
+    """
+    names, place = spellings.select(pl.col("series").rank("dense"), "scale"), pl.col("place")
+    rows = used.select("date", "low", "high", "price_per_kg", avg=QUOTE_PRICE, variant="spelling")
+    if not rows["date"].is_sorted():
+        rows = rows.sort("date", maintain_order=True)
+    ranks = names.select("series")[rows["variant"]].with_row_index()
+    groups = ranks.group_by("series").agg("index").sort("series")  # much faster than a sort
+    rows = rows.rechunk()[groups["index"].explode(empty_as_null=False)]
+    rows = rows.with_columns(names[rows["variant"]]).with_columns(
+        place=pl.col("series").cast(pl.Int64) * 2**32 + pl.col("date").cast(pl.Int64)
+    )
+    is_shared = rows.select(place.eq_missing(place.shift()) | place.eq_missing(place.shift(-1)))
+    merged = daily_prices(rows.filter(is_shared["place"]), "variant", "place")
+    days = rows.filter(~is_shared["place"]).rename({"price_per_kg": "per_kg"})
+    days = days.select(merged.columns)
+    return (days.merge_sorted(merged, "place") if len(merged) else days).drop("place")
+
+
+def _months(days: pl.DataFrame) -> pl.DataFrame:
+    """The mean of each run of days with one variant and month. `merge_means` joins the runs."""
+    day, keys = pl.col("date"), pl.col("variant", "period")
+    valid = days.select("series", "variant", "date", "avg").filter(~days["typing_error"])
+    run = pl.any_horizontal(keys.ne_missing(keys.shift())).cum_sum().set_sorted()
+    runs = valid.with_columns(period=resample.period_of(day, "month")).group_by(run=run)
+    return runs.agg(
+        pl.col("series", "variant", "period").first(),
+        price=pl.col("avg").mean(),
+        days=pl.len().cast(pl.Int32),
+        first=day.min(),
+        last=day.max(),
+    ).drop("run")
+
+
+def _mixed_days(rows: pl.DataFrame, spellings: pl.DataFrame) -> list[pl.DataFrame]:
+    """The used quotes of the days on which a series has two weights or two categories."""
+    kinds = {"two_units": pl.col("scale"), "two_categories": pl.col("category").str.to_lowercase()}
+    names = spellings.select("series", **kinds).with_row_index("spelling")
+    found = []
+    for reason in kinds:
+        differs = pl.col(reason).min() != pl.col(reason).max()
+        if len(several := names.filter(differs.over("series"))):
+            used = rows.filter("is_used").join(several, on="spelling")
+            mixed = used.filter(differs.over("series", "date")).select(rows.columns)
+            found.append(mixed.with_columns(reason=pl.lit(reason)))
+    return found
+
+
+def _latest_names(days: pl.DataFrame, spellings: pl.DataFrame, rules: SeriesRules) -> pl.DataFrame:
+    """Each variant's spelling in the first quote of its last day."""
+    order = pl.col("date").cast(pl.Int64) * 2**32 - pl.int_range(pl.len())
+    latest = days.select("spelling", order=order).group_by("spelling").max().sort("order")
+    names = spellings.select(_VARIANT)[latest["spelling"]].unique("variant", keep="last")
     stored = names.select("product", "commodity").rows()
     commodities = [commodity_of(*product, rules.vocabulary) for product in stored]
     return names.with_columns(commodity=pl.Series(commodities, dtype=pl.String))
@@ -160,11 +229,18 @@ def typing_errors(days: pl.DataFrame) -> pl.Series:
         above, below = (one >= times) & (other >= times), (one <= 1 / times) & (other <= 1 / times)
         return pl.when(agree.is_not_null()).then(agree & (above | below))
 
-    ratios = days.select(earlier=ratio(2), previous=ratio(1), next=ratio(-1), later=ratio(-2))
+    step = price / price.shift()
+    is_jump = (pl.col("series") == pl.col("series").shift()) & ~step.is_between(*_NO_JUMP)
+    jumping = days.select(pl.col("series").filter(is_jump).unique())["series"]
+    suspects = days["series"].is_in(jumping.implode()).arg_true()
+    ratios = days[suspects].select(
+        earlier=ratio(2), previous=ratio(1), next=ratio(-1), later=ratio(-2)
+    )
     verdict = pl.coalesce(
         is_outlier(("previous", "next"), _TYPO_RATIO),
         is_outlier(("earlier", "previous"), _TYPO_RATIO_AT_END),
         is_outlier(("next", "later"), _TYPO_RATIO_AT_END),
         False,
     )
-    return ratios.select(verdict).to_series()
+    marked = suspects.filter(ratios.select(verdict).to_series())
+    return pl.repeat(False, len(days), eager=True).scatter(marked, True)

@@ -94,9 +94,8 @@ def jevons(means: pl.DataFrame, periods: pl.Series) -> JevonsLinks:
         .filter(pl.col("back") < WINDOW)
         .group_by(pair=pl.col("period") * WINDOW + pl.col("back"))
         .agg(pl.col("change").sum(), pl.len())
-        .collect()
         for rows in range(1, WINDOW)
-    )
+    ).collect()
     links: list[dict[int, float]] = [{} for _ in range(count)]
     for pair, change, matched in sums.group_by("pair").sum().iter_rows():
         to, back = divmod(pair, WINDOW)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property, partial
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 _MARGIN = timedelta(MARGIN_DAYS)
 _MAX_FORECASTS = 6
+_LOADING_THREADS = 2
+"""Many steps of a load use one core. More threads would need more memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +63,11 @@ class Loader:
 
     @cached_property
     def years(self) -> list[SourceYear]:
-        return [year for source in self.quotes.sources for year in self._source_years(source)]
+        return [year for years in self._years_by_source.values() for year in years]
+
+    @cached_property
+    def _years_by_source(self) -> dict[str, tuple[SourceYear, ...]]:
+        return {source: tuple(self._source_years(source)) for source in self.quotes.sources}
 
     @cached_property
     def markets(self) -> pl.DataFrame:
@@ -73,11 +80,13 @@ class Loader:
         """Chunks that cover the series in scope on these days. They may contain more."""
         years = self._years_in_scope(scope)
         if scope.products and not all(year in self._chunks for year in years):
-            sources = dict.fromkeys(year.source for year in years)
-            return [self._load_products(source, self.product_names(scope)) for source in sources]
-        return [
-            self._load_year(year) for year in years if year.first <= last and first <= year.last
-        ]
+            sources, names = dict.fromkeys(year.source for year in years), self.product_names(scope)
+            return [self._load_products(source, names) for source in sources]
+        wanted = [year for year in years if year.first <= last and first <= year.last]
+        if sum(year not in self._chunks for year in wanted) < 2:
+            return list(map(self._load_year, wanted))
+        with ThreadPoolExecutor(_LOADING_THREADS) as pool:
+            return list(pool.map(self._load_year, wanted))
 
     def product_names(self, scope: Scope) -> frozenset[str]:
         """The stored spellings of the products in scope."""
@@ -88,14 +97,12 @@ class Loader:
         if not scope.markets:
             return self.years
         chosen = self.markets.filter(pl.col("market").is_in(scope.markets))
-        spans = chosen.select("source", "first", "last").rows()
+        spans = chosen.select("source", "first", "last").rows_by_key("source")
         return [
             year
             for year in self.years
-            if any(
-                source == year.source and first <= year.last and year.first <= last
-                for source, first, last in spans
-            )
+            for own in [spans.get(year.source, ())]
+            if any(first <= year.last and year.first <= last for first, last in own)
         ]
 
     def _load_year(self, year: SourceYear) -> PriceChunk:
@@ -112,8 +119,7 @@ class Loader:
             quotes = self.quotes.scan_source(source).filter(is_among("product", names))
             return PriceChunk.of(quotes, date.min, date.max, self.rules)
 
-        years = tuple(year for year in self.years if year.source == source)
-        return self._chunks.get((years, names), read)
+        return self._chunks.get((self._years_by_source[source], names), read)
 
     def _source_years(self, source: str) -> list[SourceYear]:
         years = []

@@ -52,14 +52,14 @@ def number(by: str, column: str = "period") -> pl.Expr:
     return day.cast(pl.Int32) // (7 if by == "week" else 1)
 
 
-def means(days: pl.DataFrame, by: str, *keys: str, week_start: int = 0) -> pl.DataFrame:
+def means(days: pl.DataFrame, by: str, *, week_start: int = 0) -> pl.DataFrame:
     """Each series' mean `price` in each `period`, with its `days` and their `first` and `last`."""
     valid, day = days.lazy().filter(~pl.col("typing_error")), pl.col("date")
     if by == "day":
         return valid.select(
-            "series", *keys, period=day, price="avg", days=1, first=day, last=day
+            "series", period=day, price="avg", days=1, first=day, last=day
         ).collect()
-    periods = valid.group_by("series", *keys, period=period_of(day, by, week_start))
+    periods = valid.group_by("series", period=period_of(day, by, week_start))
     return periods.agg(
         price=pl.col("avg").mean(), days=pl.len().cast(pl.Int32), first=day.min(), last=day.max()
     ).collect()

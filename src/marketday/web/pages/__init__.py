@@ -45,13 +45,14 @@ _WARM_MARKETS = 10 * today.MARKETS_PER_PAGE
 
 def warm(cache: VersionCache, view: View) -> None:
     """Precompute the pages in the navigation bar, starting with the home page."""
-    for name in TEMPLATES.list_templates():
-        TEMPLATES.get_template(name)
     markets = list(queries.markets(cache, view).values())[:_WARM_MARKETS]
     if not markets:
         return
-    for market in markets[: today.MARKETS_PER_PAGE]:
+    # A request for the home page starts at the other end, so the two threads share the work.
+    for market in reversed(markets[: today.MARKETS_PER_PAGE]):
         summarize_market(cache, view, market, None)
+    for name in TEMPLATES.list_templates():
+        TEMPLATES.get_template(name)
     search.name_indexes(cache)
     queries.real_notes(cache, view)
     analyses.warm(cache, view)
