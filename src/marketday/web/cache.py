@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
+import polars as pl
+
 from marketday.analysis.cache import MemoCache
 from marketday.errors import MarketdayError
 from marketday.option_names import spelled
@@ -34,6 +36,8 @@ class VersionCache(MemoCache):
         super().__init__(_MAX_ENTRIES)
         self.workspace, self.version, self.vocabulary = workspace, version, vocabulary
         self.is_superseded = False
+        self.coverages: dict[str, tuple[Hashable, pl.DataFrame]] = {}
+        """One for each source. In the LRU cache, many sources would evict everything else."""
 
 
 def cached(
@@ -104,7 +108,7 @@ class CacheWarmer:
             self._warm(cache)
             seconds = time.monotonic() - started
             log.info("Warmed the cache for store version %d in %.1f s", cache.version[1], seconds)
-            if sum(source.rows for source in self._workspace.status()) >= LARGE_STORE_ROWS:
+            if sum(s.rows for s in self._workspace.status(unknown=False)) >= LARGE_STORE_ROWS:
                 warmed = cache
         except MarketdayError:
             raise

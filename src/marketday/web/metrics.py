@@ -1,6 +1,5 @@
 """The /metrics route: gauges in the Prometheus text format."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, time
 
@@ -27,6 +26,7 @@ GAUGES = {
     "rejected_rows": "A source's rows that could not be read.",
     "alarm": "1 if a source is overdue, has a gap that is not accepted, or failed its last crawl.",
 }
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 _Sample = tuple[str, Mapping[str, str], int]
 
 
@@ -58,11 +58,11 @@ def _source_samples(status: Status, days: pl.DataFrame) -> Iterator[_Sample]:
     for name, moment in moments.items():
         if moment:
             yield f"{name}_timestamp_seconds", source, int(moment.timestamp())
-    states, details = Counter(days["state"]), Counter(days["detail"])
+    states, details = (dict(days[n].value_counts().rows()) for n in ("state", "detail"))
     for state in queries.STATES:
-        yield "days", source | {"state": state}, states[state]
+        yield "days", source | {"state": state}, states.get(state, 0)
     for detail in Detail:
-        yield "days_by_detail", source | {"detail": detail}, details[detail]
+        yield "days_by_detail", source | {"detail": detail}, details.get(detail, 0)
     yield "gaps", source, len(status.gaps)
     yield "held_back_ranges", source, len(status.held_back)
     yield "rows", source, status.rows
@@ -72,6 +72,5 @@ def _source_samples(status: Status, days: pl.DataFrame) -> Iterator[_Sample]:
 
 
 def _format_labels(labels: Mapping[str, str]) -> str:
-    escapes = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
-    pairs = ",".join(f'{name}="{value.translate(escapes)}"' for name, value in labels.items())
+    pairs = ",".join(f'{name}="{value.translate(_ESCAPES)}"' for name, value in labels.items())
     return f"{{{pairs}}}" if pairs else ""

@@ -155,9 +155,11 @@ def names(cache: VersionCache) -> dict[str, list[str]]:
 
 def coverage(cache: VersionCache, status: Status) -> pl.DataFrame:
     """The cache key includes the status, because a failed crawl does not change the version."""
-    key = status.source, status.last_attempt, status.last_success, status.accepted
-    unproven = status.held_back, status.reread_failed
-    return cache.get((coverage, key, unproven), lambda: cache.workspace.coverage(status.source))
+    crawls = status.last_attempt, status.last_success
+    key = crawls, status.accepted, status.held_back, status.reread_failed
+    if not (found := cache.coverages.get(status.source)) or found[0] != key:
+        found = cache.coverages[status.source] = key, cache.workspace.coverage(status.source)
+    return found[1]
 
 
 def _given(view: View, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from marketday.web.queries import RowDict
 from marketday.web.request_context import (
     DateParam,
     PageContext,
+    Pagination,
     RequestContext,
     TextParam,
 )
@@ -47,6 +48,7 @@ _LABEL = (
 _MAX_EMPTY_END = timedelta(days=180)
 """The calendar of a source that has stopped still shows its last prices."""
 _EXAMPLE_ROWS = 3
+SOURCES_PER_PAGE = 12
 
 
 class RejectedRow(NamedTuple):
@@ -88,16 +90,23 @@ def coverage(
     source: TextParam = None,
     year: Annotated[int | None, Query(ge=1, le=9999)] = None,
     date: DateParam = None,
+    page: int = 1,
 ) -> Response:
     cache = ctx.cache
     statuses = [status_or_404(ctx, source)] if source else cache.workspace.status(unknown=False)
     if not statuses:
         return welcome(ctx, "coverage")
-    calendars = [_calendar(cache, status, year, date) for status in statuses]
+    names = [status.source for status in statuses]
+    if len(statuses) > SOURCES_PER_PAGE:
+        statuses = sorted(statuses, key=lambda status: not status.alarms)
+    pagination = Pagination.of(pl.DataFrame({"place": range(len(names))}), page, SOURCES_PER_PAGE)
+    calendars = [_calendar(cache, statuses[row["place"]], year, date) for row in pagination.rows]
     shown = {label for calendar in calendars for label in calendar.labels}
     return ctx.page(
         "coverage",
         calendars=calendars,
+        pagination=pagination,
+        names=names,
         source=source,
         year=year,
         as_of=date,
