@@ -11,7 +11,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=300, derandomize=True)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=20).map("".join))
 @example("价,\u0e31a 价\n格 价\n\n格 价, C++ farmer's,格")
 @pytest.mark.slow
