@@ -153,7 +153,7 @@ def _days(used: pl.DataFrame, spellings: pl.DataFrame) -> pl.DataFrame:
 
     Most days have one quote, and need no merging.
     """
-    names, place = spellings.select(pl.col("series").rank("dense"), "scale"), pl.col("place")
+    names = spellings.select(pl.col("series").rank("dense"), "scale")
     rows = used.select("date", "low", "high", "price_per_kg", avg=QUOTE_PRICE, variant="spelling")
     if not rows["date"].is_sorted():
         rows = rows.sort("date", maintain_order=True)
@@ -163,11 +163,14 @@ def _days(used: pl.DataFrame, spellings: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(names[rows["variant"]]).with_columns(
         place=pl.col("series").cast(pl.Int64) * 2**32 + pl.col("date").cast(pl.Int64)
     )
-    is_shared = rows.select(place.eq_missing(place.shift()) | place.eq_missing(place.shift(-1)))
-    merged = daily_prices(rows.filter(is_shared["place"]), "variant", "place")
-    days = rows.filter(~is_shared["place"]).rename({"price_per_kg": "per_kg"})
-    days = days.select(merged.columns)
-    return (days.merge_sorted(merged, "place") if len(merged) else days).drop("place")
+    is_repeat = rows["place"].eq_missing(rows["place"].shift())
+    columns = ("series", "date", "scale", "variant", "place", "low", "avg", "per_kg", "high")
+    days = rows.rename({"price_per_kg": "per_kg"}).select(columns)
+    if is_repeat.any():
+        is_shared = is_repeat | is_repeat.shift(-1, fill_value=False)
+        merged = daily_prices(rows.filter(is_shared), "variant", "place")
+        days = days.filter(~is_shared).merge_sorted(merged.select(columns), "place")
+    return days.drop("place")
 
 
 def _months(days: pl.DataFrame) -> pl.DataFrame:
@@ -187,6 +190,8 @@ def _months(days: pl.DataFrame) -> pl.DataFrame:
 
 def _mixed_days(rows: pl.DataFrame, spellings: pl.DataFrame) -> list[pl.DataFrame]:
     """The used quotes of the days on which a series has two weights or two categories."""
+    if spellings["series"].is_unique().all():
+        return []
     kinds = {"two_units": pl.col("scale"), "two_categories": pl.col("category").str.to_lowercase()}
     names = spellings.select("series", **kinds).with_row_index("spelling")
     found = []
@@ -232,6 +237,9 @@ def typing_errors(days: pl.DataFrame) -> pl.Series:
     step = price / price.shift()
     is_jump = (pl.col("series") == pl.col("series").shift()) & ~step.is_between(*_NO_JUMP)
     jumping = days.select(pl.col("series").filter(is_jump).unique())["series"]
+    marks = pl.repeat(False, len(days), eager=True)
+    if jumping.is_empty():
+        return marks
     suspects = days["series"].is_in(jumping.implode()).arg_true()
     ratios = days[suspects].select(
         earlier=ratio(2), previous=ratio(1), next=ratio(-1), later=ratio(-2)
@@ -242,5 +250,4 @@ def typing_errors(days: pl.DataFrame) -> pl.Series:
         is_outlier(("next", "later"), _TYPO_RATIO_AT_END),
         False,
     )
-    marked = suspects.filter(ratios.select(verdict).to_series())
-    return pl.repeat(False, len(days), eager=True).scatter(marked, True)
+    return marks.scatter(suspects.filter(ratios.select(verdict).to_series()), True)
