@@ -34,7 +34,7 @@ soak: .venv/.test
 	for day in $$(seq -w 31); do SITES_TODAY=2027-01-$$day $(BIN)/pytest -q -n auto -m "" tests/infer_source/dates || exit; done
 
 simulate: .venv/.test
-	SIMULATED_DAYS=365 $(BIN)/pytest -q -m slow tests/test_year.py
+	SIMULATED_DAYS=365 $(BIN)/pytest -q -s -m slow tests/test_year.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
-"""Thirty markets, left to `update`. SIMULATED_DAYS=365 makes it the whole year."""
+"""Thirty sources, left to `update`. SIMULATED_DAYS=365 makes it the whole year."""
 
 import os
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -11,12 +12,15 @@ import pytest
 from marketday import Workspace
 from marketday.practice import COLUMNS, PracticeMarket, Quote, Response, generate
 from tests.support.clock import at
+from tests.support.document_sites import prices
 from tests.support.harness import API, BY_DATE, HTML, ONE_PAGE, by_day
+from tests.support.year_archives import DailyWorkbooks, Publisher, WeeklyWorkbooks
 
 DAYS = int(os.environ.get("SIMULATED_DAYS", 16))
 FIRST = date(2024, 3, 4)
 LAST = FIRST + timedelta(days=DAYS - 1)
 HISTORY = 10
+WEEK = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 MORNING, CLOSES, EVENING = 9, 17, 20
 HOLIDAYS = [FIRST + timedelta(days=n) for start in range(3, DAYS, 45) for n in (start, start + 1)]
 
@@ -56,9 +60,16 @@ class Market:
         self.site.columns = dict(reversed((COLUMNS | {"avg": "均价", "product": "品种"}).items()))
 
 
+def define(source, text, weekdays, holidays, more=""):
+    calendar = f"weekdays = {weekdays}\nholidays = {['01-01', '01-02', *map(str, holidays)]}"
+    text = f"closes = {CLOSES}:00:00\n{text}\n[calendar]\n{calendar}\n{more}\n"
+    source.path.write_text(text, encoding="utf-8")
+    return source
+
+
 def market(number, serve):
     kind = (HTML, API, ONE_PAGE, BY_DATE)[number % 4].replace("size = 50", "size = 4")
-    weekdays = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"][: 5 if number > 14 else 7]
+    weekdays = WEEK[: 5 if number > 14 else 7]
     holidays = HOLIDAYS if number > 9 else []
     truth = [
         quote
@@ -68,14 +79,21 @@ def market(number, serve):
     ]
     made = Market(f"m{number:02}", serve(), truth, keeps_history=kind != ONE_PAGE)
     made.path = Path(f"{made.name}.toml")
-    calendar = f"weekdays = {weekdays}\nholidays = {['01-01', '01-02', *map(str, holidays)]}"
     dates = f"[dates]\nearliest = {FIRST - timedelta(days=HISTORY)}" if "{date}" in kind else ""
-    definition = kind.replace("http://127.0.0.1", made.site.url)
-    made.path.write_text(
-        f"closes = {CLOSES}:00:00\n{definition}\n[calendar]\n{calendar}\n{dates}\n",
-        encoding="utf-8",
-    )
-    return made
+    return define(made, kind.replace("http://127.0.0.1", made.site.url), weekdays, holidays, dates)
+
+
+def publisher(name, kind, serve, weekdays, holidays=()):
+    days = (LAST - timedelta(days=n) for n in range(DAYS + HISTORY))
+    quotes = [
+        Quote(str(day), "m", product, "", "", "", "", low, avg, high)
+        for day in days
+        if day.weekday() < len(weekdays) and day not in holidays
+        for product, low, high, avg in prices(day)
+    ]
+    made = kind(name, serve(), quotes, CLOSES)
+    text = kind.definition.replace("SITE", made.site.url)
+    return define(made, text, weekdays, holidays, f'grace = "{kind.grace}"')
 
 
 def plot(markets, workspace):
@@ -113,12 +131,34 @@ def plot(markets, workspace):
         None,
         lambda: workspace.accept(m[3].path, lost, reason="page 2 is lost at the source"),
     )
+
+    pdfs, daily, weekly = m[-3:]
+    on(0.2, pdfs.break_next_link, None, None, pdfs.dead.clear)
+    on(0.1, lambda: pdfs.replace_file(FIRST - timedelta(days=HISTORY - 3)))
+    on(0.6, lambda: pdfs.replace_file(late - timedelta(days=2)), pdfs.post_notice)
+    on(0.3, daily.post_notice, lambda: daily.post_correction(FIRST))
+    on(0.6, lambda: daily.post_correction(late), None, daily.break_next_link)
+    on(0.9, daily.dead.clear)
+    on(0.4, lambda: weekly.edit(LAST), weekly.post_notice)
     return story, lost
+
+
+def print_progress(day, cpu, markets):
+    """With `pytest -s`, it shows whether a day's cost grows with the history."""
+    requests = [len(one.site.requests) for one in markets]
+    print(f"{day}: {cpu:.1f} s of CPU, {sum(requests)} requests, to archives {requests[-3:]}")
+    for one in markets:
+        one.site.requests.clear()
 
 
 @pytest.mark.slow
 def test_store_ends_true_and_each_trouble_raises_one_alarm(serve, webhook):
-    markets = [market(number, serve) for number in range(30)]
+    markets = [
+        *(market(number, serve) for number in range(27)),
+        publisher("pdfs", Publisher, serve, WEEK, HOLIDAYS),
+        publisher("daily", DailyWorkbooks, serve, WEEK[:6]),
+        publisher("weekly", WeeklyWorkbooks, serve, WEEK[:5]),
+    ]
     settings = f"""
         sources = {[str(market.path) for market in markets]}
         rate = 0
@@ -130,6 +170,7 @@ def test_store_ends_true_and_each_trouble_raises_one_alarm(serve, webhook):
     story, lost = plot(markets, workspace)
 
     for n, today in enumerate(FIRST + timedelta(days=n) for n in range(DAYS)):
+        started = time.process_time()
         with at(today, 1):
             for step in story.get(today, ()):
                 step()
@@ -139,14 +180,16 @@ def test_store_ends_true_and_each_trouble_raises_one_alarm(serve, webhook):
             with at(today, hour):
                 done = workspace.update()
             assert done.failures == []
+        print_progress(today, time.process_time() - started, markets)
 
-    troubled = ["m00", "m01", "m02", "m03", "m04", "m08"]
+    troubled = ["m00", "m01", "m02", "m03", "m04", "m08", "pdfs", "daily"]
     assert Counter(webhook.states) == Counter(
         (m, s) for m in troubled for s in ("bad", "recovered")
     )
+    again = (2, 8, -3, -2, -1)
     with at(LAST, EVENING + 1):
         assert [status.source for status in workspace.check() if status.alarms] == []
-        assert [workspace.reparse(markets[n].path).days_written for n in (2, 8)] == [0, 0]
+        assert [workspace.reparse(markets[n].path).days_written for n in again] == [0] * 5
     for one in markets:
         rows = workspace.prices(source=one.name).select(Quote._fields).rows()
         truth = by_day(q for q in one.truth if (one.name, q.date) != ("m03", str(lost)))
