@@ -1,6 +1,7 @@
 """Lists the tables that a layout does not read, and tells which of them a user would miss."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from marketday.clean import Vocabulary, find_dates
 from marketday.extract import Document
@@ -10,6 +11,7 @@ from marketday.extract.formats.base import Format
 from marketday.extract.formats.registry import FORMATS
 from marketday.extract.layout import Layout
 from marketday.infer_layout import choose_table, sibling_lists
+from marketday.infer_layout.candidates import list_candidates
 from marketday.infer_layout.choose_table import TableProfile
 from marketday.infer_layout.hints import Hints, OtherTable
 
@@ -65,11 +67,14 @@ def passed_over(document: Document, layout: Layout, vocabulary: Vocabulary) -> l
         return []
     document = document.opened(layout.table.member, layout.table.encoding)
     readings = read_tables(document, layout)
+    read = [reading.grid.rows for reading in readings]
+    found = chain(list_candidates(document, format, Hints()), format.fallback_candidates(document))
+    if all(candidate.grid.rows in read for candidate in found):
+        return []
     is_missing = len({id(reading.layout) for reading in readings}) < len(layout.kinds)
     reason = "The layout may need its new header." if is_missing else "The layout passes over it."
     return [
         OtherTable(table.candidate.grid, reason, has_prices=is_missing)
         for table in choose_table.profile_tables(document, format, Hints(), vocabulary)
-        if table.looks_like_prices
-        and all(table.candidate.grid.rows != reading.grid.rows for reading in readings)
+        if table.looks_like_prices and table.candidate.grid.rows not in read
     ]
