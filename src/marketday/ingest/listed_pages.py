@@ -51,12 +51,21 @@ def listed_document(response: Response, rules: DocumentList, encoding: str | Non
     return Document(replace(response, context=context), encoding)
 
 
-def parse_listed(response: Response, source: Source) -> tuple[Document, ParsedPage]:
-    """An archive keeps its old documents as they were, so each layout is tried, newest first."""
+def parse_listed(
+    response: Response, source: Source, listed: Document | None = None
+) -> tuple[Document, ParsedPage]:
+    """An archive keeps its old documents as they were, so each layout is tried, newest first.
+
+    `listed` is the `listed_document` in the current layout's encoding, if the caller has it.
+    """
     assert source.documents
-    errors = []
+    errors, by_encoding = [], {source.table.encoding: listed}
     for layout in (source, *sorted(source.earlier, key=lambda old: old.until, reverse=True)):
-        document = listed_document(response, source.documents, layout.table.encoding)
+        encoding = layout.table.encoding
+        document = by_encoding.get(encoding) or listed_document(
+            response, source.documents, encoding
+        )
+        by_encoding[encoding] = document  # it keeps its parsed file for the next layout
         try:
             return document, parse_as(document, layout)
         except PageError as error:
