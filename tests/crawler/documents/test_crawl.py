@@ -330,3 +330,23 @@ def test_source_is_checked_on_its_newest_documents(daily):
     daily.pages[named(DAYS[0])[0]] = html(f"<h1>{named(DAYS[0])[1]}</h1>")
     with pytest.raises(MarketdayError, match=f'{DAYS[0]}" has no table'):
         daily.workspace.inspect(daily.path, rate=0)
+
+
+@slow
+@pytest.mark.parametrize("failing", [range(15), range(40), range(20, 45)])
+def test_run_of_failing_documents_holds_back_only_its_own_days(daily, failing):
+    days = [DAYS[0] - n * DAY for n in range(60)]
+    daily.pages = {named(day)[0]: article(day) for day in days}
+    daily.pages |= {named(days[n])[0]: Response(status=500) for n in failing}
+    publish(daily, [*map(named, days)])
+    assert not daily.crawl(retries=0).complete
+    assert daily.stored() == truth([day for n, day in enumerate(days) if n not in failing])
+
+
+@slow
+def test_site_whose_documents_all_fail_is_not_asked_for_each(daily):
+    days = [DAYS[0] - n * DAY for n in range(60)]
+    daily.pages = {named(day)[0]: Response(status=503) for day in days}
+    publish(daily, [*map(named, days)])
+    assert held(daily.crawl(retries=0, concurrency=1))[0][0] == days[-1]
+    assert sum(address.startswith("/a/") for address in daily.requests) == 8 + 3

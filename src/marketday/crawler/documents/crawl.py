@@ -35,6 +35,7 @@ _SAVE_SECONDS = 30
 _REPEATED_FOR = timedelta(days=7)
 """An issue may repeat, and so correct, a day that is this much older."""
 _MAX_NAMED = 3
+_UNANSWERED = (Content.DEAD, Content.PART)
 
 
 @dataclass
@@ -103,28 +104,43 @@ class DocumentCrawl:
         self._waiting = {document.key: document for document in due}
 
     def _read_documents(self, target: TargetDays) -> Iterator[Proven]:
-        """Days are published batch by batch, as soon as no unread document may belong to them."""
+        """Days are published batch by batch, as soon as no unread document may belong to them.
+
+        Many failures in a row end a batch. Documents elsewhere in the list then show whether the
+        site is down, or only that run of documents.
+        """
         review, saved_at = self._review(), time.monotonic()
         last = min(target.last, date.max - _REPEATED_FOR) + _REPEATED_FOR
+        is_probing = False
         while True:
             wanted = [
                 document
                 for document in self._waiting.values()
                 if _overlap(review.held.of(document), (target.first, last))
             ]
-            if not (batch := wanted[:_BATCH]):
+            if not wanted:
                 return
-            readings = self.reader.read(batch)
+            batch = _first_middle_and_last(wanted) if is_probing else wanted[:_BATCH]
+            readings = self.reader.read(batch, later=len(wanted) - len(batch))
+            good = [k for k, reading in readings.items() if reading.content not in _UNANSWERED]
+            if is_probing and good:
+                self._go_on_from(good[0])
             for key, reading in readings.items():
                 self._record(self._waiting.pop(key), reading)
-            if len(readings) < len(batch):
+            if is_probing and not good:
                 return
+            is_probing = len(readings) < len(batch)
             review = self._review()
             if len(wanted) > _BATCH:
                 yield from self._new_days(target, review, is_last=False)
             if time.monotonic() - saved_at > _SAVE_SECONDS:
                 self.file.save()
                 saved_at = time.monotonic()
+
+    def _go_on_from(self, key: str) -> None:
+        """The documents before it come last and in reverse, so the failing ones hinder no other."""
+        waiting, place = [*self._waiting.items()], [*self._waiting].index(key)
+        self._waiting = dict(waiting[place:] + waiting[:place][::-1])
 
     def _record(self, document: ListedDocument, reading: Reading) -> None:
         """A failed reading leaves the files of the last good one, which later issues may need."""
@@ -220,6 +236,10 @@ class DocumentCrawl:
     def _review(self) -> Review:
         is_ordered = bool(self._source.paging.order)
         return Review(self._index.documents, self._source.today(), ordered=is_ordered)
+
+
+def _first_middle_and_last(documents: Sequence[ListedDocument]) -> list[ListedDocument]:
+    return [documents[place] for place in sorted({0, len(documents) // 2, len(documents) - 1})]
 
 
 def _is_replaced(old: ListedDocument, new: ListedDocument) -> bool:

@@ -9,29 +9,28 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from marketday.clean import Vocabulary
-from marketday.crawler.documents.contents import SCAN, content_of, later_pages, unread_parts
 from marketday.crawler.documents.list_walk import is_skipped
+from marketday.crawler.documents.parse import Fetched
+from marketday.crawler.documents.parse_pool import ParsePool
 from marketday.crawler.index_pages import delivered
 from marketday.crawler.page_reader import PageReader
 from marketday.crawler.page_summary import summarize_document
+from marketday.engine.local import LocalEngine
 from marketday.errors import Cause, PageError
 from marketday.extract import Document
 from marketday.extract.encoding import AUTO
-from marketday.extract.link_list import Link, links_at
+from marketday.extract.link_list import Link
 from marketday.http import Job, fetch_all, requests
 from marketday.http.conditional import Validators
-from marketday.ingest.listed_pages import attachment_context, link_context, parse_listed
+from marketday.ingest.listed_pages import link_context
 from marketday.ingest.page_cache import PageCache
-from marketday.ingest.pages import ParsedPage
 from marketday.messages import RecordRef, Request, Response
 from marketday.prove import Confirmer, Doubt, PageFailure, PageResult, PageSummary
 from marketday.prove.evidence.rules import MIN_PEERS, Context, Peers, find_doubt
 from marketday.sources import DocumentList
 from marketday.store.document_index import Content, ListedDocument, PriceFile
-from marketday.urls import is_on_hosts, is_on_site, path_and_query, without_parameters
+from marketday.urls import is_on_hosts, is_on_site, path_and_query
 
-_MIN_SHARE_BESIDE_SCAN = 0.8
-_LATER_PAGE = "continued"
 _SERVER_ERRORS = range(500, 600)
 _NO_ANSWER = (Cause.NO_CONNECTION, Cause.CONNECTION_RESET, Cause.TIMEOUT)
 
@@ -74,15 +73,21 @@ class DocumentReader:
     rules: DocumentList
     cache: PageCache
     vocabulary: Vocabulary
+    workers: LocalEngine = field(default_factory=lambda: LocalEngine(1))
     sizes: list[int] = field(default_factory=list)
     """The rows of each file that was read so far, also in earlier crawls."""
 
     def __post_init__(self) -> None:
         self._found: dict[str, _Found] = {}
         self._source = self.pages.source
+        self._parser = ParsePool(self._source, self.vocabulary, self.workers)
 
-    def read(self, entries: Sequence[ListedDocument]) -> dict[str, Reading]:
-        """By the entries' keys. If the site stops answering, the later ones are left out."""
+    def read(self, entries: Sequence[ListedDocument], later: int = 0) -> dict[str, Reading]:
+        """By the entries' keys. If the site stops answering, the later ones are left out.
+
+        `later` is the number of entries that further calls will read.
+        """
+        self._parser.remaining = len(entries) + later
         targets = []
         for entry in entries:
             link = Link(entry.url, entry.text, entry.row)
@@ -162,26 +167,26 @@ class DocumentReader:
         headers = {**dict(own), **{name: v for name, v in shared if name != "Content-Type"}}
         return Request(target.link.url, headers=tuple(headers.items()), context=target.context)
 
-    def _parse(self, target: _Target, response: Response, ref: RecordRef) -> PageSummary:
+    async def _parse(self, target: _Target, response: Response, ref: RecordRef) -> PageSummary:
         self.pages.count_page()
-        document = Document(response, AUTO, self._source.request.encoding)
-        summary = delivered(document, ref)
+        summary = delivered(Document(response, AUTO, self._source.request.encoding), ref)
         if response.status == HTTPStatus.NOT_MODIFIED and (stored := target.stored):
             file = replace(stored, at=summary.at)
             self._found[ref.id] = _Found(Reading(Content.PRICES, (file,)), is_vouched=True)
             return summary
-        attachments = self._attachments(target, document)
+        usual = median_high(self.sizes) if len(self.sizes) >= MIN_PEERS else 0
+        parsed = await self._parser.parse(Fetched(response, target.entry.text, usual))
+        attachments = [
+            _Target(target.entry, link, context)
+            for link, context in parsed.attachments
+            if not is_skipped(link, self.rules)
+        ]
         summary = replace(summary, links=[file.link.url for file in attachments])
-        try:
-            listed, page = parse_listed(response, self._source)
-            self._check_unread_parts(listed, page)
-        except PageError as error:
-            is_file = target.is_attachment and target.link.text != _LATER_PAGE
-            content = content_of(document, target.entry.text, is_file=is_file)
-            is_cut = error.cause in (Cause.TRUNCATED, Cause.EMPTY_BODY)
-            if is_cut or (content is Content.DEAD and not attachments):
-                raise
-            reading = Reading(content, problem=_named(target, error.in_full()))
+        if isinstance(page := parsed.page, PageError):
+            is_cut = page.cause in (Cause.TRUNCATED, Cause.EMPTY_BODY)
+            if is_cut or (parsed.content is Content.DEAD and not attachments):
+                raise page
+            reading = Reading(parsed.content, problem=_named(target, page.in_full()))
             self._found[ref.id] = _Found(reading, attachments)
             return replace(summary, fingerprint=len(attachments))
         self.cache.put(ref, page)
@@ -196,34 +201,9 @@ class DocumentReader:
             summary.body,
             *(Validators() if attachments else Validators.of(response, summary.at)),
         )
-        reading = Reading(Content.PRICES, (file,)) if page.days else Reading(Content.SKIPPED)
-        self._found[ref.id] = _Found(reading, attachments, document.is_binary and bool(page.days))
+        reading = Reading(parsed.content, (file,) if page.days else ())
+        self._found[ref.id] = _Found(reading, attachments, parsed.is_binary and bool(page.days))
         return summary
-
-    def _check_unread_parts(self, document: Document, page: ParsedPage) -> None:
-        parts = unread_parts(document, page.layout, self.vocabulary) if page.days else []
-        usual = median_high(self.sizes) if len(self.sizes) >= MIN_PEERS else 0
-        if SCAN in parts and page.cells.listed < _MIN_SHARE_BESIDE_SCAN * usual:
-            raise PageError(f"has few rows and {SCAN}", cause=Cause.CHANGED_LAYOUT)
-        if len(parts) > self.rules.unread_parts:
-            advice = f"extend the layout, or set documents.unread_parts = {len(parts)}"
-            raise PageError(f"has {parts[-1]}", cause=Cause.CHANGED_LAYOUT, detail=advice)
-
-    def _attachments(self, target: _Target, page: Document) -> list[_Target]:
-        rules = self.rules
-        if target.is_attachment or page.is_binary or page.is_packed:
-            return []
-        links = [Link(url, _LATER_PAGE) for url in later_pages(page)]
-        if rules.attachments:
-            page.check_page_ends()
-            links += links_at(page, rules.attachments, self._source.request.encoding)
-        distinct = {without_parameters(link.url, rules.drop): link for link in reversed(links)}
-        files = (replace(link, url=url) for url, link in reversed(distinct.items()))
-        return [
-            _Target(target.entry, file, attachment_context(page, file, rules))
-            for file in files
-            if not is_skipped(file, rules)
-        ]
 
 
 def _combined(article: _Found, attachments: Sequence[Reading]) -> Reading:
