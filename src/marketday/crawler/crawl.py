@@ -17,6 +17,7 @@ from marketday.crawler.date_windows import DateWindows
 from marketday.crawler.distributed import DistributedStager
 from marketday.crawler.documents.crawl import DocumentCrawl
 from marketday.crawler.documents.reader import DocumentReader
+from marketday.crawler.documents.spooled_pages import SpooledPages
 from marketday.crawler.fetcher import Fetcher
 from marketday.crawler.imported import refuse_imported
 from marketday.crawler.options import CrawlOptions
@@ -87,9 +88,10 @@ class SourceCrawl:
         with self._locked() as (archive, before):
             checkpoint = Checkpoint(self.store, before, self.source, self.options, self._outcome)
             receipts.archive_definition(archive, self.source)
-            pages = PageCache(archive, self.source)
+            pages = (SpooledPages if self.source.documents else PageCache)(archive, self.source)
 
             with (
+                LocalEngine() as self.workers,
                 self._document_index(archive) as index,
                 self._publisher(archive, pages, checkpoint) as publisher,
             ):
@@ -173,7 +175,7 @@ class SourceCrawl:
         target = checkpoint.target_days()
         if index and (rules := self.source.documents):
             lists = PageReader(fetcher, ResumeCache(archive, (), ()))  # the index resumes a crawl
-            reader = DocumentReader(lists, rules, pages, self.vocabulary)
+            reader = DocumentReader(lists, rules, pages, self.vocabulary, self.workers)
             crawl = DocumentCrawl(lists, reader, checkpoint, index, self.options.settings.recheck)
             findings = then_searched(crawl.findings(target), target)
         else:
