@@ -52,6 +52,8 @@ class DocumentCrawl:
         self._waiting: dict[str, ListedDocument] = {}
         self._corrections: dict[str, ListedDocument] = {}
         self._new: set[str] = set()
+        self._final: set[date] = set()
+        """Stored days that need no new proof while their files stay the same."""
         self._merged: dict[date, Proven | Missing] = {}
 
     def findings(self, target: TargetDays) -> Iterator[Finding]:
@@ -86,6 +88,8 @@ class DocumentCrawl:
         for document in (d for d in documents if not d.days.isdisjoint(state.unarchived)):
             document.forget()
         again = {day for day, version in stored.items() if not version.final}
+        if not (reads_all or state.unfinished):  # a killed crawl may have left the index behind
+            self._final = stored.keys() - again
         latest = schedule.latest_days(documents, self._source.look_back)
         again.update(latest)
         again.update(review.files if reads_all else ())
@@ -159,7 +163,10 @@ class DocumentCrawl:
         replaced = [other for other in self._index.documents if _is_replaced(other, document)]
         for other in replaced:
             self._index.documents.remove(other)
-        for day in document.days.union(old.days, *(other.days for other in replaced)):
+        days = document.days | old.days
+        if old.content is Content.PRICES and _records(old) == _records(document):
+            days -= self._final
+        for day in days.union(*(other.days for other in replaced)):
             self._index.unpublished.add(day)
             self._merged.pop(day, None)
 
@@ -240,6 +247,10 @@ class DocumentCrawl:
 
 def _first_middle_and_last(documents: Sequence[ListedDocument]) -> list[ListedDocument]:
     return [documents[place] for place in sorted({0, len(documents) // 2, len(documents) - 1})]
+
+
+def _records(document: ListedDocument) -> list[str]:
+    return [file.record.id for file in document.files]
 
 
 def _is_replaced(old: ListedDocument, new: ListedDocument) -> bool:

@@ -16,10 +16,12 @@ class Review:
         self.problems = {document.key: text for document, text in contradictions(documents, today)}
         """Why a document that should have prices has none that can be used, by its key."""
         believed = [d.without_files() if d.key in self.problems else d for d in documents]
-        self.titles, self.held = Titles(documents), HeldDays(believed, today, ordered=ordered)
+        self.held = HeldDays(believed, today, ordered=ordered)
+        unread = [document for document in believed if document.content not in _READ]
+        titles = Titles(documents if unread else ())
         self.notices: list[ListedDocument] = []
-        for document in (d for d in believed if d.content not in _READ):
-            if self.titles.should_have_prices(document):
+        for document in unread:
+            if titles.should_have_prices(document):
                 self.problems.setdefault(document.key, document.problem)
             else:
                 self.notices.append(document)

@@ -1,4 +1,4 @@
-"""Where documents are parsed makes no difference to the result."""
+"""Where and how often documents are parsed."""
 
 import logging
 import threading
@@ -13,6 +13,7 @@ from marketday.ingest import page_cache
 from marketday.practice import Response
 from marketday.practice.pdf import table_pdf
 from tests.crawler.documents.test_crawl import LIST, PDFS, named, publish
+from tests.support.clock import at
 from tests.support.document_sites import DAY, DAYS, html, pdf, truth
 
 pytestmark = pytest.mark.slow
@@ -89,3 +90,14 @@ def test_no_file_is_parsed_twice(pdfs, parsed, monkeypatch):
     assert len({*parsed}) == len(DAYS)
     downloads = [address for address in pdfs.requests if address.startswith("/a/")]
     assert len(parsed) == len(downloads)
+
+
+def test_later_crawl_parses_an_unchanged_file_only_to_make_its_day_final(pdfs, parsed):
+    pdfs.pages |= {named(day)[0]: replace(pdf(day), headers={"ETag": '"1"'}) for day in DAYS}
+    with at(DAYS[0], 12):
+        pdfs.crawl()
+    for expected in ([pdf(DAYS[0]).body], []):
+        parsed.clear()
+        report = pdfs.crawl()
+        assert (report.complete, report.days, parsed) == (True, len(DAYS), expected)
+        assert report.days_written == len(expected)
