@@ -25,6 +25,17 @@ def test_burst_of_pages_is_flushed_even_if_no_more_follow(tmp_path):
     archive.seal()
 
 
+def test_merged_record_is_found_without_reading_the_other_segments(tmp_path):
+    archive, url, refs = Store(str(tmp_path)).archive("a"), "http://market.test/", []
+    for number in range(4):
+        refs.append(archive.add(Request(url), Response(url, 200, (), b"%d" % number)))
+        archive.seal()
+    archive.merge([ref.segment for ref in refs[1:3]])
+    for ref in (refs[0], refs[3]):
+        (tmp_path / ref.segment).write_bytes(b"reading this would fail")
+    assert [archive.load(ref).response().body for ref in refs[1:3]] == [b"1", b"2"]
+
+
 def test_record_has_a_random_uuid_and_a_base32_sha1():
     record = warc.Record.new("resource", "text/plain", b"", {})
     assert re.fullmatch(r"<urn:uuid:[0-9a-f-]{36}>", record.fields["WARC-Record-ID"])

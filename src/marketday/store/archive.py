@@ -80,7 +80,7 @@ class Archive:
         try:
             return Record.unpack(self._files.read(ref.segment, ref.offset, ref.length))
         except FileNotFoundError:
-            self._moved = {found.id: found for found, _ in self.scan()}  # merged by a compaction
+            self._find_moved(ref)
             if self._moved.get(ref.id, ref) == ref:
                 raise
             return self.load(ref)
@@ -157,6 +157,15 @@ class Archive:
                     log.info("Recovered %s, which an interrupted run left open", path)
                 temp.unlink()
 
+    def _find_moved(self, ref: RecordRef) -> None:
+        """A compaction names a merged segment after its newest part, so older ones come last."""
+        paths = [entry.path for entry in self.segments()]
+        for path in sorted(paths, key=lambda path: _start_time(path) < _start_time(ref.segment)):
+            found = {other.id: other for other, _ in self.scan_segments([path])}
+            self._moved |= found
+            if ref.id in found:
+                return
+
     def _records(self, path: str, content: bytes) -> Iterator[tuple[RecordRef, Record]]:
         end = 0
         for offset, length, record in warc.records(content):
@@ -204,6 +213,8 @@ class Archive:
 
 def open_archive(address: str, hdfs: Hdfs | None, source: str) -> Archive:
     return Archive(open_files(address, hdfs), source)
+def _start_time(path: str) -> str:
+    return path.rpartition("/")[2].rpartition("-")[0]
 
 
 def _sibling_path(path: str) -> str:
