@@ -5,6 +5,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 .PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync bench-xlsx
 .PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync
 .PHONY: bench-requests
+.PHONY: bench-documents
 
 demo: .venv/.plain
 	$(BIN)/marketday demo
@@ -54,6 +55,8 @@ bench-sites bench-scale bench-search bench-backtest bench-hdfs: bench-%: .venv/.
 
 bench-requests: .venv/.dev
 	$(BIN)/python -m bench.request_counts
+bench-documents: .venv/.dev
+	$(BIN)/python -m bench.documents
 
 bench-files: .venv/.dev
 	$(BIN)/python -m bench.files

@@ -213,6 +213,8 @@ class Archive:
 
 def open_archive(address: str, hdfs: Hdfs | None, source: str) -> Archive:
     return Archive(open_files(address, hdfs), source)
+
+
 def _start_time(path: str) -> str:
     return path.rpartition("/")[2].rpartition("-")[0]
 

@@ -149,7 +149,9 @@ class DocumentReader:
         client, results = self.pages.client, dict[_Target, PageResult]()
         while waiting := targets[len(results) :]:
             retries = client.settings.retries
-            jobs = [Job(self._request(t), partial(self._parse, t), retries) for t in waiting]
+            jobs: list[Job[PageSummary]] = [
+                Job(self._request(t), partial(self._parse, t), retries) for t in waiting
+            ]
             replies = fetch_all(client, jobs)
             for target, reply in zip(waiting, replies, strict=False):
                 results[target] = PageFailure.of(reply) if isinstance(reply, PageError) else reply
