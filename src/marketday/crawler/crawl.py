@@ -91,7 +91,6 @@ class SourceCrawl:
             pages = (SpooledPages if self.source.documents else PageCache)(archive, self.source)
 
             with (
-                LocalEngine() as self.workers,
                 self._document_index(archive) as index,
                 self._publisher(archive, pages, checkpoint) as publisher,
             ):
