@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from marketday.config import toml
 from marketday.errors import UsageError, suggestion
@@ -49,16 +50,45 @@ class InvalidSource:
     error: UsageError
 
 
-@dataclass(frozen=True, slots=True)
-class Catalog:
-    """The built-in sources, and the files that the settings list. A file overrides a built-in."""
+class _Index(NamedTuple):
+    """Where each source was defined when the files had these times and sizes."""
 
-    folder: Path = Path()
-    listed: Sequence[str] = ()
+    stamps: list[tuple[int, int] | None]
+    paths: dict[str, list[Path]]
+
+
+class Catalog:
+    """The built-in sources, and the files that the settings list. A file overrides a built-in.
+
+    Each call reads the definitions anew. Only the file that has each name is remembered, so that
+    looking up one source does not read all of them.
+    """
+
+    def __init__(self, folder: Path = Path(), listed: Sequence[str] = ()) -> None:
+        self.folder, self.listed = folder, listed
+        self._paths = [folder / entry for entry in listed if is_file(entry)]
+        self._names = [entry for entry in listed if not is_file(entry)]
+        self._index = _Index([], {})
+
+    def _read_files(self) -> dict[Path, Source | InvalidSource]:
+        index = _Index([*map(_stamp, self._paths)], {})
+        found = {path: _try_load(path) for path in self._paths}
+        for path, source in found.items():
+            index.paths.setdefault(source.name, []).append(path)
+        self._index = index
+        return found
 
     def _from_files(self) -> dict[str, Source | InvalidSource]:
-        sources = (_try_load(self.folder / entry) for entry in self.listed if is_file(entry))
-        return {source.name: source for source in sources}
+        return {source.name: source for source in self._read_files().values()}
+
+    def _files_named(self, name: str) -> dict[Path, Source | InvalidSource]:
+        index = self._index
+        found = {path: _try_load(path) for path in index.paths.get(name, ())}
+        if found and all(source.name == name for source in found.values()):
+            return found
+        if not found and index.stamps == [*map(_stamp, self._paths)]:
+            return {}
+        return {path: source for path, source in self._read_files().items() if source.name == name}
 
     def all(self) -> list[Source]:
         own = self._from_files()
@@ -67,13 +97,21 @@ class Catalog:
 
     def entries(self) -> list[Source | InvalidSource]:
         """The configured sources. An invalid one is returned as such, and raises nothing."""
-        found: list[Source | InvalidSource] = []
-        for entry in self.listed:
-            try:
-                found.append(_try_load(self.folder / entry) if is_file(entry) else self.find(entry))
-            except UsageError as error:
-                found.append(_invalid_source(entry, error))
-        return found
+        files = self._read_files()
+        return [files[self.folder / e] if is_file(e) else self._try_find(e) for e in self.listed]
+
+    def error_of(self, name: str) -> str | None:
+        """Why a configured source is invalid, if it is."""
+        names = (entry for entry in self._names if _safe_name(entry) == name)
+        entries = [*self._files_named(name).values(), *map(self._try_find, names)]
+        invalid = (entry for entry in entries if isinstance(entry, InvalidSource))
+        return next((str(entry.error) for entry in invalid), None)
+
+    def _try_find(self, name: str) -> Source | InvalidSource:
+        try:
+            return self.find(name)
+        except UsageError as error:
+            return _invalid_source(name, error)
 
     def configured(self) -> list[Source]:
         """The configured sources. Raises UsageError if one is invalid."""
@@ -85,17 +123,19 @@ class Catalog:
         found = (own.get(name) or (name in paths and load(paths[name])) for name in names)
         return {source.name: source for source in found if isinstance(source, Source)}
 
-    def file_of(self, name: str) -> Path | None:
-        """The configured file that defines a source, even if it is invalid."""
-        paths = (self.folder / entry for entry in self.listed if is_file(entry))
-        return next((path.absolute() for path in paths if _try_load(path).name == name), None)
+    def definition_of(self, name: str) -> tuple[Source | None, Path | None]:
+        """A source if it is known and valid, and its configured file even if that is invalid."""
+        if files := self._files_named(name):
+            path, source = files.popitem()
+            return source if isinstance(source, Source) else None, path.absolute()
+        return self.get(name) if name in _built_in_paths() else None, None
 
     def get(self, source: str) -> Source | None:
         """The source with this name or in this file. None for an unknown name."""
         if is_file(source):
             return load(Path(source))
-        if own := self._from_files().get(source):
-            return _require_valid(own)
+        if own := self._files_named(source):
+            return _require_valid(own.popitem()[1])
         path = _built_in_paths().get(source)
         return load(path) if path else None
 
@@ -128,6 +168,14 @@ def is_file(source: str) -> bool:
     return source.lower().endswith(".toml")
 
 
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
 def _try_load(path: Path) -> Source | InvalidSource:
     try:
         return load(path)
@@ -138,8 +186,12 @@ def _try_load(path: Path) -> Source | InvalidSource:
 
 
 def _invalid_source(name: str, error: UsageError) -> InvalidSource:
-    """The name is used in the store's paths and may itself be invalid, so it is sanitised."""
-    return InvalidSource(re.sub(r"[^\w-]+", "-", name.lower())[:64] or "-", error)
+    return InvalidSource(_safe_name(name), error)
+
+
+def _safe_name(name: str) -> str:
+    """A name is used in the store's paths and may itself be invalid."""
+    return re.sub(r"[^\w-]+", "-", name.lower())[:64] or "-"
 
 
 def _require_valid(source: Source | InvalidSource) -> Source:
