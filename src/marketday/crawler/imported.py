@@ -9,12 +9,8 @@ def is_imported(store: Store, name: str) -> bool:
     """The archive decides, because a rebuilt store has no record of its crawls."""
     if not store.exists() or store.crawl_state(name).last_success:
         return False
-    has_files = False
-    for _, record in store.archive(name).scan():
-        if record.type == "response":
-            return False
-        has_files |= record.type == "resource"
-    return has_files
+    origins = store.content_origins(name)
+    return next(origins, None) == "import" and "crawl" not in origins
 
 
 def refuse_imported(store: Store, source: Source) -> None:

@@ -277,7 +277,7 @@ def _definition(
     catalog: Catalog, name: str, state: CrawlState
 ) -> tuple[Source | None, Path | None]:
     """The configured definition, or else the file that was last crawled, or else a built-in one."""
-    source, file = catalog.known([name]).get(name), catalog.file_of(name)
+    source, file = catalog.definition_of(name)
     if not file and state.definition_file and name not in catalog.listed:
         with suppress(UsageError):
             if (crawled := load(Path(state.definition_file))).name == name:
@@ -290,7 +290,5 @@ def _definition(
 def _has_files(store: Store, _store_id: str, name: str) -> bool:
     """A crawled source that was rebuilt from its archive has no record of a crawl either."""
     with suppress(StoreError):
-        for _, record in store.archive(name).scan():
-            if record.type in ("resource", "response"):
-                return record.type == "resource"
+        return next(store.content_origins(name), "import") == "import"
     return True

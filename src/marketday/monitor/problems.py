@@ -16,7 +16,7 @@ from marketday.monitor.imports import Import, distinct, find_imports
 from marketday.monitor.messages import MESSAGES, failure_reason, held_reason
 from marketday.monitor.schedule import DAILY
 from marketday.prove import Period, periods
-from marketday.sources.catalog import Catalog, InvalidSource
+from marketday.sources.catalog import Catalog
 from marketday.store import HeldBack, Store
 
 Kind = Literal[
@@ -59,8 +59,7 @@ def find_problems(
     coverage: Coverage, store: Store, catalog: Catalog, shell: Shell, within: Period
 ) -> list[Problem]:
     """The problems that touch the days `within`. Of each kind, the newest comes first."""
-    invalid = (e for e in catalog.entries() if isinstance(e, InvalidSource))
-    error = next((str(entry.error) for entry in invalid if entry.name == coverage.name), None)
+    error = catalog.error_of(coverage.name)
     finder = _ProblemFinder(coverage, _Fixes(coverage, store, shell), datetime.now(UTC))
     found = [
         problem

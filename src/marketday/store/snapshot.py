@@ -35,12 +35,7 @@ class Snapshot:
 
     def sources(self, kind: str = "prices") -> list[str]:
         """The sources that have ever published a day of that kind, removed and purged ones too."""
-        if not (table := self._table):
-            return []
-        names = {asset.partition("/")[2] for asset in self._manifests.assets(kind)}
-        if kind == "prices":  # a source whose manifests are lost must fail, and not vanish
-            names |= table.sources
-        return sorted(name for name in names if table.counter(f"{kind}/{name}"))
+        return sorted(self._table.counters(kind)) if self._table else []
 
     def active_sources(self, kind: str = "prices") -> list[str]:
         """The sources to show to a user."""
@@ -82,8 +77,8 @@ class Snapshot:
     def data_files(
         self, source: str, first: date = date.min, last: date = date.max
     ) -> list[DataFile]:
-        files = self._table.files if self._table else []
-        found = [f for f in files if f.source == source and f.first <= last and first <= f.last]
+        files = self._table.files_of(source) if self._table else ()
+        found = [file for file in files if file.first <= last and first <= file.last]
         if found:
             self._refuse_if_purged_since(source, "prices")
         return found

@@ -11,6 +11,7 @@ from dataclasses import fields
 from datetime import UTC, date, datetime
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
@@ -145,7 +146,15 @@ class Store:
         return names | {name for name in others if snapshot.own_ledger(name).latest}
 
     def removed_sources(self) -> list[str]:
-        return [name for name in self.archived_sources() if removal_marker.read(self.files, name)]
+        paths = {entry.path for entry in self.files.list("archive")}
+        names = {path.split("/")[1] for path in paths}
+        return sorted(name for name in names if removal_marker.PATH.format(name) in paths)
+
+    def content_origins(self, source: str) -> Iterator[Literal["import", "crawl"]]:
+        """Where each file or page in a source's archive came from, oldest first."""
+        for _, record in self.archive(source).scan():
+            if record.type in ("resource", "response"):
+                yield "import" if record.type == "resource" else "crawl"
 
     def is_removed(self, source: str) -> bool:
         """Also true while its removal, the undo or its purge is unfinished."""
@@ -256,13 +265,12 @@ class Store:
         written: list[int] = []
 
         def change(table: PriceTable) -> Change | None:
-            if table.counter(base.asset) != base.id or not set(dropped) <= set(table.files):
+            if table.counter(base.asset) != base.id or not table.has(dropped):
                 return None
             touched = {
                 file: {day for day in base.days if file.first <= day <= file.last} <= replaced
-                for file in table.files
-                if file.source == source
-                and file not in dropped
+                for file in table.files_of(source)
+                if file not in dropped
                 and any(file.first <= day <= file.last for day in replaced)
             }
             mixed = [file for file, wholly in touched.items() if not wholly and file not in trimmed]

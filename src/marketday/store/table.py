@@ -11,10 +11,11 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
+from operator import attrgetter
 from urllib.parse import unquote
 
 import polars as pl
@@ -23,11 +24,12 @@ from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundErr
 from deltalake.transaction import AddAction, RemoveAction
 
 from marketday.schema import ROW
+from marketday.store import delta_log
+from marketday.store.delta_log import Action
 from marketday.store.files import Files
 from marketday.store.migrations import ADDED_COLUMNS
 
-FOLDER = "prices"
-LOG = f"{FOLDER}/_delta_log"
+FOLDER, LOG = delta_log.FOLDER, delta_log.LOG
 FILE_SCHEMA = pl.Schema({name: dtype for name, dtype in ROW.items() if name != "source"})
 """The columns of a data file. `source` is in the name of its folder."""
 _ROW_GROUP_ROWS = 2**16
@@ -63,6 +65,10 @@ class AddColumns:
     """A change to the table's schema only."""
 
     names: Sequence[str]
+
+
+_Counters = Mapping[str, Mapping[str, int]]
+_FilesBySource = Mapping[str, Sequence[DataFile]]
 
 
 def write_file(files: Files, source: str, rows: pl.DataFrame) -> DataFile:
@@ -116,13 +122,15 @@ def create(files: Files) -> None:
 class PriceTable:
     """The table at one version. Safe to share between threads.
 
-    The Delta library replays the log for every query. So the counters are cached, and passed on to
-    the next version with the changes from that version's log entry.
+    The Delta library replays the log for every query. So the counters, files and columns are read
+    once, and passed on to the next version with the changes from that version's log entry.
     """
 
     def __init__(self, files: Files, id: str, version: int, entry: bytes | None) -> None:
         self._files, self.id, self.version, self._entry = files, id, version, entry
-        self._counters: dict[str, int | None] = {}
+        self._counters: _Counters | None = None
+        self._by_source: _FilesBySource | None = None
+        self._columns: list[str] | None = None
         self._delta: DeltaTable | None = None
         self._next_delta: DeltaTable | None = None
         self._lock = threading.Lock()
@@ -135,29 +143,31 @@ class PriceTable:
             return None
         version = delta.version()
         table = PriceTable(
-            files, str(delta.metadata().id), version, _read_log_entry(files, version)
+            files, str(delta.metadata().id), version, delta_log.read_entry(files, version)
         )
         table._delta = delta
         return table
 
     def latest(self) -> "PriceTable | None":
         table = self
-        while entry := _read_log_entry(self._files, table.version + 1):
+        while entry := delta_log.read_entry(self._files, table.version + 1):
             if table.version - self.version == _MAX_ENTRIES_TO_FOLLOW:
                 return PriceTable.open(self._files)
             table = table._next_version(entry)
         # Cleanup deletes the oldest entries first. If this version's still exists, none was missed.
-        is_unbroken = self._entry and self._entry == _read_log_entry(self._files, self.version)
+        is_unbroken = self._entry and self._entry == delta_log.read_entry(self._files, self.version)
         return table if is_unbroken else PriceTable.open(self._files)
 
     def _next_version(self, entry: bytes) -> "PriceTable":
         table = PriceTable(self._files, self.id, self.version + 1, entry)
         with self._lock:
-            table._counters, table._delta = dict(self._counters), self._next_delta
-            self._next_delta = None
-        for action in map(json.loads, entry.splitlines()):
-            if transaction := action.get("txn"):
-                table._counters[transaction["appId"]] = transaction["version"]
+            table._delta, self._next_delta = self._next_delta, None
+        if self._counters is not None:
+            table._counters = _with_transactions(self._counters, delta_log.actions(entry, "txn"))
+        if not delta_log.actions(entry, "metaData"):
+            table._columns = self._columns
+            if self._by_source is not None:
+                table._by_source = _after_entry(self._by_source, entry)
         return table
 
     def _delta_table(self) -> DeltaTable:
@@ -167,37 +177,44 @@ class PriceTable:
         return self._delta
 
     def counter(self, name: str) -> int | None:
-        if (key := f"marketday/{name}") not in self._counters:
-            with self._lock:
-                read = partial(self._delta_table().transaction_version, key)
-                self._counters[key] = self._files.with_retries(read)
-        return self._counters[key] or None  # a counter cannot be removed, only set to 0
+        kind, _, rest = name.partition("/")
+        return self.counters(kind).get(rest)
 
-    @cached_property
+    def counters(self, kind: str) -> Mapping[str, int]:
+        """The counters that are named KIND/NAME, by their NAME."""
+        if self._counters is None:
+            with self._lock:
+                if self._counters is None:
+                    found = delta_log.transactions(self._files, self.version)
+                    self._counters = _with_transactions({}, found)
+        return self._counters.get(kind, {})
+
+    @property
     def columns(self) -> list[str]:
-        with self._lock:
-            return [field.name for field in self._delta_table().schema().fields]
+        if self._columns is None:
+            with self._lock:
+                self._columns = [field.name for field in self._delta_table().schema().fields]
+        return self._columns
 
     @cached_property
     def files(self) -> list[DataFile]:
-        with self._lock:
-            read = partial(self._delta_table().get_add_actions, True)
-            actions = pl.DataFrame(self._files.with_retries(read))
-        return [
-            DataFile(
-                action["partition.source"],
-                f"{FOLDER}/{unquote(action['path'])}",
-                action["size_bytes"],
-                action["num_records"],
-                action.get("min.date") or date.min,
-                action.get("max.date") or date.max,
-            )
-            for action in actions.iter_rows(named=True)
-        ]
+        return [file for own in self._files_by_source().values() for file in own]
 
-    @cached_property
-    def sources(self) -> set[str]:
-        return {file.source for file in self.files}
+    def files_of(self, source: str) -> Sequence[DataFile]:
+        """By their first day."""
+        return self._files_by_source().get(source, ())
+
+    def has(self, files: Iterable[DataFile]) -> bool:
+        return all(file in self.files_of(file.source) for file in files)
+
+    def _files_by_source(self) -> _FilesBySource:
+        if self._by_source is None:
+            with self._lock:
+                if self._by_source is None:
+                    read = partial(self._delta_table().get_add_actions, True)
+                    rows = pl.DataFrame(self._files.with_retries(read)).iter_rows(named=True)
+                    self._by_source = _with_files({}, map(_listed_file, rows))
+        return self._by_source
 
     def commit(self, change: Change | AddColumns) -> bool:
         """Create the next version. Return False if another writer created it first."""
@@ -216,6 +233,68 @@ class PriceTable:
             f"{entry}.json", f"{entry}.checkpoint.parquet", f"{LOG}/_last_checkpoint"
         )
         return True
+
+
+def _with_transactions(before: _Counters, transactions: Iterable[Action]) -> _Counters:
+    changed: dict[str, dict[str, int]] = {}
+    for transaction in transactions:
+        application, _, counter = transaction["appId"].partition("/")
+        kind, _, name = counter.partition("/")
+        if application == "marketday":
+            if kind not in changed:
+                changed[kind] = dict(before.get(kind, {}))
+            changed[kind][name] = transaction["version"]
+            if not transaction["version"]:  # a counter cannot be removed, only set to 0
+                del changed[kind][name]
+    return {**before, **changed}
+
+
+def _with_files(before: _FilesBySource, added: Iterable[DataFile]) -> _FilesBySource:
+    changed: dict[str, dict[str, DataFile]] = {}
+    for file in added:
+        if file.source not in changed:
+            changed[file.source] = {old.path: old for old in before.get(file.source, ())}
+        changed[file.source][file.path] = file
+    by_day = attrgetter("first", "path")
+    return {**before, **{name: sorted(own.values(), key=by_day) for name, own in changed.items()}}
+
+
+def _after_entry(before: _FilesBySource, entry: bytes) -> _FilesBySource | None:
+    """None if another program has left out details. Then the library must list the files."""
+    try:
+        added = [_added_file(action) for action in delta_log.actions(entry, "add")]
+        removed = delta_log.actions(entry, "remove")
+        paths = {_path_in_store(action["path"]) for action in removed}
+        kept = {
+            source: [file for file in before[source] if file.path not in paths]
+            for source in {action["partitionValues"]["source"] for action in removed}
+        }
+    except (KeyError, TypeError, ValueError):
+        return None
+    return _with_files({**before, **kept}, added)
+
+
+def _added_file(action: Action) -> DataFile:
+    stats = json.loads(action["stats"])
+    return DataFile(
+        action["partitionValues"]["source"],
+        _path_in_store(action["path"]),
+        action["size"],
+        stats["numRecords"],
+        date.fromisoformat(stats["minValues"]["date"]),
+        date.fromisoformat(stats["maxValues"]["date"]),
+    )
+
+
+def _listed_file(action: Action) -> DataFile:
+    return DataFile(
+        action["partition.source"],
+        _path_in_store(action["path"]),
+        action["size_bytes"],
+        action["num_records"],
+        action.get("min.date") or date.min,
+        action.get("max.date") or date.max,
+    )
 
 
 def _delta_operation(delta: DeltaTable, change: Change | AddColumns) -> Callable[[], None]:
@@ -259,11 +338,8 @@ def _load(files: Files, version: int | None) -> DeltaTable:
         return files.with_retries(load)
 
 
-def _read_log_entry(files: Files, version: int) -> bytes | None:
-    try:
-        return files.read(f"{LOG}/{version:020}.json")
-    except FileNotFoundError:
-        return None
+def _path_in_store(path_in_log: str) -> str:
+    return f"{FOLDER}/{unquote(path_in_log)}"
 
 
 def _path_in_table(file: DataFile) -> str:
