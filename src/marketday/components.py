@@ -6,20 +6,19 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from marketday import bulletins
 from marketday.arguments import FileOptions, StrPath
-from marketday.clean import Vocabulary
 from marketday.config import settings
-from marketday.read.quotes import Overlap, final_names
-from marketday.sources.catalog import Catalog, name_of
 from marketday.store import Store
 
 if TYPE_CHECKING:
     from marketday.analysis.price_reader import PriceReader
+    from marketday.clean import Vocabulary
     from marketday.importer.reader import FileReader
     from marketday.notify.notifier import Notifier
+    from marketday.read.quotes import Overlap
     from marketday.reports.reporter import Reporter
     from marketday.search import Library
+    from marketday.sources.catalog import Catalog
 
 
 class Components:
@@ -27,7 +26,12 @@ class Components:
         """`address` overrides the `store` setting, and is not relative to `folder`."""
         self.folder, self._address = folder, address
         self.settings = settings.load(folder)
-        self.catalog = Catalog(folder, self.settings.sources)
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        from marketday.sources.catalog import Catalog
+
+        return Catalog(self.folder, self.settings.sources)
 
     @cached_property
     def store(self) -> Store:
@@ -36,12 +40,18 @@ class Components:
         return Store(os.fspath(self._address), self.settings.hdfs)
 
     @cached_property
-    def overlap(self) -> Overlap:
-        ranked = [name_of(name) for name in self.settings.precedence]
-        return Overlap(final_names(self.settings.markets), ranked)
+    def overlap(self) -> "Overlap":
+        from marketday.read.quotes import Overlap, final_names
+
+        return Overlap(final_names(self.settings.markets), self.precedence)
+
+    @cached_property
+    def precedence(self) -> list[str]:
+        return [source_name(source) for source in self.settings.precedence]
 
     @cached_property
     def library(self) -> "Library":
+        from marketday import bulletins
         from marketday.search import Library
 
         return Library(
@@ -81,7 +91,7 @@ class Components:
             declared = DeclaredLayout.load(os.fspath(layout), self.catalog, given, kind)
         return FileReader(kind, given, self.vocabulary(), declared)
 
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> "Vocabulary":
         """It is loaded again when one of its files has changed."""
         return _load_vocabulary(self._vocabulary_paths, self.vocabulary_version())
 
@@ -93,6 +103,15 @@ class Components:
         return tuple(self.folder / path for path in self.settings.vocabulary)
 
 
+def source_name(source: StrPath) -> str:
+    """The name under which a source, given by name or by file, is stored."""
+    from marketday.sources.catalog import name_of
+
+    return name_of(os.fspath(source))
+
+
 @lru_cache(maxsize=4)
-def _load_vocabulary(paths: tuple[Path, ...], _version: Hashable) -> Vocabulary:
+def _load_vocabulary(paths: tuple[Path, ...], _version: Hashable) -> "Vocabulary":
+    from marketday.clean import Vocabulary
+
     return Vocabulary.load(paths)

@@ -1,4 +1,9 @@
-"""The Python API: what the command line does, a script can do."""
+"""The Python API: what the command line does, a script can do.
+
+Each method imports what it needs, so that no command waits for the imports of the others.
+"""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -6,13 +11,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Unpack, overload
 
 import polars as pl
 
-from marketday import bulletins, export, sync
 from marketday.arguments import (
     Day,
     FileOptions,
@@ -25,59 +30,41 @@ from marketday.arguments import (
     month,
     required_day,
 )
-from marketday.bulletins.build import Build, BuildError
-from marketday.bulletins.stored import BulletinCheck, list_bulletins, read_bulletin
-from marketday.components import Components
+from marketday.components import Components, source_name
 from marketday.config import settings
 from marketday.config.reports import ReportSpec
 from marketday.config.validators import check_name
-from marketday.cpi.deflator import Deflator
-from marketday.cpi.stored import ranked_indices
-from marketday.crawler.options import CrawlOptions
-from marketday.derived import build_derived
-from marketday.engine import Engine, spark
 from marketday.errors import UsageError, collecting_errors
-from marketday.export import output
-from marketday.export.table import ExportTable
-from marketday.fx.convert import Converter
-from marketday.infer_source.result import Inspection
-from marketday.ingest.report import Progress, Report
-from marketday.maintenance.overrides import Decision, Overrides
-from marketday.maintenance.removal import Removal, Remover, no_such_source
-from marketday.maintenance.repair import Mending, repair
-from marketday.monitor.alarms import Alarm
-from marketday.monitor.commands import Shell
-from marketday.monitor.coverage import Coverage
-from marketday.monitor.problems import Problem, find_problems
-from marketday.monitor.status import Status, statuses
-from marketday.notify.delivery import Delivery
 from marketday.option_names import option
-from marketday.read import events
-from marketday.read.events import Event
 from marketday.read.notes import Note, ignore_note
-from marketday.read.provenance import ArchivedPage
-from marketday.read.quotes import Quotes
-from marketday.read.selection import Selection
-from marketday.read.tracing import Originals
-from marketday.reports.result import PriceReport
 from marketday.schema import REJECTED
-from marketday.sources import Source, SourceInfo, catalog
-from marketday.sources.catalog import InvalidSource
-from marketday.sources.connection import Tls
-from marketday.store import (
-    Accepted,
-    Compaction,
-    HeldBack,
-    Snapshot,
-    SourceRemoved,
-    compaction,
-    translate_errors,
-)
-from marketday.sync import Sync
+from marketday.store import Accepted, HeldBack, Snapshot, SourceRemoved, translate_errors
 
 if TYPE_CHECKING:
     from marketday.analysis import Analyst
+    from marketday.bulletins.build import Build
+    from marketday.crawler.options import CrawlOptions
+    from marketday.engine import Engine
+    from marketday.infer_source.result import Inspection
+    from marketday.ingest.report import Progress, Report
+    from marketday.maintenance.overrides import Decision, Overrides
+    from marketday.maintenance.removal import Removal, Remover
+    from marketday.maintenance.repair import Mending
+    from marketday.monitor.alarms import Alarm
+    from marketday.monitor.coverage import Coverage
+    from marketday.monitor.problems import Problem
+    from marketday.monitor.status import Status
+    from marketday.notify.delivery import Delivery
+    from marketday.read.events import Event
+    from marketday.read.provenance import ArchivedPage
+    from marketday.read.selection import Selection
+    from marketday.read.tracing import Originals
+    from marketday.reports.result import PriceReport
     from marketday.search import Library
+    from marketday.sources import Source, SourceInfo
+    from marketday.sources.catalog import InvalidSource
+    from marketday.store.compaction import Compaction
+    from marketday.sync import Sync
 
 __all__ = [
     "Accepted",
@@ -102,6 +89,34 @@ __all__ = [
     "Update",
     "Workspace",
 ]
+
+_MODULES = {
+    "Alarm": "monitor.alarms",
+    "ArchivedPage": "read.provenance",
+    "Build": "bulletins.build",
+    "Compaction": "store.compaction",
+    "Decision": "maintenance.overrides",
+    "Delivery": "notify.delivery",
+    "Event": "read.events",
+    "Inspection": "infer_source.result",
+    "Mending": "maintenance.repair",
+    "PriceReport": "reports.result",
+    "Problem": "monitor.problems",
+    "Progress": "ingest.report",
+    "Removal": "maintenance.removal",
+    "Report": "ingest.report",
+    "SourceInfo": "sources",
+    "Status": "monitor.status",
+    "Sync": "sync",
+}
+"""Where the types of results are imported from, on first use."""
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return getattr(import_module(f"marketday.{_MODULES[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,9 +143,8 @@ class Workspace:
 
     def __init__(self, store: StrPath | None = None, *, folder: StrPath = ".") -> None:
         self._parts = parts = Components(Path(folder), store)
-        self._settings, self._catalog = parts.settings, parts.catalog
-        self._vocabulary = parts.vocabulary
-        self._overlap, self._store = parts.overlap, parts.store
+        self._settings, self._store = parts.settings, parts.store
+        self._vocabulary, self._precedence = parts.vocabulary, parts.precedence
 
     @property
     def store(self) -> str:
@@ -148,12 +162,12 @@ class Workspace:
         return self._settings.allowed_hosts
 
     @property
-    def docs(self) -> "Library":
+    def docs(self) -> Library:
         """Articles and bulletins: `check`, `index` and `search`."""
         return self._parts.library
 
     @cached_property
-    def analyze(self) -> "Analyst":
+    def analyze(self) -> Analyst:
         """The analyses: `index`, `movers`, `average`, `basket`, `alerts`, `forecast` and others."""
         from marketday.analysis import Analyst
 
@@ -162,11 +176,15 @@ class Workspace:
     @cached_property
     def originals(self) -> Originals:
         """Finds a quote's cells in the archive, for the dashboard. Its methods may change."""
-        return Originals(self._store, self._catalog, self._overlap.aliases, self._vocabulary)
+        from marketday.read.tracing import Originals
+
+        return Originals(
+            self._store, self._parts.catalog, self._parts.overlap.aliases, self._vocabulary
+        )
 
     def sources(self) -> list[SourceInfo]:
         """The configured definitions, then the built-in ones."""
-        return [source.info for source in self._catalog.all()]
+        return [source.info for source in self._parts.catalog.all()]
 
     def crawl(
         self,
@@ -187,12 +205,17 @@ class Workspace:
         Days that cannot be proven raise nothing: each report says whether it is `complete`.
         `progress` is called a few times a second, in the calling thread.
         """
+        from marketday.crawler.options import CrawlOptions
+        from marketday.sources import catalog
+
         flags = {"rate": rate, "concurrency": concurrency, "retries": retries, "timeout": timeout}
-        definitions = [self._catalog.find(os.fspath(s)) for s in sources] or self._configured()
+        definitions = [
+            self._parts.catalog.find(os.fspath(s)) for s in sources
+        ] or self._configured()
         settings = self._settings.overridden(flags)
         options = CrawlOptions(settings, *days(start, end), rate, concurrency=concurrency)
         paths = [Path(s) for s in sources if catalog.is_file(os.fspath(s))]
-        files = {catalog.name_of(str(path)): str(path.absolute()) for path in paths}
+        files = {source_name(path): str(path.absolute()) for path in paths}
         options = replace(options, definition_files=files)
         return self._crawl(definitions, options, base_url, self._engine(engine, master), progress)
 
@@ -221,7 +244,7 @@ class Workspace:
         if not files:
             raise UsageError("Name a file to import.")
         reader = self._parts.file_reader(kind, layout, options)
-        job = ImportJob(self._store, source, reader, replace, self._overlap.aliases)
+        job = ImportJob(self._store, source, reader, replace, self._parts.overlap.aliases)
         with translate_errors(self.store):
             return job.run([Path(file) for file in files], note)
 
@@ -264,15 +287,18 @@ class Workspace:
         For a page that a script fills, give its URL with `browser`, or a file that holds a HAR or
         a browser's "Copy as cURL".
         """
+        from marketday.crawler.options import CrawlOptions
         from marketday.importer.inputs import hints
         from marketday.importer.inspect_file import inspect_file
         from marketday.infer_source.capture.files import read_capture
         from marketday.infer_source.targets import Target, check_options
+        from marketday.sources import catalog
+        from marketday.sources.connection import Tls
 
         place, path = os.fspath(target), None if write is None else Path(write)
         settings, is_url = self._settings.overridden({"rate": rate}), "://" in place
         may_be_source = not is_url and (catalog.is_file(place) or not Path(place).exists())
-        source = self._catalog.get(place) if may_be_source else None
+        source = self._parts.catalog.get(place) if may_be_source else None
         capture = None if is_url or source else read_capture(Path(place))
         kind = Target.of(is_url, browser, bool(source), bool(capture))
         check_options(
@@ -311,7 +337,7 @@ class Workspace:
         """Rebuild a source's days from the archive alone, by today's definition and vocabulary."""
         from marketday.maintenance.reparse import reparse
 
-        name, definition = catalog.name_of(os.fspath(source)), self._catalog.get(os.fspath(source))
+        name, definition = source_name(source), self._parts.catalog.get(os.fspath(source))
         with translate_errors(self.store), self._engine(engine, master) as running:
             return reparse(self._store, name, definition, self._vocabulary(), running)
 
@@ -369,6 +395,8 @@ class Workspace:
 
         With `if_due`, return None and do nothing unless many small files have accumulated.
         """
+        from marketday.store import compaction
+
         if not 0 <= keep <= timedelta.max.days:
             raise UsageError(f"{option('keep')} must be a number of days, 0 or more.")
         with translate_errors(self.store):
@@ -379,14 +407,17 @@ class Workspace:
 
     def mend(self, *sources: StrPath) -> list[Mending]:
         """Check the archive and the table of some sources, or of all, and repair any damage."""
+        from marketday.maintenance.removal import no_such_source
+        from marketday.maintenance.repair import repair
+
         with translate_errors(self.store):
             self._store.require()
             known = self._store.source_names()
-            given = {catalog.name_of(os.fspath(source)): os.fspath(source) for source in sources}
+            given = {source_name(source): os.fspath(source) for source in sources}
             if name := min(given.keys() - known, default=None):
                 raise no_such_source(name, known)
-            definitions = self._catalog.known(known) | {
-                name: self._catalog.get(source) for name, source in given.items()
+            definitions = self._parts.catalog.known(known) | {
+                name: self._parts.catalog.get(source) for name, source in given.items()
             }
             return [
                 repair(self._store, name, definitions.get(name), self._vocabulary())
@@ -395,6 +426,9 @@ class Workspace:
 
     def build(self) -> list[Build]:
         """Build the bulletins and reports that are out of date, and update the search index."""
+        from marketday.bulletins.build import BuildError
+        from marketday.derived import build_derived
+
         builds, failures = build_derived(self._parts)
         if failures:
             raise BuildError("\n".join(failures), builds)
@@ -413,10 +447,13 @@ class Workspace:
 
         If it is out of date, `note` gets a message with the command that rebuilds it.
         """
-        name, day = catalog.name_of(source), required_day(date, "date")
+        from marketday import bulletins
+        from marketday.bulletins.stored import BulletinCheck, read_bulletin
+
+        name, day = source_name(source), required_day(date, "date")
         with translate_errors(self.store):
             snapshot = self._snapshot(None)
-            currency, aliases = self._settings.currency, self._overlap.aliases
+            currency, aliases = self._settings.currency, self._parts.overlap.aliases
             check = BulletinCheck(snapshot, name, day, currency, aliases, self.command)
             check.require()
             text = read_bulletin(snapshot, name, day, language, self._vocabulary())
@@ -426,11 +463,13 @@ class Workspace:
 
     def bulletins(self, *, source: Names = ()) -> pl.DataFrame:
         """The bulletins that exist. One is `outdated` if its inputs changed after it was built."""
+        from marketday.bulletins.stored import list_bulletins
+
         with translate_errors(self.store):
             snapshot = self._store.snapshot()
-            names = [catalog.name_of(name) for name in listed(source)]
+            names = [source_name(name) for name in listed(source)]
             return list_bulletins(
-                snapshot, names or snapshot.sources("bulletins"), self._overlap.aliases
+                snapshot, names or snapshot.sources("bulletins"), self._parts.overlap.aliases
             )
 
     def report(
@@ -497,7 +536,10 @@ class Workspace:
 
         A failure of one source or one step does not stop the others.
         """
-        entries = self._catalog.entries() or self._configured()
+        from marketday.crawler.options import CrawlOptions
+        from marketday.derived import build_derived
+
+        entries = self._parts.catalog.entries() or self._configured()
         options = CrawlOptions(
             self._settings.overridden({"rate": rate}), rate=rate, unattended=True
         )
@@ -512,10 +554,10 @@ class Workspace:
             compacted = self.compact(if_due=True)
         with collecting_errors(failures):
             synced = self.sync() if self._settings.sync else None
-        found = self.status(unknown=False)
+        notifier = self._parts.notifier()
         with collecting_errors(failures):
-            deliveries = self._parts.notifier().send((), failures.append)
-            failures += [each.error for each in deliveries if each.error]
+            failures += [each.error for each in notifier.send((), failures.append) if each.error]
+        found = notifier.statuses or self.status(unknown=False)
         crawled = {report.source for report in reports}
         skipped = [entry.name for entry in entries if entry.name not in crawled]
         alarms = {status.source: status.alarms for status in found if status.alarms}
@@ -523,8 +565,9 @@ class Workspace:
 
     def check(self) -> list[Status]:
         """Like `status`, and also tell the channels of each source that failed or recovered."""
-        self._parts.notifier().send_alarms()
-        return self.status(unknown=False)
+        notifier = self._parts.notifier()
+        notifier.send_alarms()
+        return notifier.statuses or self.status(unknown=False)
 
     def notify(
         self, *channels: str, test: bool = False, note: Note | None = None
@@ -542,6 +585,8 @@ class Workspace:
 
     def assets(self) -> dict[str, list[str]]:
         """For each configured source, the assets that its crawl announces. Reads no store."""
+        from marketday.read import events
+
         return {
             s.name: [f"{events.SCHEME}{s.kind}/{name}" for name in (s.name, s.renamed_from) if name]
             for s in self._configured()
@@ -549,19 +594,25 @@ class Workspace:
 
     def events(self, *, after: int = 0) -> list[Event]:
         """The events whose ids are above `after`, oldest first."""
+        from marketday.read import events
+
         with translate_errors(self.store):
             return events.since(self._store.snapshot(), after)
 
     def read(self, asset: str, partition: Day, version: int) -> pl.DataFrame:
         """Exactly the version that an event names. Raises `ExpiredError` if it is gone."""
+        from marketday.read import events
+
         with translate_errors(self.store):
             self._store.require()
             return events.read(self._store, asset, required_day(partition, "partition"), version)
 
     def status(self, *, unknown: bool = True) -> list[Status]:
         """Each source that is configured or stored. Without `unknown` names, no row is read."""
+        from marketday.monitor.status import statuses
+
         with translate_errors(self.store):
-            return statuses(self._store, self._catalog, unknown=unknown)
+            return statuses(self._store, self._parts.catalog, unknown=unknown)
 
     def coverage(self, source: str, *, start: Day = None, end: Day = None) -> pl.DataFrame:
         """For each calendar day, whether it is proven, closed, held back, never crawled, …"""
@@ -569,18 +620,25 @@ class Workspace:
 
     def problems(self, source: str, *, start: Day = None, end: Day = None) -> list[Problem]:
         """What is wrong with a source or missing from it, and the commands that would fix it."""
+        from marketday.monitor.commands import Shell
+        from marketday.monitor.problems import find_problems
+
         coverage, shell = self._coverage(source), Shell(self.store, self._parts.folder)
         with translate_errors(self.store):
-            return find_problems(coverage, self._store, self._catalog, shell, days(start, end))
+            return find_problems(
+                coverage, self._store, self._parts.catalog, shell, days(start, end)
+            )
 
     def command(self, *arguments: object) -> str:
         """A `marketday` command line for this store and its settings, quoted for a shell."""
+        from marketday.monitor.commands import Shell
+
         return Shell(self.store, self._parts.folder).command(*arguments)
 
     def page(self, source: str, id: str) -> ArchivedPage:
         """The archived response or file that a row's `page` names."""
         with translate_errors(self.store):
-            return self.originals.page(catalog.name_of(source), id)
+            return self.originals.page(source_name(source), id)
 
     def version(self) -> tuple[str, int]:
         """The store's id and version, which change whenever a day does."""
@@ -633,11 +691,11 @@ class Workspace:
         note: Note | None = None,
     ) -> pl.DataFrame:
         """Like `prices`, but with one name for each market, and overlaps counted once."""
-        markets = [self._overlap.aliases.get(name, name) for name in listed(market)]
+        markets = [self._parts.overlap.aliases.get(name, name) for name in listed(market)]
         chosen = self._select(source, start, end, None, markets, region, product, note)
         with translate_errors(self.store):
             chosen.require_active()
-            return chosen.quotes(self._overlap, note)
+            return chosen.quotes(self._parts.overlap, note)
 
     def rejected(
         self,
@@ -678,6 +736,9 @@ class Workspace:
         Rows with no rate for `currency` or no index for `real` are skipped, and `IncompleteError`
         is raised after the others are written. `verbatim` writes CSV or TSV for a database.
         """
+        from marketday import export
+        from marketday.export import output
+
         if rejected and (market or region or product):
             raise UsageError(
                 "Rejected rows have no market or product. Choose them by source and date."
@@ -711,6 +772,8 @@ class Workspace:
         self, sql: str, to: StrPath | BinaryIO, *, format: str | None = None, verbatim: bool = False
     ) -> int:
         """Write a statement's result as `export` writes rows, and return how many it has."""
+        from marketday.export import output
+
         frames = self._results(sql)
         first = next(frames)
         return output.save_to_address(
@@ -729,6 +792,8 @@ class Workspace:
 
         `reset` replaces all rows of a table that marketday created, whichever store filled it.
         """
+        from marketday import sync
+
         return sync.sync(self._store, sync.Target.of(self._settings, url, table), reset=reset)
 
     def _crawl(
@@ -740,6 +805,7 @@ class Workspace:
         progress: Callable[[Sequence[Progress]], None] | None,
     ) -> list[Report]:
         from marketday.crawler.runner import crawl_sources
+        from marketday.sources.catalog import InvalidSource
 
         if base_url is not None:
             entries = [
@@ -750,25 +816,34 @@ class Workspace:
             return crawl_sources(self._store, entries, options, running, vocabulary, progress)
 
     def _coverage(self, source: str) -> Coverage:
-        name = catalog.name_of(source)
+        from marketday.monitor.coverage import Coverage
+
+        name = source_name(source)
         with translate_errors(self.store):
-            return Coverage.load(self._store, self._store.snapshot(), self._catalog, name)
+            return Coverage.load(self._store, self._store.snapshot(), self._parts.catalog, name)
 
     def _remover(self, source: StrPath) -> Remover:
-        return Remover(self._store, catalog.name_of(os.fspath(source)), self._catalog)
+        from marketday.maintenance.removal import Remover
+
+        return Remover(self._store, source_name(source), self._parts.catalog)
 
     def _overrides(self, source: StrPath) -> Overrides:
         from marketday.importer.withdrawal import DayOverrides
 
-        name = catalog.name_of(given := os.fspath(source))
-        return DayOverrides(self._store, name, self._catalog.get(given), self._vocabulary())
+        name = source_name(given := os.fspath(source))
+        return DayOverrides(self._store, name, self._parts.catalog.get(given), self._vocabulary())
 
     def _results(self, sql: str) -> Iterator[pl.DataFrame]:
+        from marketday import export
+        from marketday.read.quotes import Quotes
+
         with translate_errors(self.store):
             snapshot = self._snapshot(None)
             files = {source: snapshot.local_files(source) for source in snapshot.active_sources()}
             rejected = pl.concat([pl.DataFrame(schema=REJECTED), *map(snapshot.rejected, files)])
-            overlap = Quotes(snapshot, self._overlap).tables() if "quotes" in sql.lower() else {}
+            overlap = (
+                Quotes(snapshot, self._parts.overlap).tables() if "quotes" in sql.lower() else {}
+            )
         return export.query(sql, files, {"rejected": rejected, **overlap})
 
     def _select(
@@ -782,11 +857,13 @@ class Workspace:
         product: Names = (),
         note: Note | None = None,
     ) -> Selection:
+        from marketday.read.selection import Selection
+
         first, last = days(start, end)
-        sources = [catalog.name_of(name) for name in listed(source)]
+        sources = [source_name(name) for name in listed(source)]
         with translate_errors(self.store):
             chosen = Selection.of(self._snapshot(version), sources, first, last)
-            chosen = chosen.of_markets(listed(market), listed(region), self._overlap)
+            chosen = chosen.of_markets(listed(market), listed(region), self._parts.overlap)
             if products := listed(product):
                 return chosen.of_products(products, self._vocabulary(), note)
             return chosen
@@ -800,6 +877,8 @@ class Workspace:
     ) -> AbstractContextManager[Engine | None]:
         chosen = self._settings.overridden({"engine": engine, "master": master})
         if chosen.engine == "spark":
+            from marketday.engine import spark
+
             return spark.engine(chosen.master)
         if master:
             raise UsageError(f"{option('master')} needs {option('engine', 'spark')}.")
@@ -814,13 +893,17 @@ class Workspace:
         real: str | None,
         note: Note | None,
     ) -> Iterator[tuple[pl.Schema, Iterator[pl.DataFrame]]]:
+        from marketday.cpi.deflator import Deflator
+        from marketday.cpi.stored import ranked_indices
+        from marketday.export.table import ExportTable
+        from marketday.fx.convert import Converter
+
         code = self._settings.overridden({"currency": currency}).currency if currency else None
         base, snapshot = month(real, option("real")), selection.snapshot
         with translate_errors(self.store):
             selection.require_active()
             converter = Converter(snapshot, code) if code else None
-            ranked = self._overlap.precedence
-            deflator = Deflator(ranked_indices(snapshot, ranked), base) if base else None
+            deflator = Deflator(ranked_indices(snapshot, self._precedence), base) if base else None
             table = ExportTable(selection, rejected, converter, deflator)
             schema = table.schema
         yield schema, self._translating_errors(table.frames())
@@ -835,4 +918,4 @@ class Workspace:
             raise UsageError(
                 f"Name a source to crawl, or list some as `sources` in {settings.FILE}."
             )
-        return self._catalog.configured()
+        return self._parts.catalog.configured()

@@ -1,6 +1,7 @@
 import inspect
 import subprocess
 import sys
+from types import SimpleNamespace
 from typing import get_args, get_type_hints
 
 import pytest
@@ -42,7 +43,8 @@ COMMAND_LINE_NAMES = {"columns": "column", "to": "output"}
 def argument_names(method):
     for name, parameter in inspect.signature(method).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
-            yield from get_type_hints(*get_args(parameter.annotation))
+            only = SimpleNamespace(__annotations__={name: parameter.annotation})
+            yield from get_type_hints(*get_args(get_type_hints(only, method.__globals__)[name]))
         else:
             yield name
 

@@ -1,33 +1,21 @@
 """The `marketday` command: a thin layer over `Workspace`.
 
-Commands import heavy libraries inside their functions, so that `marketday --help` is fast.
+Only the command that runs is imported. Commands import heavy libraries inside their functions, so
+that `marketday --help` is fast.
 """
 
 import atexit
 import gc
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
+from typer.main import get_group
 
-from marketday.cli import (
-    analyze,
-    crawl,
-    demo,
-    doctor,
-    events,
-    inspect,
-    maintenance,
-    notify,
-    overrides,
-    read,
-    report,
-    search,
-    setup,
-    sync,
-)
 from marketday.cli.console import print_stderr
 from marketday.cli.options import spelling_for
 from marketday.cli.streams import checked_streams
@@ -35,17 +23,74 @@ from marketday.cli.verbosity import logging_to_stderr, verbose_option
 from marketday.errors import MarketdayError
 from marketday.option_names import spelled
 
+_COMMANDS = {
+    "demo": "demo:demo",
+    "init": "setup:init",
+    "doctor": "doctor:doctor",
+    "sources": "setup:sources",
+    "inspect": "inspect:inspect",
+    "crawl": "crawl:crawl",
+    "import": "crawl:import_files",
+    "reparse": "crawl:reparse",
+    "status": "read:status",
+    "accept": "overrides:accept",
+    "withdraw": "overrides:withdraw",
+    "restore": "overrides:restore",
+    "remove": "overrides:remove",
+    "export": "read:export",
+    "query": "read:query",
+    "sync": "sync:sync",
+    "report": "report:report",
+    "events": "events:events",
+    "build": "events:build",
+    "bulletin": "events:bulletin",
+    "update": "events:update",
+    "notify": "notify:notify",
+    "announce": "events:announce",
+    "compact": "maintenance:compact",
+    "mend": "maintenance:mend",
+    "index": "search:index",
+    "search": "search:search",
+    "serve": "setup:serve",
+    "docs": "search:docs",
+    "analyze": "analyze:analyze",
+}
+"""Each command's module and its function or group, in the order of `--help`."""
+
+
+class _Commands(Mapping[str, Any]):
+    """Makes each command on first use, with `-v` and its own spelling of options in messages."""
+
+    def __init__(self) -> None:
+        self._made: dict[str, Any] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_COMMANDS)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._made:
+            target = resolve_name(f"{__name__}.{_COMMANDS[name]}")
+            holder = typer.Typer(rich_markup_mode=None)
+            if isinstance(target, typer.Typer):
+                holder.add_typer(target, name=name)
+            else:
+                holder.command(name)(target)
+            self._made[name] = get_group(holder).commands[name]
+            for command in _with_subcommands(self._made[name]):
+                command.params.append(verbose_option())
+                if command.callback:
+                    command.callback = spelled(spelling_for(command))(command.callback)
+        return self._made[name]
+
 
 class _RootCommand(TyperGroup):
-    """Gives every command and subcommand `-v`, and its own spelling of options in messages."""
-
     def __init__(self, **attributes: Any) -> None:
         super().__init__(**attributes)
-        verbose = verbose_option()
-        for command in _with_subcommands(self):
-            command.params.append(verbose)
-            if command.callback:
-                command.callback = spelled(spelling_for(command))(command.callback)
+        self.params.append(verbose_option())
+        self.commands = _Commands()  # type: ignore[assignment]
 
 
 def _with_subcommands(command: Any) -> Iterator[Any]:
@@ -62,39 +107,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for function in (
-    demo.demo,
-    setup.init,
-    doctor.doctor,
-    setup.sources,
-    inspect.inspect,
-    crawl.crawl,
-    crawl.import_files,
-    crawl.reparse,
-    read.status,
-    overrides.accept,
-    overrides.withdraw,
-    overrides.restore,
-    overrides.remove,
-    read.export,
-    read.query,
-    sync.sync,
-    report.report,
-    events.events,
-    events.build,
-    events.bulletin,
-    events.update,
-    notify.notify,
-    events.announce,
-    maintenance.compact,
-    maintenance.mend,
-    search.index,
-    search.search,
-    setup.serve,
-):
-    app.command(function.__name__.removesuffix("_files"))(function)
-app.add_typer(search.docs, name="docs")
-app.add_typer(analyze.analyze, name="analyze")
 
 
 def _print_version(requested: bool) -> None:
@@ -134,6 +146,7 @@ def _store_defaults(command: Any, store: str) -> dict[str, Any]:
 
 def main() -> None:
     gc.set_threshold(20_000)  # a crawl makes many small objects, and very few cycles
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it opens every package
     atexit.register(gc.freeze)  # or Python would search all of them for cycles at exit
     with checked_streams():
         try:

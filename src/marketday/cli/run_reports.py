@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from marketday import Alarm, HeldBack, Progress, Report
 
 _MAX_LISTED = 10
+_MAX_BARS = 20
 _JSON_KEYS = (
     "source",
     "complete",
@@ -126,20 +128,26 @@ def _is_all_published(held: HeldBack, report: Report) -> bool:
 @contextmanager
 def progress_bars() -> Iterator[Callable[[Sequence[Progress]], None]]:
     """A `progress` callback that draws a bar for each source, if standard error is a terminal."""
+    try:
+        with _bars() if sys.stderr.isatty() else nullcontext(lambda _: None) as update:
+            yield update
+    except KeyboardInterrupt:
+        print_stderr("Stopped. The store is intact. Run the same command again to resume.")
+        raise
+
+
+@contextmanager
+def _bars() -> Iterator[Callable[[Sequence[Progress]], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
     from rich.progress import Progress as RichProgress
 
     columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[text]}")
-    bars = RichProgress(
-        *columns,
-        TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
-    )
+    bars = RichProgress(*columns, TimeElapsedColumn(), console=Console(stderr=True), transient=True)
 
     def update(sources: Sequence[Progress]) -> None:
+        if rest := sources[_MAX_BARS:]:
+            sources = [*sources[:_MAX_BARS], _combined(rest)]
         for source in sources[len(bars.task_ids) :]:
             bars.add_task(source.source, total=None, text="")
         for task, source in zip(bars.task_ids, sources, strict=True):
@@ -148,9 +156,16 @@ def progress_bars() -> Iterator[Callable[[Sequence[Progress]], None]]:
                 text = "waiting for another process"
             bars.update(task, completed=source.pages, total=source.pages_expected, text=text)
 
-    try:
-        with bars:
-            yield update
-    except KeyboardInterrupt:
-        print_stderr("Stopped. The store is intact. Run the same command again to resume.")
-        raise
+    with bars:
+        yield update
+
+
+def _combined(sources: Sequence[Progress]) -> Progress:
+    return replace(
+        sources[0],
+        source=f"{len(sources):,} more",
+        pages=sum(source.pages for source in sources),
+        pages_expected=None,
+        days_written=sum(source.days_written for source in sources),
+        waiting=False,
+    )

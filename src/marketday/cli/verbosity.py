@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Annotated, Any
 
 from typer import Context, Option, Typer
@@ -51,6 +52,7 @@ def logging_to_stderr() -> Iterator[None]:
         _LOGGER.propagate = propagate
 
 
+@cache
 def verbose_option() -> Any:
     """A `-v` option to add to any command. Its value is not passed to the command's function."""
     # Typer's only public way to make an option is to read it from a function's signature.

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from marketday.config.notify import ChannelSpec
 from marketday.config.settings import FILE, Settings
 from marketday.errors import MarketdayError, UsageError, suggestion
-from marketday.monitor.status import statuses
+from marketday.monitor.status import Status, statuses
 from marketday.notify.alarms import AlarmFeed
 from marketday.notify.channels import kind_of, open_channel
 from marketday.notify.channels.base import Channel
@@ -43,6 +43,8 @@ class Notifier:
         self._settings, self._folder, self._store = settings, folder, store
         self._catalog, self._reporter = catalog, reporter
         self._specs = configured_channels(self._settings)
+        self.statuses: list[Status] = []
+        """What the alarms were last found in. Empty if no channel gets alarms."""
         self._topics = [
             "alarms",
             *(f"alerts.{name}" for name in self._settings.alerts),
@@ -130,7 +132,8 @@ class Notifier:
     def _feed(self, topic: str, note: Note, warn: Note) -> Feed:
         kind, _, name = topic.partition(".")
         if kind == "alarms":
-            return AlarmFeed(statuses(self._store, self._catalog, unknown=False))
+            self.statuses = statuses(self._store, self._catalog, unknown=False)
+            return AlarmFeed(self.statuses)
         if kind == "reports":
             from marketday.notify.reports import ReportFeed
 

@@ -270,8 +270,7 @@ class Store:
             touched = {
                 file: {day for day in base.days if file.first <= day <= file.last} <= replaced
                 for file in table.files_of(source)
-                if file not in dropped
-                and any(file.first <= day <= file.last for day in replaced)
+                if file not in dropped and any(file.first <= day <= file.last for day in replaced)
             }
             mixed = [file for file, wholly in touched.items() if not wholly and file not in trimmed]
             trimmed.update(zip(mixed, (trim or self.trim)(mixed, replaced), strict=True))
