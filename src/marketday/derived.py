@@ -1,6 +1,6 @@
 """Builds all that is derived from the prices: bulletins, the search index and reports."""
 
-from marketday.bulletins.build import Build, Builder
+from marketday.bulletins.build import Build, Builder, build_bulletins
 from marketday.components import Components
 from marketday.errors import collecting_errors
 from marketday.store import translate_errors
@@ -15,17 +15,10 @@ def build_derived(parts: Components) -> tuple[list[Build], list[str]]:
         store.require()
         sources = store.snapshot().sources()
     former = {name: source.renamed_from for name, source in parts.catalog.known(sources).items()}
-    for source in sources:
-        with collecting_errors(failures), translate_errors(store.url):
-            builds += Builder(
-                store,
-                source,
-                former.get(source),
-                settings.language,
-                settings.currency,
-                parts.vocabulary(),
-                parts.overlap.aliases,
-            ).build()
+    with collecting_errors(failures):
+        shared = settings.language, settings.currency, parts.vocabulary(), parts.overlap.aliases
+        builders = [Builder(store, source, former.get(source), *shared) for source in sources]
+        builds += build_bulletins(store, builders, failures)
     with collecting_errors(failures):
         parts.library.follow_bulletins()
     for name in settings.reports:

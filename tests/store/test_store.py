@@ -10,6 +10,7 @@ from deltalake import DeltaTable, Field
 from marketday import StoreError, UsageError
 from marketday.schema import ROW
 from marketday.store import Draft, Store, translate_errors
+from marketday.store.publication import Publication
 from marketday.store.table import Change
 
 
@@ -53,6 +54,47 @@ def test_writer_that_missed_a_commit_of_its_source_is_refused(store):
     assert publish(Store(store.url), [0])
     assert not publish(store, [0], base=stale)
     assert products(store) == ["葱"]
+
+
+def test_publications_share_a_commit_and_fail_alone(store):
+    def publication(source, days, **options):
+        rows = pl.DataFrame([{"date": day(n), "product": "蒜"} for n in days], schema=ROW)
+        drafts = [Draft(day(n), 1, (), "蒜", "counted", True, datetime.now(UTC)) for n in days]
+        ledger = store.snapshot().ledger(source)
+        return Publication(ledger, drafts, [store.stage(source, rows)], **options)
+
+    stale = publication("stale", [0])
+    for source in ("stale", "a", "broken"):
+        publish(store, [0, 1], source=source)
+    broken = publication("broken", [1], trim=lambda *_: 1 / 0)
+    a, b, b_again = publication("a", [1, 2]), publication("b", [0]), publication("b", [1])
+    store.commit_all([stale, a, broken, b, b_again])
+    assert [each.result.result() for each in (stale, a, b, b_again)] == [False, True, True, False]
+    assert isinstance(broken.result.exception(), ZeroDivisionError)
+    snapshot = (store := Store(store.url)).snapshot()
+    found = {source: "".join(products(store, source)) for source in snapshot.sources()}
+    assert found == {"a": "葱蒜蒜", "b": "蒜", "broken": "葱葱", "stale": "葱葱"}
+    new = [*snapshot.ledger("a").versions[2:], *snapshot.ledger("b").versions]
+    assert [(v.event, v.store_version) for v in new] == [(7, 4), (8, 4), (9, 4)]
+    assert snapshot.version == 4
+
+
+@pytest.mark.slow
+def test_threads_of_machines_that_race_lose_and_double_nothing(store):
+    machines = [store, Store(store.url)]
+
+    def thread(number):
+        for n in range(2):
+            while not publish(machines[number % 2], [n], source=f"source-{number % 5}"):
+                pass
+
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(thread, range(10)))
+    snapshot = store.snapshot()
+    assert [products(store, source) for source in snapshot.sources()] == [["葱"] * 2] * 5
+    versions = [v for source in snapshot.sources() for v in snapshot.ledger(source).versions]
+    in_order = sorted(versions, key=lambda version: (version.store_version, version.event))
+    assert [version.event for version in in_order] == [*range(1, 21)]
 
 
 @pytest.mark.slow

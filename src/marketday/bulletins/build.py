@@ -1,7 +1,6 @@
 """Builds the bulletins that are missing, or whose inputs or settings have changed."""
 
-import logging
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
@@ -12,16 +11,15 @@ import polars as pl
 from marketday.bulletins.figures import Aliases, compute_figures, labelled_rows, previous_days
 from marketday.bulletins.render import Heading, Language, render_bulletin
 from marketday.clean import Vocabulary
-from marketday.errors import MarketdayError
+from marketday.errors import MarketdayError, collecting_errors
 from marketday.fx.convert import Converter
 from marketday.fx.rates import Conversion
 from marketday.localized import name_list
 from marketday.read.events import SCHEME
 from marketday.read.series import SeriesRules, find_packages
 from marketday.schema import in_groups
-from marketday.store import Draft, Input, Snapshot, Store, blobs, withdrawal
-
-log = logging.getLogger(__name__)
+from marketday.store import Draft, Input, Snapshot, Store, blobs, translate_errors, withdrawal
+from marketday.store.publication import Publication
 
 KIND = "bulletins"
 
@@ -29,6 +27,8 @@ BuildStatus = Literal["built", "waiting", "withdrawn", "incomplete", "written", 
 """Only a report has the last three. The last two are about its files."""
 
 _MAX_NAMED_INPUTS = 10
+_BULLETINS_PER_COMMIT = 1000
+"""No further source joins a commit that has this many."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,12 +91,9 @@ class Builder:
     vocabulary: Vocabulary
     aliases: Aliases
 
-    def build(self) -> list[Build]:
-        while (done := self._try_build(self.store.snapshot())) is None:
-            log.info("%s: another process built bulletins meanwhile; checking again", self.source)
-        return done
-
-    def _try_build(self, snapshot: Snapshot) -> list[Build] | None:
+    def prepare(self) -> tuple[list[Build], Publication | None]:
+        """Write the texts that are due. The builds are done once the publication is committed."""
+        snapshot = self.store.snapshot()
         ledger = snapshot.ledger(self.source, KIND)
         asset = f"{SCHEME}{KIND}/{self.source}"
         due: dict[date, _BulletinInputs] = {}
@@ -126,9 +123,7 @@ class Builder:
             drafts.append(withdrawal(day, datetime.now(UTC)))
             version = ledger.next_version(day)
             done.append(Build(asset, day, "withdrawn", version, "its prices are withdrawn"))
-        if drafts and not self.store.commit(ledger, drafts, also_as=self.former_name):
-            return None
-        return done
+        return done, Publication(ledger, drafts, also_as=self.former_name) if drafts else None
 
     def _recipe(self, plan: _BulletinInputs) -> str:
         return str(_Recipe(self.source, self.language, self.currency, plan.alias_digest))
@@ -178,6 +173,30 @@ class Builder:
                     recipe=self._recipe(plan),
                 )
             self.store.blobs(self.source, KIND).put(written)
+
+
+def build_bulletins(store: Store, builders: Sequence[Builder], failures: list[str]) -> list[Build]:
+    """Sources share commits. The error of one source is added to `failures`, and stops no other."""
+    builds, waiting = dict[str, list[Build]](), deque(builders)
+    while waiting:
+        group, drafts = dict[Publication, tuple[Builder, list[Build]]](), 0
+        while waiting and drafts < _BULLETINS_PER_COMMIT:
+            builder = waiting.popleft()
+            with collecting_errors(failures), translate_errors(store.url):
+                done, publication = builder.prepare()
+                if publication:
+                    group[publication] = builder, done
+                    drafts += len(publication.drafts)
+                else:
+                    builds[builder.source] = done
+        store.commit_all([*group])
+        for publication, (builder, done) in group.items():
+            with collecting_errors(failures), translate_errors(store.url):
+                if publication.result.result():
+                    builds[builder.source] = done
+                else:  # another process has built bulletins meanwhile
+                    waiting.append(builder)
+    return [build for builder in builders for build in builds.get(builder.source, ())]
 
 
 def outdated_days(snapshot: Snapshot, source: str, aliases: Aliases) -> set[date]:

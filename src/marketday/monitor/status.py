@@ -9,7 +9,6 @@ import polars as pl
 
 from marketday.monitor.alarms import Alarm, find_alarms
 from marketday.monitor.coverage import Coverage
-from marketday.schema import ROW
 from marketday.sources.catalog import Catalog, InvalidSource
 from marketday.store import Accepted, HeldBack, Snapshot, Store
 
@@ -85,7 +84,7 @@ def _source_status(
     """Only a `watched` source has alarms. `unknown` scans all rows for unknown names and units."""
     name, ledger, state = coverage.name, coverage.ledger, coverage.state
     days, dates = ledger.days, sorted(ledger.days)
-    rows = snapshot.scan(name) if unknown else pl.LazyFrame(schema=ROW)
+    products, units = _unknown_names(snapshot.scan(name)) if unknown else ({}, {})
     accepted = tuple(each for each in state.accepted if each.applies_to(ledger))
     return Status(
         source=name,
@@ -99,8 +98,8 @@ def _source_status(
         held_back=tuple(held for each in coverage.unproven for held in each.missing),
         last_attempt=state.last_attempt,
         last_success=state.last_success,
-        unknown_products=_most_common(rows, "product", pl.col("commodity").is_null()),
-        unknown_units=_most_common(rows, "unit", pl.col("flags").list.contains("unknown_unit")),
+        unknown_products=products,
+        unknown_units=units,
         last_error=state.failure or next((held.reason for held in state.held_back), None),
         accepted=accepted,
         accepted_published=tuple(each.date for each in accepted if each.date in days),
@@ -112,6 +111,13 @@ def _source_status(
             for each in coverage.unproven
             for first, last in coverage.runs(each.published)
         ),
+    )
+
+
+def _unknown_names(rows: pl.LazyFrame) -> tuple[dict[str, int], dict[str, int]]:
+    return (
+        _most_common(rows, "product", pl.col("commodity").is_null()),
+        _most_common(rows, "unit", pl.col("flags").list.contains("unknown_unit")),
     )
 
 

@@ -7,8 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import fields
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -24,9 +23,11 @@ from marketday.store import crawl_state, removal_marker, table
 from marketday.store.archive import Archive, open_archive
 from marketday.store.blobs import BlobStore
 from marketday.store.crawl_state import CrawlState
+from marketday.store.errors import UNREADABLE
 from marketday.store.files import open_files
-from marketday.store.manifests import DayVersion, Draft, Ledger, Manifests
+from marketday.store.manifests import Draft, Ledger, Manifests
 from marketday.store.migrations import FIRST_FORMAT, FORMAT
+from marketday.store.publication import Publication, Trim
 from marketday.store.removal_marker import SourceRemoved
 from marketday.store.snapshot import Snapshot
 from marketday.store.table import AddColumns, Change, DataFile, PriceTable
@@ -37,10 +38,8 @@ _FORMAT_FILE = "format.json"
 _EXPIRY_FILE = "expiry.json"
 _ALARMED_FILE = "alarmed.json"
 _MAX_COMMIT_ATTEMPTS = 100
-
-
-Trim = Callable[[Sequence[DataFile], frozenset[date]], list[list[DataFile]]]
-"""Applies `Store.without` to each file, either in this process or on Spark executors."""
+_OUTDATED = (FileNotFoundError, StoreError)
+"""What planning a change raises if compaction has replaced a file and deleted it."""
 
 
 class Store:
@@ -48,6 +47,7 @@ class Store:
         self.files, self._hdfs = open_files(address, hdfs, relative_to), hdfs
         self.manifests = Manifests(self.files)
         self._commit_lock, self._table_lock = threading.Lock(), threading.Lock()
+        self._queue_lock, self._queue = threading.Lock(), dict[Publication, None]()
         self._latest: PriceTable | None = None
         self.url = self.files.url
 
@@ -254,43 +254,65 @@ class Store:
         With `also_as`, each new version also gets an event under that former name of the source.
         `removed` removes the source and keeps the `dropped` files, or undoes that if it is False.
         """
-        kind, _, source = base.asset.partition("/")
-        if base.is_removed and removed is None:  # another machine removed it during a crawl
-            raise SourceRemoved(source)
-        kept_files = tuple(dropped) if removed else None
-        names = (source, also_as) if also_as else ()
-        in_table = base.days if kind == "prices" else {}
-        replaced = frozenset(draft.date for draft in drafts if draft.date in in_table)
-        trimmed: dict[DataFile, list[DataFile]] = {}
-        written: list[int] = []
+        own = Publication(
+            base, drafts, staged, trim=trim, also_as=also_as, dropped=dropped, removed=removed
+        )
+        self.commit_all([own])
+        return own.result.result()
+
+    def commit_all(self, publications: Sequence[Publication]) -> None:
+        """Give each publication its `result`. One that fails does not stop the others.
+
+        They share one commit, also with those of the threads that are waiting. A commit takes
+        longer the more files the table has, so one for each source would take quadratic time.
+        """
+        try:
+            self._queue.update(dict.fromkeys(publications))
+            with self._queue_lock:
+                while not all(each.result.done() for each in publications):
+                    waiting = [each for each in self._queue.copy() if not each.result.done()]
+                    first_of_asset = {each.base.asset: each for each in reversed(waiting)}
+                    self._commit_group([e for e in waiting if first_of_asset[e.base.asset] is e])
+        finally:
+            for each in publications:
+                self._queue.pop(each, None)
+        for each in (each for each in publications if not each.result.exception()):
+            if not each.result.result():
+                log.info(
+                    "%s: not committed, because another process changed it first", each.base.asset
+                )
+                continue
+            days = [draft.date for draft in each.drafts]
+            dates = format_range(min(days), max(days)) if days else "files only"
+            log.info("%s: committed %d day(s) (%s)", each.base.asset, len(days), dates)
+
+    def _commit_group(self, group: Sequence[Publication]) -> None:
+        planned: dict[Publication, Change] = {}
 
         def change(table: PriceTable) -> Change | None:
-            if table.counter(base.asset) != base.id or not table.has(dropped):
-                return None
-            touched = {
-                file: {day for day in base.days if file.first <= day <= file.last} <= replaced
-                for file in table.files_of(source)
-                if file not in dropped and any(file.first <= day <= file.last for day in replaced)
-            }
-            mixed = [file for file, wholly in touched.items() if not wholly and file not in trimmed]
-            trimmed.update(zip(mixed, (trim or self.trim)(mixed, replaced), strict=True))
-            outdated = [file for file in touched if trimmed.get(file) != [file]]
-            copies = [new for file in outdated for new in trimmed.get(file, ())]
-            events = table.counter("events") or 0
-            versions = _assign_versions(drafts, base, names, table.version + 1, events + 1)
-            written.append(self.manifests.extend(base, versions, table.version + 1, kept_files))
-            events += len(versions) * (len(names) or 1)
-            counters = {base.asset: written[-1], "events": events}
-            return Change([*staged, *copies], [*outdated, *dropped], counters)
+            planned.clear()
+            counters = {"events": table.counter("events") or 0}
+            for each in (each for each in group if not each.result.done()):
+                try:
+                    if own := each.plan(table, self.manifests, counters["events"], self.trim):
+                        planned[each] = own
+                        counters.update(own.counters)
+                except (Exception, *UNREADABLE) as error:
+                    if isinstance(error, _OUTDATED) and self.table().version != table.version:
+                        raise
+                    each.result.set_exception(error)
+            added = [file for own in planned.values() for file in own.added]
+            removed = [file for own in planned.values() for file in own.removed]
+            return Change(added, removed, counters) if planned else None
 
-        # If the response to our commit was lost, the commit looks like another writer's.
-        if not self.transact(change) and self.table().counter(base.asset) not in written:
-            log.info("%s: not committed, because another process changed it first", base.asset)
-            return False
-        days = [draft.date for draft in drafts]
-        dates = format_range(min(days), max(days)) if days else "files only"
-        log.info("%s: committed %d day(s) (%s)", base.asset, len(days), dates)
-        return True
+        try:
+            self.transact(change)
+            for each in (each for each in group if not each.result.done()):
+                # If the response to our commit was lost, the commit looks like another writer's.
+                each.result.set_result(each in planned or each.is_in(self.table()))
+        except Exception as error:
+            for each in (each for each in group if not each.result.done()):
+                each.result.set_exception(error)
 
     def transact(self, change: Callable[[PriceTable], Change | None]) -> bool:
         """Commit what `change` plans for the latest version. Return False if it plans nothing.
@@ -341,10 +363,10 @@ class Store:
                 try:
                     if (planned := change(current)) is None:
                         return False
-                except (FileNotFoundError, StoreError):
+                except _OUTDATED:
                     if self.table().version == current.version:
                         raise
-                    continue  # compaction has replaced a file and deleted it
+                    continue
                 if current.commit(planned):
                     log.info("The store is now at version %d", current.version + 1)
                     return True
@@ -359,25 +381,3 @@ class Store:
 def _add_missing_columns(current: PriceTable) -> AddColumns | None:
     missing = [name for name in ROW if name not in current.columns]
     return AddColumns(missing) if missing else None
-
-
-def _assign_versions(
-    drafts: Sequence[Draft],
-    base: Ledger,
-    names: tuple[str, ...],
-    store_version: int,
-    first_event: int,
-) -> list[DayVersion]:
-    now = datetime.now(UTC)
-    return [
-        DayVersion(
-            **{field.name: getattr(draft, field.name) for field in fields(Draft)},
-            version=base.next_version(draft.date),
-            store_version=store_version,
-            event=first_event + place * (len(names) or 1),
-            at=now,
-            names=names,
-            format=FORMAT,
-        )
-        for place, draft in enumerate(sorted(drafts, key=lambda draft: draft.date))
-    ]

@@ -132,7 +132,6 @@ class PriceTable:
         self._by_source: _FilesBySource | None = None
         self._columns: list[str] | None = None
         self._delta: DeltaTable | None = None
-        self._next_delta: DeltaTable | None = None
         self._lock = threading.Lock()
 
     @staticmethod
@@ -160,8 +159,6 @@ class PriceTable:
 
     def _next_version(self, entry: bytes) -> "PriceTable":
         table = PriceTable(self._files, self.id, self.version + 1, entry)
-        with self._lock:
-            table._delta, self._next_delta = self._next_delta, None
         if self._counters is not None:
             table._counters = _with_transactions(self._counters, delta_log.actions(entry, "txn"))
         if not delta_log.actions(entry, "metaData"):
@@ -219,15 +216,11 @@ class PriceTable:
     def commit(self, change: Change | AddColumns) -> bool:
         """Create the next version. Return False if another writer created it first."""
         with self._lock:
-            delta, self._delta = (
-                self._delta_table(),
-                None,
-            )  # a write advances it to the next version
+            delta, self._delta = self._delta_table(), None  # a write may advance it
             try:
                 self._files.with_retries(_delta_operation(delta, change))
             except CommitFailedError:
                 return False
-            self._next_delta = delta if delta.version() == self.version + 1 else None
         entry = f"{LOG}/{self.version + 1:020}"
         self._files.make_durable(
             f"{entry}.json", f"{entry}.checkpoint.parquet", f"{LOG}/_last_checkpoint"
