@@ -6,6 +6,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 .PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync
 .PHONY: bench-requests
 .PHONY: bench-documents
+.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-sources bench-search bench-backtest bench-hdfs bench-files bench-sync
 
 demo: .venv/.plain
 	$(BIN)/marketday demo
@@ -50,7 +51,7 @@ bench-faults bench-pdf bench-sync bench-xlsx: bench-%: .venv/.dev .venv-peers/.i
 	$(BIN)/python -m bench.$*
 
 bench-backtest: export POLARS_MAX_THREADS = 1
-bench-sites bench-scale bench-search bench-backtest bench-hdfs: bench-%: .venv/.dev
+bench-sites bench-scale bench-sources bench-search bench-backtest bench-hdfs: bench-%: .venv/.dev
 	$(BIN)/python -m bench.$*
 
 bench-requests: .venv/.dev

@@ -21,6 +21,9 @@ class Graded(Sequence[Quote]):
     def __len__(self) -> int:
         return len(self._plain) * GRADES
 
+    def count_of(self, product: str, market: str) -> int:
+        return GRADES * sum((q.product, q.market) == (product, market) for q in self._plain)
+
     def __getitem__(self, position: int) -> Quote:
         quote, grade = self._plain[position // GRADES], position % GRADES
         prices = {

@@ -13,27 +13,39 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
+import polars as pl
+
 from bench import crawlers, large
 from bench.markdown import print_header, print_row
 from marketday import Workspace
 from marketday.practice import PracticeMarket, Quote
 
 MARKETDAY = (sys.executable, "-m", "marketday")
+_BARE_IMPORT = (sys.executable, "-c", "import polars, deltalake")
 _WARM_UP_SECONDS = 60
 
 
+def run(folder: Path, name: str, *command: object) -> crawlers.Cost:
+    if (cost := crawlers.timed(folder, *command)).status:
+        sys.exit(f"{name} failed:\n{cost.log}")
+    return cost
+
+
 def command(folder: Path, name: str, *arguments: object, rounds: int = 5) -> None:
-    costs = [crawlers.timed(folder, *MARKETDAY, *arguments) for _ in range(rounds)]
-    if failed := [cost.log for cost in costs if cost.status]:
-        sys.exit(f"{name} failed:\n{failed[0]}")
+    """Each run follows a bare import, so that a change in the machine's speed affects both."""
+    bare, costs = [], []
+    for _ in range(rounds):
+        bare.append(run(folder, name, *_BARE_IMPORT).wall)
+        costs.append(run(folder, name, *([*MARKETDAY, *arguments] if arguments else _BARE_IMPORT)))
     wall, megabytes = median(c.wall for c in costs), max(c.megabytes for c in costs)
-    print_row([name, f"{wall:.2f}", round(megabytes)])
+    print_row([name, f"{wall:.2f}", f"{wall / median(bare):.2f}", round(megabytes)])
 
 
 def commands(folder: Path, site: PracticeMarket) -> None:
     source = crawlers.define(folder / "practice.toml", site.url, large.PAGE_ROWS)
     crawl = ("crawl", source, "--base-url", site.url, "--rate", 0)
-    print_header("Command", "Wall, s", "Peak memory, MB")
+    print_header("Command", "Wall, s", "In bare imports", "Peak memory, MB")
+    command(folder, f'`python -c "{_BARE_IMPORT[-1]}"`')
     command(folder, "`--help`", "--help", rounds=9)
     if not Workspace(folder=folder).status(unknown=False):
         command(folder, f"The first `crawl`, of {len(site.quotes):,} rows", *crawl, rounds=1)
@@ -44,6 +56,9 @@ def commands(folder: Path, site: PracticeMarket) -> None:
     command(folder, "`status`", "status")
     one = ("--product", site.quotes[0].product, "--market", site.quotes[0].market)
     command(folder, "`export` of one product in one market", "export", *one, "-o", "one.csv")
+    exported = pl.read_csv(folder / "one.csv")
+    if len(exported) != site.quotes.count_of(site.quotes[0].product, site.quotes[0].market):
+        sys.exit("The export has the wrong number of rows.")
     year = ("--from", large.LAST.replace(year=large.LAST.year - 1))
     command(folder, "`export` of a year, as CSV", "export", *year, "-o", "all.csv", rounds=1)
     command(folder, "`export` of all ten, as CSV", "export", "-o", "all.csv", rounds=1)
@@ -60,17 +75,17 @@ def dashboard(folder: Path) -> Iterator[HTTPConnection]:
             server.terminate()
 
 
+def milliseconds(connection: HTTPConnection, address: str) -> float:
+    start = time.perf_counter()
+    connection.request("GET", quote(address, "/?=&"))
+    with connection.getresponse() as response:
+        if response.read() and response.status != 200:
+            sys.exit(f"{address} answers {response.status}.")
+    return (time.perf_counter() - start) * 1000
+
+
 def pages(folder: Path, quotes: list[Quote]) -> None:
     """Each kind of page is requested for several products, markets or days."""
-
-    def milliseconds(address: str) -> float:
-        start = time.perf_counter()
-        connection.request("GET", quote(address, "/?=&"))
-        with connection.getresponse() as response:
-            if response.read() and response.status != 200:
-                sys.exit(f"{address} answers {response.status}.")
-        return (time.perf_counter() - start) * 1000
-
     kinds = {
         "Today": "/",
         "A market": "/market?market={market}",
@@ -88,13 +103,13 @@ def pages(folder: Path, quotes: list[Quote]) -> None:
         "A forecast, loaded after its page": "/forecast?market={market}&product={product}",
     }
     with dashboard(folder) as connection:
-        print(f"\nThe first page after the start took {milliseconds('/'):,.0f} ms.")
+        print(f"\nThe first page after the start took {milliseconds(connection, '/'):,.0f} ms.")
         connection.close()
         time.sleep(_WARM_UP_SECONDS)
         print_header("Page", "First visit, ms", "Slowest first visit, ms", "Again, ms")
         for name, pattern in kinds.items():
             addresses = dict.fromkeys(pattern.format(**quote._asdict()) for quote in quotes)
-            first, again = ([milliseconds(address) for address in addresses] for _ in range(2))
+            first, again = ([milliseconds(connection, at) for at in addresses] for _ in range(2))
             print_row([name, round(median(first)), round(max(first)), round(median(again))])
 
 
