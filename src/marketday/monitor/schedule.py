@@ -109,18 +109,28 @@ def _usual_weekdays(dates: Iterable[date]) -> frozenset[int]:
 
 def _best_fit(intervals: list[int]) -> list[Frequency]:
     """The frequency of each interval, with the fewest misfits and changes (Viterbi algorithm)."""
-    costs = [0 if frequency is DAILY else _NOT_DAILY for frequency in _FREQUENCIES]
+    costs = tuple(0 if frequency is DAILY else _NOT_DAILY for frequency in _FREQUENCIES)
     origins = []
     for days in intervals:
-        best = costs.index(min(costs))
-        changed = costs[best] + _CHANGE
-        origins.append([n if cost <= changed else best for n, cost in enumerate(costs)])
-        costs = [
-            min(cost, changed) + _EARLY * (days < f.shortest) + _LATE * (days > f.longest)
-            for cost, f in zip(costs, _FREQUENCIES, strict=True)
-        ]
+        costs, origin = _after_interval(costs, days)
+        origins.append(origin)
     chosen, path = costs.index(min(costs)), []
     for origin in reversed(origins):
         path.append(_FREQUENCIES[chosen])
         chosen = origin[chosen]
     return path[::-1]
+
+
+@lru_cache(maxsize=4096)
+def _after_interval(costs: tuple[int, ...], days: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Each frequency's new cost, and the frequency before it on that path.
+
+    Only the differences between costs matter. They are small, so the same costs recur.
+    """
+    least = min(costs)
+    best, changed = costs.index(least), least + _CHANGE
+    new = (
+        min(cost, changed) - least + _EARLY * (days < f.shortest) + _LATE * (days > f.longest)
+        for cost, f in zip(costs, _FREQUENCIES, strict=True)
+    )
+    return tuple(new), tuple(n if cost <= changed else best for n, cost in enumerate(costs))

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
 from marketday import extras
 from marketday.config.settings import Hdfs
@@ -59,6 +58,8 @@ def open_parent(address: str, hdfs: Hdfs | None = None) -> tuple[Files, str]:
 
 def _file_path(address: str) -> Path:
     """A file has no query and no fragment, so "?" and "#" belong to its path."""
+    from urllib.request import url2pathname  # slow to import
+
     path = urlsplit(address.replace("?", "%3F").replace("#", "%23")).path
     if "\ufffd" in unquote(path):
         raise UsageError(f"{address} is not UTF-8. Give it as a path, without file://.")

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 log = logging.getLogger(__name__)
 
 _ATTEMPT_SECONDS = 0.5
@@ -21,6 +19,8 @@ def file_lock(path: Path, on_wait: Callable[[], None] | None = None) -> Iterator
     After a second of waiting, one warning is logged. `on_wait` is called twice a second, first
     before that warning, and may raise an exception to give up.
     """
+    from filelock import FileLock, Timeout  # slow to import, and a reader takes no lock
+
     lock = FileLock(path)
     for attempt in count(1):
         try:
