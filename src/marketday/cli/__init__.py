@@ -144,10 +144,21 @@ def _store_defaults(command: Any, store: str) -> dict[str, Any]:
     return {"store": store}
 
 
+def _collect_garbage_rarely() -> None:
+    """Imports and crawls make many small objects, and very few cycles."""
+
+    def after_imports(*_: object) -> None:
+        gc.callbacks.remove(after_imports)
+        gc.set_threshold(20_000)
+
+    gc.set_threshold(250_000)  # a short command ends before the first collection
+    gc.callbacks.append(after_imports)
+    atexit.register(gc.freeze)  # or Python would search all objects for cycles at exit
+
+
 def main() -> None:
-    gc.set_threshold(20_000)  # a crawl makes many small objects, and very few cycles
+    _collect_garbage_rarely()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it opens every package
-    atexit.register(gc.freeze)  # or Python would search all of them for cycles at exit
     with checked_streams():
         try:
             with logging_to_stderr():

@@ -115,9 +115,11 @@ def _source_status(
 
 
 def _unknown_names(rows: pl.LazyFrame) -> tuple[dict[str, int], dict[str, int]]:
+    # An unknown unit has no weight. With this filter, the files' statistics skip most rows.
+    unweighed = rows.filter(pl.col("price_per_kg").is_null())
     return (
         _most_common(rows, "product", pl.col("commodity").is_null()),
-        _most_common(rows, "unit", pl.col("flags").list.contains("unknown_unit")),
+        _most_common(unweighed, "unit", pl.col("flags").list.contains("unknown_unit")),
     )
 
 
