@@ -65,7 +65,8 @@ def statuses(store: Store, catalog: Catalog, *, unknown: bool) -> list[Status]:
     watched = {entry.name for entry in entries} or set(crawled)
     broken = {entry.name: str(entry.error) for entry in entries if isinstance(entry, InvalidSource)}
     active = set(snapshot.all_active_sources())
-    names = sorted(active | {name for name in {*watched, *crawled} if not store.is_removed(name)})
+    others = {*watched, *crawled} - active
+    names = sorted(active | {name for name in others if not store.is_removed(name)})
     found = []
     for name in names:
         coverage = Coverage.load(store, snapshot, catalog, name)

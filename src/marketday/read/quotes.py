@@ -36,7 +36,8 @@ class Overlap:
         return pl.col("market").fill_null(source).replace(dict(self.aliases))
 
     def in_order(self, sources: Sequence[str]) -> list[str]:
-        return [s for s in dict.fromkeys([*self.precedence, *sorted(sources)]) if s in sources]
+        preferred = (source for source in self.precedence if source in sources)
+        return [*dict.fromkeys([*preferred, *sorted(sources)])]
 
 
 class Quotes:
@@ -119,7 +120,7 @@ class Quotes:
         return (
             self.snapshot.id,
             frozenset(self._events[name][day] for name, day in days),
-            tuple(name for name in self.sources if name == source or name in rivals["source"]),
+            tuple(self.overlap.in_order([source, *rivals["source"].unique()])),
             self.naming,
         )
 
@@ -198,8 +199,7 @@ class Quotes:
             .join(own.lazy(), on=_MARKET_DAY, how="semi", nulls_equal=True)
             .with_columns(trade=TRADE, rank=self.sources.index(name), is_sound=~IS_DOUBTFUL)
             .select(*_PRODUCT_DAY, "commodity", "final", "is_sound", "rank")
-            for name in self.sources
-            if len(own := rivals.filter(source=name))
+            for (name,), own in rivals.partition_by("source", as_dict=True).items()
         )
         # One source may have been read before the vocabulary knew a name.
         name = pl.col("product").str.to_lowercase()
