@@ -2,7 +2,7 @@ import os
 import random
 import threading
 from datetime import date, timedelta
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 import polars as pl
@@ -15,7 +15,9 @@ from marketday.ingest import page_cache
 from marketday.practice import generate
 from marketday.schema import ROW
 from marketday.store import Store, compaction, table
+from marketday.store import Store, compaction
 from marketday.store.files.local import LocalFiles
+from tests.store.test_store import products, publish
 from tests.support import harness as sites
 from tests.support.harness import by_day
 
@@ -132,6 +134,21 @@ def test_file_that_has_lost_rows_is_not_merged(tmp_path):
     with pytest.raises(StoreError, match="have 5 rows, but 6 were published"):
         compaction.compact(store, timedelta(0))
     assert set(store.table().files) == set(staged)
+def test_sources_share_a_commit_but_not_a_replaced_file(tmp_path, monkeypatch):
+    (store := Store(str(tmp_path / "store"))).create()
+    for source, day in product("abc", range(2)):
+        publish(store, [day], source=source)
+    commit_merges = compaction._commit_merges
+
+    def after_a_correction(*arguments):
+        publish(store, [1], "蒜", source="b")
+        commit_merges(*arguments)
+
+    monkeypatch.setattr(compaction, "_commit_merges", after_a_correction)
+    compaction.compact(store, timedelta())
+    assert ["".join(products(store, source)) for source in "abc"] == ["葱葱", "葱蒜", "葱葱"]
+    assert store.table().version == 8
+    assert len(store.table().files) == len([*Path(store.url).glob("prices/source=*/*")]) == 4
 
 
 def test_commits_compaction_and_vacuum_are_logged(harness, caplog):

@@ -43,9 +43,15 @@ def compact(store: Store, keep: timedelta) -> Compaction:
     by_source = defaultdict(list)
     for file in sorted(store.table().files, key=lambda file: file.first):
         by_source[file.source].append(file)
+    merges: dict[DataFile, Sequence[DataFile]] = {}
     for files in by_source.values():
         for group in _merge_groups(files, lambda file: file.rows, FILE_ROWS):
-            _merge_data_files(store, group)
+            if merged := _merge_data_files(store, group):
+                merges[merged] = group
+            if sum(file.rows for file in merges) >= FILE_ROWS / 2:
+                _commit_merges(store, merges)
+                merges = {}
+    _commit_merges(store, merges)
     with store.files.lock(MERGE_LOCK):
         _merge_archives_and_blobs(store)
     oldest = vacuum.vacuum(store, keep)
@@ -99,14 +105,14 @@ def _in_date_order(scans: Mapping[DataFile, pl.LazyFrame]) -> pl.LazyFrame:
     )
 
 
-def _merge_data_files(store: Store, files: Sequence[DataFile]) -> None:
+def _merge_data_files(store: Store, files: Sequence[DataFile]) -> DataFile | None:
     """If a crawl replaces one of the files meanwhile, the next compaction merges them."""
     try:
         scans = {file: scan_file(store.files, file) for file in files}
     except FileNotFoundError:
-        if set(files) <= set(store.table().files):
+        if store.table().has(files):
             raise
-        return
+        return None
     merged = stream_file(store.files, files[0].source, _in_date_order(scans))
     if merged.rows != (expected := sum(file.rows for file in files)):
         store.files.delete(merged.path)
@@ -115,12 +121,22 @@ def _merge_data_files(store: Store, files: Sequence[DataFile]) -> None:
             f"{merged.rows:,} rows, but {expected:,} were published. `marketday mend` repairs the "
             "store."
         )
+    log.info("%s: merged %d data files with %d rows", merged.source, len(files), merged.rows)
+    return merged
+
+
+def _commit_merges(store: Store, merges: Mapping[DataFile, Sequence[DataFile]]) -> None:
+    """Small merges share a commit, because one for each source would take quadratic time."""
+    added: list[DataFile] = []
 
     def change(table: PriceTable) -> Change | None:
-        return Change([merged], files, {}) if set(files) <= set(table.files) else None
+        added[:] = (merged for merged, files in merges.items() if table.has(files))
+        removed = [file for merged in added for file in merges[merged]]
+        return Change(added, removed, {}) if added else None
 
-    if store.transact(change) or merged in store.table().files:
-        log.info("%s: merged %d data files with %d rows", merged.source, len(files), merged.rows)
-    else:
-        log.info("%s: skipped a merge, because another process replaced a file", merged.source)
-        store.files.delete(merged.path)
+    store.transact(change)
+    table = store.table()
+    for merged in merges.keys() - added:
+        if not table.has([merged]):
+            log.info("%s: skipped a merge, because another process replaced a file", merged.source)
+            store.files.delete(merged.path)
