@@ -7,6 +7,7 @@ import pytest
 
 from marketday import MarketdayError, UsageError, Workspace
 from marketday.bulletins import reword
+from marketday.store import Store
 from tests.support.ecb_site import EcbSite
 
 PRICES = """\
@@ -315,3 +316,24 @@ def test_markets_are_told_apart_as_in_the_analyses():
     assert not workspace.bulletins()["outdated"].any()
     for market, shown in {"Old Name": "+100.0%", "Twin · A": "20.00", "Twin (A)": "50.00"}.items():
         assert shown in workspace.bulletin("a", "2024-03-05", market=market)
+
+
+@pytest.mark.slow
+def test_sources_share_a_commit_and_one_that_was_built_meanwhile_is_checked_again(
+    harness, monkeypatch
+):
+    workspace, commit_all = configured(harness), Store.commit_all
+    for source in ("a", "b", "c"):
+        load(workspace, source=source)
+    before = workspace.version()[1]
+
+    def after_another_process(store, publications):
+        monkeypatch.setattr(Store, "commit_all", commit_all)
+        Store(store.url).commit(publications[1].base, publications[1].drafts)
+        commit_all(store, publications)
+
+    monkeypatch.setattr(Store, "commit_all", after_another_process)
+    assert {build.asset[-1] for build in workspace.build()} == {"a", "c"}
+    assert workspace.version()[1] == before + 2
+    listed = workspace.bulletins()
+    assert set(listed["source"]) == {"a", "b", "c"} and set(listed["revision"]) == {1}

@@ -87,6 +87,15 @@ def test_on_a_terminal_the_bar_is_erased_before_a_log_line(monkeypatch):
     assert "waiting for another process" in terminal.getvalue()
 
 
+def test_many_sources_share_the_last_bar(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    with progress_bars() as progress:
+        progress([Progress(f"s{n}", 2, None, 1, False) for n in range(1000)])
+    assert "980 more" in terminal.getvalue() and "1,960 pages, 980 days" in terminal.getvalue()
+    assert "s20" not in terminal.getvalue()
+
+
 def test_without_a_terminal_progress_does_not_repeat_the_lock_warning(capfd):
     with progress_bars() as progress:
         progress([WAITING])

@@ -82,6 +82,14 @@ def test_each_kind_of_alarm_is_sent_once_until_the_source_recovers(
     assert [state for _, state in webhook.states] == ["bad", "recovered", "bad"]
 
 
+def test_check_finds_the_alarms_once(held_back, channel, caplog):
+    robot = channel()
+    caplog.set_level("INFO", "marketday.monitor")
+    (status,) = Workspace().check()
+    assert sum(": alarm (" in line for line in caplog.messages) == len(status.alarms) > 0
+    assert len(robot.texts) == 1
+
+
 @pytest.mark.slow
 def test_alarms_need_no_analysis(held_back, channel):
     robot = channel()
