@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import zip_longest
 
 from marketday.errors import Cause, PageError
 from marketday.extract import dittos, html_cell, patterns
 from marketday.extract.data_rows import Block
 from marketday.extract.grid import ElementRow, Line, header_key
 from marketday.extract.layout import Column
+from marketday.extract.packed import columns_of
 
 
 class Columns:
@@ -17,7 +17,7 @@ class Columns:
     def __init__(self, header: Line, rows: Sequence[Line], *, keyed: bool) -> None:
         self._rows, self._keyed = rows, keyed
         self.texts: list[Sequence[str]] = [
-            dittos.fill(column, rows, _list_start) for column in zip_longest(*rows, fillvalue="")
+            dittos.fill(column, rows, _list_start) for column in columns_of(rows)
         ]
         self.texts += [("",) * len(rows)] * (len(header) - len(self.texts))
         self.header = [*header, *[""] * (len(self.texts) - len(header))]

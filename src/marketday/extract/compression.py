@@ -104,14 +104,13 @@ def _read_gzip(body: bytes) -> bytes:
 
 
 def _read_whole(file: BufferedIOBase) -> bytes:
-    chunks, size = [], 0
+    content = BytesIO()
     with file:
-        while size <= MAX_BODY_BYTES and (chunk := file.read(_CHUNK_BYTES)):
-            chunks.append(chunk)
-            size += len(chunk)
-    if size > MAX_BODY_BYTES:
+        while content.tell() <= MAX_BODY_BYTES and (chunk := file.read(_CHUNK_BYTES)):
+            content.write(chunk)
+    if content.tell() > MAX_BODY_BYTES:
         raise too_large_error(MAX_BODY_BYTES)
-    return b"".join(chunks)
+    return content.getvalue()
 
 
 def _read_deflate(body: bytes, coding: str) -> bytes:

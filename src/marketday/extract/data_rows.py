@@ -1,7 +1,8 @@
 """Finds a table's data rows. A row is skipped only for a reason that the layout gives."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
+from itertools import chain, islice
+from operator import not_
 from typing import NamedTuple
 
 from marketday.extract import headers, patterns
@@ -9,6 +10,9 @@ from marketday.extract.formats.registry import FORMATS
 from marketday.extract.grid import ElementRow, Grid, Line, header_key, lone_cell, table_titles
 from marketday.extract.headings import Headings, read_headings
 from marketday.extract.layout import TableLayout
+from marketday.extract.packed import selected
+
+_BATCH_ROWS = 100_000
 
 
 class DataRows(NamedTuple):
@@ -55,7 +59,8 @@ def find_data_rows(grid: Grid, layout: TableLayout) -> DataRows:
 
 def find_titles(grid: Grid, layout: TableLayout) -> list[str] | None:
     """The table's titles, or None if its header does not have the layout's columns."""
-    lines = [line for line in grid.rows[layout.table.skip_rows :] if any(line)]
+    lines = grid.rows[layout.table.skip_rows :]
+    lines = selected(lines, map(any, lines))
     start = headers.find_best_start(lines, headers.row_count(layout), headers.required_keys(layout))
     skipped = filter(any, grid.rows[: layout.table.skip_rows])
     return None if start is None else table_titles(grid, [*skipped, *lines[:start]])
@@ -90,9 +95,11 @@ def _join_wrapped(lines: Sequence[Line]) -> list[Line]:
     return joined
 
 
-def _drop_matching(pattern: str, lines: Sequence[Line]) -> list[Line]:
-    matches = patterns.first_in_each(pattern, [" ".join(filter(None, line)) for line in lines])
-    return [line for line, match in zip(lines, matches, strict=True) if not match]
+def _drop_matching(pattern: str, lines: Sequence[Line]) -> Sequence[Line]:
+    texts = (" ".join(filter(None, line)) for line in lines)
+    batches = iter(lambda: [*islice(texts, _BATCH_ROWS)], [])
+    matches = (match for batch in batches for match in patterns.first_in_each(pattern, batch))
+    return selected(lines, map(not_, matches))
 
 
 def split_blocks(lines: Sequence[Line], width: int) -> list[Line]:
@@ -109,19 +116,19 @@ def _split_at_header(
     rows: Sequence[Line], layout: TableLayout
 ) -> tuple[Sequence[Line], Sequence[Line], Sequence[Line]]:
     """The rows above the header, those of the header, and those below it."""
-    lines = [line for line in rows if any(line) or _is_read_from_attributes(line, layout)]
+    lines = selected(rows, (any(line) or _is_read_from_attributes(line, layout) for line in rows))
     depth, names = headers.row_count(layout), headers.required_keys(layout)
     find_start = headers.find_best_start if layout.table.matching else headers.find_start
     start = (find_start(lines, depth, names) or 0) if depth else 0
-    head, below = lines[start : start + depth], lines[start + depth :]
+    head, below = [*lines[start : start + depth]], lines[start + depth :]
     if layout.table.rows:
         below = [line for line in below if isinstance(line, ElementRow) and line.chosen]
     if not head:
         return (), (), below
     if depth > 1 or len(names) < 2:
-        below = [line for line in below if line not in head]
+        below = selected(below, (line not in head for line in below))
     else:
-        below = [*_in_header_order(head[0], below, names)]
+        below = _in_header_order(head[0], below, names)
     return lines[:start], head, below
 
 
@@ -132,20 +139,26 @@ def _is_read_from_attributes(line: Line, layout: TableLayout) -> bool:
 
 def _in_header_order(
     header: Line, lines: Sequence[Line], names: list[frozenset[str]]
-) -> Iterator[Line]:
+) -> Sequence[Line]:
     """Reorders cells to match the header. Joined files can repeat the header in another order."""
     keys, key_names = [*map(header_key, header)], names[0] | names[1]
     marks = {text for text, key in zip(header, keys, strict=True) if key in key_names}
     if marks.isdisjoint(chain.from_iterable(lines)):
-        yield from lines
-        return
-    order: list[int] = []
-    for line in lines:
-        if not marks.isdisjoint(line) and headers.count_matches(line, names) == len(names):
-            now = [*map(header_key, line)]
+        return lines
+    repeats = {
+        n: [*map(header_key, line)]
+        for n, line in enumerate(lines)
+        if not marks.isdisjoint(line) and headers.count_matches(line, names) == len(names)
+    }
+    if all(now == keys for now in repeats.values()):
+        return selected(lines, (n not in repeats for n in range(len(lines))))
+    found, order = list[Line](), list[int]()
+    for n, line in enumerate(lines):
+        if now := repeats.get(n):
             order = [now.index(key) if key in now else -1 for key in keys] if now != keys else []
         elif order and not lone_cell(line) and not isinstance(line, ElementRow):
             others = (place for place, text in enumerate(line) if text and place not in order)
-            yield Block(line, [*order, *others])
+            found.append(Block(line, [*order, *others]))
         else:
-            yield line
+            found.append(line)
+    return found

@@ -42,8 +42,8 @@ class Document(ResponseBody):
             body = compression.unpack(self.content, member)
             headers = (h for h in self.response.headers if not h[0].lower().startswith("content-"))
             unpacked = replace(self.response, headers=tuple(headers), body=body)
-            return Document(unpacked, encoding, self._site_encoding)
-        return Document(self.response, encoding, self._site_encoding)
+            return Document(unpacked, encoding, self._site_encoding, packs_rows=self.packs_rows)
+        return Document(self.response, encoding, self._site_encoding, packs_rows=self.packs_rows)
 
     def resolve(self, link: str, encoding: str = "utf-8") -> str | None:
         """A link on this HTML page as an absolute URL, or None if it is not HTTP."""
@@ -87,6 +87,9 @@ class Document(ResponseBody):
             yield from filter(None, [self.response.header(pick.header)])
         else:
             yield unquote(self.response.url) if pick.url else self.text
+
+    def text_parts(self) -> Iterator[str]:
+        return iter([self.text]) if self.is_binary else super().text_parts()
 
     def _read_text(self) -> str:
         format = find_binary_format(self.content)

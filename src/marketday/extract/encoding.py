@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from urllib.parse import urlsplit
@@ -21,6 +22,8 @@ AUTO = "auto"
 _HEAD_BYTES = 8192
 _SAMPLE_WORDS = 20_000
 _MAX_STRAY_BYTES = 3
+_PART_BYTES = 2**20
+_CUT_AT_LINES = re.compile(r"utf-8|gb18030|big5hkscs|cp9(32|49)|cp125\d|iso8859-\d+")
 _DECLARING_TAG = re.compile(rb"<!--.*?-->|<(?:meta|\?xml)\s[^>]*>", re.IGNORECASE | re.DOTALL)
 _WORD = re.compile(rb"(?<![@-\xff])[@-\x7f]*+(?:[\x80-\xff][0-9]?[@-\x7f]*+)+")
 """Bytes around a non-ASCII one. In a multi-byte character, a letter or digit may follow it."""
@@ -74,22 +77,45 @@ def detect(body: bytes, url: str) -> str:
 def decode(body: bytes, codec: str) -> str:
     """A few invalid bytes become U+FFFD. More than that raise EncodingError."""
     text = body.decode(codec, "replace").removeprefix("\ufeff")
-    if text.count("\ufffd") > _MAX_STRAY_BYTES and not _is_readable(text):
+    if text.count("\ufffd") > _MAX_STRAY_BYTES and not _is_readable([text]):
         raise EncodingError(codec)
     return text
 
 
-def _is_readable(text: str) -> bool:
+def decode_parts(body: bytes, codec: str) -> Iterator[str]:
+    """The text of `decode` in parts that end with a line. Its error comes with an invalid part."""
+    invalid = 0
+    for number, part in enumerate(_parts(body, codec)):
+        before, invalid = invalid, invalid + part.count("\ufffd")
+        if before <= _MAX_STRAY_BYTES < invalid and not _is_readable(_parts(body, codec)):
+            raise EncodingError(codec)
+        yield part if number else part.removeprefix("\ufeff")
+
+
+def _parts(body: bytes, codec: str) -> Iterator[str]:
+    """In these codecs, the byte of a line feed is never part of another character."""
+    can_cut = _CUT_AT_LINES.fullmatch(codecs.lookup(codec).name)
+    start = 0
+    while can_cut and (stop := body.find(b"\n", start + _PART_BYTES) + 1):
+        yield body[start:stop].decode(codec, "replace")
+        start = stop
+    yield body[start:].decode(codec, "replace")
+
+
+def _is_readable(parts: Iterable[str]) -> bool:
     """Allows for stray bytes, such as half of a character that a database cut off."""
-    invalid = text.count("\ufffd")
-    return not invalid or invalid * 10 < len(text) - len(text.encode("ascii", "ignore"))
+    invalid = not_ascii = 0
+    for text in parts:
+        invalid += text.count("\ufffd")
+        not_ascii += len(text) - len(text.encode("ascii", "ignore"))
+    return not invalid or invalid * 10 < not_ascii
 
 
 def _first_valid(body: bytes, content_type: str, site: str | None) -> str | None:
     stated = declared(body, content_type)
     # Many servers declare cp1252 by default, and almost any bytes are valid in it.
     candidates = ("utf-8", None if stated == "cp1252" else stated, _codec(site) or site)
-    return next((c for c in candidates if c and _is_readable(body.decode(c, "replace"))), None)
+    return next((c for c in candidates if c and _is_readable(_parts(body, c))), None)
 
 
 def _from_bom(body: bytes) -> str | None:

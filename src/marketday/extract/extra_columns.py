@@ -58,10 +58,9 @@ def as_json(others: Mapping[str, Sequence[str]]) -> list[str]:
     count = len(next(iter(others.values())))
     names = sum(len(name) * (count - texts.count("")) for name, texts in others.items())
     check_text_size(names, count)
-    rows = list(zip(*others.values(), strict=True))
     encoded = {
         row: encode({name: text for name, text in zip(others, row, strict=True) if text})
-        for row in set(rows)
+        for row in set(zip(*others.values(), strict=True))
         if any(row)
     }
-    return [encoded.get(row, "") for row in rows]
+    return [encoded.get(row, "") for row in zip(*others.values(), strict=True)]

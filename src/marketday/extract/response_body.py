@@ -1,7 +1,7 @@
 """A response's body as bytes, text, HTML or JSON. Each is computed once, when first needed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -12,6 +12,8 @@ from marketday.extract import compression, encoding, html_style, json_paths, nes
 from marketday.extract.formats.html_fast_path import HtmlFastPath
 from marketday.messages import Response
 
+LARGE_BYTES = 2**21
+"""From this size, a body may be decoded in parts, and its rows packed."""
 _END_MARK = "<!--end-->"
 """Parsed after the last byte. It ends up inside any element that the body did not close."""
 _NEXT_JSON_LINE = re.compile(r"\}\s*\n\{")
@@ -23,10 +25,18 @@ class ResponseBody:
     """What a format reads. `Document` adds the parts that depend on the formats."""
 
     def __init__(
-        self, response: Response, encoding: str | None = None, site_encoding: str | None = None
+        self,
+        response: Response,
+        encoding: str | None = None,
+        site_encoding: str | None = None,
+        *,
+        packs_rows: bool = False,
     ) -> None:
-        """These are the values of `table.encoding` and `request.encoding`."""
-        self.response = response
+        """These are the values of `table.encoding` and `request.encoding`.
+
+        `packs_rows` saves memory on a large CSV, for a caller that does not know rows by `id`.
+        """
+        self.response, self.packs_rows = response, packs_rows
         self._encoding, self._site_encoding = encoding, site_encoding
         self._parsed: dict[object, Any] = {}
 
@@ -56,6 +66,24 @@ class ResponseBody:
     @cached_property
     def text(self) -> str:
         return self._read_text()
+
+    @property
+    def is_large(self) -> bool:
+        return self.packs_rows and len(self.content) >= LARGE_BYTES
+
+    def text_parts(self) -> Iterator[str]:
+        """`text` in parts that end with a line. A large body is never held as a whole text."""
+        if self.is_large:
+            return encoding.decode_parts(self.content, self.codec)
+        return iter([self.text])
+
+    def head(self, length: int) -> str:
+        """The start of `text`, with at least `length` characters after its leading spaces."""
+        head = ""
+        for part in self.text_parts():
+            if len((head := head + part).lstrip()) >= length:
+                break
+        return head
 
     @cached_property
     def html(self) -> LexborHTMLParser:

@@ -15,6 +15,7 @@ from marketday.extract.grid import (
     lone_cell,
     table_titles,
 )
+from marketday.extract.packed import columns_of, joined, selected
 
 _MAX_INHERITED = 8
 """Lines that are further above a table are seldom its titles."""
@@ -67,23 +68,26 @@ def _split(grid: Grid) -> list[Grid]:
 def _stacked(grid: Grid) -> Iterator[Grid]:
     """A table ends where rows without numbers have labels in the columns of numbers."""
     values = value_columns(grid.rows)
-    runs = [(data, [*run]) for data, run in groupby(grid.rows, lambda r: is_data_row(r, values))]
+    runs, stop = [], 0
+    for is_data, group in groupby(is_data_row(line, values) for line in grid.rows):
+        first, stop = stop, stop + sum(1 for _ in group)
+        runs.append((is_data, grid.rows[first:stop]))
     top = runs[0][1] if runs and not runs[0][0] else []
-    table, rows = grid, list[Line]()
+    table, parts = grid, list[Sequence[Line]]()
     for n, (is_data, run) in enumerate(runs):
         end, start = len(run), None
         if n and not is_data:
             end, start = _find_break(run, top, values, is_last=n == len(runs) - 1)
-        rows += run[:end]
+        parts.append(run[:end])
         if start is None:
             continue
-        yield table._replace(rows=rows)
+        yield table._replace(rows=joined(parts))
         if renamed := _with_new_labels(top, run[start], values):
-            rows = [*renamed, *run[end:start], *run[start + 1 :]]
+            parts = [renamed, run[end:start], run[start + 1 :]]
         else:
-            top = rows = run[end:]
-            table, rows = grid._replace(context=()), [*rows]
-    yield table._replace(rows=rows)
+            top = run[end:]
+            table, parts = grid._replace(context=()), [top]
+    yield table._replace(rows=joined(parts))
 
 
 def _find_break(
@@ -141,8 +145,8 @@ def _spans(line: Line) -> set[tuple[int, int]]:
 
 def _side_by_side(grid: Grid) -> Iterator[Grid]:
     """The right one of two tables has its own column of names."""
-    rows = [line for line in grid.rows if count_filled(line) > 1]
-    columns = [*zip_longest(*rows, fillvalue="")]
+    rows = selected(grid.rows, (count_filled(line) > 1 for line in grid.rows))
+    columns = columns_of(rows)
     starts = (n for n in range(1, len(columns)) if _may_start_table(columns, n))
     cut = next((n for n in starts if _are_two_tables(columns[:n], columns[n:])), None)
     if cut is None:
