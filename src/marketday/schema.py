@@ -74,14 +74,14 @@ def scaled_prices(factor: str) -> pl.Expr:
     return (pl.col(PRICE_COLUMNS) * pl.col(factor)).round(4, "half_away_from_zero").cast(PRICE)
 
 
-def in_groups(rows: Mapping[date, int]) -> list[list[date]]:
+def in_groups(rows: Mapping[date, int], size: int | None = None) -> list[list[date]]:
     """Days in order, in groups small enough to hold in memory."""
     groups: list[list[date]] = []
     room = 0
     for day in sorted(rows):
         if not groups or rows[day] > room:
             groups.append([])
-            room = GROUP_ROWS
+            room = size or GROUP_ROWS
         groups[-1].append(day)
         room -= rows[day]
     return groups

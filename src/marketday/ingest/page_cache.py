@@ -83,7 +83,7 @@ class PageCache:
 
 def _read_imported(record: Record, layout: Layout) -> ParsedPage:
     parse = parse_cpi_page if record.options.get("kind") == "cpi" else parse_page
-    page = parse(Document(record.response(), layout.table.encoding), layout)
+    page = parse(Document(record.response(), layout.table.encoding, packs_rows=True), layout)
     if page.cells.guessed_codec:  # older imports did not store the encoding that they detected
         log.warning(
             "%s was imported with no stored encoding, and is now read as %s. If that is wrong, "

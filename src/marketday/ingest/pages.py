@@ -11,6 +11,8 @@ from marketday.errors import Cause, PageError
 from marketday.extract import Cells, Document, extract
 from marketday.extract.joined_texts import joined
 from marketday.extract.layout import Layout
+from marketday.extract.packed import PackedColumn
+from marketday.schema import CELLS
 from marketday.sources.literal_secrets import PLACEHOLDER
 
 log = logging.getLogger(__name__)
@@ -32,6 +34,12 @@ class ParsedPage:
         cells = Cells(self.cells.count, fields, guessed_codec=self.cells.guessed_codec)
         return ParsedPage(cells, self.days, self.layout)
 
+    def packed(self) -> "ParsedPage":
+        """The same rows, in a form that takes little memory."""
+        fields = {name: PackedColumn.of(texts) for name, texts in self.cells.fields.items()}
+        cells = replace(self.cells, fields=fields)
+        return replace(self, cells=cells, days=PackedColumn.of(self.days))
+
 
 def parse_page(document: Document, layout: Layout) -> ParsedPage:
     cells = _without_placeholders(extract(document, layout))
@@ -50,7 +58,7 @@ def parse_page(document: Document, layout: Layout) -> ParsedPage:
 def _without_placeholders(cells: Cells) -> Cells:
     """No row may show a secret's placeholder, whether it came from the page or from a request."""
     for field, texts in cells.fields.items():
-        if not (found := PLACEHOLDER.search("\n".join(texts))):
+        if not (found := PLACEHOLDER.search("\n".join(dict.fromkeys(texts)))):
             continue
         if field != "extra":
             problem = f'has the secret "{found[1]}" as the {field} of a row'

@@ -40,7 +40,7 @@ def in_batches(slices: Iterable[Slice]) -> Iterator[list[Slice]]:
     """Slices in order, in batches of one layout and a bounded size."""
     batch: list[Slice] = []
     rows = 0
-    for part in slices:
+    for part in chain.from_iterable(map(_cut_to_size, slices)):
         if batch and (rows >= _BATCH_ROWS or part.page.layout is not batch[0].page.layout):
             yield batch
             batch, rows = [], 0
@@ -48,6 +48,13 @@ def in_batches(slices: Iterable[Slice]) -> Iterator[list[Slice]]:
         rows += part.stop - part.start
     if batch:
         yield batch
+
+
+def _cut_to_size(part: Slice) -> Iterator[Slice]:
+    while part.stop - part.start > _BATCH_ROWS:
+        yield part._replace(stop=part.start + _BATCH_ROWS)
+        part = part._replace(start=part.start + _BATCH_ROWS)
+    yield part
 
 
 def clean_slices(batch: Sequence[Slice], source: str, vocabulary: Vocabulary) -> Cleaned:

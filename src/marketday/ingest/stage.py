@@ -54,6 +54,8 @@ class Stager:
     """A batch is committed as soon as it has this many rows."""
     rewrites_unchanged: bool = False
     """Stage days that equal the stored ones too, to replace damaged files."""
+    file_rows: int | None = None
+    """The most rows of several days that are written as one file, if not the usual number."""
 
     kind: ClassVar[str] = "prices"
 
@@ -83,7 +85,8 @@ class Stager:
         found = {day: proven for proven in batch for day in proven.days}
         rejects: dict[date, list[RejectedRow]] = defaultdict(list)
         frames = self._rows(batch, rejects, staged)
-        for days, rows in _grouped_by_day(frames, {day: found[day].days[day] for day in found}):
+        groups = in_groups({day: found[day].days[day] for day in found}, self.file_rows)
+        for days, rows in _grouped_by_day(frames, groups):
             lines, changed = lines_by(rows, "date"), []
             for day in days:
                 proven, before = found[day], stored.get(day)
@@ -150,10 +153,10 @@ def count_prices(rows: pl.DataFrame) -> dict[date, PriceCounts]:
 
 
 def _grouped_by_day(
-    frames: Iterable[pl.DataFrame], rows: Mapping[date, int]
+    frames: Iterable[pl.DataFrame], groups: Sequence[list[date]]
 ) -> Iterator[tuple[list[date], pl.DataFrame]]:
     """Regroup rows by day, on disk if they are too many for memory."""
-    groups, frames = in_groups(rows), chain([pl.DataFrame(schema=ROW)], frames)
+    frames = chain([pl.DataFrame(schema=ROW)], frames)
     if len(groups) == 1:
         yield groups[0], pl.concat(frames)
         return

@@ -19,6 +19,7 @@ _GZIP = 16 + isal_zlib.MAX_WBITS
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _CHUNK = 2**14
 _BASE32_PAIRS = [*map("".join, product("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", repeat=2))]
+_LARGE_BLOCK = 2**23
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -93,7 +94,12 @@ class Record:
 
     def pack(self) -> bytes:
         head = _format_head("WARC/1.1", self.fields.items())
-        return isal_zlib.compress(b"".join((head, self.block, b"\r\n\r\n")), 2, _GZIP)
+        if len(self.block) < _LARGE_BLOCK:
+            return isal_zlib.compress(b"".join((head, self.block, b"\r\n\r\n")), 2, _GZIP)
+        deflater = isal_zlib.compressobj(2, wbits=_GZIP)  # a joined copy would double the memory
+        return b"".join(
+            [*map(deflater.compress, (head, self.block, b"\r\n\r\n")), deflater.flush()]
+        )
 
     @property
     def id(self) -> str:
