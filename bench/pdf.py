@@ -17,7 +17,7 @@ from bench.markdown import print_header, print_row
 from marketday import Workspace
 
 _PAGE_ROWS = 37
-_HEADER = ("Date", "Product", "Unit", "Min", "Average", "Max")
+HEADER = ("Date", "Product", "Unit", "Min", "Average", "Max")
 _PRODUCTS = ("Tomato", "Red onion", "Sweet potato", "Cabbage", "Green bell pepper")
 
 Row = tuple[str, ...]
@@ -64,7 +64,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         for ruled in (True, False):
             path, style = Path(folder, "prices.pdf"), [("GRID", (0, 0), (-1, -1), 0.5, "black")]
-            table = LongTable([_HEADER, *truth], style=style if ruled else [], repeatRows=1)
+            table = LongTable([HEADER, *truth], style=style if ruled else [], repeatRows=1)
             SimpleDocTemplate(str(path)).build([table])
             peer = partial(with_pdfplumber, strategy="lines" if ruled else "text")
             for name, read in (("marketday", with_marketday), ("pdfplumber", peer)):

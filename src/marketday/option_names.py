@@ -56,6 +56,11 @@ def option(name: str, value: object = None) -> str:
     return _spelling.get()(name, value)
 
 
+def current_spelling() -> Spelling:
+    """For `spelled` in another process."""
+    return _spelling.get()
+
+
 @contextmanager
 def spelled(spelling: Spelling) -> Iterator[None]:
     """Use `spelling` in this context. A new thread needs `contextvars.copy_context` to keep it."""
