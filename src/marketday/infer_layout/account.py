@@ -95,18 +95,23 @@ class Account:
         return f"{total:,} numbers: {read}; {unread} unread"
 
 
-def account(document: Document, guess: Guess, vocabulary: Vocabulary) -> Account:
+def account(
+    document: Document, guess: Guess, vocabulary: Vocabulary, *, has_roles: bool = True
+) -> Account:
+    """Without `has_roles`, it has no `tables` and `counts`, which take much time and memory."""
     layout = guess.layout
     document = document.opened(layout.table.member, layout.table.encoding)
     format, readings = FORMATS[layout.table.format], read_tables(document, layout)
-    tables, unread = [], [*format.unreadable_parts(document)]
-    for reading, is_new in zip(readings, new_quotes(readings, layout), strict=True):
-        marker = _Marker(reading, vocabulary, guess.is_complete)
-        titles = _near_titles(reading.grid)
-        tables.append(MarkedTable(_name(reading.grid), titles, "", marker.marks(is_new)))
-        unread += dict.fromkeys(marker.unread)
+    markers = [_Marker(reading, vocabulary, guess.is_complete) for reading in readings]
+    unread = [*format.unreadable_parts(document)]
+    unread += (sentence for marker in markers for sentence in dict.fromkeys(marker.unread))
+    tables = []
+    if has_roles:
+        for marker, is_new in zip(markers, new_quotes(readings, layout), strict=True):
+            grid = marker.reading.grid
+            tables.append(MarkedTable(_name(grid), _near_titles(grid), "", marker.marks(is_new)))
+        tables += map(_mark_other, guess.others)
     for other in guess.others:
-        tables.append(_mark_other(other))
         if other.has_prices:
             unread.append(
                 f"{_describe(other.grid)} looks like prices, but is not read. {other.reason}"
@@ -137,14 +142,21 @@ class _Marker:
     """Gives a role to each cell of a table that is read."""
 
     def __init__(self, reading: TableReading, vocabulary: Vocabulary, is_complete: bool) -> None:
-        self._reading, self._vocabulary, self._is_complete = reading, vocabulary, is_complete
+        self.reading, self._vocabulary, self._is_complete = reading, vocabulary, is_complete
         self._columns = profile_columns(reading.columns.header, (), reading.data.rows, vocabulary)
         self.unread: list[str] = []
+        self._usual = [self._column_role(n) for n in range(len(reading.columns.texts))]
+        self._rejected, problem = check_reading(reading, vocabulary)
+        if problem and not (is_complete and not self._rejected):
+            self._report(problem)
+        self._lost = [] if is_complete else self._lost_rows()
+        if self._lost:
+            example = " ".join(filter(None, self._lost[0]))[:60]
+            self._report(f'has numbers outside its rows of prices, such as "{example}".')
 
     def marks(self, is_new: Sequence[bool]) -> _Marks:
-        reading, data = self._reading, self._reading.data
-        usual = [self._column_role(n) for n in range(len(reading.columns.texts))]
-        by_row = self._with_exceptions(usual, is_new)
+        reading, data = self.reading, self.reading.data
+        by_row = self._with_exceptions(self._usual, is_new)
         width = max(map(len, reading.grid.rows), default=0)
         found: dict[int, Sequence[Role]] = {}
         for line, roles in zip(data.rows, by_row, strict=True):
@@ -156,10 +168,9 @@ class _Marker:
                 line, roles = line.line, whole
                 found[id(line)] = roles
             found[id(line)] = roles
-        prices = [n for n, role in enumerate(usual) if role is Role.PRICE]
-        found |= self._outside_rows(
-            [*data.skipped, *data.above], data.headings.lines, prices, width
-        )
+        found |= {id(line): [Role.TEXT] * width for line in (*data.skipped, *data.above)}
+        found |= {id(line): [Role.LABEL] * width for line in data.headings.lines}
+        found |= {id(line): [Role.UNREAD] * width for line in self._lost}
         head, skipped = [Role.HEADER] * width, [Role.SKIPPED] * width
         lines = filter(any, reading.grid.rows)
         marks = [
@@ -168,47 +179,38 @@ class _Marker:
         ]
         return [(reading.grid.header, head), *marks] if reading.grid.header else marks
 
-    def _outside_rows(
-        self, above: Sequence[Line], headings: Sequence[Line], prices: Sequence[int], width: int
-    ) -> dict[int, Sequence[Role]]:
-        """Titles and headings. Prices among them show that the table's shape was misjudged."""
-        lost = [line for line in above if is_data_row(line, prices)]
+    def _lost_rows(self) -> list[Line]:
+        """Prices among the titles and headings show that the table's shape was misjudged."""
+        data = self.reading.data
+        prices = [n for n, role in enumerate(self._usual) if role is Role.PRICE]
+        lost = [line for line in (*data.skipped, *data.above) if is_data_row(line, prices)]
         if len(lost) < 2 and not any(
             self._vocabulary.commodity(text) for line in lost for text in line
         ):
             lost = []
-        lost += [line for line in headings if any(is_number(t) and not is_year(t) for t in line)]
-        roles = {id(line): [Role.TEXT] * width for line in above}
-        roles |= {id(line): [Role.LABEL] * width for line in headings}
-        if lost and not self._is_complete:
-            example = " ".join(filter(None, lost[0]))[:60]
-            self._report(f'has numbers outside its rows of prices, such as "{example}".')
-            roles |= {id(line): [Role.UNREAD] * width for line in lost}
-        return {**roles}
+        headings = data.headings.lines
+        return lost + [h for h in headings if any(is_number(t) and not is_year(t) for t in h)]
 
     def _with_exceptions(
         self, usual: Sequence[Role], is_new: Sequence[bool]
     ) -> list[Sequence[Role]]:
         """The roles of each data row: the usual ones, apart from row roles, repeats and rejects."""
-        reading = self._reading
+        reading = self.reading
         rows: list[Sequence[Role]] = [usual] * len(reading.data.rows)
         if (cross_tab := reading.cross_tab) and cross_tab.row_roles:
             for row in range(len(rows)):
                 own = {p.index: _BY_FIELD.get(cross_tab.role(row, p)) for p in cross_tab.paths}
                 rows[row] = [own.get(n) or role for n, role in enumerate(usual)]
-        rejected, problem = check_reading(reading, self._vocabulary)
-        if problem and not (self._is_complete and not rejected):
-            self._report(problem)
         repeats = ((n, Role.REPEAT) for n, new in enumerate(is_new) if not new)
         values = [n for n, role in enumerate(usual) if role in (Role.PRICE, Role.VOLUME)]
-        for n, role in chain(zip(rejected, repeat(Role.REJECTED)), repeats):
+        for n, role in chain(zip(self._rejected, repeat(Role.REJECTED)), repeats):
             places = reading.quotes[n].cells.values() if cross_tab else zip(repeat(n), values)
             for row, column in places:
                 rows[row] = [*rows[row][:column], role, *rows[row][column + 1 :]]
         return rows
 
     def _column_role(self, index: int) -> Role:
-        reading, field = self._reading, self._reading.columns.used.get(index)
+        reading, field = self.reading, self.reading.columns.used.get(index)
         paths = reading.cross_tab.paths if reading.cross_tab else ()
         if field == "avg" and paths:
             field = next(path.role for path in paths if path.index == index)
@@ -239,7 +241,7 @@ class _Marker:
             or len(set(column.filled)) < min(3, len(column.filled))
         ):
             return False
-        used = self._reading.columns.used
+        used = self.reading.columns.used
         prices = [self._columns[n] for n, field in used.items() if field in PRICES][:3]
         if any(column.sample == price.sample for price in prices):
             return False
@@ -252,7 +254,7 @@ class _Marker:
         return any(price.filled and abs(price.size - column.size) < 1 for price in prices)
 
     def _report(self, problem: str) -> None:
-        self.unread.append(f"{_describe(self._reading.grid)} {problem}")
+        self.unread.append(f"{_describe(self.reading.grid)} {problem}")
 
 
 def _mark_other(other: OtherTable) -> MarkedTable:

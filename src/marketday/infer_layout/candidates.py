@@ -49,7 +49,7 @@ def choose_encoding(document: Document, hints: Hints) -> Decoded:
                 )
     if setting:
         document = document.opened(encoding=setting)
-    if invalid := document.text.count("\ufffd"):
+    if invalid := sum(part.count("\ufffd") for part in document.text_parts()):
         warnings.append(f'Unreadable characters, shown as "\ufffd": {invalid:,}. {advice}')
     log.info("reading the text as %s", document.codec)
     is_default = document.codec == "utf-8" and not setting
@@ -61,7 +61,7 @@ def recognise_format(document: Document) -> Format:
     """Decides by the content, not by the file's name."""
     if format := registry.find_binary_format(document.content):
         return format
-    head = document.text.lstrip()[:_HEAD_LENGTH]
+    head = document.head(_HEAD_LENGTH).lstrip()[:_HEAD_LENGTH]
     if not head:
         raise NoPrices("No prices were found: it is empty.")
     if len(_CONTROL.findall(head)) > len(head) / 50:

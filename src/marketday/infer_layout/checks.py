@@ -23,6 +23,7 @@ from marketday.schema import CELLS
 _OUT_OF_ORDER = ("low_above_high", "avg_outside_range")
 _MAX_REJECTED_SHARE = 0.25
 _FEW = 3
+_BATCH_ROWS = 25_000
 _SERIES = ("date", "product", "market", "region", "spec", "origin", "unit")
 _MAX_CLASHES = 0.2
 _ALMOST_A_YEAR = 300
@@ -36,29 +37,31 @@ class Checked(NamedTuple):
 
 
 def check_reading(reading: TableReading, vocabulary: Vocabulary) -> Checked:
-    if not reading.count:
-        return Checked([], "")
     texts = {name: cells for name, cells in reading.fields.items() if name != "extra"}
-    cells = pl.DataFrame(texts, dict.fromkeys(texts, pl.String))
-    cells = cells.with_columns(page=pl.int_range(pl.len()).cast(pl.String))
-    rows, rejected = clean(
-        cells.match_to_schema(CELLS, missing_columns="insert"),
-        source="",
-        date_format=reading.layout.table.date_format,
-        decimal=reading.layout.table.decimal,
-        vocabulary=vocabulary,
-    )
-    found, problem = [*map(int, rejected["page"])], ""
+    found, reasons, flags, priced = list[int](), list[str](), Counter[str](), 0
+    for start in range(0, reading.count, _BATCH_ROWS):
+        batch = {name: [*cells[start : start + _BATCH_ROWS]] for name, cells in texts.items()}
+        cells = pl.DataFrame(batch, dict.fromkeys(texts, pl.String))
+        cells = cells.with_columns(page=(pl.int_range(pl.len()) + start).cast(pl.String))
+        rows, rejected = clean(
+            cells.match_to_schema(CELLS, missing_columns="insert"),
+            source="",
+            date_format=reading.layout.table.date_format,
+            decimal=reading.layout.table.decimal,
+            vocabulary=vocabulary,
+        )
+        found += map(int, rejected["page"])
+        reasons += rejected["reason"][:1].to_list()
+        for flag in (*_OUT_OF_ORDER, "no_price"):
+            flags[flag] += int(rows["flags"].list.contains(flag).sum())
+        priced += len(rows)
+    priced -= flags["no_price"]
     prices = [texts[name] for name in PRICES if name in texts]
     lost = sum(any(char.isdecimal() for cells in prices for char in cells[n]) for n in found)
-    flags = rows.select(
-        pl.col("flags").list.contains(flag).sum().alias(flag) for flag in _OUT_OF_ORDER
-    )
-    flag, count = max(flags.row(0, named=True).items(), key=lambda pair: pair[1])
-    priced = len(rows) - int(rows["flags"].list.contains("no_price").sum())
+    flag, problem = max(_OUT_OF_ORDER, key=flags.__getitem__), ""
     if lost > max(_FEW, _MAX_REJECTED_SHARE * (priced + lost)):
-        problem = f"has {lost:,} rows with prices that are rejected: {rejected['reason'][0]}."
-    elif count > max(_FEW, priced / 2):
+        problem = f"has {lost:,} rows with prices that are rejected: {reasons[0]}."
+    elif flags[flag] > max(_FEW, priced / 2):
         problem = f"has the flag {flag} in most rows, so its columns may be swapped."
     return Checked(found, problem)
 
@@ -68,24 +71,31 @@ class KnownPrices:
 
     def __init__(self) -> None:
         self._prices = defaultdict[tuple[object, ...], set[object]](set)
+        self._last: TableReading | None = None
 
     def add(self, reading: TableReading) -> None:
         """Raises UsageError if many of its prices differ from those that are known."""
-        format = reading.layout.table.date_format
-        days, *others = (
-            reading.fields.get(name) or [""] * reading.count for name in (*_SERIES, *PRICES)
-        )
-        rows = zip((parse_date(text, format) for text in days), *others, strict=True)
-        quotes = [(row[: -len(PRICES)], row[-len(PRICES) :]) for row in rows]
-        quotes = [(series, prices) for series, prices in quotes if any(prices)]
-        clashes = [key for key, prices in quotes if prices not in self._prices.get(key, [prices])]
-        if len(clashes) > _MAX_CLASHES * len(quotes):
-            raise UsageError(
-                f'It has other prices for "{clashes[0][1]}" than another table, and no market, '
-                "date or spec was found that tells the two apart."
-            )
-        for series, prices in quotes:
-            self._prices[series].add(prices)
+        if self._last:  # not before, because most files have only one table
+            for series, prices in _priced_quotes(self._last):
+                self._prices[series].add(prices)
+            quotes = _priced_quotes(reading)
+            clashes = [key for key, own in quotes if own not in self._prices.get(key, [own])]
+            if len(clashes) > _MAX_CLASHES * len(quotes):
+                raise UsageError(
+                    f'It has other prices for "{clashes[0][1]}" than another table, and no market, '
+                    "date or spec was found that tells the two apart."
+                )
+        self._last = reading
+
+
+def _priced_quotes(reading: TableReading) -> list[tuple[tuple[object, ...], tuple[object, ...]]]:
+    format = reading.layout.table.date_format
+    days, *others = (
+        reading.fields.get(name) or [""] * reading.count for name in (*_SERIES, *PRICES)
+    )
+    rows = zip((parse_date(text, format) for text in days), *others, strict=True)
+    quotes = ((row[: -len(PRICES)], row[-len(PRICES) :]) for row in rows)
+    return [(series, prices) for series, prices in quotes if any(prices)]
 
 
 def check_declared(readings: Sequence[TableReading]) -> None:

@@ -11,6 +11,7 @@ from marketday.extract.cell_kinds import is_data_row, value_columns
 from marketday.extract.data_rows import split_blocks
 from marketday.extract.formats.base import Candidate, Format
 from marketday.extract.grid import Line, header_key, table_titles
+from marketday.extract.packed import column_of, selected
 from marketday.infer_layout import candidates, cross_tab, find_header, header_words, map_columns
 from marketday.infer_layout.column_profile import ColumnProfile, profile_columns
 from marketday.infer_layout.header_parts import NOT_A_PRICE
@@ -118,7 +119,7 @@ class TableProfile:
     def follows(self, other: "TableProfile") -> bool:
         """Whether it starts right below another table, so that its header may be a row of that."""
         grid = self.candidate.grid
-        is_adjacent = self.depth == 1 and grid.rows[0] is self.head[0] and not grid.context
+        is_adjacent = self.depth == 1 and grid.rows[0] == self.head[0] and not grid.context
         is_cut = "matching" in self.candidate.settings and grid.place == other.candidate.grid.place
         prices = {column.index for column in other.prices}
         return is_adjacent and is_cut and not prices.isdisjoint(value_columns(self.rows))
@@ -126,9 +127,8 @@ class TableProfile:
     def _is_row_number(self, index: int) -> bool:
         return any(column.is_row_number for column in self.columns[index : index + 1])
 
-    def cells(self, column: ColumnProfile) -> list[str]:
-        index = column.index
-        return [row[index] if index < len(row) else "" for row in self.rows]
+    def cells(self, column: ColumnProfile) -> Sequence[str]:
+        return column_of(self.rows, column.index)
 
 
 def profile_tables(
@@ -196,15 +196,16 @@ def no_prices_error(profiles: Sequence[TableProfile], text: str) -> MarketdayErr
 
 def _profile_table(candidate: Candidate, hints: Hints, vocabulary: Vocabulary) -> TableProfile:
     grid = candidate.grid
-    lines = [line for line in grid.rows if any(line)]
+    lines = selected(grid.rows, map(any, grid.rows))
     if grid.header and not grid.is_positional:
         above, head, depth, header, rows = lines[:0], lines[:0], None, grid.header, lines
     else:
         named = [name for name in hints.columns.values() if name and not name.isdecimal()]
         header_rows = find_header.find_header_rows(lines, named)
-        above, head = lines[: header_rows.start], lines[header_rows.start : header_rows.stop]
+        above, head = lines[: header_rows.start], [*lines[header_rows.start : header_rows.stop]]
         depth, header = len(head), headers.join_rows(head)
-        rows = [line for line in lines[header_rows.stop :] if line not in head]
+        rows = lines[header_rows.stop :]
+        rows = selected(rows, (line not in head for line in rows))
     if width := find_header.block_width(header):
         header, rows = header[:width], split_blocks(rows, width)
     labels = headers.column_labels(head) if len(head) > 1 else ()

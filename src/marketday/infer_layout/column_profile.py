@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 from statistics import median
 
 from marketday.clean import Vocabulary, find_dates
@@ -152,7 +152,7 @@ class ColumnProfile:
 def profile_columns(
     header: Line, labels: Sequence[Line], rows: Sequence[Line], vocabulary: Vocabulary
 ) -> list[ColumnProfile]:
-    spaced = islice(rows, 0, None, len(rows) // _SAMPLE_ROWS + 1)
+    spaced = rows[:: len(rows) // _SAMPLE_ROWS + 1]
     sample = [
         row
         for row in spaced

@@ -1,11 +1,14 @@
 """Sets the keys of [table] that locate the chosen table and its header."""
 
+from itertools import islice
+
 from selectolax.lexbor import LexborNode
 
 from marketday.config.toml import validate
 from marketday.extract import headers
 from marketday.extract.formats import html
 from marketday.extract.layout import TableLayout
+from marketday.extract.packed import selected
 from marketday.infer_layout import css_selectors
 from marketday.infer_layout.draft import Keys, LayoutDraft
 
@@ -33,16 +36,17 @@ def locate_header(draft: LayoutDraft) -> None:
         draft.table["header_rows"] = profile.depth
     if profile.depth != 1:
         draft.explain("table.header_rows", f"The header has {profile.depth or 'no'} rows")
+    rows = profile.candidate.grid.rows
     named = sum("header" in column for column in draft.columns.values())
     if "matching" in draft.table:
-        lines = [line for line in profile.candidate.grid.rows if any(line)]
+        lines = selected(rows, map(any, rows))
         names = headers.required_keys(validate(TableLayout, draft.keys, "The inferred layout"))
         is_found = headers.find_best_start(lines, profile.depth, names) == len(profile.above)
     else:
         is_found = named >= 2
     if profile.above and not (is_found and profile.depth):
-        filled = [n for n, line in enumerate(profile.candidate.grid.rows) if any(line)]
-        draft.table["skip_rows"] = filled[len(profile.above) - 1] + 1
+        filled = (n for n, line in enumerate(rows, 1) if any(line))
+        draft.table["skip_rows"] = next(islice(filled, len(profile.above) - 1, None))
 
 
 def _css_keys(draft: LayoutDraft, node: LexborNode) -> Keys:

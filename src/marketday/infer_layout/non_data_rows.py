@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 
 from marketday.extract.data_rows import continues_name, shares_name
 from marketday.extract.grid import Line, lone_cell
+from marketday.extract.packed import selected
 from marketday.infer_layout import find_header, header_words, picks
 from marketday.infer_layout.draft import LayoutDraft
 
@@ -29,7 +30,7 @@ def find_non_data_rows(draft: LayoutDraft) -> None:
         rows = draft.profile.rows
         for pattern, example in skip.items():
             before, search = len(rows), re.compile(pattern).search
-            rows = [row for row in rows if not search(_row_text(row))]
+            rows = selected(rows, (not search(_row_text(row)) for row in rows))
             if skipped := before - len(rows):
                 which = "1 row that is" if skipped == 1 else f"{skipped} rows that are"
                 draft.explain("table.skip", f"Skipped {which} not price data", example)

@@ -1,9 +1,12 @@
 """Finds the unit and the currency of the prices."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import compress
+from operator import not_
 from urllib.parse import urlsplit
 
 from marketday.clean import currency_of, is_scaled
@@ -69,10 +72,10 @@ def find_unit(draft: LayoutDraft) -> None:
 
 def find_note_units(draft: LayoutDraft) -> None:
     across, column = draft.profile.across, draft.used.get("product")
-    names = draft.profile.cells(column)[:_MAX_NAMES] if column else []
+    names = [*draft.profile.cells(column)[:_MAX_NAMES]] if column else []
     names += (h.column.header for h in across.prices) if across and not column else ()
     if (marks := set(map(note_mark, names)) - {""}) and not draft.format.has_keys:
-        units = note_units(draft.document.text)
+        units = ChainMap(*reversed([*map(note_units, draft.document.text_parts())]))
         if used := marks & units.keys():
             draft.table["note_units"] = True
             sentence = "A footnote gives the unit of the products with its mark"
@@ -231,9 +234,10 @@ def _from_product_names(draft: LayoutDraft) -> None:
 def _cost_far_more(draft: LayoutDraft, column: ColumnProfile, names: set[str]) -> bool:
     """Whether the prices of these products have more digits than those of the others."""
     price = max(draft.profile.prices, key=lambda price: len(price.filled))
-    rows = [*zip(draft.profile.cells(column), draft.profile.cells(price), strict=True)]
+    is_named = [name in names for name in draft.profile.cells(column)]
+    texts = draft.profile.cells(price)
     named, others = (
-        replace(price, sample=[text for name, text in rows if (name in names) is wanted])
-        for wanted in (True, False)
+        replace(price, sample=[*compress(texts, chosen)])
+        for chosen in (is_named, map(not_, is_named))
     )
     return bool(names and others.filled) and named.size >= others.size + 1

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import StringIO
+from itertools import chain, islice, pairwise, repeat, zip_longest
 from statistics import mode
 from typing import NamedTuple
 
@@ -11,15 +12,19 @@ from marketday.errors import Cause, PageError
 from marketday.extract import dittos
 from marketday.extract.formats import csv_ditto
 from marketday.extract.formats.base import Candidate, Format
-from marketday.extract.grid import Grid, check_shape
+from marketday.extract.grid import Grid, Line, check_shape
+from marketday.extract.packed import ColumnPacker, PackedRows, columns_of, interned
 from marketday.extract.response_body import ResponseBody
 from marketday.extract.table_spec import TableSpec
+from marketday.limits import MAX_CELLS, MAX_COLUMNS
 
 _END = "\ue000"
 """Added as a last row. If that row is missing after parsing, a quote was never closed."""
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 # In order of preference. The comma is late, because numbers and names contain commas too.
 _DELIMITERS = "\t;|,， "
+_SAMPLE_LENGTH = 30_000
+_BATCH_ROWS = 2_000
 
 
 class CsvFormat(Format):
@@ -27,14 +32,15 @@ class CsvFormat(Format):
     has_sections = True
 
     def read(self, body: ResponseBody, table: TableSpec) -> list[Grid]:
-        if not body.text.strip() or _WEB_PAGE.match(body.text):
+        head = body.head(_SAMPLE_LENGTH)
+        if not head.strip() or _WEB_PAGE.match(head):
             raise body.lacks("CSV")
-        return [Grid((), _parse(body.text, table.delimiter))]
+        return [Grid((), _rows(body, table.delimiter))]
 
     def candidates(self, body: ResponseBody) -> Iterator[Candidate]:
-        delimiter = _guess_delimiter(body.text)
+        delimiter = _guess_delimiter(body.head(_SAMPLE_LENGTH))
         settings = {} if delimiter == "," else {"delimiter": delimiter}
-        yield Candidate(Grid((), _parse(body.text, delimiter)), settings)
+        yield Candidate(Grid((), _rows(body, delimiter)), settings)
 
 
 def line_numbers(text: str, delimiter: str) -> list[int]:
@@ -47,6 +53,52 @@ def line_numbers(text: str, delimiter: str) -> list[int]:
 def _tidied(text: str) -> str:
     # Python on Windows doubles the CR, joined files keep their BOMs, and DOS ends with Ctrl-Z.
     return text.replace("\r\r\n", "\n").replace("\ufeff", "").replace("\x00", "").rstrip("\x1a")
+
+
+def _rows(body: ResponseBody, delimiter: str) -> Sequence[Line]:
+    """Inference and extraction both ask for them."""
+    parsed = body.parsed(_by_delimiter)
+    if delimiter not in parsed:
+        packed = _parse_packed(body, delimiter) if body.is_large else None
+        parsed[delimiter] = packed or _parse(body.text, delimiter)
+    return parsed[delimiter]
+
+
+def _by_delimiter(_: ResponseBody) -> dict[str, Sequence[Line]]:
+    return {}
+
+
+def _parse_packed(body: ResponseBody, delimiter: str) -> PackedRows | None:
+    """The rows of `_parse`. None if it would refuse them or fill in ditto marks."""
+    if any(csv_ditto.may_have_marks(_tidied(part), delimiter) for part in body.text_parts()):
+        return None
+    rows = csv.reader(_lines(body), delimiter=delimiter, skipinitialspace=True)
+    packers, lengths = list[ColumnPacker[str]](), ColumnPacker[int]()
+    count, cells, last = 0, 0, list[str]()
+    try:
+        while batch := [*islice(rows, _BATCH_ROWS)]:
+            width, last = max(len(packers), *map(len, batch)), batch[-1]
+            cells += sum(map(len, batch))
+            if width > MAX_COLUMNS or width * (count + len(batch)) - cells > MAX_CELLS:
+                return None
+            while len(packers) < width:
+                packers.append(ColumnPacker())
+                packers[-1].add(repeat("", count))
+            for packer, column in zip_longest(packers, columns_of(batch)):
+                packer.add(column or repeat("", len(batch)))
+            lengths.add(map(len, batch))
+            count += len(batch)
+    except csv.Error:
+        return None
+    columns = [interned(map(str.strip, packer.values), packer.codes) for packer in packers]
+    if last != [_END] or not all(dittos.MARKS.isdisjoint(column.values) for column in columns):
+        return None
+    return PackedRows(columns, interned(lengths.values, lengths.codes), range(count - 1))
+
+
+def _lines(body: ResponseBody) -> Iterator[str]:
+    for part, following in pairwise(chain(map(_tidied, body.text_parts()), [None])):
+        yield from StringIO(f"{part}\n{_END}" if following is None else part, newline="")
 
 
 def _parse(text: str, delimiter: str) -> list[list[str]]:
@@ -72,7 +124,7 @@ def _parse(text: str, delimiter: str) -> list[list[str]]:
 def _guess_delimiter(text: str) -> str:
     if declared := re.match(r'"?sep=(.)"?\s', text):
         return declared[1]
-    sample = text[:30_000].splitlines()[:200]
+    sample = text[:_SAMPLE_LENGTH].splitlines()[:200]
     cuts = {delimiter: _count_cuts(sample, delimiter) for delimiter in _DELIMITERS}
     regular = {delimiter: cuts[delimiter].regular_lines for delimiter in _DELIMITERS}
     best = max(regular[delimiter] for delimiter in _DELIMITERS[:-1])

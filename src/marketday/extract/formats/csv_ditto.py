@@ -15,12 +15,14 @@ _SAMPLE_LINES = 200
 
 def mark(text: str, delimiter: str) -> str:
     """Replaces each ditto mark with a character that `fill` knows. Real quotes stay."""
+    return _Marker(text, delimiter).marked_text() if may_have_marks(text, delimiter) else text
+
+
+def may_have_marks(text: str, delimiter: str) -> bool:
     if '"' not in text or delimiter == " ":
-        return text
+        return False
     cut = re.escape(delimiter)
-    if not re.search(rf'"(?<![^{cut} \r\n]") *(?![^{cut}\r\n])', text):
-        return text
-    return _Marker(text, delimiter).marked_text()
+    return bool(re.search(rf'"(?<![^{cut} \r\n]") *(?![^{cut}\r\n])', text))
 
 
 def fill(rows: Sequence[list[str]]) -> None:
