@@ -246,7 +246,7 @@ def test_range_takes_one_commit_and_restores_only_withdrawn_days(
         "mine: 4 days from 2025-06-24 to 2025-06-27 are restored, with 108 rows.",
         "mine: 3 days from 2025-06-28 to 2025-06-30 are skipped: not withdrawn.",
     ]
-    assert (len(scans), workspace.version()[1]) == (1, version + 2)
+    assert (len(scans), workspace.version()[1]) == (0, version + 2)
     assert harness.days() == harness.truth
     assert rebuilt(harness, tmp_path / "b").prices().equals(workspace.prices())
     for message, (first, last) in {

@@ -17,6 +17,7 @@ from marketday.messages import RecordRef
 from marketday.prove import Proven, RowSpan
 from marketday.sources import Source
 from marketday.store import Accepted, Archive, Ledger, Record
+from marketday.store.archive_outline import ArchiveOutline
 
 _RECEIPT, _DEFINITION, _REPARSED = "receipt", "definition", "reparse-definition"
 _HELD, _UNREAD, _ACCEPTED = "spared", "unread", "accepted"
@@ -102,19 +103,31 @@ class ArchiveIndex:
         for ref, record in records:
             if record.type in ("response", "resource"):
                 index.refs[ref.id] = ref
-            elif record.note in (_RECEIPT, _HELD):
-                receipt = _JSON.validate_json(record.block)
-                (index.held if record.note == _HELD else index.receipts).append(receipt)
-                index.written.append((record.at, receipt))
-            elif record.note == _UNREAD:
-                index.unread.append(json.loads(record.block))
-            elif record.note == _ACCEPTED:
-                index.accepted += _ACCEPTED_JSON.validate_json(record.block)
-            elif record.note in (_DEFINITION, _REPARSED):
-                index.definitions[record.at] = record.block
-                if record.note == _REPARSED:
-                    index.reparsed.add(record.at)
+            else:
+                index._add_note(record)
         return index
+
+    @classmethod
+    def outlined(cls, outline: ArchiveOutline) -> Self:
+        """The same as `of` the whole archive, without reading it."""
+        index = cls(refs={ref.id: ref for ref in outline.refs()})
+        for record in outline.notes():
+            index._add_note(record)
+        return index
+
+    def _add_note(self, record: Record) -> None:
+        if record.note in (_RECEIPT, _HELD):
+            receipt = _JSON.validate_json(record.block)
+            (self.held if record.note == _HELD else self.receipts).append(receipt)
+            self.written.append((record.at, receipt))
+        elif record.note == _UNREAD:
+            self.unread.append(json.loads(record.block))
+        elif record.note == _ACCEPTED:
+            self.accepted += _ACCEPTED_JSON.validate_json(record.block)
+        elif record.note in (_DEFINITION, _REPARSED):
+            self.definitions[record.at] = record.block
+            if record.note == _REPARSED:
+                self.reparsed.add(record.at)
 
     @classmethod
     def joined(cls, parts: Iterable["ArchiveIndex"]) -> Self:

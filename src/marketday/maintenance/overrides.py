@@ -26,6 +26,7 @@ from marketday.option_names import option
 from marketday.prove import periods
 from marketday.sources import Source
 from marketday.store import Accepted, Archive, CrawlState, DayVersion, Ledger, Store
+from marketday.store.archive_outline import ArchiveOutline
 
 Outcome = Literal["accepted", "published", "withdrawn", "restored", "skipped"]
 
@@ -64,7 +65,7 @@ class Overrides:
                     f"{self.name} has all of {format_range(first, last)}: nothing to accept."
                 )
             if shrunk := [day for day in days if day in state.shrunk]:
-                index = ArchiveIndex.of(archive.scan())
+                index = self._index()
                 held_readings = _by_day(index.held)
                 chosen = {day: self._latest(held_readings[day], day) for day in shrunk}
                 self._publish(archive, index, chosen)
@@ -142,6 +143,9 @@ class Overrides:
     def _ledger(self) -> Ledger:
         return self.store.snapshot().own_ledger(self.name)
 
+    def _index(self) -> ArchiveIndex:
+        return ArchiveIndex.outlined(ArchiveOutline(self.store, self.name))
+
     def _current(self, ledger: Ledger, day: date) -> DayVersion:
         if not (version := ledger.latest.get(day)):
             raise UsageError(f"{self.name} has no day {day}. `marketday status` shows its days.")
@@ -181,7 +185,7 @@ class Overrides:
         self, archive: Archive, ledger: Ledger, days: Iterable[date]
     ) -> tuple[ArchiveIndex, dict[date, Receipt]]:
         """The reading that each day would get. A day with nothing to restore has none."""
-        index = ArchiveIndex.of(archive.scan())
+        index = self._index()
         return index, self._earlier_readings(index, ledger, days)
 
     def _earlier_readings(
@@ -214,7 +218,7 @@ class Overrides:
         """Publish one archived reading of each day, all in one commit."""
         decided = _merged(chosen, datetime.now(UTC))
         source = self.source or index.definition()
-        cache = PageCache(archive, source, LayoutHistory.of(index, source))
+        cache = self._pages(archive, source, LayoutHistory.of(index, source))
         stager = STAGERS[decided[0].kind](self.store, self.name, self.vocabulary, cache, source)
         ledger = self.store.snapshot().ledger(self.name, stager.kind)
         staged = stager.stage([*map(index.proven, decided)], ledger.latest)
@@ -232,6 +236,9 @@ class Overrides:
             ledger, staged.drafts, staged.files, also_as=former
         ):
             raise StoreError(f"Another machine has just changed {self.name}. Try again.")
+
+    def _pages(self, archive: Archive, source: Source | None, history: LayoutHistory) -> PageCache:
+        return PageCache(archive, source, history)
 
     def _decisions(
         self, before: Ledger, named: Iterable[DayVersion], outcome: Outcome
