@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from marketday.schema import KINDS_NAMED_BY_SOURCE
-from marketday.store import compaction, crawl_state, document_index, removal_marker, table
+from marketday.store import cache, compaction, crawl_state, document_index, removal_marker, table
 from marketday.store.manifests import Draft, Ledger, manifest_path, withdrawal
 from marketday.store.removal_marker import SourceRemoved, Stage
 from marketday.store.snapshot import PURGE_COUNTER
@@ -98,6 +98,7 @@ def _purged_paths(store: Store, name: str) -> Iterator[str]:
     kept.add(removal_marker.PATH.format(name))
     folders = [
         *(f"{parent}/{name}" for parent in ("archive", "damaged/archive")),
+        cache.FOLDER.format(name),
         f"{table.FOLDER}/source={name}",
         *(asset for asset in assets if not asset.startswith(f"{table.FOLDER}/")),
         *(f"manifests/{asset}" for asset in assets),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from marketday.errors import UsageError
 from marketday.schema import KINDS_NAMED_BY_SOURCE
-from marketday.store import crawl_state, document_index
+from marketday.store import cache, crawl_state, document_index
 from marketday.store.files import TEMP_SUFFIX
 from marketday.store.manifests import Ledger
 from marketday.store.store import Store
@@ -34,6 +34,8 @@ def rename(store: Store, old: str, new: str) -> None:
                 store.files.write(target, store.files.read(origin))
         if store.transact(lambda table: _plan_rename(store, table, old, new)):
             log.info("Renamed the source %s to %s", old, new)
+        for entry in store.files.list(cache.FOLDER.format(old)):
+            store.files.delete(entry.path)
         for origin in moves:
             store.files.delete(origin)
 
