@@ -17,9 +17,9 @@ from marketday.extract.layout import Pick
 from marketday.importer import zip_members
 from marketday.importer.history import Entry
 from marketday.importer.imported_file import ImportedFile, MarketDay
-from marketday.importer.inputs import open_file
+from marketday.importer.inputs import file_digest, open_file
 from marketday.importer.merge import describe_key, find_matches
-from marketday.importer.source import ImportedSource, file_digest
+from marketday.importer.source import ImportedSource, file_name
 from marketday.ingest.cpi_pages import parse_cpi_page
 from marketday.ingest.pages import parse_page
 from marketday.messages import Response
@@ -44,7 +44,7 @@ class EarlierImports:
                 if entry.record not in self._entries:
                     self._by_digest[archived.digest].append(entry.record)
                     self._first_action[entry.record] = command.action
-                name, digest = entry.name or archived.name, entry.digest or archived.digest
+                name, digest = entry.name or file_name(archived), entry.digest or archived.digest
                 self._entries[entry.record].append(replace(entry, name=name, digest=digest))
 
     def has(self, entry: Entry) -> bool:
@@ -111,7 +111,9 @@ class EarlierImports:
             return records
         entries = [entry for own in self._entries.values() for entry in own]
         files = ((entry, self._source.archived[entry.record]) for entry in entries)
-        members = [replace(entry, name=file.name, digest=file.digest) for entry, file in files]
+        members = [
+            replace(entry, name=file_name(file), digest=file.digest) for entry, file in files
+        ]
         is_id = len(str(path)) >= _ID_LENGTH
         named = (
             [e for e in entries if PurePath(e.name) == path and path.parent.name]
@@ -181,7 +183,7 @@ class EarlierImports:
 
     def _names(self, record: str) -> set[str]:
         given = (PurePath(entry.name).name for entry in self._entries[record])
-        return {self._source.archived[record].name, *given}
+        return {file_name(self._source.archived[record]), *given}
 
     def _is_older(self, record: str) -> bool:
         """An earlier release imported it, and did not record which zip it came in."""
@@ -315,7 +317,7 @@ class EarlierImports:
     def _reads_name(self, file: ImportedFile, body: Response) -> bool:
         """Whether the file's name gives something to its rows, such as their date."""
         layout = file.page.layout
-        nameless = Document(replace(body, url="file:"), layout.table.encoding)
+        nameless = Document(replace(body, url="file:"), layout.table.encoding, packs_rows=True)
         parse = parse_cpi_page if self._source.kind == "cpi" else parse_page
         try:
             return not file.reads_like(parse(nameless, layout))

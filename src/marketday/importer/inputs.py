@@ -1,5 +1,6 @@
 """Opens a user's file, and checks the options that go with it."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,10 @@ def open_file(path: Path) -> InputFile:
     if len(body) > MAX_BODY_BYTES:
         raise MarketdayError(f"{path} is larger than {MAX_BODY_BYTES >> 20} MB. Split it by date.")
     return InputFile(str(path), file_response(path.name, body))
+
+
+def file_digest(body: bytes) -> str:
+    return hashlib.sha256(body).hexdigest()
 
 
 def file_response(name: str, body: bytes) -> Response:

@@ -28,7 +28,7 @@ def inspect_file(
     if show:
         _check_page_destination(show, path, force=force)
     try:
-        reading = reader.read(path)
+        reading = reader.read(open_file(path))
     except MarketdayError as error:
         if show:
             _show_unread(path, reader.hints, show, str(error))

@@ -15,13 +15,15 @@ from marketday.cpi.stored import indices_of
 from marketday.days import format_days, summarize_days
 from marketday.errors import MarketdayError, UsageError
 from marketday.extract import Document
+from marketday.extract.layout import Layout
+from marketday.importer.batch import GivenFile, NewFile, read_files
 from marketday.importer.history import Command, Entry
 from marketday.importer.identity import EarlierImports
 from marketday.importer.imported_file import FILE_CLASSES, ImportedFile
-from marketday.importer.inputs import InputFile
 from marketday.importer.merge import Given, ImportMerge, chosen_rows
-from marketday.importer.reader import FileReader, ParsedFile, Reading
-from marketday.importer.source import Change, ImportedSource, file_digest
+from marketday.importer.reader import FileReader
+from marketday.importer.source import Change, ImportedSource, file_name
+from marketday.importer.stored_pages import layout_json
 from marketday.importer.withdrawal import still_withdrawn
 from marketday.infer_layout.unit_currency import no_currency_warning, yuan_warning
 from marketday.ingest.outcome import RunOutcome
@@ -59,12 +61,9 @@ class ImportJob:
             raise UsageError(
                 f'"{self.source}" is a crawled source. Give {option("source")} another name.'
             )
-        readings = [*map(self.reader.read, paths)]
-        files = {
-            self._file(parsed): (parsed, reading.given)
-            for reading in readings
-            for parsed in reading.files
-        }
+        readings = [*read_files(self.reader, paths)]
+        layouts: dict[str, Layout] = {}
+        files = {self._file(new, layouts): (new, each) for each in readings for new in each.files}
         stats = RunStats(pages=len(files), notes=[n for each in readings for n in _notes(each)])
         for text in _lack_notes(files) if self.kind == "prices" else ():
             (note or stats.note)(text)
@@ -80,7 +79,7 @@ class ImportJob:
     def _import(
         self,
         source: ImportedSource,
-        files: Mapping[ImportedFile, tuple[ParsedFile, InputFile]],
+        files: Mapping[ImportedFile, tuple[NewFile, GivenFile]],
         stats: RunStats,
     ) -> Report:
         earlier, ledger = EarlierImports(source), source.ledger
@@ -105,16 +104,20 @@ class ImportJob:
         ]
         given = merge.add(own, self.replace)
         stats.add(RunStats(notes=earlier.notes + merge.notes))
-        responses = {file: parsed.file.response for file, (parsed, _) in files.items()}
         if self.kind == "rates":
+            responses = {file: new.response() for file, (new, _) in files.items()}
             closed = days & ledger.days.keys() - ledger.days_read.keys()
             stats.notes += _calendar_notes(responses, closed)
         elif self.kind == "prices":
-            stats.notes += (n for file in files for n in _region_notes(file, self.store.snapshot()))
+            stats.notes += _region_notes(files, self.store.snapshot(), self.source)
 
         is_new = merge.suppliers != stored or not all(map(earlier.has, command.entries))
         for file, entry in entries.items():
-            file.ref = file.ref or self._archive_file(source.archive, responses[file], file)
+            if file.ref:
+                source.pages.use(file.ref, file.page)
+            else:
+                file.ref = self._archive_file(source.archive, files[file][0].response(), file)
+                source.pages.put(file.ref, file.page)
             entries[file] = replace(entry, record=file.ref.id)
         change = source.stage(merge.suppliers, days, command.at)
         command = _without_held(replace(command, entries=(*entries.values(),)), change)
@@ -131,35 +134,38 @@ class ImportJob:
         if self.kind == "rates":  # closed days get rates too
             return report
         counted = [(f, rows) for key, f, rows in chosen_rows(given) if key.day not in outcome.held]
-        valid = sum(len(file.valid.intersection(rows)) for file, rows in counted)
-        return replace(report, rows=valid, rejected=sum(len(rows) for _, rows in counted) - valid)
+        rejected = sum(len(file.rejected.intersection(rows)) for file, rows in counted)
+        valid = sum(len(rows) for _, rows in counted) - rejected
+        return replace(report, rows=valid, rejected=rejected)
 
-    def _file(self, parsed: ParsedFile) -> ImportedFile:
-        file_class = FILE_CLASSES[self.kind]
-        return file_class(parsed.file.name, parsed.page, self.source, self.reader.vocabulary)
+    def _file(self, new: NewFile, layouts: dict[str, Layout]) -> ImportedFile:
+        """Files that share the object of their layout are cleaned together."""
+        layout = layouts.setdefault(layout_json(new.page.layout), new.page.layout)
+        page = replace(new.page, layout=layout)
+        return FILE_CLASSES[self.kind](new.name, page, self.reader.vocabulary, new.overview)
 
     def _entry(
-        self, earlier: EarlierImports, file: ImportedFile, parsed: ParsedFile, given: InputFile
+        self, earlier: EarlierImports, file: ImportedFile, new: NewFile, given: GivenFile
     ) -> Entry:
-        response = parsed.file.response
+        response = new.response()
         entry = Entry(
             record=f"new:{id(file)}",
             days=tuple(file.days),
             name=given.name.encode(errors="replace").decode(),
-            digest=file_digest(given.response.body),
+            digest=given.digest,
             # The same rates from another file would not follow the ECB's calendar.
             takes_over=self.kind == "rates" and _is_ecb(file, response),
-            guesses_currency=yuan_warning() in parsed.warnings,
+            guesses_currency=yuan_warning() in new.warnings,
         )
         return earlier.relate(entry, file, response, self.replace)
 
     def _archive_file(self, archive: Archive, response: Response, file: ImportedFile) -> RecordRef:
-        layout = file.page.layout.model_dump(mode="json", by_alias=True, exclude_unset=True)
         options = {name: value for name, value in asdict(self.reader.hints).items() if value}
         options["layout"] = self.reader.declared.location if self.reader.declared else ""
         if self.kind != "prices":
             options["kind"] = self.kind
-        return archive.add_file(response, json.dumps(layout), json.dumps(options, default=str))
+        layout = layout_json(file.page.layout)
+        return archive.add_file(response, layout, json.dumps(options, default=str))
 
 
 def _without_held(command: Command, change: Change) -> Command:
@@ -180,10 +186,10 @@ def _lack_notes(files: Collection[ImportedFile]) -> Iterator[str]:
         "market": ("NAME", "its rows count as one market, named after the source"),
     }
     for field, (value, effect) in effects.items():
-        if lacking := [file for file in files if file.cleaned[field].has_nulls()]:
+        if lacking := [file for file in files if field in file.overview.lacking]:
             first, *others = lacking
             names = first.name + f" and {len(others):,} more" * bool(others)
-            some = " for some rows" * bool(first.cleaned[field].count())
+            some = " for some rows" * (field in first.overview.found)
             yield (
                 f"{names}: No {field} was found{some}, so {effect}. To correct that, run the same "
                 f"command with {option(field, value)} {option('replace', True)}."
@@ -213,7 +219,7 @@ def _day_notes(
         after = before.after(part)
         for record in before.in_use() & after.valid() - after.in_use():
             if record in source.archived and day in source.file(record).days:
-                left_out[source.archived[record].name].add(day)
+                left_out[file_name(source.archived[record])].add(day)
     if left_out:
         names = sorted(left_out)
         more = f" and {len(names) - _MAX_NAMED:,} more" * (len(names) > _MAX_NAMED)
@@ -224,10 +230,10 @@ def _day_notes(
         )
 
 
-def _notes(reading: Reading) -> Iterator[str]:
-    for parsed in reading.files:
-        others = (text for text in parsed.warnings if text != no_currency_warning())
-        yield from (f"{parsed.file.name}: {warning}" for warning in others)
+def _notes(reading: GivenFile) -> Iterator[str]:
+    for file in reading.files:
+        others = (text for text in file.warnings if text != no_currency_warning())
+        yield from (f"{file.name}: {warning}" for warning in others)
     yield from reading.notes
 
 
@@ -256,27 +262,30 @@ def _break_notes(files: Iterable[ImportedFile], snapshot: Snapshot, source: str)
                 yield warning
 
 
-def _region_notes(file: ImportedFile, snapshot: Snapshot) -> Iterator[str]:
+def _region_notes(files: Iterable[ImportedFile], snapshot: Snapshot, source: str) -> Iterator[str]:
     """A stored row with no region joins the only market of its name, perhaps in another state."""
-    if "region" not in file.page.layout.columns or not snapshot.data_files(file.source):
+    placed = [file for file in files if "region" in file.page.layout.columns]
+    if not placed or not snapshot.data_files(source):
         return
-    given = file.cleaned.drop_nulls(["market", "region", "extra"]).unique(["market", "region"])
-    regions, keys = defaultdict(set), set()
-    for market, region, extra in given.select("market", "region", "extra").rows():
-        regions[market].add(region_key(region))
-        keys |= {key for key, value in extra_cells(extra).items() if value == region}
-    unplaced = snapshot.scan(file.source).filter(
-        pl.col("region").is_null(), pl.col("market").is_in(given["market"].implode())
+    markets = {market for file in placed for market, _ in file.overview.regions}
+    unplaced = snapshot.scan(source).filter(
+        pl.col("region").is_null(),
+        pl.col("market").is_in(pl.Series([*markets], dtype=pl.String).implode()),
     )
     stored = unplaced.select("market", "extra").drop_nulls().unique().collect().rows()
-    named = {(m, own) for m, extra in stored for k, own in extra_cells(extra).items() if k in keys}
-    for market, own in sorted(named):
-        if region_key(own) not in {"", *regions[market]}:
-            yield (
-                f"{file.name} has {market} in another region than {own}, which is named in stored "
-                f"rows of {market} that have no region. The two may be taken for one market until "
-                "you import the file of those rows again."
-            )
+    for file in placed:
+        regions, keys = defaultdict(set), set()
+        for (market, region), extra in file.overview.regions.items():
+            regions[market].add(region_key(region))
+            keys |= {key for key, value in extra_cells(extra).items() if value == region}
+        cells = ((market, extra_cells(extra)) for market, extra in stored if market in regions)
+        for market, own in sorted({(m, row[k]) for m, row in cells for k in row.keys() & keys}):
+            if region_key(own) not in {"", *regions[market]}:
+                yield (
+                    f"{file.name} has {market} in another region than {own}, which is named in "
+                    f"stored rows of {market} that have no region. The two may be taken for one "
+                    "market until you import the file of those rows again."
+                )
 
 
 def _is_ecb(file: ImportedFile, response: Response) -> bool:
@@ -284,7 +293,7 @@ def _is_ecb(file: ImportedFile, response: Response) -> bool:
     return has_its_base and ecb_files.is_ecb_file(Document(response), file.page.layout.table.member)
 
 
-def _unread(reading: Reading) -> Iterator[str]:
-    for parsed in reading.files:
-        yield from (f"{parsed.file.name}: {sentence}" for sentence in parsed.account.unread)
+def _unread(reading: GivenFile) -> Iterator[str]:
+    for file in reading.files:
+        yield from (f"{file.name}: {sentence}" for sentence in file.unread)
     yield from reading.unread

@@ -138,7 +138,7 @@ class ImportMerge:
                 key: files
                 for key in sorted(k for k in others if k.day in file.days)
                 if key.market in file.markets and (files := self.suppliers.get(key))
-                if all(other.valid.isdisjoint(other.rows[key]) for other in files)
+                if all(other.is_rejected(key) for other in files)
             }
             if stale:
                 self._put(match := Match(stale, stale), {})
@@ -244,10 +244,10 @@ def chosen_rows(suppliers: Suppliers) -> Iterator[tuple[MarketDay, ImportedFile,
         yield key, first, first.rows[key]
         taken = _quotes({key: (first,)}) if others else Counter()
         for file in others:
-            quotes, seen, rows = file.quotes(), Counter[str](), []
-            for row in file.rows[key]:
-                seen[quotes[row]] += 1
-                if seen[quotes[row]] > taken[quotes[row]]:
+            seen, rows = Counter[str](), []
+            for row, quote in zip(file.rows[key], file.quotes(key), strict=True):
+                seen[quote] += 1
+                if seen[quote] > taken[quote]:
                     rows.append(row)
             taken |= seen
             yield key, file, rows
@@ -289,12 +289,7 @@ def _gain(match: Match, entries: Iterable[Entry]) -> str | None:
 
 def _differs_in_extra(match: Match) -> bool:
     new, known = (
-        {
-            file.extras[row]
-            for key, files in side.items()
-            for file in files
-            for row in file.rows[key]
-        }
+        {text for key, files in side.items() for file in files for text in file.extras(key)}
         for side in match
     )
     return not new <= known
@@ -358,7 +353,7 @@ def _quotes(suppliers: Suppliers, without: Collection[str] = ()) -> Counter[str]
     for key, files in suppliers.items():
         found = Counter[str]()
         for file in files:
-            found |= Counter(map(file.quotes(without).__getitem__, file.rows[key]))
+            found |= Counter(file.quotes(key, without))
         total += found
     return total
 
@@ -368,9 +363,8 @@ def _prices(suppliers: Suppliers) -> dict[tuple[str, ...], set[str]]:
     found = defaultdict(set)
     for key, files in suppliers.items():
         for file in files:
-            quotes = file.quotes()
-            for row in file.rows[key]:
-                found[file.products[row]].add(quotes[row])
+            for product, quote in zip(file.products(key), file.quotes(key), strict=True):
+                found[product].add(quote)
     return found
 
 

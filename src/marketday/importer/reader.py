@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from marketday.clean import Vocabulary
 from marketday.errors import Cause, MarketdayError, PageError, UsageError, errors_prefixed
@@ -13,7 +12,7 @@ from marketday.extract.encoding import EncodingError
 from marketday.extract.layout import Layout
 from marketday.importer import zip_members
 from marketday.importer.declared_layout import DeclaredLayout
-from marketday.importer.inputs import InputFile, open_file
+from marketday.importer.inputs import InputFile
 from marketday.infer_layout import Guess, Hints, infer_layout
 from marketday.infer_layout.account import Account, account
 from marketday.infer_layout.checks import check_declared
@@ -23,7 +22,7 @@ from marketday.infer_layout.other_tables import passed_over
 from marketday.infer_layout.rates_layout import infer_rates_layout
 from marketday.ingest.cpi_pages import parse_cpi_page
 from marketday.ingest.pages import ParsedPage, parse_page
-from marketday.ingest.slices import cleaned_rows
+from marketday.ingest.slices import Slice, clean_slices, in_batches
 from marketday.option_names import option
 
 log = logging.getLogger(__name__)
@@ -47,7 +46,6 @@ class ParsedFile:
 class Reading:
     """All that one path gave."""
 
-    given: InputFile
     files: list[ParsedFile]
     notes: list[str] = field(default_factory=list)
     """A sentence for each member of a zip that has no prices."""
@@ -62,25 +60,26 @@ class FileReader:
     vocabulary: Vocabulary
     declared: DeclaredLayout | None = None
     """Without it, each file's layout is inferred."""
+    has_roles: bool = True
+    """Whether each cell gets its role, for `inspect`."""
 
-    def read(self, path: Path) -> Reading:
+    def read(self, file: InputFile) -> Reading:
         """Raises an error if nothing can be read, or if the user has to answer a question."""
-        file = open_file(path)
         names_member = self.declared and self.declared.layout.table.member and not self.hints.sheet
         with errors_prefixed(file.name):
             is_split = not names_member and zip_members.has_several(file)
             members = zip_members.unpack(file, self.hints.sheet) if is_split else [file]
         reader = replace(self, hints=replace(self.hints, sheet=None)) if is_split else self
         if len(members) == 1:
-            return Reading(file, [reader._read_file(members[0])])
-        reading = reader._read_members(file, members)
+            return Reading([reader._read_file(members[0])])
+        reading = reader._read_members(members)
         if not reading.files:
-            problem = f"{path}: no prices were read from any of its {len(members):,} files."
+            problem = f"{file.name}: no prices were read from any of its {len(members):,} files."
             raise MarketdayError("\n".join([problem, *reading.unread]))
         return reading
 
-    def _read_members(self, packed: InputFile, members: Sequence[InputFile]) -> Reading:
-        reading = Reading(packed, [])
+    def _read_members(self, members: Sequence[InputFile]) -> Reading:
+        reading = Reading([])
         for member in members:
             try:
                 reading.files.append(self._read_file(member))
@@ -98,7 +97,7 @@ class FileReader:
         return reading
 
     def _read_file(self, file: InputFile) -> ParsedFile:
-        document = Document(file.response)
+        document = Document(file.response, packs_rows=not self.has_roles)
         with errors_prefixed(file.name):
             if self.declared:
                 guess, page = self._parse_as_declared(document, self.declared)
@@ -112,7 +111,13 @@ class FileReader:
             warnings = [*guess.warnings, *doubts, *numbers.warnings]
             warnings += _paging_warnings(document, page)
         log.info("%s: %d rows", file.name, len(page.days))
-        return ParsedFile(file, guess, page, numbers, list(dict.fromkeys(warnings)))
+        return ParsedFile(
+            file,
+            guess,
+            page if self.has_roles else page.packed(),
+            numbers,
+            list(dict.fromkeys(warnings)),
+        )
 
     def _infer(self, document: Document) -> Guess:
         if self.kind == "rates":
@@ -152,15 +157,20 @@ class FileReader:
         return Guess(page.layout, [], warnings, {}, others, is_complete=True), page
 
     def _check_some_row_is_valid(self, page: ParsedPage) -> None:
-        if self.kind == "prices" and page.days:
-            rows, rejected = cleaned_rows([page], "", self.vocabulary)
-            if rows.is_empty():
-                raise PageError("has no valid row", detail=rejected["reason"][0])
+        if self.kind != "prices" or not page.days:
+            return
+        reasons = []
+        for batch in in_batches([Slice("", page, 0, len(page.days))]):
+            rows, rejected = clean_slices(batch, "", self.vocabulary)
+            if not rows.is_empty():
+                return
+            reasons.append(rejected["reason"][0])
+        raise PageError("has no valid row", detail=reasons[0])
 
     def _account(self, document: Document, guess: Guess) -> Account:
         if self.kind != "prices":
             return Account(tables=(), counts={}, unread=(), warnings=())
-        return account(document, guess, self.vocabulary)
+        return account(document, guess, self.vocabulary, has_roles=self.has_roles)
 
 
 def _explain_misfit(error: PageError, declared: DeclaredLayout) -> MarketdayError:

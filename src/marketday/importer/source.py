@@ -1,8 +1,8 @@
 """An imported source: replays the history of its days, and publishes the result in one commit."""
 
-import hashlib
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache, cached_property
@@ -13,30 +13,17 @@ from marketday.errors import StoreError
 from marketday.importer.history import Command, DayHistory, Entry, History
 from marketday.importer.imported_file import FILE_CLASSES, ImportedFile, MarketDay
 from marketday.importer.merge import Given, ImportMerge, Suppliers, chosen_rows
-from marketday.ingest.page_cache import PageCache
-from marketday.ingest.pages import ParsedPage
+from marketday.importer.stored_pages import StoredPages
 from marketday.ingest.publish import only_days
 from marketday.ingest.receipts import ArchiveIndex, Receipt, archive_receipt
-from marketday.ingest.slices import true_runs
 from marketday.ingest.stage import Staged
 from marketday.ingest.stage_rates import STAGERS
-from marketday.messages import RecordRef
 from marketday.prove import Proven, RowSpan
-from marketday.store import Archive, Record, Store, withdrawal
+from marketday.store import Archive, Store, withdrawal
+from marketday.store.archive_outline import ArchivedFile, ArchiveOutline
 
-
-@dataclass(frozen=True, slots=True)
-class ArchivedFile:
-    """A file, or a member of a zip, and one way of reading it."""
-
-    ref: RecordRef
-    url: str
-    digest: str
-    at: datetime
-
-    @property
-    def name(self) -> str:
-        return unquote(self.url.removeprefix("file:").partition("#")[0])
+_FILE_ROWS = 75_000
+"""Writing a file takes about 1.4 kB of memory for each row."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +35,8 @@ class Change:
     emptied: set[date]
 
 
-def file_digest(body: bytes) -> str:
-    return hashlib.sha256(body).hexdigest()
+def file_name(file: ArchivedFile) -> str:
+    return unquote(file.url.removeprefix("file:").partition("#")[0])
 
 
 class ImportedSource:
@@ -60,21 +47,22 @@ class ImportedSource:
     ) -> None:
         self.name, self.kind, self.archive = name, kind, archive
         self.ledger = store.snapshot().ledger(name, kind)
-        self.archived: dict[str, ArchivedFile] = {}
-        self._commands: list[Command] = []
-        self.index = ArchiveIndex.of(self._noting(archive.scan()))
+        self._outline = ArchiveOutline(store, name)
+        self.archived = {file.ref.id: file for file in self._outline.files()}
+        self._commands = [*filter(None, map(Command.of, self._outline.notes()))]
+        self.index = ArchiveIndex.outlined(self._outline)
         self._unrecorded = self.index.unrecorded(self.ledger)
         self._unfinished = self._unfinished_days(self.index.receipts)
-        self._stager = STAGERS[kind](store, name, vocabulary, PageCache(archive, None), None)
+        self.pages = StoredPages(store, name, archive)
+        self._stager = STAGERS[kind](
+            store, name, vocabulary, self.pages, None, file_rows=_FILE_ROWS
+        )
         self._files: dict[str, ImportedFile] = {}
         self._published_keys = cache(self._keys_in)
 
     @cached_property
     def history(self) -> History:
         return History.of(self._commands, self.index.receipts)
-
-    def new_file(self, name: str, page: ParsedPage) -> ImportedFile:
-        return FILE_CLASSES[self.kind](name, page, self.name, self._stager.vocabulary)
 
     def use(self, record: str, file: ImportedFile) -> None:
         """Make a file of the running command known by an id."""
@@ -83,9 +71,9 @@ class ImportedSource:
     def file(self, record: str) -> ImportedFile:
         if record not in self._files:
             archived = self.archived[record]
-            page = self._stager.cache.get(archived.ref)
-            self.use(record, file := self.new_file(f"the stored {archived.name}", page))
-            file.ref = archived.ref
+            name, page = f"the stored {file_name(archived)}", self.pages.get(archived.ref)
+            file = FILE_CLASSES[self.kind](name, page, self._stager.vocabulary, ref=archived.ref)
+            self.use(record, file)
         return self._files[record]
 
     def replay(self, days: Iterable[date], pending: Command | None) -> ImportMerge:
@@ -137,32 +125,21 @@ class ImportedSource:
             raise StoreError(
                 f"Another machine has just changed {self.name}. Run the command again."
             )
+        self._outline.update()  # or the next command would have to read a large file
         return set(drafts)
 
     def _proven(self, suppliers: Suppliers, at: datetime) -> Proven:
-        chosen, sizes, spans = defaultdict[ImportedFile, set[int]](set), Counter[date](), []
+        chosen, sizes, spans = dict[ImportedFile, bytearray](), Counter[date](), []
         for key, file, rows in chosen_rows(suppliers):
             if rows:
-                chosen[file].update(rows)
+                flags = chosen.get(file) or chosen.setdefault(file, bytearray(len(file.page.days)))
+                for row in rows:
+                    flags[row] = 1
                 sizes[key.day] += len(rows)
-        for file, numbers in chosen.items():
+        for file, flags in chosen.items():
             assert file.ref
-            self._stager.cache.put(file.ref, file.page)
-            runs = true_runs(row in numbers for row in range(len(file.page.days)))
-            spans += [RowSpan(file.ref, *run) for run in runs]
+            spans += [RowSpan(file.ref, *run.span()) for run in re.finditer(b"\x01+", flags)]
         return Proven(dict(sizes), spans, "exhausted", at, final=True)
-
-    def _noting(
-        self, records: Iterable[tuple[RecordRef, Record]]
-    ) -> Iterator[tuple[RecordRef, Record]]:
-        """Collects the files and the commands, so that the archive is read only once."""
-        for ref, record in records:
-            if record.type == "resource":
-                url, digest = record.response().url, file_digest(record.block)
-                self.archived[ref.id] = ArchivedFile(ref, url, digest, record.at)
-            elif command := Command.of(record):
-                self._commands.append(command)
-            yield ref, record
 
     def _unfinished_days(self, receipts: Iterable[Receipt]) -> set[date]:
         """The last command may have been killed before its commit. The next one publishes it."""
@@ -204,7 +181,7 @@ class ImportedSource:
 
         def given(entry: Entry) -> Given:
             file = self.file(entry.record)
-            keys = {*file.days.get(day, ())}
+            keys = {*file.rows.on(day)}
             if entry.spans:
                 keys &= self._published_keys(entry.record, entry.spans)
             later = corrections[entry.record]
@@ -250,7 +227,7 @@ class ImportedSource:
             archived = self.archived.get(record)
             if archived and archived.at > since and record not in excluded:
                 file = self.file(record)
-                merge.fill(dict.fromkeys(file.days.get(day, ()), (file,)))
+                merge.fill(dict.fromkeys(file.rows.on(day), (file,)))
 
     @cached_property
     def _older(self) -> dict[str, None]:

@@ -16,10 +16,14 @@ from marketday.importer.history import Command, Entry
 from marketday.importer.identity import EarlierImports
 from marketday.importer.merge import describe_conflict
 from marketday.importer.source import ImportedSource
+from marketday.importer.stored_pages import StoredPages
+from marketday.ingest.layout_history import LayoutHistory
+from marketday.ingest.page_cache import PageCache
 from marketday.ingest.receipts import ArchiveIndex, Receipt
 from marketday.maintenance.overrides import Decision, Overrides
 from marketday.maintenance.removal import no_such_source
 from marketday.option_names import option
+from marketday.sources import Source
 from marketday.store import Archive, Ledger, Store
 
 log = logging.getLogger(__name__)
@@ -44,6 +48,11 @@ class DayOverrides(Overrides):
                 now = Receipt.of(proven, ledger.kind)
                 chosen |= {day: replace(now, pinned=receipts[day].pinned) for day in now.days}
         return source.index, chosen
+
+    def _pages(self, archive: Archive, source: Source | None, history: LayoutHistory) -> PageCache:
+        if source:
+            return super()._pages(archive, source, history)
+        return StoredPages(self.store, self.name, archive)
 
 
 @dataclass(frozen=True, slots=True)
