@@ -7,6 +7,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 .PHONY: bench-requests
 .PHONY: bench-documents
 .PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-sources bench-search bench-backtest bench-hdfs bench-files bench-sync
+.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync bench-import
 
 demo: .venv/.plain
 	$(BIN)/marketday demo
@@ -49,6 +50,9 @@ bench: .venv/.dev .venv-peers/.installed
 
 bench-faults bench-pdf bench-sync bench-xlsx: bench-%: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m bench.$*
+
+bench-import: .venv/.dev .venv-peers/.installed
+	$(BIN)/python -m bench.imports
 
 bench-backtest: export POLARS_MAX_THREADS = 1
 bench-sites bench-scale bench-sources bench-search bench-backtest bench-hdfs: bench-%: .venv/.dev
