@@ -1,5 +1,6 @@
 """Options that several commands share, and how messages spell an option on the command line."""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,7 +8,7 @@ from typer.core import TyperArgument, TyperCommand
 
 from marketday.cli import completion
 from marketday.errors import UsageError
-from marketday.option_names import Spelling, as_flag, quoted
+from marketday.option_names import Spelling, as_argument
 
 SourceArgument = Annotated[
     str,
@@ -148,10 +149,4 @@ def spelling_for(command: TyperCommand) -> Spelling:
         for parameter in command.params
         if isinstance(parameter, TyperArgument) and parameter.metavar
     }
-
-    def spell(name: str, value: object) -> str:
-        if name not in positional:
-            return as_flag(name, value)
-        return positional[name] if value is None else quoted(value)
-
-    return spell
+    return partial(as_argument, positional)  # workers get it, so it must be picklable

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http import HTTPStatus
+from io import BytesIO
 from itertools import product
 from typing import Self
 from urllib.parse import urlsplit
@@ -96,10 +97,13 @@ class Record:
         head = _format_head("WARC/1.1", self.fields.items())
         if len(self.block) < _LARGE_BLOCK:
             return isal_zlib.compress(b"".join((head, self.block, b"\r\n\r\n")), 2, _GZIP)
-        deflater = isal_zlib.compressobj(2, wbits=_GZIP)  # a joined copy would double the memory
-        return b"".join(
-            [*map(deflater.compress, (head, self.block, b"\r\n\r\n")), deflater.flush()]
-        )
+        # In pieces, because a joined copy would double the memory.
+        deflater, packed = isal_zlib.compressobj(2, wbits=_GZIP), BytesIO()
+        view = memoryview(self.block)
+        pieces = (view[at : at + 2**20] for at in range(0, len(view), 2**20))
+        packed.writelines(map(deflater.compress, (head, *pieces, b"\r\n\r\n")))
+        packed.write(deflater.flush())
+        return packed.getvalue()
 
     @property
     def id(self) -> str:
