@@ -49,7 +49,7 @@ def load(store: Path, *files: Path) -> Cost:
 
 def check(store: Path, quotes: Sequence[Quote]) -> None:
     """Every field of every row."""
-    types = {"date": pl.Date()} | dict.fromkeys(_PRICES, pl.Decimal(18, 2))
+    types = {"date": pl.String()} | dict.fromkeys(_PRICES, pl.Decimal(18, 2))
     given = pl.DataFrame(quotes, dict.fromkeys(Quote._fields, pl.String), orient="row")
     stored = Workspace(store, folder=store.parent).prices().select(Quote._fields)
     ours, theirs = (

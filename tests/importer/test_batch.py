@@ -14,7 +14,6 @@ from marketday.importer import batch, imported_file
 from marketday.importer.inputs import InputFile, file_response
 from marketday.importer.reader import FileReader
 from marketday.infer_layout import Hints, checks
-from marketday.option_names import as_flag, spelled
 
 HEADER = ["Date", "Market", "Product", "Unit", "Min", "Max", "Note"]
 ODD_ROWS = [
@@ -109,8 +108,10 @@ def test_days_are_compared_in_batches(load, stored, monkeypatch):
 
 
 @pytest.mark.slow
-def test_workers_give_the_same_rows_messages_and_first_error(monkeypatch, caplog):
-    caplog.set_level(logging.INFO, "marketday")
+def test_workers_give_the_same_rows_messages_and_first_error(run, monkeypatch, caplog):
+    monkeypatch.setattr(
+        logging.getLogger("marketday.importer.reader"), "handlers", [caplog.handler]
+    )
     names = [f"{n}.csv" for n in range(1, 7)]
     for n, name in enumerate(names, 1):
         Path(name).write_text(f"Date,Product,Price\n2025-03-0{n},Leek,{n}\n2025-03-0{n},Pear,x{n}y")
@@ -118,14 +119,20 @@ def test_workers_give_the_same_rows_messages_and_first_error(monkeypatch, caplog
 
     def outcome(store):
         caplog.clear()
-        workspace = Workspace(store)
-        with spelled(as_flag):
-            with pytest.raises(MarketdayError, match=r"undated.*--date") as error:
-                workspace.import_files(names[0], "undated.csv", "missing.csv", source="a")
-            report = workspace.import_files(*names, source="a")
+        options = ("--source", "a", "--store", store, "-v")
+        failed = run("import", names[0], "undated.csv", "missing.csv", *options, status=2)
+        assert "undated.csv: No date was found. Give it with --date" in failed.err
+        done = run("import", *names, *options)
         read = [r for r in caplog.records if r.name == "marketday.importer.reader"]
-        rows = workspace.prices().drop("page").rows()
-        found = type(error.value), str(error.value), report, rows, [r.getMessage() for r in read]
+        rows = Workspace(store).prices().drop("page").rows()
+        notes = [line for line in done.err.splitlines() if "--" in line]
+        found = (
+            failed.err.splitlines()[-1],
+            done.out,
+            notes,
+            rows,
+            [record.getMessage() for record in read],
+        )
         return found, {record.processName for record in read}
 
     alone, processes = outcome("alone")

@@ -68,3 +68,11 @@ def test_segment_that_is_damaged_later_is_refused(store):
     store.files.write(path, store.files.read(path)[:-5])
     with pytest.raises(StoreError, match="marketday mend a"):
         ArchiveOutline(store, "a")
+
+
+def test_large_file_is_archived_whole(store):
+    archive, body = store.archive("a"), random.Random(1).randbytes(1000) * 9000
+    ref = archive.add_file(Response("file:a", 200, (), body), "{}", "{}")
+    assert archive.load(ref).block == body
+    *_, file = ArchiveOutline(store, "a").files()
+    assert (file.ref, file.digest) == (ref, hashlib.sha256(body).hexdigest())

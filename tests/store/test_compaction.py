@@ -15,7 +15,6 @@ from marketday.ingest import page_cache
 from marketday.practice import generate
 from marketday.schema import ROW
 from marketday.store import Store, compaction, table
-from marketday.store import Store, compaction
 from marketday.store.files.local import LocalFiles
 from tests.store.test_store import products, publish
 from tests.support import harness as sites
@@ -134,6 +133,8 @@ def test_file_that_has_lost_rows_is_not_merged(tmp_path):
     with pytest.raises(StoreError, match="have 5 rows, but 6 were published"):
         compaction.compact(store, timedelta(0))
     assert set(store.table().files) == set(staged)
+
+
 def test_sources_share_a_commit_but_not_a_replaced_file(tmp_path, monkeypatch):
     (store := Store(str(tmp_path / "store"))).create()
     for source, day in product("abc", range(2)):

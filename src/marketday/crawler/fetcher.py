@@ -70,7 +70,7 @@ class Fetcher:
     def read(self, job: PageJob, response: Response, ref: RecordRef, at: datetime) -> PageSummary:
         """Parse a response, fetched `at` that time."""
         summary, page = read_page(self.source, job.page, response, ref, at, job.request)
-        self.keep(ref, page.compact())
+        self.keep(ref, page.joined())
         self._count(summary, page)
         return summary
 

@@ -12,7 +12,6 @@ from marketday.extract import Cells, Document, extract
 from marketday.extract.joined_texts import joined
 from marketday.extract.layout import Layout
 from marketday.extract.packed import PackedColumn
-from marketday.schema import CELLS
 from marketday.sources.literal_secrets import PLACEHOLDER
 
 log = logging.getLogger(__name__)
@@ -28,8 +27,8 @@ class ParsedPage:
     days: Sequence[date]
     layout: Layout
 
-    def compact(self) -> "ParsedPage":
-        """The form in which it waits for its days to be proven."""
+    def joined(self) -> "ParsedPage":
+        """Like `packed`, but quicker for a small page. It keeps only what staging needs."""
         fields = {name: joined(texts) for name, texts in self.cells.fields.items()}
         cells = Cells(self.cells.count, fields, guessed_codec=self.cells.guessed_codec)
         return ParsedPage(cells, self.days, self.layout)
