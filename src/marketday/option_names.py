@@ -42,7 +42,7 @@ def as_flag(name: str, value: object) -> str:
     return " ".join(f"{flag} {quoted(item)}" for item in values)
 
 
-def as_argument(positional: Mapping[str | None, str], name: str, value: object) -> str:
+def as_argument(positional: Mapping[str, str], name: str, value: object) -> str:
     """Like `as_flag`, for a command whose `positional` arguments have these names in its help."""
     if name not in positional:
         return as_flag(name, value)
