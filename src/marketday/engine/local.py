@@ -54,6 +54,8 @@ class LocalEngine:
         if pool:
             for worker in pool._processes.values():  # Python 3.14 has `kill_workers` for this
                 worker.kill()
+            # Or the pool would wait forever for the rest of a killed worker's result.
+            pool._result_queue._writer.close()  # type: ignore[attr-defined]
             pool.shutdown(cancel_futures=True)
 
     @property
