@@ -9,8 +9,7 @@ import pytest
 from marketday import StoreError, UsageError, Workspace
 from marketday.analysis import TooLittleHistory
 from marketday.analysis.daily import PriceChunk
-from marketday.cli.options import as_flag
-from marketday.option_names import spelled
+from marketday.option_names import as_flag, spelled
 from marketday.read.specs import translate_spec
 
 

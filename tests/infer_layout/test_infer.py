@@ -11,13 +11,12 @@ import xlsxwriter
 
 from marketday.clean import Vocabulary, parse_date
 from marketday.clean.text import fold
-from marketday.cli.options import as_flag
 from marketday.errors import UsageError
 from marketday.extract import Document, extract
 from marketday.extract.layout import Layout
 from marketday.infer_layout import Hints, NoPrices, header_words, infer_layout
 from marketday.messages import Response
-from marketday.option_names import spelled
+from marketday.option_names import as_flag, spelled
 
 VOCABULARY = Vocabulary.load()
 FILE, WEB = "file:prices", "http://market.test/list"

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from marketday import Workspace
-from marketday.cli.options import as_flag
-from marketday.option_names import spelled
+from marketday.option_names import as_flag, spelled
 from marketday.practice import Fault, PracticeMarket, generate
 from marketday.web import Dashboard
 from tests.support.articles import write

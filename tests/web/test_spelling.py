@@ -5,8 +5,7 @@ import queue
 import pytest
 
 from marketday import UsageError
-from marketday.cli.options import as_flag
-from marketday.option_names import option, spelled
+from marketday.option_names import as_flag, option, spelled
 from marketday.web.cache import CacheWarmer
 from marketday.web.spelling import as_query_parameter
 
