@@ -2,12 +2,9 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: demo test test-services test-airflow test-lowest soak simulate lint
-.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync bench-xlsx
-.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync
-.PHONY: bench-requests
-.PHONY: bench-documents
-.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-sources bench-search bench-backtest bench-hdfs bench-files bench-sync
-.PHONY: bench bench-faults bench-pdf bench-sites bench-scale bench-search bench-backtest bench-hdfs bench-files bench-sync bench-import
+BESIDE_PEERS := $(addprefix bench-,faults imports pdf sync xlsx)
+ALONE := $(addprefix bench-,backtest documents hdfs requests scale search sites sources)
+.PHONY: bench bench-files $(BESIDE_PEERS) $(ALONE)
 
 demo: .venv/.plain
 	$(BIN)/marketday demo
@@ -48,20 +45,12 @@ lint: .venv/.dev
 bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m bench.speed
 
-bench-faults bench-pdf bench-sync bench-xlsx: bench-%: .venv/.dev .venv-peers/.installed
+$(BESIDE_PEERS): bench-%: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m bench.$*
-
-bench-import: .venv/.dev .venv-peers/.installed
-	$(BIN)/python -m bench.imports
 
 bench-backtest: export POLARS_MAX_THREADS = 1
-bench-sites bench-scale bench-sources bench-search bench-backtest bench-hdfs: bench-%: .venv/.dev
+$(ALONE): bench-%: .venv/.dev
 	$(BIN)/python -m bench.$*
-
-bench-requests: .venv/.dev
-	$(BIN)/python -m bench.request_counts
-bench-documents: .venv/.dev
-	$(BIN)/python -m bench.documents
 
 bench-files: .venv/.dev
 	$(BIN)/python -m bench.files

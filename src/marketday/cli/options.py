@@ -145,7 +145,7 @@ def spelling_for(command: TyperCommand) -> Spelling:
     `date` is --date for `import`, and DATE for `accept`.
     """
     positional = {
-        parameter.name: parameter.metavar
+        str(parameter.name): parameter.metavar
         for parameter in command.params
         if isinstance(parameter, TyperArgument) and parameter.metavar
     }

@@ -196,7 +196,7 @@ def measure(kind: str, days: int) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m bench.request_counts", description=__doc__)
+    parser = argparse.ArgumentParser("python -m bench.requests", description=__doc__)
     parser.add_argument("--days", type=int, default=200, help="of history, up to 340")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
     options = parser.parse_args()
