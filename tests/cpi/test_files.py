@@ -9,7 +9,7 @@ import xlsxwriter
 from marketday import UsageError
 from marketday.clean import Vocabulary
 from marketday.cpi.series import PriceIndex, month_list, parse_month
-from marketday.importer.inputs import hints
+from marketday.importer.inputs import hints, open_file
 from marketday.importer.reader import FileReader
 from marketday.ingest.cpi_pages import cpi_entries
 from marketday.ingest.slices import Slice
@@ -28,7 +28,7 @@ def read(tmp_path, vocabulary):
         if not (path := tmp_path / "index").exists():
             path.write_text(text.replace("|", "\n") + "\n")
         reader = FileReader("cpi", hints({"currency": "KES"} | options, "cpi"), vocabulary)
-        (file,) = reader.read(path).files
+        (file,) = reader.read(open_file(path)).files
         entries = cpi_entries(Slice("", file.page, 0, len(file.page.days)))
         return {str(month): float(value) for month, _, value in entries}, " ".join(file.warnings)
 
