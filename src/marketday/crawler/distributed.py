@@ -23,7 +23,7 @@ class DistributedStager(Stager):
     def __init__(self, engine: Engine, local: Stager, archive: Archive) -> None:
         super().__init__(local.store, local.source, local.vocabulary, local.cache, local.definition)
         self._engine, self._archive = engine, archive
-        self.batch_rows *= 3 * engine.width
+        self.batch_rows *= 6 * engine.width
 
     def stage(self, batch: Sequence[Proven], stored: Mapping[date, DayVersion]) -> Staged:
         self._archive.seal()  # the executors must see the pages that the driver fetched

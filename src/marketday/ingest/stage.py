@@ -50,7 +50,7 @@ class Stager:
     vocabulary: Vocabulary
     cache: PageCache
     definition: Source | None
-    batch_rows: int = 15_000
+    batch_rows: int = 7_500
     """A batch is committed as soon as it has this many rows."""
     rewrites_unchanged: bool = False
     """Stage days that equal the stored ones too, to replace damaged files."""

@@ -46,7 +46,10 @@ log = logging.getLogger(__name__)
 
 _FIRST_BATCH_PAGES = 32
 _MIN_BATCH_PAGES = 2
-_MAX_BATCH_ROWS = 20_000
+_MAX_BATCH_ROWS = 10_000
+"""A batch is cleaned as a whole, which takes over a kilobyte of memory for each row."""
+_LARGE_PAGE_ROWS = 500
+"""Each batch costs a request to verify the list, so one of large pages has twice the rows."""
 _MAX_RESTARTS = 6
 """How many times in a row the list may change without any new day being proven."""
 
@@ -95,7 +98,9 @@ class _Attempt:
         self._listing, self._length, self._rules, self._target = listing, length, rules, target
         self._tracker = ListTracker(listing, length, rules)
         self._page_map = self._tracker.page_map
-        self._max_batch_pages = max(_MAX_BATCH_ROWS // self._tracker.page_size, _MIN_BATCH_PAGES)
+        size = self._tracker.page_size
+        rows = _MAX_BATCH_ROWS * (2 if size >= _LARGE_PAGE_ROWS else 1)
+        self._max_batch_pages = max(rows // size, _MIN_BATCH_PAGES)
         self._batch_pages = min(batch_pages, self._max_batch_pages)
 
     def findings(self) -> Iterator[Finding]:
