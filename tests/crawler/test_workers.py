@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -101,8 +102,28 @@ def test_pause_stops_every_process(harness, market, shared_pages, page):
     assert not [r.page for r in market.requests if 0.7 < r.at - refused[0] < 1.9]
 
 
-@pytest.mark.parametrize("limit", ["rate", "robots"])
-def test_rate_limit_keeps_a_crawl_in_one_process(harness, market, shared_pages, limit):
+@pytest.mark.parametrize("page", [5, 21], ids=["given to this process", "given to the worker"])
+def test_pages_fetched_without_a_new_cookie_are_not_used(harness, market, shared_pages, page):
+    def answer(request, response):
+        if request.page == page and not sessions:
+            sessions.append("sid=1")
+            return replace(response, headers={"Set-Cookie": "sid=1"})
+        time.sleep(0.02)
+        if sessions and request.headers["Cookie"] != "sid=1":
+            return replace(response, body=response.body.replace(b"</td><td>1.", b"</td><td>91."))
+        return response
+
+    sessions = []
+    for number in range(2, 82):
+        market.spoil(number, answer, times=9)
+    assert harness.crawl(concurrency=2).complete and harness.days() == harness.truth
+    assert 21 in shared_pages and max(shared_pages) < 40
+
+
+@pytest.mark.parametrize("limit", ["rate", "robots", "cookie"])
+def test_rate_limit_or_session_keeps_a_crawl_in_one_process(harness, market, shared_pages, limit):
+    if limit == "cookie":
+        market.spoil(1, lambda _, response: replace(response, headers={"Set-Cookie": "sid=1"}))
     if limit == "robots":
         market.route("/robots.txt", lambda _: Response(b"User-agent: *\nCrawl-delay: 0.001"))
     assert harness.crawl(rate=1000 if limit == "rate" else 0).complete and not shared_pages

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from marketday.crawler.fetcher import Fetcher, PageJob
 from marketday.errors import PageError
 from marketday.http import DeadlineExceeded, Network
-from marketday.http.workers import WorkerConfig
+from marketday.http.workers import Cookies, WorkerConfig
 from marketday.ingest.pages import ParsedPage
 from marketday.ingest.stats import RunStats
 from marketday.messages import RecordRef
@@ -29,6 +29,7 @@ class Fetched:
     refusal: PageError | None = None
     """Why the host must not be asked again."""
     is_past_deadline: bool = False
+    cookies: Cookies | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,7 @@ def run(task: FetchTask) -> Fetched:
             archive.seal()
     host = client.host(task.worker.url)
     fetched.stats.recovered += client.recovered
+    fetched.cookies = Cookies.of(client, task.worker.url)
     fetched.pause = host.throttle.paused_for
     fetched.refusal = host.robots if isinstance(host.robots, PageError) else None
     return fetched

@@ -11,7 +11,7 @@ from marketday.crawler.fetcher import Fetcher, PageJob
 from marketday.engine import Engine
 from marketday.engine.local import LocalEngine, Task
 from marketday.http import DeadlineExceeded
-from marketday.http.workers import split_across_workers
+from marketday.http.workers import Cookies, split_across_workers
 from marketday.ingest.pages import ParsedPage
 from marketday.messages import Request
 from marketday.prove import PageResult
@@ -30,6 +30,22 @@ class _TaskFetcher(Fetcher):
     def __init__(self, local: Fetcher, store: Store) -> None:
         super().__init__(local.source, local.client, local.stats, local.keep, local.before_page)
         self._store = store
+        self._has_changing_cookies = False
+
+    def _lost_session(self, tasks: Sequence[FetchTask], outcomes: Sequence[Fetched]) -> bool:
+        """Whether the site gave new cookies to some process. This one then takes the latest.
+
+        The others went on with the old ones, for which a site may show other prices.
+        """
+        given = tasks[0].worker.cookies
+        own = Cookies.of(self.client, given.url)
+        ended_with = [own, *(fetched.cookies for fetched in outcomes if fetched.cookies)]
+        if changed := [cookies for cookies in ended_with if cookies != given]:
+            log.info("the site has changed its cookies; fetching the batch again in one process")
+            if (latest := max(changed, key=lambda cookies: cookies.set_at)) is not own:
+                latest.give_to(self.client)
+            self._has_changing_cookies = True
+        return self._has_changing_cookies
 
     def _collect(
         self, tasks: Sequence[FetchTask], outcomes: Sequence[Fetched]
@@ -56,7 +72,7 @@ class ClusterFetcher(_TaskFetcher):
         self._engine = engine
 
     def fetch(self, jobs: Sequence[PageJob]) -> dict[Request, PageResult]:
-        if len(jobs) <= _MAX_DRIVER_PAGES:
+        if len(jobs) <= _MAX_DRIVER_PAGES or self._has_changing_cookies:
             return super().fetch(jobs)
         self.before_page()
         count = min(self._engine.width, len(jobs))
@@ -68,7 +84,8 @@ class ClusterFetcher(_TaskFetcher):
             for n, worker in enumerate(workers)
         ]
         outcomes = self._engine.map(partial(_on_executor, self._store.url), tasks)
-        return self._collect(tasks, outcomes)
+        results = self._collect(tasks, outcomes)
+        return super().fetch(jobs) if self._lost_session(tasks, outcomes) else results
 
 
 def _on_executor(store: str, task: FetchTask) -> Fetched:
@@ -77,7 +94,7 @@ def _on_executor(store: str, task: FetchTask) -> Fetched:
 
 
 class PoolFetcher(_TaskFetcher):
-    """Shares a long crawl with local workers, if no rate limit decides its speed.
+    """Shares a long crawl with local workers, if the site has no rate limit and no cookies.
 
     This process takes a run of pages too, and takes all of them while the workers start. It also
     publishes, so its share follows the speeds of the batch before.
@@ -114,10 +131,13 @@ class PoolFetcher(_TaskFetcher):
         speed = len(own_jobs) / size * max(task.seconds for task in started) / own_seconds
         self._own_speed = min(max((self._own_speed + speed) / 2, 0.2), 1.2)
         found = dict(zip((job.request for job in own_jobs), results, strict=False))
-        return found | self._collect(tasks, outcomes)
+        found |= self._collect(tasks, outcomes)
+        return super().fetch(jobs) if self._lost_session(tasks, outcomes) else found
 
     def _ready_workers(self) -> int:
         """Only idle ones, so that a slow site cannot make another source wait."""
+        if len(self.client.cookies) or self._has_changing_cookies:
+            return 0  # a site may end a session when it gets a cookie that it has replaced
         spare = min(self._engine.spare_cores, self.client.settings.concurrency - 1)
         pages = max(self.stats.pages, self.stats.pages_expected or 0)
         if not self._starting and pages >= MIN_PAGES_FOR_WORKERS and self.client.is_unthrottled():

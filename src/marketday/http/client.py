@@ -104,6 +104,8 @@ class Client:
         self._ends_at = None if deadline is None else time.monotonic() + deadline
         self._session = network.run(network.session(settings.timeout))
         self.cookies = self._session.cookie_jar
+        self.cookie_set_at = 0.0
+        """When a response last set a cookie, by the wall clock."""
         self._origins: set[str] = set()
         self.recovered: Counter[str] = Counter()
         """The faults that a retry fixed, by `PageError.label`."""
@@ -234,6 +236,8 @@ class Client:
             nothing = Response(request.url, 0, (), b"", request.context)
             self._recorder.add_unanswered(self.secrets.for_archive(request, nothing)[0])
             raise self._as_page_error(error) from None
+        if response.header("Set-Cookie"):
+            self.cookie_set_at = time.time()
         await _yield_to_others()
         ref = self._recorder.add(*self.secrets.for_archive(request, response))
         self._log(request, f"HTTP {response.status}, {len(response.body):,} bytes")

@@ -1,6 +1,7 @@
 """Divides a client's rate and concurrency between workers in other processes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from yarl import URL
 
@@ -11,12 +12,31 @@ from marketday.http.throttle import SharedPause
 
 
 @dataclass(frozen=True, slots=True)
+class Cookies:
+    """Those that a client sends to `url`."""
+
+    url: str
+    values: dict[str, str]
+    set_at: float = field(compare=False)
+
+    @classmethod
+    def of(cls, client: Client, url: str) -> Self:
+        sent = client.cookies.filter_cookies(URL(url))
+        return cls(url, {name: cookie.value for name, cookie in sent.items()}, client.cookie_set_at)
+
+    def give_to(self, client: Client) -> None:
+        replaced = self.values.keys() | Cookies.of(client, self.url).values.keys()
+        client.cookies.clear(lambda cookie: cookie.key in replaced)
+        client.cookies.update_cookies(self.values, URL(self.url).origin())
+
+
+@dataclass(frozen=True, slots=True)
 class WorkerConfig:
     url: str
     settings: FetchSettings
     secrets: Secrets
     robots: Robots | None
-    cookies: dict[str, str]
+    cookies: Cookies
     pause: float
     """Seconds before its first request."""
     deadline: float | None
@@ -28,7 +48,7 @@ class WorkerConfig:
         host.robots = self.robots
         host.throttle.shared = self.shared_pause
         host.throttle.pause(self.pause)
-        client.cookies.update_cookies(self.cookies, URL(self.url).origin())
+        self.cookies.give_to(client)
         return client
 
 
@@ -44,7 +64,7 @@ def split_across_workers(
         replace(settings, rate=rate, concurrency=settings.concurrency // count),
         client.secrets,
         host.robots if isinstance(host.robots, Robots) else None,
-        {name: cookie.value for name, cookie in client.cookies.filter_cookies(URL(url)).items()},
+        Cookies.of(client, url),
         host.throttle.paused_for + step,
         client.seconds_left,
         shared_pause,
