@@ -13,7 +13,8 @@ import polars as pl
 
 from marketday.errors import MarketdayError
 from marketday.export.value_text import as_text
-from marketday.export.xlsx_rows import ADVICE, STYLES, Style, column_letters, rows_xml, style_of
+from marketday.export.xlsx_rows import ADVICE, STYLES, Style, rows_xml, style_of
+from marketday.spreadsheet import column_letters
 
 # Excel's limits.
 SHEET_ROWS: Final = 1_048_576

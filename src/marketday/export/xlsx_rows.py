@@ -15,6 +15,7 @@ import polars as pl
 
 from marketday.errors import MarketdayError
 from marketday.export.value_text import as_lines, as_text
+from marketday.spreadsheet import column_letters
 
 # Excel's limits.
 CELL_CHARACTERS: Final = 32_767
@@ -98,11 +99,6 @@ def style_of(dtype: pl.DataType, is_percent: bool) -> Style:
     if _is_local_time(dtype):
         return Style.DATETIME
     return Style.PERCENT if is_percent and dtype.is_float() else Style.PLAIN
-
-
-def column_letters(position: int) -> str:
-    before, last = divmod(position, 26)
-    return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
 
 
 def _number_and_text(column: pl.Series) -> tuple[pl.Series | None, pl.Series | None]:

@@ -12,6 +12,7 @@ from zipfile import ZipFile
 from marketday.extract.cell_kinds import is_number
 from marketday.extract.formats import office, workbook_size
 from marketday.extract.grid import Line
+from marketday.spreadsheet import column_letters
 
 _MAX_LISTED = 10
 _HIDES = re.compile(rb"""hidden=["'](?:1|true)|(?: ht| width)=["']0(?:\.0*)?["']""")
@@ -40,7 +41,7 @@ def describe(hidden: Hidden, lines: Sequence[Line]) -> str:
         for n in range(len(lines[0]) if lines else 0)
         if any(n in span for span in hidden.columns) and any(is_number(line[n]) for line in lines)
     ]
-    parts = _listed("column", columns, _letters), _listed("row", rows, lambda n: str(n + 1))
+    parts = _listed("column", columns, column_letters), _listed("row", rows, lambda n: str(n + 1))
     return " and ".join(filter(None, parts))
 
 
@@ -76,8 +77,3 @@ def _spans(places: Iterable[int]) -> Iterator[tuple[int, int]]:
     for _, pairs in groupby(enumerate(places), key=lambda pair: pair[1] - pair[0]):
         run = [place for _, place in pairs]
         yield run[0], run[-1]
-
-
-def _letters(column: int) -> str:
-    before, last = divmod(column, 26)
-    return (_letters(before - 1) if before else "") + chr(ord("A") + last)
