@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from xlsxwriter.utility import xl_col_to_name
-
 from marketday.errors import PageError
 from marketday.extract import Document, patterns
 from marketday.extract.cells import new_quotes, read_tables, uncut_grids
@@ -24,6 +22,7 @@ from marketday.extract.table_spec import Column, TableSpec
 from marketday.extract.tables import TableReading
 from marketday.ingest.pages import ParsedPage
 from marketday.limits import MAX_DRAWN_TEXT_LENGTH
+from marketday.spreadsheet import column_letters
 
 PRICE_FIELDS = ("low", "avg", "high", "range")
 
@@ -129,7 +128,7 @@ def excerpt(document: Document, page: ParsedPage, position: int) -> Excerpt:
     width = max(len(line) for _, line, _ in shown)
     columns = _shown_columns(width, marks)
     is_sheet = FORMATS[table.format].has_sheets
-    letters = {n: xl_col_to_name(n) if is_sheet else "" for n in columns}
+    letters = {n: column_letters(n) if is_sheet else "" for n in columns}
     if pdf := _pdf_page(document, grid, row, prices or [*marks]):
         place = Place(table.format, "", pdf.number)
     else:
