@@ -134,7 +134,7 @@ def selected(rows: Sequence[Line], chosen: Iterable[object]) -> Sequence[Line]:
     return [*compress(rows, chosen)]
 
 
-def joined(parts: Sequence[Sequence[Line]]) -> Sequence[Line]:
+def concatenated(parts: Sequence[Sequence[Line]]) -> Sequence[Line]:
     """Parts of one table, in the table's order."""
     packed = [part for part in parts if isinstance(part, PackedRows)]
     if packed and len(packed) == len(parts):

@@ -15,7 +15,7 @@ from marketday.extract.grid import (
     lone_cell,
     table_titles,
 )
-from marketday.extract.packed import columns_of, joined, selected
+from marketday.extract.packed import columns_of, concatenated, selected
 
 _MAX_INHERITED = 8
 """Lines that are further above a table are seldom its titles."""
@@ -81,13 +81,13 @@ def _stacked(grid: Grid) -> Iterator[Grid]:
         parts.append(run[:end])
         if start is None:
             continue
-        yield table._replace(rows=joined(parts))
+        yield table._replace(rows=concatenated(parts))
         if renamed := _with_new_labels(top, run[start], values):
             parts = [renamed, run[end:start], run[start + 1 :]]
         else:
             top = run[end:]
             table, parts = grid._replace(context=()), [top]
-    yield table._replace(rows=joined(parts))
+    yield table._replace(rows=concatenated(parts))
 
 
 def _find_break(

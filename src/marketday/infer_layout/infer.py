@@ -9,7 +9,7 @@ from marketday.errors import MarketdayError, PageError, UsageError
 from marketday.extract import Document, compression
 from marketday.extract.encoding import EncodingError
 from marketday.extract.formats.base import Format
-from marketday.extract.packed import joined
+from marketday.extract.packed import concatenated
 from marketday.infer_layout import (
     candidates,
     choose_table,
@@ -106,7 +106,7 @@ def _infer(document: Document, hints: Hints, vocabulary: Vocabulary) -> Guess:
     combination = Combination(document)
 
     def try_to_read(parts: Sequence[TableProfile]) -> MarketdayError | None:
-        whole = replace(parts[0], rows=joined([part.rows for part in parts]))
+        whole = replace(parts[0], rows=concatenated([part.rows for part in parts]))
         draft = LayoutDraft(
             document,
             format,
