@@ -109,6 +109,16 @@ class Archive:
                 return
             yield from self._records(path, content)
 
+    def skim(self, path: str) -> Iterator[tuple[RecordRef, Record, str]]:
+        """A segment's records as `warc.skim` gives them, each with its SHA-256 if it is a file."""
+        content, offset = self._files.read(path), 0
+        while offset < len(content):
+            if not (found := warc.skim(content, offset)):
+                raise self._damage_error(path, offset)
+            record, digest, length = found
+            yield RecordRef(record.id, path, offset, length), record, digest
+            offset += length
+
     def merge(self, paths: Sequence[str]) -> None:
         """Merge segments into one, and drop the duplicates that an interrupted merge left."""
 

@@ -4,18 +4,14 @@ A sealed segment never changes, so the outline of each is cached under its name,
 The cache may be deleted at any time.
 """
 
-import hashlib
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from isal import isal_zlib
 from pydantic import TypeAdapter
 
 from marketday.messages import RecordRef
-from marketday.store.archive import Archive
 from marketday.store.cache import SourceCache
 from marketday.store.files import FileInfo
 from marketday.store.store import Store
@@ -55,7 +51,7 @@ class ArchiveOutline:
     """The caller holds the source's lock."""
 
     def __init__(self, store: Store, source: str) -> None:
-        self._files, self._archive = store.files, Archive(store.files, source)
+        self._archive = store.archive(source)
         self._cache = SourceCache(store.files, source, _CACHE_VERSION)
         cached = self._cache.read(_CACHE_NAME)
         self._segments = {each.info: each for each in _JSON.validate_json(cached or b"[]")}
@@ -94,39 +90,13 @@ class ArchiveOutline:
 
     def _read(self, info: FileInfo) -> _Segment:
         log.debug("Reading the archive segment %s", info.path)
-        segment, content, offset = _Segment(info), self._files.read(info.path), 0
-        while offset < len(content):
-            if not (found := _read_record(content, offset)):
-                raise self._archive._damage_error(info.path, offset)
-            record, digest, length = found
+        segment = _Segment(info)
+        for ref, record, digest in self._archive.skim(info.path):
             if record.type == "response":
-                segment.pages.append((record.id, offset, length))
+                segment.pages.append((ref.id, ref.offset, ref.length))
             elif record.type == "resource":
-                ref = RecordRef(record.id, info.path, offset, length)
                 segment.files.append(ArchivedFile(ref, record.response().url, digest, record.at))
             elif record.note:
                 fields = {name: record.fields[name] for name in _NOTE_FIELDS}
                 segment.notes.append((fields, record.block.decode()))
-            offset += length
         return segment
-
-
-def _read_record(content: bytes, offset: int) -> tuple[Record, str, int] | None:
-    """The record, its length and a file's SHA-256. Only a note has its block. None if damaged."""
-    inflater, end = isal_zlib.decompressobj(16 + isal_zlib.MAX_WBITS), offset
-    record, rest, digest = None, bytearray(), hashlib.sha256()
-    with suppress(isal_zlib.error):  # type: ignore[arg-type]
-        while not inflater.eof and end < len(content):
-            rest += inflater.decompress(chunk := content[end : end + 2**14])
-            end += len(chunk)
-            if record is None and rest.startswith(b"WARC/") and b"\r\n\r\n" in rest:
-                head, _, rest = rest.partition(b"\r\n\r\n")
-                record = Record._parse(bytes(head))
-            if record and not record.note:
-                if record.type == "resource":
-                    digest.update(rest[:-4])  # a record ends with two line breaks
-                del rest[:-4]
-        if record and inflater.eof:
-            length = end - len(inflater.unused_data) - offset
-            return Record(record.fields, bytes(rest[:-4])), digest.hexdigest(), length
-    return None

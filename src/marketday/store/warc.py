@@ -4,6 +4,7 @@ import hashlib
 import json
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -169,6 +170,30 @@ def records(segment: bytes, offset: int = 0) -> Iterator[tuple[int, int, Record]
         end -= len(inflater.unused_data)
         yield offset, end - offset, Record._parse(content)
         offset = end
+
+
+def skim(segment: bytes, offset: int) -> tuple[Record, str, int] | None:
+    """A record, a file's SHA-256, and the record's length. None if it is damaged.
+
+    Only a note has its block, so a large file is never in memory.
+    """
+    inflater, end = isal_zlib.decompressobj(_GZIP), offset
+    record, rest, digest = None, bytearray(), hashlib.sha256()
+    with suppress(isal_zlib.error):  # type: ignore[arg-type]
+        while not inflater.eof and end < len(segment):
+            rest += inflater.decompress(chunk := segment[end : end + _CHUNK])
+            end += len(chunk)
+            if record is None and rest.startswith(b"WARC/") and b"\r\n\r\n" in rest:
+                head, _, rest = rest.partition(b"\r\n\r\n")
+                record = Record._parse(bytes(head))
+            if record and not record.note:
+                if record.type == "resource":
+                    digest.update(rest[:-4])  # a record ends with two line breaks
+                del rest[:-4]
+        if record and inflater.eof:
+            length = end - len(inflater.unused_data) - offset
+            return Record(record.fields, bytes(rest[:-4])), digest.hexdigest(), length
+    return None
 
 
 def _digest(content: bytes) -> str:
