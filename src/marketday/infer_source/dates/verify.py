@@ -1,6 +1,5 @@
 """Finds a day with prices, and tests that the site obeys the date that a query asks for."""
 
-import logging
 import re
 from calendar import SATURDAY
 from collections.abc import Iterator, Sequence
@@ -21,8 +20,6 @@ from marketday.infer_source.dates.request_values import with_value
 from marketday.infer_source.probe import ProbedPage
 from marketday.infer_source.request_fields import fields_of
 from marketday.prove import Period
-
-log = logging.getLogger(__name__)
 
 _RECENT_DAYS = (4, 7, 1, 5, 2, 3, 6, 0, 9, 12, 15, 18, 21)
 """How many days ago. The last few days may not be published yet."""
