@@ -16,7 +16,7 @@ from marketday.components import Components
 from marketday.config.reports import named
 from marketday.config.settings import FILE
 from marketday.crawler.imported import refuse_imported
-from marketday.crawler.runner import require_valid
+from marketday.crawler.runner import clashing_names, require_valid
 from marketday.engine import spark
 from marketday.errors import MarketdayError, suggestion
 from marketday.http.secrets import read_key
@@ -98,9 +98,10 @@ def _check_definitions(parts: Components, check: _Check) -> str | None:
     if not (entries := parts.catalog.entries()):
         check.add("warning", f"`marketday update` has nothing to crawl. List `sources` in {FILE}.")
         return None
+    clashing = clashing_names(entries)
     for entry in entries:
         with check.step():
-            require_valid(entry, entries)
+            require_valid(entry, clashing)
         if isinstance(entry, Source):
             with check.step(entry.name):
                 TlsSettings.of(entry.tls)

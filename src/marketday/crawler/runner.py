@@ -1,7 +1,7 @@
 """Crawls several sources at the same time, each in its own thread."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from contextvars import copy_context
@@ -37,7 +37,8 @@ def crawl_sources(
     progress: Callable[[Sequence[Progress]], None] | None,
 ) -> list[Report]:
     """A source that fails gets a report with its error. One that is locked gets no report."""
-    checked = {entry.name: _check(store, entry, entries) for entry in entries}
+    clashing = clashing_names(entries)
+    checked = {entry.name: _check(store, entry, clashing) for entry in entries}
     invalid = [entry for entry in checked.values() if isinstance(entry, UsageError)]
     if invalid and not options.unattended:  # a user can fix it before any request is sent
         raise invalid[0]
@@ -81,12 +82,16 @@ def crawl_sources(
     return [result for result in results.values() if isinstance(result, Report)]
 
 
-def require_valid(
-    entry: Source | InvalidSource, entries: Sequence[Source | InvalidSource]
-) -> Source:
+def clashing_names(entries: Sequence[Source | InvalidSource]) -> set[str]:
+    """The names that have two different definitions."""
+    last = {entry.name: entry for entry in entries}
+    return {entry.name for entry in entries if entry != last[entry.name]}
+
+
+def require_valid(entry: Source | InvalidSource, clashing: Collection[str]) -> Source:
     if isinstance(entry, InvalidSource):
         raise entry.error
-    if any(other.name == entry.name and other != entry for other in entries):
+    if entry.name in clashing:
         raise UsageError(
             f'Two definitions are named "{entry.name}". Give one of them another name.'
         )
@@ -94,11 +99,11 @@ def require_valid(
 
 
 def _check(
-    store: Store, entry: Source | InvalidSource, entries: Sequence[Source | InvalidSource]
+    store: Store, entry: Source | InvalidSource, clashing: Collection[str]
 ) -> Source | UsageError:
     """The source, or why it cannot be crawled."""
     try:
-        source_secrets(source := require_valid(entry, entries))
+        source_secrets(source := require_valid(entry, clashing))
         refuse_imported(store, source)
     except UsageError as error:
         return error
