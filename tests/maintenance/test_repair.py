@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from marketday import StoreError, Workspace
+from marketday import StoreError, Workspace, schema
 from marketday.store import warc
 from tests.support.harness import Harness
 from tests.support.skips import unavailable
@@ -62,7 +62,9 @@ DAMAGE = {
 }
 
 
-def test_intact_store_is_left_as_it_is(harness, stored, run):
+@pytest.mark.parametrize("group_rows", [1, schema.GROUP_ROWS])
+def test_intact_store_is_left_as_it_is(harness, stored, run, monkeypatch, group_rows):
+    monkeypatch.setattr(schema, "GROUP_ROWS", group_rows)
     before = harness.workspace.version()
     assert run("mend", "--store", stored).out == "mine: no file is damaged.\n"
     assert harness.workspace.version() == before

@@ -78,6 +78,10 @@ def test_number_of_files_does_not_grow_with_the_number_of_crawls(harness, monkey
     assert harness.days() == harness.truth
 
 
+def rows_in(store, *files):
+    return pl.concat(table.scan_file(store.files, file) for file in files).collect()
+
+
 def store_of(folder, *days_of_files):
     """Each day has three rows, whose products are not in order."""
     (store := Store(str(folder))).create()
@@ -106,12 +110,12 @@ def test_files_with_overlapping_dates_merge_into_the_order_of_a_stable_sort(
             day
         )
     store, staged = store_of(tmp_path, *days)
-    expected = pl.concat(map(store.read, staged)).sort("date", maintain_order=True)
+    expected = rows_in(store, *staged).sort("date", maintain_order=True)
 
     compaction.compact(store, timedelta(0))
 
     (merged,) = store.table().files
-    assert store.read(merged).equals(expected)
+    assert rows_in(store, merged).equals(expected)
     assert (merged.first, merged.last, merged.rows) == (*expected["date"][[0, -1]], 180)
     groups = pq.read_metadata(tmp_path / merged.path).to_dict()["row_groups"]
     assert [group["columns"][1]["statistics"]["min"] for group in groups] == [
@@ -121,15 +125,15 @@ def test_files_with_overlapping_dates_merge_into_the_order_of_a_stable_sort(
 
 def test_file_that_another_program_left_unsorted_is_sorted(tmp_path):
     store, staged = store_of(tmp_path, [0, 2, 4], [1, 3])
-    expected = pl.concat(map(store.read, staged)).sort("date")["date"]
-    store.read(staged[0]).reverse().write_parquet(tmp_path / staged[0].path)
+    expected = rows_in(store, *staged).sort("date")["date"]
+    rows_in(store, staged[0]).reverse().write_parquet(tmp_path / staged[0].path)
     compaction.compact(store, timedelta(0))
-    assert store.read(store.table().files[0])["date"].equals(expected)
+    assert rows_in(store, store.table().files[0])["date"].equals(expected)
 
 
 def test_file_that_has_lost_rows_is_not_merged(tmp_path):
     store, staged = store_of(tmp_path, [0], [1])
-    store.read(staged[0]).head(2).write_parquet(tmp_path / staged[0].path)
+    rows_in(store, staged[0]).head(2).write_parquet(tmp_path / staged[0].path)
     with pytest.raises(StoreError, match="have 5 rows, but 6 were published"):
         compaction.compact(store, timedelta(0))
     assert set(store.table().files) == set(staged)

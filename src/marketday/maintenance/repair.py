@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
+import polars as pl
+
 from marketday.clean import Vocabulary
 from marketday.errors import PageError, StoreError
 from marketday.ingest.layout_history import LayoutHistory
@@ -14,8 +16,10 @@ from marketday.ingest.page_cache import PageCache
 from marketday.ingest.publish import only_days
 from marketday.ingest.receipts import ArchiveIndex
 from marketday.ingest.stage import Stager
+from marketday.schema import in_groups
 from marketday.sources import Source
 from marketday.store import UNREADABLE, DataFile, Ledger, Store, digest, withdrawal
+from marketday.store.table import scan_file
 
 log = logging.getLogger(__name__)
 
@@ -80,16 +84,19 @@ def _days_with_lost_pages(index: ArchiveIndex, cache: PageCache) -> Iterator[dat
 
 def _days_if_intact(store: Store, file: DataFile, ledger: Ledger) -> set[date]:
     """Parquet has no checksums, so a file's rows are checked against their days' digests."""
+    days, intact = ledger.days, {}
+    sizes = {day: days[day].rows for day in days if file.first <= day <= file.last}
     try:
-        lines = digest.lines_by(store.read(file), "date")
+        scan = scan_file(store.files, file)
+        for group in in_groups(sizes):
+            rows = scan.filter(pl.col("date").is_between(group[0], group[-1])).collect()
+            lines = digest.lines_by(rows, "date")
+            for day in (day for day in group if (day,) in lines):
+                rejected = (row.cells for row in days[day].rejected)
+                if days[day].digest == digest.day_digest(lines[day,][1], rejected):
+                    intact[day] = sizes[day]
     except (FileNotFoundError, *UNREADABLE):
         return set()
-    intact = {
-        day: version.rows
-        for day, version in ledger.days.items()
-        if (day,) in lines
-        and version.digest == digest.day_digest(lines[day,][1], (r.cells for r in version.rejected))
-    }
     return set(intact) if sum(intact.values()) == file.rows else set()
 
 

@@ -9,7 +9,7 @@ from marketday.store import cache, crawl_state, document_index
 from marketday.store.files import TEMP_SUFFIX
 from marketday.store.manifests import Ledger
 from marketday.store.store import Store
-from marketday.store.table import Change, PriceTable
+from marketday.store.table import Change, PriceTable, scan_file, stream_file
 
 log = logging.getLogger(__name__)
 
@@ -66,5 +66,5 @@ def _plan_rename(store: Store, table: PriceTable, old: str, new: str) -> Change 
         moved = store.manifests.extend(Ledger(asset), named, table.version + 1)
         counters |= {ledger.asset: 0, asset: moved}
     files = [file for file in table.files if file.source == old]
-    copies = [store.stage(new, store.read(file)) for file in files]
+    copies = [stream_file(store.files, new, scan_file(store.files, file)) for file in files]
     return Change(copies, files, counters) if counters else None

@@ -224,9 +224,6 @@ class Store:
         """Write rows that no reader sees until they are committed."""
         return table.write_file(self.files, source, rows)
 
-    def read(self, file: DataFile) -> pl.DataFrame:
-        return table.scan_file(self.files, file).collect()
-
     def without(self, file: DataFile, days: frozenset[date]) -> list[DataFile]:
         """Stage a copy of a file without some days. Return the file itself if it has none."""
         others = table.scan_file(self.files, file).filter(~pl.col("date").is_in(list(days)))
