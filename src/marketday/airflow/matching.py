@@ -7,9 +7,9 @@ from datetime import date
 from marketday.airflow.extras import EXAMPLE, DayVersions
 from marketday.airflow.run_params import RequestedDay, RequestedRange
 from marketday.errors import MarketdayError, UsageError, suggestion
+from marketday.localized import name_list
 
 VersionsByAsset = Mapping[str, DayVersions]
-_MAX_DAYS_LISTED = 5
 
 
 class UnmatchedError(MarketdayError):
@@ -93,7 +93,7 @@ def _common_days(days: Iterable[date], available: VersionsByAsset) -> list[Match
 
 def _require_all(days: Collection[date], available: VersionsByAsset) -> list[MatchedDay]:
     gaps = [
-        f"{asset} has no {_format_first_days(missing)} ({_describe_last_day(versions)})."
+        f"{asset} has no {name_list(missing)} ({_describe_last_day(versions)})."
         for asset, versions in available.items()
         if (missing := sorted(set(days) - versions.keys()))
     ]
@@ -115,11 +115,6 @@ def _with_pinned_versions(newest: MatchedDay, versions: Mapping[str, int]) -> Ma
                 f"its newest is {newest.versions[asset]}."
             )
     return MatchedDay(newest.partition, {**newest.versions, **versions})
-
-
-def _format_first_days(days: list[date]) -> str:
-    more = len(days[_MAX_DAYS_LISTED:])
-    return ", ".join(map(str, days[:_MAX_DAYS_LISTED])) + (f" and {more:,} more" if more else "")
 
 
 def _describe_last_day(versions: DayVersions) -> str:

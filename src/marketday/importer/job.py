@@ -30,13 +30,12 @@ from marketday.ingest.outcome import RunOutcome
 from marketday.ingest.publish import require_kind
 from marketday.ingest.report import Report, make_report
 from marketday.ingest.stats import RunStats
+from marketday.localized import name_list
 from marketday.messages import RecordRef, Response
 from marketday.option_names import option
 from marketday.read.notes import Note
 from marketday.sources import ecb_files
 from marketday.store import Archive, Snapshot, Store
-
-_MAX_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -221,10 +220,8 @@ def _day_notes(
             if record in source.archived and day in source.file(record).days:
                 left_out[file_name(source.archived[record])].add(day)
     if left_out:
-        names = sorted(left_out)
-        more = f" and {len(names) - _MAX_NAMED:,} more" * (len(names) > _MAX_NAMED)
         yield (
-            f"The rows of {', '.join(names[:_MAX_NAMED])}{more} stay out of "
+            f"The rows of {name_list(sorted(left_out))} stay out of "
             f"{format_days(set().union(*left_out.values()))}. To add a file's rows again, run "
             f"`marketday restore {source.name} --file FILE`."
         )

@@ -10,6 +10,7 @@ from marketday.clean.names import region_key
 from marketday.errors import MarketdayError
 from marketday.importer.history import Entry
 from marketday.importer.imported_file import ImportedFile, MarketDay
+from marketday.localized import name_list
 from marketday.option_names import option
 
 _MAX_NAMED = 5
@@ -169,9 +170,8 @@ class ImportMerge:
             gone = (_product_names(match.known) - _product_names(match.new) for match in matches)
             note = f"{new} replaces the rows of {known} {describe(matches)}."
             if removed := sorted(set[str]().union(*gone)):
-                rest = f" and {len(removed) - _MAX_NAMED:,} more" * (len(removed) > _MAX_NAMED)
-                names = ", ".join(removed[:_MAX_NAMED])
-                notes.append(f"{note} These products are removed: {names}{rest}.")
+                names = name_list(removed, _MAX_NAMED)
+                notes.append(f"{note} These products are removed: {names}.")
             elif len(by_files) <= _MAX_NAMED or _files(matches[0].known)[0] in given:
                 notes.append(note)
             else:

@@ -61,7 +61,7 @@ class FileReader:
     declared: DeclaredLayout | None = None
     """Without it, each file's layout is inferred."""
     has_roles: bool = True
-    """Whether each cell gets its role, for `inspect`."""
+    """Whether each cell gets its role, for `inspect`. Otherwise rows are packed to save memory."""
 
     def read(self, file: InputFile) -> Reading:
         """Raises an error if nothing can be read, or if the user has to answer a question."""

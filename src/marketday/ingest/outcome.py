@@ -7,6 +7,7 @@ from datetime import date
 from itertools import groupby
 
 from marketday.days import format_range
+from marketday.localized import name_list
 from marketday.prove import Missing, Period, Proven, periods
 from marketday.store import HeldBack
 
@@ -66,7 +67,7 @@ class RunOutcome:
         """The site no longer lists some products on any day."""
         self.kept.update(products)
         if names := sorted({name for names in products.values() for name in names}):
-            listed = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+            listed = name_list(names, 3)
             days = format_range(min(products), max(products))
             self._note(f"The site no longer lists {listed}; the store keeps {days} as it was.")
 

@@ -17,6 +17,7 @@ from marketday.errors import PageError
 from marketday.http import DeadlineExceeded
 from marketday.ingest.gaps import Gaps
 from marketday.ingest.outcome import as_held_back
+from marketday.localized import name_list
 from marketday.prove import (
     Finding,
     Missing,
@@ -228,13 +229,8 @@ class DocumentCrawl:
             (self._corrections.values(), "Taken for corrections of another issue of their day"),
         ):
             if new := [document for document in documents if document.key in self._new]:
-                self.pages.stats.note(f"{verdict}: {self._names(new)}.")
-
-    def _names(self, documents: Sequence[ListedDocument]) -> str:
-        rest = len(documents) - _MAX_NAMED
-        return ", ".join(map(self._name, documents[:_MAX_NAMED])) + f" and {rest:,} more" * (
-            rest > 0
-        )
+                names = name_list(map(self._name, new), _MAX_NAMED)
+                self.pages.stats.note(f"{verdict}: {names}.")
 
     def _name(self, document: ListedDocument) -> str:
         path = self.pages.client.secrets.mask(path_and_query(document.url))

@@ -25,6 +25,7 @@ from marketday.extract.response_body import ResponseBody
 from marketday.extract.spans import fill_merged, parse_span
 from marketday.extract.table_spec import TableSpec
 from marketday.limits import MAX_COLSPAN, MAX_WORKBOOK_BYTES
+from marketday.localized import name_list
 from marketday.option_names import option
 
 _ZIP_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -146,10 +147,9 @@ def _formula_notes(body: ResponseBody) -> list[tuple[str, bool]]:
     formulas, notes = workbook_formulas.without_values(body.content), []
     for sheet in shown:
         if cells := formulas.get(sheet.name):
-            more = f" and {len(cells) - 3:,} more" if len(cells) > 3 else ""
             message = (
                 f'Sheet "{sheet.name}" has formulas with no saved value, in '
-                f"{', '.join(cell.name for cell in cells[:3])}{more}. "
+                f"{name_list((cell.name for cell in cells), 3)}. "
                 "Open the file in a spreadsheet program, and save it."
             )
             notes.append((message, _lie_among_numbers(cells, sheet.rows)))

@@ -25,6 +25,7 @@ from marketday.infer_source.capture.safety import (
 from marketday.infer_source.capture.variants import differing_names, is_sibling
 from marketday.infer_source.request_fields import fields_of
 from marketday.limits import MAX_REPLAYED_REQUESTS
+from marketday.localized import name_list
 from marketday.messages import Response
 from marketday.sources import RequestTemplate
 
@@ -181,6 +182,4 @@ def _key(exchange: Exchange) -> tuple[str, bytes]:
 
 
 def _listed(requests: Iterable[str]) -> str:
-    names = [*dict.fromkeys(requests)]
-    rest = len(names) - _MAX_NAMED
-    return ", ".join(names[:_MAX_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+    return name_list(requests, _MAX_NAMED)
