@@ -4,6 +4,7 @@ import logging
 import math
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -33,6 +34,15 @@ def test_tasks_run_here_after_a_worker_dies():
         )
         assert task() is True
         assert engine.map(math.sqrt, [4, 9]) == [2, 3]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signal masks")
+def test_ctrl_c_does_not_reach_a_worker_that_is_starting():
+    with LocalEngine(2) as engine:
+        task = engine.start(eval, "__import__('os').getpid()")
+        (worker,) = multiprocessing.active_children()
+        os.kill(worker.pid, signal.SIGINT)
+        assert task() == worker.pid
 
 
 def test_closing_ends_a_running_task():
