@@ -20,7 +20,7 @@ from marketday.store import Archive, Store
 from marketday.store.cache import SourceCache
 
 MIN_CACHED_ROWS = 5_000
-_PARSER = ("extract/**/*", "clean/**/*", "ingest/*pages.py", "importer/stored_pages.py")
+_PARSER = ("extract/**/*", "clean/**/*", "ingest/*pages.py", "importer/stored_pages.py", "*.py")
 
 
 class StoredPages(PageCache):
