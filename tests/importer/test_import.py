@@ -178,3 +178,21 @@ def test_saved_page_of_a_longer_list_gets_a_warning(harness):
     rows = [{"date": "2025-03-01", "product": name, "price": 2} for name in ("Leek", "Kale")]
     Path("page.json").write_text(json.dumps({"total": 600, "rows": rows}))
     assert "one page of a longer list" in " ".join(load(harness, "page.json").notes)
+
+
+@pytest.mark.parametrize(("first", "then"), [",;", ";,", ",\t", "\t|"])
+@pytest.mark.parametrize("has_more", [False, True], ids=["at the end", "in the middle"])
+def test_rows_with_another_delimiter_are_named_as_unread(load, first, then, has_more):
+    def lines(delimiter, days):
+        return [delimiter.join([f"2024-01-{day:02}", "Hall", "leek", "kg", "2.5"]) for day in days]
+
+    header = first.join(["date", "market", "product", "unit", "price"])
+    rows = [*lines(first, range(1, 21)), *lines(then, [21, 22]), *lines(first, [23] * has_more)]
+    report = load({"joined.csv": "\n".join([header, *rows])})
+    assert not report.complete
+    assert "2 of its rows have another delimiter, starting at row 22" in str(report.unread)
+
+
+def test_note_with_commas_is_not_a_row_with_another_delimiter(load):
+    text = "date;market;product;price\n2024-01-01;Hall;leek;2.5\n2024-01-02;Hall;leek;2.6\n"
+    assert load({"a.csv": f"{text}Source: surveys of 3, 10, 17 and 24 May\n"}).complete

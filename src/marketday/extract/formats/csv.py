@@ -12,8 +12,8 @@ from marketday.errors import Cause, PageError
 from marketday.extract import dittos
 from marketday.extract.formats import csv_ditto
 from marketday.extract.formats.base import Candidate, Format
-from marketday.extract.grid import Grid, Line, check_shape
-from marketday.extract.packed import ColumnPacker, PackedRows, columns_of, interned
+from marketday.extract.grid import Grid, Line, check_shape, lone_cell
+from marketday.extract.packed import ColumnPacker, PackedRows, column_of, columns_of, interned
 from marketday.extract.response_body import ResponseBody
 from marketday.extract.table_spec import TableSpec
 from marketday.limits import MAX_CELLS, MAX_COLUMNS
@@ -23,6 +23,7 @@ _END = "\ue000"
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 # In order of preference. The comma is late, because numbers and names contain commas too.
 _DELIMITERS = "\t;|,， "
+_PRICE = re.compile(r"(?!(?:19|20)\d\d$)\d[\d.,]*")
 _SAMPLE_LENGTH = 30_000
 _BATCH_ROWS = 2_000
 
@@ -41,6 +42,31 @@ class CsvFormat(Format):
         delimiter = _guess_delimiter(body.head(_SAMPLE_LENGTH))
         settings = {} if delimiter == "," else {"delimiter": delimiter}
         yield Candidate(Grid((), _rows(body, delimiter)), settings)
+
+    def unreadable_parts(self, body: ResponseBody) -> Iterator[str]:
+        """Joined files may differ in their delimiter. Such rows would pass for notes."""
+        readings = body.parsed(_by_delimiter).values()
+        if numbers := min(map(_unsplit_rows, readings), key=len, default=None):
+            yield (
+                f"{len(numbers):,} of its rows have another delimiter, starting at row "
+                f"{numbers[0] + 1:,}. Save them as a file of their own."
+            )
+
+
+def _unsplit_rows(rows: Sequence[Line]) -> list[int]:
+    firsts = column_of(rows, 0)
+    found = set(filter(_is_delimited, set(firsts)))
+    return [n for n, text in enumerate(firsts) if text in found and lone_cell(rows[n])]
+
+
+def _is_delimited(text: str) -> bool:
+    """Whether it splits into words and a number, and is no sentence with commas."""
+    for delimiter in "\t;|,":
+        if text.count(delimiter) >= 2 and (delimiter != "," or ", " not in text):
+            cells = [cell.strip('" ') for cell in text.split(delimiter)]
+            if any(map(_PRICE.fullmatch, cells)) and any(map(str.isalpha, text)):
+                return True
+    return False
 
 
 def line_numbers(text: str, delimiter: str) -> list[int]:
