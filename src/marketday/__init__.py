@@ -1,8 +1,8 @@
 """Crawl wholesale farm prices, prove that every row arrived, and keep them in open formats."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from marketday import lazy
 from marketday.errors import ExpiredError, IncompleteError, MarketdayError, StoreError, UsageError
 
 if TYPE_CHECKING:
@@ -59,10 +59,5 @@ __all__ = [
     "Workspace",
 ]
 
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        """Polars and the rest are imported on first use, so that `marketday --help` is instant."""
-        if name in __all__:
-            return getattr(import_module("marketday.workspace"), name)
-        raise AttributeError(f"module 'marketday' has no attribute {name!r}")
+if not TYPE_CHECKING:  # so that `marketday --help` does not wait for Polars and the rest
+    __getattr__ = lazy.attributes(__name__, {"workspace": __all__})

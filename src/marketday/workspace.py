@@ -1,6 +1,7 @@
 """The Python API: what the command line does, a script can do.
 
-Each method imports what it needs, so that no command waits for the imports of the others.
+Each method imports what it needs, so that no command waits for the imports of the others. Results
+are annotated as `marketday.Report` and so on, which `typing.get_type_hints` can resolve.
 """
 
 from __future__ import annotations
@@ -11,13 +12,14 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
-from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Unpack, overload
 
 import polars as pl
 
+import marketday
+from marketday import lazy
 from marketday.arguments import (
     Day,
     FileOptions,
@@ -90,47 +92,42 @@ __all__ = [
     "Workspace",
 ]
 
-_MODULES = {
-    "Alarm": "monitor.alarms",
-    "ArchivedPage": "read.provenance",
-    "Build": "bulletins.build",
-    "Compaction": "store.compaction",
-    "Decision": "maintenance.overrides",
-    "Delivery": "notify.delivery",
-    "Event": "read.events",
-    "Inspection": "infer_source.result",
-    "Mending": "maintenance.repair",
-    "PriceReport": "reports.result",
-    "Problem": "monitor.problems",
-    "Progress": "ingest.report",
-    "Removal": "maintenance.removal",
-    "Report": "ingest.report",
-    "SourceInfo": "sources",
-    "Status": "monitor.status",
-    "Sync": "sync",
-}
-"""Where the types of results are imported from, on first use."""
-
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name in _MODULES:
-            return getattr(import_module(f"marketday.{_MODULES[name]}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    __getattr__ = lazy.attributes(
+        "marketday",
+        {
+            "bulletins.build": ("Build",),
+            "infer_source.result": ("Inspection",),
+            "ingest.report": ("Progress", "Report"),
+            "maintenance.overrides": ("Decision",),
+            "maintenance.removal": ("Removal",),
+            "maintenance.repair": ("Mending",),
+            "monitor.alarms": ("Alarm",),
+            "monitor.problems": ("Problem",),
+            "monitor.status": ("Status",),
+            "notify.delivery": ("Delivery",),
+            "read.events": ("Event",),
+            "read.provenance": ("ArchivedPage",),
+            "reports.result": ("PriceReport",),
+            "sources": ("SourceInfo",),
+            "store.compaction": ("Compaction",),
+            "sync": ("Sync",),
+        },
+    )
 
 
 @dataclass(frozen=True, slots=True)
 class Update:
-    reports: list[Report]
-    builds: list[Build]
-    compaction: Compaction | None
+    reports: list[marketday.Report]
+    builds: list[marketday.Build]
+    compaction: marketday.Compaction | None
     skipped: list[str]
     """The sources that another process was writing."""
-    alarms: dict[str, tuple[Alarm, ...]]
+    alarms: dict[str, tuple[marketday.Alarm, ...]]
     """Of the sources that have any."""
     failures: list[str]
     """What went wrong after the crawl: in building, compacting, syncing or notifying."""
-    sync: Sync | None = None
+    sync: marketday.Sync | None = None
     """None if the setting `sync` is not set, or if the sync failed."""
 
 
@@ -182,7 +179,7 @@ class Workspace:
             self._store, self._parts.catalog, self._parts.overlap.aliases, self._vocabulary
         )
 
-    def sources(self) -> list[SourceInfo]:
+    def sources(self) -> list[marketday.SourceInfo]:
         """The configured definitions, then the built-in ones."""
         return [source.info for source in self._parts.catalog.all()]
 
@@ -198,8 +195,8 @@ class Workspace:
         timeout: float | None = None,
         engine: str | None = None,
         master: str | None = None,
-        progress: Callable[[Sequence[Progress]], None] | None = None,
-    ) -> list[Report]:
+        progress: Callable[[Sequence[marketday.Progress]], None] | None = None,
+    ) -> list[marketday.Report]:
         """Crawl sources, given by name or file, at the same time; with none, the configured ones.
 
         Days that cannot be proven raise nothing: each report says whether it is `complete`.
@@ -228,7 +225,7 @@ class Workspace:
         layout: StrPath | None = None,
         note: Note | None = None,
         **options: Unpack[FileOptions],
-    ) -> Report:
+    ) -> marketday.Report:
         """Import price files as days of `source`. `options` supply what the files omit.
 
         `kind` is "prices", "rates", or "cpi" for a monthly price index, which needs `currency`.
@@ -248,14 +245,14 @@ class Workspace:
         with translate_errors(self.store):
             return job.run([Path(file) for file in files], note)
 
-    def withdraw_file(self, source: str, file: StrPath) -> list[Decision]:
+    def withdraw_file(self, source: str, file: StrPath) -> list[marketday.Decision]:
         """Remove the rows of one imported file, which is found by its bytes or by its name."""
         from marketday.importer.withdrawal import FileOverrides
 
         with translate_errors(self.store):
             return FileOverrides(self._store, source, self._vocabulary()).withdraw(Path(file))
 
-    def restore_file(self, source: str, file: StrPath) -> list[Decision]:
+    def restore_file(self, source: str, file: StrPath) -> list[marketday.Decision]:
         """Undo `withdraw_file`."""
         from marketday.importer.withdrawal import FileOverrides
 
@@ -277,7 +274,7 @@ class Workspace:
         older_ciphers: bool = False,
         ca_file: StrPath | None = None,
         **options: Unpack[FileOptions],
-    ) -> Inspection:
+    ) -> marketday.Inspection:
         """Find the prices at a URL or in a file. Stores nothing.
 
         `write` saves a URL's definition, or a file's layout, which `layout` can then use. `show`
@@ -333,7 +330,7 @@ class Workspace:
 
     def reparse(
         self, source: StrPath, *, engine: str | None = None, master: str | None = None
-    ) -> Report:
+    ) -> marketday.Report:
         """Rebuild a source's days from the archive alone, by today's definition and vocabulary."""
         from marketday.maintenance.reparse import reparse
 
@@ -341,31 +338,39 @@ class Workspace:
         with translate_errors(self.store), self._engine(engine, master) as running:
             return reparse(self._store, name, definition, self._vocabulary(), running)
 
-    def accept(self, source: StrPath, date: Day, *, reason: str, end: Day = None) -> list[Decision]:
+    def accept(
+        self, source: StrPath, date: Day, *, reason: str, end: Day = None
+    ) -> list[marketday.Decision]:
         """Accept a missing day, or those up to `end`; or publish a day that shrank."""
         first = required_day(date, "date")
         with translate_errors(self.store):
             return self._overrides(source).accept(*days(first, end or first), reason)
 
     @overload
-    def withdraw(self, source: StrPath, date: Day, *, end: None = None) -> Decision: ...
+    def withdraw(self, source: StrPath, date: Day, *, end: None = None) -> marketday.Decision: ...
     @overload
-    def withdraw(self, source: StrPath, date: Day, *, end: GivenDay) -> list[Decision]: ...
-    def withdraw(self, source: StrPath, date: Day, *, end: Day = None) -> Decision | list[Decision]:
+    def withdraw(
+        self, source: StrPath, date: Day, *, end: GivenDay
+    ) -> list[marketday.Decision]: ...
+    def withdraw(
+        self, source: StrPath, date: Day, *, end: Day = None
+    ) -> marketday.Decision | list[marketday.Decision]:
         """Remove a day, or those up to `end`, as new versions with no rows. Crawls leave them."""
         with translate_errors(self.store):
             overrides = self._overrides(source)
             return overrides.withdraw(date) if end is None else overrides.withdraw_range(date, end)
 
     @overload
-    def restore(self, source: StrPath) -> Removal: ...
+    def restore(self, source: StrPath) -> marketday.Removal: ...
     @overload
-    def restore(self, source: StrPath, date: GivenDay, *, end: None = None) -> Decision: ...
+    def restore(
+        self, source: StrPath, date: GivenDay, *, end: None = None
+    ) -> marketday.Decision: ...
     @overload
-    def restore(self, source: StrPath, date: Day, *, end: GivenDay) -> list[Decision]: ...
+    def restore(self, source: StrPath, date: Day, *, end: GivenDay) -> list[marketday.Decision]: ...
     def restore(
         self, source: StrPath, date: Day = None, *, end: Day = None
-    ) -> Removal | Decision | list[Decision]:
+    ) -> marketday.Removal | marketday.Decision | list[marketday.Decision]:
         """Publish a day's previous version again, as a new version.
 
         With `end`, undo the withdrawals up to that day. With no day, undo the source's removal.
@@ -377,7 +382,9 @@ class Workspace:
                 return self._overrides(source).restore(date)
             return self._remover(source).restore(self._vocabulary())
 
-    def remove(self, source: StrPath, *, purge: bool = False, dry_run: bool = False) -> Removal:
+    def remove(
+        self, source: StrPath, *, purge: bool = False, dry_run: bool = False
+    ) -> marketday.Removal:
         """Take a source out. `restore` undoes that, unless `purge` has deleted its files."""
         with translate_errors(self.store):
             result = self._remover(source).remove(purge=purge, dry_run=dry_run)
@@ -390,7 +397,7 @@ class Workspace:
         with translate_errors(self.store):
             return self._store.removed_sources()
 
-    def compact(self, *, keep: float = 30, if_due: bool = False) -> Compaction | None:
+    def compact(self, *, keep: float = 30, if_due: bool = False) -> marketday.Compaction | None:
         """Merge small files, and delete store versions that were replaced over `keep` days ago.
 
         With `if_due`, return None and do nothing unless many small files have accumulated.
@@ -405,7 +412,7 @@ class Workspace:
                 return None
             return compaction.compact(self._store, timedelta(days=keep))
 
-    def mend(self, *sources: StrPath) -> list[Mending]:
+    def mend(self, *sources: StrPath) -> list[marketday.Mending]:
         """Check the archive and the table of some sources, or of all, and repair any damage."""
         from marketday.maintenance.removal import no_such_source
         from marketday.maintenance.repair import repair
@@ -424,7 +431,7 @@ class Workspace:
                 for name in given or sorted(known.difference(self.removed_sources()))
             ]
 
-    def build(self) -> list[Build]:
+    def build(self) -> list[marketday.Build]:
         """Build the bulletins and reports that are out of date, and update the search index."""
         from marketday.bulletins.build import BuildError
         from marketday.derived import build_derived
@@ -483,7 +490,7 @@ class Workspace:
         at_version: int | None = None,
         note: Note | None = None,
         **options: Unpack[ReportOptions],
-    ) -> PriceReport:
+    ) -> marketday.PriceReport:
         """The report of the week or month that contains `date`, or else of the last whole one.
 
         `name` is a report of the settings, whose keys are then the defaults. With `to`, the report
@@ -530,7 +537,7 @@ class Workspace:
         *,
         base_url: str | None = None,
         rate: float | None = None,
-        progress: Callable[[Sequence[Progress]], None] | None = None,
+        progress: Callable[[Sequence[marketday.Progress]], None] | None = None,
     ) -> Update:
         """Crawl the configured sources, build, compact when that is due, sync and notify.
 
@@ -563,7 +570,7 @@ class Workspace:
         alarms = {status.source: status.alarms for status in found if status.alarms}
         return Update(reports, builds, compacted, skipped, alarms, failures, synced)
 
-    def check(self) -> list[Status]:
+    def check(self) -> list[marketday.Status]:
         """Like `status`, and also tell the channels of each source that failed or recovered."""
         notifier = self._parts.notifier()
         notifier.send_alarms()
@@ -571,7 +578,7 @@ class Workspace:
 
     def notify(
         self, *channels: str, test: bool = False, note: Note | None = None
-    ) -> list[Delivery]:
+    ) -> list[marketday.Delivery]:
         """Send the alarms, price alerts and reports that are due, to some channels or to all.
 
         With `test`, send only a test. A failed delivery raises nothing: check its `error`. `note`
@@ -592,7 +599,7 @@ class Workspace:
             for s in self._configured()
         }
 
-    def events(self, *, after: int = 0) -> list[Event]:
+    def events(self, *, after: int = 0) -> list[marketday.Event]:
         """The events whose ids are above `after`, oldest first."""
         from marketday.read import events
 
@@ -607,7 +614,7 @@ class Workspace:
             self._store.require()
             return events.read(self._store, asset, required_day(partition, "partition"), version)
 
-    def status(self, *, unknown: bool = True) -> list[Status]:
+    def status(self, *, unknown: bool = True) -> list[marketday.Status]:
         """Each source that is configured or stored. Without `unknown` names, no row is read."""
         from marketday.monitor.status import statuses
 
@@ -618,7 +625,9 @@ class Workspace:
         """For each calendar day, whether it is proven, closed, held back, never crawled, …"""
         return self._coverage(source).table(*days(start, end))
 
-    def problems(self, source: str, *, start: Day = None, end: Day = None) -> list[Problem]:
+    def problems(
+        self, source: str, *, start: Day = None, end: Day = None
+    ) -> list[marketday.Problem]:
         """What is wrong with a source or missing from it, and the commands that would fix it."""
         from marketday.monitor.commands import Shell
         from marketday.monitor.problems import find_problems
@@ -635,7 +644,7 @@ class Workspace:
 
         return Shell(self.store, self._parts.folder).command(*arguments)
 
-    def page(self, source: str, id: str) -> ArchivedPage:
+    def page(self, source: str, id: str) -> marketday.ArchivedPage:
         """The archived response or file that a row's `page` names."""
         with translate_errors(self.store):
             return self.originals.page(source_name(source), id)
@@ -787,7 +796,7 @@ class Workspace:
 
     def sync(
         self, url: str | None = None, *, table: str | None = None, reset: bool = False
-    ) -> Sync:
+    ) -> marketday.Sync:
         """Make a table in PostgreSQL equal to the prices. The defaults come from the settings.
 
         `reset` replaces all rows of a table that marketday created, whichever store filled it.
