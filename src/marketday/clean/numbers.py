@@ -73,8 +73,7 @@ def _parse_exact(text: str, decimal: Mark) -> Decimal | None:
     check_length(text)
     match = _NUMBER[decimal].fullmatch(text)
     if not match:
-        bare = _without_money(text)
-        if is_placeholder(text) or not bare.strip("- "):
+        if is_placeholder(text) or not (bare := _without_money(text)).strip("- "):
             return None
         match = _NUMBER[decimal].fullmatch(bare)
     if not match:
