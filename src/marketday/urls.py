@@ -5,9 +5,6 @@ from collections.abc import Collection
 from functools import lru_cache
 from urllib.parse import quote, urljoin, urlsplit
 
-from w3lib.url import url_query_cleaner
-from yarl import URL
-
 _URL_SYNTAX = "%/:?&=@[]!$'()*+,;"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 # A fast path: most URLs have nothing to escape, no default port and no dot segment.
@@ -74,6 +71,8 @@ def canonical_url(url: str) -> str:
 
     Values of one name keep their order, because `?d=6&d=1` and `?d=1&d=6` may be two pages.
     """
+    from yarl import URL
+
     unescaped = URL(url)
     pairs = filter(None, unescaped.raw_query_string.split("&"))
     return f"{unescaped.raw_path}?{'&'.join(sorted(pairs, key=lambda p: p.partition('=')[0]))}"
@@ -81,6 +80,8 @@ def canonical_url(url: str) -> str:
 
 def without_parameters(url: str, names: Collection[str]) -> str:
     """Drop parameters from the query, and from the path (`;jsessionid=…`). Escapes are kept."""
+    from w3lib.url import url_query_cleaner
+
     path, mark, query = url.partition("?")
     for name in names:
         path = re.sub(f";{re.escape(name)}=[^/;]*", "", path)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+from marketday import lazy
 from marketday.clean.currencies import currency_of
 from marketday.clean.numbers import Mark, check_length, read_number
 from marketday.clean.text import plain
@@ -15,12 +16,12 @@ from marketday.limits import MAX_VALUE_LENGTH
 _PER = re.compile(r"(.+?) ?(?:/|\bper\b|每) ?(.+)", re.IGNORECASE)
 _TO = re.compile(r"(?<=.)(?:--?|~|至|到| to | a | à )(?=.*\d)")
 _ARROWS = "[↑↓↗↘→⬆⬇▲▼△▽]\ufe0f?"
-_NOTES = re.compile(rf"^{_ARROWS} ?(?=.*\d)|(?<=\d) ?(?:[*†‡¹²³⁰⁴-⁹]{{1,3}}|{_ARROWS})$")
+_NOTES = lazy.pattern(rf"^{_ARROWS} ?(?=.*\d)|(?<=\d) ?(?:[*†‡¹²³⁰⁴-⁹]{{1,3}}|{_ARROWS})$")
 _FIGURE = r"\d[\d.,]*(?: ?%)?"
 _SIGNED = rf"(?:{_ARROWS} ?[+-]?|[+±-]) ?{_FIGURE}"
 _UNCHANGED = r"0(?:[.,]0+)? ?%?|[=-]"
 # Without brackets, "37 -2" may be a range, and "37 → 40" an old and a new price.
-_CHANGE = re.compile(
+_CHANGE = lazy.pattern(
     rf" ?[(\[] ?(?:{_SIGNED}(?:[,;/ ]+(?:{_SIGNED}|{_FIGURE}(?<=%)))?"
     rf"|{_FIGURE} ?{_ARROWS}|{_ARROWS}|{_UNCHANGED}) ?[)\]]$"
     rf"| ?(?![→↗↘]){_ARROWS} ?[+-]?{_FIGURE}(?: ?\([+-]?{_FIGURE}\))?$"

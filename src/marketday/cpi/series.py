@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import median
 
-from marketday.clean import find_dates, parse_date
+from marketday import clean
 from marketday.clean.text import fold
 from marketday.localized import Localized, MessageTable, name_list
 
@@ -71,12 +71,14 @@ def parse_month(text: str, format: str | None = None) -> date | None:
     text = _PROVISIONAL.sub("", text)
     bare = re.sub(r"\.0\b", "", fold(text)).strip(" *")  # "2023.0 1.0" is from columns of floats
     if match := _YEAR_FIRST.fullmatch(bare):
-        return parse_date(f"{match[1]}-{match[2]:0>2}-01")
+        return clean.parse_date(f"{match[1]}-{match[2]:0>2}-01")
     if match := _MONTH_FIRST.fullmatch(bare):
-        return parse_date(f"{match[2]}-{match[1]:0>2}-01")
-    if not (day := parse_date(text.strip(" *"), format)) or _QUARTER.search(bare):
+        return clean.parse_date(f"{match[2]}-{match[1]:0>2}-01")
+    if not (day := clean.parse_date(text.strip(" *"), format)) or _QUARTER.search(bare):
         return None
-    ends = (end for found in find_dates(text, format) for end in (found.date, found.last) if end)
+    ends = (
+        end for found in clean.find_dates(text, format) for end in (found.date, found.last) if end
+    )
     return day.replace(day=1) if len(set(map(month_number, ends))) < 2 else None
 
 

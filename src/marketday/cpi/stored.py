@@ -8,6 +8,7 @@ from decimal import Decimal
 import polars as pl
 from pydantic import TypeAdapter
 
+from marketday import lazy
 from marketday.cpi.series import PriceIndex
 from marketday.store import DayVersion, Snapshot
 
@@ -15,7 +16,7 @@ CPI = pl.Schema(
     {"source": pl.String(), "date": pl.Date(), "currency": pl.String(), "index": pl.Decimal(18, 8)}
 )
 
-_JSON = TypeAdapter(dict[str, Decimal])
+_JSON = lazy.constant(lambda: TypeAdapter(dict[str, Decimal]))
 
 
 def as_text(by_currency: Mapping[str, Decimal]) -> str:

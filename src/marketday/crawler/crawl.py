@@ -15,8 +15,6 @@ from marketday.crawler.checkpoint import Checkpoint
 from marketday.crawler.clients import source_client, source_secrets
 from marketday.crawler.date_windows import DateWindows
 from marketday.crawler.distributed import DistributedStager
-from marketday.crawler.documents.crawl import DocumentCrawl
-from marketday.crawler.documents.reader import DocumentReader
 from marketday.crawler.documents.spooled_pages import SpooledPages
 from marketday.crawler.fetcher import Fetcher
 from marketday.crawler.imported import refuse_imported
@@ -173,6 +171,9 @@ class SourceCrawl:
     ) -> Iterator[Finding]:
         target = checkpoint.target_days()
         if index and (rules := self.source.documents):
+            from marketday.crawler.documents.crawl import DocumentCrawl
+            from marketday.crawler.documents.reader import DocumentReader
+
             lists = PageReader(fetcher, ResumeCache(archive, (), ()))  # the index resumes a crawl
             reader = DocumentReader(lists, rules, pages, self.vocabulary, self.workers)
             crawl = DocumentCrawl(lists, reader, checkpoint, index, self.options.settings.recheck)

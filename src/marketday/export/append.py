@@ -22,6 +22,7 @@ import polars as pl
 from pydantic import TypeAdapter, ValidationError
 from xxhash import xxh3_64_intdigest
 
+from marketday import lazy
 from marketday.days import summarize_days
 from marketday.errors import MarketdayError
 from marketday.export import copies
@@ -67,7 +68,7 @@ class _State:
     days: list[tuple[DayKey, _Day]]
 
 
-_JSON = TypeAdapter(_State)
+_JSON = lazy.constant(lambda: TypeAdapter(_State))
 
 
 def append_days(selection: Selection, files: Files, name: str, note: Note) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import pairwise, zip_longest
 
-from marketday.clean import date_formats, parse_date, parse_price
+from marketday import clean
 from marketday.clean.numbers import is_placeholder
 from marketday.extract.grid import Line
 
@@ -28,7 +28,7 @@ def _parses_as_price(text: str) -> bool:
         return False
     for mark in (".", ","):
         try:
-            return parse_price(text, mark).amount is not None
+            return clean.parse_price(text, mark).amount is not None
         except ValueError:
             continue
     return False
@@ -39,7 +39,7 @@ def is_date(text: str, format: str | None = None) -> bool:
     """Whether it is a date in any format."""
     if len(text) > MAX_VALUE_LENGTH or not any(map(str.isdecimal, text)):
         return False
-    return bool(parse_date(text, format) or date_formats([text]))
+    return bool(clean.parse_date(text, format) or clean.date_formats([text]))
 
 
 def is_written_date(text: str) -> bool:

@@ -1,6 +1,5 @@
 """A table as text, the same for every format."""
 
-import re
 import unicodedata
 from collections.abc import Sequence, Sized
 from functools import lru_cache
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from marketday import lazy
 from marketday.clean.text import tidy
 from marketday.errors import Cause, PageError
 from marketday.limits import MAX_CELLS, MAX_COLUMNS, MAX_MEAN_ROW_TEXT, MAX_ROWS_TEXT
@@ -16,7 +16,7 @@ Line = Sequence[str]
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ⁽⁾"
 TO_SUPERSCRIPT = str.maketrans(unicodedata.normalize("NFKC", _SUPERSCRIPTS), _SUPERSCRIPTS)
-FOOTNOTE_MARK = re.compile(
+FOOTNOTE_MARK = lazy.pattern(
     rf"(?:(?<=[^\W\d]{{3}})|(?<=[)）一-鿿]))"
     rf" ?\[?[{_SUPERSCRIPTS}]+(?:[,˒] ?[{_SUPERSCRIPTS}]+)*\]?(?!\w)"
 )

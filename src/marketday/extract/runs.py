@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from unicodedata import category
 
-from marketday.clean import parse_price
+from marketday import clean
 from marketday.extract.grid import TO_SUPERSCRIPT
 
 SEPARATOR = " | "
@@ -63,7 +63,7 @@ def is_price(text: str) -> bool:
     """Whether cleaning would read a price from it, with either decimal mark."""
     for mark in (".", ","):
         with suppress(ValueError):
-            return parse_price(text, mark).amount is not None
+            return clean.parse_price(text, mark).amount is not None
     return False
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 from pydantic import TypeAdapter
 
+from marketday import lazy
 from marketday.schema import scaled_prices
 from marketday.store.migrations import row_with
 
@@ -53,7 +54,7 @@ class DailyRates:
         return _JSON.validate_json(text)
 
 
-_JSON = TypeAdapter(DailyRates)
+_JSON = lazy.constant(lambda: TypeAdapter(DailyRates))
 
 
 class Conversion(NamedTuple):

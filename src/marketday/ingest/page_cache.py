@@ -14,7 +14,6 @@ from marketday.extract import Document
 from marketday.extract.layout import Layout
 from marketday.ingest.cpi_pages import parse_cpi_page
 from marketday.ingest.layout_history import LayoutHistory
-from marketday.ingest.listed_pages import parse_listed
 from marketday.ingest.pages import ParsedPage, parse_page
 from marketday.ingest.slices import Slice, true_runs
 from marketday.messages import RecordRef
@@ -65,6 +64,8 @@ class PageCache:
         if (source := self._source) is None:
             raise PageError("has no definition to read it with")
         if source.documents and "link_url" in record.context:
+            from marketday.ingest.listed_pages import parse_listed
+
             return parse_listed(record.response(), source)[1]
 
         def read_as(layout: Layout) -> ParsedPage:

@@ -11,6 +11,7 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
+from marketday import lazy
 from marketday.config import toml
 from marketday.days import Proof
 from marketday.messages import RecordRef
@@ -51,8 +52,8 @@ class Receipt:
         archive.add_note(note, _JSON.dump_json(self, exclude_defaults=True))
 
 
-_JSON = TypeAdapter(Receipt)
-_ACCEPTED_JSON = TypeAdapter(Sequence[Accepted])
+_JSON = lazy.constant(lambda: TypeAdapter(Receipt))
+_ACCEPTED_JSON = lazy.constant(lambda: TypeAdapter(Sequence[Accepted]))
 
 
 def archive_receipt(archive: Archive, proven: Proven, kind: str) -> None:

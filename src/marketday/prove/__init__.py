@@ -25,38 +25,43 @@ Terms used in all of them:
 - A *settled* day is already stored, and is not read again unless its row count has changed.
 """
 
-from marketday.prove.chained import read_chained
-from marketday.prove.combined import read_combined
-from marketday.prove.dated import read_dated, read_periods
-from marketday.prove.errors import PageUnavailable
-from marketday.prove.evidence.closed_days import ClosedDays, find_other_days, without_other_days
-from marketday.prove.evidence.confirm import Confirmer
-from marketday.prove.evidence.links import LinkGraph, LinkPage, confirm_values
-from marketday.prove.evidence.lists import CheckedListing, Evidence
-from marketday.prove.evidence.prior import Prior, ReplySizes
-from marketday.prove.evidence.repeats import OrderCheck
-from marketday.prove.evidence.rules import Doubt
-from marketday.prove.findings import (
-    Finding,
-    Missing,
-    OrderVerdict,
-    Proven,
-    RowSpan,
-    Searched,
-    TargetDays,
-    Unchanged,
-)
-from marketday.prove.numbered import read_numbered
-from marketday.prove.periods import Period
-from marketday.prove.types import (
-    Listing,
-    ListRules,
-    PageFailure,
-    PageRequest,
-    PageResult,
-    PageSummary,
-    Redirect,
-)
+from typing import TYPE_CHECKING
+
+from marketday import lazy
+
+if TYPE_CHECKING:
+    from marketday.prove.chained import read_chained
+    from marketday.prove.combined import read_combined
+    from marketday.prove.dated import read_dated, read_periods
+    from marketday.prove.errors import PageUnavailable
+    from marketday.prove.evidence.closed_days import ClosedDays, find_other_days, without_other_days
+    from marketday.prove.evidence.confirm import Confirmer
+    from marketday.prove.evidence.links import LinkGraph, LinkPage, confirm_values
+    from marketday.prove.evidence.lists import CheckedListing, Evidence
+    from marketday.prove.evidence.prior import Prior, ReplySizes
+    from marketday.prove.evidence.repeats import OrderCheck
+    from marketday.prove.evidence.rules import Doubt
+    from marketday.prove.findings import (
+        Finding,
+        Missing,
+        OrderVerdict,
+        Proven,
+        RowSpan,
+        Searched,
+        TargetDays,
+        Unchanged,
+    )
+    from marketday.prove.numbered import read_numbered
+    from marketday.prove.periods import Period
+    from marketday.prove.types import (
+        Listing,
+        ListRules,
+        PageFailure,
+        PageRequest,
+        PageResult,
+        PageSummary,
+        Redirect,
+    )
 
 __all__ = [
     "CheckedListing",
@@ -95,3 +100,42 @@ __all__ = [
     "read_periods",
     "without_other_days",
 ]
+
+if not TYPE_CHECKING:  # `status` needs only periods, and a worker only the types
+    __getattr__ = lazy.attributes(
+        __name__,
+        {
+            "chained": ("read_chained",),
+            "combined": ("read_combined",),
+            "dated": ("read_dated", "read_periods"),
+            "errors": ("PageUnavailable",),
+            "evidence.closed_days": ("ClosedDays", "find_other_days", "without_other_days"),
+            "evidence.confirm": ("Confirmer",),
+            "evidence.links": ("LinkGraph", "LinkPage", "confirm_values"),
+            "evidence.lists": ("CheckedListing", "Evidence"),
+            "evidence.prior": ("Prior", "ReplySizes"),
+            "evidence.repeats": ("OrderCheck",),
+            "evidence.rules": ("Doubt",),
+            "findings": (
+                "Finding",
+                "Missing",
+                "OrderVerdict",
+                "Proven",
+                "RowSpan",
+                "Searched",
+                "TargetDays",
+                "Unchanged",
+            ),
+            "numbered": ("read_numbered",),
+            "periods": ("Period",),
+            "types": (
+                "Listing",
+                "ListRules",
+                "PageFailure",
+                "PageRequest",
+                "PageResult",
+                "PageSummary",
+                "Redirect",
+            ),
+        },
+    )

@@ -1,15 +1,15 @@
 """Products' names: the stored ones that a user means by a name, and their translations."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from marketday import lazy
 from marketday.clean import Vocabulary
 from marketday.localized import Localized
 from marketday.read.notes import name_advice, unknown_name
 from marketday.store import Snapshot
 
-_HAN = re.compile("[一-鿿]")
+_HAN = lazy.pattern("[一-鿿]")
 
 
 class StoredProducts:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from babel import Locale, localedata
-from babel.languages import get_official_languages
 from pydantic import AfterValidator
 
 from marketday.clean.text import fold
@@ -27,6 +25,8 @@ _OTHER_NAMES = {
 
 
 def _check_country(code: str) -> str:
+    from babel import Locale
+
     if not (code.isalpha() and code.upper() in Locale("en").territories):
         raise ValueError(f'"{code}" is not a two-letter country code, such as "BR" for Brazil')
     return code.upper()
@@ -72,6 +72,9 @@ def search(sources: Sequence[SourceInfo], text: str) -> list[SourceInfo]:
 
 
 def _country_names(code: str) -> list[str]:
+    from babel import Locale, localedata
+    from babel.languages import get_official_languages
+
     languages = filter(localedata.exists, (*_LANGUAGES, *get_official_languages(code)))
     names = (Locale.parse(language).territories.get(code, code) for language in languages)
     return [code, *names, *_OTHER_NAMES.get(code, ())]

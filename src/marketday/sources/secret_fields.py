@@ -2,6 +2,7 @@
 
 import re
 
+from marketday import lazy
 from marketday.paginators.indicators import phrases
 
 MIN_SECRET_LENGTH = 6
@@ -14,7 +15,7 @@ _PASSWORD = re.compile(
     r"|(?:^|[\W_]|login|user)(?:pass|pw)$",
     re.I,
 )
-_KEY = re.compile(
+_KEY = lazy.pattern(
     r"(?:secret|jwt|credentials?|(?:api|access|auth|cert|private|refresh)[_-]?(?:key|token))$", re.I
 )
 _USER = re.compile(r"user|login|account|mail|usuario|用户|账号", re.I)
@@ -24,7 +25,7 @@ _LONG_WORD = re.compile(r"[\w+/=-]{16,}", re.ASCII)
 _DIGIT_AT_LETTER = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
 _CAPITAL_WITHOUT_WORD = re.compile(r"[a-z](?=[A-Z](?![a-z]{2}))")
 _MIN_ALTERNATIONS = 4
-_SIGN_OF_KEY = re.compile(r"[a-z\d]{20}|[!$=^]|secret|token|passw|(?<![a-z])key(?![a-z])", re.I)
+_SIGN_OF_KEY = lazy.pattern(r"[a-z\d]{20}|[!$=^]|secret|token|passw|(?<![a-z])key(?![a-z])", re.I)
 _SWITCH = re.compile(f"{phrases.YES}|{phrases.NO}|{phrases.NO_TOKEN}|", re.I)
 _NUMBER = re.compile(r"(?:[ .,:/+-]*\d){1,15}")
 _SHORT_CODE = re.compile(r"[^\W\d]{1,8}-?\d{1,8}")

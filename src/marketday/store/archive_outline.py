@@ -11,6 +11,7 @@ from datetime import datetime
 
 from pydantic import TypeAdapter
 
+from marketday import lazy
 from marketday.messages import RecordRef
 from marketday.store.cache import SourceCache
 from marketday.store.files import FileInfo
@@ -44,7 +45,7 @@ class _Segment:
     notes: list[tuple[dict[str, str], str]] = field(default_factory=list)
 
 
-_JSON = TypeAdapter(list[_Segment])
+_JSON = lazy.constant(lambda: TypeAdapter(list[_Segment]))
 
 
 class ArchiveOutline:

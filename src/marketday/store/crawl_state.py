@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from pydantic import TypeAdapter, ValidationError
 
+from marketday import lazy
 from marketday.days import format_range
 from marketday.messages import RecordRef
 from marketday.store.files import Files
@@ -121,7 +122,7 @@ class CrawlState:
         return replace(self, accepted=tuple(latest[day] for day in sorted(latest)))
 
 
-_JSON = TypeAdapter(CrawlState)
+_JSON = lazy.constant(lambda: TypeAdapter(CrawlState))
 
 
 def read(files: Files, source: str) -> CrawlState:

@@ -8,6 +8,7 @@ from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
+from marketday import lazy
 from marketday.messages import RecordRef
 from marketday.store.archive import Archive
 from marketday.store.files import Files
@@ -114,7 +115,7 @@ class DocumentIndex:
     """A digest of the keys that their attachments were chosen with."""
 
 
-_JSON = TypeAdapter(DocumentIndex)
+_JSON = lazy.constant(lambda: TypeAdapter(DocumentIndex))
 
 
 class IndexFile:

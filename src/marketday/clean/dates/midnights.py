@@ -1,13 +1,14 @@
 """Days stored as their local midnight. East of Greenwich, that is the day before in UTC."""
 
-import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+
+from marketday import lazy
 
 LOCAL_MIDNIGHT = "local-midnight"
 """A date format. One value cannot show that it is a midnight, so the layout must say so."""
 
-_UTC_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|\+00(?::?00)?)")
+_UTC_TIME = lazy.pattern(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|\+00(?::?00)?)")
 _SUMMER_TIME = timedelta(hours=1)
 
 

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from marketday import lazy
 from marketday.clean.text import LETTER, AlignedText, any_of, fold
 from marketday.clean.word_lists import read_toml
 
@@ -34,16 +35,16 @@ _WORDLIKE_WEEKDAYS = frozenset(_entries(_WORDS["wordlike_weekdays"]))
 _SHORT_WEEKDAYS = _numbered("short_weekdays")
 _ORDINALS = _numbered("ordinals")
 
-_TIME = re.compile(
+_TIME = lazy.pattern(
     r"(?:(?<=\d)t|(?<![\d:]))\d\d?[:时点]\d\d?(?:[:分](?:\d\d?(?:[.,]\d+)?秒?)?)?(?: ?[ap]\.?m\.?)?"
     r"(?: ?(?:z|utc|gmt|[a-z]{1,2}[sd]t|cet|hkt)\b)?(?: ?[+-]\d\d(?::?\d\d)?(?![\d/.-]))?"
 )
 _FOOTNOTE = re.compile("[¹²³⁰⁴-⁹]")
-_ORDINAL_ENDING = re.compile(
+_ORDINAL_ENDING = lazy.pattern(
     r"(?<=\d)(?:st|nd|rd|th|°|(?:er|o|[rdt]a| st| nd| rd| th)\b|a(?= sem))"
 )
-_ORDINAL_WEEK = re.compile(rf"\b(?:{'|'.join(_ORDINALS)})(?= W)")
-_ERA_YEAR = re.compile(rf"({'|'.join(_WORDS['eras'])}) ?(\d{{1,4}}|元)(?= ?年|[ ./-]+\d)")
+_ORDINAL_WEEK = lazy.pattern(rf"\b(?:{'|'.join(_ORDINALS)})(?= W)")
+_ERA_YEAR = lazy.pattern(rf"({'|'.join(_WORDS['eras'])}) ?(\d{{1,4}}|元)(?= ?年|[ ./-]+\d)")
 _ERA_INITIAL = re.compile(r"(?<![a-z\d])([hr])(\d\d?)(?=年|\.\d\d?\.\d\d?(?!\.?\d))")
 _BUDDHIST_DATE = re.compile(r"(?<![\d.])(\d\d?)([-/.])(0?[1-9]|1[012])\2(25\d\d)(?!\d)")
 _THAI_YEAR = re.compile(r"(?<=[A-L])[ .]{0,4}(25\d\d|[4-9]\d)(?!\d)")

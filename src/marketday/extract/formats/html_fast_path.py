@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from marketday import lazy
 from marketday.extract import html_style, html_text
 
 _SPACE = r"[ \t\n]"
@@ -17,7 +18,7 @@ _TEXT = r"[^<&\x00\x1e]*+"
 _INLINE = rf"&(?:nbsp|lt|gt|amp);|</?(?:a|b|font|span|strong){_ATTRIBUTES}"
 _CONTENT = rf"{_ATTRIBUTES}{_TEXT}(?:(?:{_INLINE}){_TEXT})*+"
 _ROW = rf"<tr{_ATTRIBUTES}(?:<td{_CONTENT}</td>|<th{_CONTENT}</th>|{_SPACE}++)*+</tr>"
-_TABLE = re.compile(
+_TABLE = lazy.pattern(
     rf"<table{_ATTRIBUTES}(?:{_ROW}|{_SPACE}++|</?t(?:head|body|foot){_ATTRIBUTES})*+</table>"
 )
 _LEAF = re.compile(rf"<(b|div|em|i|p|span|strong){_ATTRIBUTES}(?P<text>{_TEXT})</\1>")
