@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 import polars as pl
+from selectolax.lexbor import LexborHTMLParser
 
 from bench import crawlers, large
 from bench.markdown import print_header, print_row
@@ -75,13 +76,32 @@ def dashboard(folder: Path) -> Iterator[HTTPConnection]:
             server.terminate()
 
 
-def milliseconds(connection: HTTPConnection, address: str) -> float:
-    start = time.perf_counter()
+def body(connection: HTTPConnection, address: str) -> bytes:
     connection.request("GET", quote(address, "/?=&"))
     with connection.getresponse() as response:
-        if response.read() and response.status != 200:
+        if response.status != 200:
             sys.exit(f"{address} answers {response.status}.")
+        return response.read()
+
+
+def milliseconds(connection: HTTPConnection, address: str) -> float:
+    start = time.perf_counter()
+    body(connection, address)
     return (time.perf_counter() - start) * 1000
+
+
+def first_page(connection: HTTPConnection) -> None:
+    """As in a browser, the home page is followed by the request that fills in its alerts."""
+    start = time.perf_counter()
+    first = whole = LexborHTMLParser(body(connection, "/"))
+    print(f"\nThe first page after the start took {time.perf_counter() - start:.2f} s.")
+    if later := first.css_first("[data-later]"):
+        whole = LexborHTMLParser(body(connection, later.attributes["data-later"]))
+    print(f"Its alerts were there after {time.perf_counter() - start:.2f} s.")
+    figures = ".heading, .market-summary > :nth-child(-n + 3)"
+    before, after = ([part.html for part in page.css(figures)] for page in (first, whole))
+    if before != after or not whole.css(".market-summary > :nth-child(4) li"):
+        sys.exit("The first page changed its figures, or got no alerts.")
 
 
 def pages(folder: Path, quotes: list[Quote]) -> None:
@@ -103,7 +123,7 @@ def pages(folder: Path, quotes: list[Quote]) -> None:
         "A forecast, loaded after its page": "/forecast?market={market}&product={product}",
     }
     with dashboard(folder) as connection:
-        print(f"\nThe first page after the start took {milliseconds(connection, '/'):,.0f} ms.")
+        first_page(connection)
         connection.close()
         time.sleep(_WARM_UP_SECONDS)
         print_header("Page", "First visit, ms", "Slowest first visit, ms", "Again, ms")

@@ -24,7 +24,7 @@ from marketday.analysis.basket_proposal import propose
 from marketday.analysis.cache import MemoCache
 from marketday.analysis.histories import PERIOD_SETTINGS
 from marketday.analysis.omissions import note_left_out, note_real_prices
-from marketday.analysis.price_frames import PriceFrames
+from marketday.analysis.price_frames import PriceFrames, recent_series
 from marketday.analysis.price_reader import PriceReader, note_of
 from marketday.analysis.result_file import Reshape, ResultFile
 from marketday.analysis.scope import Choice
@@ -268,6 +268,15 @@ class Analyst:
             _note_unknown_names(prices)
             note_real_prices(prices, date.min)
             return _in_released_order(prices.series().drop("series").sort(SERIES_KEY))
+
+    def recent_series(self) -> pl.DataFrame:
+        """The series of each market's last six months. It is quicker than `series`.
+
+        Columns: the series columns, `commodity` and the `last` day. If a market has no price in
+        the six months up to its last stored day, all of its series are listed.
+        """
+        with self._prices.open({}, date.max) as prices:
+            return _in_released_order(recent_series(prices.loader).sort(SERIES_KEY))
 
     def sources(self) -> list[str]:
         """The sources that have prices, in order of precedence."""

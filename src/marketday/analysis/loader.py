@@ -82,11 +82,11 @@ class Loader:
         if scope.products and not all(year in self._chunks for year in years):
             sources, names = dict.fromkeys(year.source for year in years), self.product_names(scope)
             return [self._load_products(source, names) for source in sources]
-        wanted = [year for year in years if year.first <= last and first <= year.last]
-        if sum(year not in self._chunks for year in wanted) < 2:
-            return list(map(self._load_year, wanted))
-        with ThreadPoolExecutor(_LOADING_THREADS) as pool:
-            return list(pool.map(self._load_year, wanted))
+        return self._load_years([y for y in years if y.first <= last and first <= y.last])
+
+    def chunks_within(self, spans: pl.DataFrame) -> list[PriceChunk]:
+        """Chunks that cover the days from `first` to `last` of each row's `source`."""
+        return self._load_years(self._years_within(spans))
 
     def product_names(self, scope: Scope) -> frozenset[str]:
         """The stored spellings of the products in scope."""
@@ -96,14 +96,22 @@ class Loader:
     def _years_in_scope(self, scope: Scope) -> list[SourceYear]:
         if not scope.markets:
             return self.years
-        chosen = self.markets.filter(pl.col("market").is_in(scope.markets))
-        spans = chosen.select("source", "first", "last").rows_by_key("source")
+        return self._years_within(self.markets.filter(pl.col("market").is_in(scope.markets)))
+
+    def _years_within(self, spans: pl.DataFrame) -> list[SourceYear]:
+        by_source = spans.select("source", "first", "last").rows_by_key("source")
         return [
             year
             for year in self.years
-            for own in [spans.get(year.source, ())]
+            for own in [by_source.get(year.source, ())]
             if any(first <= year.last and year.first <= last for first, last in own)
         ]
+
+    def _load_years(self, years: list[SourceYear]) -> list[PriceChunk]:
+        if sum(year not in self._chunks for year in years) < 2:
+            return list(map(self._load_year, years))
+        with ThreadPoolExecutor(_LOADING_THREADS) as pool:
+            return list(pool.map(self._load_year, years))
 
     def _load_year(self, year: SourceYear) -> PriceChunk:
         def read() -> PriceChunk:

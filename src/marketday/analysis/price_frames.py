@@ -24,6 +24,7 @@ from marketday.read.notes import Note, unknown_name
 from marketday.read.quotes import is_among
 from marketday.read.series import (
     MARKET,
+    NAME_COLUMNS,
     TRADE,
     MarketLabels,
     in_categories,
@@ -58,17 +59,7 @@ class PriceFrames:
 
     def series(self, first: date = date.min) -> pl.DataFrame:
         """The series quoted in the year of `first` or later, with their latest names."""
-        price = pl.col("price") * (pl.col("scale").last() / pl.col("scale"))
-        series = _priced_variants(self._parts(first)).group_by("series")
-        return series.agg(
-            pl.col([name for name in NAMES if name != "category"]).last(),
-            pl.col("category").drop_nulls().last(),
-            pl.col("first").min(),
-            pl.col("last").max(),
-            pl.col("days").sum(),
-            price.drop_nulls().last(),
-            pl.col("price_date").max(),
-        )
+        return _series(self._parts(first))
 
     def days(self, first: date = date.min) -> pl.DataFrame:
         """Daily prices, unsorted. Typing errors are included and marked."""
@@ -273,6 +264,43 @@ class PriceFrames:
         every = (chunk.variants for chunk in self.loader.chunks(self.scope, date.min, date.max))
         known = pl.concat([self.loader.empty_chunk.variants, *every])
         return pl.col("series").is_in(known.filter(condition)["series"].implode())
+
+
+def recent_series(loader: Loader) -> pl.DataFrame:
+    """The series quoted in the `RECENT_DAYS` up to their market's last stored day.
+
+    Only the years of those days are loaded, unless a market has no price in them. Then all of
+    its series are listed, so that each market that has a price is in the result.
+    """
+    columns, last = ("source", *NAME_COLUMNS, "commodity", "last"), pl.col("last")
+    spans = loader.markets.with_columns(first=last - pl.duration(days=RECENT_DAYS))
+    starts = spans.group_by(MARKET).agg(since=pl.col("first").max())
+
+    def series_in(days: pl.DataFrame) -> pl.DataFrame:
+        chunks = loader.chunks_within(days) or [loader.empty_chunk]
+        return _series([(chunk, chunk.variants) for chunk in chunks])
+
+    recent = series_in(spans).join(starts, on=MARKET, nulls_equal=True)
+    found = [recent := recent.filter(last >= pl.col("since"))]
+    if len(others := loader.markets.join(recent, on=MARKET, how="anti", nulls_equal=True)):
+        found.append(
+            series_in(loader.markets).join(others, on=MARKET, how="semi", nulls_equal=True)
+        )
+    return pl.concat(rows.select(columns) for rows in found)
+
+
+def _series(parts: list[_Part]) -> pl.DataFrame:
+    price = pl.col("price") * (pl.col("scale").last() / pl.col("scale"))
+    series = _priced_variants(parts).group_by("series")
+    return series.agg(
+        pl.col([name for name in NAMES if name != "category"]).last(),
+        pl.col("category").drop_nulls().last(),
+        pl.col("first").min(),
+        pl.col("last").max(),
+        pl.col("days").sum(),
+        price.drop_nulls().last(),
+        pl.col("price_date").max(),
+    )
 
 
 def _priced_variants(parts: list[_Part]) -> pl.DataFrame:

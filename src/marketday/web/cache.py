@@ -22,7 +22,10 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 LARGE_STORE_ROWS = 500_000
-"""For a store with this many rows, pages use the previous cache while the next one is warmed."""
+"""For a store with this many rows, pages use the previous cache while the next one is warmed.
+
+If there is no previous cache, the home page is first served without its alerts.
+"""
 _MAX_ENTRIES = 1024
 _POLL_SECONDS = 2.0
 
@@ -36,8 +39,25 @@ class VersionCache(MemoCache):
         super().__init__(_MAX_ENTRIES)
         self.workspace, self.version, self.vocabulary = workspace, version, vocabulary
         self.is_superseded = False
+        self.has_history = False
+        """Whether the warmer has loaded the older years, or has failed to."""
         self.coverages: dict[str, tuple[Hashable, pl.DataFrame]] = {}
         """One for each source. In the LRU cache, many sources would evict everything else."""
+
+    @property
+    def is_large(self) -> bool:
+        def count() -> int:
+            return sum(status.rows for status in self.workspace.status(unknown=False))
+
+        return self.get("rows", count) >= LARGE_STORE_ROWS
+
+    @property
+    def recent(self) -> "RecentCache":
+        return self.get("recent", lambda: RecentCache(self.workspace, self.version))
+
+
+class RecentCache(VersionCache):
+    """For the home page, until the older years are loaded. It has recent series, and no alerts."""
 
 
 def cached(
@@ -108,11 +128,11 @@ class CacheWarmer:
             self._warm(cache)
             seconds = time.monotonic() - started
             log.info("Warmed the cache for store version %d in %.1f s", cache.version[1], seconds)
-            if sum(s.rows for s in self._workspace.status(unknown=False)) >= LARGE_STORE_ROWS:
+            if cache.is_large:
                 warmed = cache
         except MarketdayError:
             raise
         except Exception:
             log.exception("Could not warm the dashboard's cache.")
         finally:
-            self._warmed = warmed
+            cache.has_history, self._warmed = True, warmed

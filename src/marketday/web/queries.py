@@ -11,7 +11,7 @@ from marketday.errors import IncompleteError, UsageError
 from marketday.option_names import spelled
 from marketday.read.notes import ignore_note
 from marketday.read.series import MARKET, SERIES_KEY, market_labels
-from marketday.web.cache import VersionCache, cached
+from marketday.web.cache import RecentCache, VersionCache, cached
 from marketday.web.spelling import as_page_control
 from marketday.workspace import Status
 
@@ -48,7 +48,7 @@ class MarketInfo(NamedTuple):
     name: str
     region: str | None
     sources: tuple[str, ...]
-    """The latest first."""
+    """The latest first, and of those the one with the most series on its last day."""
     last: date
     products: int
     """How many series it quoted on that day."""
@@ -84,8 +84,20 @@ def matches_series(series: RowDict) -> pl.Expr:
 @cached
 def series(cache: VersionCache, view: View = WHOLE_STORE) -> pl.DataFrame:
     """All series, sorted by last day and then by length, both descending."""
+    if isinstance(cache, RecentCache):
+        recent = cache.workspace.analyze.recent_series()
+        return recent.sort("last", descending=True, maintain_order=True)
     every = cache.workspace.analyze.series(note=ignore_note, **_given(view, {}))
     return every.sort("last", "days", descending=True, maintain_order=True)
+
+
+def without_waiting(cache: VersionCache, view: View) -> VersionCache:
+    """The cache from which the home page is quickest to make.
+
+    The notes on real prices and the page of an only market need all years, as the alerts do.
+    """
+    is_loading = view == WHOLE_STORE and not cache.has_history and cache.is_large
+    return cache.recent if is_loading and len(markets(cache.recent)) > 1 else cache
 
 
 def real_notes(cache: VersionCache, view: View) -> tuple[str, ...]:
@@ -120,9 +132,12 @@ def labels(cache: VersionCache) -> dict[tuple[str, str | None], str]:
 def markets(cache: VersionCache, view: View = WHOLE_STORE) -> dict[str, MarketInfo]:
     """All markets by their label, sorted by last day and then by size, both descending."""
     last = pl.col("last")
-    rows = series(cache, view).group_by(MARKET)
+    counts = series(cache, view).group_by(*MARKET, "source", "last").len()
+    rows = counts.sort("last", "len", "source", descending=[True, True, False]).group_by(MARKET)
     found = rows.agg(
-        pl.col("source").unique(maintain_order=True), last.max(), size=(last == last.max()).sum()
+        pl.col("source").unique(maintain_order=True),
+        last.max(),
+        size=pl.col("len").filter(last == last.max()).sum(),
     ).sort("last", "size", *MARKET, descending=[True, True, False, False])
     infos = (
         MarketInfo(labels(cache).get((name, region), name), name, region, tuple(own), day, size)

@@ -144,6 +144,7 @@ class RequestContext:
     def current_url(self, **changes: object) -> str:
         """This page's URL with other parameters. A change of its filters resets it to page 1."""
         values = dict(self._request.query_params)
+        values.pop("wait", None)  # it applies to one request
         if not all(name == "lang" or name.endswith("_page") for name in changes):
             values.pop("page", None)
         path = quote(self._request.scope["path"])

@@ -45,12 +45,13 @@ _WARM_MARKETS = 10 * today.MARKETS_PER_PAGE
 
 def warm(cache: VersionCache, view: View) -> None:
     """Precompute the pages in the navigation bar, starting with the home page."""
+    if (recent := queries.without_waiting(cache, view)) is not cache:
+        _warm_home_page(recent, view)
     markets = list(queries.markets(cache, view).values())[:_WARM_MARKETS]
     if not markets:
         return
-    # A request for the home page starts at the other end, so the two threads share the work.
-    for market in reversed(markets[: today.MARKETS_PER_PAGE]):
-        summarize_market(cache, view, market, None)
+    _warm_home_page(cache, view)
+    cache.has_history = True
     for name in TEMPLATES.list_templates():
         TEMPLATES.get_template(name)
     search.name_indexes(cache)
@@ -62,4 +63,11 @@ def warm(cache: VersionCache, view: View) -> None:
     with suppress(MarketdayError):
         cache.workspace.docs.search("xhs")  # the first search loads the synonyms and the pinyin
     for market in markets[today.MARKETS_PER_PAGE :]:
+        summarize_market(cache, view, market, None)
+
+
+def _warm_home_page(cache: VersionCache, view: View) -> None:
+    markets = list(queries.markets(cache, view).values())[: today.MARKETS_PER_PAGE]
+    # A request for the home page starts at the other end, so the two threads share the work.
+    for market in reversed(markets):
         summarize_market(cache, view, market, None)

@@ -11,7 +11,7 @@ from marketday.analysis.geks import long_gaps
 from marketday.analysis.movers import changes as changes_since
 from marketday.read.series import SERIES_KEY
 from marketday.web import queries
-from marketday.web.cache import VersionCache, cached
+from marketday.web.cache import RecentCache, VersionCache, cached
 from marketday.web.queries import Answer, MarketInfo, View
 
 ChangePeriod = Literal["day", "week", "month", "year"]
@@ -62,11 +62,13 @@ class MarketSummary:
     market: MarketInfo
     index: MarketIndex
     movers: Movers
-    alerts: Answer
-    """The most severe alert of each series."""
+    alerts: Answer | None
+    """The most severe alert of each series. None while the older years are being loaded."""
 
     @property
     def notes(self) -> list[str]:
+        if self.alerts is None:  # their number is shown, and it is not known yet
+            return []
         answers = self.index.answer, self.movers.answer, self.alerts
         return list(dict.fromkeys(note for answer in answers for note in answer.notes))
 
@@ -75,11 +77,7 @@ class MarketSummary:
 def summarize_market(
     cache: VersionCache, view: View, market: MarketInfo, over: ChangePeriod | None
 ) -> MarketSummary:
-    found = alerts(queries.analysis(cache, "alerts", view, **market.options()))
-    if found.rows is not None:
-        found = found._replace(
-            rows=found.rows.unique(SERIES_KEY, keep="first", maintain_order=True)
-        )
+    found = None if isinstance(cache, RecentCache) else _worst_alerts(cache, view, market)
     moves = movers(cache, view, over, **market.options())
     return MarketSummary(market, market_index(cache, view, market), moves, found)
 
@@ -158,6 +156,13 @@ def changes(values: pl.DataFrame, by: str = "day") -> dict[str, Change | None]:
         return next((Change(p["change"], p["since"], p["date"], by) for p in pairs), None)
 
     return {span: change(span) for span in CHANGE_PERIODS[CHANGE_PERIODS.index(by) :]}
+
+
+def _worst_alerts(cache: VersionCache, view: View, market: MarketInfo) -> Answer:
+    found = alerts(queries.analysis(cache, "alerts", view, **market.options()))
+    if found.rows is None:
+        return found
+    return found._replace(rows=found.rows.unique(SERIES_KEY, keep="first", maintain_order=True))
 
 
 def _index_changes(index: Answer, by: str) -> dict[str, Change | None]:

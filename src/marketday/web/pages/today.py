@@ -48,7 +48,10 @@ def today(
     category: TextParam = None,
     start: StartParam = None,
     page: int = 1,
+    wait: bool = False,
 ) -> Response:
+    if not wait:
+        ctx.cache = queries.without_waiting(ctx.cache, view)
     cache = ctx.cache
     if not queries.markets(cache):
         return welcome(ctx)
