@@ -25,10 +25,11 @@ def store(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first-page")
     days = [date(2025, 6, 30) - timedelta(back) for back in (*range(20), *range(20, 2000, 25))]
     lines = [
-        f"{day},Market {market},{product},{price * (1 + (day == days[0] and product == 'Rice'))},KES"
+        f"{day},Market {market},{product},{price},KES"
         for day in days
         for market in range(7)
-        for product, price in {"Rice": 100 + day.day % 3, "Sugar": 60 - day.day % 2}.items()
+        for rice in [200 if day == days[0] else 100 + day.day % 3]
+        for product, price in {"Rice": rice, "Sugar": 60 - day.day % 2}.items()
     ]
     add_prices(workspace := Workspace(folder / "store", folder=folder), folder, "shops", lines)
     return workspace.store
@@ -48,10 +49,8 @@ def client(store, monkeypatch):
 def test_page_needs_two_years_and_has_the_final_figures(client, caplog):
     with caplog.at_level(logging.DEBUG, "marketday.analysis.loader"):
         first = client.get("/").html
-    assert sorted(record.args[0] for record in caplog.records if "Loading" in record.msg) == [
-        2024,
-        2025,
-    ]
+    years = [record.args[0] for record in caplog.records if record.name.endswith(".loader")]
+    assert sorted(years) == [2024, 2025]
     waiting = f"Alerts {PENDING['en']} Show them when ready"
     assert texts(first, ".market-summary > :nth-child(n + 4)") == [waiting] * 6
     whole = client.get(link(first, ".unless-busy")).html
