@@ -26,7 +26,6 @@ CREATE INDEX by_key ON entries (collection, key, fingerprint);
 CREATE INDEX by_path ON entries (path);
 CREATE INDEX by_date ON entries (collection, visibility, modified DESC, doc_id);
 CREATE VIRTUAL TABLE words USING fts5 ({_SEARCHED_NAMES}, tokenize = "ascii tokenchars '_#+'");
-INSERT INTO words (words, rank) VALUES ('hashsize', {2**25});  -- fewer segments to merge
 """
 _MAX_BATCH_ROWS = 1000
 _MAX_BATCH_CHARACTERS = 2_000_000
