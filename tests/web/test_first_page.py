@@ -16,7 +16,7 @@ from tests.web.price_bureau import add_prices
 pytestmark = pytest.mark.slow
 
 FIGURES = ".heading, .market-summary > :nth-child(-n + 3)"
-PENDING = {"en": "The alerts are still being computed.", "zh": "预警仍在计算中。"}
+PENDING = {"en": "Alerts and notes are still being computed.", "zh": "预警和说明仍在计算中。"}
 
 
 @pytest.fixture(scope="module")
