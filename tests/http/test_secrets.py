@@ -75,6 +75,19 @@ def test_links_that_echo_the_key_are_followed_and_it_is_kept_nowhere(
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("query", ["key=${LOGIN}", "key=k3y-1a2b3c4d"])
+def test_token_given_for_a_key_is_not_archived(harness, market, monkeypatch, query):
+    monkeypatch.setenv("LOGIN", "k3y-1a2b3c4d")
+    token = "t0k3n-9f8e7d6c"
+    market.route("/login", lambda _: Response(json.dumps({"token": token}).encode()))
+    market.route("/list", lambda _: page("leek"))
+    step = f'[[steps]]\nurl = "http://127.0.0.1/login?{query}"\ntake.token.json = "token"'
+    define(harness, f'headers = {{ Authorization = "Bearer {{token}}" }}\n{step}')
+    assert harness.crawl().complete
+    assert market.requests[-1].headers["Authorization"] == f"Bearer {token}"
+    assert token not in everything_stored(harness)
+
+
 def test_login_leaves_neither_its_password_nor_its_token(harness, market):
     token, password = "t0k3n-9f8e7d6c", "hunter2-literal"
 

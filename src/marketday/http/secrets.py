@@ -90,7 +90,7 @@ class Secrets:
             name: pick
             for step in steps
             for name, pick in step.take.items()
-            if any(names_secret(field) for field, _ in _fields(step))
+            if _sends_key(step)
             if names_secret(name)
             or any(names_secret(f) and name in template.placeholders(text) for f, text in fields)
         }
@@ -218,6 +218,12 @@ def _fields(request: RequestTemplate) -> Iterator[tuple[str, str]]:
     return within(
         "", [in_url, request.query, request.form, request.json_body, request.headers, login]
     )
+
+
+def _sends_key(step: Step) -> bool:
+    has_placeholder = any(PLACEHOLDER.search(text) for _, text in _fields(step))
+    is_named = any(names_secret(field) for field, _ in _fields(step))
+    return has_placeholder or is_named or bool(template.variables(step.url))
 
 
 def _rule_for_responses(placeholder: str, value: str, fields: Sequence[str]) -> Rule | None:
