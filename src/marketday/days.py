@@ -1,11 +1,30 @@
-"""How days are proven, and how sets of days are written in messages."""
+"""How days are proven and counted, and how sets of days are written in messages."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
 Proof = Literal["counted", "exhausted"]
 """How a day was proven: its rows match the site's total, or there is no total and all was read."""
+
+
+@dataclass(frozen=True, slots=True)
+class ListCounts:
+    """How many rows a newest-first list had."""
+
+    days: Mapping[date, int]
+    """For each of its newest days."""
+    older: int
+    """For all other days together."""
+    first_page: str
+    """A digest of its rows."""
+
+    def rows_before(self, first: date) -> int | None:
+        """None if that is not known."""
+        if self.older and first < min(self.days, default=date.max):
+            return None
+        return self.older + sum(rows for day, rows in self.days.items() if day < first)
 
 
 def format_range(first: date | None, last: date | None) -> str:

@@ -7,6 +7,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from xxhash import xxh3_64_hexdigest
+
 from marketday.clean import units
 from marketday.clean.products import key, keys, match
 from marketday.clean.units import MAX_KILOGRAMS, MIN_KILOGRAMS, words
@@ -110,6 +112,11 @@ class Vocabulary:
     def listed_order(self) -> list[str]:
         """The commodities as they are listed, which keeps those of one kind together."""
         return list(self._names)
+
+    def digest(self) -> str:
+        """Of all that it adds to a stored row."""
+        entries = (sorted(self._commodities.items()), sorted(self._units.items()))
+        return xxh3_64_hexdigest(ascii(entries).encode())
 
     def commodity(self, product: str) -> str | None:
         """The id of the commodity, or None if the name is unknown or ambiguous."""

@@ -84,7 +84,9 @@ class SourceCrawl:
 
     def run(self) -> Report:
         with self._locked() as (archive, before):
-            checkpoint = Checkpoint(self.store, before, self.source, self.options, self._outcome)
+            checkpoint = Checkpoint(
+                self.store, before, self.source, self.options, self._outcome, self.vocabulary
+            )
             receipts.archive_definition(archive, self.source)
             pages = (SpooledPages if self.source.documents else PageCache)(archive, self.source)
 
@@ -244,5 +246,5 @@ class SourceCrawl:
                 self._stats.note(_EXPIRED.format(" or ".join(sorted(source.variables))))
         gaps = Gaps.of(source, ledger, checkpoint.before, done)
         report = make_report(self._stats, outcome, after, gaps.is_accepted)
-        checkpoint.close(report)
+        checkpoint.close(report, ledger)
         return report
