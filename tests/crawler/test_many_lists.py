@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from marketday import Workspace
 from marketday.store import Store
 from tests.support import model_site as site
 from tests.support.model import Simulation, by_day, simulate
@@ -45,7 +46,7 @@ def show(model, rows):
 
 
 @pytest.mark.parametrize(
-    ("kind", "most"), [(CHAINS, 9), (COUNTED, 8), (COUNTED | {"total": False}, 8), (LINKS, 10)]
+    ("kind", "most"), [(CHAINS | {"total": True}, 9), (COUNTED, 8), (LINKS, 10)]
 )
 def test_daily_crawl_reads_only_the_recent_days(crawled, kind, most):
     model = crawled(kind, lambda row: row.date == str(DAYS[0]))
@@ -55,27 +56,72 @@ def test_daily_crawl_reads_only_the_recent_days(crawled, kind, most):
 @pytest.mark.parametrize(
     ("kind", "is_late"),
     [
-        (CHAINS, lambda row: row.product == "bean" and row.date > OLD),
-        (CHAINS, lambda row: row.product == "bean"),
+        (COUNTED, lambda row: row.product == "bean" and row.date > OLD),
+        (COUNTED, lambda row: row.product == "bean"),
+        (CHAINS, lambda row: row.product == "bean" and OLD <= row.date < str(DAYS[8])),
         (COUNTED, lambda row: (row.product, row.date) == ("bean", OLD)),
         (LINKS, lambda row: row.date == OLD),
     ],
-    ids=["a list is behind", "a list is new", "an old day grows", "an old table is new"],
+    ids=[
+        "a list is behind",
+        "a list is new",
+        "no total",
+        "an old day grows",
+        "an old table is new",
+    ],
 )
 def test_rows_that_come_late_are_found(crawled, kind, is_late):
     model = crawled(kind, is_late)
     show(model, model.rows)
 
 
+def test_row_that_one_list_gains_is_not_hidden_by_a_row_that_another_loses(crawled):
+    model = crawled(COUNTED, lambda row: row[:3] == (OLD, "bean", "large"))
+    show(model, [row for row in model.rows if row[:3] != (OLD, "corn", "large")])
+
+
+def test_day_whose_link_is_removed_is_reported_by_each_crawl(crawled):
+    model = crawled(LINKS)
+    model.rows = [row for row in model.rows if row.date != OLD]
+    for _ in range(2):
+        assert [str(held.first) for held in model.run().missing] == [OLD]
+
+
+@pytest.mark.parametrize("kind", [COUNTED, LINKS])
+def test_corrected_definition_reaches_all_days(crawled, kind):
+    model = crawled(kind)
+    model.path.write_text(model.path.read_text().replace('"CNY"', '"USD"'))
+    show(model, model.rows)
+    assert {*model.workspace.prices()["currency"]} == {"USD"}
+
+
+def test_changed_vocabulary_reaches_all_days(crawled, tmp_path):
+    model = crawled(COUNTED)
+    (tmp_path / "mine.toml").write_text('[products]\nmy_bean = ["bean"]')
+    (tmp_path / "marketday.toml").write_text('vocabulary = ["mine.toml"]')
+    model.workspace = Workspace(model.workspace.store, folder=tmp_path)
+    show(model, model.rows)
+    assert {*model.workspace.prices().filter(product="bean")["commodity"]} == {"my_bean"}
+
+
+def test_days_that_another_definition_has_rewritten_are_read_again(crawled, tmp_path):
+    model = crawled(COUNTED)
+    (other := tmp_path / "other" / model.path.name).parent.mkdir()
+    other.write_text(model.path.read_text().replace('"CNY"', '"USD"'))
+    model.workspace.reparse(other)
+    show(model, model.rows)
+    assert {*model.workspace.prices()["currency"]} == {"CNY"}
+
+
 def test_lists_that_were_out_of_order_are_read_in_full(crawled):
     def order(row):
         return str(DAYS[-1]) if row.spec == "large" else row.date
 
-    model = crawled(CHAINS, lambda row: (row.date, row.spec) == (OLD, "large"), order)
+    model = crawled(COUNTED, lambda row: (row.date, row.spec) == (OLD, "large"), order)
     show(model, model.rows)
 
 
-@pytest.mark.parametrize("kind", [CHAINS, LINKS])
+@pytest.mark.parametrize("kind", [COUNTED, LINKS])
 def test_recheck_finds_an_edit_of_an_old_day(crawled, kind):
     model = crawled(kind)
     rows = [row._replace(price="1.5") if row.date == OLD else row for row in model.rows]

@@ -32,7 +32,7 @@ class File:
 
     def __init__(self, harness):
         self.harness, self.etag, self.is_stuck, self.age = harness, None, False, None
-        self.pack, self.spoilt = bytes, 0
+        self.pack, self.spoilt, self.always_lacks = bytes, 0, 0
         self.publish(10)
         harness.define(DEFINITION)
         harness.market.route("/all", self._answer)
@@ -52,6 +52,11 @@ class File:
         self.publish(11)
         return self.crawl(11)
 
+    def settle(self):
+        """The site is trusted, and two crawls have downloaded its page."""
+        self.show_a_change()
+        self.crawl(11, 21)
+
     @property
     def is_stored(self):
         return self.report.complete and self.harness.days() == by_day(self.quotes)
@@ -62,7 +67,7 @@ class File:
         if asked and (asked == etag or self.is_stuck):
             page = Response(status=304, headers={"Age": self.age} if self.age else {})
         else:
-            page, self.spoilt = json_page(self.quotes[self.spoilt :]), 0
+            page, self.spoilt = json_page(self.quotes[self.spoilt + self.always_lacks :]), 0
             page = replace(page, body=self.pack(page.body), headers={"ETag": etag})
         self.statuses.append(page.status)
         return page
@@ -77,9 +82,19 @@ def is_final(file, day):
     return Store(file.harness.workspace.store).snapshot().ledger("mine").days[day].final
 
 
-def test_unchanged_page_is_not_downloaded_again(file):
-    assert (file.crawl(10), file.crawl(10, 21)) == (DOWNLOADED, UNCHANGED)
+def test_unchanged_page_is_downloaded_by_two_crawls_only(file):
+    assert [file.crawl(10, hour) for hour in (20, 21, 22)] == [DOWNLOADED, CHECKED, UNCHANGED]
     assert file.is_stored and (file.report.days, file.report.days_written) == (10, 0)
+
+
+def test_fault_in_both_readings_is_corrected_by_the_next_crawl(file):
+    file.crawl(10)
+    file.publish(11)
+    file.always_lacks = 1
+    file.crawl(11)
+    file.always_lacks = 0
+    file.crawl(11, 21)
+    assert file.is_stored
 
 
 def test_new_page_is_confirmed_by_a_download_because_its_etag_may_not_show_a_fault(file):
@@ -98,17 +113,19 @@ def test_packed_file_is_confirmed_by_a_304_unless_it_has_lost_rows(file, lacks, 
     file.spoilt = lacks
     assert file.crawl(11) == statuses
     assert file.is_stored
+    assert file.crawl(11, 21) == UNCHANGED
 
 
 def test_days_that_the_last_crawl_left_out_come_from_the_archive(file):
+    file.crawl(10, 19, end="2025-06-05")
     file.crawl(10, end="2025-06-05")
     assert file.crawl(10, 21) == UNCHANGED
     assert file.is_stored
 
 
 def test_crawl_with_a_first_day_checks_a_304(file):
-    file.crawl(10)
-    assert file.crawl(10, 21, start="2025-06-01") == CHECKED
+    file.settle()
+    assert file.crawl(11, 22, start="2025-06-01") == CHECKED
 
 
 @pytest.mark.parametrize(("age", "final"), [(None, True), ("10000", False)])
@@ -117,6 +134,7 @@ def test_304_makes_a_day_final_unless_a_cache_gave_it_and_the_archive_rebuilds_t
 ):
     file.show_a_change()
     file.publish(12)
+    file.crawl(12, 16)
     file.crawl(12, 17)
     file.age = age
     assert file.crawl(12, 19) == UNCHANGED
@@ -136,17 +154,17 @@ def test_site_that_always_answers_304_loses_no_day_and_is_not_asked_again(file, 
 
 
 def test_trusted_site_is_checked_after_a_week(file):
-    file.show_a_change()
+    file.settle()
     assert file.crawl(17) == UNCHANGED
     file.is_stuck = True
     file.publish(18)
-    assert file.crawl(18, 21) == [304, 200, 200]
+    assert file.crawl(18, 22) == [304, 200, 200]
     assert file.is_stored
 
 
 def test_site_without_history_is_checked_after_each_closing_time(file):
     file.harness.define(f"keeps_history = false\n{DEFINITION}")
-    file.show_a_change()
+    file.settle()
     assert (file.crawl(12, 9), file.crawl(12)) == (UNCHANGED, CHECKED)
 
 
@@ -172,7 +190,7 @@ def test_page_that_takes_its_date_from_the_request_is_downloaded_each_day(file):
     file.publish(1)
     assert (file.crawl(1), file.crawl(1, 21), file.crawl(2, 9)) == (
         DOWNLOADED,
-        UNCHANGED,
+        CHECKED,
         DOWNLOADED,
     )
     assert file.harness.days().keys() == {"2025-06-01", "2025-06-02"}

@@ -8,6 +8,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Self
 
+from xxhash import xxh3_64_hexdigest
+
+from marketday.clean import Vocabulary
 from marketday.crawler.fetcher import Fetcher
 from marketday.crawler.many_lists import ListMemory
 from marketday.crawler.options import CrawlOptions
@@ -26,6 +29,7 @@ from marketday.store import (
     CrawlState,
     DayVersion,
     HeldBack,
+    Ledger,
     Record,
     Snapshot,
     Store,
@@ -60,7 +64,9 @@ class Checkpoint:
         source: Source,
         options: CrawlOptions,
         outcome: RunOutcome,
+        vocabulary: Vocabulary,
     ) -> None:
+        self._vocabulary = vocabulary
         self._store, self._source, self._options, self._outcome = store, source, options, outcome
         first, last = options.first, options.last
         self.ledger = snapshot.ledger(source.name, source.kind)
@@ -70,6 +76,8 @@ class Checkpoint:
         stored = TargetDays(settled={d: v.listed for d, v in self.ledger.days_read.items()})
         sizes, calendar = ReplySizes(self.before.reply_sizes), source.calendar or UNSTATED
         self.prior = Prior(stored, sizes, calendar.is_open)
+        if source.has_many_lists and self.before.known_lists.key != self._lists_key(self.ledger):
+            self.before = replace(self.before, known_lists=KnownLists())
         self.lists = ListMemory(self.before.known_lists)
         self._is_stale = False
         """Some day was read from a cache, and is too old to be published."""
@@ -176,7 +184,8 @@ class Checkpoint:
         self._state = replace(self._state, order_doubted=not all(self._verdicts))
         self._save()
 
-    def close(self, report: Report) -> None:
+    def close(self, report: Report, ledger: Ledger) -> None:
+        """`ledger` has the days that are stored now."""
         outcome, first, last = self._outcome, self._options.first, self._options.last
         elsewhere = [held for held in self.before.held_back if not self._covers(held)]
         shrunk_elsewhere = (day for day in self.before.shrunk if not first <= day <= last)
@@ -187,9 +196,11 @@ class Checkpoint:
         if self._revalidating:
             is_complete = not (outcome.missing or outcome.held)
             self._state = replace(self._state, revalidation=self._revalidating.state(is_complete))
+        if self.lists.known is not self.before.known_lists and not self._is_stale:
+            known = replace(self.lists.known, key=self._lists_key(ledger))
+            self._state = replace(self._state, known_lists=known)
         self._state = replace(
             self._state,
-            known_lists=self.before.known_lists if self._is_stale else self.lists.known,
             held_back=tuple(dict.fromkeys([*elsewhere, *report.missing])),
             last_success=datetime.now(UTC) if report.complete else self._state.last_success,
             # Resuming helps only after a failed page. Other held days must be fetched again.
@@ -206,6 +217,12 @@ class Checkpoint:
             ),
         )
         self._save(is_checked=report.complete and bool(self.ledger.latest))
+
+    def _lists_key(self, ledger: Ledger) -> str:
+        """Older days may be skipped only if the same pages would give the stored rows again."""
+        days = sorted((day, version.digest) for day, version in ledger.days_read.items())
+        parts = (self._source.digest({*Source.model_fields}), self._vocabulary.digest(), days)
+        return xxh3_64_hexdigest(ascii(parts).encode())
 
     def _asked(self) -> Iterator[Period]:
         """A site that keeps no history answers only for today."""

@@ -1,7 +1,8 @@
 """`[follow]`: which tables a later crawl need not read again.
 
-A table is *dated* if its URL names a day, all its rows are of that day, and it leads to no further
-table. It is like the page of a source with `{date}`, so it is read only while that day is needed.
+A table is *dated* if its URL names a day, all its rows are of that day, and it is not redirected
+and leads to no further table. It is like the page of a source with `{date}`, so it is read only
+while that day is needed, or when the links of older days have changed.
 """
 
 import re
@@ -26,16 +27,23 @@ class DatedTables:
         self._days: dict[str, set[date]] = defaultdict(set)
         self._leading_on: set[str] = set()
 
-    def skips(self, url: str) -> bool:
-        if day := self._to_skip.get(key := _key(url)):
-            self._skipped[key] = day
-        return key in self._skipped
+    def can_skip(self, url: str) -> bool:
+        return _key(url) in self._to_skip
+
+    def record_skipped(self, url: str) -> None:
+        self._skipped[_key(url)] = self._to_skip[_key(url)]
+
+    @property
+    def has_lost_links(self) -> bool:
+        """Whether the table of an older day is no longer linked."""
+        return self._skipped.keys() != self._to_skip.keys()
 
     @property
     def has_skipped(self) -> bool:
         return bool(self._skipped)
 
     def record_days(self, url: str, days: Iterable[date], *, leads_on: bool = False) -> None:
+        """`leads_on` is for a link to a further table, or a redirect."""
         self._days[url].update(days)
         self._leading_on |= {url} if leads_on else set()
 

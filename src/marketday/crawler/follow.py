@@ -46,6 +46,8 @@ class LinkWalk:
         self._replies: dict[str, PageResult] = {}
         self._tables: dict[str, CheckedListing] = {}
         self._judged: set[str] = set()
+        self._skipped: dict[str, str] = {}
+        """The URLs of the dated tables that were not read."""
 
     def tables(self) -> list[CheckedListing]:
         """The lists up to `follow.depth` links away, each with its first page read and judged."""
@@ -61,8 +63,11 @@ class LinkWalk:
             raise PageUnavailable(self._dead_end_message(dead_ends[0], pages[dead_ends[0]].reply))
         graph.record_sizes()
         for key in pages.keys() & self._tables.keys():
-            url, days = self._lists[key].url or key, pages[key].reply.days
-            self._dated.record_days(url, days, leads_on=graph.has_onward_links(key))
+            url, reply = self._lists[key].url or key, pages[key].reply
+            leads_on = graph.has_onward_links(key) or bool(reply.redirect)
+            self._dated.record_days(url, reply.days, leads_on=leads_on)
+        for key in pages.keys() & self._skipped.keys():
+            self._dated.record_skipped(self._skipped[key])
         if any(page.reply.redirect == ANOTHER_SITE for page in pages.values()):
             self._reader.stats.note("Some links redirect to another site, and were not followed.")
         return [self._tables[key] for key in pages if key in self._tables]
@@ -71,7 +76,6 @@ class LinkWalk:
         follow, batch = self._follow, 4 * self._reader.client.settings.concurrency
         frontier = links.Frontier(self._start.first_page.request.url, follow)
         replies: dict[str, PageSummary] = {}
-        skipped: set[str] = set()
         while urls := frontier.take(batch):
             if len(frontier) > follow.most_pages:
                 raise PageUnavailable(
@@ -79,13 +83,13 @@ class LinkWalk:
                 )
             keys = {canonical_url(url): url for url in urls}
             unread = {key: url for key, url in keys.items() if key not in self._replies}
-            skipped.update(key for key, url in unread.items() if self._skips(url))
-            self._fetch({key: url for key, url in unread.items() if key not in skipped})
+            self._skipped |= {key: url for key, url in unread.items() if self._skips(url)}
+            self._fetch({key: url for key, url in unread.items() if key not in self._skipped})
             for key in keys:
                 reply = self._replies.get(key)
                 replies[key] = reply if isinstance(reply, PageSummary) else PageSummary.nothing()
                 frontier.visited(key, replies[key].links)
-        tables = self._tables.keys() | skipped
+        tables = self._tables.keys() | self._skipped.keys()
         return {
             key: LinkPage(reply, frontier.links[key], frontier.depths[key], key in tables)
             for key, reply in replies.items()
@@ -93,7 +97,7 @@ class LinkWalk:
 
     def _skips(self, url: str) -> bool:
         """A skipped table keeps its size, to be compared with when it is next read."""
-        if not self._lists or not self._dated.skips(url):
+        if not self._lists or not self._dated.can_skip(url):
             return False
         sizes, name = self._evidence.prior.sizes, self._start.at(url).describe(1)
         sizes.record(name, sizes.last_time(name))

@@ -77,18 +77,18 @@ class ManyLists:
             lists = self.find(starts, dated := DatedTables())
         tops = recent.RecentDays(partial(self._read_noting, dated), self._evidence)
         if findings is None and _is_newest_first(self._source):
-            findings = tops.findings(lists, target, first, memory.known.heads)
+            findings = tops.findings(lists, target, first, memory.known.counts)
         elif findings is None:
             findings = self._combined(lists, dated, target)
         if not recent.has_missing(findings):
-            memory.known = KnownLists(tops.heads, dated.for_next_crawl())
+            memory.known = KnownLists(tops.counts, dated.for_next_crawl())
         return findings
 
     def _newer_tables(
         self, lists: Sequence[CheckedListing], dated: DatedTables, first: date
     ) -> list[Finding] | None:
         """None if the skipped tables must be read too."""
-        if dated.oldest_day_read < first:
+        if dated.has_lost_links or dated.oldest_day_read < first:
             return None
         findings = self._combined(lists, dated, TargetDays(first))
         is_lost = recent.has_lost_rows(findings, self._evidence, first)

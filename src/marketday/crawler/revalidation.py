@@ -73,6 +73,8 @@ class RevalidatingReader(PageReader):
         self._has_started = self._is_due = self._has_shown_change = False
         self._copy: _Reply | None = None
         """What a 304 would stand for."""
+        self._earlier_body: bytes | None = None
+        """What an earlier crawl has downloaded."""
         self._vouched: PageSummary | None = None
         """The last crawl's page, if the site has said that it is unchanged."""
         self._latest: PageResult | None = None
@@ -108,7 +110,8 @@ class RevalidatingReader(PageReader):
                 response = record.response()
                 copy = _Reply(response, ref, delivery.produced_at(response, record.at))
                 if copy.validators.conditions:
-                    self._copy, self._is_due = copy, self._needs_download(copy.at)
+                    self._copy, self._earlier_body = copy, response.body
+                    self._is_due = not self._page.is_confirmed or self._needs_download(copy.at)
 
     def _needs_download(self, since: datetime) -> bool:
         """Whether a 304 must be checked, if the page was last fetched in full at that time."""
@@ -157,17 +160,20 @@ class RevalidatingReader(PageReader):
         """A new body is confirmed by a second download, because its ETag may not depend on it.
 
         A 304 is enough for a body that was proven before, and for a file that has a checksum and a
-        strong ETag, and has lost no rows.
+        strong ETag, and has lost no rows. A fault may outlast both readings, so any other body
+        must also be downloaded by a later crawl.
         """
-        copy, page, validators = self._copy, self._page, reply.validators
+        copy, earlier, validators = self._copy, self._before.page, reply.validators
         is_known = copy and copy.response.body == reply.response.body
-        is_checked = copy and page and self._has_shown_change and len(summary) >= page.rows
-        is_checked = is_checked and validators.is_strong and Document(reply.response).is_packed
+        has_checksum = validators.is_strong and Document(reply.response).is_packed
+        is_whole = has_checksum and len(summary) >= (earlier.rows if earlier else 0)
+        is_checked = copy and self._has_shown_change and is_whole
+        is_confirmed = is_whole or reply.response.body == self._earlier_body
         is_usable = bool(validators.conditions) and self._before.trusted is not False
         self._copy = reply if is_usable and (is_known or is_checked) else None
         self._is_due = False
         key = self._key(job.request)
-        self._page = LastPage(key, reply.record, len(summary)) if is_usable else None
+        self._page = LastPage(key, reply.record, len(summary), is_confirmed) if is_usable else None
 
     def _send(self, job: PageJob, conditions: Headers) -> tuple[_Reply | None, PageResult | None]:
         """A failure has no reply, and a 304 has no result."""

@@ -1,7 +1,7 @@
 """Proves the recent days of many newest-first lists, without reading each list to its end.
 
-This relies on a *head* for each list, which the last crawl left. Heads exist only if a reading of
-all pages has found every list in order. Each list is then read down to one day, the oldest of:
+This relies on each list's total, and on the counts that the last crawl left. They exist only if a
+reading of all pages has found every list in order. Each list is then read down to the oldest of:
 
 - the first day that the crawl needs;
 - the newest day that a list had last time, if it has changed since, because it may publish late;
@@ -9,7 +9,7 @@ all pages has found every list in order. Each list is then read down to one day,
 - the oldest day that the first pages hold in full, because that costs nothing.
 
 All pages are read after all if a list has gone, a new one has several pages, a row is out of order,
-a stored day has lost rows, or the totals show that the older days have changed.
+a stored day has lost rows, or the total of any list shows that its older days have changed.
 """
 
 import logging
@@ -20,7 +20,7 @@ from itertools import chain, pairwise
 
 from xxhash import xxh3_64_hexdigest
 
-from marketday.days import Proof
+from marketday.days import ListCounts
 from marketday.prove.combined import read_combined
 from marketday.prove.evidence.lists import CheckedListing, Evidence
 from marketday.prove.findings import (
@@ -38,9 +38,10 @@ from marketday.prove.types import ListRules, PageRequest, PageSummary
 log = logging.getLogger(__name__)
 
 _DAY = timedelta(days=1)
+_COUNTED_DAYS = 30
+"""How many days below a list's first page keep a count of their own."""
+_EMPTY = ListCounts({}, 0, "")
 
-Head = tuple[date, str]
-"""A list's newest day, and a digest of its first page."""
 ReadList = Callable[[CheckedListing, ListRules, TargetDays], Iterable[Finding]]
 
 
@@ -51,7 +52,9 @@ class RecentDays:
         self._read, self._evidence = read, evidence
         self._rules = evidence.rules
         self._in_order = True
-        self.heads: dict[str, Head] = {}
+        self._rows: dict[str, dict[date, int]] = {}
+        """What each list's latest reading has proven."""
+        self.counts: dict[str, ListCounts] = {}
         """For the next crawl, if no day is missing. With none, it must read all pages."""
 
     def findings(
@@ -59,17 +62,17 @@ class RecentDays:
         lists: Sequence[CheckedListing],
         target: TargetDays,
         needed: date,
-        before: Mapping[str, Head],
+        before: Mapping[str, ListCounts],
     ) -> list[Finding]:
         """`needed` is the first day that must be read."""
         pages = {_name(k): k.first for k in lists if isinstance(k.first, PageSummary)}
-        can_save = len(pages) == len(lists) and any(map(self._continues, pages.values()))
-        heads = {name: _head(page) for name, page in pages.items()} if can_save else {}
-        totals = [page.total for page in pages.values() if page.total is not None]
-        first = min(needed, self._first_day(pages, before)) if can_save else date.min
-        if first > date.min and target.settled(last=first - _DAY):
-            if findings := self._recent(lists, target, first, totals):
-                self.heads = heads
+        # Without a total, nothing vouches for the pages that are not read.
+        is_counted = all(page.total is not None for page in pages.values() if page)
+        can_save = len(pages) == len(lists) and is_counted and any(map(_continues, pages.values()))
+        first = min(needed, _first_day(pages, before)) if can_save else date.min
+        is_known = all(counts.rows_before(first) is not None for counts in before.values())
+        if first > date.min and is_known and target.settled(last=first - _DAY):
+            if findings := self._recent(lists, target, first, pages, before):
                 return findings
             lists = [*map(self._from_start, lists)]
         self._in_order = True
@@ -77,26 +80,18 @@ class RecentDays:
         if has_missing(findings):
             return findings
         # The totals of lists that drop their oldest rows would never match the store.
-        rolls = totals and has_lost_rows(findings, self._evidence, date.min)
-        self.heads = heads if self._in_order and not rolls else {}
+        rolls = has_lost_rows(findings, self._evidence, date.min)
+        if can_save and self._in_order and not rolls:
+            self.counts = {name: _counts(page, self._rows[name], 0) for name, page in pages.items()}
         return [*findings, Searched(target.first, target.last)]
 
-    def _first_day(self, pages: Mapping[str, PageSummary], before: Mapping[str, Head]) -> date:
-        if not before or before.keys() - pages.keys():
-            return date.min
-        last_days = (
-            min(page.days, default=date.min) for page in filter(self._continues, pages.values())
-        )
-        days = [min(max(last_days), date.max - _DAY) + _DAY]
-        for name, page in pages.items():
-            newest, digest = before.get(name, (date.min, ""))
-            if digest != _head(page)[1]:
-                is_new = newest == date.min and not self._continues(page)
-                days += page.days if is_new else [newest]
-        return min(days)
-
     def _recent(
-        self, lists: Sequence[CheckedListing], target: TargetDays, first: date, totals: list[int]
+        self,
+        lists: Sequence[CheckedListing],
+        target: TargetDays,
+        first: date,
+        pages: Mapping[str, PageSummary],
+        before: Mapping[str, ListCounts],
     ) -> list[Finding] | None:
         """None if all pages must be read."""
         log.info("reading each list down to %s", first)
@@ -104,29 +99,36 @@ class RecentDays:
         findings = read_combined(lambda k: self._top(k, recent), lists, self._evidence, recent)
         if has_missing(findings):
             return findings
+        counts = {}
+        for name, page in pages.items():
+            old = before.get(name, _EMPTY)
+            unread = {day: rows for day, rows in old.days.items() if day < first}
+            counts[name] = _counts(page, unread | self._rows[name], old.older)
+        totals = {name: page.total or 0 for name, page in pages.items()}
         if not self._in_order:
             problem = "a list is out of order, or has just changed"
         elif has_lost_rows(findings, self._evidence, first):
             problem = "a stored day has fewer rows"
-        elif not totals:
-            return [*findings, Searched(first, target.last)]
-        elif sum(totals) == sum(_rows(findings).values()) + sum(older.values()):
-            return [*findings, Unchanged(older), Searched(target.first, target.last)]
-        else:
+        elif any(counts[name].rows_before(date.max) != total for name, total in totals.items()):
+            problem = "the count of a list's older rows has changed"
+        elif sum(totals.values()) != sum(_rows(findings).values()) + sum(older.values()):
             problem = "the count of the older rows differs from the store's"
+        else:
+            self.counts = counts
+            return [*findings, Unchanged(older), Searched(target.first, target.last)]
         log.info("%s; reading all pages", problem)
         return None
 
     def _all(self, listing: CheckedListing, target: TargetDays) -> list[Finding]:
         findings = [*self._read(listing, self._rules, target)]
-        self._check_order(listing, findings)
+        self._record(listing, findings)
         return findings
 
     def _top(self, listing: CheckedListing, target: TargetDays) -> list[Finding]:
         findings = self._within_first_page(listing, target)
         if findings is None:
             findings = [*self._read(listing, replace(self._rules, ordered=True), target)]
-        self._check_order(listing, findings)
+        self._record(listing, findings)
         return findings
 
     def _within_first_page(
@@ -151,11 +153,11 @@ class RecentDays:
             return []
         days = {day: page.days.count(day) for day in {*page.days} if day in target}
         spans = [RowSpan(again.record, 0, len(again))]
-        proof: Proof = "exhausted" if page.total is None else "counted"
-        return [Proven(days, spans, proof, min(page.at, again.at))] if days else []
+        return [Proven(days, spans, "counted", min(page.at, again.at))] if days else []
 
-    def _check_order(self, listing: CheckedListing, findings: Sequence[Finding]) -> None:
+    def _record(self, listing: CheckedListing, findings: Sequence[Finding]) -> None:
         """A day that a list yields twice was corrected, and must not be counted twice."""
+        self._rows[_name(listing)] = _rows(findings)
         proven = [finding for finding in findings if isinstance(finding, Proven)]
         days = [day for finding in proven for day in finding.days]
         spans = (span for finding in proven for span in finding.spans)
@@ -165,11 +167,6 @@ class RecentDays:
             and not any(isinstance(finding, OrderVerdict) for finding in findings)
             and _is_sorted(chain.from_iterable(rows))
         )
-
-    def _continues(self, page: PageSummary) -> bool:
-        if page.total is not None:
-            return 0 < len(page) < page.total
-        return bool(page and (page.more or len(page) == self._rules.size))
 
     def _from_start(self, listing: CheckedListing) -> CheckedListing:
         """The same list, with nothing read but its judged first page."""
@@ -188,8 +185,30 @@ def _name(listing: CheckedListing) -> str:
     return xxh3_64_hexdigest(listing.describe(1).encode())
 
 
-def _head(page: PageSummary) -> Head:
-    return max(page.days, default=date.min), xxh3_64_hexdigest(str(page.content).encode())
+def _first_day(pages: Mapping[str, PageSummary], before: Mapping[str, ListCounts]) -> date:
+    if not before or before.keys() - pages.keys():
+        return date.min
+    last_days = (min(page.days, default=date.min) for page in filter(_continues, pages.values()))
+    days = [min(max(last_days), date.max - _DAY) + _DAY]
+    for name, page in pages.items():
+        old = before.get(name, _EMPTY)
+        if old.first_page != _digest(page):
+            is_new = not old.days and not _continues(page)
+            days += page.days if is_new else [max(old.days, default=date.min)]
+    return min(days)
+
+
+def _continues(page: PageSummary) -> bool:
+    return 0 < len(page) < (page.total or 0)
+
+
+def _counts(page: PageSummary, rows: Mapping[date, int], older: int) -> ListCounts:
+    days = {day: rows[day] for day in sorted(rows)[-len({*page.days}) - _COUNTED_DAYS :]}
+    return ListCounts(days, older + sum(rows.values()) - sum(days.values()), _digest(page))
+
+
+def _digest(page: PageSummary) -> str:
+    return xxh3_64_hexdigest(str(page.content).encode())
 
 
 def has_missing(findings: Iterable[Finding]) -> bool:

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pydantic import TypeAdapter, ValidationError
 
 from marketday import lazy
-from marketday.days import format_range
+from marketday.days import ListCounts, format_range
 from marketday.messages import RecordRef
 from marketday.store.files import Files
 from marketday.store.manifests import Ledger
@@ -62,6 +62,8 @@ class LastPage:
     """A digest of the definition and the request."""
     record: RecordRef
     rows: int
+    is_confirmed: bool = False
+    """Two crawls have downloaded this body, or it has a checksum. If not, a 304 is checked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +77,11 @@ class Revalidation:
 class KnownLists:
     """What lets a crawl of many lists skip their older days. The keys are hashes of names."""
 
-    heads: Mapping[str, tuple[date, str]] = field(default_factory=dict)
-    """The newest day of each newest-first list, and a digest of its first page."""
+    counts: Mapping[str, ListCounts] = field(default_factory=dict)
     dated: Mapping[str, date] = field(default_factory=dict)
     """The day of each linked table that is the page of one day."""
+    key: str = ""
+    """A digest of the definition, the vocabulary and the stored days that this is true for."""
 
 
 @dataclass(frozen=True, slots=True)
