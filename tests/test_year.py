@@ -151,6 +151,14 @@ def print_progress(day, cpu, markets):
         one.site.requests.clear()
 
 
+def date_new_files(store):
+    """The file system keeps the real time. Without this, no version would ever expire."""
+    now = time.time()
+    for path in Path(store).rglob("*"):
+        if path.stat().st_mtime > now:
+            os.utime(path, (now, now))
+
+
 @pytest.mark.slow
 def test_store_ends_true_and_each_trouble_raises_one_alarm(serve, webhook):
     markets = [
@@ -179,6 +187,7 @@ def test_store_ends_true_and_each_trouble_raises_one_alarm(serve, webhook):
                 one.show(today, hour)
             with at(today, hour):
                 done = workspace.update()
+                date_new_files(workspace.store)
             assert done.failures == []
         print_progress(today, time.process_time() - started, markets)
 
