@@ -106,17 +106,17 @@ class RecentDays:
             counts[name] = _counts(page, unread | self._rows[name], old.older)
         totals = {name: page.total or 0 for name, page in pages.items()}
         if not self._in_order:
-            problem = "a list is out of order, or has just changed"
+            doubt = "a list is out of order, or has just changed"
         elif has_lost_rows(findings, self._evidence, first):
-            problem = "a stored day has fewer rows"
+            doubt = "a stored day has fewer rows"
         elif any(counts[name].rows_before(date.max) != total for name, total in totals.items()):
-            problem = "the count of a list's older rows has changed"
+            doubt = "the count of a list's older rows has changed"
         elif sum(totals.values()) != sum(_rows(findings).values()) + sum(older.values()):
-            problem = "the count of the older rows differs from the store's"
+            doubt = "the count of the older rows differs from the store's"
         else:
             self.counts = counts
             return [*findings, Unchanged(older), Searched(target.first, target.last)]
-        log.info("%s; reading all pages", problem)
+        log.info("%s; reading all pages", doubt)
         return None
 
     def _all(self, listing: CheckedListing, target: TargetDays) -> list[Finding]:
