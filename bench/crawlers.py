@@ -86,10 +86,15 @@ CRAWLERS: Mapping[str, Crawler] = {
 
 
 def counted(rows: Iterable[Mapping[str, object]]) -> Rows:
-    """Rows in a form that is the same from every tool: 2.50 is 2.5000, and null is empty."""
+    """Rows in a form that is the same from every tool.
+
+    2.50 is 2.5000, and null is empty. So is a price of zero, which marketday stores as null.
+    """
 
     def comparable(name: str, value: object) -> object:
-        return Decimal(str(value)) if value and name in _PRICES else sys.intern(str(value or ""))
+        if value and name in _PRICES:
+            return Decimal(str(value)) or ""
+        return sys.intern(str(value or ""))
 
     return Counter(tuple(comparable(name, row.get(name)) for name in Quote._fields) for row in rows)
 

@@ -19,6 +19,7 @@ _PAGE_SIZE = 20
 _DEFINITION = f"""
 [request]
 url = "SITE/list?page={{page}}"
+empty = [404]
 [paging]
 by = "page"
 size = {_PAGE_SIZE}

@@ -36,11 +36,12 @@ http {{
 
 def real_quotes() -> list[Quote]:
     """Xinfadi's fruit prices from 2013 to 2016, newest first. About 78 rows a day."""
-    with REAL_ROWS.open(encoding="utf-8-sig", newline="") as file:
-        quotes = [
-            Quote(day, "北京新发地", product, "水果", spec, "", unit, low, avg, high)
-            for product, low, avg, high, spec, unit, day in [*csv.reader(file)][1:]
-        ]
+    # One name holds a byte order mark, which marketday would remove and the peers would keep.
+    lines = REAL_ROWS.read_text(encoding="utf-8").replace("\ufeff", "").splitlines()
+    quotes = [
+        Quote(day, "北京新发地", product, "水果", spec, "", unit, low, avg, high)
+        for product, low, avg, high, spec, unit, day in csv.reader(lines[1:])
+    ]
     return sorted(quotes, key=lambda quote: quote.date, reverse=True)
 
 
