@@ -32,7 +32,7 @@ class File:
 
     def __init__(self, harness):
         self.harness, self.etag, self.is_stuck, self.age = harness, None, False, None
-        self.pack, self.spoilt, self.always_lacks = bytes, 0, 0
+        self.pack, self.spoilt, self.always_lacks, self.stale = bytes, 0, 0, []
         self.publish(10)
         harness.define(DEFINITION)
         harness.market.route("/all", self._answer)
@@ -68,6 +68,7 @@ class File:
             page = Response(status=304, headers={"Age": self.age} if self.age else {})
         else:
             page, self.spoilt = json_page(self.quotes[self.spoilt + self.always_lacks :]), 0
+            page = self.stale.pop() if self.stale else page
             page = replace(page, body=self.pack(page.body), headers={"ETag": etag})
         self.statuses.append(page.status)
         return page
@@ -102,6 +103,16 @@ def test_new_page_is_confirmed_by_a_download_because_its_etag_may_not_show_a_fau
     file.publish(11)
     file.spoilt = 1
     assert file.crawl(11) == [200] * 3
+    assert file.is_stored
+
+
+@pytest.mark.parametrize("stale_replies", [1, 2])
+def test_old_page_under_the_new_etag_is_not_kept_by_a_304(file, stale_replies):
+    file.settle()
+    file.stale = [json_page(file.quotes)] * stale_replies
+    file.publish(12)
+    for hour in range(stale_replies):
+        file.crawl(12, 20 + hour)
     assert file.is_stored
 
 

@@ -53,6 +53,12 @@ class _Reply(NamedTuple):
     def validators(self) -> Validators:
         return Validators.of(self.response, self.at)
 
+    def repeats(self, other: "_Reply | None") -> bool:
+        """The same body under a new ETag does not: it may be an old copy of the new page."""
+        if not other or self.response.body != other.response.body:
+            return False
+        return self.validators.conditions == other.validators.conditions
+
 
 def can_revalidate(source: Source) -> bool:
     """A 304 vouches for the body of a GET, and not for its headers."""
@@ -73,7 +79,7 @@ class RevalidatingReader(PageReader):
         self._has_started = self._is_due = self._has_shown_change = False
         self._copy: _Reply | None = None
         """What a 304 would stand for."""
-        self._earlier_body: bytes | None = None
+        self._earlier: _Reply | None = None
         """What an earlier crawl has downloaded."""
         self._vouched: PageSummary | None = None
         """The last crawl's page, if the site has said that it is unchanged."""
@@ -110,7 +116,7 @@ class RevalidatingReader(PageReader):
                 response = record.response()
                 copy = _Reply(response, ref, delivery.produced_at(response, record.at))
                 if copy.validators.conditions:
-                    self._copy, self._earlier_body = copy, response.body
+                    self._copy = self._earlier = copy
                     self._is_due = not self._page.is_confirmed or self._needs_download(copy.at)
 
     def _needs_download(self, since: datetime) -> bool:
@@ -164,13 +170,12 @@ class RevalidatingReader(PageReader):
         must also be downloaded by a later crawl.
         """
         copy, earlier, validators = self._copy, self._before.page, reply.validators
-        is_known = copy and copy.response.body == reply.response.body
         has_checksum = validators.is_strong and Document(reply.response).is_packed
         is_whole = has_checksum and len(summary) >= (earlier.rows if earlier else 0)
         is_checked = copy and self._has_shown_change and is_whole
-        is_confirmed = is_whole or reply.response.body == self._earlier_body
+        is_confirmed = is_whole or reply.repeats(self._earlier)
         is_usable = bool(validators.conditions) and self._before.trusted is not False
-        self._copy = reply if is_usable and (is_known or is_checked) else None
+        self._copy = reply if is_usable and (reply.repeats(copy) or is_checked) else None
         self._is_due = False
         key = self._key(job.request)
         self._page = LastPage(key, reply.record, len(summary), is_confirmed) if is_usable else None
