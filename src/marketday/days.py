@@ -18,7 +18,7 @@ class ListCounts:
     older: int
     """For all other days together."""
     first_page: str
-    """A digest of its rows."""
+    """Short hashes of its rows, with spaces between them."""
 
     def rows_before(self, first: date) -> int | None:
         """None if that is not known."""

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from marketday import Workspace
+from marketday.practice import Response
 from marketday.store import Store
 from tests.support import model_site as site
 from tests.support.model import Simulation, by_day, simulate
@@ -78,6 +79,26 @@ def test_rows_that_come_late_are_found(crawled, kind, is_late):
 def test_row_that_one_list_gains_is_not_hidden_by_a_row_that_another_loses(crawled):
     model = crawled(COUNTED, lambda row: row[:3] == (OLD, "bean", "large"))
     show(model, [row for row in model.rows if row[:3] != (OLD, "corn", "large")])
+
+
+@pytest.mark.parametrize("kind", [CHAINS | {"total": True}, COUNTED])
+@pytest.mark.parametrize("edited", [DAYS[13:14], DAYS], ids=["one day", "all days"])
+def test_edit_of_an_older_day_on_a_first_page_is_found(crawled, kind, edited):
+    def is_late(row):
+        return row.product == "bean" and row.date > OLD
+
+    def edit(row):
+        is_edited = row.product == "bean" and date.fromisoformat(row.date) in edited
+        return row._replace(price="1.5") if is_edited else row
+
+    model = crawled(kind, is_late)
+    show(model, [edit(row) for row in model.rows if not is_late(row)])
+
+
+def test_new_link_that_fails_holds_back_its_own_old_day(crawled):
+    model = crawled(LINKS, lambda row: row.date == OLD)
+    report = model.run(lambda exchange: exchange.params.get("d") == OLD and Response(status=500))
+    assert any(DAYS[12] in held for held in report.missing)
 
 
 def test_day_whose_link_is_removed_is_reported_by_each_crawl(crawled):

@@ -91,9 +91,10 @@ class ManyLists:
         if dated.has_lost_links or dated.oldest_day_read < first:
             return None
         findings = self._combined(lists, dated, TargetDays(first))
+        if recent.has_missing(findings):  # a table that fails may have rows of any day
+            return None
         is_lost = recent.has_lost_rows(findings, self._evidence, first)
-        is_enough = recent.has_missing(findings) or not (is_lost or dated.oldest_day_read < first)
-        return findings if is_enough else None
+        return None if is_lost or dated.oldest_day_read < first else findings
 
     def _combined(
         self, lists: Sequence[CheckedListing], dated: DatedTables, target: TargetDays

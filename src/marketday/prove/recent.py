@@ -9,7 +9,8 @@ reading of all pages has found every list in order. Each list is then read down 
 - the oldest day that the first pages hold in full, because that costs nothing.
 
 All pages are read after all if a list has gone, a new one has several pages, a row is out of order,
-a stored day has lost rows, or the total of any list shows that its older days have changed.
+a stored day has lost rows, or the total or the first page of any list shows that its older days
+have changed.
 """
 
 import logging
@@ -69,7 +70,7 @@ class RecentDays:
         # Without a total, nothing vouches for the pages that are not read.
         is_counted = all(page.total is not None for page in pages.values() if page)
         can_save = len(pages) == len(lists) and is_counted and any(map(_continues, pages.values()))
-        first = min(needed, _first_day(pages, before)) if can_save else date.min
+        first = _first_day(pages, before, needed) if can_save else date.min
         is_known = all(counts.rows_before(first) is not None for counts in before.values())
         if first > date.min and is_known and target.settled(last=first - _DAY):
             if findings := self._recent(lists, target, first, pages, before):
@@ -185,17 +186,27 @@ def _name(listing: CheckedListing) -> str:
     return xxh3_64_hexdigest(listing.describe(1).encode())
 
 
-def _first_day(pages: Mapping[str, PageSummary], before: Mapping[str, ListCounts]) -> date:
+def _first_day(
+    pages: Mapping[str, PageSummary], before: Mapping[str, ListCounts], needed: date
+) -> date:
     if not before or before.keys() - pages.keys():
         return date.min
     last_days = (min(page.days, default=date.min) for page in filter(_continues, pages.values()))
-    days = [min(max(last_days), date.max - _DAY) + _DAY]
+    days = [needed, min(max(last_days), date.max - _DAY) + _DAY]
     for name, page in pages.items():
         old = before.get(name, _EMPTY)
         if old.first_page != _digest(page):
-            is_new = not old.days and not _continues(page)
-            days += page.days if is_new else [max(old.days, default=date.min)]
+            newest = max(old.days, default=date.min)
+            if _has_edit(page, old, min(needed, newest)):
+                return date.min  # the edit may go on below the first page
+            days += page.days if not (old.days or _continues(page)) else [newest]
     return min(days)
+
+
+def _has_edit(page: PageSummary, old: ListCounts, before: date) -> bool:
+    """New rows push the others down, so each older row was on the first page last time too."""
+    known, rows = {*old.first_page.split()}, zip(page.days, _short_hashes(page), strict=True)
+    return any(day < before and row not in known for day, row in rows)
 
 
 def _continues(page: PageSummary) -> bool:
@@ -208,7 +219,11 @@ def _counts(page: PageSummary, rows: Mapping[date, int], older: int) -> ListCoun
 
 
 def _digest(page: PageSummary) -> str:
-    return xxh3_64_hexdigest(str(page.content).encode())
+    return " ".join(sorted(_short_hashes(page)))
+
+
+def _short_hashes(page: PageSummary) -> list[str]:
+    return [f"{row % 2**32:x}" for row in page.row_hashes]
 
 
 def has_missing(findings: Iterable[Finding]) -> bool:
