@@ -46,6 +46,8 @@ class PriceFile:
     """A hash of its bytes."""
     etag: str = ""
     modified: str = ""
+    is_confirmed: bool = False
+    """A 304 can stand for it: two crawls have downloaded it, or its format shows a missing part."""
 
     @property
     def is_redirected(self) -> bool:
@@ -93,6 +95,10 @@ class ListedDocument:
             self.content = Content.NOT_READ
         else:
             self.content, self.files = Content.SKIPPED, ()
+
+    def require_download(self) -> None:
+        """Its next reading is not conditional, because a site may wrongly keep answering 304."""
+        self.files = tuple(replace(file, is_confirmed=False) for file in self.files)
 
     def without_files(self) -> Self:
         return replace(self, files=())

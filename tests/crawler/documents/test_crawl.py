@@ -160,15 +160,55 @@ def test_redesign_that_also_changes_the_titles_is_not_taken_for_notices(daily):
 @slow
 def test_replaced_file_is_a_correction_and_an_unchanged_one_is_not_downloaded(portal):
     portal.define(LIST + PDFS)
-    portal.pages = {named(d)[0]: replace(pdf(d), headers={"ETag": '"1"'}) for d in DAYS}
+    portal.pages = {named(d)[0]: tagged(pdf(d)) for d in DAYS}
     publish(portal, [*map(named, DAYS)])
     portal.crawl()
-    portal.pages[named(DAYS[0])[0]] = replace(pdf(DAYS[0]), body=b"?", headers={"ETag": '"1"'})
+    portal.pages[named(DAYS[0])[0]] = tagged(replace(pdf(DAYS[0]), body=b"?"))
     portal.pages[named(DAYS[1])[0]] = pdf(DAYS[1], rows=prices(DAYS[1], level=7))
     report = portal.crawl()
     assert (report.complete, report.days_written) == (True, 1)
     assert portal.stored() == without(DAYS[1]) + truth(DAYS[1:2], level=7)
     assert portal.workspace.reparse(portal.path).days_written == 0
+
+
+def tagged(page, etag='"1"'):
+    return replace(page, headers={"ETag": etag})
+
+
+@slow
+def test_text_that_lacked_a_row_once_is_not_kept_by_a_304(daily):
+    path, whole = named(DAYS[0])[0], article(DAYS[0])
+    short, never_downloaded = article(DAYS[0], prices(DAYS[0])[:-1]), replace(whole, body=b"?")
+    for page in (short, whole, whole, never_downloaded):
+        daily.pages[path] = tagged(page)
+        assert daily.crawl().complete
+    assert daily.stored() == truth()
+
+
+@slow
+def test_old_text_under_the_new_etag_is_not_kept_by_a_304(daily):
+    old, new = article(DAYS[0]), article(DAYS[0], prices(DAYS[0], level=7))
+    for page in (tagged(old), tagged(old, '"2"'), tagged(new, '"2"')):
+        daily.pages[named(DAYS[0])[0]] = page
+        daily.crawl()
+    assert daily.stored() == without(DAYS[0]) + truth(DAYS[:1], level=7)
+
+
+@slow
+@pytest.mark.parametrize("cause", ["start", "confirm", "redirect", "recheck"])
+def test_304_does_not_hide_a_replaced_file(portal, cause):
+    days, definition = DAYS[:4], ("confirm = true\n" if cause == "confirm" else "") + LIST + PDFS
+    portal.define(definition)
+    portal.pages = {named(day)[0]: tagged(pdf(day)) for day in days}
+    publish(portal, [*map(named, days)])
+    portal.crawl()
+    day = days[-1] if cause == "recheck" else days[0]
+    portal.pages[named(day)[0]] = portal.pages["/new"] = tagged(pdf(day, rows=prices(day, level=7)))
+    if cause == "redirect":
+        portal.pages[named(day)[0]] = Response(status=302, headers={"Location": "/new"})
+    with time_machine.travel(datetime.now(UTC) + 100 * DAY * (cause == "recheck")):
+        assert portal.crawl(start=days[-1] if cause == "start" else None).complete
+    assert portal.stored() == truth({*days} - {day}) + truth([day], level=7)
 
 
 @slow

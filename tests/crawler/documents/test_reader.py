@@ -98,6 +98,7 @@ def test_later_crawl_parses_an_unchanged_file_only_to_make_its_day_final(pdfs, p
         pdfs.crawl()
     for expected in ([pdf(DAYS[0]).body], []):
         parsed.clear()
-        report = pdfs.crawl()
+        with at(DAYS[0] + DAY, 12):  # before any recheck is due
+            report = pdfs.crawl()
         assert (report.complete, report.days, parsed) == (True, len(DAYS), expected)
         assert report.days_written == len(expected)

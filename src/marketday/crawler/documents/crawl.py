@@ -107,6 +107,8 @@ class DocumentCrawl:
         now = datetime.now(UTC)
         due = schedule.due_documents(self._index, again, is_missed, now, self.recheck)
         self._waiting = {document.key: document for document in due}
+        for document in (d for d in due if reads_all or d.own_day not in again):
+            document.require_download()
 
     def _read_documents(self, target: TargetDays) -> Iterator[Proven]:
         """Days are published batch by batch, as soon as no unread document may belong to them.

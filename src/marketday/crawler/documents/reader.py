@@ -79,6 +79,8 @@ class DocumentReader:
 
     def __post_init__(self) -> None:
         self._found: dict[str, _Found] = {}
+        self._other_versions: set[_Target] = set()
+        """Their 304 was about another file than the stored one."""
         self._source = self.pages.source
         self._parser = ParsePool(self._source, self.vocabulary, self.workers)
 
@@ -95,6 +97,7 @@ class DocumentReader:
         articles = self._confirmed(targets)
         files = self._confirmed([file for found in articles.values() for file in found.attachments])
         self._found.clear()
+        self._other_versions.clear()
         return {
             target.entry.key: _combined(found, [files[file].reading for file in found.attachments])
             for target, found in articles.items()
@@ -145,6 +148,12 @@ class DocumentReader:
         return f'is on another host (to allow it, add "{urlsplit(url).netloc}" to documents.hosts)'
 
     def _fetch(self, targets: Sequence[_Target]) -> dict[_Target, PageResult]:
+        known = {*self._other_versions}
+        results = self._send(targets)
+        again = [target for target in results if target in self._other_versions - known]
+        return {t: result for t, result in results.items() if t not in again} | self._send(again)
+
+    def _send(self, targets: Sequence[_Target]) -> dict[_Target, PageResult]:
         """Many dead links in a row stop a batch, but do not show that the site is down."""
         client, results = self.pages.client, dict[_Target, PageResult]()
         while waiting := targets[len(results) :]:
@@ -160,10 +169,10 @@ class DocumentReader:
         return results
 
     def _request(self, target: _Target) -> Request:
-        """An article with attachments is always fetched, because they may be other ones now."""
         own: list[tuple[str, str]] = []
-        if (stored := target.stored) and target.entry.content is Content.PRICES:
-            own += Validators(stored.etag, stored.modified).conditions
+        stored, is_doubted = target.stored, self._source.confirm or target in self._other_versions
+        if stored and stored.is_confirmed and target.entry.content is Content.PRICES:
+            own += () if is_doubted else _validators(stored).conditions
         own.append(("Referer", target.entry.url if target.is_attachment else target.entry.list_url))
         shared = requests.build(self._source.request, {}).headers
         headers = {**dict(own), **{name: v for name, v in shared if name != "Content-Type"}}
@@ -173,6 +182,8 @@ class DocumentReader:
         self.pages.count_page()
         summary = delivered(Document(response, AUTO, self._source.request.encoding), ref)
         if response.status == HTTPStatus.NOT_MODIFIED and (stored := target.stored):
+            if response.url != stored.final_url or not _validators(stored).fit(response):
+                self._other_versions.add(target)
             file = replace(stored, at=summary.at)
             self._found[ref.id] = _Found(Reading(Content.PRICES, (file,)), is_vouched=True)
             return summary
@@ -193,6 +204,12 @@ class DocumentReader:
             return replace(summary, fingerprint=len(attachments))
         self.cache.put(ref, page)
         summary = summarize_document(page, summary)
+        # An article with attachments is always downloaded, because they may be other ones now.
+        validators = Validators() if attachments else Validators.of(response, summary.at)
+        is_confirmed = parsed.is_binary
+        if (stored := target.stored) and stored.body == summary.body:
+            # Under a new ETag, it may be an old copy of the new file.
+            is_confirmed = validators.conditions == _validators(stored).conditions
         file = PriceFile(
             target.link.url,
             response.url,
@@ -201,11 +218,17 @@ class DocumentReader:
             tuple(sorted({*page.days})),
             len(summary),
             summary.body,
-            *(Validators() if attachments else Validators.of(response, summary.at)),
+            validators.etag,
+            validators.modified,
+            is_confirmed,
         )
         reading = Reading(parsed.content, (file,) if page.days else ())
         self._found[ref.id] = _Found(reading, attachments, parsed.is_binary and bool(page.days))
         return summary
+
+
+def _validators(file: PriceFile) -> Validators:
+    return Validators(file.etag, file.modified)
 
 
 def _combined(article: _Found, attachments: Sequence[Reading]) -> Reading:
