@@ -62,8 +62,8 @@ DATASETS = (
 
 def period_means(history: pl.DataFrame, by: str) -> pl.DataFrame:
     """Each period's `price`, for the rows of `Analyst.history`."""
-    means = resample.means(history.with_columns(series=0), by, *SERIES_KEY)
-    return means.select(*SERIES_KEY, "period", "price")
+    means = resample.means(history.with_columns(series=pl.struct(SERIES_KEY)), by)
+    return means.unnest("series").select(*SERIES_KEY, "period", "price")
 
 
 def forecast_from(analyst: Analyst, period: date, schedule: Schedule, level: int) -> pl.DataFrame:

@@ -57,7 +57,9 @@ def pages(folder: Path) -> dict[str, float]:
 
 def measure(folder: Path, counts: list[int]) -> None:
     yesterday = datetime.now(UTC).date() - timedelta(days=1)
-    quotes = practice.generate(days=DAYS, last=yesterday, markets=1, products=PRODUCTS)
+    quotes = practice.generate(days=2 * DAYS, last=yesterday, markets=1, products=PRODUCTS)
+    open_days = sorted({quote.date for quote in quotes})[-DAYS:]  # a few days are holidays
+    quotes = [quote for quote in quotes if quote.date in open_days]
     costs, seconds = [], []
     with PracticeMarket(quotes) as site:
         for count in counts:
