@@ -6,7 +6,7 @@ fetch → archive → extract → prove → clean → publish → event
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 from marketday.clean import Vocabulary
@@ -26,7 +26,7 @@ from marketday.crawler.resume import ResumeCache
 from marketday.days import format_range, summarize_days
 from marketday.engine import Engine
 from marketday.engine.local import LocalEngine
-from marketday.http import DeadlineExceeded, Network
+from marketday.http import Client, DeadlineExceeded, Network
 from marketday.ingest import receipts
 from marketday.ingest.gaps import Gaps
 from marketday.ingest.history import HistoryGuard
@@ -93,15 +93,16 @@ class SourceCrawl:
             with (
                 self._document_index(archive) as index,
                 self._publisher(archive, pages, checkpoint) as publisher,
+                closing(source_client(self.source, self.options, self.network, archive)) as client,
             ):
-                fetcher = self._fetcher(archive, pages, publisher)  # fetch → archive → extract
+                fetcher = self._fetcher(client, pages, publisher)  # fetch → archive → extract
                 findings = self._prove(fetcher, pages, archive, checkpoint, index)
                 for finding in findings:  # prove, fetch again
                     self._record(finding, checkpoint)
                     if isinstance(finding, Proven):
                         publisher.put(finding)  # clean → publish → event
 
-            self._stats.recovered += fetcher.client.recovered
+            self._stats.recovered += client.recovered
             return self._finish(archive, checkpoint)
 
     def progress(self) -> Progress:
@@ -153,9 +154,8 @@ class SourceCrawl:
         guard = HistoryGuard(source, stager, checkpoint.ledger, outcome)
         return Publisher(stager, outcome, archive, guard)
 
-    def _fetcher(self, archive: Archive, pages: PageCache, publisher: Publisher) -> Fetcher:
+    def _fetcher(self, client: Client, pages: PageCache, publisher: Publisher) -> Fetcher:
         """If publishing fails, fetching stops at the next page."""
-        client = source_client(self.source, self.options, self.network, archive)
         fetcher = Fetcher(self.source, client, self._stats, pages.put, publisher.raise_if_failed)
         if self.source.is_sequential:
             return fetcher

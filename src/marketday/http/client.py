@@ -7,6 +7,8 @@ import ssl
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib.metadata import version
@@ -109,6 +111,11 @@ class Client:
         self._origins: set[str] = set()
         self.recovered: Counter[str] = Counter()
         """The faults that a retry fixed, by `PageError.label`."""
+
+    def close(self) -> None:
+        """The idle connections of many finished sources would use up the process's open files."""
+        with suppress(CancelledError):  # the network has closed them
+            self.network.run(self.network.close_session(self._session))
 
     def host(self, url: str) -> Host:
         return self.network.host(url, self.settings.rate)

@@ -54,7 +54,7 @@ class Network:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="http", daemon=True)
         self._hosts: dict[str, Host] = {}
-        self._sessions: list[aiohttp.ClientSession] = []
+        self._sessions: set[aiohttp.ClientSession] = set()
         self._closing = threading.Lock()
         self._closed = False
 
@@ -106,8 +106,12 @@ class Network:
         )
         # aiohttp would retry after a reset, bypassing the rate limit, the counts and the archive.
         session._retry_connection = False
-        self._sessions.append(session)
+        self._sessions.add(session)
         return session
+
+    async def close_session(self, session: aiohttp.ClientSession) -> None:
+        await session.close()
+        self._sessions.discard(session)
 
     async def _shut_down(self) -> None:
         tasks = asyncio.all_tasks() - {asyncio.current_task()}
