@@ -98,7 +98,11 @@ SWITCHES = {
     "empty": (without(Doubt.EMPTY), DATES, passing(faults.no_rows)),
     "copy": (without(Doubt.COPY), PRODUCTS, passing(faults.another_product)),
     "sparse": (without(Doubt.SPARSE), DATES, passing(faults.one_row)),
-    "shrunk": (without(Doubt.SHRUNK), LINKS, ["healthy_run", *passing(faults.one_row_less)]),
+    "shrunk": (
+        without(Doubt.SHRUNK),
+        LINKS,
+        ["healthy_run", ("run_of_some_days", faults.one_row_less)],  # it skips no stored table
+    ),
     "unmarked end": (
         without(Doubt.UNMARKED_END),
         DATES | {"format": "csv"},
