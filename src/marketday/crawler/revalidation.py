@@ -54,7 +54,7 @@ class _Reply(NamedTuple):
         return Validators.of(self.response, self.at)
 
     def repeats(self, other: "_Reply | None") -> bool:
-        """The same body under a new ETag does not: it may be an old copy of the new page."""
+        """Whether body and ETag are the same. An old body may come under the new page's ETag."""
         if not other or self.response.body != other.response.body:
             return False
         return self.validators.conditions == other.validators.conditions
@@ -79,7 +79,7 @@ class RevalidatingReader(PageReader):
         self._has_started = self._is_due = self._has_shown_change = False
         self._copy: _Reply | None = None
         """What a 304 would stand for."""
-        self._earlier: _Reply | None = None
+        self._earlier_reply: _Reply | None = None
         """What an earlier crawl has downloaded."""
         self._vouched: PageSummary | None = None
         """The last crawl's page, if the site has said that it is unchanged."""
@@ -116,7 +116,7 @@ class RevalidatingReader(PageReader):
                 response = record.response()
                 copy = _Reply(response, ref, delivery.produced_at(response, record.at))
                 if copy.validators.conditions:
-                    self._copy = self._earlier = copy
+                    self._copy = self._earlier_reply = copy
                     self._is_due = not self._page.is_confirmed or self._needs_download(copy.at)
 
     def _needs_download(self, since: datetime) -> bool:
@@ -173,7 +173,7 @@ class RevalidatingReader(PageReader):
         has_checksum = validators.is_strong and Document(reply.response).is_packed
         is_whole = has_checksum and len(summary) >= (earlier.rows if earlier else 0)
         is_checked = copy and self._has_shown_change and is_whole
-        is_confirmed = is_whole or reply.repeats(self._earlier)
+        is_confirmed = is_whole or reply.repeats(self._earlier_reply)
         is_usable = bool(validators.conditions) and self._before.trusted is not False
         self._copy = reply if is_usable and (reply.repeats(copy) or is_checked) else None
         self._is_due = False

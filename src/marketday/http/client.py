@@ -113,7 +113,7 @@ class Client:
         """The faults that a retry fixed, by `PageError.label`."""
 
     def close(self) -> None:
-        """The idle connections of many finished sources would use up the process's open files."""
+        """Close its connections. Those of many finished sources would use up the open files."""
         with suppress(CancelledError):  # the network has closed them
             self.network.run(self.network.close_session(self._session))
 

@@ -195,18 +195,22 @@ def _first_day(
     days = [needed, min(max(last_days), date.max - _DAY) + _DAY]
     for name, page in pages.items():
         old = before.get(name, _EMPTY)
-        if old.first_page != _digest(page):
+        if old.first_page != _joined_hashes(page):
             newest = max(old.days, default=date.min)
             if _has_edit(page, old, min(needed, newest)):
                 return date.min  # the edit may go on below the first page
-            days += page.days if not (old.days or _continues(page)) else [newest]
+            is_new = not old.days and not _continues(page)
+            days += page.days if is_new else [newest]
     return min(days)
 
 
-def _has_edit(page: PageSummary, old: ListCounts, before: date) -> bool:
-    """New rows push the others down, so each older row was on the first page last time too."""
+def _has_edit(page: PageSummary, old: ListCounts, first: date) -> bool:
+    """Whether a row that is older than `first` has changed.
+
+    New rows push the others down, so each such row was on the first page last time too.
+    """
     known, rows = {*old.first_page.split()}, zip(page.days, _short_hashes(page), strict=True)
-    return any(day < before and row not in known for day, row in rows)
+    return any(day < first and row not in known for day, row in rows)
 
 
 def _continues(page: PageSummary) -> bool:
@@ -215,10 +219,10 @@ def _continues(page: PageSummary) -> bool:
 
 def _counts(page: PageSummary, rows: Mapping[date, int], older: int) -> ListCounts:
     days = {day: rows[day] for day in sorted(rows)[-len({*page.days}) - _COUNTED_DAYS :]}
-    return ListCounts(days, older + sum(rows.values()) - sum(days.values()), _digest(page))
+    return ListCounts(days, older + sum(rows.values()) - sum(days.values()), _joined_hashes(page))
 
 
-def _digest(page: PageSummary) -> str:
+def _joined_hashes(page: PageSummary) -> str:
     return " ".join(sorted(_short_hashes(page)))
 
 

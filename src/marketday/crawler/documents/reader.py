@@ -24,7 +24,7 @@ from marketday.http import Job, fetch_all, requests
 from marketday.http.conditional import Validators
 from marketday.ingest.listed_pages import link_context
 from marketday.ingest.page_cache import PageCache
-from marketday.messages import RecordRef, Request, Response
+from marketday.messages import Headers, RecordRef, Request, Response
 from marketday.prove import Confirmer, Doubt, PageFailure, PageResult, PageSummary
 from marketday.prove.evidence.rules import MIN_PEERS, Context, Peers, find_doubt
 from marketday.sources import DocumentList
@@ -148,9 +148,10 @@ class DocumentReader:
         return f'is on another host (to allow it, add "{urlsplit(url).netloc}" to documents.hosts)'
 
     def _fetch(self, targets: Sequence[_Target]) -> dict[_Target, PageResult]:
-        known = {*self._other_versions}
+        """A document whose 304 was about another file is requested again, without a condition."""
+        conditional = {target for target in targets if self._conditions(target)}
         results = self._send(targets)
-        again = [target for target in results if target in self._other_versions - known]
+        again = [t for t in results if t in conditional and t in self._other_versions]
         return {t: result for t, result in results.items() if t not in again} | self._send(again)
 
     def _send(self, targets: Sequence[_Target]) -> dict[_Target, PageResult]:
@@ -168,12 +169,18 @@ class DocumentReader:
                 break
         return results
 
+    def _conditions(self, target: _Target) -> Headers:
+        """Empty if the document must be downloaded."""
+        stored = target.stored
+        if not (stored and stored.is_confirmed and target.entry.content is Content.PRICES):
+            return ()
+        if self._source.confirm or target in self._other_versions:
+            return ()
+        return _validators(stored).conditions
+
     def _request(self, target: _Target) -> Request:
-        own: list[tuple[str, str]] = []
-        stored, is_doubted = target.stored, self._source.confirm or target in self._other_versions
-        if stored and stored.is_confirmed and target.entry.content is Content.PRICES:
-            own += () if is_doubted else _validators(stored).conditions
-        own.append(("Referer", target.entry.url if target.is_attachment else target.entry.list_url))
+        referrer = target.entry.url if target.is_attachment else target.entry.list_url
+        own = [*self._conditions(target), ("Referer", referrer)]
         shared = requests.build(self._source.request, {}).headers
         headers = {**dict(own), **{name: v for name, v in shared if name != "Content-Type"}}
         return Request(target.link.url, headers=tuple(headers.items()), context=target.context)
